@@ -1,0 +1,68 @@
+//! Runs a kubeconfig's credential plugin: with no terminal, under a deadline, and never quoting its output.
+
+use std::process::Stdio;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use base64::prelude::*;
+use manifest::{items, text};
+use serde_json::{Value, json};
+use tokio::process::Command;
+
+use super::credentials::Credentials;
+use super::settings::Endpoint;
+use crate::client::Observer;
+use crate::error::excerpt;
+use crate::retry::Policy;
+
+pub(crate) async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -> Result<Credentials> {
+    let exec = &endpoint.user.fields["exec"];
+    let name = text(&exec["command"]);
+    let plugin = format!("The credential plugin {name}");
+    ensure!(exec["interactiveMode"] != "Always", "{plugin} needs a terminal, which a task does not have");
+    let spelled = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let mut command = Command::new(if name.contains('/') { endpoint.user.resolve(name) } else { name.into() });
+    command.args(items(&exec["args"]).iter().map(spelled)).stdin(Stdio::null()).kill_on_drop(true);
+    command.envs(items(&exec["env"]).iter().map(|variable| (text(&variable["name"]), spelled(&variable["value"]))));
+    command.env("KUBERNETES_EXEC_INFO", request(endpoint, exec).to_string());
+
+    let output = tokio::time::timeout(policy.timeout, command.output())
+        .await
+        .map_err(|_| {
+            anyhow!("{plugin} timed out after {} s; raise request_timeout if it needs longer", policy.timeout.as_secs())
+        })?
+        .map_err(|error| anyhow!("{plugin} cannot be run: {error}. {}", text(&exec["installHint"])))?;
+    let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    let status = &reply["status"];
+    observer.conceal(text(&status["token"]));
+    if !output.status.success() {
+        bail!("{plugin} failed ({}): {}", output.status, excerpt(&String::from_utf8_lossy(&output.stderr)));
+    }
+    let (token, chain, key) =
+        (text(&status["token"]), text(&status["clientCertificateData"]), text(&status["clientKeyData"]));
+    ensure!(!token.is_empty() || !chain.is_empty(), "{plugin} printed no ExecCredential with a token or a certificate");
+    Ok(Credentials {
+        token: token.into(),
+        certificate: (!chain.is_empty()).then(|| (chain.into(), key.into())),
+        expires: text(&status["expirationTimestamp"]).parse().ok(),
+    })
+}
+
+fn request(endpoint: &Endpoint, exec: &Value) -> Value {
+    let mut spec = json!({"interactive": false});
+    if exec["provideClusterInfo"] == true {
+        let cluster = &endpoint.cluster.fields;
+        let extension =
+            items(&cluster["extensions"]).iter().find(|entry| entry["name"] == "client.authentication.k8s.io/exec");
+        let copied = ["server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url"]
+            .map(|field| (field, cluster[field].clone()));
+        let derived = [
+            (
+                "certificate-authority-data",
+                endpoint.trust.authorities.as_ref().map(|pem| BASE64_STANDARD.encode(pem)).into(),
+            ),
+            ("config", extension.map(|entry| entry["extension"].clone()).into()),
+        ];
+        spec["cluster"] = copied.into_iter().chain(derived).filter(|(_, value)| !value.is_null()).collect();
+    }
+    json!({"apiVersion": exec["apiVersion"], "kind": "ExecCredential", "spec": spec})
+}

@@ -1,0 +1,147 @@
+//! Decides whether a URL is reached through a proxy.
+
+use std::net::IpAddr;
+
+use anyhow::{Result, anyhow};
+use http::Uri;
+use http::header::{AUTHORIZATION, HeaderMap, HeaderValue, PROXY_AUTHORIZATION, USER_AGENT};
+use ipnet::IpNet;
+use percent_encoding::percent_decode_str;
+
+use super::credentials::basic;
+use super::settings::ProxyHeaders;
+use crate::download::redact_url;
+
+/// A proxy, with what it is told.
+#[derive(Clone)]
+pub(crate) struct Proxy {
+    pub url: Uri,
+    pub headers: HeaderMap,
+    pub login: Option<(String, String)>,
+}
+
+impl Proxy {
+    /// A proxy that is `named` yields to the `no_proxy` option alone. One from the environment also yields
+    /// to `NO_PROXY`, and is never used for loopback.
+    pub fn choose(target: &Uri, named: Option<&str>, no_proxy: &str, headers: &ProxyHeaders) -> Result<Option<Self>> {
+        let variable = |name: &str| {
+            [name.to_uppercase(), name.to_owned()]
+                .iter()
+                .filter_map(|name| std::env::var(name).ok())
+                .find(|value| !value.is_empty())
+        };
+        let ambient = || {
+            let excluded = format!("localhost,127.0.0.0/8,::1,{}", variable("no_proxy").unwrap_or_default());
+            variable(&format!("{}_proxy", target.scheme_str()?)).filter(|_| !bypasses(&excluded, target))
+        };
+        let url = named.map(str::to_owned).or_else(ambient).filter(|_| !bypasses(no_proxy, target));
+        url.map(|url| Self::parse(&url, headers)).transpose()
+    }
+
+    fn parse(given: &str, extra: &ProxyHeaders) -> Result<Self> {
+        let invalid = || anyhow!("The proxy {} is not an http, https or socks5 URL", redact_url(given));
+        let (scheme, rest) = given.trim().split_once("://").unwrap_or(("http", given.trim()));
+        let default_port = match scheme {
+            "http" => 80,
+            "https" => 443,
+            "socks5" | "socks5h" => 1080,
+            _ => return Err(invalid()),
+        };
+        let (login, address) =
+            rest.rsplit_once('@').map_or((None, rest), |(login, address)| (Some(split_login(login)), address));
+        let url: Uri = format!("{scheme}://{address}").parse().map_err(|_| invalid())?;
+        let url = format!("{scheme}://{}:{}", url.host().ok_or_else(invalid)?, url.port_u16().unwrap_or(default_port))
+            .parse()?;
+
+        let mut headers = HeaderMap::new();
+        let from_url = login.as_ref().map(|(user, password)| format!("{user}:{password}")).unwrap_or_default();
+        for (name, pair) in [
+            (PROXY_AUTHORIZATION, &from_url),
+            (PROXY_AUTHORIZATION, &extra.proxy_basic_auth),
+            (AUTHORIZATION, &extra.basic_auth),
+        ] {
+            if !pair.is_empty() {
+                headers.insert(name, basic(pair.as_bytes())?);
+            }
+        }
+        if !extra.user_agent.is_empty() {
+            let agent = HeaderValue::from_str(&extra.user_agent)
+                .map_err(|_| anyhow!("proxy_headers.user_agent is not a valid header"))?;
+            headers.insert(USER_AGENT, agent);
+        }
+        Ok(Self { url, headers, login })
+    }
+
+    pub fn is_socks(&self) -> bool {
+        self.url.scheme_str().is_some_and(|scheme| scheme.starts_with("socks"))
+    }
+}
+
+/// The user and password before a URL's `@`.
+pub(crate) fn split_login(login: &str) -> (String, String) {
+    let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    (percent_decode_str(user).decode_utf8_lossy().into(), percent_decode_str(password).decode_utf8_lossy().into())
+}
+
+pub(crate) fn bare_host(url: &Uri) -> &str {
+    url.host().unwrap_or_default().trim_matches(['[', ']'])
+}
+
+pub(crate) fn port(url: &Uri) -> u16 {
+    url.port_u16().unwrap_or(if url.scheme_str() == Some("http") { 80 } else { 443 })
+}
+
+/// Whether a `no_proxy` list covers `target`.
+pub(crate) fn bypasses(list: &str, target: &Uri) -> bool {
+    let host = bare_host(target).to_lowercase();
+    let address = host.parse::<IpAddr>().ok();
+    list.to_lowercase().split([',', ' ']).filter(|entry| !entry.is_empty()).any(|entry| {
+        if let Ok(network) = entry.parse::<IpNet>() {
+            return address.is_some_and(|address| network.contains(&address));
+        }
+        let (name, only_port) = match entry.rsplit_once(':') {
+            Some((name, digits)) if entry.parse::<IpAddr>().is_err() && !entry.ends_with(']') => {
+                (name, digits.parse().ok())
+            }
+            _ => (entry, None),
+        };
+        let name = name.trim_matches(['[', ']']);
+        let covers = match (name.parse::<IpAddr>(), address) {
+            _ if name == "*" => true,
+            (Ok(listed), _) => address == Some(listed),
+            (Err(_), Some(_)) => false,
+            (Err(_), None) => host == name || host.ends_with(&format!(".{}", name.trim_start_matches(['*', '.']))),
+        };
+        covers && only_port.is_none_or(|only: u16| only == port(target))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_proxy_matches_as_in_kubectl() {
+        for (list, url, expected) in [
+            ("other.test,example.test,", "https://api.example.test", true),
+            ("example.test", "https://notexample.test", false),
+            (".example.test", "https://example.test", false),
+            ("*.example.test", "https://API.example.test", true),
+            ("192.0.2.0/24", "https://192.0.2.7:6443", true),
+            ("192.0.2.7:6443", "https://192.0.2.7:6443", true),
+            ("192.0.2.7:443", "https://192.0.2.7:6443", false),
+            ("2001:db8::1", "https://[2001:db8::1]:6443", true),
+            ("[2001:db8::1]:443", "https://[2001:db8::1]", true),
+            ("*", "http://example.test", true),
+            ("", "https://example.test", false),
+        ] {
+            assert_eq!(bypasses(list, &url.parse().unwrap()), expected, "{list} for {url}");
+        }
+    }
+
+    #[test]
+    fn a_bad_proxy_url_is_named_without_its_password() {
+        let error = Proxy::parse("ftp://me:hunter2@proxy.test", &ProxyHeaders::default()).err().unwrap();
+        assert_eq!(error.to_string(), "The proxy ftp://proxy.test is not an http, https or socks5 URL");
+    }
+}

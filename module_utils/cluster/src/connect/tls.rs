@@ -1,0 +1,123 @@
+//! A TLS configuration that accepts the certificates that kubectl accepts.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+
+/// Which servers to believe.
+#[derive(Clone)]
+pub(crate) struct Trust {
+    pub verify: bool,
+    /// PEM certificates; without them, the system's.
+    pub authorities: Option<Vec<u8>>,
+    /// The name to expect in place of the URL's host, unless empty.
+    pub server_name: String,
+}
+
+pub(crate) fn config(trust: &Trust, identity: Option<&(Vec<u8>, Vec<u8>)>) -> Result<Arc<ClientConfig>> {
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with nothing beside a C compiler")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let trusted = match &trust.authorities {
+        _ if !trust.verify => Vec::new(),
+        Some(pem) => certificates(pem).context("The CA certificate")?,
+        None => rustls_native_certs::load_native_certs().certs,
+    };
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(trusted.iter().cloned());
+    let verifier = Verifier { verify: trust.verify, roots, trusted, provider: provider.clone() };
+    let builder = ClientConfig::builder_with_provider(provider.clone())
+        .with_safe_default_protocol_versions()?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier));
+    let Some((chain, key)) = identity else { return Ok(Arc::new(builder.with_no_client_auth())) };
+    let key = PrivateKeyDer::from_pem_slice(key)
+        .map_err(|_| anyhow!("The client key is missing, or is not an unencrypted PEM key"))?;
+    let key = provider.key_provider.load_private_key(key).map_err(|_| {
+        anyhow!("The client key is of an unsupported type; use RSA of 2048 to 4096 bits, P-256, P-384 or Ed25519")
+    })?;
+    // rustls's usual constructor parses the certificate, and refuses the X.509 v1 that `openssl x509 -req` makes.
+    let certified = CertifiedKey::new(certificates(chain).context("The client certificate")?, key);
+    Ok(Arc::new(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(certified)))))
+}
+
+fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>> {
+    let found: Vec<_> = CertificateDer::pem_slice_iter(pem).filter_map(Result::ok).collect();
+    ensure!(!found.is_empty(), "it holds no PEM certificate");
+    Ok(found)
+}
+
+#[derive(Debug)]
+struct Verifier {
+    verify: bool,
+    roots: RootCertStore,
+    trusted: Vec<CertificateDer<'static>>,
+    provider: Arc<CryptoProvider>,
+}
+
+impl Verifier {
+    fn unless_off(
+        &self,
+        check: impl FnOnce() -> Result<HandshakeSignatureValid, Error>,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        if self.verify { check() } else { Ok(HandshakeSignatureValid::assertion()) }
+    }
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer,
+        intermediates: &[CertificateDer],
+        name: &ServerName,
+        _ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        if self.verify {
+            let parsed = ParsedCertificate::try_from(leaf)?;
+            let algorithms = self.provider.signature_verification_algorithms.all;
+            match verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, intermediates, now, algorithms) {
+                // A self-signed server that is itself the trusted certificate. Its dates are checked before this fault.
+                Err(Error::InvalidCertificate(CertificateError::Other(fault)))
+                    if format!("{fault:?}").contains("CaUsedAsEndEntity")
+                        && self.trusted.iter().any(|trusted| trusted == leaf) => {}
+                outcome => outcome?,
+            }
+            verify_server_name(&parsed, name)?;
+        }
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        self.unless_off(|| {
+            verify_tls12_signature(message, leaf, signed, &self.provider.signature_verification_algorithms)
+        })
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        self.unless_off(|| {
+            verify_tls13_signature(message, leaf, signed, &self.provider.signature_verification_algorithms)
+        })
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.provider.signature_verification_algorithms.supported_schemes()
+    }
+}

@@ -1,0 +1,182 @@
+//! The pool of connections to one server, direct or through a proxy.
+
+use std::io;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use anyhow::Result;
+use futures::future::{BoxFuture, FutureExt, TryFutureExt};
+use http::header::{HeaderMap, HeaderValue, USER_AGENT};
+use http::{Request, Uri};
+use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
+use hyper_util::client::legacy::connect::{Connected, Connection, HttpConnector};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use kube::client::Body;
+use rustls::ClientConfig;
+use rustls::pki_types::ServerName;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio_rustls::TlsConnector;
+use tower::{BoxError, ServiceExt, service_fn};
+
+use super::proxy::{Proxy, bare_host, port};
+use super::tls::{self, Trust};
+
+const AGENT: &str = concat!("ferrokube/", env!("CARGO_PKG_VERSION"));
+
+/// A client that sends paths to `server`, below any path that it has, with `headers` added.
+pub(crate) fn client(
+    server: &Uri,
+    trust: &Trust,
+    identity: Option<&(Vec<u8>, Vec<u8>)>,
+    proxy: Option<&Proxy>,
+    mut headers: HeaderMap,
+) -> Result<kube::Client> {
+    let is_https = |url: &Uri| url.scheme_str() == Some("https");
+    let name = if trust.server_name.is_empty() { bare_host(server) } else { &trust.server_name };
+    // A proxy is not the cluster: it is checked against the system's certificates, and is shown no identity.
+    let proxy_trust = Trust { verify: trust.verify, authorities: None, server_name: String::new() };
+    let route = Arc::new(Route {
+        server: format!("http://{}:{}", server.host().unwrap_or_default(), port(server)).parse()?,
+        tls: is_https(server).then(|| Tls::new(tls::config(trust, identity)?, name)).transpose()?,
+        proxy_tls: proxy
+            .filter(|proxy| is_https(&proxy.url))
+            .map(|proxy| Tls::new(tls::config(&proxy_trust, None)?, bare_host(&proxy.url)))
+            .transpose()?,
+        proxy: proxy.cloned(),
+    });
+    for (name, value) in proxy.filter(|_| route.forwards()).into_iter().flat_map(|proxy| &proxy.headers) {
+        headers.entry(name).or_insert_with(|| value.clone());
+    }
+    headers.entry(USER_AGENT).or_insert(HeaderValue::from_static(AGENT));
+
+    let connector = service_fn(move |_: Uri| route.clone().connect());
+    let pool = hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build::<_, Body>(connector);
+    let base = server.to_string().trim_end_matches('/').to_owned();
+    let service = service_fn(move |mut request: Request<Body>| {
+        let url = format!("{base}{}", request.uri()).parse();
+        request.headers_mut().extend(headers.clone());
+        let pool = pool.clone();
+        async move {
+            *request.uri_mut() = url?;
+            Ok::<_, BoxError>(pool.request(request).await?)
+        }
+    });
+    Ok(kube::Client::new(service, "default"))
+}
+
+struct Route {
+    server: Uri,
+    tls: Option<Tls>,
+    proxy: Option<Proxy>,
+    proxy_tls: Option<Tls>,
+}
+
+impl Route {
+    /// Plain HTTP is handed to an HTTP proxy request by request; all else is tunnelled.
+    fn forwards(&self) -> bool {
+        self.tls.is_none() && self.proxy.as_ref().is_some_and(|proxy| !proxy.is_socks())
+    }
+
+    fn connect(self: Arc<Self>) -> BoxFuture<'static, io::Result<TokioIo<Stream>>> {
+        Box::pin(async move { self.open().await })
+    }
+
+    async fn open(&self) -> io::Result<TokioIo<Stream>> {
+        let mut stream = match &self.proxy {
+            None => dial(self.server.clone(), None).await?,
+            Some(proxy) if self.forwards() => dial(proxy.url.clone(), self.proxy_tls.clone()).await?,
+            Some(proxy) => self.tunnel(proxy).await?.into_inner(),
+        };
+        if let Some(tls) = &self.tls {
+            stream = tls.wrap(stream).await?;
+        }
+        stream.forwards = self.forwards();
+        Ok(TokioIo::new(stream))
+    }
+
+    fn tunnel(&self, proxy: &Proxy) -> BoxFuture<'static, io::Result<TokioIo<Stream>>> {
+        let tls = self.proxy_tls.clone();
+        let to_proxy = service_fn(move |url| dial(url, tls.clone()).map_ok(TokioIo::new).boxed());
+        let (url, server) = (proxy.url.clone(), self.server.clone());
+        if !proxy.is_socks() {
+            return Tunnel::new(url, to_proxy)
+                .with_headers(proxy.headers.clone())
+                .oneshot(server)
+                .map_err(io::Error::other)
+                .boxed();
+        }
+        let mut socks = SocksV5::new(url, to_proxy);
+        if let Some((user, password)) = proxy.login.clone() {
+            socks = socks.with_auth(user, password);
+        }
+        socks.oneshot(server).map_err(|error| io::Error::other(error.to_string())).boxed()
+    }
+}
+
+async fn dial(url: Uri, tls: Option<Tls>) -> io::Result<Stream> {
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    let stream = Stream::new(tcp.oneshot(url).await.map_err(io::Error::other)?.into_inner());
+    match tls {
+        Some(tls) => tls.wrap(stream).await,
+        None => Ok(stream),
+    }
+}
+
+#[derive(Clone)]
+struct Tls(TlsConnector, ServerName<'static>);
+
+impl Tls {
+    fn new(config: Arc<ClientConfig>, name: &str) -> Result<Self> {
+        let name =
+            name.to_owned().try_into().map_err(|_| anyhow::anyhow!("{name} is not a valid name for a TLS server"))?;
+        Ok(Self(config.into(), name))
+    }
+
+    async fn wrap(&self, stream: Stream) -> io::Result<Stream> {
+        Ok(Stream::new(self.0.connect(self.1.clone(), stream).await?))
+    }
+}
+
+trait Io: AsyncRead + AsyncWrite + Send {}
+impl<T: AsyncRead + AsyncWrite + Send> Io for T {}
+
+/// A connection, whatever it is layered on.
+struct Stream {
+    io: Pin<Box<dyn Io>>,
+    forwards: bool,
+}
+
+impl Stream {
+    fn new(io: impl Io + 'static) -> Self {
+        Self { io: Box::pin(io), forwards: false }
+    }
+}
+
+impl Connection for Stream {
+    fn connected(&self) -> Connected {
+        Connected::new().proxy(self.forwards)
+    }
+}
+
+impl AsyncRead for Stream {
+    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        self.io.as_mut().poll_read(context, buffer)
+    }
+}
+
+impl AsyncWrite for Stream {
+    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.io.as_mut().poll_write(context, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        self.io.as_mut().poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        self.io.as_mut().poll_shutdown(context)
+    }
+}

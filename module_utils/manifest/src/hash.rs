@@ -1,0 +1,68 @@
+//! Names that change with a ConfigMap's or a Secret's data.
+//!
+//! These names live in users' clusters and equal kubernetes.core's: a change here rolls out every workload.
+
+use ring::digest::{SHA256, digest};
+use serde_json::Value;
+
+use crate::{Object, canonical};
+
+/// The ten characters for the name of a ConfigMap or a Secret; `None` for any other kind.
+pub fn suffix(object: &Value) -> Option<String> {
+    let field = |key: &str| canonical::to_json(object.get(key).unwrap_or(&"".into()));
+    let tail = match object.kind() {
+        "ConfigMap" => String::new(),
+        "Secret" => format!(r#","type":{}"#, field("type")),
+        _ => return None,
+    };
+    let key = name_key(object);
+    let name = canonical::to_json(&object.meta(key).into());
+    let hashed = format!(r#"{{"data":{},"kind":{},"{key}":{name}{tail}}}"#, field("data"), field("kind"));
+    // Hexadecimal, less the vowels and the digits that look like them, so that no word can form.
+    let digit = |nibble: u8| char::from(b"gh2k456789mbcdtf"[usize::from(nibble)]);
+    Some(
+        digest(&SHA256, hashed.as_bytes()).as_ref()[..5]
+            .iter()
+            .flat_map(|byte| [digit(byte >> 4), digit(byte & 15)])
+            .collect(),
+    )
+}
+
+/// Appends the hash to the name, or to the prefix of a generated one. Other kinds are left alone.
+pub fn append(object: &mut Value) {
+    let key = name_key(object);
+    if let Some(suffix) = suffix(object).filter(|_| !object.meta(key).is_empty()) {
+        object.set_meta(key, format!("{}-{suffix}", object.meta(key)));
+    }
+}
+
+fn name_key(object: &Value) -> &'static str {
+    if object.name().is_empty() && !object.meta("generateName").is_empty() { "generateName" } else { "name" }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn hashes_equal_those_of_kubernetes_core() {
+        let secret =
+            json!({"kind": "Secret", "metadata": {"name": "s"}, "type": "Opaque", "data": {"z": "YQ==", "c": "YQ=="}});
+        for (object, expected) in [
+            (
+                json!({"kind": "ConfigMap", "metadata": {"name": "h"}, "data": {"a": "ü😀<\u{7f}\n", "B": "1"}}),
+                "994tdt548d",
+            ),
+            (json!({"kind": "ConfigMap", "metadata": {"name": "e"}}), "dk5k25c9dm"),
+            (json!({"kind": "ConfigMap", "metadata": {"name": "b"}, "binaryData": {"a": "YQ=="}}), "ffmhmk79b5"),
+            (json!({"kind": "ConfigMap", "metadata": {"generateName": "g-"}, "data": {"a": "b"}}), "m2f76t6c72"),
+            (json!({"kind": "Secret", "metadata": {"name": "s"}, "stringData": {"a": "b"}}), "25g75kd9dt"),
+            (secret, "khfk5t85ft"),
+        ] {
+            assert_eq!(suffix(&object).as_deref(), Some(expected), "{object}");
+        }
+        assert_eq!(suffix(&json!({"kind": "Pod"})), None);
+    }
+}

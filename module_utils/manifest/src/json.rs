@@ -1,0 +1,118 @@
+//! Reads a stream of JSON documents under the same limits and rules as YAML.
+
+use std::fmt;
+
+use anyhow::{Result, anyhow};
+use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::{Deserializer, Map, Value};
+
+use crate::load::{Budget, Loaded, MAX_DEPTH};
+use crate::scalar;
+
+/// The documents in `text`, with or without `---` between them; `None` where it is not JSON, and so may be YAML.
+pub(crate) fn parse(text: &str) -> Option<Result<Loaded>> {
+    let text = text.strip_prefix("---").unwrap_or(text);
+    if !text.trim_start().starts_with(['{', '[']) {
+        return None;
+    }
+    let text = text.replace("\n---", "\n   ");
+    let (mut loaded, mut budget) = (Loaded::default(), Budget::default());
+    let mut input = Deserializer::from_str(&text);
+    while input.end().is_err() {
+        let added = match (Node { loaded: &mut loaded, budget: &mut budget, depth: 0 }).deserialize(&mut input) {
+            Ok(document) => loaded.add(document),
+            Err(error) if error.is_data() => Err(anyhow!("{error}")),
+            Err(_) => return None,
+        };
+        if let Err(error) = added {
+            return Some(Err(error));
+        }
+    }
+    Some(Ok(loaded))
+}
+
+struct Node<'a> {
+    loaded: &'a mut Loaded,
+    budget: &'a mut Budget,
+    depth: usize,
+}
+
+impl Node<'_> {
+    fn child(&mut self) -> Node<'_> {
+        Node { loaded: self.loaded, budget: self.budget, depth: self.depth + 1 }
+    }
+
+    fn scalar<E: Error>(self, value: impl Into<Value>, length: usize) -> Result<Value, E> {
+        self.budget.spend(Budget::scalar(length)).map_err(E::custom)?;
+        Ok(value.into())
+    }
+
+    fn open<E: Error>(&mut self) -> Result<(), E> {
+        if self.depth >= MAX_DEPTH {
+            return Err(E::custom(format!("it is nested more than {MAX_DEPTH} levels deep")));
+        }
+        self.budget.spend(Budget::COLLECTION).map_err(E::custom)
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Node<'_> {
+    type Value = Value;
+
+    fn deserialize<D: serde::Deserializer<'de>>(self, input: D) -> Result<Value, D::Error> {
+        input.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Node<'_> {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("JSON")
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<Value, E> {
+        self.scalar((), 0)
+    }
+
+    fn visit_bool<E: Error>(self, flag: bool) -> Result<Value, E> {
+        self.scalar(flag, 0)
+    }
+
+    fn visit_i64<E: Error>(self, number: i64) -> Result<Value, E> {
+        self.scalar(number, 0)
+    }
+
+    fn visit_u64<E: Error>(self, number: u64) -> Result<Value, E> {
+        self.scalar(number, 0)
+    }
+
+    fn visit_f64<E: Error>(self, number: f64) -> Result<Value, E> {
+        self.scalar(scalar::from_float(number), 0)
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Value, E> {
+        self.scalar(text, text.len())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut input: A) -> Result<Value, A::Error> {
+        self.open()?;
+        let mut items = Vec::new();
+        while let Some(item) = input.next_element_seed(self.child())? {
+            items.push(item);
+        }
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut input: A) -> Result<Value, A::Error> {
+        self.open()?;
+        let mut entries = Map::new();
+        while let Some(key) = input.next_key::<String>()? {
+            self.budget.spend(Budget::scalar(key.len())).map_err(Error::custom)?;
+            if entries.contains_key(&key) {
+                self.loaded.repeated_key(&key, self.depth == 0, None).map_err(Error::custom)?;
+            }
+            entries.insert(key, input.next_value_seed(self.child())?);
+        }
+        Ok(entries.into())
+    }
+}

@@ -1,0 +1,21 @@
+//! From bytes to Kubernetes objects, which stay JSON values so that no field is lost. Touches no cluster.
+
+mod builtin;
+pub mod canonical;
+pub mod coerce;
+mod decode;
+pub mod field_path;
+pub mod hash;
+mod json;
+mod load;
+mod object;
+mod scalar;
+pub mod schema;
+pub mod secret;
+pub mod selector;
+pub mod suggest;
+pub mod validate;
+mod yaml;
+
+pub use load::{Loaded, MAX_BYTES, load, read_file, to_yaml};
+pub use object::{LAST_APPLIED, Object, ObjectId, items, text};

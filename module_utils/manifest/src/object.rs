@@ -1,0 +1,127 @@
+//! The fields that every object has.
+
+use std::fmt;
+
+use serde_json::{Map, Value};
+
+/// The annotation in which `apply` keeps what it last set, as kubectl and kubernetes.core do.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The text in `value`; empty for anything else.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The items in `value`; none for anything but a list.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Reads a JSON value as a Kubernetes object. A text field that is missing reads as empty.
+pub trait Object {
+    /// `apiVersion`.
+    fn api_version(&self) -> &str;
+    /// `kind`.
+    fn kind(&self) -> &str;
+    /// A text field of `metadata`.
+    fn meta(&self, field: &str) -> &str;
+    /// The mapping at a path of keys, which is made where it is missing or is something else.
+    fn mapping_at(&mut self, path: &[&str]) -> &mut Map<String, Value>;
+    /// Takes out the value at a path of keys.
+    fn remove_at(&mut self, path: &[&str]) -> Option<Value>;
+
+    /// The API group; empty for the core group.
+    fn group(&self) -> &str {
+        self.api_version().split_once('/').map_or("", |(group, _)| group)
+    }
+
+    /// Whether the object is of this group and kind.
+    fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind() == kind && self.group() == group
+    }
+
+    /// `metadata.name`.
+    fn name(&self) -> &str {
+        self.meta("name")
+    }
+
+    /// `metadata.namespace`.
+    fn namespace(&self) -> &str {
+        self.meta("namespace")
+    }
+
+    /// `metadata.resourceVersion`.
+    fn resource_version(&self) -> &str {
+        self.meta("resourceVersion")
+    }
+
+    /// Sets a field of `metadata`.
+    fn set_meta(&mut self, field: &str, value: impl Into<Value>) {
+        self.mapping_at(&["metadata"]).insert(field.into(), value.into());
+    }
+
+    /// What tells the object from all others.
+    fn id(&self) -> ObjectId {
+        let name = if self.name().is_empty() { self.meta("generateName") } else { self.name() };
+        ObjectId {
+            group: self.group().into(),
+            kind: self.kind().into(),
+            namespace: self.namespace().into(),
+            name: name.into(),
+        }
+    }
+}
+
+impl Object for Value {
+    fn api_version(&self) -> &str {
+        text(&self["apiVersion"])
+    }
+
+    fn kind(&self) -> &str {
+        text(&self["kind"])
+    }
+
+    fn meta(&self, field: &str) -> &str {
+        text(&self["metadata"][field])
+    }
+
+    fn mapping_at(&mut self, path: &[&str]) -> &mut Map<String, Value> {
+        match (self, path) {
+            (Value::Object(entries), []) => entries,
+            (Value::Object(entries), [key, rest @ ..]) => entries.entry(*key).or_insert(Value::Null).mapping_at(rest),
+            (other, _) => {
+                *other = Map::new().into();
+                other.mapping_at(path)
+            }
+        }
+    }
+
+    fn remove_at(&mut self, path: &[&str]) -> Option<Value> {
+        let (last, parents) = path.split_last()?;
+        parents.iter().try_fold(self, |value, key| value.get_mut(key))?.as_object_mut()?.remove(*last)
+    }
+}
+
+/// An object's identity, shown as `Service shop/web`.
+#[derive(Clone, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct ObjectId {
+    /// The API group.
+    pub group: String,
+    /// The kind.
+    pub kind: String,
+    /// Empty outside namespaces.
+    pub namespace: String,
+    /// The name, or the prefix of one yet to be generated.
+    pub name: String,
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match (self.namespace.as_str(), self.name.as_str()) {
+            ("", "") => write!(formatter, "{}", self.kind),
+            ("", name) => write!(formatter, "{} {name}", self.kind),
+            (namespace, "") => write!(formatter, "{} in {namespace}", self.kind),
+            (namespace, name) => write!(formatter, "{} {namespace}/{name}", self.kind),
+        }
+    }
+}

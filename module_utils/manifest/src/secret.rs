@@ -1,0 +1,39 @@
+//! The values that a Secret holds.
+
+use base64::prelude::*;
+use serde_json::Value;
+
+use crate::Object;
+
+/// Whether `object` is a Secret.
+pub fn is_secret(object: &Value) -> bool {
+    object.is("", "Secret")
+}
+
+/// Moves `stringData` into `data`, as the server will, so that the two compare.
+/// A value that is not text stays where it is, for the server to refuse.
+pub fn fold_string_data(object: &mut Value) {
+    let foldable = |value: &Value| value.is_string() || value.is_null();
+    if !is_secret(object)
+        || !(object["data"].is_object() || object["data"].is_null())
+        || !object["stringData"].as_object().is_some_and(|entries| entries.values().all(foldable))
+    {
+        return;
+    }
+    let Some(Value::Object(entries)) = object.remove_at(&["stringData"]) else { return };
+    for (key, value) in entries {
+        object.mapping_at(&["data"]).insert(key, value.as_str().map(|text| BASE64_STANDARD.encode(text)).into());
+    }
+}
+
+/// Each value of a Secret, both encoded and clear.
+pub fn values(object: &Value) -> Vec<String> {
+    let entries = |field: &str| object[field].as_object().into_iter().flatten().filter(|_| is_secret(object));
+    let spelled = |(_, value): (&String, &Value)| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let encoded = entries("data").filter(|(_, value)| !value.is_null()).map(spelled).flat_map(|encoded| {
+        let clear = BASE64_STANDARD.decode(&encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        clear.into_iter().chain([encoded])
+    });
+    let clear = entries("stringData").filter(|(_, value)| !value.is_null()).map(spelled);
+    encoded.chain(clear.flat_map(|clear| [BASE64_STANDARD.encode(&clear), clear])).collect()
+}

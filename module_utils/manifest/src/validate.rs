@@ -1,0 +1,150 @@
+//! Checks an object against its kind's schema. Playbooks match on the wording of these faults.
+
+use serde_json::{Map, Value};
+
+use crate::schema::{Shape, Type};
+use crate::secret::is_secret;
+use crate::suggest::did_you_mean;
+use crate::{field_path, items};
+
+/// Which faults count, beside a value of the wrong type.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    /// A field that the schema does not know.
+    pub unknown_fields: bool,
+    /// A required field that is missing. A patch may leave these out.
+    pub missing_fields: bool,
+}
+
+/// Every fault of `object`, each beginning with the path of its field.
+pub fn faults(object: &Value, expected: Type, rules: Rules) -> Vec<String> {
+    let mut check = Check { rules, may_quote: !is_secret(object), faults: Vec::new() };
+    check.value(object, expected, "");
+    check.faults
+}
+
+/// `; did you mean NAME?` for the unknown field at `path`, or nothing.
+pub fn hint_for(path: &str, root: Type) -> String {
+    let steps = field_path::steps(path).unwrap_or_default();
+    let Some((unknown, parents)) = steps.split_last() else { return String::new() };
+    let parent = parents.iter().try_fold(root, |parent, step| parent.item().or_else(|| parent.field(step)));
+    parent.map(|parent| did_you_mean(unknown, parent.fields().into_keys())).unwrap_or_default()
+}
+
+struct Check {
+    rules: Rules,
+    may_quote: bool,
+    faults: Vec<String>,
+}
+
+impl Check {
+    fn value(&mut self, value: &Value, expected: Type, path: &str) {
+        let whole = value.is_i64() || value.is_u64();
+        let wanted = match (expected.shape(), value) {
+            (_, Value::Null) | (Shape::Any, _) => return,
+            (Shape::Record | Shape::Map, Value::Object(entries)) => return self.mapping(entries, expected, path),
+            (Shape::List, Value::Array(members)) => {
+                let Some(item) = expected.item() else { return };
+                return members
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, member)| self.value(member, item, &format!("{path}[{index}]")));
+            }
+            (Shape::Text | Shape::Bytes | Shape::IntOrString | Shape::Quantity, Value::String(_))
+            | (Shape::Number | Shape::Quantity, Value::Number(_))
+            | (Shape::Boolean, Value::Bool(_)) => return self.scalar(value, expected, path),
+            (Shape::Integer | Shape::IntOrString, _) if whole => return self.scalar(value, expected, path),
+            (Shape::Record | Shape::Map, _) => "object",
+            (Shape::List, _) => "array",
+            (Shape::Text | Shape::Bytes | Shape::Quantity, _) => "string",
+            (Shape::Integer | Shape::IntOrString, _) => "integer",
+            (Shape::Number, _) => "number",
+            (Shape::Boolean, _) => "boolean",
+        };
+        self.faults.push(format!("{path}: {} is not of type '{wanted}'", self.shown(value)));
+    }
+
+    /// Only the schemas of custom resources carry these limits.
+    fn scalar(&mut self, value: &Value, expected: Type, path: &str) {
+        let choices = items(expected.keyword("enum"));
+        let beyond = |keyword, order| {
+            let limit = expected.keyword(keyword);
+            (value.as_f64()?.partial_cmp(&limit.as_f64()?)? == order).then_some(limit)
+        };
+        let fault = if !choices.is_empty() && !choices.contains(value) {
+            format!("is not one of {}", expected.keyword("enum"))
+        } else if let Some(minimum) = beyond("minimum", std::cmp::Ordering::Less) {
+            format!("is less than the minimum of {minimum}")
+        } else if let Some(maximum) = beyond("maximum", std::cmp::Ordering::Greater) {
+            format!("is greater than the maximum of {maximum}")
+        } else {
+            return;
+        };
+        self.faults.push(format!("{path}: {} {fault}", self.shown(value)));
+    }
+
+    fn mapping(&mut self, entries: &Map<String, Value>, expected: Type, path: &str) {
+        let below = |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+        let open = expected.keyword("x-kubernetes-preserve-unknown-fields") == true;
+        for (key, member) in entries {
+            match expected.field(key) {
+                Some(field) => self.value(member, field, &below(key)),
+                // `$patch` and its like steer a strategic merge.
+                None if open || key.starts_with('$') || !self.rules.unknown_fields => {}
+                None => {
+                    let hint = did_you_mean(key, expected.fields().into_keys());
+                    self.faults.push(format!("{}: unknown field{hint} ('{key}' was unexpected)", below(key)));
+                }
+            }
+        }
+        let defaulted = |key: &str| expected.field(key).is_some_and(|field| !field.keyword("default").is_null());
+        for key in expected
+            .required()
+            .filter(|key| self.rules.missing_fields && !entries.contains_key(*key) && !defaulted(key))
+        {
+            self.faults.push(format!("{}: '{key}' is a required property", below(key)));
+        }
+    }
+
+    fn shown(&self, value: &Value) -> String {
+        match value {
+            Value::Array(_) => "a list".into(),
+            Value::Object(_) => "a mapping".into(),
+            Value::String(text) if self.may_quote && text.len() <= 80 => format!("'{text}'"),
+            Value::Bool(_) | Value::Number(_) if self.may_quote => value.to_string(),
+            _ => "the value".into(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn faults_of(object: Value) -> Vec<String> {
+        faults(&object, Type::of(&object).unwrap(), Rules { unknown_fields: true, missing_fields: true })
+    }
+
+    #[test]
+    fn each_fault_names_its_field() {
+        let spec = json!({"replicas": "lots", "pasued": true, "template": {"spec": {"containers": [{"image": 1}]}}});
+        assert_eq!(
+            faults_of(json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {}, "spec": spec})),
+            [
+                "spec.pasued: unknown field; did you mean paused? ('pasued' was unexpected)",
+                "spec.replicas: 'lots' is not of type 'integer'",
+                "spec.template.spec.containers[0].image: 1 is not of type 'string'",
+                "spec.template.spec.containers[0].name: 'name' is a required property",
+                "spec.selector: 'selector' is a required property",
+            ]
+        );
+    }
+
+    #[test]
+    fn a_secrets_value_is_not_quoted() {
+        let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {}, "stringData": {"pin": 1234}});
+        assert_eq!(faults_of(secret), ["stringData.pin: the value is not of type 'string'"]);
+    }
+}

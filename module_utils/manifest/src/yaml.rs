@@ -1,0 +1,191 @@
+//! Builds JSON values from a YAML parser's events.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use granit_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
+use serde_json::{Map, Value};
+
+use crate::load::{Budget, Loaded, MAX_DEPTH};
+use crate::scalar;
+
+/// What anchors and aliases may copy in one file, in bytes of memory.
+const MAX_COPIED: usize = 128 << 20;
+
+pub(crate) fn parse(text: &str) -> Result<Loaded> {
+    let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
+    let mut builder = Builder::default();
+    for event in Parser::new_from_str_with_options(text, options) {
+        let (event, span) = event.map_err(|error| syntax_error(&error, text))?;
+        let line = span.start.line();
+        builder.take(event, line).map_err(|error| anyhow!("line {line}: {error}"))?;
+    }
+    Ok(builder.loaded)
+}
+
+fn syntax_error(error: &ScanError, text: &str) -> anyhow::Error {
+    let (line, cause) = (error.marker().line(), error.info());
+    // The parser points at the scalar before a tab, not at the tab.
+    let tabbed =
+        text.lines().skip(line.saturating_sub(1)).position(|line| line.trim_start_matches(' ').starts_with('\t'));
+    match tabbed.filter(|_| cause.contains("tab")) {
+        Some(further) => anyhow!("line {}: it is indented with a tab; YAML needs spaces", line + further),
+        None => anyhow!("line {line}, column {}: {cause}", error.marker().col() + 1),
+    }
+}
+
+#[derive(Default)]
+struct Builder {
+    loaded: Loaded,
+    budget: Budget,
+    open: Vec<Open>,
+    anchors: HashMap<usize, Node>,
+    copied: usize,
+}
+
+#[derive(Clone)]
+struct Node {
+    value: Value,
+    weight: usize,
+    height: usize,
+}
+
+/// A list or mapping whose end has not come yet.
+struct Open {
+    members: Members,
+    anchor: usize,
+    spent_before: usize,
+    height: usize,
+}
+
+enum Members {
+    List(Vec<Value>),
+    Mapping { explicit: Map<String, Value>, merged: Map<String, Value>, key: Option<Key> },
+}
+
+enum Key {
+    Named(String),
+    Merge,
+}
+
+impl Builder {
+    fn take(&mut self, event: Event, line: usize) -> Result<()> {
+        match event {
+            Event::DocumentStart(..) => self.anchors.clear(),
+            Event::SequenceStart(_, anchor, _) => self.begin(Members::List(Vec::new()), anchor)?,
+            Event::MappingStart(_, anchor, _) => {
+                self.begin(Members::Mapping { explicit: Map::new(), merged: Map::new(), key: None }, anchor)?;
+            }
+            Event::SequenceEnd | Event::MappingEnd => self.end(line)?,
+            Event::Scalar(text, style, anchor, tag) => {
+                if let (Some(Members::Mapping { key: key @ None, .. }), "<<", ScalarStyle::Plain) =
+                    (self.open.last_mut().map(|open| &mut open.members), &*text, style)
+                {
+                    *key = Some(Key::Merge);
+                    return Ok(());
+                }
+                let node =
+                    Node { value: typed(&text, style, tag.as_deref())?, weight: Budget::scalar(text.len()), height: 0 };
+                self.budget.spend(node.weight)?;
+                self.finish(node, anchor, line)?;
+            }
+            Event::Alias(anchor) => {
+                let weight = self.anchors.get(&anchor).map(|node| node.weight);
+                let weight =
+                    weight.ok_or_else(|| anyhow!("an alias refers to a node that holds it, or to another document"))?;
+                self.copy(weight)?;
+                self.budget.spend(weight)?;
+                self.finish(self.anchors[&anchor].clone(), 0, line)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn copy(&mut self, weight: usize) -> Result<()> {
+        self.copied += weight;
+        ensure!(self.copied <= MAX_COPIED, "its anchors and aliases expand to more than {} MB", MAX_COPIED >> 20);
+        Ok(())
+    }
+
+    fn begin(&mut self, members: Members, anchor: usize) -> Result<()> {
+        ensure!(self.open.len() < MAX_DEPTH, "it is nested more than {MAX_DEPTH} levels deep");
+        self.open.push(Open { members, anchor, spent_before: self.budget.spent(), height: 1 });
+        self.budget.spend(Budget::COLLECTION)
+    }
+
+    fn end(&mut self, line: usize) -> Result<()> {
+        let Some(open) = self.open.pop() else { return Ok(()) };
+        let value = match open.members {
+            Members::List(items) => items.into(),
+            Members::Mapping { explicit, merged, .. } if merged.is_empty() => explicit.into(),
+            Members::Mapping { explicit, merged, .. } => Value::Object(merged.into_iter().chain(explicit).collect()),
+        };
+        self.finish(
+            Node { value, weight: self.budget.spent() - open.spent_before, height: open.height },
+            open.anchor,
+            line,
+        )
+    }
+
+    /// Puts a complete node in its place.
+    fn finish(&mut self, node: Node, anchor: usize, line: usize) -> Result<()> {
+        let depth = self.open.len();
+        ensure!(depth + node.height <= MAX_DEPTH, "its aliases nest more than {MAX_DEPTH} levels deep");
+        if anchor != 0 {
+            self.copy(node.weight)?;
+            self.anchors.insert(anchor, node.clone());
+        }
+        let in_top_list = depth == 2 && matches!(self.open[0].members, Members::List(_));
+        let Some(parent) = self.open.last_mut() else { return self.loaded.add(node.value) };
+        parent.height = parent.height.max(node.height + 1);
+        match &mut parent.members {
+            Members::List(items) => items.push(node.value),
+            Members::Mapping { explicit, merged, key } => match key.take() {
+                Some(Key::Named(name)) => drop(explicit.insert(name, node.value)),
+                Some(Key::Merge) => merge(merged, node.value)?,
+                None => {
+                    let name = key_text(node.value)?;
+                    if explicit.contains_key(&name) {
+                        self.loaded.repeated_key(&name, depth == 1 || in_top_list, Some(line))?;
+                    }
+                    *key = Some(Key::Named(name));
+                }
+            },
+        }
+        Ok(())
+    }
+}
+
+fn typed(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value> {
+    match tag {
+        Some(tag) => scalar::tagged(
+            tag.core_suffix().or(tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref()).unwrap_or("str"),
+            text,
+        ),
+        None if style == ScalarStyle::Plain => scalar::plain(text),
+        None => Ok(text.into()),
+    }
+}
+
+fn key_text(key: Value) -> Result<String> {
+    match key {
+        Value::String(text) => Ok(text),
+        Value::Array(_) | Value::Object(_) => {
+            bail!("a key is a list or a mapping; is a {{{{ template }}}} left unrendered?")
+        }
+        scalar => Ok(scalar.to_string()),
+    }
+}
+
+/// Within one `<<` the first mapping wins; of two `<<`, the second.
+fn merge(merged: &mut Map<String, Value>, source: Value) -> Result<()> {
+    match source {
+        Value::Object(entries) => merged.extend(entries),
+        Value::Array(sources) if sources.iter().all(Value::is_object) => {
+            sources.into_iter().rev().try_for_each(|source| merge(merged, source))?;
+        }
+        _ => bail!("<< needs a mapping or a list of mappings"),
+    }
+    Ok(())
+}

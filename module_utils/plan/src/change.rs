@@ -1,0 +1,116 @@
+//! Whether two versions of an object differ, and how to show it.
+
+use manifest::field_path::HiddenFields;
+use manifest::{LAST_APPLIED, Object, secret, to_yaml};
+use serde_json::Value;
+
+const BOOKKEEPING: [&str; 3] = ["resourceVersion", "generation", "managedFields"];
+
+/// Whether anything differs but the server's bookkeeping and the `hidden` fields.
+pub fn differs(before: &Value, after: &Value, hidden: &HiddenFields) -> bool {
+    let content = |object: &Value| {
+        let mut object = without(object, &BOOKKEEPING);
+        // The record of an apply repeats the hidden fields, so they are hidden there too.
+        if !hidden.is_empty()
+            && let Ok(mut record) =
+                serde_json::from_str(manifest::text(&object["metadata"]["annotations"][LAST_APPLIED]))
+        {
+            hidden.hide(&mut record);
+            object.mapping_at(&["metadata", "annotations"]).insert(LAST_APPLIED.into(), record);
+        }
+        hidden.hide(&mut object);
+        object
+    };
+    content(before) != content(after)
+}
+
+/// The two sides of a diff as YAML, without noise and with a Secret's values masked. A missing object is empty text.
+pub fn sides(before: Option<&Value>, after: Option<&Value>, hidden: &HiddenFields) -> (String, String) {
+    let status_changed = before.zip(after).is_some_and(|(before, after)| before["status"] != after["status"]);
+    let side = |object: Option<&Value>, other: Option<&Value>, label: &str| {
+        let Some(object) = object else { return String::new() };
+        let mut shown = without(&without(object, &BOOKKEEPING), &["uid", "creationTimestamp", "selfLink"]);
+        if !status_changed {
+            shown.remove_at(&["status"]);
+        }
+        if shown.remove_at(&["metadata", "annotations", LAST_APPLIED]).is_some()
+            && shown.mapping_at(&["metadata", "annotations"]).is_empty()
+        {
+            shown.remove_at(&["metadata", "annotations"]);
+        }
+        if secret::is_secret(object) {
+            mask(&mut shown, other.unwrap_or(&Value::Null), label);
+        }
+        hidden.hide(&mut shown);
+        to_yaml(&shown)
+    };
+    (side(before, after, "before"), side(after, before, "after"))
+}
+
+fn mask(shown: &mut Value, other: &Value, label: &str) {
+    for field in ["data", "stringData"] {
+        match shown.get_mut(field) {
+            Some(Value::Object(entries)) => {
+                for (key, value) in entries {
+                    let changed = other[field].get(key).is_some_and(|counterpart| counterpart != value);
+                    *value = if changed { format!("*** ({label})") } else { "***".into() }.into();
+                }
+            }
+            Some(malformed) => *malformed = "***".into(),
+            None => {}
+        }
+    }
+    // Other tools keep their own copy of the whole object in an annotation.
+    let annotations =
+        shown.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations")).and_then(Value::as_object_mut);
+    for value in annotations.into_iter().flat_map(|entries| entries.values_mut()) {
+        let text = manifest::text(value);
+        if text.contains("\"data\"") || text.contains("\"stringData\"") {
+            *value = "***".into();
+        }
+    }
+}
+
+fn without(object: &Value, fields: &[&str]) -> Value {
+    let mut object = object.clone();
+    for field in fields {
+        object.remove_at(&["metadata", field]);
+    }
+    object
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn secret(version: &str, data: Value) -> Value {
+        let record = json!({"data": data}).to_string();
+        let metadata = json!({"name": "s", "resourceVersion": version, "managedFields": [version], "annotations": {LAST_APPLIED: record}});
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})
+    }
+
+    #[test]
+    fn bookkeeping_and_hidden_fields_are_no_change() {
+        let (old, new) = (secret("1", json!({"a": "b2xk"})), secret("2", json!({"a": "bmV3"})));
+        assert!(differs(&old, &new, &HiddenFields::default()));
+        assert!(!differs(&old, &new, &HiddenFields::parse(&["data.a".into()]).unwrap()));
+        assert!(!differs(&old, &secret("2", old["data"].clone()), &HiddenFields::default()));
+    }
+
+    #[test]
+    fn a_secrets_change_is_visible_and_its_values_are_not() {
+        let old = secret("1", json!({"rotated": "b2xk", "same": "eA=="}));
+        let new = secret("2", json!({"rotated": "bmV3", "same": "eA=="}));
+        let shown = |label| {
+            to_yaml(
+                &json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "data": {"rotated": label, "same": "***"}}),
+            )
+        };
+        assert_eq!(
+            sides(Some(&old), Some(&new), &HiddenFields::default()),
+            (shown("*** (before)"), shown("*** (after)"))
+        );
+    }
+}

@@ -1,0 +1,125 @@
+//! The lists of built-in kinds that merge item by item.
+
+use manifest::schema::Type;
+use manifest::text;
+use serde_json::Value;
+
+use crate::merge;
+
+/// What makes two items of a list the same item.
+#[derive(Clone, Copy)]
+pub(crate) enum Identity {
+    /// Being equal.
+    Itself,
+    /// These fields.
+    Fields(&'static [&'static str]),
+    /// The name, or else the number in this field together with the protocol.
+    Port(&'static str),
+}
+
+/// The patch keys of the API server's OpenAPI document, which k8s-openapi's schemas leave out.
+pub(crate) fn identity(owner: &str, field: &str) -> Option<Identity> {
+    Some(Identity::Fields(match (owner, field) {
+        ("ObjectMeta", "finalizers") | ("NodeSpec", "podCIDRs") => return Some(Identity::Itself),
+        ("ServiceSpec", "ports") => return Some(Identity::Port("port")),
+        ("Container" | "EphemeralContainer", "ports") => return Some(Identity::Port("containerPort")),
+        ("Container" | "EphemeralContainer", "env")
+        | ("PodSpec", "containers" | "initContainers" | "ephemeralContainers" | "imagePullSecrets")
+        | ("PodSpec", "volumes" | "resourceClaims" | "schedulingGates")
+        | ("PodStatus", "resourceClaimStatuses")
+        | ("ServiceAccount", "secrets")
+        | ("CSINodeSpec", "drivers")
+        | ("MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration", "webhooks")
+        | ("MutatingWebhook" | "ValidatingWebhook", "matchConditions")
+        | ("ValidatingAdmissionPolicySpec", "matchConditions" | "variables") => &["name"],
+        ("Container" | "EphemeralContainer", "volumeMounts") => &["mountPath"],
+        ("Container" | "EphemeralContainer", "volumeDevices") => &["devicePath"],
+        ("PodSpec", "hostAliases") | ("PodStatus", "hostIPs" | "podIPs") => &["ip"],
+        ("PodSpec", "topologySpreadConstraints") => &["topologyKey", "whenUnsatisfiable"],
+        ("ObjectMeta", "ownerReferences") | ("ResourceClaimStatus", "reservedFor") => &["uid"],
+        ("NodeStatus", "addresses") => &["type"],
+        (_, "conditions") if owner.ends_with("Status") => &["type"],
+        _ => return None,
+    }))
+}
+
+impl Identity {
+    /// The fields that an item must keep in order to be recognised.
+    pub(crate) fn keeps(self, field: &str) -> bool {
+        match self {
+            Self::Itself => true,
+            Self::Fields(fields) => fields.contains(&field),
+            Self::Port(number) => ["name", "protocol", number].contains(&field),
+        }
+    }
+
+    /// Tests of sameness are tried from the strictest, pass 0, to the loosest, pass 1.
+    fn same(self, pass: usize, one: &Value, other: &Value) -> bool {
+        let protocol = |port: &Value| port["protocol"].as_str().unwrap_or("TCP").to_owned();
+        match (self, pass) {
+            (Self::Itself, _) => one == other,
+            (Self::Fields(fields), 0) => fields.iter().all(|field| one[field] == other[field]),
+            (Self::Fields(fields), _) => one[fields[0]] == other[fields[0]],
+            (Self::Port(_), 0) => !text(&one["name"]).is_empty() && one["name"] == other["name"],
+            (Self::Port(number), _) => one[number] == other[number] && protocol(one) == protocol(other),
+        }
+    }
+
+    /// For each of `wanted`, the index of the same item in `present`. No index is used twice.
+    fn pair(self, wanted: &[Value], present: &[Value]) -> Vec<Option<usize>> {
+        let mut pairs = vec![None; wanted.len()];
+        let mut taken = vec![false; present.len()];
+        for pass in 0..2 {
+            for (item, pair) in wanted.iter().zip(&mut pairs).filter(|(_, pair)| pair.is_none()) {
+                *pair = (0..present.len()).find(|&index| !taken[index] && self.same(pass, item, &present[index]));
+                pair.iter().for_each(|&index| taken[index] = true);
+            }
+        }
+        pairs
+    }
+}
+
+/// Items of `desired` merge into their twins, twins of `last` alone go, and all others stay.
+pub(crate) fn merge(
+    live: &[Value],
+    desired: &[Value],
+    last: &[Value],
+    identity: Identity,
+    item: Option<Type>,
+) -> Vec<Value> {
+    let mut twins = identity.pair(desired, live);
+    if let (Identity::Port("port"), [only], [first, ..]) = (identity, live, desired)
+        && twins.iter().all(Option::is_none)
+        && [only, first].iter().any(|port| text(&port["name"]).is_empty())
+    {
+        // A Service's port can be unnamed only while it is alone, so the old one cannot stay beside the new.
+        twins[0] = Some(0);
+    }
+    let applied = identity.pair(last, live);
+    let last_of = |index: usize| applied.iter().position(|twin| *twin == Some(index)).map(|at| &last[at]);
+    let mut untouched =
+        (0..live.len()).filter(|&index| !twins.contains(&Some(index)) && last_of(index).is_none()).peekable();
+    let mut merged = Vec::new();
+    for (wanted, &twin) in desired.iter().zip(&twins) {
+        // The server's own order for a strategic merge: order matters to `env`, and a new order rolls out.
+        while let Some(index) = untouched.next_if(|&index| twin.is_some_and(|twin| index < twin)) {
+            merged.push(live[index].clone());
+        }
+        let present = twin.map_or(Value::Null, |index| without_stale_target(&live[index], wanted, identity));
+        merged.push(merge::merge(&present, wanted, twin.and_then(last_of).unwrap_or(&Value::Null), item));
+    }
+    merged.extend(untouched.map(|index| live[index].clone()));
+    merged
+}
+
+/// A `targetPort` that only repeats the port's number follows a new number, as it does with kubectl.
+fn without_stale_target(live: &Value, wanted: &Value, identity: Identity) -> Value {
+    let mut port = live.clone();
+    if let (Identity::Port("port"), Value::Object(fields)) = (identity, &mut port)
+        && wanted.get("port").is_some_and(|number| *number != live["port"])
+        && live["targetPort"] == live["port"]
+    {
+        fields.remove("targetPort");
+    }
+    port
+}

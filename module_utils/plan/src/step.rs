@@ -1,0 +1,149 @@
+//! The write that brings a live object to the desired one.
+
+use manifest::Object;
+use manifest::schema::Type;
+use serde_json::Value;
+
+use crate::last_applied;
+use crate::merge::{difference, merge};
+
+/// How an object that exists is brought up to date.
+#[derive(Clone, Debug)]
+pub enum Update {
+    /// Leave alone what is not mentioned. Each type is tried in turn; none means the best for the kind.
+    Patch(Vec<MergeType>),
+    /// Also remove what an earlier apply set and this one leaves out.
+    Apply,
+    /// Leave the merge to the server.
+    ServerSideApply,
+    /// Remove all that is not mentioned.
+    Replace,
+}
+
+impl Default for Update {
+    fn default() -> Self {
+        Self::Patch(Vec::new())
+    }
+}
+
+/// How a patch treats lists.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum MergeType {
+    /// It replaces them whole.
+    Merge,
+    /// It merges those that have keys.
+    Strategic,
+}
+
+/// One write, or none.
+#[derive(Debug, PartialEq)]
+pub enum Step {
+    /// A write would provably change nothing.
+    Keep,
+    /// Create this object.
+    Create(Value),
+    /// Send the first of these patches that the server takes.
+    Patch(Vec<Patch>),
+    /// Apply this object on the server.
+    ServerSideApply(Value),
+    /// Put this object in the place of the live one.
+    Replace(Value),
+}
+
+/// A patch, and how the server is to read it.
+#[derive(Debug, PartialEq)]
+pub struct Patch {
+    /// How lists in it are meant.
+    pub merge_type: MergeType,
+    /// The patch.
+    pub body: Value,
+}
+
+impl Patch {
+    /// Whether it holds a list that was merged from the live object, and so is right for that version alone.
+    pub fn depends_on_live(&self) -> bool {
+        self.merge_type == MergeType::Merge && has_list(&self.body)
+    }
+}
+
+/// The step from `live`, which is `None` for an object that does not exist, to `desired`.
+pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
+    let Some(live) = live else {
+        let mut new = predict(desired, None, update);
+        // The server would store a null label as an empty one.
+        for field in ["labels", "annotations"] {
+            if new["metadata"][field].is_object() {
+                new.mapping_at(&["metadata", field]).retain(|_, value| !value.is_null());
+            }
+        }
+        // The server refuses one on a new object; kubectl drops it too.
+        new.remove_at(&["metadata", "resourceVersion"]);
+        return if matches!(update, Update::ServerSideApply) { Step::ServerSideApply(new) } else { Step::Create(new) };
+    };
+    let patches = match update {
+        Update::Replace => return Step::Replace(desired.clone()),
+        Update::ServerSideApply => return Step::ServerSideApply(desired.clone()),
+        Update::Apply => merge_patch(live, &predict(desired, Some(live), update)).into_iter().collect(),
+        Update::Patch(merge_types) => patches(desired, live, merge_types),
+    };
+    if patches.is_empty() { Step::Keep } else { Step::Patch(patches) }
+}
+
+/// The object after the step, but for the server's defaults.
+pub fn predict(desired: &Value, live: Option<&Value>, update: &Update) -> Value {
+    let (known, nothing) = (Type::of(desired), &Value::Null);
+    match (update, live) {
+        (Update::Apply, None) => last_applied::annotate(desired, nothing),
+        (_, None) | (Update::Replace, _) => desired.clone(),
+        (Update::Apply, Some(live)) => {
+            merge(live, &last_applied::annotate(desired, live), &last_applied::read(live), known)
+        }
+        (Update::Patch(merge_types), Some(live)) if merge_types.first() == Some(&MergeType::Merge) => {
+            merge(live, desired, nothing, None)
+        }
+        (_, Some(live)) => merge(live, desired, nothing, known),
+    }
+}
+
+fn patches(desired: &Value, live: &Value, merge_types: &[MergeType]) -> Vec<Patch> {
+    let known = Type::of(desired);
+    let merge_types = match merge_types {
+        [] if known.is_some() => &[MergeType::Strategic],
+        // An extension server may know the keys of its lists; a custom resource refuses the first attempt.
+        [] => &[MergeType::Strategic, MergeType::Merge][..],
+        given => given,
+    };
+    let merged_here = |known| merge_patch(live, &merge(live, desired, &Value::Null, known));
+    let by_server = || Some(Patch { merge_type: MergeType::Strategic, body: desired.clone() });
+    let patch = |merge_type: &MergeType| match merge_type {
+        MergeType::Merge => merged_here(None),
+        MergeType::Strategic if has_directive(desired) => by_server(),
+        MergeType::Strategic if known.is_some() => merged_here(known),
+        MergeType::Strategic => {
+            merged_here(None).and_then(|plain| if has_list(&plain.body) { by_server() } else { Some(plain) })
+        }
+    };
+    let mut patches: Vec<_> = merge_types.iter().map_while(patch).collect();
+    patches.dedup();
+    patches
+}
+
+fn merge_patch(live: &Value, merged: &Value) -> Option<Patch> {
+    difference(live, merged).map(|body| Patch { merge_type: MergeType::Merge, body })
+}
+
+fn has_list(value: &Value) -> bool {
+    value.is_array() || value.as_object().is_some_and(|entries| entries.values().any(has_list))
+}
+
+/// Whether the author steers the strategic merge, which only the server then follows.
+fn has_directive(value: &Value) -> bool {
+    const DIRECTIVES: [&str; 4] = ["$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/"];
+    match value {
+        Value::Array(members) => members.iter().any(has_directive),
+        Value::Object(entries) => entries
+            .iter()
+            .any(|(key, member)| DIRECTIVES.iter().any(|name| key.starts_with(name)) || has_directive(member)),
+        _ => false,
+    }
+}

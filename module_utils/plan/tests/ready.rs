@@ -1,0 +1,72 @@
+//! When each kind counts as ready.
+
+use plan::ready::{Condition, Verdict, meets, rolled_out};
+use serde_json::{Value, json};
+
+fn object(api_version: &str, kind: &str, spec: Value, status: Value) -> Value {
+    json!({"apiVersion": api_version, "kind": kind, "metadata": {"generation": 2}, "spec": spec, "status": status})
+}
+
+fn waiting(state: &str) -> Verdict {
+    Verdict::Waiting(state.into())
+}
+
+#[test]
+fn a_deployment_is_ready_when_only_new_ready_replicas_run() {
+    for (observed, total, updated, available, expected) in [
+        (1, 2, 2, 2, waiting("its controller has not seen the latest change")),
+        (2, 2, 2, 0, waiting("0 of 2 replicas ready")),
+        (2, 3, 1, 2, waiting("1 of 2 replicas updated")),
+        (2, 3, 2, 2, waiting("1 old replicas still running")),
+        (2, 2, 2, 2, Verdict::Ready),
+    ] {
+        let status = json!({"observedGeneration": observed, "replicas": total, "updatedReplicas": updated, "availableReplicas": available});
+        assert_eq!(rolled_out(&object("apps/v1", "Deployment", json!({"replicas": 2}), status)), expected);
+    }
+}
+
+#[test]
+fn a_passed_progress_deadline_counts_only_for_the_current_generation() {
+    let verdict = |observed: i64| {
+        let status = json!({"observedGeneration": observed, "conditions": [{"type": "Progressing", "reason": "ProgressDeadlineExceeded"}]});
+        rolled_out(&object("apps/v1", "Deployment", json!({"replicas": 1}), status))
+    };
+    assert!(matches!((verdict(1), verdict(2)), (Verdict::Waiting(_), Verdict::Failed(_))));
+}
+
+#[test]
+fn a_partition_holds_replicas_back() {
+    let verdict = |partition: i64| {
+        let spec = json!({"replicas": 3, "updateStrategy": {"rollingUpdate": {"partition": partition}}});
+        rolled_out(&object(
+            "apps/v1",
+            "StatefulSet",
+            spec,
+            json!({"observedGeneration": 2, "readyReplicas": 3, "updatedReplicas": 1}),
+        ))
+    };
+    assert_eq!((verdict(2), verdict(1)), (Verdict::Ready, waiting("1 of 2 replicas updated")));
+}
+
+#[test]
+fn a_condition_of_an_older_generation_does_not_count() {
+    let wanted = Condition { name: "ready".into(), status: "True".into(), reason: None };
+    let verdict = |observed: i64| {
+        let status = json!({"conditions": [{"type": "Ready", "status": "True", "observedGeneration": observed}]});
+        meets(&object("x.io/v1", "Widget", json!({}), status), &wanted)
+    };
+    assert!(matches!((verdict(1), verdict(2)), (Verdict::Waiting(_), Verdict::Ready)));
+}
+
+#[test]
+fn a_failed_job_ends_every_wait_but_one_for_its_failure() {
+    let job = object(
+        "batch/v1",
+        "Job",
+        json!({}),
+        json!({"conditions": [{"type": "Failed", "status": "True", "reason": "Deadline"}]}),
+    );
+    let until = |name: &str| meets(&job, &Condition { name: name.into(), status: "True".into(), reason: None });
+    assert_eq!(until("Complete"), Verdict::Failed("it failed: Deadline".into()));
+    assert_eq!(until("Failed"), Verdict::Ready);
+}

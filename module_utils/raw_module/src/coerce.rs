@@ -1,0 +1,121 @@
+//! Converts a value to an option's type as Ansible does: ad-hoc arguments all arrive as text.
+
+use serde_json::{Map, Value};
+
+/// The value in the type that `schema` names. One that does not convert is left for validation to refuse.
+pub(crate) fn coerce(value: Value, schema: &Value) -> Value {
+    let converted = match (schema["type"].as_str(), &value) {
+        (Some("string") | None, Value::String(text)) if schema["format"] == "path" => Some(expand_path(text).into()),
+        (None, Value::Array(items)) if schema["format"] == "path" => {
+            Some(items.iter().map(|item| coerce(item.clone(), schema)).collect())
+        }
+        (Some("string"), Value::Bool(flag)) => Some(if *flag { "True" } else { "False" }.into()),
+        (Some("string"), Value::Number(number)) => Some(number.to_string().into()),
+        (Some("boolean"), Value::String(text)) => boolean(text),
+        (Some("boolean"), Value::Number(number)) => boolean(number.to_string().trim_end_matches(".0")),
+        (Some("integer"), Value::String(text)) => integer(text),
+        (Some("integer"), Value::Number(number)) => integer(&number.to_string()),
+        (Some("number"), Value::String(text)) => serde_json::from_str(text).ok().map(Value::Number),
+        (Some("array"), Value::String(text)) => Some(list(text)),
+        (Some("array"), Value::Bool(_) | Value::Number(_) | Value::Object(_)) => Some(vec![value.clone()].into()),
+        (Some("object"), Value::String(text)) => dictionary(text),
+        _ => None,
+    };
+    converted.unwrap_or(value)
+}
+
+fn expand_path(path: &str) -> String {
+    let variable = |name: &str| std::env::var(name).ok();
+    shellexpand::full_with_context_no_errors(path, || variable("HOME"), variable).into_owned()
+}
+
+fn boolean(text: &str) -> Option<Value> {
+    match text.trim().to_lowercase().as_str() {
+        "y" | "yes" | "on" | "1" | "true" | "t" => Some(true.into()),
+        "n" | "no" | "off" | "0" | "false" | "f" => Some(false.into()),
+        _ => None,
+    }
+}
+
+fn integer(text: &str) -> Option<Value> {
+    let (whole, fraction) = text.trim().split_once('.').unwrap_or((text.trim(), ""));
+    whole.parse::<i64>().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0')).map(Value::from)
+}
+
+fn list(text: &str) -> Value {
+    match serde_json::from_str(text) {
+        Ok(list @ Value::Array(_)) => list,
+        Ok(only @ Value::Object(_)) => vec![only].into(),
+        _ => text.split(',').collect(),
+    }
+}
+
+/// JSON, or `key=value` pairs apart by commas or spaces.
+fn dictionary(text: &str) -> Option<Value> {
+    if text.trim_start().starts_with('{') {
+        return serde_json::from_str(text).ok();
+    }
+    let mut pairs = vec![String::new()];
+    let mut quote = None;
+    for character in text.chars() {
+        match (quote, character) {
+            (None, '"' | '\'') => quote = Some(character),
+            (None, ',' | ' ') => pairs.push(String::new()),
+            (Some(open), _) if open == character => quote = None,
+            _ => pairs.last_mut()?.push(character),
+        }
+    }
+    let entries = pairs.iter().filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('='));
+    let map: Map<_, _> =
+        entries.map(|pair| pair.map(|(key, value)| (key.into(), value.into()))).collect::<Option<_>>()?;
+    (!map.is_empty()).then(|| map.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    fn to(name: &str, value: Value) -> Value {
+        coerce(value, &json!({"type": name}))
+    }
+
+    #[test]
+    fn converts_as_ansible_does() {
+        for (name, given, expected) in [
+            ("boolean", json!("Yes"), json!(true)),
+            ("boolean", json!(0), json!(false)),
+            ("boolean", json!("perhaps"), json!("perhaps")),
+            ("integer", json!(" 3"), json!(3)),
+            ("integer", json!(3.0), json!(3)),
+            ("integer", json!("3.5"), json!("3.5")),
+            ("string", json!(true), json!("True")),
+            ("string", json!(1.5), json!("1.5")),
+            ("array", json!("a,b"), json!(["a", "b"])),
+            ("array", json!(r#"[{"port": 80}]"#), json!([{"port": 80}])),
+            ("object", json!("a=1, b='x y'"), json!({"a": "1", "b": "x y"})),
+            ("object", json!(r#"{"a": 1}"#), json!({"a": 1})),
+            ("object", json!("word"), json!("word")),
+        ] {
+            assert_eq!(to(name, given.clone()), expected, "{given} as {name}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn an_integer_survives_being_text(number: i64) {
+            prop_assert_eq!(to("integer", to("string", json!(number))), json!(number));
+        }
+
+        #[test]
+        fn coercing_twice_changes_nothing(text in "[ -~]{0,12}", name in "string|boolean|integer|array|object") {
+            let once = to(&name, json!(text));
+            prop_assert_eq!(to(&name, once.clone()), once);
+        }
+    }
+}

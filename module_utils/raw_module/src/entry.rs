@@ -1,0 +1,112 @@
+//! From a command line to exactly one reply.
+
+use std::io::{Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use crate::reply::{Failure, render, render_failure};
+use crate::task::Task;
+use crate::{options, validate};
+
+/// A module, as the protocol sees it.
+#[derive(Clone, Copy)]
+pub struct Module {
+    /// Its name within the collection.
+    pub name: &'static str,
+    /// Example tasks, as YAML.
+    pub examples: &'static str,
+    /// The schema of its options.
+    pub options: fn() -> Value,
+    /// The schema of its result.
+    pub result: fn() -> Value,
+    /// Runs it on validated options, through [`call`].
+    pub run: fn(Value, &Task) -> Result<String, Failure>,
+}
+
+/// Hands validated options to a typed function, and renders what it returns.
+pub fn call<Args: DeserializeOwned, Output: Serialize>(
+    options: Value,
+    task: &Task,
+    run: impl FnOnce(Args) -> Result<Output, Failure>,
+) -> Result<String, Failure> {
+    let args = serde_json::from_value(options)
+        .map_err(|error| Failure::new(task, format!("An option is invalid: {error}")))?;
+    Ok(render(&run(args)?, task))
+}
+
+/// Answers the args file named on the command line, or standard input for `-`.
+pub fn main(modules: &[Module]) -> ExitCode {
+    // A panic's text may quote data, so only its place is shown.
+    panic::set_hook(Box::new(|info| {
+        drop(info.location().map(|place| writeln!(std::io::stderr(), "internal error at {place}")))
+    }));
+    let reply = match read_args() {
+        Ok(args) => answer(&args, modules),
+        Err(message) => refuse(message),
+    };
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(reply.as_bytes()).and_then(|()| stdout.write_all(b"\n")) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(_) => ExitCode::FAILURE,
+    }
+}
+
+fn read_args() -> Result<Vec<u8>, String> {
+    let path = std::env::args_os().nth(1).ok_or("Give the path of a JSON args file, or - for standard input.")?;
+    let mut bytes = Vec::new();
+    let read = match path == "-" {
+        true => std::io::stdin().read_to_end(&mut bytes),
+        false => std::fs::File::open(&path).and_then(|mut file| file.read_to_end(&mut bytes)),
+    };
+    read.map(|_| bytes).map_err(|error| format!("Cannot read the args file {}: {error}", path.display()))
+}
+
+fn refuse(message: String) -> String {
+    let task = Task::default();
+    render_failure(Failure::new(&task, message), &task)
+}
+
+/// The one JSON reply to the contents of an args file, whatever they are.
+pub fn answer(args: &[u8], modules: &[Module]) -> String {
+    let mut args = match serde_json::from_slice::<Value>(args) {
+        Ok(Value::Object(args)) => args,
+        Ok(_) => return refuse("The task's arguments must be a JSON object.".into()),
+        Err(error) => {
+            return refuse(format!(
+                "The task's arguments are not valid JSON ({error}). Infinity, NaN and text that is not UTF-8 cannot be sent."
+            ));
+        }
+    };
+    let Some(module) = choose(&args, modules) else {
+        let names: Vec<_> = modules.iter().map(|module| module.name).collect();
+        return refuse(format!("Set _ferrokube_module to one of: {}.", names.join(", ")));
+    };
+    let task = Task::take_from(&mut args);
+    panic::catch_unwind(AssertUnwindSafe(|| run(module, args.into(), &task, modules)))
+        .unwrap_or_else(|_| Err(Failure::new(&task, format!("Internal error in {}; please report it.", module.name))))
+        .unwrap_or_else(|failure| render_failure(failure, &task))
+}
+
+fn choose<'a>(args: &Map<String, Value>, modules: &'a [Module]) -> Option<&'a Module> {
+    if let [only] = modules {
+        return Some(only);
+    }
+    let requested = args.get("_ferrokube_module").or(args.get("_ansible_module_name"))?.as_str()?;
+    modules.iter().find(|module| requested.rsplit('.').next() == Some(module.name))
+}
+
+fn run(module: &Module, given: Value, task: &Task, siblings: &[Module]) -> Result<String, Failure> {
+    let schema = (module.options)();
+    let mut given = options::normalize(given, &schema, task);
+    validate::validate(&given, &schema, module.name, siblings).map_err(|faults| Failure::new(task, faults))?;
+    if task.check_mode && schema["x-check-mode"] == false {
+        let message = format!("{} does not support check mode", module.name);
+        return Ok(render(&json!({"changed": false, "skipped": true, "msg": message}), task));
+    }
+    options::fill_defaults(&mut given, &schema);
+    (module.run)(given, task)
+}

@@ -1,0 +1,17 @@
+//! Ansible's binary-module protocol: an args file in, one JSON reply out.
+//!
+//! A module declares its options once, as a struct that derives `JsonSchema`. That schema gives
+//! validation, coercion and the documentation. [`schema`] lists the keywords that it may use.
+
+mod coerce;
+pub mod docs;
+mod entry;
+mod options;
+mod reply;
+pub mod schema;
+mod task;
+mod validate;
+
+pub use entry::{Module, answer, call, main};
+pub use reply::{Diff, Failure};
+pub use task::Task;

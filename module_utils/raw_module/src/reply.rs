@@ -1,0 +1,73 @@
+//! The parts of a reply that Ansible itself reads.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::task::Task;
+
+/// Why a task failed. A result that has something to report beside the failure flattens one into itself.
+#[derive(Clone, Debug, Serialize)]
+pub struct Failure {
+    failed: bool,
+    msg: String,
+    #[serde(flatten)]
+    details: Map<String, Value>,
+}
+
+impl Failure {
+    /// A failure whose message is one line, free of the task's secrets.
+    pub fn new(task: &Task, message: impl std::fmt::Display) -> Self {
+        let message = task.redact(&message.to_string());
+        let lines: Vec<_> = message.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        Self { failed: true, msg: lines.join(" "), details: Map::new() }
+    }
+
+    /// Adds a key beside `msg`.
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.details.insert(key.into(), value.into());
+        self
+    }
+
+    /// `msg` and the keys beside it, for a failure that is reported without failing the task.
+    pub fn to_entry(&self) -> Map<String, Value> {
+        self.details.clone().into_iter().chain([("msg".into(), self.msg.clone().into())]).collect()
+    }
+}
+
+/// Two texts that `--diff` compares.
+#[derive(Clone, Debug, JsonSchema, Serialize)]
+pub struct Diff {
+    /// The text before the task; empty for something new.
+    pub before: String,
+    /// The text after the task; empty for something removed.
+    pub after: String,
+    /// What `before` shows.
+    pub before_header: String,
+    /// What `after` shows.
+    pub after_header: String,
+}
+
+impl Diff {
+    /// The change of the thing named `subject`.
+    pub fn new(subject: impl std::fmt::Display, before: String, after: String) -> Self {
+        Self { before, after, before_header: subject.to_string(), after_header: subject.to_string() }
+    }
+}
+
+pub(crate) fn render(output: &impl Serialize, task: &Task) -> String {
+    #[derive(Serialize)]
+    struct Reply<'a, T> {
+        #[serde(flatten)]
+        output: &'a T,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        warnings: Vec<String>,
+    }
+    serde_json::to_string(&Reply { output, warnings: task.warnings() }).unwrap_or_else(|error| {
+        serde_json::json!({"failed": true, "msg": format!("The result is not JSON: {error}")}).to_string()
+    })
+}
+
+pub(crate) fn render_failure(failure: Failure, task: &Task) -> String {
+    render(&failure.with("changed", false), task)
+}

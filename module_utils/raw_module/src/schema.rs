@@ -1,0 +1,114 @@
+//! Schemas of options and results, in the flat form that the rest of this crate reads.
+//!
+//! Beside JSON Schema's own, an option may carry these keywords, through `#[schemars(extend(...))]`:
+//!
+//! | Keyword | Meaning |
+//! |---|---|
+//! | `default` | The value of an omitted option |
+//! | `x-aliases` | Other names for it |
+//! | `x-env` | The environment variable that stands in for it |
+//! | `x-excludes` | Options that may not be given with it |
+//! | `writeOnly` | Its value is a secret |
+//! | `format: path` | `~` and `$VARIABLES` in it are expanded |
+//!
+//! On the options' struct, `x-check-mode: false` skips the module in check mode.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+/// The schema of a module's options.
+pub fn of_options<T: JsonSchema>() -> Value {
+    let mut schema = generate::<T>(SchemaSettings::draft07());
+    add_rules(&mut schema);
+    schema
+}
+
+/// The schema of a module's result.
+pub fn of_result<T: JsonSchema>() -> Value {
+    generate::<T>(SchemaSettings::draft07().for_serialize())
+}
+
+fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
+    settings.inline_subschemas = true;
+    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    flatten(&mut schema);
+    schema
+}
+
+/// The named members of an object's schema.
+pub(crate) fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    schema["properties"].as_object().into_iter().flatten()
+}
+
+/// The texts in a keyword that holds a list of them.
+pub(crate) fn names<'a>(schema: &'a Value, keyword: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    schema[keyword].as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
+/// Drops "or null", since null counts as omitted, and turns a choice of constants into an `enum`.
+fn flatten(schema: &mut Value) {
+    if schema.is_boolean() {
+        *schema = json!({});
+    }
+    let Some(keywords) = schema.as_object_mut() else { return };
+    if let Some(Value::Array(variants)) = keywords.remove("anyOf")
+        && let [Value::Object(only), null] = variants.as_slice()
+        && null["type"] == "null"
+    {
+        for (keyword, value) in only {
+            keywords.entry(keyword).or_insert_with(|| value.clone());
+        }
+    }
+    if let Some(Value::Array(variants)) = keywords.remove("oneOf") {
+        let choices =
+            variants.iter().flat_map(|variant| variant["const"].as_str().into_iter().chain(names(variant, "enum")));
+        keywords.insert("enum".into(), choices.collect());
+        keywords.insert("type".into(), "string".into());
+    }
+    drop_null(keywords);
+    if let Some(items) = keywords.get_mut("items") {
+        flatten(items);
+    }
+    keywords
+        .get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flat_map(Map::values_mut)
+        .for_each(flatten);
+}
+
+fn drop_null(keywords: &mut Map<String, Value>) {
+    if let Some(Value::Array(types)) = keywords.get("type")
+        && let Some(only) = types.iter().find(|name| *name != "null")
+    {
+        keywords.insert("type".into(), only.clone());
+    }
+    if let Some(Value::Array(choices)) = keywords.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
+    if keywords.get("default").is_some_and(Value::is_null) {
+        keywords.remove("default");
+    }
+}
+
+/// States the rules that our keywords imply in JSON Schema's terms, so that jsonschema checks them.
+fn add_rules(schema: &mut Value) {
+    if let Some(items) = schema.get_mut("items") {
+        add_rules(items);
+    }
+    let Some(Value::Object(options)) = schema.get_mut("properties") else { return };
+    options.values_mut().for_each(add_rules);
+    let exclusions: Vec<Value> = properties(schema)
+        .flat_map(|(name, option)| {
+            names(option, "x-excludes").map(move |other| json!({"not": {"required": [name, other]}}))
+        })
+        .collect();
+    let required: Value =
+        names(schema, "required").filter(|name| schema["properties"][name].get("default").is_none()).collect();
+    if !exclusions.is_empty() {
+        schema["allOf"] = exclusions.into();
+    }
+    schema["required"] = required;
+    schema["additionalProperties"] = false.into();
+}

@@ -1,0 +1,77 @@
+//! What Ansible says about a task beside its options, and what a module says beside its result.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use base64::prelude::*;
+use serde_json::{Map, Value};
+
+const MASK: &str = "********";
+/// Masking a shorter secret would garble messages and give the secret away by its gaps.
+const SHORTEST_SECRET: usize = 4;
+
+/// One run of a module. Its clones share their warnings and secrets.
+#[derive(Clone, Default)]
+pub struct Task {
+    /// Predict, and change nothing.
+    pub check_mode: bool,
+    /// Report differences.
+    pub diff: bool,
+    carried_files: BTreeMap<String, Vec<u8>>,
+    secrets: Rc<RefCell<BTreeSet<String>>>,
+    warnings: Rc<RefCell<Vec<String>>>,
+}
+
+impl Task {
+    /// Takes the keys that are not options out of `args`.
+    pub(crate) fn take_from(args: &mut Map<String, Value>) -> Self {
+        let flag = |name: &str| args.get(name) == Some(&Value::Bool(true));
+        let files = args.get("_ferrokube_files").and_then(Value::as_object).into_iter().flatten();
+        let task = Self {
+            check_mode: flag("_ansible_check_mode"),
+            diff: flag("_ansible_diff"),
+            carried_files: files
+                .filter_map(|(path, content)| Some((path.clone(), BASE64_STANDARD.decode(content.as_str()?).ok()?)))
+                .collect(),
+            ..Self::default()
+        };
+        args.retain(|key, _| !key.starts_with("_ansible_") && !key.starts_with("_ferrokube_"));
+        task
+    }
+
+    /// Vaulted files by path. The action plugin sends them decrypted, so that no clear copy is left on disk.
+    pub fn carried_files(&self) -> &BTreeMap<String, Vec<u8>> {
+        &self.carried_files
+    }
+
+    /// Adds a warning to the reply, once.
+    pub fn warn(&self, warning: impl Into<String>) {
+        let (warning, mut warnings) = (warning.into(), self.warnings.borrow_mut());
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    /// Keeps `secret` out of every message and warning.
+    pub fn conceal(&self, secret: &str) {
+        let secret = secret.trim();
+        if secret.len() >= SHORTEST_SECRET {
+            // Servers quote what they refuse, with escapes.
+            let quoted = Value::from(secret).to_string();
+            self.secrets.borrow_mut().extend([secret.to_owned(), quoted[1..quoted.len() - 1].to_owned()]);
+        }
+    }
+
+    /// `text` with every concealed secret masked.
+    pub fn redact(&self, text: &str) -> String {
+        let secrets = self.secrets.borrow();
+        let mut present: Vec<_> = secrets.iter().filter(|secret| text.contains(*secret)).collect();
+        present.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        present.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        self.warnings.borrow().iter().map(|warning| self.redact(warning)).collect()
+    }
+}

@@ -1,0 +1,96 @@
+//! Checks options with jsonschema, and words the faults itself: jsonschema's own text quotes secrets.
+
+use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind as Kind;
+use serde_json::Value;
+
+use crate::Module;
+use crate::schema::{names, properties};
+
+/// Every fault in `options`, on one line. `siblings` are searched for an option that belongs elsewhere.
+pub(crate) fn validate(options: &Value, schema: &Value, module: &str, siblings: &[Module]) -> Result<(), String> {
+    let validator =
+        jsonschema::draft7::new(schema).map_err(|error| format!("The schema of {module} is invalid: {error}"))?;
+    let mut faults: Vec<String> =
+        validator.iter_errors(options).map(|error| describe(&error, schema, module, siblings)).collect();
+    faults.dedup();
+    if faults.is_empty() { Ok(()) } else { Err(faults.join("; ")) }
+}
+
+fn describe(error: &ValidationError, root: &Value, module: &str, siblings: &[Module]) -> String {
+    let mut schema = root;
+    let mut path = Vec::new();
+    for step in error.instance_path().as_str().split('/').skip(1) {
+        match schema["properties"].get(step) {
+            Some(member) => {
+                path.push(step);
+                schema = member;
+            }
+            None if schema.get("items").is_some() => schema = &schema["items"],
+            None => schema = &schema["additionalProperties"],
+        }
+    }
+    let name = path.join(".");
+    let within = if path.is_empty() { String::new() } else { format!(" found in {name}") };
+    match error.kind() {
+        Kind::Required { property } => format!("missing required arguments: {}{within}", plain(property)),
+        Kind::Not { schema } => {
+            format!(
+                "parameters are mutually exclusive: {}{within}",
+                names(schema, "required").collect::<Vec<_>>().join("|")
+            )
+        }
+        Kind::Enum { .. } => {
+            let choices = names(schema, "enum").collect::<Vec<_>>().join(", ");
+            format!("value of {name} must be one of: {choices}, got: {}", plain(error.instance()))
+        }
+        Kind::AdditionalProperties { unexpected } => {
+            let siblings = if path.is_empty() { siblings } else { &[] };
+            let hints: String = unexpected.iter().filter_map(|option| hint(option, schema, siblings)).collect();
+            format!("Unsupported parameters for ({module}) module: {}{within}.{hints}", unexpected.join(", "))
+        }
+        Kind::Minimum { limit } => {
+            format!("value of {name} must be at least {limit}, got: {}", plain(error.instance()))
+        }
+        Kind::Maximum { limit } => format!("value of {name} must be at most {limit}, got: {}", plain(error.instance())),
+        Kind::MinLength { .. } | Kind::MinItems { .. } => format!("value of {name} must not be empty"),
+        Kind::Type { .. } => format!(
+            "argument '{name}' is of type {} and we were unable to convert to {}",
+            type_of(error.instance()),
+            crate::docs::type_name(schema)
+        ),
+        _ => format!("argument '{name}' is invalid: {}", error.masked()),
+    }
+}
+
+fn hint(unknown: &str, schema: &Value, siblings: &[Module]) -> Option<String> {
+    let owners: Vec<_> =
+        siblings.iter().filter(|other| (other.options)()["properties"].get(unknown).is_some()).collect();
+    if let [owner] = owners.as_slice() {
+        return Some(format!(" '{unknown}' is only a supported parameter for the '{}' module.", owner.name));
+    }
+    let known = properties(schema).flat_map(|(name, option)| names(option, "x-aliases").chain([name.as_str()]));
+    let (distance, nearest) = known.map(|name| (strsim::damerau_levenshtein(name, unknown), name)).min()?;
+    (distance <= unknown.len().div_ceil(3) || nearest.contains(unknown)).then(|| format!(" Did you mean {nearest}?"))
+}
+
+/// A scalar as a person would write it. A list or a dictionary may hold secrets, so only its type is named.
+fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(_) | Value::Object(_) => format!("a {}", type_of(value)),
+        other => other.to_string(),
+    }
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "bool",
+        Value::Number(number) if number.is_f64() => "float",
+        Value::Number(_) => "int",
+        Value::String(_) => "str",
+        Value::Array(_) => "list",
+        Value::Object(_) => "dict",
+    }
+}

@@ -1,0 +1,20 @@
+- name: Read one Service
+  ferrokube.core.k8s_info:
+    kind: Service
+    name: web
+    namespace: shop
+  register: web
+
+- name: Wait until an application's Pods are ready
+  ferrokube.core.k8s_info:
+    kind: Pod
+    namespace: shop
+    label_selectors: [app=web]
+    wait: true
+
+- name: List the pending Pods of every namespace
+  ferrokube.core.k8s_info:
+    kind: Pod
+    field_selectors: [status.phase=Pending]
+    metadata_only: true
+  register: pending

@@ -1,0 +1,48 @@
+//! Keeps a copy of this binary on a managed host, so that later tasks need not send it.
+//!
+//! `plugins/plugin_utils/host_cache.py` holds the other half: the script that finds the copy.
+
+use std::fs::{self, DirBuilder, Permissions};
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use ring::digest::{SHA256, digest};
+
+/// Installs the copy if the action plugin asks for it. A host on which that fails is merely slower.
+pub fn install_if_asked() {
+    if let (Ok(hash), Some(home), Ok(binary)) =
+        (std::env::var("FERROKUBE_CACHE_AS"), std::env::var_os("HOME"), std::env::current_exe())
+    {
+        let _ = install(&binary, Path::new(&home), &hash);
+    }
+}
+
+fn install(binary: &Path, home: &Path, hash: &str) -> Result<()> {
+    let bytes = fs::read(binary)?;
+    let actual: String = digest(&SHA256, &bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    ensure!(actual == hash, "the copy is damaged");
+    // Root must never run a file that another user can replace, as in a HOME that sudo has kept.
+    let user = tempfile::tempfile_in(home)?.metadata()?.uid();
+    ensure!(home.metadata()?.uid() == user, "the home is another user's");
+    let cache = home.join(".ferrokube");
+    DirBuilder::new().recursive(true).mode(0o700).create(&cache)?;
+    let folder = cache.symlink_metadata()?;
+    ensure!(folder.is_dir() && folder.uid() == user, "the cache is another user's");
+    fs::set_permissions(&cache, Permissions::from_mode(0o700))?;
+
+    let mut copy = tempfile::NamedTempFile::new_in(&cache)?;
+    copy.write_all(&bytes)?;
+    copy.as_file().set_permissions(Permissions::from_mode(0o500))?;
+    copy.as_file().sync_all()?;
+    // Closed first: a file that is open for writing cannot be run.
+    copy.into_temp_path().persist(cache.join(hash))?;
+    for entry in fs::read_dir(&cache)?
+        .flatten()
+        .filter(|entry| entry.file_name().len() == hash.len() && entry.file_name() != hash)
+    {
+        fs::remove_file(entry.path())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,160 @@
+//! Which cluster to reach, and as whom.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use cluster::{Cluster, Kubeconfig, Observer, Policy, Settings};
+use raw_module::Task;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Connection {
+    /// The path of a kubeconfig, several paths apart by colons, or the configuration itself as a dictionary.
+    ///
+    /// Without it a Pod's service account is used, or else `KUBECONFIG`, or else `~/.kube/config`.
+    /// None of these is read when `host` comes with its own credentials.
+    #[schemars(extend("x-env" = "K8S_AUTH_KUBECONFIG", "format" = "path"))]
+    kubeconfig: Option<Value>,
+    /// The kubeconfig context to use in place of the current one.
+    #[schemars(extend("x-env" = "K8S_AUTH_CONTEXT"))]
+    context: Option<String>,
+    /// The URL of the API server.
+    #[schemars(extend("x-env" = "K8S_AUTH_HOST"))]
+    host: Option<String>,
+    /// A bearer token.
+    #[schemars(extend("x-env" = "K8S_AUTH_API_KEY", "writeOnly" = true))]
+    api_key: Option<String>,
+    /// The user for HTTP basic authentication.
+    #[schemars(extend("x-env" = "K8S_AUTH_USERNAME"))]
+    username: Option<String>,
+    /// The password that goes with `username`.
+    #[schemars(extend("x-env" = "K8S_AUTH_PASSWORD", "writeOnly" = true))]
+    password: Option<String>,
+    /// A PEM file of the authorities that the server's certificate is checked against.
+    #[schemars(extend("x-env" = "K8S_AUTH_SSL_CA_CERT", "x-aliases" = ["ssl_ca_cert"], "format" = "path"))]
+    ca_cert: Option<String>,
+    /// A PEM file with a client certificate.
+    #[schemars(extend("x-env" = "K8S_AUTH_CERT_FILE", "x-aliases" = ["cert_file"], "format" = "path"))]
+    client_cert: Option<String>,
+    /// A PEM file with the key of `client_cert`.
+    #[schemars(extend("x-env" = "K8S_AUTH_KEY_FILE", "x-aliases" = ["key_file"], "format" = "path"))]
+    client_key: Option<String>,
+    /// Whether to check the server's certificate. It is checked unless the kubeconfig says otherwise.
+    #[schemars(extend("x-env" = "K8S_AUTH_VERIFY_SSL", "x-aliases" = ["verify_ssl"]))]
+    validate_certs: Option<bool>,
+    /// The URL of an HTTP, HTTPS or SOCKS5 proxy. It beats the kubeconfig's `proxy-url`, which beats `HTTPS_PROXY`.
+    #[schemars(extend("x-env" = "K8S_AUTH_PROXY"))]
+    proxy: Option<String>,
+    /// Hosts, domains, addresses and networks to reach without a proxy, apart by commas.
+    #[schemars(extend("x-env" = "K8S_AUTH_NO_PROXY"))]
+    no_proxy: Option<String>,
+    /// Headers to send to an HTTP proxy.
+    proxy_headers: Option<ProxyHeaders>,
+    /// The user to act as.
+    #[schemars(extend("x-env" = "K8S_AUTH_IMPERSONATE_USER"))]
+    impersonate_user: Option<String>,
+    /// The groups to act as, with `impersonate_user`.
+    #[schemars(extend("x-env" = "K8S_AUTH_IMPERSONATE_GROUPS"))]
+    impersonate_groups: Option<Vec<String>>,
+    /// Whether OIDC tokens are written back to their kubeconfig after a refresh.
+    #[schemars(extend("x-env" = "K8S_AUTH_PERSIST_CONFIG"))]
+    persist_config: Option<bool>,
+    /// The seconds that one request, or a credential plugin, may take.
+    #[schemars(range(min = 1), extend("x-env" = "K8S_AUTH_REQUEST_TIMEOUT", "default" = 30))]
+    request_timeout: u32,
+    /// How often a request is sent again after throttling, a server error or a lost connection.
+    #[schemars(range(max = 100), extend("x-env" = "K8S_AUTH_RETRIES", "default" = 5))]
+    retries: u32,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+struct ProxyHeaders {
+    /// `user:password`, sent as `Proxy-Authorization`.
+    #[schemars(extend("x-env" = "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH", "writeOnly" = true))]
+    proxy_basic_auth: Option<String>,
+    /// `user:password`, sent as `Authorization`.
+    #[schemars(extend("x-env" = "K8S_AUTH_PROXY_HEADERS_BASIC_AUTH", "writeOnly" = true))]
+    basic_auth: Option<String>,
+    /// Sent as `User-Agent`.
+    #[schemars(extend("x-env" = "K8S_AUTH_PROXY_HEADERS_USER_AGENT"))]
+    user_agent: Option<String>,
+}
+
+/// What a task does with its cluster.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+impl Connection {
+    /// The cluster. In check mode its writes are dry runs.
+    pub async fn open(self, task: &Task, access: Access) -> Result<Cluster> {
+        let policy = self.policy();
+        let headers = self.proxy_headers.unwrap_or_default();
+        let settings = Settings {
+            kubeconfig: self.kubeconfig.filter(|given| given != "").map(kubeconfig).transpose()?,
+            context: self.context.unwrap_or_default(),
+            host: self.host.unwrap_or_default(),
+            token: self.api_key.unwrap_or_default(),
+            username: self.username.unwrap_or_default(),
+            password: self.password.unwrap_or_default(),
+            ca_cert: self.ca_cert.unwrap_or_default(),
+            client_cert: self.client_cert.unwrap_or_default(),
+            client_key: self.client_key.unwrap_or_default(),
+            validate_certs: self.validate_certs,
+            proxy: self.proxy.unwrap_or_default(),
+            no_proxy: self.no_proxy.unwrap_or_default(),
+            proxy_headers: cluster::ProxyHeaders {
+                proxy_basic_auth: headers.proxy_basic_auth.unwrap_or_default(),
+                basic_auth: headers.basic_auth.unwrap_or_default(),
+                user_agent: headers.user_agent.unwrap_or_default(),
+            },
+            impersonate_user: self.impersonate_user.unwrap_or_default(),
+            impersonate_groups: self.impersonate_groups.unwrap_or_default(),
+            persist_config: self.persist_config.unwrap_or_default(),
+            policy,
+            writes: access == Access::Write,
+            dry_run: task.check_mode,
+            carried_files: task.carried_files().clone(),
+        };
+        Cluster::connect(settings, Box::new(TaskObserver(task.clone()))).await
+    }
+
+    /// The contents of a URL that is not the cluster's, fetched with the same patience.
+    pub async fn download(&self, url: &str) -> Result<Vec<u8>> {
+        Ok(cluster::download(url, self.validate_certs != Some(false), self.policy()).await?.into())
+    }
+
+    fn policy(&self) -> Policy {
+        Policy { timeout: Duration::from_secs(self.request_timeout.into()), retries: self.retries }
+    }
+}
+
+fn kubeconfig(given: Value) -> Result<Kubeconfig> {
+    match given {
+        Value::Object(_) => Ok(Kubeconfig::Inline(given)),
+        // A dictionary arrives as text from an ad-hoc call, and a file's contents from a lookup.
+        Value::String(text) if text.trim_start().starts_with('{') || text.trim().contains('\n') => {
+            Ok(Kubeconfig::Inline(
+                manifest::load("kubeconfig", text.as_bytes())?.documents.into_iter().next().unwrap_or_default(),
+            ))
+        }
+        Value::String(paths) => Ok(Kubeconfig::Paths(paths)),
+        _ => bail!("kubeconfig must be a path or a dictionary"),
+    }
+}
+
+struct TaskObserver(Task);
+
+impl Observer for TaskObserver {
+    fn warn(&self, warning: String) {
+        self.0.warn(warning);
+    }
+
+    fn conceal(&self, secret: &str) {
+        self.0.conceal(secret);
+    }
+}

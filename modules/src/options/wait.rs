@@ -1,0 +1,60 @@
+//! Whether, how long and for what a task waits.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use plan::ready::{Condition, Goal};
+use raw_module::Task;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::wait::Wait;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct WaitOptions {
+    /// Wait until the object has rolled out, or is gone.
+    ///
+    /// Deployments, StatefulSets and DaemonSets follow the rules of `kubectl rollout status`; a Pod must be ready and
+    /// a Job complete. Other kinds return at once. A failed Job or Pod, or a passed progress deadline, fails at once.
+    #[serde(default)]
+    wait: bool,
+    /// With `wait`, wait for this entry of `status.conditions` in place of the rollout.
+    wait_condition: Option<WaitCondition>,
+    /// The seconds after which a wait fails.
+    #[schemars(extend("default" = 120))]
+    wait_timeout: u32,
+    /// The seconds between polls, for an account that may not watch.
+    #[schemars(extend("default" = 5))]
+    wait_sleep: u32,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct WaitCondition {
+    /// The condition's type, such as `Available`. If it is empty, `wait_condition` is ignored.
+    r#type: Option<String>,
+    /// The status that it must have.
+    #[schemars(extend("default" = "True", "enum" = ["True", "False", "Unknown"]))]
+    status: String,
+    /// The reason that it must give.
+    reason: Option<String>,
+}
+
+impl WaitOptions {
+    /// `None` where the task does not wait.
+    pub fn resolve(self, task: &Task) -> Result<Option<Wait>> {
+        let condition = self.wait_condition.and_then(|given| {
+            let name = given.r#type.filter(|name| !name.is_empty())?;
+            Some(Condition { name, status: given.status, reason: given.reason.filter(|reason| !reason.is_empty()) })
+        });
+        if condition.is_some() && !self.wait {
+            task.warn("wait_condition has no effect without wait: true.");
+        }
+        Ok(self.wait.then(|| Wait::new(Goal { condition }, self.wait_timeout, self.wait_sleep)))
+    }
+}
+
+impl Wait {
+    pub fn new(goal: Goal, timeout: u32, sleep: u32) -> Self {
+        Self { goal, timeout: Duration::from_secs(timeout.into()), poll: Duration::from_secs(sleep.into()) }
+    }
+}
