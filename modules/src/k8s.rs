@@ -34,11 +34,11 @@ pub type Output = Outcome;
 /// Every definition is read and every kind is looked up before the first write. Writes stop at the first failure,
 /// and what was done until then is reported with it.
 #[derive(Deserialize, JsonSchema)]
+#[schemars(transform = name_excludes_generate_name)]
 pub struct Args {
     #[serde(flatten)]
     connection: Connection,
     #[serde(flatten)]
-    #[schemars(transform = name_excludes_generate_name)]
     identity: Identity,
     #[serde(flatten)]
     source: Source,
@@ -85,8 +85,9 @@ pub struct Args {
     validate: Option<Validate>,
 }
 
-fn name_excludes_generate_name(identity: &mut schemars::Schema) {
-    if let Some(name) = identity.pointer_mut("/properties/name") {
+/// `name` is shared with modules that have no `generate_name`, so the rule is added here.
+fn name_excludes_generate_name(options: &mut schemars::Schema) {
+    if let Some(name) = options.pointer_mut("/properties/name") {
         name["x-excludes"] = ["generate_name"].into();
     }
 }

@@ -1,0 +1,60 @@
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The action plugin of every module: prepares controller-side inputs, and runs the binary where the task says."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from ansible import constants
+from ansible.plugins.action import ActionBase
+from ansible.plugins.loader import module_loader
+
+from ..plugin_utils import binary, controller_files
+
+Json = dict[str, Any]
+
+
+class ActionModule(ActionBase):
+    _supports_check_mode = True
+    _supports_async = True
+
+    def run(self, tmp: None = None, task_vars: Json | None = None) -> Json:
+        task_vars = task_vars or {}
+        result: Json = super().run(tmp, task_vars)
+        is_local = self._connection.transport == "local"
+        module = self._module_name()
+        args = binary.plain(self._task.args) | {"_ferrokube_module": module}
+        if module == "k8s" and args.get("template") is not None:
+            # Imported on demand, here and below: each task is a new process, and pays for every import.
+            from ..plugin_utils import templates
+
+            args["template"] = templates.render_all(self, args["template"], task_vars)
+        if is_local:
+            controller_files.locate(self, args)
+
+        if is_local and not (self._connection.become or self._task.async_val or constants.DEFAULT_KEEP_REMOTE_FILES):
+            return result | self._run_in_place(args, task_vars)
+        from ..plugin_utils import host_cache
+
+        try:
+            if is_local:
+                return result | host_cache.copy_and_run(self, binary.for_controller(), args, task_vars)
+            return result | host_cache.run(self, args, task_vars)
+        finally:
+            if not self._task.async_val:
+                self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def _module_name(self) -> str:
+        name: str = self._task.action.rsplit(".", 1)[-1]
+        if os.path.exists(os.path.join(binary.ROOT, "plugins", "modules", f"{name}.py")):
+            return name
+        # Someone's own redirect has given the module another name.
+        found = module_loader.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
+        return str(found.resolved_fqcn).rsplit(".", 1)[-1]
+
+    def _run_in_place(self, args: Json, task_vars: Json) -> Json:
+        environment: Json = {}
+        self._compute_environment_string(environment)
+        self._update_module_args(self._task.action, args, task_vars)
+        return binary.run_here(args, environment, self._loader.get_basedir())

@@ -1,0 +1,133 @@
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Generated from the Rust source by `make docs`.
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  api_key:
+    description:
+    - A bearer token.
+    - If omitted, E(K8S_AUTH_API_KEY) is used.
+    type: str
+  ca_cert:
+    aliases:
+    - ssl_ca_cert
+    description:
+    - A PEM file of the authorities that the server's certificate is checked against.
+    - If omitted, E(K8S_AUTH_SSL_CA_CERT) is used.
+    type: path
+  client_cert:
+    aliases:
+    - cert_file
+    description:
+    - A PEM file with a client certificate.
+    - If omitted, E(K8S_AUTH_CERT_FILE) is used.
+    type: path
+  client_key:
+    aliases:
+    - key_file
+    description:
+    - A PEM file with the key of C(client_cert).
+    - If omitted, E(K8S_AUTH_KEY_FILE) is used.
+    type: path
+  context:
+    description:
+    - The kubeconfig context to use in place of the current one.
+    - If omitted, E(K8S_AUTH_CONTEXT) is used.
+    type: str
+  host:
+    description:
+    - The URL of the API server.
+    - If omitted, E(K8S_AUTH_HOST) is used.
+    type: str
+  impersonate_groups:
+    description:
+    - The groups to act as, with C(impersonate_user).
+    - If omitted, E(K8S_AUTH_IMPERSONATE_GROUPS) is used.
+    elements: str
+    type: list
+  impersonate_user:
+    description:
+    - The user to act as.
+    - If omitted, E(K8S_AUTH_IMPERSONATE_USER) is used.
+    type: str
+  kubeconfig:
+    description:
+    - >-
+      The path of a kubeconfig, several paths apart by colons, or the configuration itself as a
+      dictionary.
+    - >-
+      Without it a Pod's service account is used, or else C(KUBECONFIG), or else
+      C(~/.kube/config). None of these is read when C(host) comes with its own credentials.
+    - If omitted, E(K8S_AUTH_KUBECONFIG) is used.
+    type: raw
+  no_proxy:
+    description:
+    - Hosts, domains, addresses and networks to reach without a proxy, apart by commas.
+    - If omitted, E(K8S_AUTH_NO_PROXY) is used.
+    type: str
+  password:
+    description:
+    - The password that goes with C(username).
+    - If omitted, E(K8S_AUTH_PASSWORD) is used.
+    type: str
+  persist_config:
+    description:
+    - Whether OIDC tokens are written back to their kubeconfig after a refresh.
+    - If omitted, E(K8S_AUTH_PERSIST_CONFIG) is used.
+    type: bool
+  proxy:
+    description:
+    - >-
+      The URL of an HTTP, HTTPS or SOCKS5 proxy. It beats the kubeconfig's C(proxy-url), which
+      beats C(HTTPS_PROXY).
+    - If omitted, E(K8S_AUTH_PROXY) is used.
+    type: str
+  proxy_headers:
+    description:
+    - Headers to send to an HTTP proxy.
+    suboptions:
+      basic_auth:
+        description:
+        - C(user:password), sent as C(Authorization).
+        - If omitted, E(K8S_AUTH_PROXY_HEADERS_BASIC_AUTH) is used.
+        type: str
+      proxy_basic_auth:
+        description:
+        - C(user:password), sent as C(Proxy-Authorization).
+        - If omitted, E(K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH) is used.
+        type: str
+      user_agent:
+        description:
+        - Sent as C(User-Agent).
+        - If omitted, E(K8S_AUTH_PROXY_HEADERS_USER_AGENT) is used.
+        type: str
+    type: dict
+  request_timeout:
+    default: 30
+    description:
+    - The seconds that one request, or a credential plugin, may take.
+    - If omitted, E(K8S_AUTH_REQUEST_TIMEOUT) is used.
+    type: int
+  retries:
+    default: 5
+    description:
+    - How often a request is sent again after throttling, a server error or a lost connection.
+    - If omitted, E(K8S_AUTH_RETRIES) is used.
+    type: int
+  username:
+    description:
+    - The user for HTTP basic authentication.
+    - If omitted, E(K8S_AUTH_USERNAME) is used.
+    type: str
+  validate_certs:
+    aliases:
+    - verify_ssl
+    description:
+    - >-
+      Whether to check the server's certificate. It is checked unless the kubeconfig says
+      otherwise.
+    - If omitted, E(K8S_AUTH_VERIFY_SSL) is used.
+    type: bool
+"""

@@ -1,0 +1,347 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Generated from the Rust source by `make docs`.
+
+DOCUMENTATION = r"""
+attributes:
+  check_mode:
+    description: Predicts its result and changes nothing.
+    support: full
+  diff_mode:
+    description: Shows what it changes.
+    support: full
+author:
+- The ferrokube project (!UNKNOWN)
+description:
+- Create, update and delete Kubernetes objects of any kind.
+- >-
+  Every definition is read and every kind is looked up before the first write. Writes stop
+  at the first failure, and what was done until then is reported with it.
+extends_documentation_fragment:
+- ferrokube.core.connection
+module: k8s
+options:
+  api_version:
+    aliases:
+    - api
+    - version
+    default: v1
+    description:
+    - The group and version of C(kind). Without a group, the kind is looked for in every group.
+    type: str
+  append_hash:
+    default: false
+    description:
+    - >-
+      Add a hash of its C(data) to the name of a ConfigMap or Secret, so that new data gives a
+      new object.
+    type: bool
+  apply:
+    default: false
+    description:
+    - "Work as C(kubectl apply) does: remove what an earlier apply set and this one leaves out, and keep what others set."
+    - "Without C(apply) or C(force) the object is patched: what the task does not mention stays, and C(null) removes a field."
+    type: bool
+  continue_on_error:
+    default: false
+    description:
+    - >-
+      Go on after an object fails, and succeed. Each failure becomes a warning, and the
+      C(error) of its object's result.
+    type: bool
+  delete_all:
+    aliases:
+    - all
+    default: false
+    description:
+    - >-
+      With C(absent), a C(kind) and neither a name nor a definition, delete every object of the
+      kind in the namespace.
+    type: bool
+  delete_options:
+    description:
+    - How C(absent) deletes.
+    suboptions:
+      gracePeriodSeconds:
+        description:
+        - The seconds that the object is given to end by itself; 0 deletes it at once.
+        type: int
+      preconditions:
+        description:
+        - Fail unless the object still has these values.
+        suboptions:
+          resourceVersion:
+            description:
+            - Its C(metadata.resourceVersion).
+            type: str
+          uid:
+            description:
+            - Its C(metadata.uid).
+            type: str
+        type: dict
+      propagationPolicy:
+        choices:
+        - Foreground
+        - Background
+        - Orphan
+        description:
+        - Whether what the object owns is deleted before it, after it, or not at all.
+        type: str
+    type: dict
+  force:
+    default: false
+    description:
+    - Replace the object, as C(kubectl replace) does. C(apply) wins over this.
+    type: bool
+  generate_name:
+    description:
+    - Create an object whose name is this prefix and five random characters.
+    type: str
+  hidden_fields:
+    description:
+    - >-
+      Fields to leave out of the result and the diff, such as C(metadata.managedFields),
+      C(spec.containers[0].env) or C(metadata.annotations[example.com/key]). A change to these alone is
+      not reported.
+    elements: str
+    type: list
+  kind:
+    description:
+    - The object's kind, or its plural, singular or short name. A definition's own C(kind) wins.
+    type: str
+  label_selectors:
+    description:
+    - Pass over definitions whose labels do not match all of these.
+    - With C(absent), a C(kind) and no name, delete the objects that match.
+    elements: str
+    type: list
+  merge_type:
+    choices:
+    - merge
+    - strategic-merge
+    description:
+    - >-
+      The kinds of patch to try, in order. C(strategic-merge) merges the lists of built-in
+      kinds by key, and C(merge) replaces lists whole. The default is the first for built-in kinds
+      and the second for custom resources.
+    - Cannot be given with C(apply).
+    elements: str
+    type: list
+  name:
+    description:
+    - The object's name. A definition's own name wins.
+    - Cannot be given with C(generate_name).
+    type: str
+  namespace:
+    description:
+    - >-
+      The object's namespace. A definition's own namespace wins. The default is the kubeconfig
+      context's.
+    type: str
+  parallel:
+    default: 1
+    description:
+    - How many objects are written at a time.
+    - >-
+      With 1 they are written in document order, and each is waited for before the next. With
+      more they are written in stages (Namespaces and CRDs first, webhooks last, and the reverse
+      for deletion) and then waited for together.
+    type: int
+  resource_definition:
+    aliases:
+    - definition
+    - inline
+    description:
+    - "One or more objects: a dictionary, a list, or YAML or JSON text."
+    - Cannot be given with C(src).
+    type: raw
+  server_side_apply:
+    description:
+    - With C(apply), let the server merge and record who owns each field.
+    suboptions:
+      field_manager:
+        description:
+        - The name under which the server records these fields.
+        required: true
+        type: str
+      force_conflicts:
+        default: false
+        description:
+        - >-
+          Take fields that another manager holds. Those of earlier plain writes by this collection
+          or by kubernetes.core are taken in any case.
+        type: bool
+    type: dict
+  src:
+    description:
+    - The path or the http(s) URL of a YAML or JSON manifest.
+    - >-
+      On a local connection a path is looked for as C(ansible.builtin.copy) does, and may be
+      vaulted. On any other it is a path on the host.
+    type: raw
+  state:
+    choices:
+    - present
+    - patched
+    - absent
+    default: present
+    description:
+    - >-
+      C(present) creates or updates the object, C(patched) updates it only if it exists, and
+      C(absent) deletes it.
+    type: str
+  template:
+    description:
+    - "A Jinja template of a manifest, on the controller: a path, a dictionary, or a list of these."
+    - >-
+      A dictionary has C(path), and may have C(variable_start_string), C(variable_end_string),
+      C(block_start_string), C(block_end_string), C(trim_blocks), C(lstrip_blocks) and
+      C(newline_sequence), as in C(ansible.builtin.template).
+    - Cannot be given with C(resource_definition).
+    - Cannot be given with C(src).
+    type: raw
+  validate:
+    description:
+    - Check every definition against its schema before the first write.
+    suboptions:
+      fail_on_error:
+        default: false
+        description:
+        - Fail on a fault, before any write. Otherwise each fault is a warning.
+        type: bool
+      strict:
+        default: true
+        description:
+        - Count a field that the schema does not know as a fault.
+        type: bool
+      version:
+        description:
+        - >-
+          The Kubernetes version that the definitions are meant for. The built-in schemas are of
+          one version, and a warning names it if this differs.
+        type: str
+    type: dict
+  wait:
+    default: false
+    description:
+    - Wait until the object has rolled out, or is gone.
+    - >-
+      Deployments, StatefulSets and DaemonSets follow the rules of C(kubectl rollout status); a
+      Pod must be ready and a Job complete. Other kinds return at once. A failed Job or Pod, or
+      a passed progress deadline, fails at once.
+    type: bool
+  wait_condition:
+    description:
+    - With C(wait), wait for this entry of C(status.conditions) in place of the rollout.
+    suboptions:
+      reason:
+        description:
+        - The reason that it must give.
+        type: str
+      status:
+        choices:
+        - "True"
+        - "False"
+        - Unknown
+        default: "True"
+        description:
+        - The status that it must have.
+        type: str
+      type:
+        description:
+        - The condition's type, such as C(Available). If it is empty, C(wait_condition) is ignored.
+        type: str
+    type: dict
+  wait_sleep:
+    default: 5
+    description:
+    - The seconds between polls, for an account that may not watch.
+    type: int
+  wait_timeout:
+    default: 120
+    description:
+    - The seconds after which a wait fails.
+    type: int
+short_description: Create, update and delete Kubernetes objects of any kind
+"""
+
+EXAMPLES = r"""
+- name: Create a namespace
+  ferrokube.core.k8s:
+    kind: Namespace
+    name: shop
+
+- name: Apply a manifest and wait for its rollout
+  ferrokube.core.k8s:
+    namespace: shop
+    src: shop.yaml
+    apply: true
+    wait: true
+
+- name: Apply a template, sixteen objects at a time
+  ferrokube.core.k8s:
+    namespace: shop
+    template: tenants.yaml.j2
+    parallel: 16
+
+- name: Change one field and remove another, if the object exists
+  ferrokube.core.k8s:
+    state: patched
+    kind: ConfigMap
+    name: settings
+    namespace: shop
+    definition:
+      data:
+        colour: green
+        retired: null
+
+- name: Delete Jobs by label, with their Pods
+  ferrokube.core.k8s:
+    state: absent
+    kind: Job
+    namespace: shop
+    label_selectors: [purpose=migration]
+    delete_options:
+      propagationPolicy: Background
+"""
+
+RETURN = r"""
+changed:
+  description:
+  - Whether this task altered an object.
+  returned: success
+  type: bool
+diff:
+  description:
+  - In diff mode, the object before and after as YAML; a list of these for several objects.
+  returned: when it applies
+  type: raw
+duration:
+  description:
+  - The seconds spent waiting.
+  returned: when it applies
+  type: int
+error:
+  description:
+  - >-
+    Why this object failed, as C(msg) and the server's C(reason), where the task went on or
+    has several objects.
+  returned: when it applies
+  type: dict
+method:
+  description:
+  - "How the object was written: C(create), C(update), C(apply), C(replace) or C(delete)."
+  returned: when it applies
+  type: str
+msg:
+  description:
+  - Why the object was passed over.
+  returned: when it applies
+  type: str
+result:
+  description:
+  - The object as the server holds it, or the server's answer to its deletion.
+  - "For several objects it has one key, C(results): a list in document order, whose entries have the keys described here."
+  returned: success
+  type: dict
+"""

@@ -1,0 +1,157 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Generated from the Rust source by `make docs`.
+
+DOCUMENTATION = r"""
+attributes:
+  check_mode:
+    description: Predicts its result and changes nothing.
+    support: full
+  diff_mode:
+    description: Shows what it changes.
+    support: none
+author:
+- The ferrokube project (!UNKNOWN)
+description:
+- Read Kubernetes objects of any kind.
+- >-
+  With C(wait), it follows the selected objects as they come and go, until there is one and
+  all are ready. If there is none by the timeout, it succeeds with an empty list.
+extends_documentation_fragment:
+- ferrokube.core.connection
+module: k8s_info
+options:
+  api_version:
+    aliases:
+    - api
+    - version
+    default: v1
+    description:
+    - The group and version of C(kind). Without a group, the kind is looked for in every group.
+    type: str
+  field_selectors:
+    default: []
+    description:
+    - Read only objects whose fields match all of these, such as C(status.phase=Running).
+    elements: str
+    type: list
+  hidden_fields:
+    description:
+    - >-
+      Fields to leave out of each object, such as C(metadata.managedFields) or
+      C(spec.containers[0].env).
+    elements: str
+    type: list
+  kind:
+    description:
+    - The kind to read, or its plural, singular or short name.
+    required: true
+    type: str
+  label_selectors:
+    default: []
+    description:
+    - >-
+      Read only objects whose labels match all of these, such as C(app=web) or V(tier in
+      (a,b\)).
+    elements: str
+    type: list
+  metadata_only:
+    default: false
+    description:
+    - Read nothing of each object but its C(metadata).
+    type: bool
+  name:
+    description:
+    - The name of the one object to read.
+    type: str
+  namespace:
+    description:
+    - >-
+      The namespace to read. The default is all of them, or with C(name) the kubeconfig
+      context's.
+    type: str
+  wait:
+    default: false
+    description:
+    - Wait until the object has rolled out, or is gone.
+    - >-
+      Deployments, StatefulSets and DaemonSets follow the rules of C(kubectl rollout status); a
+      Pod must be ready and a Job complete. Other kinds return at once. A failed Job or Pod, or
+      a passed progress deadline, fails at once.
+    type: bool
+  wait_condition:
+    description:
+    - With C(wait), wait for this entry of C(status.conditions) in place of the rollout.
+    suboptions:
+      reason:
+        description:
+        - The reason that it must give.
+        type: str
+      status:
+        choices:
+        - "True"
+        - "False"
+        - Unknown
+        default: "True"
+        description:
+        - The status that it must have.
+        type: str
+      type:
+        description:
+        - The condition's type, such as C(Available). If it is empty, C(wait_condition) is ignored.
+        type: str
+    type: dict
+  wait_sleep:
+    default: 5
+    description:
+    - The seconds between polls, for an account that may not watch.
+    type: int
+  wait_timeout:
+    default: 120
+    description:
+    - The seconds after which a wait fails.
+    type: int
+short_description: Read Kubernetes objects of any kind
+"""
+
+EXAMPLES = r"""
+- name: Read one Service
+  ferrokube.core.k8s_info:
+    kind: Service
+    name: web
+    namespace: shop
+  register: web
+
+- name: Wait until an application's Pods are ready
+  ferrokube.core.k8s_info:
+    kind: Pod
+    namespace: shop
+    label_selectors: [app=web]
+    wait: true
+
+- name: List the pending Pods of every namespace
+  ferrokube.core.k8s_info:
+    kind: Pod
+    field_selectors: [status.phase=Pending]
+    metadata_only: true
+  register: pending
+"""
+
+RETURN = r"""
+api_found:
+  description:
+  - Whether the cluster knows the kind.
+  returned: success
+  type: bool
+msg:
+  description:
+  - Which kind the cluster does not know.
+  returned: when it applies
+  type: str
+resources:
+  description:
+  - The objects.
+  elements: dict
+  returned: success
+  type: list
+"""

@@ -1,0 +1,91 @@
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Finds the collection's binary, runs it on the controller, and reads its reply."""
+
+from __future__ import annotations
+
+import datetime
+import json
+import os
+import subprocess
+from collections.abc import Mapping, Set
+from typing import Any
+
+from ansible.errors import AnsibleActionFail
+
+Json = dict[str, Any]
+ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+NAME = "ferrokube"
+
+
+def platform_of(system: str, machine: str) -> str:
+    """The folder under bin/ for what `uname -sm` prints."""
+    return f"{system.lower()}-{ {'amd64': 'x86_64', 'arm64': 'aarch64'}.get(machine, machine) }"
+
+
+def controller_platform() -> str:
+    uname = os.uname()
+    return platform_of(uname.sysname, uname.machine)
+
+
+def packaged(platform: str) -> str | None:
+    path = os.path.join(ROOT, "bin", platform, NAME)
+    return path if os.path.exists(path) else None
+
+
+def for_controller() -> str:
+    """The packaged binary, or else one that is built from the collection's source on first use."""
+    if path := packaged(controller_platform()):
+        return path
+    from . import first_use
+
+    return first_use.built_binary()
+
+
+def plain(args: Mapping[str, Any]) -> Json:
+    """The arguments in JSON's own types, with vaulted values decrypted."""
+    try:
+        return dict(json.loads(json.dumps(args, default=_plain_value)))
+    except (TypeError, ValueError) as error:
+        raise AnsibleActionFail(f"The task's arguments cannot be sent as JSON: {error}") from None
+
+
+def _plain_value(value: object) -> object:
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, Set) else str(value)
+
+
+def run_here(args: Json, environment: Mapping[str, object], folder: str | None = None) -> Json:
+    """Runs the module that `args` names in `_ferrokube_module`, with `environment` over the controller's own."""
+    path = for_controller()
+    try:
+        done = subprocess.run(
+            [path, "-"],
+            input=json.dumps(args, default=_plain_value).encode(),
+            env=os.environ | {name: str(value) for name, value in environment.items()},
+            cwd=folder if folder and os.path.isdir(folder) else None,
+            capture_output=True,
+            check=False,
+        )
+    except OSError as error:
+        raise AnsibleActionFail(f"Cannot run {path}: {error.strerror}") from None
+    return read_reply(done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"), done.returncode)
+
+
+def read_reply(stdout: str, stderr: str, status: int) -> Json:
+    """The reply among whatever else a login shell has printed, finished as Ansible finishes a module's."""
+    for line in reversed(stdout.split("\n")):
+        if line.startswith("{"):
+            try:
+                reply: Json = json.loads(line)
+            except ValueError:
+                continue
+            for stream in ("stdout", "stderr"):
+                if isinstance(reply.get(stream), str):
+                    reply.setdefault(f"{stream}_lines", reply[stream].splitlines())
+            return reply
+    return {"failed": True, "msg": f"The module ended with status {status} and no reply. {stderr.strip()[-500:]}"}

@@ -1,0 +1,45 @@
+import os
+import secrets
+
+import pytest
+from fault_proxy import FaultProxy
+from harness import HAS_NODE, Ansible, Kube, Modules, kubectl
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "node: needs root, for real Pods or a real sshd")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("node") and not HAS_NODE:
+        leave_out = pytest.fail if os.environ.get("FERROKUBE_TEST_EVERYTHING") else pytest.skip
+        leave_out("left out: it needs root on Debian or Ubuntu")
+
+
+@pytest.fixture
+def namespace():
+    name = f"test-{secrets.token_hex(4)}"
+    kubectl("create", "namespace", name)
+    yield name
+    kubectl("delete", "namespace", name, "--wait=false", "--ignore-not-found")
+
+
+@pytest.fixture
+def kube(namespace):
+    return Kube(namespace)
+
+
+@pytest.fixture
+def run(tmp_path, namespace):
+    return Modules(tmp_path, namespace)
+
+
+@pytest.fixture
+def ansible(tmp_path):
+    return Ansible(tmp_path)
+
+
+@pytest.fixture
+def proxy():
+    with FaultProxy() as server:
+        yield server

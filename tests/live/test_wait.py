@@ -1,0 +1,118 @@
+"""Waiting: its rules, its one deadline, and what does not end it."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from fault_proxy import Exchange, status
+from harness import eventually
+from objects import READY_POD, UNSCHEDULED, config_map, job, pod, pod_spec, service, workload
+
+HELD = config_map(finalizers=["example.com/hold"])
+RELEASE = {"metadata": {"finalizers": None}}
+
+
+@pytest.fixture
+def background():
+    with ThreadPoolExecutor() as pool:
+        yield pool.submit
+
+
+def watched(proxy, times=1):
+    eventually(lambda: sum("watch=true" in path for _, path in proxy.seen) >= times)
+
+
+def test_what_wants_no_pods_or_has_no_rollout_is_ready(run):
+    nowhere = pod_spec(nodeSelector={"no": "node"})
+    objects = [
+        workload(),
+        workload("StatefulSet"),
+        workload("DaemonSet", template=nowhere),
+        service(type="LoadBalancer"),
+    ]
+    results = run.k8s(definition=objects, wait=True, wait_timeout=60)["result"]["results"]
+    assert [entry["result"]["status"].get("observedGeneration") for entry in results] == [1, 1, 1, None]
+    assert all("duration" in entry for entry in results)
+
+
+@pytest.mark.node
+def test_a_real_rollout_is_waited_for(run):
+    for image in ("registry.test/app:1", "registry.test/app:2"):
+        reply = run.k8s(definition=workload(replicas=2, template=pod_spec({"image": image})), wait=True)
+        assert [reply["result"]["status"][count] for count in ("replicas", "updatedReplicas", "readyReplicas")] == [
+            2
+        ] * 3
+    assert run.k8s(definition=job(), wait=True)["result"]["status"]["succeeded"] == 1
+
+
+def test_a_timeout_reports_the_write_and_stops_the_task(run, kube):
+    stuck = workload(replicas=2, template=pod_spec(**UNSCHEDULED))
+    reply = run.k8s(definition=[stuck, config_map()], wait=True, wait_timeout=3, wait_sleep=600, fails=True)
+    assert reply["msg"].startswith(f"Deployment {kube.namespace}/web: 0 of 2 replicas ready after ")
+    assert '"Deployment" "web": Timed out waiting on resource' in reply["msg"]
+    assert reply["changed"] and reply["duration"] >= 3 and kube.names("configmaps") == []
+
+
+@pytest.mark.parametrize(
+    ("doomed", "reason"),
+    [
+        (job(container={"command": ["sleep", "600"]}, activeDeadlineSeconds=1), "DeadlineExceeded"),
+        (workload(replicas=1, template=pod_spec(**UNSCHEDULED), progressDeadlineSeconds=1), "ProgressDeadlineExceeded"),
+    ],
+)
+def test_what_can_never_be_ready_fails_without_a_timeout(run, doomed, reason):
+    reply = run.k8s(definition=doomed, wait=True, fails=True)
+    assert reason in reply["msg"] and "Timed out" not in reply["msg"] and reply["result"]["kind"] == doomed["kind"]
+
+
+def test_a_condition_is_awaited_and_anothers_status_is_no_change(run, kube, proxy, background):
+    run.k8s(definition=[{"kind": "ServiceAccount", "metadata": {"name": "default"}}, pod(**UNSCHEDULED)])
+    condition = {"type": "Ready", "status": True}
+    task = background(run.k8s, kind="Pod", name="web", wait=True, wait_condition=condition, **proxy.options)
+    watched(proxy)
+    kube.patch("pod", "web", READY_POD, "--subresource=status")
+    assert not task.result()["changed"] and task.result()["result"]["status"]["phase"] == "Running"
+
+
+def test_a_selector_is_followed_as_its_objects_come_and_go(run, kube, proxy, background):
+    run.k8s(kind="ServiceAccount", name="default")
+    task = background(run.k8s_info, kind="Pod", label_selectors=["app=web"], wait=True, **proxy.options)
+    watched(proxy)
+    kube.create(pod("old", {"app": "web"}, **UNSCHEDULED), pod("new", {"app": "web"}, **UNSCHEDULED))
+    kube.patch("pod", "new", READY_POD, "--subresource=status")
+    kube("delete", "pod", "old")
+    assert [item["metadata"]["name"] for item in task.result()["resources"]] == ["new"]
+
+
+def test_info_at_its_timeout(run, kube):
+    assert run.k8s_info(kind="Deployment", wait=True, wait_timeout=0)["resources"] == []
+    kube.create(workload(replicas=1, template=pod_spec(**UNSCHEDULED)))
+    message = run.k8s_info(kind="Deployment", wait=True, wait_timeout=1, fails=True)["msg"]
+    assert "Failed to gather information about Deployment(s) even after waiting for 1 seconds" in message
+
+
+def expire(request):
+    event = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "reason": "Expired"}}
+    request.answer(200, json.dumps(event).encode() + b"\n")
+
+
+@pytest.mark.parametrize("fault", [Exchange.reset, expire, status(410), status(503)])
+def test_a_broken_watch_does_not_end_a_wait(run, kube, proxy, background, fault):
+    kube.create(HELD)
+    proxy.on(lambda request: request.watches, fault, 3)
+    task = background(run.k8s, definition=HELD, state="absent", wait=True, wait_sleep=600, **proxy.options)
+    watched(proxy, 4)
+    assert not task.done()
+    kube.patch("configmap", "item", RELEASE)
+    assert task.result()["changed"]
+
+
+@pytest.mark.parametrize("verbs", [["get"], ["get", "list"]])
+def test_an_account_that_may_not_watch_polls(run, kube, background, verbs):
+    kube.create(HELD)
+    account = kube.account("poller", [{"apiGroups": [""], "resources": ["configmaps"], "verbs": [*verbs, "delete"]}])
+    options = {"definition": HELD, "state": "absent", "wait": True, "wait_sleep": 1, **account}
+    assert "held by the finalizer example.com/hold" in run.k8s(**options, wait_timeout=1, fails=True)["msg"]
+    task = background(run.k8s, **options)
+    kube.patch("configmap", "item", RELEASE)
+    assert "duration" in task.result() and kube.names("configmaps") == []
