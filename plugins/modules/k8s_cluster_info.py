@@ -41,7 +41,8 @@ EXAMPLES = r"""
 RETURN = r"""
 apis:
   description:
-  - "By API version and then by kind: C(name) (the plural), C(singular_name), C(short_names), C(categories), C(namespaced) and C(preferred)."
+  - "By API version and then by kind: C(name) (the plural), C(singular_name), C(short_names), C(categories),
+     C(namespaced) and C(preferred)."
   returned: success
   type: dict
 connection:

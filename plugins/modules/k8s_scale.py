@@ -167,7 +167,8 @@ msg:
 result:
   description:
   - The object as the server holds it, or the server's answer to its deletion.
-  - "For several objects it has one key, C(results): a list in document order, whose entries have the keys described here."
+  - "For several objects it has one key, C(results): a list in document order, whose entries have the keys
+     described here."
   returned: success
   type: dict
 results:

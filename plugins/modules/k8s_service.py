@@ -24,8 +24,10 @@ options:
   apply:
     default: false
     description:
-    - "Work as C(kubectl apply) does: remove what an earlier apply set and this one leaves out, and keep what others set."
-    - "Without C(apply) or C(force) the object is patched: what the task does not mention stays, and C(null) removes a field."
+    - "Work as C(kubectl apply) does: remove what an earlier apply set and this one leaves out, and keep what
+       others set."
+    - "Without C(apply) or C(force) the object is patched: what the task does not mention stays, and C(null)
+       removes a field."
     type: bool
   force:
     default: false
@@ -166,7 +168,8 @@ msg:
 result:
   description:
   - The object as the server holds it, or the server's answer to its deletion.
-  - "For several objects it has one key, C(results): a list in document order, whose entries have the keys described here."
+  - "For several objects it has one key, C(results): a list in document order, whose entries have the keys
+     described here."
   returned: success
   type: dict
 """

@@ -81,7 +81,7 @@ class Ansible:
             timeout=timeout,
             check=False,
         )
-        assert (done.returncode != 0) == fails, done.stdout
+        assert (done.returncode != 0) == fails, done.stdout[-3000:]
         return done.stdout
 
     def play(self, tasks, *arguments, play=None, **keywords):

@@ -30,7 +30,7 @@ def test_a_long_list_is_read_page_by_page_and_survives_an_expired_page(run, prox
     run.k8s(definition=[config_map(f"c{index:03}", labels={"many": ""}) for index in range(520)], parallel=8)
     expected = [f"c{index:03}" for index in range(520)]
     proxy.on(lambda request: "continue=" in request.path, status(410, "Expired"), 1)
-    for _ in range(2):
+    for _run in range(2):
         assert names(run.k8s_info(kind="ConfigMap", label_selectors=["many"], **proxy.options)) == expected
     assert len(proxy.hits) == 1
 

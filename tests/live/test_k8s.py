@@ -151,7 +151,7 @@ def test_delete_options_are_honoured(run, kube):
 
 
 def test_generated_and_hashed_names(run):
-    made = [run.k8s(kind="ConfigMap", generate_name="gen-")["result"]["metadata"] for _ in range(2)]
+    made = [run.k8s(kind="ConfigMap", generate_name="gen-")["result"]["metadata"] for _run in range(2)]
     assert made[0]["name"] != made[1]["name"] and all(m["name"][:-5] == m["generateName"] == "gen-" for m in made)
     hashed = run.k8s(definition=[secret("s", a="b"), service()], append_hash=True)["result"]["results"]
     assert [entry["result"]["metadata"]["name"] for entry in hashed] == ["s-25g75kd9dt", "web"]
@@ -219,6 +219,6 @@ def test_a_volumes_storage_class_is_added_changed_and_removed(run, namespace, ap
 @pytest.mark.parametrize("storage_class", [{}, {"storageClassName": ""}])
 def test_a_claims_empty_and_absent_class_stay_distinct(run, storage_class):
     spec = {"accessModes": ["ReadWriteMany"], "resources": {"requests": {"storage": "1024Mi"}}} | storage_class
-    first, second = (run.k8s(kind="pvc", name="data", definition={"spec": spec}) for _ in range(2))
+    first, second = (run.k8s(kind="pvc", name="data", definition={"spec": spec}) for _run in range(2))
     assert first["changed"] and not second["changed"]
     assert second["result"]["spec"].get("storageClassName") == storage_class.get("storageClassName")

@@ -73,8 +73,8 @@ def test_apply_agrees_with_kubectl(run, kube, seed):
     rng, cases = random.Random(seed), range(15)
     sidecar = {"spec": {"template": {"spec": {"containers": [{"name": "sidecar", "image": "registry.test/side"}]}}}}
     foreign = [workload() | sidecar, service() | {"spec": {}}, config_map(data={"theirs": "1"}, labels={"theirs": "1"})]
-    for _ in range(3):
-        versions = [generated(rng) for _ in cases]
+    for _run in range(3):
+        versions = [generated(rng) for _case in cases]
         ours, theirs = ([o for case in cases for o in named(versions[case], f"{side}{case}")] for side in "ok")
         run.k8s(definition=ours, apply=True)
         kube("apply", "--filename", "-", stdin=as_list(theirs))
@@ -94,7 +94,7 @@ def test_the_server_agrees_whenever_no_write_is_sent(run, kube, proxy, apply):
         desired = rng.choice([first, named(generated(rng), f"case{case}")])
         proxy.seen.clear()
         run.k8s(definition=desired, apply=apply, check=True, **proxy.options)
-        written = "".join(path for _, path in proxy.writes())
+        written = "".join(path for _method, path in proxy.writes())
         skipped += [item for item in desired if f"/{item['kind'].lower()}s/" not in written]
     assert len(skipped) > 15
     for item in skipped:

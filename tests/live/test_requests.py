@@ -50,10 +50,10 @@ def test_parallel_writes_in_stages_and_reports_in_document_order(run, namespace,
     results = run.k8s(**options)["result"]["results"]
     assert [entry["result"]["kind"] for entry in results] == [item["kind"] for item in objects]
     later = ["configmaps", "widgets", "validatingwebhookconfigurations"]
-    assert [path.split("/")[-1] for _, path in proxy.writes()][2:] == later
+    assert [path.split("/")[-1] for _method, path in proxy.writes()][2:] == later
     proxy.seen.clear()
     run.k8s(state="absent", **options)
-    assert [path.split("/")[-2] for _, path in proxy.writes()][:3] == later[::-1]
+    assert [path.split("/")[-2] for _method, path in proxy.writes()][:3] == later[::-1]
     assert kubectl("get", "validatingwebhookconfiguration", new, "--ignore-not-found") == ""
 
 

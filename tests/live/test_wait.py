@@ -19,7 +19,7 @@ def background():
 
 
 def watched(proxy, times=1):
-    eventually(lambda: sum("watch=true" in path for _, path in proxy.seen) >= times)
+    eventually(lambda: sum("watch=true" in path for _method, path in proxy.seen) >= times)
 
 
 def test_what_wants_no_pods_or_has_no_rollout_is_ready(run):

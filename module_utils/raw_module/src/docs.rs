@@ -135,5 +135,19 @@ fn paragraphs(schema: &Value) -> Vec<String> {
 
 fn yaml(value: &Value) -> String {
     let options = serde_saphyr::ser_options! { min_fold_chars: 90, folded_wrap_chars: 90 };
-    serde_saphyr::to_string_with_options(value, options).unwrap_or_default()
+    serde_saphyr::to_string_with_options(value, options).unwrap_or_default().lines().map(fold_quoted).collect()
+}
+
+/// The serializer leaves a quoted paragraph on one line, which the linters refuse. YAML reads a break in it as a space.
+fn fold_quoted(line: &str) -> String {
+    const WIDTH: usize = 110;
+    let indent = line.len() - line.trim_start().len();
+    let space = line.match_indices(' ').map(|(at, _)| at).take_while(|at| *at < WIDTH).last();
+    match space.filter(|at| line.len() > WIDTH && *at > indent + 2 && line.ends_with('"')) {
+        Some(at) => {
+            let deeper = if line[indent..].starts_with("- ") { indent + 3 } else { indent };
+            format!("{}\n{}", &line[..at], fold_quoted(&format!("{:deeper$}{}", "", &line[at + 1..])))
+        }
+        None => format!("{line}\n"),
+    }
 }

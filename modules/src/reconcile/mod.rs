@@ -103,9 +103,11 @@ struct Reconciler<'a> {
     targets: &'a [Target],
     reads: Reads<'a>,
     forecast: Forecast,
-    /// By target: its kind, and for a deletion the object that is to go.
-    to_await: RefCell<HashMap<usize, (Rc<Resource>, Option<Value>)>>,
+    to_await: RefCell<HashMap<usize, Awaited>>,
 }
+
+/// A written target's kind, and for a deletion the object that is to go.
+type Awaited = (Rc<Resource>, Option<Value>);
 
 /// A target whose kind is settled.
 struct Subject {

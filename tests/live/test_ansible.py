@@ -1,0 +1,86 @@
+"""The installed collection, through Ansible's own commands."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import KUBECONFIG, PROJECT, Ansible
+from objects import config_map, secret
+
+RELEASES = {
+    "oldest": PROJECT / ".cache/ansible-oldest/bin",
+    "usual": Path(sys.executable).parent,
+    "newest": PROJECT / ".cache/ansible-newest/bin",
+}
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_protocols_edge_cases(tmp_path, namespace, release):
+    shutil.copytree(Path(__file__).parent / "protocol", tmp_path, dirs_exist_ok=True)
+    ansible = Ansible(tmp_path, RELEASES[release])
+    (tmp_path / "password").write_text("open sesame")
+    (tmp_path / "variables.yml").write_text("vaulted: opened")
+    (tmp_path / "vaulted.yaml").write_text(json.dumps(config_map("from-vault")))
+    shutil.copy(KUBECONFIG, tmp_path / "vaulted-kubeconfig")
+    vault = ["--vault-password-file", "password"]
+    ansible.run("ansible-vault", "encrypt", *vault, "variables.yml", "vaulted.yaml", "vaulted-kubeconfig")
+    variables = ["-e", "@variables.yml", "-e", f"space={namespace}"]
+    output = ansible.run("ansible-playbook", "play.yml", "-v", "-i", "elsewhere,", *vault, *variables)
+    assert "[WARNING]: resource 'kind=ConfigMap,name=missing' was not found" in output
+    assert "-  town: Zürich" in output and "quieted" not in output and "[DEPRECATION" not in output
+
+
+def test_ad_hoc_calls(ansible, namespace):
+    def call(module, args):
+        return ansible.run("ansible", "localhost", "-m", f"ferrokube.core.{module}", "-a", args)
+
+    args = json.dumps({"name": "web", "namespace": namespace, "ports": [{"port": 80}]})
+    assert "localhost | CHANGED" in call("k8s_service", args)
+    assert "localhost | SUCCESS" in call("k8s_service", args)
+    as_text = f"""name=web namespace={namespace} apply=no selector=app=web ports='[{{"port": 80}}]'"""
+    assert '"app": "web"' in call("k8s_service", as_text)
+
+
+def test_secrets_stay_out_of_the_most_verbose_output(ansible, kube):
+    account = {name: str(value) for name, value in kube.account("nobody", []).items()}
+    args = account | {"namespace": kube.namespace, "definition": secret(phrase="very-private")}
+    output = ansible.play([{"ferrokube.core.k8s": args}], "-vvvv", "--diff", fails=True)
+    assert "403 Forbidden" in output
+    assert not any(value in output.split("fatal:")[1] for value in ("very-private", account["api_key"]))
+
+
+def test_ansible_doc_lists_and_shows_every_module(ansible):
+    listed = ansible.run("ansible-doc", "--list", "ferrokube.core")
+    assert all(f"ferrokube.core.{path.stem} " in listed for path in PROJECT.glob("plugins/modules/*.py"))
+    shown = ansible.run("ansible-doc", "ferrokube.core.k8s_scale")
+    assert all(part in shown for part in ("current_replicas", "K8S_AUTH_HOST", "EXAMPLES", "RETURN VALUES"))
+
+
+def test_the_package_is_small_enough_for_galaxy():
+    assert 0 < max(package.stat().st_size for package in PROJECT.glob("dist/*.tar.gz")) < 20_000_000
+
+
+def test_an_install_from_git_builds_on_first_use(ansible, tmp_path, namespace):
+    source = tmp_path / "source"
+    for name in subprocess.check_output(
+        ["git", "ls-files", "-co", "--exclude-standard"], cwd=PROJECT, text=True
+    ).split():
+        if (PROJECT / name).exists():
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(PROJECT / name, source / name)
+    commit = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm source"
+    subprocess.run(commit, shell=True, cwd=source, check=True)
+    elsewhere = {"ANSIBLE_COLLECTIONS_PATH": tmp_path / "collections"}
+    ansible.run("ansible-galaxy", "collection", "install", f"git+file://{source}", **elsewhere)
+
+    task = [{"ferrokube.core.k8s": {"namespace": namespace, "definition": config_map()}}]
+    assert "cargo is not on PATH" in ansible.play(task, fails=True, PATH=tmp_path, **elsewhere)
+    # The project's own build folder holds the dependencies already, which saves minutes.
+    elsewhere["CARGO_TARGET_DIR"] = os.environ.get("CARGO_TARGET_DIR", PROJECT / "target")
+    first, second = (ansible.play(task, timeout=1200, **elsewhere) for _run in range(2))
+    assert "building its modules" in first and "changed=1" in first
+    assert "building its modules" not in second and "changed=0" in second

@@ -1,0 +1,76 @@
+"""Tasks on a managed host, over a real sshd, and the copy of the binary that the host keeps."""
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import BINARY, KUBECONFIG, Ansible, free_port
+from objects import config_map
+from sshd import BareHost
+from test_ansible import RELEASES
+
+pytestmark = pytest.mark.node
+
+
+@pytest.fixture
+def host(tmp_path):
+    with BareHost(tmp_path / "host", free_port()) as started:
+        shutil.copy(KUBECONFIG, started.root / "etc/kubeconfig")
+        (started.root / "etc/kubeconfig").chmod(0o644)
+        yield started
+
+
+def play(ansible, host, namespace, name, become=False, pipelining=False, **keywords):
+    """Creates a ConfigMap from the host, and returns whether the binary had to be sent."""
+    task = {"ferrokube.core.k8s": {"namespace": namespace, "definition": config_map(name)}, "become": become}
+    settings = {"hosts": "all", "vars": host.variables(), "environment": {"KUBECONFIG": "/etc/kubeconfig"}}
+    ssh = {"ANSIBLE_PIPELINING": pipelining, "ANSIBLE_SSH_ARGS": "-o ControlMaster=no"}
+    return ansible.play([task], "-i", "bare,", "-vvv", play=settings, **ssh, **keywords)
+
+
+def was_sent(output):
+    assert "changed=1" in output
+    return "FERROKUBE_CACHE_AS" in output
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_each_user_keeps_one_private_copy(tmp_path, host, namespace, release):
+    ansible = Ansible(tmp_path, RELEASES[release])
+    digest = hashlib.sha256(Path(BINARY).read_bytes()).hexdigest()
+    old = host.root / "root/.ferrokube" / ("0" * 64)
+    old.parent.mkdir()
+    old.touch()
+    ways = [{}, {}, {"become": True}, {"become": True}, {"become": True, "pipelining": True}]
+    sent = [was_sent(play(ansible, host, namespace, f"c{index}", **way)) for index, way in enumerate(ways)]
+    assert sent == [True, False, True, False, False]
+    for home, user in [("home/login", 1000), ("root", 0)]:
+        copies = (host.root / home / ".ferrokube").iterdir()
+        assert [(copy.name, copy.stat().st_uid, copy.stat().st_mode & 0o777) for copy in copies] == [
+            (digest, user, 0o500)
+        ]
+
+
+def test_a_copy_that_another_user_owns_is_never_run(ansible, host, namespace):
+    planted = host.root / "root/.ferrokube" / hashlib.sha256(Path(BINARY).read_bytes()).hexdigest()
+    planted.parent.mkdir()
+    planted.write_text("#!/bin/sh\necho '{\"failed\": true}'\n")
+    planted.chmod(0o755)
+    os.chown(planted, 1000, 1000)
+    assert was_sent(play(ansible, host, namespace, "item", become=True)) and planted.stat().st_uid == 0
+
+
+def test_a_platform_without_a_binary_is_named(ansible, host, namespace):
+    # BusyBox's shell prefers its own uname, so the login shell is what pretends.
+    shell = host.root / "bin/other-platform"
+    shell.write_text("#!/bin/sh\n/bin/sh \"$@\" | sed 's/Linux [a-z0-9_]*/Plan9 mips/'\n")
+    shell.chmod(0o755)
+    passwd = host.root / "etc/passwd"
+    passwd.write_text(passwd.read_text().replace("login:/bin/sh", "login:/bin/other-platform"))
+    assert "no binary for this host's platform, plan9-mips" in play(ansible, host, namespace, "item", fails=True)
+
+
+def test_become_on_the_controller(ansible, namespace):
+    args = {"kubeconfig": str(KUBECONFIG), "namespace": namespace, "definition": config_map()}
+    assert "changed=1" in ansible.play([{"ferrokube.core.k8s": args, "become": True}])
