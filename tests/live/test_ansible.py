@@ -28,7 +28,7 @@ def test_the_protocols_edge_cases(tmp_path, namespace, release):
     shutil.copy(KUBECONFIG, tmp_path / "vaulted-kubeconfig")
     vault = ["--vault-password-file", "password"]
     ansible.run("ansible-vault", "encrypt", *vault, "variables.yml", "vaulted.yaml", "vaulted-kubeconfig")
-    variables = ["-e", "@variables.yml", "-e", f"space={namespace}"]
+    variables = ["-e", "@variables.yml", "-e", f"space={namespace} ansible_async_dir={tmp_path}/async"]
     output = ansible.run("ansible-playbook", "play.yml", "-v", "-i", "elsewhere,", *vault, *variables)
     assert "[WARNING]: resource 'kind=ConfigMap,name=missing' was not found" in output
     assert "-  town: Zürich" in output and "quieted" not in output and "[DEPRECATION" not in output

@@ -61,10 +61,10 @@ def test_kinds_are_found_by_any_name_and_without_a_group(run, kube):
 
 def test_a_kind_that_ends_in_list_is_created_with_its_definition(run, namespace):
     definition, allow_list = custom_kind(namespace, "AllowList")
-    office = allow_list("office") | {"items": ["192.0.2.0/24"]}
+    office = allow_list("office") | {"spec": {"ranges": ["192.0.2.0/24"]}}
     assert "Failed to find exact match" in run.k8s(definition=[office, definition], fails=True)["msg"]
     run.k8s(definition=[definition, office])
-    assert run.k8s_info(api_version=office["apiVersion"], kind="AllowList")["resources"][0]["items"] == office["items"]
+    assert run.k8s_info(api_version=office["apiVersion"], kind="AllowList")["resources"][0]["spec"] == office["spec"]
 
 
 @pytest.mark.parametrize("aggregated", [True, False])

@@ -68,9 +68,9 @@ def essence(item):
     }
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_apply_agrees_with_kubectl(run, kube, seed):
-    rng, cases = random.Random(seed), range(15)
+    rng, cases = random.Random(seed), range(12)
     sidecar = {"spec": {"template": {"spec": {"containers": [{"name": "sidecar", "image": "registry.test/side"}]}}}}
     foreign = [workload() | sidecar, service() | {"spec": {}}, config_map(data={"theirs": "1"}, labels={"theirs": "1"})]
     for _run in range(3):

@@ -114,13 +114,15 @@ impl Error {
             message: without_dumps(text(&cause["message"])),
         };
         let message = without_dumps(text(&answer["message"]));
+        // A server-side apply of a malformed object is answered with a 500.
+        let malformed = message.starts_with("failed to create typed patch object");
         Self {
             status: Some(status),
             reason: if answer["kind"] == "Status" { text(&answer["reason"]).into() } else { String::new() },
             message: if message.is_empty() { message } else { format!("{message} ({status})") },
             causes: items(&answer["details"]["causes"]).iter().map(cause).collect(),
-            may_have_applied: status.is_server_error(),
-            transient: matches!(status.as_u16(), 408 | 429 | 500 | 502..=504),
+            may_have_applied: status.is_server_error() && !malformed,
+            transient: matches!(status.as_u16(), 408 | 429 | 500 | 502..=504) && !malformed,
             timed_out: false,
             retry_after: answer["details"]["retryAfterSeconds"].as_u64().map(Duration::from_secs),
         }
@@ -191,16 +193,10 @@ fn without_dumps(message: &str) -> String {
         kept += if length == 0 { MARKER } else { "Invalid value" };
         rest = &quoted[length..];
     }
-    // An immutable Pod spec is refused with a diff of many lines.
-    (kept + rest)
-        .split("\n@@")
-        .next()
-        .unwrap_or_default()
-        .split("\n  core.PodSpec{")
-        .next()
-        .unwrap_or_default()
-        .trim()
-        .to_owned()
+    kept += rest;
+    // A Go value after a type error, and the long diff after a refused change to a Pod.
+    let end = [", got &", "\n@@", "\n  core.PodSpec{"].iter().filter_map(|start| kept.find(start)).min();
+    kept[..end.unwrap_or(kept.len())].trim().to_owned()
 }
 
 /// The length of the JSON or Go structure, quoted or not, at the start of `text`; 0 for a plain value.

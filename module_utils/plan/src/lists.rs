@@ -99,10 +99,13 @@ pub(crate) fn merge(
     let last_of = |index: usize| applied.iter().position(|twin| *twin == Some(index)).map(|at| &last[at]);
     let mut untouched =
         (0..live.len()).filter(|&index| !twins.contains(&Some(index)) && last_of(index).is_none()).peekable();
+    // The server's own order for a strategic merge, since order matters to `env`: a new item goes before the
+    // untouched ones, unless a removed item has left room at the end.
+    let mut room = applied.iter().flatten().filter(|index| !twins.contains(&Some(**index))).map(|_| live.len());
     let mut merged = Vec::new();
     for (wanted, &twin) in desired.iter().zip(&twins) {
-        // The server's own order for a strategic merge: order matters to `env`, and a new order rolls out.
-        while let Some(index) = untouched.next_if(|&index| twin.is_some_and(|twin| index < twin)) {
+        let place = twin.or_else(|| room.next()).unwrap_or(0);
+        while let Some(index) = untouched.next_if(|&index| index < place) {
             merged.push(live[index].clone());
         }
         let present = twin.map_or(Value::Null, |index| without_stale_target(&live[index], wanted, identity));
