@@ -1,4 +1,5 @@
 # demo: see it work.  test: run every check.  dist: make the package.  docs: regenerate what ansible-doc shows.
+# bench and compare: measure it, and check its results, beside the tools that it replaces.
 
 PYTHON ?= python3
 CACHE := $(CURDIR)/.cache
@@ -15,7 +16,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(INSTALLED)
 
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: $(2)" >&2; exit 1; }
 
-.PHONY: demo test lint unit live sanity dist installed docs prerequisites cluster-prerequisites clean
+.PHONY: demo test lint unit live sanity dist installed bench docs prerequisites cluster-prerequisites clean
 .NOTPARALLEL:
 
 demo: cluster-prerequisites installed
@@ -29,6 +30,7 @@ lint: prerequisites $(VENV)/ready
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy plugins tests/cluster
+	MYPYPATH=tests/bench $(VENV)/bin/mypy tests/bench
 
 unit: prerequisites
 	cargo test --locked --workspace --lib --test '*'
@@ -48,6 +50,9 @@ dist: prerequisites $(VENV)/ready
 
 installed: dist
 	$(VENV)/bin/ansible-galaxy collection install --force --collections-path $(INSTALLED) $(PACKAGE) </dev/null
+
+bench: cluster-prerequisites installed
+	tests/bench/run $(BENCH_ARGS)
 
 docs: prerequisites
 	UPDATE_DOCS=1 cargo test --locked --workspace --test documentation

@@ -1,0 +1,84 @@
+"""Prints each workload's median times and ratio as a Markdown table, and fails where a goal is missed.
+
+Contenders take turns, so compare the figures of one run only.
+"""
+
+import argparse
+import statistics
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import workloads
+from surroundings import distant
+from timing import KUBECTL, OURS, PEER, config_map
+
+Row = tuple[str, str, bool]
+# How many times faster than kubernetes.core each is to be.
+COMPARED: dict[str, tuple[float, Callable[[str], float]]] = {
+    "task": (20, workloads.task),
+    "create": (1.7, workloads.bulk),
+    "parallel": (3, partial(workloads.bulk, parallel=True)),
+    "unchanged": (5, partial(workloads.bulk, existing=True)),
+    "list": (4, workloads.listing),
+    "wait": (20, workloads.wait_lag),
+    "distant-task": (6, lambda who: workloads.task(who, distant())),
+    "distant-parallel": (8, lambda who: workloads.bulk(who, parallel=True, play=distant())),
+    "distant-unchanged": (8, lambda who: workloads.bulk(who, existing=True, play=distant())),
+    "ssh-task": (5, workloads.task_over_ssh),
+}
+
+
+def medians(runs: int, contenders: list[Callable[[], float]]) -> list[float]:
+    turns = [[contender() for contender in contenders] for _turn in range(runs)]
+    return [statistics.median(figures) for figures in zip(*turns, strict=True)]
+
+
+def compare(name: str, runs: int) -> Iterator[Row]:
+    goal, workload = COMPARED[name]
+    names = [OURS, PEER, *([KUBECTL] if name == "wait" else [])]
+    ours, peer, *others = medians(runs, [partial(workload, who) for who in names])
+    # A lag can be too short to measure, since it is counted from when kubectl has returned.
+    ratio = peer / max(ours, 0.001)
+    figures = f"{ours * 1000:,.0f} ms against {peer * 1000:,.0f} ms: {ratio:.1f} times faster"
+    yield figures, f"{goal} times", ratio >= goal
+    for other in others:
+        yield f"{ours * 1000:,.0f} ms against kubectl's {other * 1000:,.0f} ms", "no slower", ours <= other
+
+
+def growth(workload: Callable[[str, int], float], count: int, runs: int) -> Iterator[Row]:
+    small, large = medians(runs, [partial(workload, OURS, size) for size in (count, count * 10)])
+    figures = f"{large * 1000:,.0f} ms for {count * 10:,}: {large / small:.1f} times as long as for {count:,}"
+    yield figures, "at most 12 times", large <= 12 * small
+
+
+def memory(_runs: int) -> Iterator[Row]:
+    namespace = workloads.filled_namespace(10_000)
+    peak = workloads.peak_memory("k8s", namespace=namespace, definition=config_map("c0"))[0]
+    yield f"{peak:.0f} MB for one object", "at most 20 MB", peak <= 20
+    peak, reply = workloads.peak_memory("k8s_info", namespace=namespace, kind="ConfigMap")
+    yield f"{peak:.0f} MB for a list of {reply:.0f} MB: {peak / reply:.1f} times", "at most 4 times", peak <= 4 * reply
+
+
+MEASURES: dict[str, Callable[[int], Iterator[Row]]] = {name: partial(compare, name) for name in COMPARED} | {
+    "list-growth": partial(growth, workloads.listing, 1000),
+    "memory": memory,
+    "create-growth": partial(growth, workloads.bulk, 200),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=MEASURES)
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    print("| Workload | Result | Goal |\n|---|---|---|")
+    missed = 0
+    for name in options.only or MEASURES:
+        for figures, goal, met in MEASURES[name](options.runs):
+            print(f"| `{name}` | {figures} | {goal}{'' if met else ': missed'} |", flush=True)
+            missed += not met
+    return missed
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

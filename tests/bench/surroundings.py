@@ -1,0 +1,83 @@
+"""What stands between a task and the cluster in some workloads: distance, and ssh."""
+
+import asyncio
+import functools
+import getpass
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from timing import SCRATCH, Json, kubectl
+
+ONE_WAY = 0.015
+
+
+async def _carry(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
+    """Delays each chunk from its own arrival, so that latency does not become a limit on throughput."""
+    queue: asyncio.Queue[tuple[float, bytes]] = asyncio.Queue()
+
+    async def receive() -> None:
+        with suppress(OSError):
+            while chunk := await source.read(1 << 20):
+                queue.put_nowait((time.monotonic() + ONE_WAY, chunk))
+        queue.put_nowait((0, b""))
+
+    receiving = asyncio.create_task(receive())
+    while (entry := await queue.get())[1]:
+        await asyncio.sleep(entry[0] - time.monotonic())
+        sink.write(entry[1])
+    sink.close()
+    await receiving
+
+
+async def _relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    await asyncio.sleep(2 * ONE_WAY)  # the TCP handshake
+    upstream = await asyncio.open_connection("127.0.0.1", int(os.environ["CLUSTER_PORT"]))
+    await asyncio.gather(_carry(reader, upstream[1]), _carry(upstream[0], writer))
+
+
+@functools.cache
+def distant() -> Json:
+    """Play settings under which the cluster is 30 ms away."""
+    loop = asyncio.new_event_loop()
+    server = loop.run_until_complete(asyncio.start_server(_relay, "127.0.0.1", 0))
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    config = json.loads(kubectl("config", "view", "--raw", "--output=json"))
+    config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+    (SCRATCH / "distant").write_text(json.dumps(config))
+    return {"environment": {"KUBECONFIG": str(SCRATCH / "distant")}}
+
+
+@contextmanager
+def over_ssh() -> Iterator[Json]:
+    """Play settings under which tasks run through an sshd on loopback, with Ansible's default ssh settings."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    key = SCRATCH / f"key-{port}"
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    if os.geteuid() == 0:
+        os.makedirs("/run/sshd", exist_ok=True)
+    settings = [f"ListenAddress=127.0.0.1:{port}", f"AuthorizedKeysFile={key}.pub", "StrictModes=no", "PidFile=none"]
+    settings += ["Subsystem=sftp internal-sftp", f"SetEnv=HOME={SCRATCH}"]
+    command = ["/usr/sbin/sshd", "-D", "-e", "-f", os.devnull, "-h", str(key), *(f"-o{line}" for line in settings)]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as daemon:
+        variables = {
+            "ansible_host": "127.0.0.1",
+            "ansible_port": port,
+            "ansible_user": getpass.getuser(),
+            "ansible_ssh_private_key_file": str(key),
+            "ansible_ssh_common_args": "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null",
+            "ansible_python_interpreter": sys.executable,
+            "ansible_remote_tmp": str(SCRATCH / "remote"),
+        }
+        try:
+            yield {"hosts": "remote", "vars": variables, "environment": {"KUBECONFIG": os.environ["KUBECONFIG"]}}
+        finally:
+            daemon.terminate()

@@ -1,0 +1,109 @@
+"""Each workload returns one figure for one contender: a collection, or kubectl in a task."""
+
+import functools
+import glob
+import json
+import os
+import subprocess
+import threading
+import time
+
+from surroundings import over_ssh
+from timing import (
+    KUBECTL,
+    PEER,
+    SCRATCH,
+    Json,
+    application,
+    config_map,
+    kubectl,
+    new_namespace,
+    timed,
+    write_manifest,
+)
+
+TASKS = 10
+
+
+def apply_task(who: str, namespace: str, manifest: str, parallel: bool = False) -> Json:
+    if who == KUBECTL:
+        return {"command": f"kubectl -n {namespace} apply --server-side -f {manifest}", "register": "r"}
+    extra = {"parallel": 16} if parallel and who != PEER else {}
+    return {f"{who}.k8s": {"namespace": namespace, "src": manifest, **extra}, "register": "r"}
+
+
+def task(who: str, play: Json | None = None) -> float:
+    """One unchanged object a task. The first task is not timed: it fills each contender's caches."""
+    namespace, manifest = new_namespace(), write_manifest([config_map("one")])
+    kubectl("-n", namespace, "create", "-f", manifest)
+    tasks = [apply_task(who, namespace, manifest)] * (TASKS + 1)
+    return timed(tasks, "true" if who == KUBECTL else "r is not changed", play, warm_up=1) / TASKS
+
+
+def task_over_ssh(who: str) -> float:
+    with over_ssh() as play:
+        return task(who, play)
+
+
+def bulk(who: str, count: int = 200, existing: bool = False, parallel: bool = False, play: Json | None = None) -> float:
+    objects = [item for index in range(count // 4) for item in application(f"app-{index}")]
+    namespace, manifest = new_namespace(), write_manifest(objects)
+    if existing:
+        kubectl("-n", namespace, "create", "-f", manifest)
+    # The controllers finish what earlier runs left them.
+    time.sleep(count / 100)
+    verdict = f"r.changed == {not existing} and r.result.results | length == {count}"
+    return timed([apply_task(who, namespace, manifest, parallel)], "true" if who == KUBECTL else verdict, play)
+
+
+@functools.cache
+def filled_namespace(count: int) -> str:
+    namespace = new_namespace()
+    kubectl("-n", namespace, "create", "-f", write_manifest([config_map(f"c{index}") for index in range(count)]))
+    return namespace
+
+
+def listing(who: str, count: int = 1000) -> float:
+    namespace = filled_namespace(count)
+    if who == KUBECTL:
+        read = {"command": f"kubectl -n {namespace} get configmaps -o json", "register": "r"}
+        return timed([read, {"set_fact": {"parsed": "{{ r.stdout | from_json }}"}}])
+    step = {f"{who}.k8s_info": {"kind": "ConfigMap", "namespace": namespace}, "register": "r"}
+    return timed([step], f"r.resources | length >= {count}")
+
+
+def wait_lag(who: str) -> float:
+    """How long a task runs on after the object that it waits for is gone."""
+    namespace, held = new_namespace(), config_map("held")
+    held["metadata"]["finalizers"] = ["example.com/hold"]
+    kubectl("-n", namespace, "create", "-f", write_manifest([held]))
+    released, returned = [0.0], SCRATCH / "returned"
+
+    def release() -> None:
+        kubectl("-n", namespace, "wait", "configmap/held", "--for=jsonpath={.metadata.deletionTimestamp}")
+        time.sleep(2.5)
+        kubectl("-n", namespace, "patch", "configmap/held", "-p", '{"metadata":{"finalizers":null}}')
+        released[0] = time.time()
+
+    delete = {"kind": "ConfigMap", "name": "held", "namespace": namespace, "state": "absent", "wait": True}
+    step = {"command": f"kubectl -n {namespace} delete configmap held"} if who == KUBECTL else {f"{who}.k8s": delete}
+    stamp = [{"set_fact": {"at": "{{ now().timestamp() }}"}}, {"copy": {"content": "{{ at }} ", "dest": str(returned)}}]
+    releaser = threading.Thread(target=release)
+    releaser.start()
+    timed([step, *stamp])
+    releaser.join()
+    return float(returned.read_text()) - released[0]
+
+
+def peak_memory(module: str, **options: object) -> tuple[float, float]:
+    """The megabytes of the module's peak resident memory, and of its reply."""
+    binary = glob.glob(f"{os.environ['ANSIBLE_COLLECTIONS_PATH'].split(':')[0]}/*/ferrokube/core/bin/*/ferrokube")[0]
+    (SCRATCH / "args").write_text(json.dumps(options | {"_ferrokube_module": module}))
+    # A child's peak includes that of whatever forked it, so a small shell stands between.
+    script = f'"{binary}" "{SCRATCH}/args" >"{SCRATCH}/reply"; true'
+    measure = f"import os, resource; os.system({script!r}); print(resource.getrusage(-1).ru_maxrss)"
+    peak = int(subprocess.check_output(["python", "-I", "-S", "-c", measure]))
+    reply = (SCRATCH / "reply").read_bytes()
+    if json.loads(reply).get("failed"):
+        raise SystemExit(reply[:2000])
+    return peak * 1024 / 1e6, len(reply) / 1e6
