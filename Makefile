@@ -1,6 +1,7 @@
 # demo: see it work.  test: run every check.  dist: make the package.  docs: regenerate what ansible-doc shows.
 # bench and compare: measure it, and check its results, beside the tools that it replaces.
 
+SHELL := bash
 PYTHON ?= python3
 CACHE := $(CURDIR)/.cache
 VENV := $(CACHE)/venv
@@ -16,7 +17,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(INSTALLED)
 
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: $(2)" >&2; exit 1; }
 
-.PHONY: demo test lint unit live sanity dist installed bench docs prerequisites cluster-prerequisites clean
+.PHONY: demo test lint unit live sanity dist installed bench compare docs prerequisites cluster-prerequisites clean
 .NOTPARALLEL:
 
 demo: cluster-prerequisites installed
@@ -53,6 +54,10 @@ installed: dist
 
 bench: cluster-prerequisites installed
 	tests/bench/run $(BENCH_ARGS)
+
+compare: cluster-prerequisites installed
+	eval "$$(tests/peer)" && tests/cluster/disposable --node tests/compare/run
+	tests/cluster/disposable tests/terraform/compare
 
 docs: prerequisites
 	UPDATE_DOCS=1 cargo test --locked --workspace --test documentation

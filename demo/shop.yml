@@ -3,6 +3,7 @@
   gather_facts: false
   vars:
     greeting: Welcome
+    sale: true
   tasks:
     - name: Create its namespace
       ferrokube.core.k8s:
@@ -14,6 +15,13 @@
         namespace: shop
         template: shop.yaml.j2
         apply: true
+        prune: shop
+      register: applied
+
+    - name: Say what was pruned
+      ansible.builtin.debug:
+        msg: "{{ item }} is no longer listed, so it was deleted"
+      loop: "{{ applied.pruned | map(attribute='kind') | zip(applied.pruned | map(attribute='metadata.name')) | map('join', ' ') }}"
 
     - name: Expose it
       ferrokube.core.k8s_service:

@@ -14,6 +14,7 @@ use tokio::time::Instant;
 
 use crate::options::connection::{Access, Connection};
 use crate::options::wait::WaitOptions;
+use crate::outcome::FailureKeys;
 use crate::targets;
 use crate::wait::Waiter;
 
@@ -65,7 +66,7 @@ pub struct Output {
     #[serde(skip_serializing_if = "Option::is_none")]
     msg: Option<String>,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[schemars(with = "FailureKeys")]
     failure: Option<Failure>,
 }
 

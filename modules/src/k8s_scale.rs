@@ -244,6 +244,9 @@ impl Scaler<'_> {
 
 impl Work for Scaler<'_> {
     async fn write(&self, index: usize) -> Outcome {
+        self.task.progress(|| {
+            format!("object {} of {}: {}", index + 1, self.targets.len(), self.targets[index].desired.id())
+        });
         self.scale(&self.targets[index]).await.unwrap_or_else(|error| Outcome::failed(self.task, &error))
     }
 

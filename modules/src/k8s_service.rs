@@ -12,6 +12,7 @@ use crate::options::connection::{Access, Connection};
 use crate::options::identity::Identity;
 use crate::options::source::Source;
 use crate::options::update::UpdateOptions;
+use crate::options::wait::WaitOptions;
 use crate::outcome::{self, Outcome};
 use crate::reconcile::{self, Intent, State};
 use crate::targets;
@@ -31,6 +32,8 @@ pub struct Args {
     source: Source,
     #[serde(flatten)]
     update: UpdateOptions,
+    #[serde(flatten)]
+    wait: WaitOptions,
     /// The Service's name.
     #[schemars(length(min = 1))]
     name: String,
@@ -83,6 +86,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let intent = Intent {
         state: if args.state == Wanted::Absent { State::Absent } else { State::Present },
         update: args.update.resolve(args.merge_type.iter().flatten().map(merge_type), false),
+        recreate: args.update.recreate,
+        wait: args.wait.resolve(task)?,
         ..Intent::default()
     };
     let definitions = args.source.load(&args.connection, task).await?.filter(|definitions| !definitions.is_empty());
@@ -113,5 +118,5 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         service.mapping_at(&["spec", "selector"]).extend(selector);
     }
     reconcile::normalize(&cluster, &mut targets).await;
-    Ok(reconcile::run(&cluster, task, &intent, targets).await?.summarize(outcome::as_results))
+    Ok(reconcile::run(&cluster, task, &intent, &targets).await?.summarize(outcome::as_results))
 }

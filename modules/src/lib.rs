@@ -1,10 +1,12 @@
 //! What a user can call. Each module is a file with its `Args`, its `Output`, its `EXAMPLES` and `run`.
 
 mod batch;
+mod diagnose;
 pub mod documentation;
 pub mod host_cache;
 mod options;
 mod outcome;
+mod prune;
 mod reconcile;
 mod schemas;
 mod targets;
@@ -49,7 +51,15 @@ fn block_on<T>(task: &Task, run: impl Future<Output = anyhow::Result<T>>) -> Res
         .enable_all()
         .build()
         .map_err(|error| Failure::new(task, error))?;
-    let outcome = runtime.block_on(run);
+    let outcome = runtime.block_on(async {
+        let mut run = std::pin::pin!(run);
+        loop {
+            match tokio::time::timeout(std::time::Duration::from_millis(250), &mut run).await {
+                Ok(outcome) => return outcome,
+                Err(_) => task.show_progress(),
+            }
+        }
+    });
     // A name lookup that hangs must not hold up the reply.
     runtime.shutdown_background();
     outcome.map_err(|error| outcome::failure(task, &error))

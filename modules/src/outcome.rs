@@ -23,6 +23,7 @@ pub enum Method {
     Update,
     Apply,
     Replace,
+    Recreate,
     Delete,
 }
 
@@ -36,7 +37,7 @@ pub struct Outcome {
     /// For several objects it has one key, `results`: a list in document order, whose entries have the keys described here.
     #[schemars(with = "Map<String, Value>")]
     pub result: Value,
-    /// How the object was written: `create`, `update`, `apply`, `replace` or `delete`.
+    /// How the object was written: `create`, `update`, `apply`, `replace`, `recreate` or `delete`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<Method>,
     /// The seconds spent waiting.
@@ -52,8 +53,20 @@ pub struct Outcome {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<Value>,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[schemars(with = "FailureKeys")]
     pub failure: Option<Failure>,
+}
+
+/// Documents the keys that [`failure`] and a failed wait add beside `msg`.
+#[derive(JsonSchema, Serialize)]
+pub struct FailureKeys {
+    /// The HTTP reason with which the server refused a request, such as `Conflict` or `Forbidden`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    /// After a failed wait: the object's `kind`, `namespace`, `name` and `state`, the likeliest `cause`, its `finalizers`,
+    /// its unready `pods` (`name`, `container`, `reason`, `message`, `exit_code`, `log`) and recent warning `events`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diagnosis: Option<Map<String, Value>>,
 }
 
 impl Outcome {
@@ -73,6 +86,18 @@ impl Outcome {
             self.diff = Some(json!(Diff::new(object.id(), before, after)));
         } else if task.diff {
             self.diff = Some(json!({}));
+        }
+    }
+
+    /// Takes in what else the task did: its change, its diff and its failure.
+    pub fn absorb(&mut self, other: Self) {
+        self.changed |= other.changed;
+        self.failure = self.failure.take().or(other.failure);
+        if let Some(diff) = other.diff.filter(|_| other.changed) {
+            match self.diff.take() {
+                Some(Value::Array(diffs)) => self.diff = Some(diffs.into_iter().chain([diff]).collect()),
+                own => self.diff = Some(own.filter(|own| *own != json!({})).into_iter().chain([diff]).collect()),
+            }
         }
     }
 

@@ -3,16 +3,22 @@
 use std::time::Duration;
 
 use anyhow::Context;
-use cluster::{Cluster, Patience, Query, Resource};
+use cluster::{Cluster, Followed, Patience, Query, Resource};
+use manifest::schema::Type;
 use manifest::{Object, items, text};
 use plan::ready::{Goal, Verdict};
 use raw_module::{Failure, Task};
 use serde_json::Value;
 use tokio::time::Instant;
 
+use crate::diagnose::Diagnosis;
 use crate::outcome::{Outcome, failure};
 
+/// How long a new custom resource is given to get a status. Without one it cannot be told from a kind that has none.
+const FIRST_STATUS: Duration = Duration::from_secs(10);
+
 /// What a task waits for, and how long.
+#[derive(Clone)]
 pub struct Wait {
     pub goal: Goal,
     pub timeout: Duration,
@@ -32,6 +38,8 @@ pub struct Waited {
     /// The objects as last seen, if they were seen.
     pub objects: Option<Vec<Value>>,
     pub failure: Option<Failure>,
+    /// How long the waiting itself took.
+    pub seconds: u64,
 }
 
 impl Waiter<'_> {
@@ -45,29 +53,59 @@ impl Waiter<'_> {
         judge: impl Fn(&[Value]) -> (Verdict, Option<usize>),
     ) -> Waited {
         let patience = Patience { deadline: self.began + self.wait.timeout, poll: self.wait.poll };
-        let done = |objects: &[Value]| !matches!(judge(objects).0, Verdict::Waiting(_));
-        let followed = match self
-            .cluster
-            .follow(query, patience, &done)
-            .await
-            .with_context(|| format!("{subject}: Failed to wait"))
-        {
+        let name =
+            |culprit: Option<&Value>| culprit.map_or_else(|| subject.to_owned(), |object| object.id().to_string());
+        let done = |objects: &[Value]| {
+            let (Verdict::Waiting(state), culprit) = judge(objects) else { return true };
+            self.task.progress(|| format!("{}: {state}", name(culprit.map(|index| &objects[index]))));
+            false
+        };
+        let followed = self.cluster.follow(query, patience, &done).await;
+        let seconds = self.seconds();
+        let Followed { objects, outage, .. } = match followed.with_context(|| format!("{subject}: Failed to wait")) {
             Ok(followed) => followed,
-            Err(error) => return Waited { objects: None, failure: Some(failure(self.task, &error)) },
+            Err(error) => return Waited { objects: None, failure: Some(failure(self.task, &error)), seconds },
         };
         let (verdict, culprit) =
-            followed.objects.as_deref().map_or((Verdict::Waiting("it could not be read".into()), None), &judge);
-        let culprit = culprit.zip(followed.objects.as_ref()).map(|(index, objects)| &objects[index]);
-        let subject = culprit.map_or_else(|| subject.to_owned(), |object| object.id().to_string());
-        let outage = followed.outage.map(|error| format!("; {error}")).unwrap_or_default();
-        let message = match verdict {
-            Verdict::Ready => None,
-            Verdict::Failed(why) => Some(format!("{subject}: {why}")),
-            Verdict::Waiting(state) => {
-                Some(format!("{subject}: {state} after {} s{outage}. {timed_out}", self.seconds()))
-            }
+            objects.as_deref().map_or((Verdict::Waiting("it could not be read".into()), None), &judge);
+        let culprit = culprit.zip(objects.as_ref()).map(|(index, objects)| &objects[index]);
+        let (state, elapsed, ending) = match verdict {
+            Verdict::Ready => return Waited { objects, failure: None, seconds },
+            Verdict::Failed(why) => (why, String::new(), String::new()),
+            Verdict::Waiting(state) => (state, format!(" after {seconds} s"), format!(". {timed_out}")),
         };
-        Waited { failure: message.map(|message| Failure::new(self.task, message)), objects: followed.objects }
+        let diagnosis = match culprit.filter(|_| outage.is_none()) {
+            Some(object) => Some(Diagnosis::of(self.cluster, self.task, object, &state).await),
+            None => None,
+        };
+        let cause = outage.map(|error| error.to_string()).or(diagnosis.as_ref().map(|found| found.cause.clone()));
+        let cause = cause.filter(|cause| !cause.is_empty()).map(|cause| format!("; {cause}")).unwrap_or_default();
+        let failure = Failure::new(self.task, format!("{}: {state}{elapsed}{cause}{ending}", name(culprit)));
+        let failure = diagnosis.into_iter().fold(failure, |failure, found| failure.with("diagnosis", found.to_value()));
+        Waited { objects, failure: Some(failure), seconds }
+    }
+
+    /// Gives the controller of a custom resource that was just created a moment to write its first status.
+    pub async fn until_first_status(&self, resource: &Resource, object: &mut Value) {
+        let has_status = |object: &Value| object["status"].as_object().is_some_and(|status| !status.is_empty());
+        if has_status(object)
+            || Type::of(object).is_some()
+            || !resource.subresources.iter().any(|name| name == "status")
+        {
+            return;
+        }
+        let id = object.id();
+        let patience = Patience { deadline: self.began + self.wait.timeout.min(FIRST_STATUS), poll: self.wait.poll };
+        let followed = self
+            .cluster
+            .follow(Query::named(resource, &id.namespace, &id.name), patience, &|objects| {
+                objects.iter().all(has_status)
+            })
+            .await;
+        match followed.ok().and_then(|followed| followed.objects?.pop()).filter(has_status) {
+            Some(latest) => *object = latest,
+            None => self.task.warn(format!("{id} has been given no status, so it counts as ready.")),
+        }
     }
 
     /// Waits until `verdict` finds the object in `outcome` ready, and leaves its latest version there.
@@ -78,6 +116,7 @@ impl Waiter<'_> {
         timed_out: &str,
         verdict: impl Fn(&Value) -> Verdict,
     ) {
+        outcome.duration = Some(self.seconds());
         if verdict(&outcome.result) != Verdict::Ready {
             let id = outcome.result.id();
             let judge = |objects: &[Value]| {
@@ -90,9 +129,8 @@ impl Waiter<'_> {
             if let Some(latest) = waited.objects.into_iter().flatten().next() {
                 outcome.result = latest;
             }
-            outcome.failure = waited.failure;
+            (outcome.failure, outcome.duration) = (waited.failure, Some(waited.seconds));
         }
-        outcome.duration = Some(self.seconds());
     }
 
     /// Waits until `object` is gone. Another object that has taken its name does not count.

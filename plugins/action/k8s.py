@@ -6,7 +6,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from ansible import constants
+from ansible import constants, context
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import module_loader
 
@@ -57,4 +57,9 @@ class ActionModule(ActionBase):
         environment: Json = {}
         self._compute_environment_string(environment)
         self._update_module_args(self._task.action, args, task_vars)
-        return binary.run_here(args, environment, self._loader.get_basedir())
+        return binary.run_here(args, environment, self._loader.get_basedir(), self._show_progress)
+
+    def _show_progress(self, state: str) -> None:
+        # Programs parse the output of ad-hoc calls and of other callbacks, so there it goes to stderr.
+        for_people = constants.DEFAULT_STDOUT_CALLBACK.endswith("default") and "module_name" not in context.CLIARGS
+        self._display.display(f"  ... {state}", stderr=not for_people)

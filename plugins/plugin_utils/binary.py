@@ -7,14 +7,16 @@ import datetime
 import json
 import os
 import subprocess
-from collections.abc import Mapping, Set
-from typing import Any
+from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
+from typing import IO, Any, cast
 
 from ansible.errors import AnsibleActionFail
 
 Json = dict[str, Any]
 ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 NAME = "ferrokube"
+PROGRESS = "progress: "
 
 
 def platform_of(system: str, machine: str) -> str:
@@ -59,21 +61,41 @@ def _plain_value(value: object) -> object:
     return list(value) if isinstance(value, Set) else str(value)
 
 
-def run_here(args: Json, environment: Mapping[str, object], folder: str | None = None) -> Json:
+def run_here(
+    args: Json,
+    environment: Mapping[str, object],
+    folder: str | None = None,
+    show_progress: Callable[[str], None] | None = None,
+) -> Json:
     """Runs the module that `args` names in `_ferrokube_module`, with `environment` over the controller's own."""
     path = for_controller()
+    request = json.dumps(args | {"_ferrokube_progress": show_progress is not None}, default=_plain_value).encode()
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             [path, "-"],
-            input=json.dumps(args, default=_plain_value).encode(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             env=os.environ | {name: str(value) for name, value in environment.items()},
             cwd=folder if folder and os.path.isdir(folder) else None,
-            capture_output=True,
-            check=False,
         )
     except OSError as error:
         raise AnsibleActionFail(f"Cannot run {path}: {error.strerror}") from None
-    return read_reply(done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"), done.returncode)
+    lines = []
+    with process:
+        try:
+            # The binary reads all of its input before it prints, so this cannot block.
+            with suppress(BrokenPipeError), cast(IO[bytes], process.stdin) as stdin:
+                stdin.write(request)
+            for line in (raw.decode(errors="replace") for raw in process.stdout or ()):
+                if show_progress and line.startswith(PROGRESS):
+                    show_progress(line.removeprefix(PROGRESS).strip())
+                else:
+                    lines.append(line)
+        except BaseException:  # Ansible's timeout, among others
+            process.kill()
+            raise
+    return read_reply("".join(lines), "".join(line for line in lines if not line.startswith("{")), process.returncode)
 
 
 def read_reply(stdout: str, stderr: str, status: int) -> Json:

@@ -11,6 +11,7 @@ from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
 Json = dict[str, Any]
+MANIFESTS = (".yaml", ".yml", ".json")
 VAULT_HEADER = b"$ANSIBLE_VAULT;"
 
 
@@ -25,9 +26,10 @@ def locate(action: ActionBase, args: Json) -> None:
             found = str(action._find_needle("files", os.path.expanduser(os.path.expandvars(path))))
         except AnsibleError:
             return path
-        if _is_vaulted(found):
+        inside = [os.path.join(found, name) for name in os.listdir(found)] if _is_open_folder(found) else []
+        for file in filter(_is_vaulted, [found, *(file for file in inside if file.lower().endswith(MANIFESTS))]):
             # Sent with the arguments, so that no clear copy is left on disk.
-            vaulted[found] = base64.b64encode(action._loader._get_file_contents(found)[0]).decode()
+            vaulted[file] = base64.b64encode(action._loader._get_file_contents(file)[0]).decode()
         return found
 
     if (source := args.get("src")) is not None:
@@ -37,6 +39,10 @@ def locate(action: ActionBase, args: Json) -> None:
         args["kubeconfig"] = ":".join(str(find(path)) for path in kubeconfig.split(":"))
     if vaulted:
         args["_ferrokube_files"] = vaulted
+
+
+def _is_open_folder(path: str) -> bool:
+    return os.path.isdir(path) and os.access(path, os.R_OK)
 
 
 def _is_vaulted(path: str) -> bool:

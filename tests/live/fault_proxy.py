@@ -9,7 +9,7 @@ import time
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from harness import connect
+from harness import connect, eventually
 
 PASSED_ON = ("Accept", "Content-Type")
 
@@ -126,3 +126,6 @@ class FaultProxy(Loopback):
 
     def writes(self):
         return [(method, path.split("?")[0]) for method, path in self.seen if method != "GET"]
+
+    def await_watches(self, count):
+        eventually(lambda: sum("watch=true" in path for _method, path in self.seen) >= count)

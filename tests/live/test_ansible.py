@@ -84,3 +84,10 @@ def test_an_install_from_git_builds_on_first_use(ansible, tmp_path, namespace):
     first, second = (ansible.play(task, timeout=1200, **elsewhere) for _run in range(2))
     assert "building its modules" in first and "changed=1" in first
     assert "building its modules" not in second and "changed=0" in second
+
+
+@pytest.mark.parametrize("no_log", [False, True])
+def test_a_long_wait_shows_its_progress(ansible, namespace, no_log):
+    args = {"namespace": namespace, "definition": config_map(), "wait_fields": [{"path": ".data.b"}], "wait_timeout": 6}
+    output = ansible.play([{"ferrokube.core.k8s": args, "no_log": no_log}], fails=True)
+    assert output.count(f"  ... ConfigMap {namespace}/item: .data.b is not set\n") == (0 if no_log else 1)

@@ -1,25 +1,13 @@
 """Waiting: its rules, its one deadline, and what does not end it."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fault_proxy import Exchange, status
-from harness import eventually
-from objects import READY_POD, UNSCHEDULED, config_map, job, pod, pod_spec, service, workload
+from objects import READY_POD, UNSCHEDULED, config_map, custom_kind, job, pod, pod_spec, service, workload
 
 HELD = config_map(finalizers=["example.com/hold"])
 RELEASE = {"metadata": {"finalizers": None}}
-
-
-@pytest.fixture
-def background():
-    with ThreadPoolExecutor() as pool:
-        yield pool.submit
-
-
-def watched(proxy, times=1):
-    eventually(lambda: sum("watch=true" in path for _method, path in proxy.seen) >= times)
 
 
 def test_what_wants_no_pods_or_has_no_rollout_is_ready(run):
@@ -69,7 +57,7 @@ def test_a_condition_is_awaited_and_anothers_status_is_no_change(run, kube, prox
     run.k8s(definition=[{"kind": "ServiceAccount", "metadata": {"name": "default"}}, pod(**UNSCHEDULED)])
     condition = {"type": "Ready", "status": True}
     task = background(run.k8s, kind="Pod", name="web", wait=True, wait_condition=condition, **proxy.options)
-    watched(proxy)
+    proxy.await_watches(1)
     kube.patch("pod", "web", READY_POD, "--subresource=status")
     assert not task.result()["changed"] and task.result()["result"]["status"]["phase"] == "Running"
 
@@ -77,7 +65,7 @@ def test_a_condition_is_awaited_and_anothers_status_is_no_change(run, kube, prox
 def test_a_selector_is_followed_as_its_objects_come_and_go(run, kube, proxy, background):
     run.k8s(kind="ServiceAccount", name="default")
     task = background(run.k8s_info, kind="Pod", label_selectors=["app=web"], wait=True, **proxy.options)
-    watched(proxy)
+    proxy.await_watches(1)
     kube.create(pod("old", {"app": "web"}, **UNSCHEDULED), pod("new", {"app": "web"}, **UNSCHEDULED))
     kube.patch("pod", "new", READY_POD, "--subresource=status")
     kube("delete", "pod", "old")
@@ -101,7 +89,7 @@ def test_a_broken_watch_does_not_end_a_wait(run, kube, proxy, background, fault)
     kube.create(HELD)
     proxy.on(lambda request: request.watches, fault, 3)
     task = background(run.k8s, definition=HELD, state="absent", wait=True, wait_sleep=600, **proxy.options)
-    watched(proxy, 4)
+    proxy.await_watches(4)
     assert not task.done()
     kube.patch("configmap", "item", RELEASE)
     assert task.result()["changed"]
@@ -116,3 +104,41 @@ def test_an_account_that_may_not_watch_polls(run, kube, background, verbs):
     task = background(run.k8s, **options)
     kube.patch("configmap", "item", RELEASE)
     assert "duration" in task.result() and kube.names("configmaps") == []
+
+
+def test_wait_ready_and_wait_fields_on_each_module(run, kube, proxy, background):
+    balancer = {"name": "web", "type": "LoadBalancer", "ports": [{"port": 80}]}
+    assert run.k8s_service(**balancer, wait_ready=True, check=True)["duration"] == 0
+    assert "has no address" in run.k8s_service(**balancer, wait_ready=True, wait_timeout=0, fails=True)["msg"]
+    address = [{"path": "{.status.loadBalancer.ingress[0].ip}", "value": "192.0.2.1"}]
+    tasks = [
+        background(run.k8s_service, **balancer, wait_ready=True, **proxy.options),
+        background(run.k8s, kind="Service", name="web", wait_fields=address, **proxy.options),
+        background(
+            run.k8s_info, kind="Service", wait_fields=[{"path": "status.loadBalancer.ingress"}], **proxy.options
+        ),
+    ]
+    proxy.await_watches(3)
+    status = {"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}]}}
+    kube.patch("service", "web", {"status": status}, "--subresource=status")
+    assert all("192.0.2.1" in json.dumps(task.result()) for task in tasks)
+    assert "not a JSONPath" in run.k8s(definition=config_map(), wait_fields=[{"path": "a["}], fails=True)["msg"]
+    assert kube.names("configmaps") == []
+
+
+def test_a_custom_resource_is_ready_at_its_current_generation(run, namespace, proxy, background):
+    def report(generation):
+        condition = {"type": "Ready", "status": "True", "observedGeneration": generation}
+        run.k8s(definition=widget() | {"status": {"conditions": [condition]}}, subresource="status")
+
+    definition, widget = custom_kind(namespace, subresources={"status": {}})
+    run.k8s(definition=definition, wait_ready=True)
+    task = background(run.k8s, definition=widget(size=1), wait_ready=True, **proxy.options)
+    proxy.await_watches(1)
+    report(1)
+    assert task.result()["result"]["status"]["conditions"]
+    stale = run.k8s(definition=widget(size=2), wait_ready=True, wait_timeout=1, fails=True)
+    assert "has not seen the latest change" in stale["msg"]
+    report(2)
+    assert not run.k8s(definition=widget(size=2), wait_ready=True, wait_timeout=0)["changed"]
+    assert "no status" in run.k8s(definition=widget("bare"), wait_ready=True, wait_timeout=1)["warnings"][0]

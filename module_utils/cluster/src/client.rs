@@ -1,6 +1,6 @@
 //! The one place through which every request to the API server goes.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::io::Read;
 use std::rc::Rc;
@@ -39,7 +39,7 @@ pub struct Cluster {
     compress: bool,
     pub(crate) host: String,
     pub(crate) policy: Policy,
-    pub(crate) dry_run: bool,
+    dry_run: Cell<bool>,
     pub(crate) observer: Box<dyn Observer>,
     pub(crate) discovered: RefCell<HashMap<String, Vec<Rc<Resource>>>>,
 }
@@ -78,7 +78,7 @@ impl Cluster {
             endpoint,
             session: Mutex::new(session),
             policy: settings.policy,
-            dry_run: settings.dry_run,
+            dry_run: Cell::new(settings.dry_run),
             observer,
             discovered: RefCell::default(),
         })
@@ -97,6 +97,19 @@ impl Cluster {
     /// The namespace of an object that names none.
     pub fn default_namespace(&self) -> &str {
         self.endpoint.namespace.as_deref().unwrap_or("default")
+    }
+
+    /// Runs `work` with every write as a dry run. Nothing else may be under way meanwhile.
+    pub async fn rehearse<T>(&self, work: impl Future<Output = T>) -> T {
+        let before = self.dry_run.replace(true);
+        let outcome = work.await;
+        self.dry_run.set(before);
+        outcome
+    }
+
+    /// Whether writes are only tried out.
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run.get()
     }
 
     /// kube's client with current credentials, for WebSockets. It has no deadlines and no retries.

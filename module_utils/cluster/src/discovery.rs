@@ -117,7 +117,9 @@ impl Cluster {
             return Ok(Some(found));
         }
         let in_version = |full: &str| full.rsplit('/').next() == Some(api_version);
-        if let Some(builtin) = BUILTINS.iter().find(|builtin| builtin.kind == kind && in_version(builtin.api_version))
+        if let Some(builtin) = BUILTINS
+            .iter()
+            .find(|builtin| builtin.kind == kind && builtin.is_in(api_version) && builtin.api_version != api_version)
             && let Some(found) = self.resolve_in(builtin.api_version, kind).await?
         {
             return Ok(Some(found));

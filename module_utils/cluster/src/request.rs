@@ -41,6 +41,11 @@ impl Request {
         Self::new(Method::GET, path)
     }
 
+    /// A POST.
+    pub fn post(path: impl Into<String>) -> Self {
+        Self::new(Method::POST, path)
+    }
+
     /// Adds a query parameter, unless its value is empty.
     pub fn query(mut self, name: &str, value: impl ToString) -> Self {
         let value = value.to_string();

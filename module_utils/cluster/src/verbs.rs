@@ -163,7 +163,7 @@ impl Cluster {
 
     /// Posts `object` to the collection, or the subresource, at `path`.
     pub async fn create(&self, path: &str, object: &Value, manager: &str) -> Result<Reply<Value>> {
-        self.write(Request::new(Method::POST, path).body("application/json", object.to_string()), manager).await
+        self.write(Request::post(path).body("application/json", object.to_string()), manager).await
     }
 
     /// Puts `object` in the place of the one at `path`.
@@ -186,7 +186,7 @@ impl Cluster {
     /// Deletes the object at `path`. `options` holds the fields of a DeleteOptions.
     pub async fn delete(&self, path: &str, mut options: serde_json::Map<String, Value>) -> Result<Reply<Value>> {
         options.extend([("apiVersion".into(), "v1".into()), ("kind".into(), "DeleteOptions".into())]);
-        if self.dry_run {
+        if self.is_dry_run() {
             // Where a DELETE has a body, the server ignores its query.
             options.insert("dryRun".into(), json!(["All"]));
         }
@@ -197,7 +197,7 @@ impl Cluster {
     /// Sends any write, under the field manager `manager`.
     pub async fn write(&self, request: Request, manager: &str) -> Result<Reply<Value>> {
         let reply: Reply<Value> = self
-            .send(request.query("fieldManager", manager).query("dryRun", if self.dry_run { "All" } else { "" }))
+            .send(request.query("fieldManager", manager).query("dryRun", if self.is_dry_run() { "All" } else { "" }))
             .await?;
         if reply.body.is_object() { Ok(reply) } else { Err(Error::garbled(&self.host)) }
     }

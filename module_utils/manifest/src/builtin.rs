@@ -15,6 +15,13 @@ pub struct Builtin {
     pub(crate) schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
+impl Builtin {
+    /// Whether `api_version` is its own, in full or without the group.
+    pub fn is_in(&self, api_version: &str) -> bool {
+        self.api_version == api_version || self.api_version.rsplit('/').next() == Some(api_version)
+    }
+}
+
 const fn builtin<T: Resource + JsonSchema>() -> Builtin {
     Builtin { api_version: T::API_VERSION, kind: T::KIND, schema: SchemaGenerator::subschema_for::<T> }
 }

@@ -3,6 +3,9 @@
 use manifest::{Object, items, text};
 use serde_json::Value;
 
+use crate::field_test::FieldTest;
+use crate::usable;
+
 /// How far an object has come.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub enum Verdict {
@@ -36,17 +39,34 @@ pub struct Condition {
     pub reason: Option<String>,
 }
 
-/// What a wait waits for.
+/// What a wait waits for: all that is set here, or with nothing set the rollout.
 #[derive(Clone, Debug, Default)]
 pub struct Goal {
-    /// A condition, in place of the rollout.
+    /// A condition.
     pub condition: Option<Condition>,
+    /// Fields.
+    pub fields: Vec<FieldTest>,
+    /// That the object is usable, whatever its kind.
+    pub usable: bool,
 }
 
 impl Goal {
     /// How far `object` has come.
     pub fn verdict(&self, object: &Value) -> Verdict {
-        self.condition.as_ref().map_or_else(|| rolled_out(object), |wanted| meets(object, wanted))
+        let rollout = rolled_out(object);
+        let base = match self {
+            Self { usable: true, .. } => usable::verdict(object),
+            Self { condition: None, fields, .. } if fields.is_empty() => return rollout,
+            _ => Verdict::Ready,
+        };
+        let conditioned = self.condition.iter().fold(base, |verdict, wanted| {
+            verdict.and(|| in_state(object, &wanted.name, &wanted.status, wanted.reason.as_deref()))
+        });
+        match (self.fields.iter().fold(conditioned, |verdict, field| verdict.and(|| field.verdict(object))), rollout) {
+            // A Job or a Pod that has failed changes no further.
+            (Verdict::Waiting(_), failed @ Verdict::Failed(_)) if matches!(object.kind(), "Job" | "Pod") => failed,
+            (verdict, _) => verdict,
+        }
     }
 }
 
@@ -168,15 +188,6 @@ pub(crate) fn in_state(object: &Value, name: &str, status: &str, reason: Option<
         format!("condition {name} is {actual}: {}", explain(found)).trim_end_matches([':', ' ']).into()
     })
     .and(|| current(object, observed))
-}
-
-/// The verdict of a `wait_condition`.
-pub fn meets(object: &Value, wanted: &Condition) -> Verdict {
-    match (in_state(object, &wanted.name, &wanted.status, wanted.reason.as_deref()), rolled_out(object)) {
-        // A Job or a Pod that has failed gains no further conditions.
-        (Verdict::Waiting(_), failed @ Verdict::Failed(_)) if object.kind() != "Deployment" => failed,
-        (verdict, _) => verdict,
-    }
 }
 
 /// The verdict of a wait after scaling. As in [`rolled_out`], a kind without a rollout is ready at once.

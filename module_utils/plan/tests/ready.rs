@@ -1,10 +1,14 @@
 //! When each kind counts as ready.
 
-use plan::ready::{Condition, Verdict, meets, rolled_out};
+use plan::ready::{Condition, Goal, Verdict, rolled_out};
 use serde_json::{Value, json};
 
 fn object(api_version: &str, kind: &str, spec: Value, status: Value) -> Value {
     json!({"apiVersion": api_version, "kind": kind, "metadata": {"generation": 2}, "spec": spec, "status": status})
+}
+
+fn meets(object: &Value, wanted: &Condition) -> Verdict {
+    Goal { condition: Some(wanted.clone()), ..Goal::default() }.verdict(object)
 }
 
 fn waiting(state: &str) -> Verdict {
@@ -69,4 +73,28 @@ fn a_failed_job_ends_every_wait_but_one_for_its_failure() {
     let until = |name: &str| meets(&job, &Condition { name: name.into(), status: "True".into(), reason: None });
     assert_eq!(until("Complete"), Verdict::Failed("it failed: Deadline".into()));
     assert_eq!(until("Failed"), Verdict::Ready);
+}
+
+#[test]
+fn usable_follows_kstatus() {
+    let conditions =
+        |name: &str, status: &str| json!({"conditions": [{"type": name, "status": status, "reason": "Why"}]});
+    for (api_version, kind, status, expected) in [
+        ("v1", "PersistentVolumeClaim", json!({"phase": "Pending"}), waiting("it is Pending, not Bound")),
+        ("v1", "Service", json!({}), waiting("its load balancer has no address")),
+        ("v1", "ConfigMap", json!(null), Verdict::Ready),
+        ("x.io/v1", "Widget", conditions("Ready", "False"), waiting("condition Ready is False: Why")),
+        ("x.io/v1", "Widget", conditions("Reconciling", "True"), waiting("it is reconciling: Why")),
+        ("x.io/v1", "Widget", conditions("Stalled", "True"), Verdict::Failed("it has stalled: Why".into())),
+        (
+            "x.io/v1",
+            "Widget",
+            json!({"observedGeneration": 1}),
+            waiting("its controller has not seen the latest change"),
+        ),
+        ("x.io/v1", "Widget", conditions("Ready", "True"), Verdict::Ready),
+    ] {
+        let usable = Goal { usable: true, ..Goal::default() };
+        assert_eq!(usable.verdict(&object(api_version, kind, json!({"type": "LoadBalancer"}), status)), expected);
+    }
 }

@@ -7,6 +7,7 @@ mod coerce;
 pub mod docs;
 mod entry;
 mod options;
+mod progress;
 mod reply;
 pub mod schema;
 mod task;

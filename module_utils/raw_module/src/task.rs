@@ -2,10 +2,14 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 use std::rc::Rc;
+use std::time::Instant;
 
 use base64::prelude::*;
 use serde_json::{Map, Value};
+
+use crate::progress::Progress;
 
 const MASK: &str = "********";
 /// Masking a shorter secret would garble messages and give the secret away by its gaps.
@@ -19,6 +23,7 @@ pub struct Task {
     /// Report differences.
     pub diff: bool,
     carried_files: BTreeMap<String, Vec<u8>>,
+    progress: Option<Rc<RefCell<Progress>>>,
     secrets: Rc<RefCell<BTreeSet<String>>>,
     warnings: Rc<RefCell<Vec<String>>>,
 }
@@ -34,6 +39,7 @@ impl Task {
             carried_files: files
                 .filter_map(|(path, content)| Some((path.clone(), BASE64_STANDARD.decode(content.as_str()?).ok()?)))
                 .collect(),
+            progress: (flag("_ferrokube_progress") && !flag("_ansible_no_log")).then(Rc::default),
             ..Self::default()
         };
         args.retain(|key, _| !key.starts_with("_ansible_") && !key.starts_with("_ferrokube_"));
@@ -50,6 +56,20 @@ impl Task {
         let (warning, mut warnings) = (warning.into(), self.warnings.borrow_mut());
         if !warnings.contains(&warning) {
             warnings.push(warning);
+        }
+    }
+
+    /// Notes how far the task has come, for [`Self::show_progress`].
+    pub fn progress(&self, state: impl FnOnce() -> String) {
+        if let Some(progress) = &self.progress {
+            progress.borrow_mut().state = state();
+        }
+    }
+
+    /// Prints the latest state for the action plugin, if a line is due. Call it a few times a second.
+    pub fn show_progress(&self) {
+        if let Some(line) = self.progress.as_ref().and_then(|progress| progress.borrow_mut().due(Instant::now())) {
+            let _ = writeln!(std::io::stderr(), "progress: {}", self.redact(&line).replace('\n', " "));
         }
     }
 

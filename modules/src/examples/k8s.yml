@@ -35,3 +35,60 @@
     label_selectors: [purpose=migration]
     delete_options:
       propagationPolicy: Background
+
+- name: Apply a folder, and delete what has since been taken out of it
+  ferrokube.core.k8s:
+    namespace: shop
+    src: manifests/
+    apply: true
+    prune: shop
+    wait_ready: true
+
+- name: Run a Job again when its template has changed, and show why if it fails
+  block:
+    - name: Run it
+      ferrokube.core.k8s:
+        namespace: shop
+        src: [migration-settings.yaml, migration-job.yaml]
+        recreate: true
+        wait: true
+  rescue:
+    - name: Show its Pods, their last log lines and recent warnings
+      ansible.builtin.debug:
+        var: ansible_failed_result.diagnosis
+
+- name: Create a Secret once, and never overwrite it
+  ferrokube.core.k8s:
+    state: created
+    kind: Secret
+    name: session
+    namespace: shop
+    definition:
+      stringData:
+        key: "{{ lookup('ansible.builtin.password', '/dev/null') }}"
+
+- name: Restart a Deployment, and wait for its new Pods
+  ferrokube.core.k8s:
+    state: restarted
+    kind: Deployment
+    name: web
+    namespace: shop
+    wait: true
+
+- name: Set the status of a custom resource
+  ferrokube.core.k8s:
+    api_version: example.com/v1
+    kind: Backup
+    name: nightly
+    namespace: shop
+    subresource: status
+    definition:
+      status:
+        phase: Verified
+
+- name: Look for misspelt fields, with no cluster
+  ferrokube.core.k8s:
+    src: manifests/
+    validate:
+      fail_on_error: true
+      only: true

@@ -18,3 +18,12 @@
     field_selectors: [status.phase=Pending]
     metadata_only: true
   register: pending
+
+- name: Wait until a claim is bound
+  ferrokube.core.k8s_info:
+    kind: PersistentVolumeClaim
+    name: data
+    namespace: shop
+    wait_fields:
+      - path: .status.phase
+        value: Bound

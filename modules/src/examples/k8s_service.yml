@@ -24,3 +24,10 @@
     definition:
       spec:
         clusterIP: None
+
+- name: Get a load balancer, and wait for its address
+  ferrokube.core.k8s_service:
+    name: web
+    namespace: shop
+    type: LoadBalancer
+    wait_ready: true

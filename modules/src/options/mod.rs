@@ -2,6 +2,7 @@
 
 pub mod connection;
 pub mod delete;
+mod folder;
 pub mod identity;
 pub mod source;
 pub mod template;

@@ -2,20 +2,24 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use raw_module::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::connection::Connection;
+use super::folder;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Source {
     /// One or more objects: a dictionary, a list, or YAML or JSON text.
     #[schemars(extend("x-aliases" = ["definition", "inline"], "x-excludes" = ["src"]))]
     resource_definition: Option<Value>,
-    /// The path or the http(s) URL of a YAML or JSON manifest.
+    /// A YAML or JSON manifest, by path or http(s) URL; a folder; or a list of these.
+    ///
+    /// A folder gives its `.yaml`, `.yml` and `.json` files in name order, or else what kustomize or kubectl builds
+    /// from its kustomization.
     ///
     /// On a local connection a path is looked for as `ansible.builtin.copy` does, and may be vaulted.
     /// On any other it is a path on the host.
@@ -46,8 +50,19 @@ impl Source {
                 }
             }
             (Some(other), _) => add(&mut definitions, "definition".into(), other)?,
-            (None, Some(Value::String(source))) => definitions = read(&source, connection, task).await?,
-            (None, Some(_)) => bail!("src must be a path or a URL"),
+            (None, Some(sources)) => {
+                for source in sources.as_array().map_or(std::slice::from_ref(&sources), Vec::as_slice) {
+                    let source = source.as_str().filter(|source| !source.is_empty());
+                    definitions.extend(
+                        read(
+                            source.context("src must be a path, a URL or a list of these, and not empty")?,
+                            connection,
+                            task,
+                        )
+                        .await?,
+                    );
+                }
+            }
             (None, None) => return Ok(None),
         }
         Ok(Some(definitions))
@@ -55,13 +70,28 @@ impl Source {
 }
 
 async fn read(source: &str, connection: &Connection, task: &Task) -> Result<Vec<Definition>> {
-    ensure!(!source.is_empty(), "src is empty; give a path or a URL");
-    match task.carried_files().get(source) {
-        Some(bytes) => parse(source, bytes, task),
-        None if cluster::is_url(source) => {
-            parse(&cluster::redact_url(source), &connection.download(source).await?, task)
-        }
-        None => parse(source, &manifest::read_file(Path::new(source))?, task),
+    let path = Path::new(source);
+    if cluster::is_url(source) {
+        return parse(&cluster::redact_url(source), &connection.download(source).await?, task);
+    }
+    if !path.is_dir() {
+        return read_file(path, task);
+    }
+    if folder::has_kustomization(path) {
+        return parse(source, &folder::kustomize(path).await?, task);
+    }
+    let files = folder::manifests(path)?;
+    if files.is_empty() {
+        task.warn(format!("{source} holds no .yaml, .yml or .json file."));
+    }
+    Ok(files.iter().map(|file| read_file(file, task)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+fn read_file(path: &Path, task: &Task) -> Result<Vec<Definition>> {
+    let origin = path.to_string_lossy();
+    match task.carried_files().get(&*origin) {
+        Some(bytes) => parse(&origin, bytes, task),
+        None => parse(&origin, &manifest::read_file(path)?, task),
     }
 }
 

@@ -14,6 +14,10 @@ pub struct UpdateOptions {
     /// Replace the object, as `kubectl replace` does. `apply` wins over this.
     #[serde(default)]
     force: bool,
+    /// Where the server refuses a change because a field is immutable, delete the object and create it from the
+    /// definition. A dry run first shows that the new object is valid.
+    #[serde(default)]
+    pub recreate: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use plan::field_test::FieldTest;
 use plan::ready::{Condition, Goal};
 use raw_module::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::wait::Wait;
 
@@ -20,6 +22,12 @@ pub struct WaitOptions {
     wait: bool,
     /// With `wait`, wait for this entry of `status.conditions` in place of the rollout.
     wait_condition: Option<WaitCondition>,
+    /// Wait until the object is really usable, whatever its kind: a claim bound, a LoadBalancer given an address,
+    /// a custom resource `Ready` at its current generation. Implies `wait`.
+    #[serde(default)]
+    wait_ready: bool,
+    /// Wait until all of these fields exist, or have their values, in place of the rollout. Implies `wait`.
+    wait_fields: Option<Vec<WaitField>>,
     /// The seconds after which a wait fails.
     #[schemars(extend("default" = 120))]
     wait_timeout: u32,
@@ -39,6 +47,14 @@ struct WaitCondition {
     reason: Option<String>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct WaitField {
+    /// A JSONPath as `kubectl wait` takes it, such as `.status.phase`.
+    path: String,
+    /// The value to wait for. Without it the field need only exist.
+    value: Option<Value>,
+}
+
 impl WaitOptions {
     /// `None` where the task does not wait.
     pub fn resolve(self, task: &Task) -> Result<Option<Wait>> {
@@ -46,10 +62,19 @@ impl WaitOptions {
             let name = given.r#type.filter(|name| !name.is_empty())?;
             Some(Condition { name, status: given.status, reason: given.reason.filter(|reason| !reason.is_empty()) })
         });
-        if condition.is_some() && !self.wait {
+        let fields: Vec<_> = self
+            .wait_fields
+            .into_iter()
+            .flatten()
+            .map(|field| FieldTest::new(&field.path, field.value))
+            .collect::<Result<_>>()?;
+        let waits = self.wait || self.wait_ready || !fields.is_empty();
+        if condition.is_some() && !waits {
             task.warn("wait_condition has no effect without wait: true.");
         }
-        Ok(self.wait.then(|| Wait::new(Goal { condition }, self.wait_timeout, self.wait_sleep)))
+        Ok(waits.then(|| {
+            Wait::new(Goal { condition, fields, usable: self.wait_ready }, self.wait_timeout, self.wait_sleep)
+        }))
     }
 }
 

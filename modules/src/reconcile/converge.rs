@@ -1,12 +1,14 @@
 //! Brings one object to its state, through conflicts and lost answers, and says truthfully what that did.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use cluster::Policy;
 use manifest::Object;
+use manifest::schema::Type;
 use plan::{Update, change, ownership};
 use serde_json::Value;
 
 use super::reads::Seen;
+use super::recreate::is_immutable;
 use super::{Reconciler, State, Subject, filtered};
 use crate::outcome::{Method, Outcome};
 
@@ -29,40 +31,47 @@ impl Reconciler<'_> {
                 subject.served = false;
                 Seen { live, fresh: true }
             }
-            None => self
-                .reads
-                .take(&subject)
-                .await
-                .with_context(|| format!("{}: Failed to retrieve requested object", subject.desired.id()))?,
+            None => self.reads.take(&subject).await.with_context(|| subject.unreadable())?,
         };
-        let generated = self.intent.state == State::Present && generate_name(&mut subject.desired);
-        let transition = self.settle(&subject, seen, generated).await?;
-        let outcome = match self.intent.state {
-            State::Absent if transition.before.as_ref().is_some_and(|live| self.spares(&subject, live)) => {
-                return Ok(filtered(&subject.desired));
+        let id = subject.desired.id();
+        if let Some(live) =
+            seen.live.as_ref().filter(|live| self.intent.state == State::Restarted && !self.spares(&subject, live))
+        {
+            ensure!(
+                live["spec"]["paused"] != true,
+                "{id}: it is paused, so it cannot be restarted; set spec.paused to false first"
+            );
+        }
+        let generated = self.intent.may_create() && generate_name(&mut subject.desired);
+        let transition = match self.settle(&subject, seen, generated).await {
+            Err(error) if self.may_recreate() && error.downcast_ref().is_some_and(is_immutable) => {
+                let live = self.reads.read(&subject).await.with_context(|| subject.unreadable())?.live;
+                return self.recreate(subject, live.ok_or(error)?).await;
             }
-            State::Absent => self.report_deletion(&subject, transition),
-            _ => self.report_write(&subject, transition),
+            other => other?,
         };
-        Ok(outcome)
+        match (self.intent.state, &transition.before) {
+            (_, Some(live)) if self.spares(&subject, live) => Ok(filtered(&subject.desired)),
+            (State::Absent, _) => Ok(self.report_deletion(&subject, transition)),
+            (State::Present | State::Restarted, None) if !self.intent.may_create() => bail!("{id}: it does not exist"),
+            _ => Ok(self.report_write(&subject, transition)),
+        }
     }
 
-    async fn settle(&self, subject: &Subject, mut seen: Seen, generated: bool) -> Result<Transition> {
+    pub(super) async fn settle(&self, subject: &Subject, mut seen: Seen, generated: bool) -> Result<Transition> {
         // The object before a write whose answer was lost. If that write went through, the change is still ours.
         let mut before_lost: Option<Option<Value>> = None;
         let mut conflicts = 0;
         loop {
             let live = seen.live.as_ref();
             let attempt = match self.intent.state {
+                _ if live.is_some_and(|live| self.spares(subject, live)) => Ok(None),
                 State::Absent => self.delete(subject, live, before_lost.as_ref().and_then(Option::as_ref)).await,
                 _ => self.put(subject, live, conflicts < GUARDED_TRIES).await,
             };
             let error = match attempt {
                 Ok(None) if !seen.fresh => {
-                    seen =
-                        self.reads.confirm(subject).await.with_context(|| {
-                            format!("{}: Failed to retrieve requested object", subject.desired.id())
-                        })?;
+                    seen = self.reads.confirm(subject).await.with_context(|| subject.unreadable())?;
                     continue;
                 }
                 Ok(answer) => {
@@ -105,28 +114,36 @@ impl Reconciler<'_> {
 
     fn refusal(&self, subject: &Subject, error: cluster::Error, existed: bool) -> anyhow::Error {
         let verb = match self.method(existed) {
-            Method::Create => "create",
+            Method::Create | Method::Recreate => "create",
             Method::Update => "patch",
             Method::Apply => "apply",
             Method::Replace => "replace",
             Method::Delete => "delete",
         };
-        let way_out = match () {
-            _ if error.causes.iter().any(|cause| cause.reason == "FieldManagerConflict") => {
-                "; set force_conflicts to take these fields"
-            }
-            _ if error.may_have_applied && error.status.is_none() => {
-                "; the write may have been carried out all the same"
-            }
-            _ => "",
+        let undeclared = error
+            .message
+            .split(": ")
+            .find(|part| part.starts_with('.'))
+            .filter(|_| error.message.contains("not declared in schema"));
+        let way_out = if error.causes.iter().any(|cause| cause.reason == "FieldManagerConflict") {
+            "; set force_conflicts to take these fields".into()
+        } else if is_immutable(&error) && self.intent.state == State::Present && !self.intent.status_only {
+            format!("; set recreate: true to replace the {}", subject.resource.kind)
+        } else if let Some((path, root)) = undeclared.zip(Type::of(&subject.desired)) {
+            manifest::validate::hint_for(path, root)
+        } else if error.may_have_applied && error.status.is_none() {
+            "; the write may have been carried out all the same".into()
+        } else {
+            String::new()
         };
-        anyhow::Error::new(error.with_suffix(way_out))
+        anyhow::Error::new(error.with_suffix(&way_out))
             .context(format!("{}: Failed to {verb} object", subject.desired.id()))
     }
 
     fn method(&self, existed: bool) -> Method {
         match self.intent.update {
             _ if self.intent.state == State::Absent => Method::Delete,
+            _ if self.intent.state == State::Created => Method::Create,
             Update::Apply | Update::ServerSideApply => Method::Apply,
             _ if !existed => Method::Create,
             Update::Replace => Method::Replace,
@@ -134,7 +151,7 @@ impl Reconciler<'_> {
         }
     }
 
-    fn report_write(&self, subject: &Subject, Transition { before, answer, live }: Transition) -> Outcome {
+    pub(super) fn report_write(&self, subject: &Subject, Transition { before, answer, live }: Transition) -> Outcome {
         let Some(after) = answer.or(live) else {
             let (kind, name) = (subject.desired.kind(), subject.desired.name());
             self.task.warn(format!(

@@ -10,11 +10,6 @@ use crate::options::delete::{DeleteOptions, Preconditions};
 use crate::outcome::{Method, Outcome};
 
 impl Reconciler<'_> {
-    /// Whether the selector saves `live`, for a definition that has no labels to judge by.
-    pub(super) fn spares(&self, subject: &Subject, live: &Value) -> bool {
-        subject.desired["metadata"]["labels"].is_null() && !self.intent.selector.matches(live)
-    }
-
     /// One attempt to delete `live`. Returns the server's answer; `None` if no deletion is due.
     ///
     /// `attempted` is the object of an earlier attempt whose answer was lost: its successor is not ours to delete.
@@ -24,7 +19,7 @@ impl Reconciler<'_> {
         live: Option<&Value>,
         attempted: Option<&Value>,
     ) -> Result<Option<Value>> {
-        let Some(live) = live.filter(|live| !self.spares(subject, live)) else { return Ok(None) };
+        let Some(live) = live else { return Ok(None) };
         let under_way = is_terminating(live) && self.intent.delete == DeleteOptions::default();
         if under_way || attempted.is_some_and(|attempted| attempted.meta("uid") != live.meta("uid")) {
             return Ok(None);

@@ -3,26 +3,31 @@
 mod converge;
 mod delete;
 mod forecast;
+mod preflight;
 mod reads;
+mod recreate;
 mod write;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use cluster::{Cluster, Resource};
 use manifest::field_path::HiddenFields;
 use manifest::selector::Selector;
 use manifest::{Object, coerce, secret};
 use plan::Update;
 use raw_module::Task;
-use serde_json::Value;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use self::forecast::Forecast;
 use self::reads::Reads;
+pub use self::recreate::refuse_data_loss;
 use crate::batch::{Pace, Work};
 use crate::options::delete::DeleteOptions;
 use crate::options::update::ServerSideApply;
@@ -32,11 +37,14 @@ use crate::targets::{self, Kind, Target};
 use crate::wait::{Wait, Waiter};
 
 /// What is to become of each target.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
 pub enum State {
     #[default]
     Present,
+    Created,
     Patched,
+    Restarted,
     Absent,
 }
 
@@ -46,12 +54,22 @@ pub struct Intent {
     pub state: State,
     pub update: Update,
     pub server_side: Option<ServerSideApply>,
+    /// Whether the `status` alone is written, through its subresource.
+    pub status_only: bool,
+    pub recreate: bool,
+    pub allow_data_loss: bool,
     pub delete: DeleteOptions,
     /// Targets that it does not match are passed over.
     pub selector: Selector,
     pub hidden: HiddenFields,
     pub wait: Option<Wait>,
     pub pace: Pace,
+}
+
+impl Intent {
+    fn may_create(&self) -> bool {
+        matches!(self.state, State::Present | State::Created) && !self.status_only
+    }
 }
 
 /// Puts each definition in the form that the server stores, so that it compares with the live object.
@@ -62,38 +80,35 @@ pub async fn normalize(cluster: &Cluster, targets: &mut [Target]) {
             coerce::integers(desired, known);
         }
         desired.remove_at(&["metadata", "creationTimestamp"]);
+        secret::fold_string_data(desired);
     }
 }
 
 /// Brings every target to the state that `intent` asks for.
-pub async fn run(cluster: &Cluster, task: &Task, intent: &Intent, mut targets: Vec<Target>) -> Result<Outcomes> {
-    for target in &mut targets {
-        secret::fold_string_data(&mut target.desired);
-        secret::values(&target.desired).iter().for_each(|value| task.conceal(value));
-    }
-    let selection = targets.iter().any(|target| target.listed.is_some());
-    let reconciler = Reconciler {
-        cluster,
-        task,
-        intent,
-        targets: &targets,
-        reads: Reads::new(cluster, &targets, intent.pace.parallel == 1),
-        forecast: Forecast::default(),
-        to_await: RefCell::default(),
-    };
-    if !intent.pace.continue_on_error {
-        reconciler.refuse_hopeless().await?;
-    }
+pub async fn run(cluster: &Cluster, task: &Task, intent: &Intent, targets: &[Target]) -> Result<Outcomes> {
+    check(cluster, task, intent, targets).await?;
+    Ok(carry_out(cluster, task, intent, targets).await)
+}
+
+/// The first half of [`run`]: fails where that can be foreseen, and writes nothing.
+pub async fn check(cluster: &Cluster, task: &Task, intent: &Intent, targets: &[Target]) -> Result<()> {
+    Reconciler::new(cluster, task, intent, targets).preflight().await
+}
+
+/// The second half of [`run`].
+pub async fn carry_out(cluster: &Cluster, task: &Task, intent: &Intent, targets: &[Target]) -> Outcomes {
+    let reconciler = Reconciler::new(cluster, task, intent, targets);
     reconciler
         .reads
         .read_ahead((0..targets.len()).filter(|&index| !reconciler.is_filtered(&targets[index].desired)))
         .await;
-    let mut outcomes = intent.pace.run(&targets, selection, &reconciler).await;
+    let selection = targets.iter().any(|target| target.listed.is_some());
+    let mut outcomes = intent.pace.run(targets, selection, &reconciler).await;
     outcomes.each.iter_mut().for_each(|outcome| intent.hidden.hide(&mut outcome.result));
     if intent.pace.continue_on_error {
         outcomes.tolerate_failures(task);
     }
-    Ok(outcomes)
+    outcomes
 }
 
 struct Reconciler<'a> {
@@ -104,6 +119,7 @@ struct Reconciler<'a> {
     reads: Reads<'a>,
     forecast: Forecast,
     to_await: RefCell<HashMap<usize, Awaited>>,
+    begun: Cell<usize>,
 }
 
 /// A written target's kind, and for a deletion the object that is to go.
@@ -118,54 +134,57 @@ struct Subject {
     served: bool,
 }
 
-impl Reconciler<'_> {
-    /// Fails before the first write if a later object is sure to fail.
-    async fn refuse_hopeless(&self) -> Result<()> {
-        for (index, target) in self.targets.iter().enumerate().filter(|(_, target)| !self.is_filtered(&target.desired))
-        {
-            let earlier = || self.targets[..index].iter().map(|earlier| &earlier.desired);
-            let in_time = match &target.kind {
-                _ if self.intent.state == State::Absent => true,
-                Kind::Served(_) => true,
-                Kind::Promised(resource) => {
-                    let defines = |other: &Value| {
-                        targets::is_definition(other) && other["spec"]["names"]["kind"] == resource.kind
-                    };
-                    self.intent.pace.parallel > 1 || earlier().any(defines)
-                }
-                // An extension server, or an operator that has been waited for, may bring the kind.
-                Kind::Unknown => {
-                    let may_bring = |other: &Value| {
-                        other.kind() == "APIService"
-                            || (self.intent.wait.is_some() && matches!(other.group(), "apps" | "batch"))
-                    };
-                    target.desired.group().contains('.') && earlier().any(may_bring)
-                }
-            };
-            if !in_time {
-                return Err(targets::unknown_kind(self.cluster, &target.desired).await);
-            }
-            if let Some(resource) = target.kind.resource() {
-                self.check_name(resource, &target.desired)?;
-            }
+impl Subject {
+    fn unreadable(&self) -> String {
+        format!("{}: Failed to retrieve requested object", self.desired.id())
+    }
+}
+
+impl<'a> Reconciler<'a> {
+    fn new(cluster: &'a Cluster, task: &'a Task, intent: &'a Intent, targets: &'a [Target]) -> Self {
+        let reads = Reads::new(cluster, targets, intent.pace.parallel == 1);
+        Self {
+            cluster,
+            task,
+            intent,
+            targets,
+            reads,
+            forecast: Forecast::default(),
+            to_await: RefCell::default(),
+            begun: Cell::new(0),
         }
-        Ok(())
     }
 
-    fn check_name(&self, resource: &Resource, desired: &Value) -> Result<()> {
-        if let Err(error) = resource.path(desired.namespace(), desired.name()) {
-            bail!("{}: {error}", desired.id());
-        }
-        if self.intent.state == State::Present && desired.id().name.is_empty() && reads::is_stored(resource) {
-            bail!("{}: Failed to create object: name or generateName is required", desired.id());
-        }
-        Ok(())
-    }
-
-    /// A definition is judged by its own labels, as kubectl does. A deletion by name alone has none, so the live ones count.
+    /// A definition is judged by its own labels, as kubectl does.
     fn is_filtered(&self, desired: &Value) -> bool {
-        let judged_live = self.intent.state == State::Absent && desired["metadata"]["labels"].is_null();
-        !judged_live && !self.intent.selector.matches(desired)
+        !self.is_judged_live(desired) && !self.intent.selector.matches(desired)
+    }
+
+    /// A deletion or a restart by name alone has no labels, so the live ones count.
+    fn is_judged_live(&self, desired: &Value) -> bool {
+        matches!(self.intent.state, State::Absent | State::Restarted) && desired["metadata"]["labels"].is_null()
+    }
+
+    fn spares(&self, subject: &Subject, live: &Value) -> bool {
+        self.is_judged_live(&self.targets[subject.index].desired) && !self.intent.selector.matches(live)
+    }
+
+    /// The part of a definition that the task writes.
+    fn narrowed(&self, desired: &Value) -> Value {
+        let mut part = json!({"metadata": {"name": desired.name(), "namespace": desired.namespace()}});
+        if self.intent.state == State::Restarted {
+            // With fractions of a second, so that two restarts in a row are two.
+            let annotations = json!({"kubectl.kubernetes.io/restartedAt": format!("{:.3}", jiff::Timestamp::now())});
+            part["spec"] = json!({"template": {"metadata": {"annotations": annotations}}});
+        } else if self.intent.status_only {
+            part["status"] = desired["status"].clone();
+            if !desired.resource_version().is_empty() {
+                part.set_meta("resourceVersion", desired.resource_version());
+            }
+        } else {
+            return desired.clone();
+        }
+        part
     }
 
     /// `None` for a kind that the cluster lacks.
@@ -186,7 +205,7 @@ impl Reconciler<'_> {
             Kind::Unknown => (self.cluster.resolve_in(api_version, name).await?, true),
         };
         Ok(resource.map(|resource| {
-            let mut desired = desired.clone();
+            let mut desired = self.narrowed(desired);
             targets::settle(&mut desired, &resource, self.cluster);
             Subject { index, resource, desired, served }
         }))
@@ -199,7 +218,7 @@ impl Reconciler<'_> {
         }
         match self.subject(index).await? {
             Some(subject) => {
-                self.check_name(&subject.resource, &subject.desired)?;
+                self.check_fit(&subject.resource, desired)?;
                 self.converge(subject).await
             }
             None if self.intent.state == State::Absent => {
@@ -223,6 +242,10 @@ impl Work for Reconciler<'_> {
     }
 
     async fn write(&self, index: usize) -> Outcome {
+        self.begun.set(self.begun.get() + 1);
+        self.task.progress(|| {
+            format!("object {} of {}: {}", self.begun.get(), self.targets.len(), self.targets[index].desired.id())
+        });
         self.reconcile(index).await.unwrap_or_else(|error| Outcome::failed(self.task, &error))
     }
 
@@ -239,7 +262,12 @@ impl Work for Reconciler<'_> {
                 outcome.failure = waiter.until_gone(&resource, &object, &timed_out).await;
                 outcome.duration = Some(waiter.seconds());
             }
-            None => waiter.until_ready(&resource, outcome, &timed_out, |object| wait.goal.verdict(object)).await,
+            None => {
+                if wait.goal.usable && outcome.changed {
+                    waiter.until_first_status(&resource, &mut outcome.result).await;
+                }
+                waiter.until_ready(&resource, outcome, &timed_out, |object| wait.goal.verdict(object)).await;
+            }
         }
         if outcome.result.resource_version() != version || self.removes() {
             self.reads.outdate();

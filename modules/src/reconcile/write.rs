@@ -2,12 +2,12 @@
 
 use cluster::{PatchType, Reply, Result};
 use manifest::Object;
-use manifest::schema::Type;
 use plan::ownership::{self, FIELD_MANAGER};
 use plan::{MergeType, Patch, Step};
 use serde_json::{Value, json};
 
 use super::{Reconciler, State, Subject};
+use crate::schemas::Schemas;
 
 /// No live object has this version, and a new one may have any. So an apply that names it can only create.
 const CREATE_ONLY: &str = "1";
@@ -18,16 +18,23 @@ impl Reconciler<'_> {
     /// A `guarded` write names the version that it was planned for, so that any change in the answer is its own.
     pub(super) async fn put(&self, subject: &Subject, live: Option<&Value>, guarded: bool) -> Result<Option<Value>> {
         let Subject { resource, desired, .. } = subject;
-        if live.is_none() && self.intent.state != State::Present {
+        if live.map_or(!self.intent.may_create(), |_| self.intent.state == State::Created) {
             return Ok(None);
         }
         let predicted = || Some(plan::predict(desired, live, &self.intent.update));
-        let path = resource.path(desired.namespace(), desired.name())?;
+        let path =
+            resource.path(desired.namespace(), desired.name())? + if self.intent.status_only { "/status" } else { "" };
         let sent = match plan::step(desired, live, &self.intent.update) {
             Step::Keep => return Ok(None),
             _ if !subject.served => return Ok(predicted()),
             Step::Create(object) => {
                 self.cluster.create(&resource.path(desired.namespace(), "")?, &object, FIELD_MANAGER).await
+            }
+            Step::Replace(object) if self.intent.status_only => {
+                // Some kinds take their labels and annotations from a write of the status.
+                let mut whole = live.cloned().unwrap_or_default();
+                whole["status"] = object["status"].clone();
+                self.cluster.replace(&path, &guard(whole, desired, live), FIELD_MANAGER).await
             }
             Step::Replace(object) => self.cluster.replace(&path, &guard(object, desired, live), FIELD_MANAGER).await,
             Step::Patch(patches) => self.patch(&path, patches, desired, live, guarded).await,
@@ -35,11 +42,26 @@ impl Reconciler<'_> {
         };
         match sent {
             Ok(reply) => {
-                reply.warnings.iter().for_each(|warning| self.task.warn(explain_warning(desired, warning)));
+                self.pass_on(subject, &reply.warnings).await;
                 Ok(Some(reply.body))
             }
             Err(error) if self.forecast.excuses(&error, resource) => Ok(predicted()),
             Err(error) => Err(error),
+        }
+    }
+
+    /// Names the object in each of the server's warnings, and for an unknown field the one that was probably meant.
+    async fn pass_on(&self, subject: &Subject, warnings: &[String]) {
+        const UNKNOWN: &str = "unknown field ";
+        let has_unknown = |_: &Value| warnings.iter().any(|warning| warning.starts_with(UNKNOWN));
+        let schemas = Schemas::fetch(self.cluster, &self.targets[subject.index..=subject.index], has_unknown).await;
+        for warning in warnings {
+            let explained = warning.strip_prefix(UNKNOWN).map(|path| {
+                let path = path.trim_matches('"');
+                let hint = schemas.type_of(&subject.desired).map(|root| manifest::validate::hint_for(path, root));
+                format!("{path}: unknown field{}", hint.unwrap_or_default())
+            });
+            self.task.warn(format!("{}: {}", subject.desired.id(), explained.as_ref().unwrap_or(warning)));
         }
     }
 
@@ -98,7 +120,9 @@ impl Reconciler<'_> {
             }
             other => other?,
         };
-        if let Some(entries) = ownership::handed_over(&reply.body, manager).filter(|_| !self.task.check_mode) {
+        if let Some(entries) = ownership::handed_over(&reply.body, manager)
+            .filter(|_| !self.cluster.is_dry_run() && !self.intent.status_only)
+        {
             let patch =
                 json!({"metadata": {"managedFields": entries, "resourceVersion": reply.body.resource_version()}});
             // If another writer is faster, the next apply hands them over.
@@ -118,14 +142,4 @@ fn guard(mut body: Value, desired: &Value, live: Option<&Value>) -> Value {
         body.set_meta("resourceVersion", version);
     }
     body
-}
-
-fn explain_warning(desired: &Value, warning: &str) -> String {
-    match warning.strip_prefix("unknown field ").map(|path| path.trim_matches('"')) {
-        Some(path) => {
-            let hint = Type::of(desired).map(|root| manifest::validate::hint_for(path, root)).unwrap_or_default();
-            format!("{}: {path}: unknown field{hint}", desired.id())
-        }
-        None => format!("{}: {warning}", desired.id()),
-    }
 }

@@ -82,8 +82,7 @@ async fn refresh(provider: &Entry, policy: Policy, observer: &dyn Observer) -> R
     let issuer = provider.text("idp-issuer-url").trim_end_matches('/');
     let discovered = call(&format!("{issuer}/.well-known/openid-configuration"), Request::get("")).await?;
     let form = format!("grant_type=refresh_token&refresh_token={}&client_id={}", encode(token), encode(id));
-    let post =
-        |form: String| Request::new(http::Method::POST, "").body("application/x-www-form-urlencoded", form).once();
+    let post = |form: String| Request::post("").body("application/x-www-form-urlencoded", form).once();
     let url = text(&discovered["token_endpoint"]);
     if secret.is_empty() {
         return call(url, post(form)).await;

@@ -1,0 +1,112 @@
+//! A field to wait for, by JSONPath.
+
+use anyhow::{Result, anyhow};
+use jsonpath_rust::parser::model::JpQuery;
+use jsonpath_rust::parser::parse_json_path;
+use jsonpath_rust::query::js_path_process;
+use manifest::secret::is_secret;
+use serde_json::Value;
+
+use crate::ready::Verdict;
+
+/// A field that is to exist, or to have a value.
+#[derive(Clone, Debug)]
+pub struct FieldTest {
+    path: String,
+    query: JpQuery,
+    value: Option<Value>,
+}
+
+impl FieldTest {
+    /// Takes a path in kubectl's form, `{.status.phase}`, with or without the braces and the first dot, or in RFC 9535's.
+    pub fn new(path: &str, value: Option<Value>) -> Result<Self> {
+        let query = parse_json_path(&standard_form(path)).ok().filter(|query| !query.segments.is_empty());
+        let query = query.ok_or_else(|| anyhow!("wait_fields: '{path}' is not a JSONPath such as .status.phase"))?;
+        Ok(Self { path: path.into(), query, value })
+    }
+
+    /// Whether `object` has the field. Where the path selects several, all must have the value.
+    pub fn verdict(&self, object: &Value) -> Verdict {
+        let selected = js_path_process(&self.query, object).unwrap_or_default();
+        let found: Vec<_> = selected.into_iter().map(|field| field.val()).filter(|field| !field.is_null()).collect();
+        // Templates turn numbers and booleans into text, and YAML turns True into a boolean.
+        let spelled = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let same = |field: &Value, wanted: &Value| match field.is_boolean() || wanted.is_boolean() {
+            true => spelled(field).eq_ignore_ascii_case(&spelled(wanted)),
+            false => spelled(field) == spelled(wanted),
+        };
+        let path = &self.path;
+        match self.value.as_ref().and_then(|wanted| Some((found.iter().find(|field| !same(field, wanted))?, wanted))) {
+            Some((field, wanted))
+                if is_secret(object) || field.is_array() || field.is_object() || wanted.is_object() =>
+            {
+                Verdict::Waiting(format!("{path} has another value"))
+            }
+            Some((field, wanted)) => Verdict::Waiting(format!("{path} is {}, not {}", spelled(field), spelled(wanted))),
+            None => Verdict::unless(found.is_empty(), || format!("{path} is not set")),
+        }
+    }
+}
+
+/// kubectl lets a key after a dot hold `-`, `/` and escaped dots; the standard wants such a key in brackets.
+fn standard_form(path: &str) -> String {
+    let path = path.trim();
+    let path =
+        path.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(path).trim().trim_start_matches('$');
+    let mut standard = String::from("$");
+    let mut characters = path.chars().peekable();
+    let mut depth = 0;
+    while let Some(character) = characters.next() {
+        match character {
+            '[' => depth += 1,
+            ']' => depth -= 1,
+            '.' if depth == 0 && characters.next_if_eq(&'.').is_some() => standard.push('.'),
+            '.' if depth == 0 => continue,
+            '*' if depth == 0 => {
+                standard += "[*]";
+                continue;
+            }
+            first if depth == 0 => {
+                let mut key = String::from(first);
+                while let Some(next) = characters.next_if(|next| !matches!(next, '.' | '[')) {
+                    key.extend(if next == '\\' { characters.next() } else { Some(next) });
+                }
+                standard += &format!("['{key}']");
+                continue;
+            }
+            '\\' if characters.peek() == Some(&'.') => continue,
+            _ => {}
+        }
+        standard.push(character);
+    }
+    standard
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn kubectls_paths_and_standard_ones_are_read() {
+        let conditions = json!([{"type": "Ready", "status": "True"}, {"type": "Full", "status": "False"}]);
+        let object =
+            json!({"metadata": {"labels": {"x.io/a-b": "3"}}, "status": {"up": true, "conditions": conditions}});
+        for (path, value, ready) in [
+            ("{.status.up}", Some(json!("True")), true),
+            ("status.up", Some(json!(false)), false),
+            ("$.status.down", None, false),
+            (r".metadata.labels.x\.io/a-b", Some(json!(3)), true),
+            (r".metadata.labels['x\.io/a-b']", None, true),
+            (r#".status.conditions[?(@.type=="Ready")].status"#, Some(json!(true)), true),
+            (".status.conditions[*].status", Some(json!("True")), false),
+            ("..conditions[1].type", Some(json!("Full")), true),
+        ] {
+            assert_eq!(FieldTest::new(path, value).unwrap().verdict(&object) == Verdict::Ready, ready, "{path}");
+        }
+        for path in ["", "{}", ".status[", ".a[?(@.b=]"] {
+            assert!(FieldTest::new(path, None).is_err(), "{path}");
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! When deleting an object is the only way to change it, and when deleting it costs data.
+
+use manifest::{Object, items};
+use serde_json::Value;
+
+/// Whether the server's words on a field mean that it can never change. It has no code for this.
+pub fn is_immutable(field: &str, message: &str) -> bool {
+    const PHRASES: [&str; 12] = [
+        "immutable",
+        "may not change",
+        "may not be changed",
+        "cannot change",
+        "cannot be changed",
+        "cannot be modified",
+        "cannot be updated",
+        "may not be updated",
+        "may not add or remove containers",
+        "updates to ",
+        "self == oldself",
+        "can not be less than",
+    ];
+    let message = message.to_lowercase();
+    // A uid that differs is a failed precondition.
+    !field.starts_with("metadata.") && PHRASES.iter().any(|phrase| message.contains(phrase))
+}
+
+/// What is lost with `object` if it is deleted; `None` where its definition brings all of it back.
+pub fn data_at_risk(object: &Value) -> Option<&'static str> {
+    Some(match (object.group(), object.kind()) {
+        ("", "Namespace") => "everything in it",
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => "every object of its kind",
+        ("", "PersistentVolume" | "PersistentVolumeClaim") => "the data on its volume",
+        ("apps", "StatefulSet")
+            if object["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete" =>
+        {
+            "its claims"
+        }
+        _ => return None,
+    })
+}
+
+/// `new` without the addresses that `live` holds. A dry run would find them taken, and look no further.
+pub fn without_held_addresses(mut new: Value, live: &Value) -> Value {
+    if !live.is("", "Service") {
+        return new;
+    }
+    let held = &live["spec"];
+    for field in ["clusterIP", "clusterIPs", "healthCheckNodePort"] {
+        if new["spec"][field] == held[field] && held["clusterIP"] != "None" {
+            new.remove_at(&["spec", field]);
+        }
+    }
+    for port in new.mapping_at(&["spec"]).get_mut("ports").and_then(Value::as_array_mut).into_iter().flatten() {
+        if items(&held["ports"]).iter().any(|old| old["nodePort"] == port["nodePort"]) {
+            port.remove_at(&["nodePort"]);
+        }
+    }
+    new
+}

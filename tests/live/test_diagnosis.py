@@ -1,0 +1,66 @@
+"""A failed wait explains itself, on real Pods."""
+
+import pytest
+from harness import eventually
+from objects import config_map, job, pod_spec, workload
+
+pytestmark = pytest.mark.node
+CLAIM = {"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "absent"}}]}
+MOUNT = {"volumeMounts": [{"name": "v", "mountPath": "/v"}]}
+PROBE = {"readinessProbe": {"exec": {"command": ["false"]}, "periodSeconds": 1}}
+# Without a probe, a container counts as ready for the moment that it runs.
+CRASH = {"command": ["sh", "-c", "echo starting; echo no database; exit 3"]} | PROBE
+
+
+def explained(run, definition, cause, **options):
+    """The first failure that names `cause`. How soon the kubelet gets that far depends on the machine."""
+
+    def attempt():
+        reply = run.k8s(definition=definition, wait=True, wait_timeout=1, fails=True, **options)
+        return cause in reply["msg"] and reply
+
+    return eventually(attempt, 120)
+
+
+@pytest.mark.parametrize(
+    ("template", "cause"),
+    [
+        (pod_spec({"image": "registry.test/missing:1"}), "registry.test/missing:1"),
+        (pod_spec(CRASH), "(exit code 3; last log lines: starting | no database)"),
+        (pod_spec(nodeSelector={"no": "node"}), ": Unschedulable (0/"),
+        (pod_spec(**CLAIM), 'persistentvolumeclaim "absent" not found'),
+        (pod_spec(MOUNT, volumes=[{"name": "v", "secret": {"secretName": "absent"}}]), "container app: FailedMount ("),
+        (pod_spec(PROBE), "container app: Unhealthy (Readiness probe failed"),
+    ],
+)
+def test_the_pod_and_the_reason_are_named(run, template, cause):
+    reply = explained(run, workload(replicas=1, template=template), cause)
+    pod = reply["diagnosis"]["pods"][0]
+    assert reply["msg"].startswith(f"Deployment {run.namespace}/web: 0 of 1 replicas ready after ")
+    assert f" s; Pod {pod['name']}" in reply["msg"] and pod["reason"] in reply["diagnosis"]["cause"]
+
+
+def test_a_failed_job_comes_with_its_log(run):
+    reply = run.k8s(definition=[config_map(), job(container=CRASH, backoffLimit=0)], wait=True, fails=True)
+    pod = reply["diagnosis"]["pods"][0]
+    assert (pod["container"], pod["exit_code"], pod["log"]) == ("app", 3, ["starting", "no database"])
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
+def test_a_quota_is_named(run, kube, kind):
+    kube("create", "quota", "none", "--hard=pods=0")
+    reply = explained(run, workload(kind, replicas=1), "quota")
+    assert "FailedCreate" in reply["msg"] and reply["diagnosis"]["pods"] == []
+
+
+def test_a_finalizer_is_named(run, kube):
+    kube.create(config_map(finalizers=["example.com/hold"]))
+    reply = explained(run, config_map(), "held by the finalizer example.com/hold", state="absent")
+    assert reply["diagnosis"]["finalizers"] == ["example.com/hold"]
+    kube.patch("configmap", "item", {"metadata": {"finalizers": None}})
+
+
+def test_an_account_that_may_not_read_pods_gets_less(run, kube):
+    account = kube.account("narrow", [{"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["*"]}])
+    reply = explained(run, workload(replicas=1, template=pod_spec(CRASH)), "0 of 1 replicas ready", **account)
+    assert (reply["diagnosis"]["pods"], reply["diagnosis"]["events"], reply["diagnosis"]["cause"]) == ([], [], "")

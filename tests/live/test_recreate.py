@@ -1,0 +1,80 @@
+"""Changes that the server refuses as immutable."""
+
+import pytest
+from objects import config_map, job, secret, service, workload
+from test_prune import CLAIM
+
+
+def relabelled(label):
+    deployment = workload()
+    deployment["spec"]["selector"]["matchLabels"]["app"] = label
+    return deployment
+
+
+def frozen(**data):
+    return secret(**data) | {"immutable": True}
+
+
+@pytest.mark.parametrize(
+    "way", [{}, {"apply": True}, {"force": True}, {"apply": True, "server_side_apply": {"field_manager": "m"}}]
+)
+@pytest.mark.parametrize(
+    ("old", "new", "field"),
+    [
+        (job(suspend=True), job(container={"command": ["false"]}, suspend=True), "spec.template"),
+        (relabelled("old"), relabelled("new"), "spec.selector"),
+        (frozen(a="1"), frozen(a="2"), "data"),
+        (service(), service(clusterIP="None"), "spec.clusterIP"),
+    ],
+)
+def test_an_immutable_field_is_named_and_recreate_changes_it(run, kube, way, old, new, field):
+    def uid():
+        return kube.get(old["kind"], old["metadata"]["name"])["metadata"]["uid"]
+
+    first = run.k8s(definition=old, **way)["result"]["metadata"]["uid"]
+    refused = run.k8s(definition=new, fails=True, **way)["msg"]
+    assert field in refused and refused.endswith(f"set recreate: true to replace the {old['kind']}")
+    checked = run.k8s(definition=new, recreate=True, check=True, diff=True, **way)
+    assert checked["changed"] and checked["diff"]["before"] != checked["diff"]["after"] and uid() == first
+    reply = run.k8s(definition=new, recreate=True, **way)
+    assert (reply["changed"], reply["method"]) == (True, "recreate") and first != reply["result"]["metadata"][
+        "uid"
+    ] == uid()
+
+
+def test_nothing_is_deleted_for_another_reason_or_for_an_invalid_object(run, kube):
+    first = run.k8s(definition=relabelled("old"))["result"]["metadata"]["uid"]
+    assert run.k8s(definition=relabelled("old") | {"spec": {"paused": True}}, recreate=True)["method"] == "update"
+    invalid = [relabelled(label) for label in ("old", "new")]
+    for definition in invalid:
+        definition["spec"]["replicas"] = -1
+        assert "spec.replicas" in run.k8s(definition=definition, recreate=True, fails=True)["msg"]
+    assert "recreate needs" in run.k8s(definition=relabelled("new"), recreate=True, state="patched", fails=True)["msg"]
+    assert kube.get("deployment", "web")["metadata"]["uid"] == first
+
+
+def test_a_patch_of_one_key_keeps_the_others(run):
+    run.k8s(definition=frozen(a="1", b="1"))
+    stored = run.k8s(definition=secret(a="2"), recreate=True)["result"]
+    assert (stored["data"], stored["immutable"]) == ({"a": "Mg==", "b": "MQ=="}, True)
+
+
+def test_a_service_keeps_its_node_port(run):
+    port = run.k8s_service(name="web", type="NodePort", ports=[{"port": 80}])["result"]["spec"]["ports"][0]
+    new = {"name": "web", "type": "NodePort", "ports": [port], "definition": {"spec": {"clusterIP": "10.96.0.77"}}}
+    spec = run.k8s_service(**new, recreate=True)["result"]["spec"]
+    assert (spec["ports"], spec["clusterIP"]) == ([port], "10.96.0.77")
+    run.k8s_service(name="web", state="absent")
+
+
+def test_data_is_lost_only_by_consent(run, kube):
+    policy = {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}
+    run.k8s(definition=[CLAIM, workload("StatefulSet", **policy)])
+    claim = CLAIM | {"spec": CLAIM["spec"] | {"accessModes": ["ReadWriteMany"]}}
+    changes = [claim, workload("StatefulSet", serviceName="other")]
+    for changed in changes:
+        reply = run.k8s(definition=[config_map(), changed], recreate=True, fails=True)
+        assert reply["msg"].startswith(changed["kind"]) and "allow_data_loss" in reply["msg"]
+    assert kube.names("configmaps") == []
+    results = run.k8s(definition=changes, recreate=True, allow_data_loss=True)["result"]["results"]
+    assert [entry["method"] for entry in results] == ["recreate"] * 2
