@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use cluster::{Cluster, Resource};
 use futures::{StreamExt, TryStreamExt, stream};
 use manifest::selector::Selector;
-use manifest::{LAST_APPLIED, Object, ObjectId, secret};
+use manifest::{LAST_APPLIED, Object, secret};
 use plan::apply_set::{self, ApplySet, Extent, PART_OF};
 use raw_module::Task;
 use serde_json::Value;
@@ -78,9 +78,9 @@ pub async fn run(
         .filter(|target| !removes_set || !intent.selector.matches(&target.desired))
         .map(|target| target.desired.id())
         .collect();
-    let doomed = members.iter().filter_map(|member| member.listed.as_ref()).filter(|live| !is_among(live, &spared));
+    let doomed = members.iter().filter_map(|member| member.listed.as_ref()).filter(|live| !spared.contains(&live.id()));
     doomed.into_iter().try_for_each(|live| refuse_data_loss(live, "prune", intent.allow_data_loss))?;
-    let stale: Vec<_> = members.into_iter().filter(|member| !is_among(&member.desired, &listed)).collect();
+    let stale: Vec<_> = members.into_iter().filter(|member| !listed.contains(&member.desired.id())).collect();
     for target in targets.iter_mut().filter(|_| !removes_set) {
         target.desired.mapping_at(&["metadata", "labels"]).insert(PART_OF.into(), pruner.set.id.as_str().into());
     }
@@ -90,21 +90,8 @@ pub async fn run(
     let mut upkeep = Upkeep::default();
     let mut early = None;
     if !removes_set && (parent.is_none() || widest != recorded) {
-        // The record needs its namespace, which may be one of the task's own objects.
-        let home = targets
-            .iter()
-            .position(|target| target.desired.is("", "Namespace") && target.desired.name() == record.namespace);
-        if let Some(index) = home.filter(|_| parent.is_none()) {
-            early = reconcile::carry_out(cluster, task, intent, &targets[index..=index])
-                .await
-                .each
-                .pop()
-                .map(|outcome| (index, outcome));
-        }
-        let written = match &early {
-            Some((_, home)) if task.check_mode && home.changed => Outcome { changed: true, ..Outcome::unchanged(None) },
-            _ => pruner.write_record(&widest, State::Present).await,
-        };
+        let written;
+        (early, written) = pruner.widen_record(&widest, &targets, parent.is_none()).await;
         let failed = written.failure.is_some();
         upkeep.outcomes.push(written);
         if failed {
@@ -132,10 +119,6 @@ pub async fn run(
         upkeep.outcomes.push(pruner.write_record(&current, State::Patched).await);
     }
     Ok((outcomes, upkeep))
-}
-
-fn is_among(object: &Value, ids: &HashSet<ObjectId>) -> bool {
-    ids.contains(&object.id())
 }
 
 impl Pruner<'_> {
@@ -170,6 +153,31 @@ impl Pruner<'_> {
         let mut members: Vec<_> = lists.buffered(8).try_concat().await.context("prune")?;
         members.retain(|member| !member.listed.as_ref().is_some_and(apply_set::is_copy));
         Ok((members, unserved))
+    }
+
+    /// A new record needs its namespace, which may be one of `targets`. That one is then written first,
+    /// and is returned with its index.
+    async fn widen_record(
+        &self,
+        extent: &Extent,
+        targets: &[Target],
+        is_new: bool,
+    ) -> (Option<(usize, Outcome)>, Outcome) {
+        let is_home =
+            |target: &Target| target.desired.is("", "Namespace") && target.desired.name() == self.set.namespace;
+        let mut home = None;
+        if let Some(index) = targets.iter().position(is_home).filter(|_| is_new) {
+            let mut outcomes =
+                reconcile::carry_out(self.cluster, self.task, self.intent, &targets[index..=index]).await;
+            home = outcomes.each.pop().map(|outcome| (index, outcome));
+        }
+        let written = match &home {
+            Some((_, home)) if self.task.check_mode && home.changed => {
+                Outcome { changed: true, ..Outcome::unchanged(None) }
+            }
+            _ => self.write_record(extent, State::Present).await,
+        };
+        (home, written)
     }
 
     async fn write_record(&self, extent: &Extent, state: State) -> Outcome {
