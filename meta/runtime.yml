@@ -3,7 +3,11 @@ action_groups:
   k8s:
     - k8s
     - k8s_cluster_info
+    - k8s_cp
+    - k8s_drain
+    - k8s_exec
     - k8s_info
+    - k8s_log
     - k8s_scale
     - k8s_service
 plugin_routing:
@@ -12,7 +16,15 @@ plugin_routing:
       action_plugin: ferrokube.core.k8s
     k8s_cluster_info:
       action_plugin: ferrokube.core.k8s
+    k8s_cp:
+      action_plugin: ferrokube.core.k8s
+    k8s_drain:
+      action_plugin: ferrokube.core.k8s
+    k8s_exec:
+      action_plugin: ferrokube.core.k8s
     k8s_info:
+      action_plugin: ferrokube.core.k8s
+    k8s_log:
       action_plugin: ferrokube.core.k8s
     k8s_scale:
       action_plugin: ferrokube.core.k8s

@@ -1,6 +1,7 @@
 //! What a user can call. Each module is a file with its `Args`, its `Output`, its `EXAMPLES` and `run`.
 
 mod batch;
+mod container;
 pub mod documentation;
 pub mod host_cache;
 mod options;
@@ -32,14 +33,22 @@ macro_rules! modules {
 
 mod k8s;
 mod k8s_cluster_info;
+mod k8s_cp;
+mod k8s_drain;
+mod k8s_exec;
 mod k8s_info;
+mod k8s_log;
 mod k8s_scale;
 mod k8s_service;
 
 modules! {
     k8s => K8S,
     k8s_cluster_info => K8S_CLUSTER_INFO,
+    k8s_cp => K8S_CP,
+    k8s_drain => K8S_DRAIN,
+    k8s_exec => K8S_EXEC,
     k8s_info => K8S_INFO,
+    k8s_log => K8S_LOG,
     k8s_scale => K8S_SCALE,
     k8s_service => K8S_SERVICE,
 }

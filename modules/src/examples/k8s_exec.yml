@@ -1,0 +1,15 @@
+- name: Migrate the database
+  ferrokube.core.k8s_exec:
+    namespace: shop
+    pod: web-0
+    command: ./manage.py migrate
+
+- name: Ask whether a file exists, in a container other than the first
+  ferrokube.core.k8s_exec:
+    namespace: shop
+    pod: web-0
+    container: proxy
+    command: test -e /run/ready
+  register: probe
+  changed_when: false
+  failed_when: probe.rc not in [0, 1]

@@ -1,0 +1,67 @@
+//! Moves a fetched file or folder into its place, where it differs from what is there.
+
+use std::fs::{self, Metadata};
+use std::io::ErrorKind;
+use std::os::unix::fs::{MetadataExt, chown};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::local::{beneath, digest, open, walk};
+
+pub enum Step {
+    MakeFolder(PathBuf),
+    Move { from: PathBuf, to: PathBuf, replaces: Option<Metadata> },
+}
+
+/// What it takes for `destination` to hold all that `fetched` does. No local link is ever followed.
+pub fn plan(fetched: &Path, destination: &Path) -> Result<Vec<Step>> {
+    let mut steps = Vec::new();
+    for (name, new) in walk(fetched)? {
+        let (from, to) = (beneath(fetched, &name), beneath(destination, &name));
+        let old = match fs::symlink_metadata(&to) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            other => Some(other.with_context(|| format!("cannot read {}", to.display()))?),
+        };
+        match old {
+            None if new.is_dir() => steps.push(Step::MakeFolder(to)),
+            None => steps.push(Step::Move { from, to, replaces: None }),
+            Some(old) if old.is_dir() && new.is_dir() => {}
+            Some(old) if old.is_file() && new.is_file() => {
+                if old.len() != new.len() || digest(open(&from)?)? != digest(open(&to)?)? {
+                    steps.push(Step::Move { from, to, replaces: Some(old) });
+                }
+            }
+            Some(old) if old.is_symlink() => bail!("{} is a link, which a copy does not write through", to.display()),
+            Some(_) => bail!("{} exists and is not a {}", to.display(), if new.is_dir() { "folder" } else { "file" }),
+        }
+    }
+    Ok(steps)
+}
+
+impl Step {
+    pub fn take(&self) -> Result<()> {
+        let (Self::MakeFolder(to) | Self::Move { to, .. }) = self;
+        self.write().with_context(|| format!("cannot write {}", to.display()))
+    }
+
+    fn write(&self) -> std::io::Result<()> {
+        let (from, to, replaces) = match self {
+            Self::MakeFolder(path) => return fs::create_dir_all(path),
+            Self::Move { from, to, replaces } => (from, to, replaces),
+        };
+        to.parent().map(fs::create_dir_all).transpose()?;
+        if let Some(old) = replaces {
+            // Only root may give a file away; for anyone else the copy is still good.
+            chown(from, Some(old.uid()), Some(old.gid())).ok();
+            fs::set_permissions(from, std::os::unix::fs::PermissionsExt::from_mode(old.mode() & 0o777))?;
+        }
+        match fs::rename(from, to) {
+            // The destination is a mount, or lies in one.
+            Err(error) if matches!(error.kind(), ErrorKind::CrossesDevices | ErrorKind::ResourceBusy) => {
+                fs::copy(from, to).map(drop)
+            }
+            other => other,
+        }
+    }
+}

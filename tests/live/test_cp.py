@@ -1,0 +1,129 @@
+import functools
+import hashlib
+import os
+
+import pytest
+from objects import UNSCHEDULED, pod
+
+pytestmark = pytest.mark.node
+LONG_NAME = "sub/" + "long " * 30 + "name"
+
+
+@pytest.fixture
+def shell(kube):
+    kube.create(pod())
+    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    return lambda script: kube("exec", "web", "--", "sh", "-ec", script).strip()
+
+
+@pytest.fixture
+def push(run, shell):
+    return functools.partial(run.k8s_cp, pod="web")
+
+
+@pytest.fixture
+def pull(push):
+    return functools.partial(push, state="from_pod")
+
+
+@pytest.fixture
+def tree(tmp_path):
+    root = tmp_path / "tree"
+    (root / "sub/empty").mkdir(parents=True)
+    (root / "-blob").write_bytes(os.urandom(3_000_001))
+    (root / "-blob").chmod(0o750)
+    for name in [LONG_NAME, *(f"sub/{'n' * 60}{number}" for number in range(50))]:
+        (root / name).write_text(name)
+    return root
+
+
+def contents(root):
+    return {str(path.relative_to(root)): path.is_file() and path.read_bytes() for path in root.rglob("*")}
+
+
+def changes(copy, **options):
+    """`changed` of a check, a run, and a second run."""
+    return [copy(**options, check=check)["changed"] for check in (True, False, False)]
+
+
+def test_a_folder_goes_there_and_back_exactly_and_once(push, pull, shell, tree, tmp_path):
+    assert changes(push, local_path=tree, remote_path="/srv/new/copy") == [True, True, False]
+    digest = hashlib.sha256((tree / "-blob").read_bytes()).hexdigest()
+    assert shell("cd /srv/new/copy; sha256sum <-blob; stat -c %a ./-blob").split() == [digest, "-", "750"]
+    assert changes(pull, remote_path="/srv/new/copy", local_path=tmp_path / "back") == [True, True, False]
+    assert contents(tmp_path / "back") == contents(tree)
+
+    (tree / LONG_NAME).write_text(LONG_NAME.upper())
+    assert changes(push, local_path=f"{tree}/", remote_path="/srv/new/copy") == [True, True, False]
+    assert changes(pull, remote_path="/srv/new/copy/", local_path=tmp_path / "back") == [True, True, False]
+    assert contents(tmp_path / "back") == contents(tree)
+
+    (tree / "link").symlink_to("-blob")
+    assert changes(push, local_path=tree, remote_path="/home") == [True, True, False]
+    assert shell("readlink /home/tree/link") == "-blob"
+    assert changes(pull, remote_path="/home/tree/sub", local_path=tmp_path) == [True, True, False]
+    assert contents(tmp_path / "sub") == contents(tree / "sub")
+
+
+def test_files_and_content_are_copied_once(push, pull, shell, tree, tmp_path):
+    blob = tree / "-blob"
+    os.chown(blob, 12, 13)
+    assert changes(push, local_path=blob, remote_path="/tmp") == [True, True, False]
+    blob.chmod(0o777)
+    assert changes(push, local_path=blob, remote_path="/tmp/-blob") == [True, True, False]
+    assert changes(push, local_path=blob, remote_path="it's $plain", no_preserve=True) == [True, True, False]
+    assert changes(push, content="", remote_path="/tmp/text") == [True, True, False]
+    assert changes(push, content="caf\xe9\n", remote_path="/tmp/text") == [True, True, False]
+    assert shell("stat -c %a:%u /tmp/-blob it*plain /tmp/text; cat /tmp/text").split() == [
+        "777:12",
+        "755:0",
+        "600:0",
+        "caf\xe9",
+    ]
+    assert changes(pull, remote_path="/tmp/-blob", local_path=tmp_path / "new/blob") == [True, True, False]
+    assert changes(pull, remote_path="/tmp/text", local_path=tmp_path / "new") == [True, True, False]
+    assert contents(tmp_path / "new") == {"blob": blob.read_bytes(), "text": "caf\xe9\n".encode()}
+
+    shell("rm /bin/sh")
+    assert changes(push, local_path=tree, remote_path="/home") == [True, True, False]
+    assert pull(remote_path="/home/tree", local_path=tmp_path / "back")["changed"]
+    assert contents(tmp_path / "back") == contents(tree)
+
+
+def test_links_lead_nothing_out_of_local_path(pull, shell, tmp_path):
+    outside, local = tmp_path / "outside", tmp_path / "local"
+    outside.mkdir()
+    shell(f"mkdir -p /data/sub; cd /data; echo a >sub/a; ln sub/a twin; ln -s {outside} out")
+    reply = pull(remote_path="/data/", local_path=local)
+    assert reply["warnings"] == ["Links and special files in /data/ are not copied: out."]
+    copied = {"sub": False, "sub/a": b"a\n", "twin": b"a\n"}
+    assert contents(local) == copied
+
+    (local / "out").symlink_to(outside)
+    shell("cd /data; rm out; mkdir out; echo b >out/b; echo c >twin")
+    assert "is a link" in pull(remote_path="/data/", local_path=local, fails=True)["msg"]
+    assert (contents(outside), contents(local)) == ({}, copied | {"out": False})
+
+
+def test_a_copy_that_cannot_be_made_changes_nothing(push, shell, kube, tree):
+    two = [{"name": name, "image": "registry.test/app:1"} for name in "ab"]
+    kube.create(pod("two", containers=two, **UNSCHEDULED))
+    before = contents(tree)
+    for options, message in [
+        ({"local_path": "/absent"}, "/absent does not exist in local filesystem"),
+        ({"state": "from_pod"}, "/absent does not exist in remote pod filesystem"),
+        ({"state": "from_pod", "remote_path": "/dev/zero"}, "neither a file nor a folder"),
+        ({"pod": "two"}, "Pod contains more than 1 container, option 'container' should be set"),
+        ({"pod": "two", "container": "a"}, "Pod container a is not started"),
+        ({"container": "other"}, "Pod has no container other"),
+        ({"remote_path": "/etc/passwd"}, "it exists and is not a folder"),
+        ({"remote_path": "/sys/new"}, "Read-only file system"),
+        ({"remote_path": "/tmp", "local_path": None, "content": "a"}, "should not be an existing directory"),
+    ]:
+        reply = push(**{"local_path": tree, "remote_path": "/absent"} | options, fails=True)
+        assert message in reply["msg"]
+        assert not reply["changed"]
+    assert contents(tree) == before
+
+    shell(r"rm /bin/tar; printf '#!/bin/sh\nsleep 600' >/bin/tar; chmod +x /bin/tar")
+    assert "raise copy_timeout" in push(local_path=tree, remote_path="/tmp", copy_timeout=1, fails=True)["msg"]

@@ -1,0 +1,50 @@
+import pytest
+from objects import pod
+
+pytestmark = pytest.mark.node
+
+
+@pytest.fixture(autouse=True)
+def web(kube):
+    containers = [
+        {
+            "name": name,
+            "image": "registry.test/app:1",
+            "command": ["sleep", "600"],
+            "env": [{"name": "ME", "value": name}],
+        }
+        for name in ("first", "second")
+    ]
+    kube.create(pod(containers=containers))
+    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+
+
+def test_output_and_exit_code_are_the_commands_own(run):
+    done = run.k8s_exec(pod="web", command="sh -c 'echo $ME'")
+    assert (done["changed"], done["rc"], done["stdout"], done["stderr_lines"]) == (True, 0, "first\n", [])
+    assert run.k8s_exec(pod="web", container="second", command="sh -c 'echo $ME'", check=True)["stdout_lines"] == [
+        "second"
+    ]
+    assert run.k8s_exec(pod="web", command="printf [%s] '' #a $ME 'b c&d'")["stdout"] == "[][#a][$ME][b c&d]"
+
+    failed = run.k8s_exec(pod="web", command=r"""sh -c 'printf "a\377"; echo bad >&2; exit 42'""", fails=True)
+    assert (failed["changed"], failed["rc"], failed["return_code"]) == (True, 42, 42)
+    assert (failed["stdout"], failed["stderr"]) == ("a\ufffd", "bad\n")
+
+    large = run.k8s_exec(pod="web", command="sh -c 'seq 400000 >&2 & seq 400000; wait'")
+    assert large["stdout_lines"] == large["stderr_lines"] == [str(number) for number in range(1, 400001)]
+
+
+def test_a_command_that_never_ran_has_no_exit_code(run, kube):
+    reader = kube.account("reader", [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}])
+    for options, cause in [
+        ({"command": "nonesuch"}, "executable file not found"),
+        ({"command": "echo 'open"}, "no closing quotation mark"),
+        ({"pod": "absent"}, "absent not found"),
+        ({"container": "third"}, "container third is not valid"),
+        (reader, "pods/exec"),
+    ]:
+        reply = run.k8s_exec(**{"pod": "web", "command": "true"} | options, fails=True)
+        assert cause in reply["msg"]
+        assert not reply["changed"]
+        assert "rc" not in reply
