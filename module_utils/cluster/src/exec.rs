@@ -5,24 +5,40 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures::{Sink, SinkExt, StreamExt};
+use http::StatusCode;
+use http::header::{
+    CONNECTION, HeaderValue, SEC_WEBSOCKET_KEY, SEC_WEBSOCKET_PROTOCOL, SEC_WEBSOCKET_VERSION, UPGRADE,
+};
+use hyper::upgrade::Upgraded;
+use hyper_util::rt::TokioIo;
 use manifest::{items, text};
-use serde_json::{Value, json};
+use serde_json::Value;
+use tokio::sync::Notify;
 use tokio::sync::mpsc::Receiver;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
+use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::handshake::client::generate_key;
+use tokio_tungstenite::tungstenite::protocol::Role;
 
-use crate::client::Cluster;
+use crate::client::{Cluster, begin, read};
 use crate::error::{Error, Result, excerpt};
-use crate::request::{Repeat, encode};
+use crate::request::{Repeat, Request, encode};
 
 const STDIN: u8 = 0;
 const STDOUT: u8 = 1;
 const STDERR: u8 = 2;
 const STATUS: u8 = 3;
 const CLOSE: u8 = 255;
-/// A command may be quiet for hours, so pings tell it from a dead connection. Both figures are kubectl's.
-const PING_PERIOD: Duration = Duration::from_secs(5);
-const LONGEST_SILENCE: Duration = Duration::from_secs(61);
+/// The API server relays this protocol untouched, so the status comes after all the output or not at all. It
+/// translates the next one, and then may drop the end of the output for a slow reader and still report success.
+const RELAYED: &str = "v4.channel.k8s.io";
+/// Only the first of these can close the input.
+const WITH_INPUT: &str = "v5.channel.k8s.io, v4.channel.k8s.io";
+/// A command may be quiet for hours, so pings tell it from a dead connection.
+const PING_PERIOD: Duration = Duration::from_secs(15);
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+const LARGEST_REFUSAL: usize = 1 << 20;
 
 /// A command to run.
 pub struct Exec<'a> {
@@ -47,17 +63,24 @@ pub struct Exit {
 impl Cluster {
     /// Runs a command to its end, and hands its standard output to `stdout` as it comes. A dry run runs it too.
     pub async fn exec(&self, exec: Exec<'_>, mut stdout: impl AsyncFnMut(Bytes)) -> Result<Exit> {
-        let connection = self.upgrade(&exec).await?;
-        let can_close = connection.supports_stream_close();
+        let (socket, can_close) = self.upgrade(&exec).await?;
         let patience = if exec.stdin.is_some() { Duration::MAX } else { LONGEST_SILENCE };
-        let (sink, mut messages) = connection.into_stream().split();
+        let (sink, mut messages) = socket.split();
         let lost = |why: &dyn std::fmt::Display| {
             Error::other(format!("the connection to {} was lost before the command ended: {why}", self.host))
         };
+        // A ping that reaches a server which has finished resets the connection, and what is unread is lost.
+        // So one is sent only when there is nothing to read.
+        let idle = Notify::new();
         let mut receive = pin!(async {
-            let mut stderr = Vec::new();
-            loop {
-                let message = timeout(patience, messages.next()).await.map_err(|_| lost(&"it answers no ping"))?;
+            let (mut stderr, mut silence) = (Vec::new(), Duration::ZERO);
+            while silence < patience {
+                let Ok(message) = timeout(PING_PERIOD, messages.next()).await else {
+                    silence += PING_PERIOD;
+                    idle.notify_one();
+                    continue;
+                };
+                silence = Duration::ZERO;
                 let message = message.ok_or_else(|| lost(&"it was closed"))?.map_err(|error| lost(&error))?;
                 let Message::Binary(frame) = message else { continue };
                 match *frame {
@@ -70,62 +93,61 @@ impl Cluster {
                     _ => {}
                 }
             }
+            Err(lost(&"it answers no ping"))
         });
         tokio::select! {
             exit = &mut receive => exit,
             // Sending fails once the command has ended, and its status may still be on the way.
-            _ = send(sink, exec.stdin, can_close) => {
-                timeout(LONGEST_SILENCE, receive).await.map_err(|_| lost(&"it takes no more input"))?
-            }
+            _ = send(sink, exec.stdin, can_close, &idle) => receive.await,
         }
     }
 
-    async fn upgrade(&self, exec: &Exec<'_>) -> Result<kube::client::Connection> {
+    /// The socket, and whether its protocol can close the input. kube's own handshake offers no choice of protocol.
+    async fn upgrade(&self, exec: &Exec<'_>) -> Result<(WebSocketStream<TokioIo<Upgraded>>, bool)> {
         // Not through Request::query, which would drop an empty argument.
         let command: String = exec.argv.iter().map(|word| format!("&command={}", encode(word))).collect();
         let (container, stdin) = (encode(exec.container), exec.stdin.is_some());
         let target = format!("{}/exec?container={container}&stdin={stdin}&stdout=true&stderr=true{command}", exec.pod);
+        let request = Request::get(target)
+            .accept("*/*")
+            .header(CONNECTION, HeaderValue::from_static("Upgrade"))
+            .header(UPGRADE, HeaderValue::from_static("websocket"))
+            .header(SEC_WEBSOCKET_VERSION, HeaderValue::from_static("13"))
+            .header(SEC_WEBSOCKET_KEY, HeaderValue::from_str(&generate_key()).map_err(Error::other)?)
+            .header(SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(if stdin { WITH_INPUT } else { RELAYED }));
         let client = self.kube_client().await?;
         let attempt = async || {
-            let request = http::Request::get(&target).body(Vec::new()).map_err(Error::other)?;
-            client.connect(request).await.map_err(|error| self.refusal(&error))
+            let answer = begin(&client, &self.host, &request).await?;
+            if answer.status() != StatusCode::SWITCHING_PROTOCOLS {
+                let (head, body) = answer.into_parts();
+                let body = read(&self.host, &head, body, LARGEST_REFUSAL).await?;
+                return Err(Error::from_answer(&self.host, &head, &body));
+            }
+            let can_close = answer.headers().get(SEC_WEBSOCKET_PROTOCOL).is_some_and(|protocol| protocol != RELAYED);
+            let stream = hyper::upgrade::on(answer).await.map_err(|error| Error::from_transport(&self.host, &error))?;
+            Ok((WebSocketStream::from_raw_socket(TokioIo::new(stream), Role::Client, None).await, can_close))
         };
         Ok(self.policy.run(&self.host, Repeat::IfNotApplied, attempt).await?.0)
     }
-
-    fn refusal(&self, error: &kube::Error) -> Error {
-        match error {
-            kube::Error::Api(status) => Error::from_status(
-                status.code.try_into().unwrap_or(http::StatusCode::BAD_GATEWAY),
-                &json!({"kind": "Status", "reason": status.reason, "message": excerpt(&status.message)}),
-            ),
-            kube::Error::UpgradeConnection(why) => Error::other(format!("{} opens no WebSocket: {why}", self.host)),
-            other => Error::from_transport(&self.host, other),
-        }
-    }
 }
 
-/// Sends the input, and pings whenever there is none. It ends only with an error.
+/// Sends the input, and then a ping whenever the connection is `idle`. It ends only with an error.
 async fn send<S: Sink<Message> + Unpin>(
     mut sink: S,
     stdin: Option<Receiver<Bytes>>,
     can_close: bool,
+    idle: &Notify,
 ) -> Result<(), S::Error> {
     if let Some(mut stdin) = stdin {
-        loop {
-            match timeout(PING_PERIOD, stdin.recv()).await {
-                Ok(Some(chunk)) => sink.send(Message::binary([&[STDIN], &*chunk].concat())).await?,
-                Ok(None) => break,
-                Err(_) => sink.send(Message::Ping(Bytes::new())).await?,
-            }
+        while let Some(chunk) = stdin.recv().await {
+            sink.send(Message::binary([&[STDIN], &*chunk].concat())).await?;
         }
-        // Before Kubernetes 1.30 the input cannot be closed without losing the status.
         if can_close {
             sink.send(Message::binary(vec![CLOSE, STDIN])).await?;
         }
     }
     loop {
-        sleep(PING_PERIOD).await;
+        idle.notified().await;
         sink.send(Message::Ping(Bytes::new())).await?;
     }
 }

@@ -45,13 +45,15 @@ pub fn survey(tar: &mut dyn Read) -> Survey {
 pub fn unpack(tar: &mut dyn Read, root: &Path) -> Result<Vec<PathBuf>> {
     let mut skipped = Vec::new();
     fs::create_dir(root)?;
-    for entry in Archive::new(tar).entries()? {
+    for entry in Archive::new(&mut *tar).entries()? {
         let mut entry = entry?;
         let name = confined(&entry.path()?)?;
         if !unpack_entry(&mut entry, root, &name).with_context(|| format!("cannot unpack {}", name.display()))? {
             skipped.push(name);
         }
     }
+    // Of the two empty blocks that end a whole archive, one is still unread.
+    tar.read_exact(&mut [0; 512]).context("the archive is cut short")?;
     Ok(skipped)
 }
 

@@ -8,9 +8,8 @@ use anyhow::{Context, Result, bail};
 use raw_module::Task;
 use tempfile::TempDir;
 
-use super::install::{self, Step};
 use super::remote::{Found, Remote};
-use super::{archive, local, own_name, pipe};
+use super::{archive, install, local, own_name, pipe};
 
 pub async fn run(remote: &Remote<'_>, local_path: &Path, task: &Task, changed: &mut bool) -> Result<()> {
     let wants_folder = local_path.as_os_str().as_encoded_bytes().ends_with(b"/");
@@ -22,7 +21,7 @@ pub async fn run(remote: &Remote<'_>, local_path: &Path, task: &Task, changed: &
 
     let goes_inside = local_path.is_dir() || (wants_folder && remote.found != Found::Folder);
     let steps = match own_name(&remote.path).filter(|_| goes_inside).map(|name| local_path.join(name)) {
-        Some(inside) if !inside.exists() && is_copy(&fetched, &local_path)? => Vec::<Step>::new(),
+        Some(inside) if !inside.exists() && is_copy(&fetched, &local_path)? => Vec::new(),
         Some(inside) => install::plan(&fetched, &inside)?,
         None => install::plan(&fetched, &local_path)?,
     };

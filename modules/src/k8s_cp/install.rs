@@ -1,8 +1,8 @@
 //! Moves a fetched file or folder into its place, where it differs from what is there.
 
-use std::fs::{self, Metadata};
+use std::fs::{self, Metadata, Permissions};
 use std::io::ErrorKind;
-use std::os::unix::fs::{MetadataExt, chown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -54,7 +54,7 @@ impl Step {
         if let Some(old) = replaces {
             // Only root may give a file away; for anyone else the copy is still good.
             chown(from, Some(old.uid()), Some(old.gid())).ok();
-            fs::set_permissions(from, std::os::unix::fs::PermissionsExt::from_mode(old.mode() & 0o777))?;
+            fs::set_permissions(from, Permissions::from_mode(old.mode() & 0o777))?;
         }
         match fs::rename(from, to) {
             // The destination is a mount, or lies in one.

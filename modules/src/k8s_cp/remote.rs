@@ -14,8 +14,11 @@ const PROBE: &str = r#"
 if command -v head >/dev/null; then echo head; else echo none; fi
 if [ -d "$1" ]; then echo folder; elif [ -f "$1" ]; then echo file; stat -Lc %a "$1"; elif [ -e "$1" ]; then echo other; fi
 exit 0"#;
-/// `head` ends tar's input where the connection cannot.
-const EXTRACT: &str = r#"size=$1 folder=$2; shift 2; [ -d "$folder" ] || mkdir -p "$folder" && head -c "$size" | "$@""#;
+/// The first `head` ends tar's input where the connection cannot. The second takes what a failed tar has left:
+/// containerd reports no exit while input is pending.
+const EXTRACT: &str = r#"
+size=$1 folder=$2; shift 2
+head -c "$size" | { [ -d "$folder" ] || mkdir -p "$folder" && "$@"; code=$?; head -c "$size" >/dev/null; exit $code; }"#;
 /// Arguments travel in the URL, which gateways limit to 8 KB. Escaping may triple a name.
 const NAME_BYTES_PER_COMMAND: usize = 2400;
 const BYTES_PER_ARGUMENT: usize = 6;
