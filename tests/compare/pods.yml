@@ -1,5 +1,5 @@
-# k8s_exec, k8s_log, k8s_cp and k8s_drain. Left out, as docs/pods.md explains: a repeated copy, which kubernetes.core
-# reports as a change, and a folder from a Pod.
+# k8s_exec, k8s_log, k8s_cp and k8s_drain. Left out: a repeated copy, which kubernetes.core reports as a change,
+# and a folder from a Pod, which it cannot fetch with the current Python client.
 - name: Start a Pod to work in
   ferrokube.core.k8s:
     namespace: "{{ space }}"
@@ -21,7 +21,15 @@
     pod: pods-shell
     command: sh -c 'echo out; echo err >&2; exit 3'
   register: pods_failed
-  failed_when: pods_failed.rc != 3 or pods_failed.stdout_lines != ['out'] or pods_failed.stderr_lines != ['err']
+  ignore_errors: true
+
+- name: Check what the failed command reports
+  ansible.builtin.assert:
+    that:
+      - pods_failed is failed
+      - pods_failed.rc == 3
+      - pods_failed.stdout_lines == ['out']
+      - pods_failed.stderr_lines == ['err']
 
 - name: Read the end of one container's log
   ferrokube.core.k8s_log:

@@ -104,3 +104,15 @@ def test_a_blocked_pod_holds_up_no_other_and_goes_when_its_budget_allows(drain, 
         kube("delete", "poddisruptionbudget", "keep-one")
         assert "21 Pod(s) deleted" in drained.result()["result"]
     assert kube.names("pod") == []
+
+
+@pytest.mark.node
+def test_a_running_pod_is_gone_when_the_drain_returns(run, kube, namespace):
+    kube.create(pod(labels={"test": namespace}, terminationGracePeriodSeconds=1))
+    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    options = {"pod_selectors": [f"test={namespace}"], "delete_options": {"force": True, "wait_timeout": 60}}
+    try:
+        drained = run.k8s_drain(name="node-1", namespace=None, **options)
+    finally:
+        kubectl("uncordon", "node-1")
+    assert ("1 Pod(s) deleted" in drained["result"], kube.names("pod")) == (True, [])
