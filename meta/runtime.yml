@@ -4,8 +4,11 @@ action_groups:
     - k8s
     - k8s_cluster_info
     - k8s_info
+    - k8s_json_patch
+    - k8s_rollback
     - k8s_scale
     - k8s_service
+    - k8s_taint
 plugin_routing:
   modules:
     k8s:
@@ -14,7 +17,15 @@ plugin_routing:
       action_plugin: ferrokube.core.k8s
     k8s_info:
       action_plugin: ferrokube.core.k8s
+    k8s_json_patch:
+      action_plugin: ferrokube.core.k8s
+    k8s_rollback:
+      action_plugin: ferrokube.core.k8s
     k8s_scale:
       action_plugin: ferrokube.core.k8s
     k8s_service:
+      action_plugin: ferrokube.core.k8s
+    k8s_taint:
+      action_plugin: ferrokube.core.k8s
+    kubeconfig:
       action_plugin: ferrokube.core.k8s

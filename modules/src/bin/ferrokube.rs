@@ -2,5 +2,5 @@
 
 fn main() -> std::process::ExitCode {
     modules::host_cache::install_if_asked();
-    raw_module::main(modules::ALL)
+    raw_module::main(&[modules::ALL, modules::FOR_PLUGINS].concat())
 }

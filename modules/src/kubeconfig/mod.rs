@@ -1,0 +1,98 @@
+//! The module `kubeconfig`.
+
+mod document;
+mod entries;
+mod file;
+
+use std::path::Path;
+
+use anyhow::Result;
+use raw_module::{Diff, Task};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use self::document::Document;
+use self::entries::{ClusterEntry, ContextEntry, UserEntry};
+
+pub const EXAMPLES: &str = include_str!("../examples/kubeconfig.yml");
+
+/// Create or edit a kubeconfig file.
+///
+/// Entries and fields that the task does not mention stay; comments do not. The file is written only if its content
+/// changes, and then in one step, with mode 0600. No cluster is contacted.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    /// The kubeconfig to start from. It need not exist.
+    #[schemars(length(min = 1), extend("format" = "path"))]
+    path: String,
+    /// Where to write the outcome, in place of what is there. The default is `path`.
+    #[schemars(extend("format" = "path"))]
+    dest: Option<String>,
+    /// Clusters to add, update or remove.
+    #[serde(default)]
+    clusters: Vec<ClusterEntry>,
+    /// Users to add, update or remove.
+    #[serde(default)]
+    users: Vec<UserEntry>,
+    /// Contexts to add, update or remove.
+    #[serde(default)]
+    contexts: Vec<ContextEntry>,
+    /// The context to make the current one.
+    current_context: Option<String>,
+    /// Settings to merge into the file's `preferences`.
+    #[serde(default)]
+    preferences: Map<String, Value>,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[schemars(skip)]
+    changed: bool,
+    /// The whole configuration, with credentials and embedded certificates masked.
+    #[schemars(with = "Map<String, Value>")]
+    kubeconfig: Value,
+    /// The file that holds it.
+    dest: String,
+    /// Whether the file had to be written.
+    msg: &'static str,
+    /// In diff mode, the file before and after, with credentials masked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Map<String, Value>>")]
+    diff: Option<Diff>,
+    #[serde(flatten)]
+    attributes: Option<file::Attributes>,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let dest = args.dest.filter(|dest| !dest.is_empty()).unwrap_or_else(|| args.path.clone());
+    let target = file::Target::at(Path::new(&dest))?;
+    let read = || anyhow::Ok((Document::read(Path::new(&args.path), task)?, Document::read(Path::new(&dest), task)?));
+    // Locking may make the folder, which a task with bad input must not.
+    read()?;
+    let _lock = if task.check_mode { None } else { Some(target.lock().await?) };
+    let (source, before) = read()?;
+
+    let mut after = source.unwrap_or_default();
+    args.clusters.into_iter().for_each(|entry| after.edit("clusters", entry.into()));
+    args.users.into_iter().for_each(|entry| after.edit("users", entry.into()));
+    args.contexts.into_iter().for_each(|entry| after.edit("contexts", entry.into()));
+    after.set_preferences(args.preferences);
+    if let Some(name) = args.current_context.filter(|name| !name.is_empty()) {
+        after.set_current_context(name);
+    }
+    if let Some(name) = after.missing_current_context() {
+        task.warn(format!("{dest}: the current context, {name}, is not in this file."));
+    }
+
+    let changed = before.as_ref() != Some(&after);
+    if changed && !task.check_mode {
+        target.replace(&after.to_yaml())?;
+    }
+    let diff = (task.diff && changed).then(|| {
+        let shown_before = before.as_ref().map(|before| before.for_diff(Some(&after), "before"));
+        Diff::new(&dest, shown_before.unwrap_or_default(), after.for_diff(before.as_ref(), "after"))
+    });
+    let msg = if changed { "Kubeconfig file has been updated." } else { "Kubeconfig file is already up to date." };
+    Ok(Output { changed, kubeconfig: after.for_result(), dest, msg, diff, attributes: target.attributes() })
+}
