@@ -1,0 +1,109 @@
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The lookup `kustomize`."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+from ansible.utils.display import Display
+
+DOCUMENTATION = r"""
+name: kustomize
+short_description: Build a kustomization
+description:
+  - Runs C(kustomize build) on the controller, or C(kubectl kustomize) if only kubectl is installed.
+author:
+  - The ferrokube project (!UNKNOWN)
+options:
+  dir:
+    description:
+      - The folder that holds C(kustomization.yaml), or a git URL that kustomize understands.
+      - A relative path starts where Ansible was started.
+    type: str
+    default: .
+  binary_path:
+    description: The program to run. Its name must hold C(kustomize) or C(kubectl).
+    type: str
+  opt_dirs:
+    description: Folders in which to look for the program, before those of E(PATH).
+    type: list
+    elements: str
+  enable_helm:
+    description: Let the kustomization render Helm charts.
+    type: bool
+    default: false
+  environment:
+    description: Variables to set for the program, as a dictionary or as C(NAME=value) pairs apart by spaces.
+    type: raw
+    default: {}
+"""
+
+EXAMPLES = r"""
+- name: Apply an overlay
+  ferrokube.core.k8s:
+    definition: "{{ lookup('ferrokube.core.kustomize', dir=playbook_dir ~ '/overlays/production') }}"
+    apply: true
+"""
+
+RETURN = r"""
+_list:
+  description: One text, which holds the objects as YAML documents.
+  type: list
+  elements: str
+"""
+
+SUBCOMMANDS = {"kustomize": "build", "kubectl": "kustomize"}
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[str]:
+        if terms:
+            Display().warning("The lookup kustomize ignores unnamed arguments; give the folder as dir.")
+        self.set_options(direct={name: value for name, value in options.items() if value is not None})
+        program = self.get_option("binary_path") or _find_program(self.get_option("opt_dirs") or [])
+        folder = self.get_option("dir")
+        tool = next((tool for tool in SUBCOMMANDS if tool in os.path.basename(program)), None)
+        if tool is None:
+            raise AnsibleLookupError(f"binary_path {program} is neither kustomize nor kubectl.")
+        flags = ["--enable-helm"] if self.get_option("enable_helm") else []
+        environment = os.environ | _variables(self.get_option("environment"))
+        try:
+            done = subprocess.run(
+                [program, SUBCOMMANDS[tool], folder, *flags],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                check=False,
+            )
+        except OSError as error:
+            raise AnsibleLookupError(f"Cannot run {program}: {error.strerror}") from None
+        remarks = " ".join(done.stderr.decode(errors="replace").split())
+        if done.returncode:
+            raise AnsibleLookupError(f"kustomize command failed with exit code {done.returncode}: {remarks}")
+        if remarks:
+            Display().warning(f"{tool}: {remarks}")
+        return [done.stdout.decode(errors="surrogateescape")]
+
+
+def _find_program(folders: list[str]) -> str:
+    search_path = os.pathsep.join([*folders, *os.get_exec_path()])
+    for tool in SUBCOMMANDS:
+        if found := shutil.which(tool, path=search_path):
+            return found
+    raise AnsibleLookupError("Failed to find required executable 'kubectl' or 'kustomize'; set binary_path.")
+
+
+def _variables(given: object) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        return {str(name): str(value) for name, value in given.items()}
+    try:
+        return dict(pair.split("=", 1) for pair in shlex.split(str(given)))
+    except ValueError:
+        raise AnsibleLookupError("environment must be a dictionary, or NAME=value pairs apart by spaces.") from None

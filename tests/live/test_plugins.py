@@ -1,0 +1,86 @@
+"""The lookups and the filter, on each release of ansible-core."""
+
+import base64
+import json
+
+import pytest
+from harness import Ansible
+from objects import config_map
+from test_ansible import RELEASES
+
+
+def evaluate(ansible, expressions, variables):
+    """The value of each expression, and all that Ansible printed."""
+    facts = {"set_fact": {name: "{{ " + expression + " }}" for name, expression in expressions.items()}}
+    shown = {"debug": {"msg": "VALUES {{ [" + ", ".join(expressions) + "] | to_json | b64encode }} END"}}
+    output = ansible.play([facts, shown], play={"vars": variables})
+    values = json.loads(base64.b64decode(output.split("VALUES ")[1].split()[0]))
+    return dict(zip(expressions, values, strict=True)), output
+
+
+@pytest.fixture
+def overlay(tmp_path):
+    (tmp_path / "overlay").mkdir()
+    (tmp_path / "overlay/kustomization.yaml").write_text("configMapGenerator: [{name: built, literals: [a=b]}]")
+    return tmp_path / "overlay"
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_lookups_and_the_filter(tmp_path, run, kube, namespace, overlay, release):
+    kube.create(config_map("one", {"text": "{{ 7 * 7 }}"}, labels={"set": namespace}), config_map("two"))
+    hashed = run.k8s(definition=config_map(data={"space": namespace}), append_hash=True)["result"]["metadata"]["name"]
+    (tmp_path / "both.json").write_text(json.dumps([config_map("one"), config_map("two")]))
+    read = "query('ferrokube.core.k8s', {})".format
+    names = " | map(attribute='metadata.name') | list"
+    found, output = evaluate(
+        Ansible(tmp_path, RELEASES[release]),
+        {
+            "named": read("kind='cm', namespace=space, resource_name='one', label_selector='a=b'") + "[0].data.text",
+            "missing": read("kind='ConfigMap', namespace=space, resource_name='none', colour='red'"),
+            "labelled": read("kind='ConfigMap', label_selector='set=' ~ space") + names,
+            "by_field": read("kind='ConfigMap', namespace=space, field_selector='metadata.name=two'") + names,
+            "by_definition": read("kind='Secret', resource_definition=sought") + names,
+            "by_file": read("src='both.json', namespace=space") + names,
+            "major": read("cluster_info='version'") + "[0].kubernetes.major",
+            "api_groups": read("cluster_info='api_groups'") + "[0]",
+            "by_kustomize": "lookup('ferrokube.core.kustomize', dir='overlay') | from_yaml",
+            "by_kubectl": "lookup('ferrokube.core.kustomize', dir='overlay', binary_path='kubectl') | from_yaml",
+            "hashed": "settings | ferrokube.core.k8s_config_resource_name",
+        },
+        {
+            "space": namespace,
+            "sought": config_map("two", namespace="{{ space }}"),
+            "settings": config_map(data={"space": "{{ space }}"}),
+        },
+    )
+    assert (found["named"], found["missing"], found["labelled"]) == ("{{ 7 * 7 }}", [], ["one"])
+    assert (found["by_field"], found["by_definition"], found["by_file"]) == (["two"], ["two"], ["one", "two"])
+    assert found["major"] == "1" and {"", "apps"} < set(found["api_groups"])
+    assert found["by_kustomize"] == found["by_kubectl"] and found["by_kubectl"]["data"] == {"a": "b"}
+    assert found["hashed"] == hashed and "has no option colour" in output
+
+
+def test_kustomize_gets_its_flags_and_environment(ansible, tmp_path):
+    (tmp_path / "kustomize").write_text('#!/bin/sh\nprintf "%s" "$* $WORD"\n')
+    (tmp_path / "kustomize").chmod(0o755)
+    build = "lookup('ferrokube.core.kustomize', opt_dirs=[playbook_dir], {})".format
+    expressions = {
+        "text": build("""environment='A=1 WORD="a b=c"'"""),
+        "helm": build("enable_helm=true, environment=given"),
+    }
+    found = evaluate(ansible, expressions, {"given": {"WORD": 1}})[0]
+    assert found == {"text": "build . a b=c", "helm": "build . --enable-helm 1"}
+
+
+def test_failures_name_their_cause(ansible):
+    causes = {
+        "query('ferrokube.core.k8s', namespace='default')": "no Kind specified",
+        "query('ferrokube.core.k8s', kind='Nonesuch')": "Failed to find exact match for v1.Nonesuch",
+        "query('ferrokube.core.k8s', kind='Secret', impersonate_user='nobody')": "403 Forbidden",
+        "query('ferrokube.core.kustomize', dir='nowhere')": "kustomize command failed with exit code 1",
+        "query('ferrokube.core.kustomize', environment='bare')": "environment must be a dictionary",
+        "dict(kind='Pod', metadata=dict(name='web')) | ferrokube.core.k8s_config_resource_name": "Pod web: only a",
+        "'text' | ferrokube.core.k8s_config_resource_name": "a dictionary with a metadata.name",
+    }
+    output = ansible.play([{"debug": {"msg": "{{ " + call + " }}"}, "ignore_errors": True} for call in causes])
+    assert [cause for cause in causes.values() if cause not in output] == []
