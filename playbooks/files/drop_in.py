@@ -1,0 +1,102 @@
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Writes a kubernetes.core that routes to this collection. drop_in.yml sends the request as JSON on standard input."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+Json = dict[str, Any]
+Files = dict[Path, bytes]
+OURS = Path(__file__).resolve().parents[2]
+COLLECTION = Path("ansible_collections/kubernetes/core")
+RUNTIME = Path("meta/runtime.yml")
+MARKER = Path("FERROKUBE_DROP_IN")
+MARKER_TEXT = b"Written by `ansible-playbook ferrokube.core.drop_in`, which replaces this folder on each run.\n"
+
+
+def plugin_names(plugin_type: str) -> list[str]:
+    return sorted(path.stem for path in (OURS / "plugins" / plugin_type).glob("[!_]*.py"))
+
+
+def routed(runtime: Json) -> Json:
+    """`runtime` with a redirect for each of our plugins."""
+    ours = yaml.safe_load((OURS / RUNTIME).read_bytes())
+    runtime["requires_ansible"] = ours["requires_ansible"]
+    routes = {plugin_type: plugin_names(plugin_type) for plugin_type in ("modules", "lookup", "filter")}
+    # Otherwise the original's action plugins run our modules, and drop module_defaults without a word.
+    routes["action"] = routes["modules"]
+    for plugin_type, names in routes.items():
+        section = runtime.setdefault("plugin_routing", {}).setdefault(plugin_type, {})
+        section.update({name: {"redirect": f"ferrokube.core.{name}"} for name in names})
+    for group in ours["action_groups"]:
+        members = runtime.setdefault("action_groups", {}).setdefault(group, [])
+        members.append({"metadata": {"extend_group": [f"ferrokube.core.{group}"]}})
+    return runtime
+
+
+def find_original(search_path: list[str]) -> Path | None:
+    for entry in (Path(entry).expanduser() for entry in search_path):
+        folder = (entry.parent if entry.name == "ansible_collections" else entry) / COLLECTION
+        if (folder / "plugins").is_dir() and not (folder / MARKER).exists():
+            return folder
+    return None
+
+
+def read_tree(root: Path) -> Files:
+    files = {}
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if name not in ("__pycache__", ".git")]
+        paths = (Path(folder, name) for name in names)
+        files.update({path.relative_to(root): path.read_bytes() for path in paths if path.is_file()})
+    return files
+
+
+def replace_tree(root: Path, files: Files) -> None:
+    """Builds beside `root` and renames, since half a collection would send some tasks to the original."""
+    root.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=root.parent, prefix=".") as scratch:
+        for name, content in files.items():
+            path = Path(scratch, "new", name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        if root.exists():
+            root.rename(Path(scratch, "old"))
+        Path(scratch, "new").rename(root)
+
+
+def main(request: Json) -> Json:
+    target = Path(request["dest"]) / COLLECTION
+    if os.path.lexists(target) and not (target / MARKER).exists():
+        sys.exit(f"{target} exists and was not written by this playbook; choose another dest.")
+    original = find_original(request["collections_paths"] + (sys.path if request["scan_sys_path"] else []))
+    if original and target.resolve().is_relative_to(original.resolve()):
+        sys.exit(f"{target} lies within the installed kubernetes.core; choose another dest.")
+
+    files = read_tree(original) if original else {}
+    files[RUNTIME] = yaml.safe_dump(routed(yaml.safe_load(files.get(RUNTIME, b"")) or {})).encode()
+    files[MARKER] = MARKER_TEXT
+    changed = files != read_tree(target)
+    if changed and not request["check_mode"]:
+        replace_tree(target, files)
+
+    others = [path for path in request["collections_paths"] if Path(path).resolve() != Path(request["dest"])]
+    rest = f"a copy of {original}" if original else "nowhere, since no kubernetes.core is installed"
+    advice = [
+        f"To switch, set ANSIBLE_COLLECTIONS_PATH={os.pathsep.join([request['dest'], *others])}",
+        f"What ferrokube.core lacks, such as Helm, comes from {rest}.",
+    ]
+    return {"changed": changed, "advice": advice}
+
+
+if __name__ == "__main__":
+    try:
+        json.dump(main(json.load(sys.stdin)), sys.stdout)
+    except (OSError, yaml.YAMLError) as error:
+        sys.exit(f"Cannot write the drop-in: {' '.join(str(error).split())}")
