@@ -1,0 +1,4 @@
+configMapGenerator:
+  - name: built
+    literals:
+      - colour=green
