@@ -3,13 +3,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from ansible.errors import AnsibleLookupError
-from ansible.plugins.lookup import LookupBase
-
-from ..plugin_utils.ask import ask
-
 DOCUMENTATION = r"""
 name: k8s
 short_description: Read Kubernetes objects, or facts about the cluster
@@ -72,6 +65,15 @@ _list:
   type: list
   elements: raw
 """
+
+# ansible-test wants the documentation before the imports.
+# ruff: noqa: E402
+from typing import Any
+
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils.ask import ask
 
 
 class LookupModule(LookupBase):

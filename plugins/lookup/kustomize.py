@@ -3,17 +3,6 @@
 
 from __future__ import annotations
 
-import os
-import shlex
-import shutil
-import subprocess
-from collections.abc import Mapping
-from typing import Any
-
-from ansible.errors import AnsibleLookupError
-from ansible.plugins.lookup import LookupBase
-from ansible.utils.display import Display
-
 DOCUMENTATION = r"""
 name: kustomize
 short_description: Build a kustomization
@@ -58,6 +47,19 @@ _list:
   type: list
   elements: str
 """
+
+# ansible-test wants the documentation before the imports.
+# ruff: noqa: E402
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+from ansible.utils.display import Display
 
 SUBCOMMANDS = {"kustomize": "build", "kubectl": "kustomize"}
 

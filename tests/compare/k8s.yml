@@ -171,13 +171,13 @@
 - name: Filter a file by label
   ferrokube.core.k8s:
     namespace: "{{ space }}"
-    src: "{{ playbook_dir }}/files/pair.yaml"
+    src: "{{ playbook_dir }}/files/pair.manifest"
     label_selectors: [rank=first]
 
 - name: Create from a file
   ferrokube.core.k8s:
     namespace: "{{ space }}"
-    src: "{{ playbook_dir }}/files/pair.yaml"
+    src: "{{ playbook_dir }}/files/pair.manifest"
 
 - name: Create from a List
   ferrokube.core.k8s:
