@@ -8,8 +8,11 @@ action_groups:
     - k8s_exec
     - k8s_info
     - k8s_log
+    - k8s_json_patch
+    - k8s_rollback
     - k8s_scale
     - k8s_service
+    - k8s_taint
 plugin_routing:
   modules:
     k8s:
@@ -25,8 +28,15 @@ plugin_routing:
     k8s_info:
       action_plugin: ferrokube.core.k8s
     k8s_log:
+    k8s_json_patch:
+      action_plugin: ferrokube.core.k8s
+    k8s_rollback:
       action_plugin: ferrokube.core.k8s
     k8s_scale:
       action_plugin: ferrokube.core.k8s
     k8s_service:
+      action_plugin: ferrokube.core.k8s
+    k8s_taint:
+      action_plugin: ferrokube.core.k8s
+    kubeconfig:
       action_plugin: ferrokube.core.k8s
