@@ -18,3 +18,5 @@ plugin_routing:
       action_plugin: ferrokube.core.k8s
     k8s_service:
       action_plugin: ferrokube.core.k8s
+    k8s_terraform:
+      action_plugin: ferrokube.core.k8s

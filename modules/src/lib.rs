@@ -35,6 +35,7 @@ mod k8s_cluster_info;
 mod k8s_info;
 mod k8s_scale;
 mod k8s_service;
+mod k8s_terraform;
 
 modules! {
     k8s => K8S,
@@ -42,6 +43,7 @@ modules! {
     k8s_info => K8S_INFO,
     k8s_scale => K8S_SCALE,
     k8s_service => K8S_SERVICE,
+    k8s_terraform => K8S_TERRAFORM,
 }
 
 fn block_on<T>(task: &Task, run: impl Future<Output = anyhow::Result<T>>) -> Result<T, Failure> {

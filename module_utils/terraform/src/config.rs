@@ -1,0 +1,144 @@
+//! What the files of one module declare.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use manifest::suggest::did_you_mean;
+
+use crate::error::{Class, Error, Place, Result};
+use crate::files::Files;
+use crate::syntax::{Block, Body};
+
+/// The blocks that matter here, with their number of labels and the word that begins their addresses.
+const DECLARING: &[(&str, usize, &str)] = &[
+    ("variable", 1, "var."),
+    ("output", 1, "output."),
+    ("resource", 2, ""),
+    ("data", 2, "data."),
+    ("ephemeral", 2, "ephemeral."),
+    ("module", 1, "module."),
+    ("provider", 1, "provider."),
+];
+const OTHER_BLOCKS: &[&str] = &["locals", "terraform", "moved", "import", "removed", "check", "action"];
+
+#[derive(Default)]
+pub(crate) struct Config {
+    /// In written order. A local value is a block called `local` with the attribute `value`.
+    declarations: Vec<(String, Block)>,
+    positions: HashMap<String, usize>,
+}
+
+impl Config {
+    pub fn of_folder(files: &Files, folder: &str) -> Result<Self> {
+        let at = Place::whole(&files.shown(folder));
+        let names = files.list(folder, 1).map_err(|cause| at.error(cause))?;
+        let is_read = |name: &&String| {
+            let stem = name.strip_suffix(".json").unwrap_or(name);
+            // OpenTofu reads x.tofu in place of x.tf.
+            let shadowed = |base| names.binary_search(&format!("{base}.tofu{}", &name[stem.len()..])).is_ok();
+            !name.starts_with('.')
+                && (stem.ends_with(".tofu") || stem.strip_suffix(".tf").is_some_and(|it| !shadowed(it)))
+        };
+        let mut names: Vec<_> = names.iter().filter(is_read).collect();
+        if names.is_empty() {
+            return Err(at.error("the folder holds no .tf or .tf.json file"));
+        }
+        names.sort_by_key(|name| is_override(name));
+        let mut config = Self::default();
+        for name in names {
+            config.add(&read_body(files, &format!("{folder}/{name}"))?, is_override(name))?;
+        }
+        Ok(config)
+    }
+
+    pub fn of_file(files: &Files, path: &str) -> Result<Self> {
+        let mut config = Self::default();
+        config.add(&read_body(files, path)?, false)?;
+        Ok(config)
+    }
+
+    fn add(&mut self, body: &Body, overrides: bool) -> Result<()> {
+        let known = || DECLARING.iter().map(|(name, ..)| *name).chain(OTHER_BLOCKS.iter().copied());
+        let attributes = body.attributes.iter().map(|(name, it)| (name, &it.at, body.is_json));
+        for (name, at, is_block) in attributes.chain(body.blocks.iter().map(|block| (&block.name, &block.at, true))) {
+            if !is_block || !known().any(|it| it == name) {
+                return Err(at.error(format!("{name} is not expected here{}", did_you_mean(name, known()))));
+            }
+        }
+        for (name, labels, prefix) in DECLARING {
+            for block in body.blocks_named(name, *labels)? {
+                let alias = block.body.attribute("alias").filter(|_| *name == "provider");
+                let alias = alias.and_then(|it| it.literal_text()).map(|it| format!(".{it}")).unwrap_or_default();
+                self.declare(format!("{prefix}{}{alias}", block.labels.join(".")), block, overrides)?;
+            }
+        }
+        for locals in body.blocks_named("locals", 0)? {
+            for (name, value) in &locals.body.attributes {
+                let body = Body { attributes: vec![("value".into(), value.clone())], ..Body::default() }.into();
+                let block = Block { at: value.at.clone(), name: "local".into(), labels: vec![name.clone()], body };
+                self.declare(format!("local.{name}"), block, overrides)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn declare(&mut self, address: String, block: Block, overrides: bool) -> Result<()> {
+        match (self.positions.get(&address).map(|position| &mut self.declarations[*position].1), overrides) {
+            (Some(first), false) => return Err(block.at.error(format!("{address} is also declared at {}", first.at))),
+            (Some(first), true) => {
+                let (body, new) = (Rc::make_mut(&mut first.body), &block.body);
+                let replaced =
+                    |name: &str| new.attribute(name).is_some() || new.blocks.iter().any(|it| kind(it) == name);
+                body.attributes.retain(|(name, _)| !replaced(name));
+                body.blocks.retain(|it| !replaced(kind(it)));
+                body.attributes.extend(new.attributes.iter().cloned());
+                body.blocks.extend(new.blocks.iter().cloned());
+                body.is_json |= new.is_json;
+            }
+            (None, true) if block.name != "provider" => {
+                return Err(block.at.error(format!("there is no {address} to override")));
+            }
+            (None, _) => {
+                self.positions.insert(address.clone(), self.declarations.len());
+                self.declarations.push((address, block));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn get(&self, address: &str) -> Option<&Block> {
+        self.positions.get(address).map(|position| &self.declarations[*position].1)
+    }
+
+    pub fn undeclared(&self, address: &str, at: &Place) -> Error {
+        let hint = did_you_mean(address, self.positions.keys().map(String::as_str));
+        at.fault(Class::Invalid, format!("{address} is not declared{hint}"))
+    }
+
+    /// The blocks called `name`, each with its address.
+    pub fn all(&self, name: &str) -> impl Iterator<Item = (&str, &Block)> {
+        self.declarations
+            .iter()
+            .filter(move |(_, block)| block.name == name)
+            .map(|(address, it)| (address.as_str(), it))
+    }
+
+    pub fn len(&self) -> usize {
+        self.declarations.len()
+    }
+}
+
+/// The type of block that `block` is or generates.
+fn kind(block: &Block) -> &str {
+    block.labels.first().filter(|_| block.name == "dynamic").unwrap_or(&block.name)
+}
+
+fn is_override(name: &str) -> bool {
+    let stem = name.strip_suffix(".json").unwrap_or(name).rsplit_once('.').map_or("", |(stem, _)| stem);
+    stem == "override" || stem.ends_with("_override")
+}
+
+pub(crate) fn read_body(files: &Files, path: &str) -> Result<Body> {
+    let shown = files.shown(path);
+    Body::parse(&shown, &files.read_text(path).map_err(|cause| Place::whole(&shown).error(cause))?)
+}

@@ -1,0 +1,78 @@
+//! The objects as a YAML file, and what a diff of that file may show.
+
+use std::collections::HashSet;
+
+use manifest::{Object, to_yaml};
+use serde_json::{Value as Json, json};
+
+use crate::Resource;
+
+/// It lets a later diff hide a document that is sensitive only in the older file.
+const SENSITIVE: &str = "# Holds sensitive values.";
+const LEADING_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
+
+/// One document for each resource, headed by its address.
+pub fn render(resources: &[Resource]) -> String {
+    resources.iter().map(document).collect()
+}
+
+fn document(resource: &Resource) -> String {
+    let mut text = format!("---\n# {}\n", resource.address.replace(['\u{85}', '\u{2028}', '\u{2029}'], " "));
+    if resource.is_sensitive {
+        text += &format!("{SENSITIVE}\n");
+    }
+    let mut rest = resource.object.clone();
+    for field in LEADING_FIELDS {
+        text += &to_yaml(&json!({field: rest.remove_at(&[field])}));
+    }
+    if rest != json!({}) {
+        text += &to_yaml(&rest);
+    }
+    text
+}
+
+/// The old file and the new one, without the content of any document that is sensitive in either.
+pub fn for_diff(before: &str, resources: &[Resource]) -> (String, String) {
+    let after = render(resources);
+    let (old, new) = (documents(before), documents(&after));
+    let hidden: HashSet<_> =
+        old.iter().chain(&new).filter(|it| it.is_sensitive).flat_map(|it| [it.heading, it.identity.as_str()]).collect();
+    let unchanged: HashSet<_> = old.iter().map(|it| it.text).collect();
+    let show = |it: &Document| match it.is_sensitive || hidden.contains(it.heading) || hidden.contains(&*it.identity) {
+        true if unchanged.contains(it.text) => format!("---\n{}\n# (hidden)\n", it.heading),
+        true => format!("---\n{}\n# (hidden, changed)\n", it.heading),
+        false => it.text.to_owned(),
+    };
+    (old.iter().map(show).collect(), new.iter().map(show).collect())
+}
+
+struct Document<'a> {
+    text: &'a str,
+    heading: &'a str,
+    identity: String,
+    is_sensitive: bool,
+}
+
+fn documents(file: &str) -> Vec<Document<'_>> {
+    let starts = file.match_indices("\n---\n").map(|(at, _)| at + 1);
+    let bounds: Vec<_> = std::iter::once(0).chain(starts).chain([file.len()]).collect();
+    bounds.windows(2).map(|pair| &file[pair[0]..pair[1]]).filter(|text| !text.is_empty()).map(Document::new).collect()
+}
+
+impl<'a> Document<'a> {
+    fn new(text: &'a str) -> Self {
+        let is_address = |line: &&str| line.starts_with("# kubernetes_") || line.starts_with("# module.");
+        let heading = text.lines().nth(1).filter(is_address);
+        let loaded = manifest::load("", text.as_bytes()).map(|it| it.documents).unwrap_or_default();
+        let object = loaded.first().unwrap_or(&Json::Null);
+        // Nothing is known about a document that something else wrote.
+        let is_sensitive =
+            heading.is_none() || manifest::secret::is_secret(object) || text.lines().any(|it| it == SENSITIVE);
+        Self {
+            text,
+            heading: heading.unwrap_or("# Not from Terraform"),
+            identity: object.id().to_string(),
+            is_sensitive,
+        }
+    }
+}

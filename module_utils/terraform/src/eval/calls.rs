@@ -1,0 +1,161 @@
+//! Function calls, and the functions that need more than their arguments' values.
+
+use super::{Evaluator, Scope};
+use crate::error::{Class, Place, Result};
+use crate::functions::{self, Arguments};
+use crate::syntax::{Expression, json, native};
+use crate::value::{Entries, Value};
+
+const VOLATILE: &[&str] = &["timestamp", "plantimestamp", "uuid", "bcrypt"];
+/// These look at one level of their arguments, so what lies deeper may be unknown.
+const SHALLOW: &[&str] = &[
+    "length",
+    "lookup",
+    "element",
+    "one",
+    "merge",
+    "concat",
+    "keys",
+    "values",
+    "flatten",
+    "slice",
+    "reverse",
+    "zipmap",
+    "tolist",
+    "tomap",
+    "coalesce",
+    "coalescelist",
+    "sensitive",
+    "templatefile",
+    "templatestring",
+];
+const CONSTANT_TIME: &[&str] = &["lookup", "element", "one", "sensitive"];
+const OWN: &[&str] = &["sensitive", "jsondecode", "templatefile", "templatestring"];
+const MOST_TEMPLATE_VARIABLES: usize = 2_000;
+
+impl Evaluator<'_> {
+    pub(super) fn call(
+        &mut self,
+        name: &str,
+        arguments: &[Expression],
+        expands_last: bool,
+        scope: &Scope,
+        at: &Place,
+    ) -> Result<Value> {
+        let name = name.strip_prefix("core::").unwrap_or(name);
+        match (name, arguments) {
+            ("try", _) => return self.first_that_works(arguments, scope, at),
+            ("can", [only]) => {
+                return match self.evaluate(only, scope) {
+                    Ok(value) => Ok(value.first_unknown().map_or(Value::Bool(true), |unknown| unknown.derived())),
+                    Err(error) if error.class == Class::Value => Ok(Value::Bool(false)),
+                    Err(error) => Err(error),
+                };
+            }
+            ("nonsensitive", [only]) => return Ok(self.apart(|this| this.evaluate(only, scope))?.0),
+            ("can" | "nonsensitive", _) => return Err(at.error(format!("{name}: it takes 1 argument"))),
+            _ if VOLATILE.contains(&name) => {
+                return Ok(self.unknown(format!("{name}()"), "differs from run to run", at));
+            }
+            _ if OWN.contains(&name) || functions::find(name).is_some() => {}
+            _ => {
+                let hint = manifest::suggest::did_you_mean(name, functions::names().chain(OWN.iter().copied()));
+                return Err(at.fault(Class::Unavailable, format!("the function {name} is not supported{hint}")));
+            }
+        }
+        let mut values = arguments.iter().map(|it| self.evaluate(it, scope)).collect::<Result<Vec<_>>>()?;
+        if let Some(last) = values.pop_if(|last| expands_last && !matches!(last, Value::Unknown(_))) {
+            values.extend_from_slice(last.items().map_err(|cause| at.error(format!("{name}: {cause}")))?);
+        }
+        self.apply(name, values, at)
+    }
+
+    fn first_that_works(&mut self, arguments: &[Expression], scope: &Scope, at: &Place) -> Result<Value> {
+        let mut failure = at.error("try: it takes at least 1 argument");
+        for argument in arguments {
+            match self.evaluate(argument, scope) {
+                Err(error) if error.class == Class::Value => failure = error,
+                outcome => return outcome,
+            }
+        }
+        Err(failure)
+    }
+
+    fn apply(&mut self, name: &str, mut values: Vec<Value>, at: &Place) -> Result<Value> {
+        if let ("lookup", [block, key, ..]) = (name, values.as_slice())
+            && block.block().is_some()
+        {
+            return self.member(block, key, None, at).or_else(|error| values.get(2).cloned().ok_or(error));
+        }
+        let is_shallow = SHALLOW.contains(&name);
+        let is_quick =
+            CONSTANT_TIME.contains(&name) || (name == "length" && values.iter().all(|it| it.summary().depth > 0));
+        for (position, value) in values.iter_mut().enumerate() {
+            // A default that is not needed, or a later choice, need not be known.
+            let may_be_unknown = (name == "lookup" && position == 2) || name == "coalesce";
+            if !may_be_unknown {
+                *value = self.enumerable(value.clone(), at);
+            }
+            if let Some(block) = value.first_block().filter(|_| !is_shallow && name != "toset") {
+                let reference = block.address.clone();
+                let cause = format!("{name}: only an apply gives the whole of {reference}; pass single attributes");
+                return Err(at.fault(Class::Unavailable, cause));
+            }
+            match &*value {
+                Value::Unknown(unknown) if !may_be_unknown => return Ok(unknown.derived()),
+                _ if is_shallow => {}
+                _ => {
+                    if let Some(unknown) = value.first_unknown() {
+                        return Ok(unknown.derived());
+                    }
+                }
+            }
+            self.spend(1, at)?;
+            if !is_quick {
+                self.spend_on(value, at)?;
+            }
+        }
+        let failed = |cause: String| {
+            let class = if cause == functions::TOO_LARGE { Class::Endless } else { Class::Value };
+            at.fault(class, format!("{name}: {cause}"))
+        };
+        let result = match (name, values.as_slice()) {
+            ("sensitive", [only]) => {
+                self.is_sensitive = true;
+                only.clone()
+            }
+            ("jsondecode", [text]) => {
+                let parsed = json::parse(&text.text().map_err(failed)?, at, false);
+                self.evaluate(&parsed.map_err(|_| failed("the text is not valid JSON".into()))?, &Scope::default())?
+            }
+            ("templatefile", [path, variables]) => {
+                let path = path.text().map_err(failed)?;
+                let shown = if self.is_sensitive { "a template".into() } else { self.files.shown(&path) };
+                let text = self.files.read_text(&path).map_err(|cause| failed(format!("{shown}: {cause}")))?;
+                self.template(&text, variables.entries().map_err(failed)?, &Place { file: shown.into(), line: 1 })?
+            }
+            ("templatestring", [text, variables]) => {
+                self.template(&text.text().map_err(failed)?, variables.entries().map_err(failed)?, at)?
+            }
+            _ => {
+                let function = functions::find(name).ok_or_else(|| failed("wrong number of arguments".into()))?;
+                let arguments = Arguments { values: &values, files: self.files, may_quote: !self.is_sensitive };
+                self.spend(functions::overhead(name), at)?;
+                functions::run(function, &arguments).map_err(failed)?
+            }
+        };
+        if !is_quick {
+            self.spend_on(&result, at)?;
+        }
+        Ok(result)
+    }
+
+    fn template(&mut self, text: &str, variables: &Entries, at: &Place) -> Result<Value> {
+        if variables.len() > MOST_TEMPLATE_VARIABLES {
+            return Err(at.fault(Class::Endless, "the template is given too many variables"));
+        }
+        self.spend(text.len(), at)?;
+        let scope = variables.iter().fold(Scope::default(), |scope, (name, it)| scope.with(name, it.clone(), false));
+        self.evaluate(&native::bare_template(text, at)?, &scope)
+    }
+}

@@ -1,0 +1,160 @@
+//! `format` and `formatlist`.
+
+use num_traits::Signed;
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::encoding::to_json;
+use super::{ANY, Arguments, Function, Outcome, fits};
+use crate::value::Value;
+
+pub(super) const ALL: &[Function] = &[
+    ("format", 1, ANY, |it| format(&it.text(0)?, &it.values[1..]).map(Value::from)),
+    ("formatlist", 1, ANY, format_list),
+];
+
+const MOST_DIGITS: usize = 1000;
+
+fn format_list(it: &Arguments) -> Outcome {
+    let (pattern, values) = (it.text(0)?, &it.values[1..]);
+    let lengths: Vec<_> = values.iter().filter_map(|value| value.items().ok()).map(<[_]>::len).collect();
+    if lengths.iter().any(|length| *length != lengths[0]) {
+        return Err("the lists differ in length".into());
+    }
+    let mut size = 0;
+    let line = |index: usize| {
+        let row: Vec<_> =
+            values.iter().map(|value| value.items().map_or(value, |items| &items[index]).clone()).collect();
+        let line = format(&pattern, &row)?;
+        size += line.len() + pattern.len();
+        fits(size).map(|()| line.into())
+    };
+    (0..lengths.first().copied().unwrap_or(1)).map(line).collect::<Outcome<Vec<_>>>().map(Value::list)
+}
+
+struct Verb<'a> {
+    flags: &'a str,
+    width: usize,
+    precision: Option<usize>,
+    letter: char,
+}
+
+fn take<'a>(rest: &mut &'a str, belongs: fn(char) -> bool) -> &'a str {
+    let taken;
+    (taken, *rest) = rest.split_at(rest.find(|next| !belongs(next)).unwrap_or(rest.len()));
+    taken
+}
+
+fn take_number(rest: &mut &str) -> usize {
+    let digits = take(rest, |next| next.is_ascii_digit());
+    if digits.is_empty() { 0 } else { digits.parse().unwrap_or(usize::MAX) }
+}
+
+fn skip(rest: &mut &str, mark: char) -> bool {
+    rest.strip_prefix(mark).map(|after| *rest = after).is_some()
+}
+
+fn format(pattern: &str, values: &[Value]) -> Outcome<String> {
+    let (mut text, mut rest, mut next, mut used) = (String::new(), pattern, 0, 0);
+    loop {
+        text.push_str(take(&mut rest, |next| next != '%'));
+        if !skip(&mut rest, '%') {
+            return if used < values.len() { Err("there are more arguments than verbs".into()) } else { Ok(text) };
+        } else if skip(&mut rest, '%') {
+            text.push('%');
+            continue;
+        }
+        let (flags, width) = (take(&mut rest, |next| "0#-+ ".contains(next)), take_number(&mut rest));
+        let precision = skip(&mut rest, '.').then(|| take_number(&mut rest));
+        if skip(&mut rest, '[') {
+            next =
+                take_number(&mut rest).checked_sub(1).filter(|_| skip(&mut rest, ']')).ok_or("an index is invalid")?;
+        }
+        let letter = rest.chars().next().ok_or("the format ends inside a verb")?;
+        rest = &rest[letter.len_utf8()..];
+        fits(text.len().saturating_add(width))?;
+        text +=
+            &Verb { flags, width, precision, letter }.apply(values.get(next).ok_or("there are too few arguments")?)?;
+        next += 1;
+        used = used.max(next);
+    }
+}
+
+impl Verb<'_> {
+    fn apply(&self, value: &Value) -> Outcome<String> {
+        let text = match (self.letter, value) {
+            ('v', Value::Text(text)) if !self.flags.contains('#') => text.to_string(),
+            ('v', Value::Number(number)) if !self.flags.contains('#') => general(&number.to_string(), 21),
+            ('v', _) => to_json(value)?,
+            ('t', _) => return Ok(value.truth()?.to_string()),
+            ('s' | 'q', _) => {
+                let most = self.precision.filter(|most| *most > 0).unwrap_or(usize::MAX);
+                let cut: String = value.text()?.graphemes(true).take(most).collect();
+                if self.letter == 'q' { to_json(&cut.into())? } else { cut }
+            }
+            _ => return self.number(value),
+        };
+        Ok(self.pad("", &text))
+    }
+
+    fn number(&self, value: &Value) -> Outcome<String> {
+        let (number, places) = (value.number()?, self.precision.unwrap_or(6));
+        if places > MOST_DIGITS {
+            return Err(super::TOO_LARGE.into());
+        }
+        let whole = |radix| match number.exact().is_integer() {
+            true => {
+                Ok(format!("{:0>1$}", number.exact().numer().abs().to_str_radix(radix), self.precision.unwrap_or(0)))
+            }
+            false => Err("expected a whole number"),
+        };
+        let size = number.float().abs();
+        let (prefix, digits) = match self.letter.to_ascii_lowercase() {
+            'd' => ("", whole(10)?),
+            'b' => ("0b", whole(2)?),
+            'o' => ("0", whole(8)?),
+            'x' => ("0x", whole(16)?),
+            'f' => ("", number.fixed(places).replace('-', "")),
+            'e' => ("", signed_exponent(&format!("{size:.places$e}"))),
+            'g' => match self.precision.map(|digits| digits.max(1)) {
+                Some(digits) => {
+                    let rounded: f64 = format!("{size:.*e}", digits - 1).parse().unwrap_or(size);
+                    ("", general(&rounded.to_string(), digits as i64))
+                }
+                None => ("", general(&number.to_string().replace('-', ""), 21)),
+            },
+            _ => return Err("the format has an unknown verb".into()),
+        };
+        let marks = ["+", " "].into_iter().find(|mark| self.flags.contains(mark));
+        let sign = if number.exact().is_negative() { "-" } else { marks.unwrap_or("") };
+        let text = self.pad(&format!("{sign}{}", if self.flags.contains('#') { prefix } else { "" }), &digits);
+        Ok(if self.letter.is_uppercase() { text.to_uppercase() } else { text })
+    }
+
+    fn pad(&self, sign: &str, text: &str) -> String {
+        let missing = self.width.saturating_sub(sign.len() + text.graphemes(true).count());
+        match (self.flags.contains('-'), self.flags.contains('0')) {
+            (true, _) => format!("{sign}{text}{}", " ".repeat(missing)),
+            (false, true) => format!("{sign}{}{text}", "0".repeat(missing)),
+            (false, false) => format!("{}{sign}{text}", " ".repeat(missing)),
+        }
+    }
+}
+
+fn signed_exponent(scientific: &str) -> String {
+    let (mantissa, exponent) = scientific.split_once('e').unwrap_or((scientific, "0"));
+    format!("{mantissa}e{:+03}", exponent.parse::<i64>().unwrap_or(0))
+}
+
+/// Go's `%g`: the `decimal` as it is, unless its exponent is below -4 or reaches `limit`.
+fn general(decimal: &str, limit: i64) -> String {
+    let (sign, size) = decimal.split_at(usize::from(decimal.starts_with('-')));
+    let digits = size.replace('.', "");
+    let zeros = digits.len() - digits.trim_start_matches('0').len();
+    let exponent = size.find('.').unwrap_or(size.len()) as i64 - zeros as i64 - 1;
+    match digits.trim_matches('0').split_at_checked(1) {
+        Some((first, rest)) if exponent < -4 || exponent >= limit => {
+            format!("{sign}{first}{}{rest}e{exponent:+03}", if rest.is_empty() { "" } else { "." })
+        }
+        _ => decimal.into(),
+    }
+}

@@ -1,0 +1,67 @@
+//! Functions of timestamps.
+
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Zoned};
+
+use super::{Arguments, Function, Outcome};
+use crate::value::Value;
+
+pub(super) const ALL: &[Function] = &[
+    ("formatdate", 2, 2, format_date),
+    ("timeadd", 2, 2, add),
+    ("timecmp", 2, 2, |it| Ok(Value::Number((parse(&it.text(0)?)?.cmp(&parse(&it.text(1)?)?) as i64).into()))),
+];
+
+fn parse(text: &str) -> Outcome<Zoned> {
+    let parsed = Pieces::parse(text).ok().and_then(|pieces| {
+        pieces.date().to_datetime(pieces.time()?).to_zoned(TimeZone::fixed(pieces.to_numeric_offset()?)).ok()
+    });
+    parsed.ok_or_else(|| "expected an RFC 3339 timestamp".into())
+}
+
+pub(super) fn rfc3339(time: &Zoned) -> String {
+    time.strftime(if time.offset() == Offset::UTC { "%Y-%m-%dT%H:%M:%SZ" } else { "%Y-%m-%dT%H:%M:%S%:z" }).to_string()
+}
+
+fn add(it: &Arguments) -> Outcome {
+    let duration: SignedDuration = it.text(1)?.parse().map_err(|_| "expected a duration such as 1h30m")?;
+    Ok(rfc3339(&parse(&it.text(0)?)?.checked_add(duration).map_err(|_| "the result is out of range")?).into())
+}
+
+fn format_date(it: &Arguments) -> Outcome {
+    let (pattern, time) = (it.text(0)?, parse(&it.text(1)?)?);
+    let (mut text, mut letters, mut is_quoted) = (String::new(), pattern.chars().peekable(), false);
+    while let Some(letter) = letters.next() {
+        match letter {
+            '\'' if letters.next_if_eq(&'\'').is_some() => text.push('\''),
+            '\'' => is_quoted = !is_quoted,
+            _ if is_quoted || !letter.is_ascii_alphabetic() => text.push(letter),
+            _ => {
+                let count = 1 + std::iter::from_fn(|| letters.next_if_eq(&letter)).count();
+                let directive = directive(letter, count, time.offset() == Offset::UTC);
+                text += &time.strftime(directive.ok_or("the format has an unknown sequence of letters")?).to_string();
+            }
+        }
+    }
+    if is_quoted { Err("the format has an unclosed quote".into()) } else { Ok(text.into()) }
+}
+
+fn directive(letter: char, count: usize, is_utc: bool) -> Option<&'static str> {
+    let by_count: &[&str] = match letter {
+        'Y' => &["", "%y", "", "%Y"],
+        'M' => &["%-m", "%m", "%b", "%B"],
+        'D' => &["%-d", "%d"],
+        'E' => &["", "", "%a", "%A"],
+        'h' => &["%-H", "%H"],
+        'H' => &["%-I", "%I"],
+        'A' => &["", "%p"],
+        'a' => &["", "%P"],
+        'm' => &["%-M", "%M"],
+        's' => &["%-S", "%S"],
+        'Z' if is_utc => &["Z", "", "UTC", "%z", "%:z"],
+        'Z' => &["%:z", "", "%z", "%z", "%:z"],
+        _ => &[],
+    };
+    by_count.get(count - 1).copied().filter(|directive| !directive.is_empty())
+}

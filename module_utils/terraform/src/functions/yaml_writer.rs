@@ -1,0 +1,141 @@
+//! `yamlencode`. Its text ends up in ConfigMaps and checksums, so every quote and fold has to be Terraform's.
+
+use super::{Outcome, fits};
+use crate::value::Value;
+
+const WIDTH: usize = 80;
+const LONGEST_SIMPLE_KEY: usize = 128;
+
+pub(super) fn document(value: &Value) -> Outcome<String> {
+    fits(value.summary().weight / 4)?;
+    let mut writer = Writer::default();
+    writer.node(value, 0, false)?;
+    writer.start_line(0);
+    if matches!(value, Value::Null | Value::Bool(_) | Value::Number(_)) {
+        writer.write("...\n");
+    }
+    Ok(writer.text)
+}
+
+#[derive(Default)]
+struct Writer {
+    text: String,
+    column: usize,
+}
+
+impl Writer {
+    fn write(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.column = if text.ends_with('\n') { 0 } else { self.column + text.chars().count() };
+    }
+
+    fn start_line(&mut self, indent: usize) {
+        if self.column > 0 {
+            self.write("\n");
+        }
+        self.write(&" ".repeat(indent));
+    }
+
+    /// `indent` is where the members of a collection begin, and where a scalar continues.
+    fn node(&mut self, value: &Value, indent: usize, follows_key: bool) -> Outcome<()> {
+        fits(self.text.len())?;
+        match value {
+            Value::Sequence(sequence) if !sequence.items.is_empty() => {
+                // A list under a key is not indented.
+                let indent = if follows_key { indent - 2 } else { indent };
+                for (position, item) in sequence.items.iter().enumerate() {
+                    if position > 0 || follows_key {
+                        self.start_line(indent);
+                    }
+                    self.write("- ");
+                    self.node(item, indent + 2, false)?;
+                }
+            }
+            Value::Mapping(mapping) if !mapping.entries.is_empty() => {
+                for (position, (key, member)) in mapping.entries.iter().enumerate() {
+                    if position > 0 || follows_key {
+                        self.start_line(indent);
+                    }
+                    self.entry(key, member, indent)?;
+                }
+            }
+            _ => {
+                self.write(if follows_key { " " } else { "" });
+                match value {
+                    Value::Text(text) => self.string(text, indent.max(2)),
+                    _ => self.write(&super::encoding::to_json(value)?),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn entry(&mut self, key: &str, member: &Value, indent: usize) -> Outcome<()> {
+        let is_simple = key.len() <= LONGEST_SIMPLE_KEY && !key.contains(is_break);
+        if is_simple {
+            self.quoted(key, None);
+            self.write(":");
+        } else {
+            self.write("? ");
+            self.string(key, indent + 2);
+            self.start_line(indent);
+            self.write(": ");
+        }
+        self.node(member, indent + 2, is_simple)
+    }
+
+    fn string(&mut self, text: &str, indent: usize) {
+        let fits_a_block = text.chars().all(is_printable) && !text.ends_with(' ') && !text.contains(" \n");
+        if !text.contains('\n') || !fits_a_block {
+            return self.quoted(text, Some(indent));
+        }
+        let chomping = match text.strip_suffix('\n') {
+            None => "-",
+            Some(rest) if rest.is_empty() || rest.ends_with('\n') => "+",
+            Some(_) => "",
+        };
+        self.write(&format!("|{}{chomping}\n", if text.starts_with([' ', '\n']) { "2" } else { "" }));
+        for line in text.split_inclusive('\n') {
+            self.start_line(if line == "\n" { 0 } else { indent });
+            self.write(line);
+        }
+    }
+
+    /// With an indent, a long text is folded at its spaces.
+    fn quoted(&mut self, text: &str, indent: Option<usize>) {
+        self.write("\"");
+        for (at, letter) in text.char_indices() {
+            let may_fold =
+                letter == ' ' && self.column > WIDTH && at > 0 && at + 1 < text.len() && !text[..at].ends_with(' ');
+            match indent.filter(|_| may_fold) {
+                Some(indent) => {
+                    self.start_line(indent);
+                    self.write(if text[at + 1..].starts_with(' ') { "\\" } else { "" });
+                }
+                None if is_printable(letter) && !is_break(letter) && !matches!(letter, '"' | '\\') => {
+                    self.write(letter.encode_utf8(&mut [0; 4]));
+                }
+                None => self.write(&escape(letter)),
+            }
+        }
+        self.write("\"");
+    }
+}
+
+fn is_break(letter: char) -> bool {
+    matches!(letter, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+fn is_printable(letter: char) -> bool {
+    matches!(letter, '\n' | ' '..='~' | '\u{A0}'..='\u{FFFD}') && letter != '\u{FEFF}'
+}
+
+fn escape(letter: char) -> String {
+    let short = "\0\u{7}\u{8}\t\n\u{B}\u{C}\r\u{1B}\"\\\u{85}\u{2028}\u{2029}".chars().zip("0abtnvfre\"\\NLP".chars());
+    match (short.into_iter().find(|(escaped, _)| *escaped == letter), u32::from(letter)) {
+        (Some((_, name)), _) => format!("\\{name}"),
+        (None, code @ ..=0xFF) => format!("\\x{code:02X}"),
+        (None, code @ ..=0xFFFF) => format!("\\u{code:04X}"),
+        (None, code) => format!("\\U{code:08X}"),
+    }
+}

@@ -1,0 +1,315 @@
+//! Walks a typed resource's blocks beside the API's schema.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use manifest::schema::{Shape, Type};
+use manifest::suggest::did_you_mean;
+use serde_json::{Map, Value as Json};
+
+use super::fields::{self, Target};
+use super::kinds::Kind;
+use super::{META_ARGUMENTS, defaults, reshape, scalars, sets};
+use crate::error::{Place, Result};
+use crate::eval::{Evaluator, Scope};
+use crate::syntax::{Block, Body, Expression, Node, json};
+use crate::value::{BlockInfo, Entries, MappingKind, SequenceKind, Value};
+
+pub(super) struct Walk<'a, 'b> {
+    pub evaluator: &'a mut Evaluator<'b>,
+    pub kind: Kind,
+}
+
+/// One block, both as the API wants it and as references see it.
+pub(super) struct Record {
+    pub fields: Map<String, Json>,
+    pub attributes: Entries,
+    pub info: BlockInfo,
+    holder: Type<'static>,
+}
+
+/// A block as written, or one that `dynamic` made.
+struct Occurrence {
+    at: Place,
+    body: Rc<Body>,
+    scope: Scope,
+}
+
+impl Record {
+    pub fn into_parts(self) -> (Json, Value) {
+        (self.fields.into(), Value::mapping(MappingKind::Block(self.info), self.attributes))
+    }
+}
+
+impl Walk<'_, '_> {
+    pub fn root(&mut self, block: &Block, scope: &Scope, holder: Type<'static>, address: &str) -> Result<Record> {
+        let occurrence = Occurrence { at: block.at.clone(), body: block.body.clone(), scope: scope.clone() };
+        self.record(&occurrence, "", holder, address.into())
+    }
+
+    fn record(&mut self, block: &Occurrence, parent: &str, holder: Type<'static>, address: String) -> Result<Record> {
+        self.evaluator.spend(20, &block.at)?;
+        let info = BlockInfo { address, schema: Some(holder), sensitive: BTreeSet::new() };
+        let mut record = Record { fields: Map::new(), attributes: Entries::new(), info, holder };
+        let is_wanted = |name: &str| !parent.is_empty() || !(META_ARGUMENTS.contains(&name) || name == "id");
+        let mut nested = block.body.blocks.clone();
+        for (name, expression) in block.body.attributes.iter().filter(|(name, _)| is_wanted(name)) {
+            if block.body.is_json && name == "dynamic" {
+                json::collect_blocks(name, &[], 1, expression, &mut nested)?;
+                continue;
+            }
+            match self.target(&record, parent, name, &expression.at)? {
+                target if block_type(target, holder).is_none() => {
+                    self.attribute(&mut record, name, target, expression, &block.scope)?;
+                }
+                _ if block.body.is_json && !self.nests_attributes() => {
+                    json::collect_blocks(name, &[], 0, expression, &mut nested)?
+                }
+                _ if self.nests_attributes() => {
+                    let value = self.evaluator.evaluate(expression, &block.scope)?;
+                    blocks_of_value(name, &value, &expression.at, &mut nested)?;
+                }
+                _ => {
+                    return Err(expression
+                        .at
+                        .error(format!("{}.{name} is a block, not an attribute", record.info.address)));
+                }
+            }
+        }
+        let mut groups = BTreeMap::<&str, (&Place, Vec<Occurrence>)>::new();
+        for inner in nested.iter().filter(|inner| is_wanted(&inner.name)) {
+            let name = match (inner.name.as_str(), inner.labels.as_slice()) {
+                ("dynamic", [name]) => name.as_str(),
+                (name, []) if name != "dynamic" => name,
+                (name, _) => return Err(inner.at.error(format!("the {name} block has the wrong number of labels"))),
+            };
+            if is_wanted(name) {
+                let occurrences = self.occurrences(inner, name, &block.scope)?;
+                groups.entry(name).or_insert((&inner.at, Vec::new())).1.extend(occurrences);
+            }
+        }
+        for (name, (at, occurrences)) in groups {
+            self.blocks(&mut record, parent, name, at, &occurrences)?;
+        }
+        self.fill_defaults(&mut record, parent, &block.at)?;
+        for field in reshape::reshape(holder.name(), &mut record.fields) {
+            self.warn_dropped(&record, &fields::snake_case(field), &block.at);
+        }
+        Ok(record)
+    }
+
+    /// This one type is written `spec = {}` where the others have `spec {}`.
+    fn nests_attributes(&self) -> bool {
+        self.kind.name == "ValidatingAdmissionPolicy"
+    }
+
+    fn target(&mut self, record: &Record, parent: &str, name: &str, at: &Place) -> Result<Target> {
+        let (holder, resource) = (record.holder, self.kind.resource);
+        let cached = self.evaluator.fields.entry((resource, holder.name(), name.into()));
+        let is_the_servers = parent.is_empty() && matches!(name, "status" | "kind" | "api_version");
+        cached.or_insert_with(|| fields::resolve(resource, holder, name)).filter(|_| !is_the_servers).ok_or_else(|| {
+            let known: Vec<_> = holder.fields().into_keys().map(fields::snake_case).collect();
+            let hint = did_you_mean(name, known.iter().map(String::as_str));
+            at.error(format!("{} has no attribute or block {name}{hint}", record.info.address))
+        })
+    }
+
+    fn warn_dropped(&mut self, record: &Record, name: &str, at: &Place) {
+        let resource = self.kind.resource;
+        let holder = record.holder.name();
+        self.evaluator
+            .warn(at, format!("kubernetes_{resource} does not send this {name} ({holder}), so it is left out"));
+    }
+
+    fn attribute(
+        &mut self,
+        record: &mut Record,
+        name: &str,
+        target: Target,
+        source: &Expression,
+        scope: &Scope,
+    ) -> Result<()> {
+        if matches!(target, Target::ProviderOnly) {
+            return Ok(());
+        }
+        let (value, is_sensitive) = self.evaluator.apart(|it| it.evaluate(source, scope))?;
+        let (at, holder) = (&source.at, record.holder.name());
+        self.evaluator.is_sensitive |= is_sensitive;
+        if is_sensitive || (holder == "Secret" && name.contains("data")) {
+            record.info.sensitive.insert(name.into());
+        }
+        if value.is_null() {
+            return Ok(());
+        } else if matches!(target, Target::Dropped) {
+            self.warn_dropped(record, name, at);
+            record.attributes.insert(name.into(), value);
+            return Ok(());
+        } else if let Some(unknown) = value.first_unknown() {
+            return Err(unknown.error());
+        } else if let Some(block) = value.first_block() {
+            return Err(at.error(format!("{name}: {} is a whole block; use one of its attributes", block.address)));
+        }
+        self.evaluator.spend_on(&value, at)?;
+        if holder == "PersistentVolumeClaimSpec" && name == "storage_class_name" && value.equals(&"".into()) {
+            let effect = "so the claim gets the default class";
+            self.evaluator.warn(at, format!("the provider does not send storage_class_name = \"\", {effect}"));
+        }
+        self.store(record, name, target, &value, false)
+            .map_err(|cause| at.error(format!("{}.{name}: {cause}", record.info.address)))
+    }
+
+    /// The provider cannot tell an empty value from none, and sends neither, unless it `is_default`.
+    fn store(
+        &self,
+        record: &mut Record,
+        name: &str,
+        target: Target,
+        value: &Value,
+        is_default: bool,
+    ) -> Result<(), String> {
+        let (field, expected) = match target {
+            Target::Field(field, expected) => (field, expected),
+            Target::Reshaped(expected) => (name, expected),
+            _ => return Ok(()),
+        };
+        let (holder, is_required) = (record.holder.name(), record.holder.required().any(|it| it == field));
+        if value.equals(&"".into()) && !is_default && !(is_required && expected.shape() == Shape::Text) {
+            record.attributes.insert(name.into(), value.clone());
+            return Ok(());
+        }
+        let (mut json, mut seen) = scalars::attribute(name, value, expected)?;
+        if fields::is_declared_as_text(holder, name) {
+            seen = Value::Text(seen.text()?);
+        }
+        if let (Json::Array(members), Some(spelling)) = (&mut json, sets::spelling(self.kind.name, holder, field)) {
+            sets::arrange(members, spelling);
+            seen = Value::sequence(SequenceKind::Set, seen.items()?.to_vec());
+        }
+        record.attributes.insert(name.into(), seen);
+        let is_empty = json.as_array().is_some_and(Vec::is_empty) || json.as_object().is_some_and(Map::is_empty);
+        let is_zero = (json == 0 || json == false) && fields::omits_zero(holder, name);
+        if is_required || !(is_empty || is_zero) {
+            record.fields.insert(field.into(), json);
+        }
+        Ok(())
+    }
+
+    fn fill_defaults(&mut self, record: &mut Record, parent: &str, at: &Place) -> Result<()> {
+        let holder = record.holder.name();
+        let sent = defaults::sent(self.kind, parent, holder).iter().map(|default| (default, true));
+        for ((name, text), is_sent) in sent.chain(defaults::implied(holder).iter().map(|default| (default, false))) {
+            let Target::Field(field, expected) = self.target(record, parent, name, at)? else { continue };
+            let value = Value::from(*text);
+            if is_sent && !record.fields.contains_key(field) {
+                // An empty namespace that was asked for is how a Group is bound without one.
+                let is_blanked =
+                    *name == "namespace" && holder != "ObjectMeta" && record.attributes.contains_key(*name);
+                if !is_blanked {
+                    self.store(record, name, Target::Field(field, expected), &value, true)
+                        .map_err(|it| at.error(it))?;
+                }
+            } else if !record.attributes.contains_key(*name) {
+                let (_, seen) = scalars::attribute(name, &value, expected).map_err(|cause| at.error(cause))?;
+                record.attributes.insert((*name).into(), seen);
+            }
+        }
+        Ok(())
+    }
+
+    fn occurrences(&mut self, block: &Block, name: &str, scope: &Scope) -> Result<Vec<Occurrence>> {
+        if block.name != "dynamic" {
+            return Ok(vec![Occurrence { at: block.at.clone(), body: block.body.clone(), scope: scope.clone() }]);
+        }
+        let contents = block.body.blocks_named("content", 0)?;
+        let (Some(source), [content]) = (block.body.attribute("for_each"), contents.as_slice()) else {
+            return Err(block.at.error("a dynamic block takes for_each and one content block"));
+        };
+        let iterator = block.body.attribute("iterator").map(Expression::unquoted).transpose()?;
+        let iterator = iterator.and_then(|it| it.address()).unwrap_or_else(|| name.into());
+        let (collection, is_sensitive) = self.evaluator.apart(|it| it.evaluate_known(source, scope))?;
+        self.evaluator.is_sensitive |= is_sensitive;
+        let pairs = collection.pairs().map_err(|cause| source.at.error(format!("for_each: {cause}")))?;
+        self.evaluator.spend(10 * pairs.len(), &source.at)?;
+        let occurrence = |(key, value)| {
+            let scope =
+                scope.with(&iterator, Value::object([("key".into(), key), ("value".into(), value)]), is_sensitive);
+            Occurrence { at: content.at.clone(), body: content.body.clone(), scope }
+        };
+        Ok(pairs.into_iter().map(occurrence).collect())
+    }
+
+    fn blocks(
+        &mut self,
+        record: &mut Record,
+        parent: &str,
+        name: &str,
+        at: &Place,
+        blocks: &[Occurrence],
+    ) -> Result<()> {
+        let (target, holder) = (self.target(record, parent, name, at)?, record.holder);
+        let address = format!("{}.{name}", record.info.address);
+        if matches!(target, Target::Dropped) {
+            blocks.iter().take(1).for_each(|_| self.warn_dropped(record, name, at));
+            return Ok(());
+        }
+        let inner =
+            block_type(target, holder).ok_or_else(|| at.error(format!("{address} is an attribute, not a block")))?;
+        let is_list = matches!(target, Target::Field(_, of) if of.shape() == Shape::List);
+        let (mut jsons, mut values) = (Vec::new(), Vec::new());
+        for (index, block) in blocks.iter().enumerate() {
+            let is_indexed = is_list || !self.nests_attributes();
+            let address = if is_indexed { format!("{address}[{index}]") } else { address.clone() };
+            let (json, value) = self.record(block, holder.name(), inner, address)?.into_parts();
+            jsons.push(json);
+            values.push(value);
+        }
+        let seen =
+            if self.nests_attributes() && !is_list { values.pop().unwrap_or(Value::Null) } else { Value::list(values) };
+        record.attributes.insert(name.into(), seen);
+        // `reshape` gives each projection an entry of its own.
+        let keeps_all = is_list || holder.name() == "VolumeProjection";
+        if jsons.len() > 1 && !keeps_all {
+            if !fields::may_repeat(name) || (parent.is_empty() && self.kind.name != "PersistentVolume") {
+                return Err(blocks[1].at.error(format!("{address} may be given only once")));
+            }
+            self.evaluator.warn(&blocks[1].at, format!("the provider sends only the first {name} block"));
+        }
+        match target {
+            _ if jsons.is_empty() => {}
+            Target::Field(field, _) if keeps_all => {
+                if let Some(spelling) = sets::spelling(self.kind.name, holder.name(), field) {
+                    sets::arrange(&mut jsons, spelling);
+                }
+                record.fields.insert(field.into(), jsons.into());
+            }
+            Target::Field(field, _) => drop(record.fields.insert(field.into(), jsons.swap_remove(0))),
+            _ => record.fields.extend(jsons[0].as_object().cloned().unwrap_or_default()),
+        }
+        Ok(())
+    }
+}
+
+fn block_type(target: Target, holder: Type<'static>) -> Option<Type<'static>> {
+    match target {
+        Target::Field(_, of) => fields::record_of(of),
+        Target::Inline => Some(holder),
+        _ => None,
+    }
+}
+
+/// Reads an object as a block, and a list of them as several.
+fn blocks_of_value(name: &str, value: &Value, at: &Place, blocks: &mut Vec<Block>) -> Result<()> {
+    match value {
+        Value::Null => Ok(()),
+        Value::Unknown(unknown) => Err(unknown.error()),
+        Value::Sequence(sequence) => sequence.items.iter().try_for_each(|it| blocks_of_value(name, it, at, blocks)),
+        _ => {
+            let entries = value.entries().map_err(|cause| at.error(format!("{name}: {cause}")))?;
+            let literals =
+                entries.iter().map(|(key, it)| (key.clone(), Expression::new(at, Node::Literal(it.clone()))));
+            let body = Body { attributes: literals.collect(), ..Body::default() }.into();
+            blocks.push(Block { at: at.clone(), name: name.into(), labels: Vec::new(), body });
+            Ok(())
+        }
+    }
+}

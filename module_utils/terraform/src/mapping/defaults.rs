@@ -1,0 +1,104 @@
+//! What the provider fills in for attributes that are not set. Its schema does not reveal these.
+
+use super::kinds::Kind;
+
+/// Attributes by the provider's names, each with its value as text.
+type Defaults = &'static [(&'static str, &'static str)];
+
+/// The defaults that change the stored object. `parent` is the API type above `holder`.
+pub(super) fn sent(kind: Kind, parent: &str, holder: &str) -> Defaults {
+    match holder {
+        "ObjectMeta" if parent == kind.name && kind.resource.starts_with("default_") => {
+            &[("name", "default"), ("namespace", "default")]
+        }
+        "ObjectMeta" if (parent == kind.name && kind.is_namespaced) || parent == "PersistentVolumeClaim" => {
+            &[("namespace", "default")]
+        }
+        "ObjectReference" if parent != "ServiceAccount" => &[("namespace", "default")],
+        "Subject" => &[("namespace", "default")],
+        "PodSpec" => {
+            const POD: Defaults = &[
+                ("restart_policy", "Never"),
+                ("automount_service_account_token", "true"),
+                ("enable_service_links", "true"),
+                ("share_process_namespace", "false"),
+                ("termination_grace_period_seconds", "0"),
+            ];
+            match kind.name {
+                "Job" | "CronJob" => &POD[..4],
+                "ReplicationController" => &POD[1..],
+                _ => &POD[1..4],
+            }
+        }
+        "PodSecurityContext" => &[("run_as_non_root", "false")],
+        "SecurityContext" => &[
+            ("allow_privilege_escalation", "true"),
+            ("privileged", "false"),
+            ("read_only_root_filesystem", "false"),
+            ("run_as_non_root", "false"),
+        ],
+        "WindowsSecurityContextOptions" => &[
+            ("gmsa_credential_spec", ""),
+            ("gmsa_credential_spec_name", ""),
+            ("host_process", "false"),
+            ("run_as_username", ""),
+        ],
+        "SeccompProfile" => &[("type", "Unconfined")],
+        "VolumeMount" => &[("mount_propagation", "None")],
+        "Toleration" => &[("operator", "Equal")],
+        "TopologySpreadConstraint" => &[("max_skew", "1"), ("when_unsatisfiable", "DoNotSchedule")],
+        "ConfigMapEnvSource"
+        | "SecretEnvSource"
+        | "ConfigMapVolumeSource"
+        | "SecretVolumeSource"
+        | "ConfigMapProjection"
+        | "SecretProjection"
+        | "ConfigMapKeySelector"
+        | "SecretKeySelector" => &[("optional", "false")],
+        "AzureDiskVolumeSource" | "CSIVolumeSource" => &[("fs_type", ""), ("read_only", "false")],
+        "ResourceFieldSelector" => &[("divisor", "1")],
+        "PodDNSConfigOption" => &[("value", "")],
+        "PodFailurePolicyOnPodConditionsPattern" => &[("status", "True")],
+        "JobSpec" => {
+            &[("backoff_limit", "6"), ("completions", "1"), ("manual_selector", "false"), ("parallelism", "1")]
+        }
+        "StatefulSetSpec" => &[("revision_history_limit", "0")],
+        "StatefulSetUpdateStrategy" => &[("type", "RollingUpdate")],
+        "HPAScalingRules" => &[("stabilization_window_seconds", "0")],
+        "HTTPIngressPath" => &[("path_type", "ImplementationSpecific")],
+        "ConfigMap" => &[("immutable", "false")],
+        "ServiceAccount" => &[("automount_service_account_token", "true")],
+        "StorageClass" => &[("allow_volume_expansion", "true")],
+        _ => &[],
+    }
+}
+
+/// The defaults that the API shares. They stay out of the object, but a reference sees them.
+pub(super) fn implied(holder: &str) -> Defaults {
+    match holder {
+        "ContainerPort" | "ServicePort" | "EndpointPort" | "NetworkPolicyPort" => &[("protocol", "TCP")],
+        "ServiceSpec" => &[("type", "ClusterIP"), ("session_affinity", "None")],
+        "Secret" => &[("type", "Opaque")],
+        "PodSpec" => {
+            &[("dns_policy", "ClusterFirst"), ("restart_policy", "Always"), ("termination_grace_period_seconds", "30")]
+        }
+        "Container" => &[("termination_message_path", "/dev/termination-log")],
+        "Probe" => &[
+            ("failure_threshold", "3"),
+            ("period_seconds", "10"),
+            ("success_threshold", "1"),
+            ("timeout_seconds", "1"),
+        ],
+        "HTTPGetAction" => &[("scheme", "HTTP")],
+        "DeploymentSpec" => &[("progress_deadline_seconds", "600"), ("revision_history_limit", "10")],
+        "DaemonSetSpec" => &[("revision_history_limit", "10")],
+        "DeploymentStrategy" | "DaemonSetUpdateStrategy" => &[("type", "RollingUpdate")],
+        "CronJobSpec" => &[("concurrency_policy", "Allow"), ("suspend", "false")],
+        "HorizontalPodAutoscalerSpec" => &[("min_replicas", "1")],
+        "PersistentVolumeSpec" => &[("persistent_volume_reclaim_policy", "Retain"), ("volume_mode", "Filesystem")],
+        "StorageClass" => &[("reclaim_policy", "Delete"), ("volume_binding_mode", "Immediate")],
+        "PriorityClass" => &[("preemption_policy", "PreemptLowerPriority"), ("global_default", "false")],
+        "ServiceReference" => &[("port", "443")],
+        _ => &[],
+    }
+}

@@ -1,0 +1,130 @@
+//! The API field that a provider's attribute or block stands for: one rule, and its exceptions.
+
+use manifest::schema::{Shape, Type};
+
+/// Where a member of a block goes.
+#[derive(Clone, Copy)]
+pub(crate) enum Target {
+    Field(&'static str, Type<'static>),
+    /// A block whose members belong to its parent.
+    Inline,
+    /// It stays under the provider's name, with this type, until `reshape` puts it where it belongs.
+    Reshaped(Type<'static>),
+    /// It steers Terraform, and says nothing about the object.
+    ProviderOnly,
+    /// The provider accepts it and does not send it.
+    Dropped,
+}
+
+enum Exception {
+    Named(&'static str),
+    Inline,
+    /// With the type of this field of an object's metadata.
+    Reshaped(&'static str),
+    ProviderOnly,
+    Dropped,
+}
+
+/// By the API type that holds the member, in an object of this resource type.
+fn exception(resource: &str, holder: &str, name: &str) -> Option<Exception> {
+    use Exception::*;
+    Some(match (holder, name) {
+        ("DaemonSetSpec", "strategy") => Named("updateStrategy"),
+        ("StorageClass", "storage_provisioner") => Named("provisioner"),
+        ("AzureDiskVolumeSource", "data_disk_uri") => Named("diskURI"),
+        ("GlusterfsVolumeSource" | "GlusterfsPersistentVolumeSource", "endpoints_name") => Named("endpoints"),
+        ("RBDVolumeSource" | "RBDPersistentVolumeSource", "ceph_monitors") => Named("monitors"),
+        ("RBDVolumeSource" | "RBDPersistentVolumeSource", "rados_user") => Named("user"),
+        ("RBDVolumeSource" | "RBDPersistentVolumeSource", "rbd_image") => Named("image"),
+        ("RBDVolumeSource" | "RBDPersistentVolumeSource", "rbd_pool") => Named("pool"),
+        ("Secret", "data" | "data_wo") => Named("stringData"),
+        ("Secret", "binary_data" | "binary_data_wo") => Named("data"),
+        ("IngressSpec", "backend") if resource == "ingress" => Named("defaultBackend"),
+        ("IngressBackend", "service_name" | "service_port") if resource == "ingress" => Reshaped("name"),
+        ("HorizontalPodAutoscalerSpec", "target_cpu_utilization_percentage") => match resource {
+            "horizontal_pod_autoscaler_v1" => return None,
+            "horizontal_pod_autoscaler" => Reshaped("generation"),
+            _ => Dropped,
+        },
+        ("PersistentVolumeSpec", "persistent_volume_source") | ("LabelSelector", "label_selector") => Inline,
+        ("Volume", "local" | "ceph_fs")
+        | ("AzureFileVolumeSource", "secret_namespace")
+        | ("LocalObjectReference", "namespace")
+        | ("Validation", "reason")
+        | ("ObjectMeta", "uid" | "generation" | "resource_version") => Dropped,
+        ("ObjectMeta", "namespace") if resource == "validating_admission_policy_v1" => Dropped,
+        ("EndpointPort", "protocol") if resource == "endpoint_slice_v1" => Dropped,
+        ("Deployment" | "DaemonSet" | "StatefulSet", "wait_for_rollout")
+        | ("Service" | "Ingress", "wait_for_load_balancer")
+        | ("Job", "wait_for_completion")
+        | ("PersistentVolumeClaim", "wait_until_bound")
+        | ("Namespace", "wait_for_default_service_account")
+        | ("Secret", "wait_for_service_account_token" | "data_wo_revision" | "binary_data_wo_revision")
+        | ("CertificateSigningRequest", "auto_approve")
+        | ("Pod", "target_state") => ProviderOnly,
+        _ => return None,
+    })
+}
+
+pub(super) fn resolve(resource: &str, holder: Type<'static>, name: &str) -> Option<Target> {
+    let metadata = || Type::of_kind("v1", "ConfigMap")?.field("metadata");
+    Some(match exception(resource, holder.name(), name) {
+        Some(Exception::Named(field)) => Target::Field(field, holder.field(field)?),
+        Some(Exception::Inline) => Target::Inline,
+        Some(Exception::Reshaped(like)) => Target::Reshaped(metadata()?.field(like)?),
+        Some(Exception::ProviderOnly) => Target::ProviderOnly,
+        Some(Exception::Dropped) => Target::Dropped,
+        None => return by_rule(holder, name).map(|(field, of)| Target::Field(field, of)),
+    })
+}
+
+/// The field with this name, case and underscores aside, or else with its plural.
+pub(super) fn by_rule(holder: Type<'static>, name: &str) -> Option<(&'static str, Type<'static>)> {
+    let (fields, folded) = (holder.fields(), name.replace('_', ""));
+    let plurals = [format!("{folded}s"), format!("{folded}es"), format!("{}ies", folded.trim_end_matches('y'))];
+    let named = |wanted: &String| fields.iter().find(|(field, _)| field.to_lowercase() == *wanted);
+    // The provider uses the singular for blocks alone.
+    let found = named(&folded).or_else(|| plurals.iter().find_map(named).filter(|(_, of)| record_of(**of).is_some()));
+    found.map(|(field, of)| (*field, *of))
+}
+
+/// The type of the blocks that fill a field; none for a field that an attribute fills.
+pub(super) fn record_of(field: Type<'static>) -> Option<Type<'static>> {
+    Some(field.item().unwrap_or(field)).filter(|it| it.shape() == Shape::Record)
+}
+
+/// The provider's spelling of a field, near enough for a suggestion.
+pub(super) fn snake_case(field: &str) -> String {
+    let starts_word = |at: usize| at > 0 && field.as_bytes()[at - 1].is_ascii_lowercase();
+    let letters = field.char_indices().flat_map(|(at, letter)| {
+        (letter.is_ascii_uppercase() && starts_word(at)).then_some('_').into_iter().chain(letter.to_lowercase())
+    });
+    letters.collect()
+}
+
+/// Whether the provider lets this block repeat although the API has room for one, which is then the first.
+pub(super) fn may_repeat(name: &str) -> bool {
+    const NAMES: &str = "scale_up scale_down parameters post_start pre_stop tcp_socket grpc selector spec projected \
+        label_selector namespace_selector update_strategy rolling_update persistent_volume_claim_retention_policy";
+    NAMES.split(' ').any(|it| it == name)
+}
+
+/// Whether the provider takes this zero or false for an attribute that is not set.
+pub(super) fn omits_zero(holder: &str, name: &str) -> bool {
+    matches!(
+        (holder, name),
+        ("CronJobSpec", "starting_deadline_seconds")
+            | ("HorizontalPodAutoscalerSpec", "min_replicas" | "target_cpu_utilization_percentage")
+            | ("PodSpec" | "JobSpec", "active_deadline_seconds")
+            | ("ServicePort", "node_port")
+            | ("ServiceSpec", "health_check_node_port")
+            | ("Secret", "immutable")
+    )
+}
+
+/// Whether the provider declares this integer as a string, which is what a reference then gives.
+pub(super) fn is_declared_as_text(holder: &str, name: &str) -> bool {
+    const NAMES: &[&str] =
+        &["ttl_seconds_after_finished", "toleration_seconds", "run_as_user", "run_as_group", "fs_group"];
+    NAMES.contains(&name) || (name == "replicas" && holder != "ReplicationControllerSpec")
+}

@@ -1,0 +1,56 @@
+//! Where the provider's form of a block is not the API's, or what it sends depends on a neighbouring attribute.
+
+use serde_json::{Map, Value as Json, json};
+
+/// Finishes a `record` of the API type `holder`. Returns the fields that the provider would not have sent.
+pub(super) fn reshape(holder: &str, record: &mut Map<String, Json>) -> Vec<&'static str> {
+    let is = |record: &Map<String, Json>, field: &str, value: &str| record.get(field).is_some_and(|it| it == value);
+    let unsent: &[&str] = match holder {
+        "IngressBackend" => {
+            if let Some(name) = record.remove("service_name") {
+                let port = record.remove("service_port").unwrap_or_default();
+                let number = port.as_str().and_then(|text| text.parse::<i32>().ok());
+                let port = number.map_or_else(|| json!({"name": port}), |number| json!({"number": number}));
+                record.insert("service".into(), json!({"name": name, "port": port}));
+            }
+            &[]
+        }
+        "HorizontalPodAutoscalerSpec" if record.contains_key("metrics") || record.contains_key("behavior") => {
+            &["target_cpu_utilization_percentage"]
+        }
+        "HorizontalPodAutoscalerSpec" => {
+            if let Some(percentage) = record.remove("target_cpu_utilization_percentage") {
+                let cpu = json!({"name": "cpu", "target": {"type": "Utilization", "averageUtilization": percentage}});
+                record.insert("metrics".into(), json!([{"type": "Resource", "resource": cpu}]));
+            }
+            &[]
+        }
+        "ProjectedVolumeSource" => {
+            if let Some(Json::Array(sources)) = record.get_mut("sources") {
+                *sources = sources.iter().flat_map(one_per_projection).collect();
+            }
+            &[]
+        }
+        "JobSpec" if is(record, "completionMode", "Indexed") => {
+            for field in ["backoffLimitPerIndex", "maxFailedIndexes"] {
+                record.entry(field).or_insert(0.into());
+            }
+            &[]
+        }
+        "JobSpec" => &["backoffLimitPerIndex", "maxFailedIndexes"],
+        "SeccompProfile" if !is(record, "type", "Localhost") => &["localhostProfile"],
+        "MetricTarget" if is(record, "type", "Utilization") => &["value", "averageValue"],
+        "MetricTarget" if is(record, "type", "AverageValue") => &["value", "averageUtilization"],
+        "MetricTarget" => &["averageValue", "averageUtilization"],
+        "DeploymentStrategy" if is(record, "type", "Recreate") => &["rollingUpdate"],
+        _ => &[],
+    };
+    unsent.iter().copied().filter(|field| record.remove(*field).is_some()).collect()
+}
+
+/// A `sources` block may hold many projections, where the API takes one in each entry.
+fn one_per_projection(source: &Json) -> impl Iterator<Item = Json> {
+    ["secret", "configMap", "downwardAPI", "serviceAccountToken"]
+        .into_iter()
+        .flat_map(|field| manifest::items(&source[field]).iter().map(move |projection| json!({field: projection})))
+}

@@ -1,0 +1,134 @@
+//! Builds the tree from hcl-edit's.
+
+use hcl_edit::expr::{Expression as Hcl, ObjectKey, TraversalOperator};
+use hcl_edit::structure::{self, Structure};
+use hcl_edit::{Span, parser};
+
+use super::template::{self, Form};
+use super::{Block, Body, Comprehension, Expression, Lines, Loop, Node, Step};
+use crate::error::{Error, Place, Result};
+use crate::number::Number;
+use crate::value::Value;
+
+pub(super) fn body(text: &str, start: &Place) -> Result<Body> {
+    let lines = Lines::new(text, start);
+    lines.body(&parser::parse_body(text).map_err(|error| lines.syntax_error(&error))?)
+}
+
+pub(crate) fn expression(text: &str, start: &Place) -> Result<Expression> {
+    let lines = Lines::new(text.trim(), start);
+    lines.expression(&parser::parse_expr(lines.text).map_err(|error| lines.syntax_error(&error))?, start)
+}
+
+/// A template that is not in quotes: a file, or a string of the JSON syntax.
+pub(crate) fn bare_template(text: &str, start: &Place) -> Result<Expression> {
+    Ok(Expression::new(start, unquoted_template(text, start, Form::Lines)?))
+}
+
+fn unquoted_template(text: &str, start: &Place, form: Form) -> Result<Node> {
+    let lines = Lines::new(text, start);
+    template::lower(&lines, &parser::parse_template(text).map_err(|error| lines.syntax_error(&error))?, start, form)
+}
+
+impl Lines<'_> {
+    /// The parser's own rendering quotes the line, which may hold a secret.
+    fn syntax_error(&self, error: &parser::Error) -> Error {
+        self.place(error.location().offset()).error(format!("syntax error: {}", error.message()))
+    }
+
+    fn place_of(&self, node: &impl Span, parent: &Place) -> Place {
+        node.span().map_or_else(|| parent.clone(), |span| self.place(span.start))
+    }
+
+    fn body(&self, parsed: &structure::Body) -> Result<Body> {
+        let mut body = Body::default();
+        for structure in parsed {
+            let at = self.place_of(structure, self.start);
+            match structure {
+                Structure::Attribute(attribute) => {
+                    body.attributes.push((attribute.key.as_str().into(), self.expression(&attribute.value, &at)?));
+                }
+                Structure::Block(block) => body.blocks.push(Block {
+                    at,
+                    name: block.ident.as_str().into(),
+                    labels: block.labels.iter().map(|label| label.as_str().into()).collect(),
+                    body: self.body(&block.body)?.into(),
+                }),
+            }
+        }
+        Ok(body)
+    }
+
+    pub(super) fn expression(&self, parsed: &Hcl, parent: &Place) -> Result<Expression> {
+        let at = self.place_of(parsed, parent);
+        let lower = |inner: &Hcl| self.expression(inner, &at);
+        let node = match parsed {
+            Hcl::Null(_) => Node::Literal(Value::Null),
+            Hcl::Bool(truth) => Node::Literal(Value::Bool(*truth.value())),
+            Hcl::String(text) => Node::Literal(text.as_str().into()),
+            Hcl::Number(number) => {
+                // The parser's own value has been through a 64-bit float.
+                let written = number.as_repr().map_or_else(|| number.value().to_string(), |text| text.replace(' ', ""));
+                Node::Literal(Value::Number(
+                    Number::parse(&written).ok_or_else(|| at.error("the number is out of range"))?,
+                ))
+            }
+            Hcl::Array(items) => Node::Tuple(items.iter().map(lower).collect::<Result<_>>()?),
+            Hcl::Object(entries) => {
+                let key = |key: &ObjectKey| match key {
+                    ObjectKey::Ident(name) => Ok(Expression::new(&at, Node::Literal(name.as_str().into()))),
+                    ObjectKey::Expression(Hcl::Null(_)) => Ok(Expression::new(&at, Node::Literal("null".into()))),
+                    ObjectKey::Expression(computed) => lower(computed),
+                };
+                Node::Object(
+                    entries.iter().map(|(name, it)| Ok((key(name)?, lower(it.expr())?))).collect::<Result<_>>()?,
+                )
+            }
+            Hcl::StringTemplate(quoted) => template::lower(self, quoted, &at, Form::Quoted)?,
+            Hcl::HeredocTemplate(heredoc) => {
+                // hcl-edit removes indentation before `~` has had its effect, and Terraform after, so start again.
+                let written = heredoc.span().and_then(|span| self.text.get(span)).unwrap_or_default();
+                let (opening, rest) = written.split_once('\n').ok_or_else(|| at.error("the heredoc has no end"))?;
+                let content = &rest[..rest.rfind('\n').map_or(0, |end| end + 1)];
+                let form = if opening.starts_with("<<-") { Form::Indented } else { Form::Lines };
+                unquoted_template(content, &Place { line: at.line + 1, ..at.clone() }, form)?
+            }
+            Hcl::Parenthesis(inner) => return lower(inner.inner()),
+            Hcl::Variable(name) => Node::Name(name.as_str().into()),
+            Hcl::Conditional(it) => {
+                Node::Conditional(lower(&it.cond_expr)?, lower(&it.true_expr)?, lower(&it.false_expr)?)
+            }
+            Hcl::FuncCall(call) => {
+                let names: Vec<_> = call.name.namespace.iter().chain([&call.name.name]).map(|it| it.as_str()).collect();
+                let arguments = call.args.iter().map(lower).collect::<Result<_>>()?;
+                Node::Call { name: names.join("::"), arguments, expands_last: call.args.expand_final() }
+            }
+            Hcl::Traversal(traversal) => {
+                let steps = traversal.operators.iter().map(|operator| {
+                    Ok(match operator.value() {
+                        TraversalOperator::AttrSplat(_) => Step::LegacySplat,
+                        TraversalOperator::FullSplat(_) => Step::Splat,
+                        TraversalOperator::GetAttr(name) => Step::Attribute(name.as_str().into()),
+                        TraversalOperator::Index(key) => Step::Index(lower(key)?),
+                        TraversalOperator::LegacyIndex(index) => Step::LegacyIndex(*index.value() as usize),
+                    })
+                });
+                Node::Traversal(lower(&traversal.expr)?, steps.collect::<Result<_>>()?)
+            }
+            Hcl::UnaryOp(it) => Node::Unary(*it.operator.value(), lower(&it.expr)?),
+            Hcl::BinaryOp(it) => Node::Binary(lower(&it.lhs_expr)?, *it.operator.value(), lower(&it.rhs_expr)?),
+            Hcl::ForExpr(it) => Node::For(Comprehension {
+                over: Loop {
+                    key_name: it.intro.key_var.as_ref().map(|name| name.as_str().into()),
+                    value_name: it.intro.value_var.as_str().into(),
+                    collection: lower(&it.intro.collection_expr)?,
+                },
+                key: it.key_expr.as_ref().map(lower).transpose()?,
+                value: lower(&it.value_expr)?,
+                groups: it.grouping,
+                condition: it.cond.as_ref().map(|condition| lower(&condition.expr)).transpose()?,
+            }),
+        };
+        Ok(Expression::new(&at, node))
+    }
+}

@@ -1,0 +1,182 @@
+//! Type constraints, and the conversions that Terraform makes without being asked.
+
+use std::collections::BTreeMap;
+
+use crate::value::{Entries, HEAVIEST_VALUE, MappingKind, SequenceKind, Value};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Type {
+    Any,
+    Text,
+    Number,
+    Bool,
+    List(Box<Type>),
+    Set(Box<Type>),
+    Map(Box<Type>),
+    Tuple(Vec<Type>),
+    Object(BTreeMap<String, Field>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Field {
+    pub of: Type,
+    /// Present for an optional attribute, and null where that has no default.
+    pub default: Option<Value>,
+}
+
+impl Type {
+    fn of(value: &Value) -> Self {
+        match value {
+            Value::Null | Value::Unknown(_) => Self::Any,
+            Value::Bool(_) => Self::Bool,
+            Value::Number(_) => Self::Number,
+            Value::Text(_) => Self::Text,
+            Value::Sequence(sequence) => match sequence.kind {
+                SequenceKind::Tuple => Self::Tuple(sequence.items.iter().map(Self::of).collect()),
+                SequenceKind::List => Self::List(Self::common(&sequence.items).unwrap_or(Self::Any).into()),
+                SequenceKind::Set => Self::Set(Self::common(&sequence.items).unwrap_or(Self::Any).into()),
+            },
+            Value::Mapping(mapping) => match mapping.kind {
+                MappingKind::Block(_) => Self::Any,
+                MappingKind::Map => Self::Map(Self::common(mapping.entries.values()).unwrap_or(Self::Any).into()),
+                MappingKind::Object => {
+                    let field = |member| Field { of: Self::of(member), default: None };
+                    Self::Object(mapping.entries.iter().map(|(key, member)| (key.clone(), field(member))).collect())
+                }
+            },
+        }
+    }
+
+    /// The type that all of `values` convert to.
+    pub fn common<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<Self> {
+        let types: Vec<_> = values.into_iter().map(Self::of).collect();
+        Self::unify(types.iter().collect())
+    }
+
+    fn members(&self) -> Vec<&Self> {
+        match self {
+            Self::List(item) | Self::Set(item) | Self::Map(item) => vec![item],
+            Self::Tuple(items) => items.iter().collect(),
+            Self::Object(fields) => fields.values().map(|field| &field.of).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn unify(mut types: Vec<&Self>) -> Option<Self> {
+        types.retain(|it| !matches!(it, Self::Any));
+        let Some(first) = types.first() else { return Some(Self::Any) };
+        let all = |test: &dyn Fn(&Self) -> bool| types.iter().all(|it| test(it));
+        let member = || Self::unify(types.iter().flat_map(|it| it.members()).collect()).map(Box::new);
+        let columns = || {
+            let rows: Vec<_> = types.iter().map(|it| it.members()).collect();
+            let column = |index| Self::unify(rows.iter().map(|row| row[index]).collect());
+            (0..rows[0].len()).map(column).collect::<Option<Vec<_>>>()
+        };
+        match first {
+            Self::Number if all(&|it| matches!(it, Self::Number)) => Some(Self::Number),
+            Self::Bool if all(&|it| matches!(it, Self::Bool)) => Some(Self::Bool),
+            _ if all(&Self::is_primitive) => types.iter().any(|it| matches!(it, Self::Text)).then_some(Self::Text),
+            Self::Tuple(items) if all(&|it| matches!(it, Self::Tuple(others) if others.len() == items.len())) => {
+                columns().map(Self::Tuple)
+            }
+            Self::Object(fields)
+                if all(&|it| matches!(it, Self::Object(others) if others.keys().eq(fields.keys()))) =>
+            {
+                let unified = columns()?.into_iter().map(|of| Field { of, default: None });
+                Some(Self::Object(fields.keys().cloned().zip(unified).collect()))
+            }
+            _ if all(&|it| matches!(it, Self::Object(_) | Self::Map(_))) => member().map(Self::Map),
+            _ if all(&|it| matches!(it, Self::Tuple(_))) => member().map(Self::List),
+            _ if all(&|it| matches!(it, Self::Tuple(_) | Self::Set(_))) => member().map(Self::Set),
+            _ if all(&|it| matches!(it, Self::Tuple(_) | Self::Set(_) | Self::List(_))) => member().map(Self::List),
+            _ => None,
+        }
+    }
+
+    pub fn is_primitive(&self) -> bool {
+        matches!(self, Self::Text | Self::Number | Self::Bool)
+    }
+
+    fn holds_any(&self) -> bool {
+        matches!(self, Self::Any) || self.members().into_iter().any(Self::holds_any)
+    }
+
+    pub fn convert(&self, value: &Value) -> Result<Value, String> {
+        Ok(match (self, value) {
+            (Self::Any, _) | (_, Value::Null | Value::Unknown(_)) => value.clone(),
+            (Self::Text, _) => Value::Text(value.text()?),
+            (Self::Number, _) => Value::Number(value.number()?),
+            (Self::Bool, _) => Value::Bool(value.truth()?),
+            (Self::List(item), _) => Value::list(item.convert_all(value.items()?)?),
+            (Self::Set(item), _) => Value::sequence(SequenceKind::Set, item.convert_all(value.items()?)?),
+            (Self::Map(_) | Self::Object(_), _) if value.block().is_some() => value.clone(),
+            (Self::Map(member), _) => {
+                let entries = value.entries()?;
+                let members = member.convert_all(entries.values())?;
+                Value::mapping(MappingKind::Map, entries.keys().cloned().zip(members).collect())
+            }
+            (Self::Tuple(types), _) => {
+                let items = value.items()?;
+                if items.len() != types.len() {
+                    return Err(format!("expected a tuple of {} elements", types.len()));
+                }
+                Value::tuple(types.iter().zip(items).map(|(of, it)| of.convert(it)).collect::<Result<Vec<_>, _>>()?)
+            }
+            (Self::Object(fields), _) => {
+                let entries = value.entries()?;
+                let convert = |(name, field): (&String, &Field)| {
+                    let member = match (entries.get(name), &field.default) {
+                        (None | Some(Value::Null), Some(default)) => Ok(default.clone()),
+                        (Some(member), _) => field.of.convert(member),
+                        (None, None) => Err("it is required".into()),
+                    };
+                    Ok((name.clone(), member.map_err(|cause| format!("attribute {name}: {cause}"))?))
+                };
+                Value::object(fields.iter().map(convert).collect::<Result<Entries, String>>()?)
+            }
+        })
+    }
+
+    /// Converts the members of a collection, which must end up with one type.
+    pub fn convert_all<'a>(&self, values: impl IntoIterator<Item = &'a Value>) -> Result<Vec<Value>, String> {
+        let (mut converted, mut weight) = (Vec::new(), 0usize);
+        for value in values {
+            let value = self.convert(value)?;
+            // Defaults can make a value far larger than it was given.
+            weight = weight.saturating_add(value.summary().weight);
+            if weight > HEAVIEST_VALUE {
+                return Err("the value is too large".into());
+            }
+            converted.push(value);
+        }
+        if !self.holds_any() {
+            return Ok(converted);
+        }
+        let common = Self::common(&converted).ok_or("the elements must all have one type")?;
+        converted.iter().map(|value| common.conform(value)).collect()
+    }
+
+    /// Converts to a type that [`Self::common`] has found, and so has nothing left to unify.
+    pub fn conform(&self, value: &Value) -> Result<Value, String> {
+        let members = self.members();
+        let nth = |index: usize| members.get(index).or(members.first()).copied().unwrap_or(&Self::Any);
+        match (self, value) {
+            (Self::List(_) | Self::Set(_) | Self::Tuple(_), Value::Sequence(sequence)) => {
+                let kind = match self {
+                    Self::List(_) => SequenceKind::List,
+                    Self::Set(_) => SequenceKind::Set,
+                    _ => SequenceKind::Tuple,
+                };
+                let items = sequence.items.iter().enumerate().map(|(index, item)| nth(index).conform(item));
+                Ok(Value::sequence(kind, items.collect::<Result<Vec<_>, _>>()?))
+            }
+            (Self::Map(_) | Self::Object(_), Value::Mapping(mapping)) if value.block().is_none() => {
+                let kind = if matches!(self, Self::Map(_)) { MappingKind::Map } else { MappingKind::Object };
+                let entries = mapping.entries.iter().enumerate();
+                let entries = entries.map(|(index, (key, member))| Ok((key.clone(), nth(index).conform(member)?)));
+                Ok(Value::mapping(kind, entries.collect::<Result<_, String>>()?))
+            }
+            _ => self.convert(value),
+        }
+    }
+}

@@ -1,0 +1,19 @@
+- name: Convert a Terraform configuration
+  ferrokube.core.k8s_terraform:
+    path: infra/
+    vars:
+      env: prod
+  register: converted
+
+- name: Apply its objects
+  ferrokube.core.k8s:
+    definition: "{{ converted.resources }}"
+
+- name: Convert one cluster's objects once, and keep them as YAML
+  ferrokube.core.k8s_terraform:
+    path: infra/
+    var_files: [infra/prod.tfvars]
+    provider: kubernetes.east
+    values:
+      aws_db_instance.main.address: db.example.com
+    dest: files/east.yaml

@@ -1,0 +1,79 @@
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The lookup `terraform`."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+name: terraform
+short_description: The Kubernetes objects that a Terraform configuration would create
+description:
+  - Converts each configuration on the controller, as M(ferrokube.core.k8s_terraform) does.
+  - It needs no cluster, no Terraform and no network. What gives no object is named in a warning.
+options:
+  _terms:
+    description: Folders of root modules, or single C(.tf) or C(.tf.json) files, found in Ansible's search path.
+    type: list
+    elements: str
+    required: true
+  vars:
+    description: Values of variables. They outrank every other source.
+    type: dict
+  var_files:
+    description: C(.tfvars) or C(.tfvars.json) files, found in Ansible's search path. A later one wins.
+    type: list
+    elements: str
+  values:
+    description: By reference, the values that come from an apply, a data source or another provider.
+    type: dict
+  provider:
+    description: The provider configuration to convert where there are several, such as V(kubernetes.east).
+    type: str
+"""
+
+EXAMPLES = """
+- name: Apply what a Terraform configuration describes
+  ferrokube.core.k8s:
+    definition: "{{ query('ferrokube.core.terraform', 'infra', vars={'env': 'prod'}) }}"
+"""
+
+RETURN = """
+_list:
+  description: The objects, each after those that it depends on.
+  type: list
+  elements: dict
+"""
+
+import os  # noqa: E402
+from typing import Any  # noqa: E402
+
+from ansible.errors import AnsibleLookupError  # noqa: E402
+from ansible.plugins.lookup import LookupBase  # noqa: E402
+from ansible.utils.display import Display  # noqa: E402
+
+from ..plugin_utils import binary  # noqa: E402
+
+Json = dict[str, Any]
+OPTIONS = ("vars", "var_files", "values", "provider")
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[str], variables: Json | None = None, **kwargs: Any) -> list[Json]:
+        if unknown := sorted(kwargs.keys() - set(OPTIONS)):
+            raise AnsibleLookupError(f"Unsupported options: {', '.join(unknown)}. Supported: {', '.join(OPTIONS)}")
+        self.set_options(direct=kwargs)
+        options = binary.plain({name: self.get_option(name) for name in OPTIONS})
+        options["var_files"] = [self._find(path, variables) for path in options["var_files"] or []]
+        return [item for term in terms for item in self._convert(options | {"path": self._find(term, variables)})]
+
+    def _find(self, path: str, variables: Json | None) -> str:
+        """A path that is not found stays as it is, for the binary to report."""
+        expanded = os.path.expanduser(str(path))
+        return str(self.find_file_in_search_path(variables or {}, "files", expanded, ignore_missing=True) or path)
+
+    def _convert(self, options: Json) -> list[Json]:
+        reply = binary.run_here({"_ferrokube_module": "k8s_terraform", **options}, {}, self._loader.get_basedir())
+        for warning in reply.get("warnings", []):
+            Display().warning(warning)
+        if reply.get("failed"):
+            raise AnsibleLookupError(reply["msg"])
+        return list(reply["resources"])

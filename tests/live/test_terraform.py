@@ -1,0 +1,97 @@
+"""k8s_terraform and the lookup, and their objects against those that OpenTofu made."""
+
+import json
+import runpy
+
+import pytest
+from harness import PROJECT
+
+stored = runpy.run_path(str(PROJECT / "tests/terraform/stored.py"))
+
+CONFIGURATION = """
+variable "greeting" { default = "hello" }
+variable "token" {
+  default   = "first-token"
+  sensitive = true
+}
+resource "kubernetes_config_map_v1" "public" {
+  metadata { name = "public" }
+  data = { greeting = var.greeting }
+}
+resource "kubernetes_config_map_v1" "private" {
+  metadata { name = "private" }
+  data = { header = "Bearer ${var.token}" }
+}
+resource "random_id" "other" {}
+"""
+
+
+@pytest.fixture
+def infra(tmp_path):
+    (tmp_path / "infra").mkdir()
+    (tmp_path / "infra/main.tf").write_text(CONFIGURATION)
+    return tmp_path / "infra"
+
+
+@pytest.fixture
+def convert(run):
+    return lambda path, **options: run.k8s_terraform(path=path, namespace=None, **options)
+
+
+@pytest.mark.parametrize("case", stored["CASES"], ids=lambda case: case.name)
+def test_objects_are_those_that_opentofu_made(run, convert, case):
+    ours = convert(case)["resources"]
+    try:
+        run.k8s(definition=ours, namespace=None)
+        recorded = json.loads((case / "recorded.json").read_text())
+        assert list(stored["differences"](recorded, stored["read"](ours))) == []
+        assert not run.k8s(definition=ours, namespace=None)["changed"]
+    finally:
+        stored["delete"](ours)
+
+
+def test_dest_is_written_once_and_not_in_check_mode(convert, infra, tmp_path):
+    dest = tmp_path / "out.yaml"
+    assert convert(infra, dest=dest, check=True)["changed"]
+    assert not dest.exists()
+    assert convert(infra, dest=dest)["changed"]
+    assert dest.read_text().startswith("---\n# kubernetes_config_map_v1.public\napiVersion: v1\nkind: ConfigMap\n")
+    assert dest.stat().st_mode & 0o777 == 0o600
+    assert not convert(infra, dest=dest)["changed"]
+
+
+def test_a_diff_shows_all_but_sensitive_objects(convert, infra, tmp_path):
+    convert(infra, dest=tmp_path / "out.yaml")
+    diff = convert(infra, dest=tmp_path / "out.yaml", vars={"greeting": "bye", "token": "second-token"}, diff=True)[
+        "diff"
+    ]
+    assert "greeting: hello" in diff["before"]
+    assert "greeting: bye" in diff["after"]
+    assert "# (hidden, changed)" in diff["after"]
+    assert "-token" not in json.dumps(diff)
+
+
+def test_a_failure_leaves_dest_alone(convert, infra, tmp_path):
+    (tmp_path / "out.yaml").write_text("kept")
+    (infra / "more.tf").write_text('resource "kubernetes_pod" "a" {\n  colour = 1\n}\n')
+    assert "more.tf:2: " in convert(infra, dest=tmp_path / "out.yaml", fails=True)["msg"]
+    assert (tmp_path / "out.yaml").read_text() == "kept"
+
+
+def test_module_and_lookup_agree_in_a_play(ansible, infra):
+    (infra / "prod.tfvars").write_text('greeting = "from a file"\n')
+    options = {"path": "infra", "var_files": ["infra/prod.tfvars"], "dest": "out.yaml"}
+    looked_up = "query('ferrokube.core.terraform', 'infra', var_files=['infra/prod.tfvars'], vars={'token': 't'})"
+    checks = [
+        "converted is changed and converted is not skipped",
+        "converted.skipped_resources | map(attribute='address') | list == ['random_id.other']",
+        "converted.resources[0].data.greeting == 'from a file'",
+        f"converted.resources == {looked_up}",
+    ]
+    task = {"ferrokube.core.k8s_terraform": options, "environment": {"TF_VAR_token": "t"}, "register": "converted"}
+    assert "random_id.other" in ansible.play([task, {"assert": {"that": checks}}])
+
+
+def test_the_lookup_fails_with_the_cause(ansible, infra):
+    task = {"debug": {"msg": "{{ query('ferrokube.core.terraform', 'infra', vars={'greting': 1}) }}"}}
+    assert "did you mean var.greeting?" in ansible.play([task], fails=True)
