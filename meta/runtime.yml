@@ -39,4 +39,5 @@ plugin_routing:
     k8s_taint:
       action_plugin: ferrokube.core.k8s
     kubeconfig:
+    k8s_terraform:
       action_plugin: ferrokube.core.k8s

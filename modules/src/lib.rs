@@ -57,6 +57,7 @@ mod k8s_scale;
 mod k8s_service;
 mod k8s_taint;
 mod kubeconfig;
+mod k8s_terraform;
 
 modules! {
     k8s => K8S,
@@ -72,6 +73,7 @@ modules! {
     k8s_service => K8S_SERVICE,
     k8s_taint => K8S_TAINT,
     kubeconfig => KUBECONFIG,
+    k8s_terraform => K8S_TERRAFORM,
 }
 
 /// What the lookups and filters call. No task can name these, so they have no documentation.
