@@ -7,8 +7,8 @@ action_groups:
     - k8s_drain
     - k8s_exec
     - k8s_info
-    - k8s_log
     - k8s_json_patch
+    - k8s_log
     - k8s_rollback
     - k8s_scale
     - k8s_service
@@ -27,8 +27,9 @@ plugin_routing:
       action_plugin: ferrokube.core.k8s
     k8s_info:
       action_plugin: ferrokube.core.k8s
-    k8s_log:
     k8s_json_patch:
+      action_plugin: ferrokube.core.k8s
+    k8s_log:
       action_plugin: ferrokube.core.k8s
     k8s_rollback:
       action_plugin: ferrokube.core.k8s
@@ -39,5 +40,4 @@ plugin_routing:
     k8s_taint:
       action_plugin: ferrokube.core.k8s
     kubeconfig:
-    k8s_terraform:
       action_plugin: ferrokube.core.k8s

@@ -1,8 +1,8 @@
 //! What a user can call. Each module is a file with its `Args`, its `Output`, its `EXAMPLES` and `run`.
 
 mod batch;
-mod diagnose;
 mod container;
+mod diagnose;
 pub mod documentation;
 pub mod host_cache;
 mod options;
@@ -49,15 +49,15 @@ mod k8s_cp;
 mod k8s_drain;
 mod k8s_exec;
 mod k8s_info;
-mod k8s_log;
 mod k8s_json_patch;
+mod k8s_log;
 mod k8s_lookup;
 mod k8s_rollback;
 mod k8s_scale;
 mod k8s_service;
 mod k8s_taint;
-mod kubeconfig;
 mod k8s_terraform;
+mod kubeconfig;
 
 modules! {
     k8s => K8S,

@@ -13,3 +13,12 @@ fn generated_documentation_is_current() -> std::io::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn every_module_is_routed_to_the_action_plugin() {
+    let runtime = &manifest::load("runtime.yml", include_bytes!("../../meta/runtime.yml")).unwrap().documents[0];
+    for module in modules::ALL {
+        let routing = &runtime["plugin_routing"]["modules"][module.name];
+        assert_eq!(routing["action_plugin"], "ferrokube.core.k8s", "{}", module.name);
+    }
+}

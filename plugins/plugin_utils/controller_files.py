@@ -5,8 +5,10 @@ from __future__ import annotations
 
 import base64
 import os
+import tempfile
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
@@ -20,11 +22,7 @@ def locate(action: ActionBase, args: Json) -> None:
     vaulted: dict[str, str] = {}
 
     def find(path: object) -> object:
-        if not isinstance(path, str) or not path or "://" in path:
-            return path
-        try:
-            found = str(action._find_needle("files", os.path.expanduser(os.path.expandvars(path))))
-        except AnsibleError:
+        if not isinstance(path, str) or "://" in path or not (found := _search(action, path)):
             return path
         inside = [os.path.join(found, name) for name in os.listdir(found)] if _is_open_folder(found) else []
         for file in filter(_is_vaulted, [found, *(file for file in inside if file.lower().endswith(MANIFESTS))]):
@@ -37,8 +35,30 @@ def locate(action: ActionBase, args: Json) -> None:
     kubeconfig = args.get("kubeconfig")
     if isinstance(kubeconfig, str) and "\n" not in kubeconfig and not kubeconfig.lstrip().startswith("{"):
         args["kubeconfig"] = ":".join(str(find(path)) for path in kubeconfig.split(":"))
+    to_copy = args.get("local_path") if args.get("state") != "from_pod" else None
+    if isinstance(to_copy, str) and (found := _search(action, to_copy)):
+        # A final slash means a folder's contents.
+        args["local_path"] = os.path.join(found, "") if to_copy.endswith("/") else _decrypted(action, found)
     if vaulted:
         args["_ferrokube_files"] = vaulted
+
+
+def _search(action: ActionBase, path: str) -> str | None:
+    try:
+        return str(action._find_needle("files", os.path.expanduser(os.path.expandvars(path)))) if path else None
+    except AnsibleError:
+        return None
+
+
+def _decrypted(action: ActionBase, path: str) -> str:
+    """A copy is streamed from disk, so a vaulted file is opened into the private folder that Ansible removes on exit."""
+    if not _is_vaulted(path):
+        return path
+    copy = os.path.join(tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP), os.path.basename(path))
+    with open(copy, "wb") as file:
+        file.write(action._loader._get_file_contents(path)[0])
+    os.chmod(copy, os.stat(path).st_mode)
+    return copy
 
 
 def _is_open_folder(path: str) -> bool:

@@ -59,7 +59,13 @@ def memory(_runs: int) -> Iterator[Row]:
     yield f"{peak:.0f} MB for a list of {reply:.0f} MB: {peak / reply:.1f} times", "at most 4 times", peak <= 4 * reply
 
 
+def terraform(runs: int) -> Iterator[Row]:
+    seconds = medians(runs, [workloads.conversion])[0]
+    yield f"{seconds * 1000:,.0f} ms for 1,000 resources", "under 1 s", seconds < 1
+
+
 MEASURES: dict[str, Callable[[int], Iterator[Row]]] = {name: partial(compare, name) for name in COMPARED} | {
+    "terraform": terraform,
     "list-growth": partial(growth, workloads.listing, 1000),
     "memory": memory,
     "create-growth": partial(growth, workloads.bulk, 200),

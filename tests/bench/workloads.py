@@ -11,6 +11,7 @@ import time
 from surroundings import over_ssh
 from timing import (
     KUBECTL,
+    OURS,
     PEER,
     SCRATCH,
     Json,
@@ -93,6 +94,27 @@ def wait_lag(who: str) -> float:
     timed([step, *stamp])
     releaser.join()
     return float(returned.read_text()) - released[0]
+
+
+def conversion(count: int = 1000) -> float:
+    """A task that converts this many Terraform resources, each written out and each naming the one before."""
+    folder = SCRATCH / "terraform"
+    folder.mkdir(exist_ok=True)
+    resource = """resource "kubernetes_service_v1" "s{index}" {{
+      metadata {{
+        name   = format("web-%d", {index})
+        labels = {{ after = {before} }}
+      }}
+      spec {{
+        selector = {{ app = "web" }}
+        port {{ port = 80 }}
+      }}
+    }}"""
+    earlier = ['"none"', *(f"kubernetes_service_v1.s{index}.metadata[0].name" for index in range(count - 1))]
+    blocks = (resource.format(index=index, before=before) for index, before in enumerate(earlier))
+    (folder / "main.tf").write_text("\n".join(blocks))
+    step = {f"{OURS}.k8s_terraform": {"path": str(folder)}, "register": "r"}
+    return timed([step], f"r.resources | length == {count}")
 
 
 def peak_memory(module: str, **options: object) -> tuple[float, float]:
