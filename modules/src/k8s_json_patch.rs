@@ -139,6 +139,9 @@ async fn patch_once(cluster: &Cluster, task: &Task, path: &str, operations: &[Va
                 Policy::yield_to_rival(losses).await;
             }
             Err(error) if error.may_have_applied || losses > 0 => {
+                if read().await.is_ok_and(|now| now == before) {
+                    return Err(error).context("Failed to patch existing object");
+                }
                 let doubt = "an answer was lost, so the patch may have been applied; check the object before a new run";
                 return Ok(Patched::Unsure(anyhow!(error).context(doubt)));
             }

@@ -79,4 +79,6 @@ def test_a_fault_never_applies_a_patch_twice(run, proxy, listed):
     proxy.on(lambda request: request.writes, Exchange.commit_then_drop, 1)
     unsure = run.k8s_json_patch(**append("b"), **proxy.options, fails=True)
     assert unsure["changed"] and "may have been applied" in unsure["msg"]
+    proxy.on(lambda request: request.writes, status(500))
+    assert not run.k8s_json_patch(**append("c"), **proxy.options, retries=1, fails=True)["changed"]
     assert listed() == ["a", "b"]

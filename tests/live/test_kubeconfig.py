@@ -31,7 +31,7 @@ def test_kubectl_can_use_a_new_file(edit, tmp_path):
     options = {
         "path": "~/.kube/config",
         "clusters": [{"name": "own", "cluster": {"server": HOST, "certificate-authority": CLUSTER / "ca.crt"}}],
-        "users": [{"name": "own", "user": user}],
+        "users": [{"name": "own", "user": user}, {"name": "other", "user": {"exec": {"command": "x", "env": None}}}],
         "contexts": [{"name": "own", "context": {"cluster": "own", "user": "own"}}],
         "current_context": "own",
     }

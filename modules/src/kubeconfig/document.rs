@@ -68,11 +68,14 @@ impl Document {
         let Some(entries) = self.0[section].as_array_mut() else { return };
         let is_named = |entry: &Value| entry["name"] == name;
         content.insert("name".into(), name.as_str().into());
+        // A merge takes null as removal, so a new entry must hold none, or the next run would change it again.
+        let (given, mut fresh) = (Value::from(content), json!({}));
+        json_patch::merge(&mut fresh, &given);
         match (behavior, entries.iter().position(is_named)) {
             (Behavior::Remove, _) => entries.retain(|entry| !is_named(entry)),
-            (_, None) => entries.push(content.into()),
-            (Behavior::Merge, Some(index)) => json_patch::merge(&mut entries[index], &content.into()),
-            (Behavior::Replace, Some(index)) => entries[index] = content.into(),
+            (_, None) => entries.push(fresh),
+            (Behavior::Merge, Some(index)) => json_patch::merge(&mut entries[index], &given),
+            (Behavior::Replace, Some(index)) => entries[index] = fresh,
             (Behavior::Keep, Some(_)) => {}
         }
     }
