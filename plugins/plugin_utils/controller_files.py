@@ -51,7 +51,7 @@ def _search(action: ActionBase, path: str) -> str | None:
 
 
 def _decrypted(action: ActionBase, path: str) -> str:
-    """A copy is streamed from disk, so a vaulted file is opened into the private folder that Ansible removes on exit."""
+    """A copy is streamed from disk, so a vaulted file is opened into a folder that Ansible removes on exit."""
     if not _is_vaulted(path):
         return path
     copy = os.path.join(tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP), os.path.basename(path))

@@ -22,6 +22,8 @@
     command: sh -c 'echo out; echo err >&2; exit 3'
   register: pods_failed
   ignore_errors: true
+  vars:
+    differs: [msg]
 
 - name: Check what the failed command reports
   ansible.builtin.assert:

@@ -22,11 +22,11 @@ ADMIN = {"client-certificate": str(CLUSTER / "admin.crt"), "client-key": str(CLU
 RELAYED = TRUSTED | {"server": f"https://cluster.test:{PORT}", "tls-server-name": "localhost"}
 
 
-def kubeconfig(cluster=TRUSTED, user=ADMIN, name="c", **context):
+def kubeconfig(cluster=None, user=None, name="c", **context):
     return {
         "current-context": name,
-        "clusters": [{"name": name, "cluster": cluster}],
-        "users": [{"name": name, "user": user}],
+        "clusters": [{"name": name, "cluster": cluster or TRUSTED}],
+        "users": [{"name": name, "user": user or ADMIN}],
         "contexts": [{"name": name, "context": {"cluster": name, "user": name, **context}}],
     }
 

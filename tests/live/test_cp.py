@@ -129,14 +129,12 @@ def test_a_copy_that_cannot_be_made_changes_nothing(push, shell, kube, tree):
     assert "raise copy_timeout" in push(local_path=tree, remote_path="/tmp", copy_timeout=1, fails=True)["msg"]
 
 
-@pytest.mark.node
-def test_a_file_is_found_in_ansibles_search_path_and_may_be_vaulted(run, kube, ansible, tmp_path):
-    run.k8s(definition=[{"kind": "ServiceAccount", "metadata": {"name": "default"}}, pod("target")], wait=True)
+def test_a_file_is_found_in_ansibles_search_path_and_may_be_vaulted(shell, kube, ansible, tmp_path):
     (tmp_path / "files").mkdir()
     (tmp_path / "files/note").write_text("opened")
     (tmp_path / "password").write_text("open sesame")
     vault = ["--vault-password-file", "password"]
     ansible.run("ansible-vault", "encrypt", *vault, "files/note")
-    args = {"namespace": kube.namespace, "pod": "target", "local_path": "note", "remote_path": "/tmp"}
+    args = {"namespace": kube.namespace, "pod": "web", "local_path": "note", "remote_path": "/tmp"}
     ansible.play([{"ferrokube.core.k8s_cp": args}], *vault)
-    assert kube("exec", "target", "--", "cat", "/tmp/note") == "opened"
+    assert shell("cat /tmp/note") == "opened"

@@ -13,7 +13,7 @@ impl Cluster {
     /// Evicts the Pod `name` at `path`. `options` holds the fields of a DeleteOptions. A budget's refusal is
     /// returned at once, as a 429 with the cause `DisruptionBudget`.
     pub async fn evict(&self, path: &str, name: &str, mut options: Map<String, Value>) -> Result<()> {
-        if self.dry_run {
+        if self.is_dry_run() {
             options.insert("dryRun".into(), json!(["All"]));
         }
         let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}, "deleteOptions": options});

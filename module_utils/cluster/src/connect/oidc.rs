@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -127,7 +128,12 @@ impl Store {
     fn save(&self) -> Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(self.path.parent().unwrap_or(&self.path))?;
         file.write_all(manifest::to_yaml(&self.document).as_bytes())?;
-        file.as_file().set_permissions(self.path.metadata()?.permissions())?;
+        let old = self.path.metadata()?;
+        // Root must not take a user's file away from them.
+        if old.uid() != file.as_file().metadata()?.uid() {
+            fchown(file.as_file(), Some(old.uid()), Some(old.gid()))?;
+        }
+        file.as_file().set_permissions(old.permissions())?;
         file.as_file().sync_all()?;
         file.persist(&self.path)?;
         Ok(())
