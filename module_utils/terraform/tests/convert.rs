@@ -11,7 +11,9 @@ const ANSWERS: &str = include_str!("../../../tests/terraform/expressions.json");
 
 /// A ConfigMap whose one entry is `expression`, on line 3, and then `rest`, from line 5.
 fn holding(expression: &str, rest: &str) -> String {
-    format!("resource \"kubernetes_config_map\" \"it\" {{\n metadata {{ name = \"it\" }}\n data = {{ it = {expression} }}\n}}\n{rest}\n")
+    format!(
+        "resource \"kubernetes_config_map\" \"it\" {{\n metadata {{ name = \"it\" }}\n data = {{ it = {expression} }}\n}}\n{rest}\n"
+    )
 }
 
 fn resource(kind: &str, name: &str, body: &str) -> String {
@@ -48,7 +50,8 @@ fn expressions_agree_with_opentofu() {
     assert!(answers.len() >= 150);
     let wrong = answers.iter().filter_map(|(expression, answer)| {
         let text = holding(&format!("try(jsonencode({expression}), null)"), "");
-        let ours = convert_text("main.tf", &text, &Inputs::default()).map_or_else(|it| it.to_string().into(), |it| entry(&it));
+        let ours =
+            convert_text("main.tf", &text, &Inputs::default()).map_or_else(|it| it.to_string().into(), |it| entry(&it));
         (ours != *answer).then(|| format!("{expression}\n  gives {ours}\n  not   {answer}\n"))
     });
     let wrong: String = wrong.collect();
@@ -57,7 +60,8 @@ fn expressions_agree_with_opentofu() {
 
 #[test]
 fn an_unknown_value_fails_until_it_is_supplied() {
-    let rest = "resource \"random_id\" \"a\" {}\ndata \"aws_x\" \"a\" {}\nmodule \"far\" { source = \"a/b/c\" }\n".to_owned()
+    let rest = "resource \"random_id\" \"a\" {}\ndata \"aws_x\" \"a\" {}\nmodule \"far\" { source = \"a/b/c\" }\n"
+        .to_owned()
         + &resource("service", "web", "spec {}");
     for (expression, reference) in [
         ("try(upper(random_id.a.hex), \"guess\")", "random_id.a.hex"),
@@ -69,31 +73,54 @@ fn an_unknown_value_fails_until_it_is_supplied() {
         let text = holding(expression, &rest);
         let message = failure(&text);
         assert!(message.starts_with(&format!("main.tf:3: {reference} ")) && message.contains("values:"), "{message}");
-        assert_eq!(entry(&converted(&text, &Inputs { values: mapping(json!({reference: "X"})), ..Inputs::default() })), "X");
+        assert_eq!(
+            entry(&converted(&text, &Inputs { values: mapping(json!({reference: "X"})), ..Inputs::default() })),
+            "X"
+        );
     }
 }
 
 #[test]
 fn what_no_object_needs_may_be_unknown() {
-    let rest = "variable \"token\" {}\nlocals {\n both = merge({ a = uuid() }, { b = \"known\" })\n odd = rsadecrypt(1, 2)\n}";
+    let rest =
+        "variable \"token\" {}\nlocals {\n both = merge({ a = uuid() }, { b = \"known\" })\n odd = rsadecrypt(1, 2)\n}";
     assert_eq!(entry(&converted(&holding("local.both.b", rest), &Inputs::default())), "known");
 }
 
 #[test]
 fn a_fault_names_its_line_and_cause() {
-    let rule = "variable \"n\" {\n default = 0\n validation {\n condition = var.n > 0\n error_message = \"Too few.\"\n }\n}";
+    let rule =
+        "variable \"n\" {\n default = 0\n validation {\n condition = var.n > 0\n error_message = \"Too few.\"\n }\n}";
     for (text, expected) in [
         (holding("try(uper(1), 1)", ""), "main.tf:3: the function uper is not supported; did you mean upper?"),
         (holding("try(var.nope, 1)", ""), "main.tf:3: var.nope is not declared"),
         (holding("var.a", "variable \"a\" {}"), "main.tf:5: var.a has no value"),
-        (holding("1", "locals {\n a = local.b\n b = local.a\n}"), "main.tf:7: there is a cycle: local.a -> local.b -> local.a"),
+        (
+            holding("1", "locals {\n a = local.b\n b = local.a\n}"),
+            "main.tf:7: there is a cycle: local.a -> local.b -> local.a",
+        ),
         (holding("1", rule), "main.tf:7: var.n fails its validation: Too few."),
         (holding("1 +", ""), "main.tf:3: syntax error"),
-        (resource("service", "a", "spec { clustr_ip = 1 }"), "main.tf:3: kubernetes_service.a.spec[0] has no attribute or block clustr_ip; did you mean cluster_ip?"),
-        (resource("deployment", "a", "spec { replicas = \"x\" }"), "main.tf:3: kubernetes_deployment.a.spec[0].replicas: expected a number"),
-        (resource("deployment", "a", "spec {}"), "main.tf:1: kubernetes_deployment.a: spec.selector: 'selector' is a required"),
-        (resource("secrets", "a", ""), "main.tf:1: the provider has no resource type kubernetes_secrets; did you mean kubernetes_secret?"),
-        (resource("secret", "a", "count = 2"), "main.tf:1: kubernetes_secret.a[1] and kubernetes_secret.a[0] are the same Secret"),
+        (
+            resource("service", "a", "spec { clustr_ip = 1 }"),
+            "main.tf:3: kubernetes_service.a.spec[0] has no attribute or block clustr_ip; did you mean cluster_ip?",
+        ),
+        (
+            resource("deployment", "a", "spec { replicas = \"x\" }"),
+            "main.tf:3: kubernetes_deployment.a.spec[0].replicas: expected a number",
+        ),
+        (
+            resource("deployment", "a", "spec {}"),
+            "main.tf:1: kubernetes_deployment.a: spec.selector: 'selector' is a required",
+        ),
+        (
+            resource("secrets", "a", ""),
+            "main.tf:1: the provider has no resource type kubernetes_secrets; did you mean kubernetes_secret?",
+        ),
+        (
+            resource("secret", "a", "count = 2"),
+            "main.tf:1: kubernetes_secret.a[1] and kubernetes_secret.a[0] are the same Secret",
+        ),
     ] {
         assert!(failure(&text).starts_with(expected), "{}", failure(&text));
     }
@@ -102,7 +129,8 @@ fn a_fault_names_its_line_and_cause() {
 #[test]
 fn growth_without_bound_is_refused() {
     let doubling = |step: &str| {
-        let locals: String = (1..200).map(|at| format!("a{at} = {}\n", step.replace('@', &format!("local.a{}", at - 1)))).collect();
+        let locals: String =
+            (1..200).map(|at| format!("a{at} = {}\n", step.replace('@', &format!("local.a{}", at - 1)))).collect();
         holding("jsonencode(local.a199)", &format!("locals {{\na0 = 7\n{locals}}}"))
     };
     for (text, expected) in [
@@ -122,17 +150,24 @@ fn growth_without_bound_is_refused() {
 
 #[test]
 fn a_long_chain_comes_out_in_dependency_order() {
-    let link = |at: usize| resource("config_map", &format!("n{at}"), &format!("data = {{ next = kubernetes_config_map.n{}.id }}", at + 1));
+    let link = |at: usize| {
+        resource("config_map", &format!("n{at}"), &format!("data = {{ next = kubernetes_config_map.n{}.id }}", at + 1))
+    };
     let text = (0..999).map(link).collect::<String>()
         + &resource("config_map", "n999", "depends_on = [kubernetes_secret.first]")
         + &resource("secret", "first", "");
-    let names: Vec<_> = converted(&text, &Inputs::default()).resources.iter().map(|it| it.object["metadata"]["name"].clone()).collect();
-    assert_eq!(names, ["first".to_owned()].into_iter().chain((0..1000).rev().map(|at| format!("n{at}"))).collect::<Vec<_>>());
+    let names: Vec<_> =
+        converted(&text, &Inputs::default()).resources.iter().map(|it| it.object["metadata"]["name"].clone()).collect();
+    assert_eq!(
+        names,
+        ["first".to_owned()].into_iter().chain((0..1000).rev().map(|at| format!("n{at}"))).collect::<Vec<_>>()
+    );
 }
 
 #[test]
 fn variables_follow_terraforms_precedence() {
-    let declared: String = "abcdef".chars().map(|name| format!("variable \"{name}\" {{ default = \"default\" }}\n")).collect();
+    let declared: String =
+        "abcdef".chars().map(|name| format!("variable \"{name}\" {{ default = \"default\" }}\n")).collect();
     let set = |names: &str, text: &str| names.chars().map(|name| format!("{name} = \"{text}\"\n")).collect::<String>();
     let root = folder(&[
         ("main.tf", &holding("join(\" \", [var.a, var.b, var.c, var.d, var.e, var.f])", &declared)),
@@ -154,20 +189,30 @@ fn variables_follow_terraforms_precedence() {
 fn several_providers_are_refused_until_one_is_picked() {
     let main = "provider \"kubernetes\" { config_context = \"a\" }\nprovider \"kubernetes\" { alias = \"east\" }\n\
         module \"child\" {\n source = \"./child\"\n providers = { kubernetes = kubernetes.east }\n}\n";
-    let root = folder(&[("main.tf", &(resource("secret", "home", "") + main)), ("child/main.tf", &resource("secret", "away", ""))]).unwrap();
-    let pick = |provider: Option<&str>| convert(root.path(), &Inputs { provider: provider.map(Into::into), ..Inputs::default() });
+    let root = folder(&[
+        ("main.tf", &(resource("secret", "home", "") + main)),
+        ("child/main.tf", &resource("secret", "away", "")),
+    ])
+    .unwrap();
+    let pick = |provider: Option<&str>| {
+        convert(root.path(), &Inputs { provider: provider.map(Into::into), ..Inputs::default() })
+    };
     assert!(pick(None).unwrap_err().to_string().contains("several Kubernetes providers (kubernetes, kubernetes.east)"));
     assert!(pick(Some("west")).unwrap_err().to_string().contains("west is none of"));
     assert!(pick(Some("kubernetes")).unwrap().warnings[0].contains("connection settings"));
     let east = pick(Some("kubernetes.east")).unwrap();
-    assert_eq!(east.resources.iter().map(|it| &it.address).collect::<Vec<_>>(), ["module.child.kubernetes_secret.away"]);
+    assert_eq!(
+        east.resources.iter().map(|it| &it.address).collect::<Vec<_>>(),
+        ["module.child.kubernetes_secret.away"]
+    );
     assert_eq!(east.skipped[0].address, "kubernetes_secret.home");
 }
 
 #[test]
 fn modules_may_feed_each_other_but_not_call_themselves() {
     let calls = "module \"a\" {\n source = \"./child\"\n given = module.b.fixed\n}\nmodule \"b\" {\n source = \"./child\"\n given = module.a.echo\n}";
-    let child = "variable \"given\" {}\noutput \"fixed\" { value = \"x\" }\noutput \"echo\" { value = \"${var.given}!\" }\n";
+    let child =
+        "variable \"given\" {}\noutput \"fixed\" { value = \"x\" }\noutput \"echo\" { value = \"${var.given}!\" }\n";
     let root = folder(&[("main.tf", &holding("module.b.echo", calls)), ("child/main.tf", child)]).unwrap();
     assert_eq!(entry(&convert(root.path(), &Inputs::default()).unwrap()), "x!!");
     assert!(failure("module \"a\" { source = \"./\" }").contains("nested too deeply"));
@@ -176,17 +221,21 @@ fn modules_may_feed_each_other_but_not_call_themselves() {
 #[test]
 fn what_is_left_out_or_would_be_reset_gets_a_warning() {
     let claim = "spec { storage_class_name = \"\" }\nlifecycle { ignore_changes = [spec[0].volume_name, metadata] }";
-    let text = resource("persistent_volume_claim", "a", claim) + &resource("labels", "b", "") + &resource("token_request_v1", "c", "");
+    let text = resource("persistent_volume_claim", "a", claim)
+        + &resource("labels", "b", "")
+        + &resource("token_request_v1", "c", "");
     let Conversion { resources, skipped, warnings } = converted(&text, &Inputs::default());
     assert_eq!((&resources[0].object["spec"], skipped.len(), warnings.len()), (&json!({}), 2, 5));
-    let subjects = ["spec[0].volume_name", "metadata", "storage_class_name", "kubernetes_labels.b", "token_request_v1.c"];
+    let subjects =
+        ["spec[0].volume_name", "metadata", "storage_class_name", "kubernetes_labels.b", "token_request_v1.c"];
     assert!(warnings.iter().zip(subjects).all(|(warning, subject)| warning.contains(subject)), "{warnings:?}");
 }
 
 #[test]
 fn the_old_ingress_is_upgraded() {
     let backend = |port: &str| format!("backend {{\n service_name = \"web\"\n service_port = {port}\n}}");
-    let spec = format!("spec {{\n{}\nrule {{\nhttp {{\npath {{\n{}\n}}\n}}\n}}\n}}", backend("80"), backend("\"http\""));
+    let spec =
+        format!("spec {{\n{}\nrule {{\nhttp {{\npath {{\n{}\n}}\n}}\n}}\n}}", backend("80"), backend("\"http\""));
     let object = &converted(&resource("ingress", "a", &spec), &Inputs::default()).resources[0].object;
     assert_eq!(object["apiVersion"], "networking.k8s.io/v1");
     assert_eq!(object["spec"]["defaultBackend"], json!({"service": {"name": "web", "port": {"number": 80}}}));
@@ -199,10 +248,16 @@ fn sensitivity_follows_values_and_keeps_them_out_of_messages_and_diffs() {
     let rest = "variable \"pin\" {\n default = \"hunter2\"\n sensitive = true\n}\n".to_owned()
         + &resource("secret", "login", "data = { pin = var.pin }");
     let conversion = |expression| converted(&holding(expression, &rest), &Inputs::default()).resources;
-    let is_sensitive = |expression| conversion(expression).iter().any(|it| it.object["kind"] == "ConfigMap" && it.is_sensitive);
-    assert!(["upper(var.pin)", "kubernetes_secret.login.data.pin", "[for it in [var.pin] : it][0]"].map(is_sensitive) == [true; 3]);
+    let is_sensitive =
+        |expression| conversion(expression).iter().any(|it| it.object["kind"] == "ConfigMap" && it.is_sensitive);
+    assert!(
+        ["upper(var.pin)", "kubernetes_secret.login.data.pin", "[for it in [var.pin] : it][0]"].map(is_sensitive)
+            == [true; 3]
+    );
     assert!(["nonsensitive(var.pin)", "kubernetes_secret.login.metadata[0].name"].map(is_sensitive) == [false; 2]);
-    for expression in ["tonumber(var.pin)", "file(var.pin)", "{}[var.pin]", "jsondecode(var.pin)", "templatefile(var.pin, {})"] {
+    for expression in
+        ["tonumber(var.pin)", "file(var.pin)", "{}[var.pin]", "jsondecode(var.pin)", "templatefile(var.pin, {})"]
+    {
         assert!(!failure(&holding(expression, &rest)).contains("hunter2"));
     }
     let (before, after) = document::for_diff(&document::render(&conversion("var.pin")), &conversion("1"));

@@ -31,6 +31,8 @@ const SHALLOW: &[&str] = &[
 ];
 const CONSTANT_TIME: &[&str] = &["lookup", "element", "one", "sensitive"];
 const OWN: &[&str] = &["sensitive", "jsondecode", "templatefile", "templatestring"];
+/// Terraform's own limit.
+const DEEPEST_TEMPLATE: usize = 1024;
 const MOST_TEMPLATE_VARIABLES: usize = 2_000;
 
 impl Evaluator<'_> {
@@ -153,9 +155,15 @@ impl Evaluator<'_> {
     fn template(&mut self, text: &str, variables: &Entries, at: &Place) -> Result<Value> {
         if variables.len() > MOST_TEMPLATE_VARIABLES {
             return Err(at.fault(Class::Endless, "the template is given too many variables"));
+        } else if self.template_depth >= DEEPEST_TEMPLATE {
+            return Err(at.fault(Class::Endless, "templates are nested too deeply"));
         }
         self.spend(text.len(), at)?;
         let scope = variables.iter().fold(Scope::default(), |scope, (name, it)| scope.with(name, it.clone(), false));
-        self.evaluate(&native::bare_template(text, at)?, &scope)
+        let template = native::bare_template(text, at)?;
+        self.template_depth += 1;
+        let rendered = self.evaluate(&template, &scope);
+        self.template_depth -= 1;
+        rendered
     }
 }

@@ -46,6 +46,7 @@ pub(crate) struct Evaluator<'a> {
     conversion: Conversion,
     steps: usize,
     depth: usize,
+    template_depth: usize,
     /// Whether what is being evaluated has read a sensitive value.
     pub is_sensitive: bool,
     pub fields: FieldCache,
@@ -105,6 +106,7 @@ impl<'a> Evaluator<'a> {
             conversion: Conversion::default(),
             steps: 0,
             depth: 0,
+            template_depth: 0,
             is_sensitive: false,
             fields: FieldCache::default(),
         })
@@ -204,7 +206,7 @@ impl<'a> Evaluator<'a> {
     fn deeper<T>(&mut self, at: &Place, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.spend(1, at)?;
         if self.depth >= DEEPEST_EVALUATION {
-            return Err(at.fault(Class::Endless, "references or templates are nested too deeply"));
+            return Err(at.fault(Class::Endless, "references are nested too deeply"));
         }
         self.depth += 1;
         let outcome = crate::with_stack(|| work(self));

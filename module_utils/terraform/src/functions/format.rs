@@ -13,6 +13,8 @@ pub(super) const ALL: &[Function] = &[
 ];
 
 const MOST_DIGITS: usize = 1000;
+/// The exponent from which `%g` without a precision turns to scientific notation.
+const SHORTEST_LIMIT: i64 = 6;
 
 fn format_list(it: &Arguments) -> Outcome {
     let (pattern, values) = (it.text(0)?, &it.values[1..]);
@@ -83,7 +85,7 @@ impl Verb<'_> {
     fn apply(&self, value: &Value) -> Outcome<String> {
         let text = match (self.letter, value) {
             ('v', Value::Text(text)) if !self.flags.contains('#') => text.to_string(),
-            ('v', Value::Number(number)) if !self.flags.contains('#') => general(&number.to_string(), 21),
+            ('v', Value::Number(number)) if !self.flags.contains('#') => general(&number.to_string(), SHORTEST_LIMIT),
             ('v', _) => to_json(value)?,
             ('t', _) => return Ok(value.truth()?.to_string()),
             ('s' | 'q', _) => {
@@ -120,7 +122,7 @@ impl Verb<'_> {
                     let rounded: f64 = format!("{size:.*e}", digits - 1).parse().unwrap_or(size);
                     ("", general(&rounded.to_string(), digits as i64))
                 }
-                None => ("", general(&number.to_string().replace('-', ""), 21)),
+                None => ("", general(&number.to_string().replace('-', ""), SHORTEST_LIMIT)),
             },
             _ => return Err("the format has an unknown verb".into()),
         };

@@ -56,6 +56,7 @@ pub(super) fn sent(kind: Kind, parent: &str, holder: &str) -> Defaults {
         | "ConfigMapKeySelector"
         | "SecretKeySelector" => &[("optional", "false")],
         "AzureDiskVolumeSource" | "CSIVolumeSource" => &[("fs_type", ""), ("read_only", "false")],
+        "ISCSIVolumeSource" | "ISCSIPersistentVolumeSource" => &[("lun", "0")],
         "ResourceFieldSelector" => &[("divisor", "1")],
         "PodDNSConfigOption" => &[("value", "")],
         "PodFailurePolicyOnPodConditionsPattern" => &[("status", "True")],
@@ -66,6 +67,7 @@ pub(super) fn sent(kind: Kind, parent: &str, holder: &str) -> Defaults {
         "StatefulSetUpdateStrategy" => &[("type", "RollingUpdate")],
         "HPAScalingRules" => &[("stabilization_window_seconds", "0")],
         "HTTPIngressPath" => &[("path_type", "ImplementationSpecific")],
+        "EndpointConditions" => &[("ready", "false"), ("serving", "false"), ("terminating", "false")],
         "ConfigMap" => &[("immutable", "false")],
         "ServiceAccount" => &[("automount_service_account_token", "true")],
         "StorageClass" => &[("allow_volume_expansion", "true")],

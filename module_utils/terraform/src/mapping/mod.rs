@@ -67,7 +67,10 @@ pub(crate) fn typed(
         }
     }
     if kind.name == "CertificateSigningRequest" {
-        evaluator.warn(at, "the provider can approve a certificate signing request, but applying the object does not");
+        evaluator.warn(
+            at,
+            "the provider deletes a signing request once it is answered; applying makes a new, unapproved one",
+        );
     }
     check(&object, schema, address, at)?;
     Ok(Mapped { object, value: record.into_parts().1 })

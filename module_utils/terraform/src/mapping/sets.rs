@@ -16,18 +16,16 @@ pub(super) enum Spelling {
 pub(super) fn spelling(kind: &str, holder: &str, field: &str) -> Option<Spelling> {
     Some(match (holder, field) {
         ("PolicyRule", "apiGroups" | "resources" | "resourceNames" | "verbs") if kind == "Role" => Spelling::Bare,
-        (_, "accessModes" | "loadBalancerSourceRanges" | "monitors" | "targetWWNs" | "usages" | "scopes")
+        (_, "accessModes" | "monitors" | "targetWWNs" | "usages" | "scopes")
         | ("LabelSelectorRequirement" | "NodeSelectorRequirement", "values")
             if kind != "ValidatingAdmissionPolicy" =>
         {
             Spelling::Bare
         }
-        ("TopologySelectorLabelRequirement", "values") | ("PodAffinityTerm", "namespaces") | (_, "mountOptions") => {
-            Spelling::Bare
-        }
-        ("ScopedResourceSelectorRequirement", "values")
+        ("PodAffinityTerm", "namespaces") | (_, "mountOptions") => Spelling::Bare,
+        ("ScopedResourceSelectorRequirement" | "TopologySelectorLabelRequirement", "values")
         | ("TopologySpreadConstraint", "matchLabelKeys")
-        | (_, "externalIPs" | "supplementalGroups") => Spelling::Terminated,
+        | (_, "externalIPs" | "loadBalancerSourceRanges" | "supplementalGroups") => Spelling::Terminated,
         ("ServiceAccount", "secrets" | "imagePullSecrets") => Spelling::Block(&[("name", "name", "")]),
         ("EndpointSubset", "addresses" | "notReadyAddresses") => {
             Spelling::Block(&[("hostname", "hostname", ""), ("ip", "ip", ""), ("node_name", "nodeName", "")])
@@ -70,7 +68,7 @@ fn spell(member: &Json, how: Spelling) -> String {
                     }
                     (scalar, None) => bare(scalar),
                 };
-                format!("{name}:{value}{}", if *unset == "{}" { "" } else { ";" })
+                format!("{name}:{value};")
             };
             fields.iter().map(spell_field).collect()
         }

@@ -1,6 +1,7 @@
 //! One tree for both of Terraform's syntaxes, with a file and a line on every node.
 
 pub(crate) mod json;
+mod line_breaks;
 pub(crate) mod native;
 mod template;
 

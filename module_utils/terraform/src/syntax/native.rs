@@ -5,14 +5,15 @@ use hcl_edit::structure::{self, Structure};
 use hcl_edit::{Span, parser};
 
 use super::template::{self, Form};
-use super::{Block, Body, Comprehension, Expression, Lines, Loop, Node, Step};
+use super::{Block, Body, Comprehension, Expression, Lines, Loop, Node, Step, line_breaks};
 use crate::error::{Error, Place, Result};
 use crate::number::Number;
 use crate::value::Value;
 
 pub(super) fn body(text: &str, start: &Place) -> Result<Body> {
     let lines = Lines::new(text, start);
-    lines.body(&parser::parse_body(text).map_err(|error| lines.syntax_error(&error))?)
+    let parsed = parser::parse_body(text).or_else(|_| parser::parse_body(&line_breaks::joined(text)));
+    lines.body(&parsed.map_err(|error| lines.syntax_error(&error))?)
 }
 
 pub(crate) fn expression(text: &str, start: &Place) -> Result<Expression> {

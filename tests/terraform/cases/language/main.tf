@@ -67,6 +67,13 @@ resource "kubernetes_config_map_v1" "texts" {
     files    = jsonencode({ for name in fileset(path.module, "files/**/*.{txt,tftpl}") : name => filesha256("${path.module}/${name}") })
     binary   = filebase64("files/note.txt")
     template = templatefile("${path.module}/files/hosts.tftpl", { hosts = keys(var.apps), port = 80 })
+    spread = jsonencode({
+      for name, app in var.stage == "live" # with a comment
+      ? var.apps : {} :
+      name => app.replicas > 1
+      ? "many#${name}"
+      : "one"
+    })
     plain    = <<END
   kept ${var.stage} \n $${literal}
 END

@@ -419,8 +419,9 @@ resource "kubernetes_job_v1" "once" {
       rule {
         action = "FailJob"
         on_exit_codes {
-          operator = "In"
-          values   = [1, 2]
+          container_name = "a"
+          operator       = "In"
+          values         = [1, 2]
         }
       }
     }
@@ -496,8 +497,9 @@ resource "kubernetes_horizontal_pod_autoscaler_v1" "first" {
     max_replicas                      = 3
     target_cpu_utilization_percentage = 55
     scale_target_ref {
-      kind = "Deployment"
-      name = "a"
+      api_version = "apps/v1"
+      kind        = "Deployment"
+      name        = "a"
     }
   }
 }
@@ -511,8 +513,9 @@ resource "kubernetes_horizontal_pod_autoscaler" "unversioned" {
     max_replicas                      = 3
     target_cpu_utilization_percentage = 55
     scale_target_ref {
-      kind = "Deployment"
-      name = "b"
+      api_version = "apps/v1"
+      kind        = "Deployment"
+      name        = "b"
     }
   }
 }
