@@ -1,6 +1,6 @@
 //! Function calls, and the functions that need more than their arguments' values.
 
-use super::{Evaluator, Scope};
+use super::{BYTES_PER_STEP, Evaluator, Scope};
 use crate::error::{Class, Place, Result};
 use crate::functions::{self, Arguments};
 use crate::syntax::{Expression, json, native};
@@ -30,6 +30,8 @@ const SHALLOW: &[&str] = &[
     "templatestring",
 ];
 const CONSTANT_TIME: &[&str] = &["lookup", "element", "one", "sensitive"];
+/// These copy one level of their arguments, and share the rest.
+const SHARING: &[&str] = &["keys", "values", "merge", "slice", "reverse", "coalescelist", "templatefile"];
 const OWN: &[&str] = &["sensitive", "jsondecode", "templatefile", "templatestring"];
 /// Terraform's own limit.
 const DEEPEST_TEMPLATE: usize = 1024;
@@ -114,7 +116,7 @@ impl Evaluator<'_> {
             }
             self.spend(1, at)?;
             if !is_quick {
-                self.spend_on(value, at)?;
+                self.spend_in(name, value, at)?;
             }
         }
         let failed = |cause: String| {
@@ -147,9 +149,19 @@ impl Evaluator<'_> {
             }
         };
         if !is_quick {
-            self.spend_on(&result, at)?;
+            self.spend_in(name, &result, at)?;
         }
         Ok(result)
+    }
+
+    fn spend_in(&mut self, function: &str, value: &Value, at: &Place) -> Result<()> {
+        match value {
+            Value::Sequence(sequence) if SHARING.contains(&function) => self.spend(sequence.items.len(), at),
+            Value::Mapping(mapping) if SHARING.contains(&function) => {
+                self.spend(mapping.entries.keys().map(|key| 1 + key.len() / BYTES_PER_STEP).sum(), at)
+            }
+            _ => self.spend_on(value, at),
+        }
     }
 
     fn template(&mut self, text: &str, variables: &Entries, at: &Place) -> Result<Value> {

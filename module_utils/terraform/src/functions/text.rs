@@ -24,13 +24,9 @@ pub(super) const ALL: &[Function] = &[
     ("substr", 3, 3, substr),
     ("title", 1, 1, title),
     ("trim", 2, 2, |it| Ok(it.text(0)?.trim_matches(&*it.text(1)?.chars().collect::<Vec<_>>()).into())),
-    ("trimprefix", 2, 2, |it| {
-        Ok(it.text(0)?.strip_prefix(&*it.text(1)?).map_or(it.text(0)?, Into::into)).map(Value::Text)
-    }),
+    ("trimprefix", 2, 2, |it| Ok(Value::Text(it.text(0)?.strip_prefix(&*it.text(1)?).map_or(it.text(0)?, Into::into)))),
     ("trimspace", 1, 1, |it| Ok(it.text(0)?.trim().into())),
-    ("trimsuffix", 2, 2, |it| {
-        Ok(it.text(0)?.strip_suffix(&*it.text(1)?).map_or(it.text(0)?, Into::into)).map(Value::Text)
-    }),
+    ("trimsuffix", 2, 2, |it| Ok(Value::Text(it.text(0)?.strip_suffix(&*it.text(1)?).map_or(it.text(0)?, Into::into)))),
     ("upper", 1, 1, |it| Ok(it.text(0)?.chars().map(upper).collect::<String>().into())),
 ];
 

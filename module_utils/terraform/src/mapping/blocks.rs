@@ -196,6 +196,9 @@ impl Walk<'_, '_> {
 
     fn fill_defaults(&mut self, record: &mut Record, parent: &str, at: &Place) -> Result<()> {
         let holder = record.holder.name();
+        if record.fields.is_empty() && defaults::need_a_setting(holder) {
+            return Ok(());
+        }
         let sent = defaults::sent(self.kind, parent, holder).iter().map(|default| (default, true));
         for ((name, text), is_sent) in sent.chain(defaults::implied(holder).iter().map(|default| (default, false))) {
             let Target::Field(field, expected) = self.target(record, parent, name, at)? else { continue };

@@ -75,6 +75,11 @@ pub(super) fn sent(kind: Kind, parent: &str, holder: &str) -> Defaults {
     }
 }
 
+/// Whether the provider sends this block bare when nothing is set in it.
+pub(super) fn need_a_setting(holder: &str) -> bool {
+    matches!(holder, "PodSecurityContext" | "WindowsSecurityContextOptions" | "EndpointConditions")
+}
+
 /// The defaults that the API shares. They stay out of the object, but a reference sees them.
 pub(super) fn implied(holder: &str) -> Defaults {
     match holder {

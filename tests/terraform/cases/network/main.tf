@@ -121,7 +121,8 @@ resource "kubernetes_endpoint_slice_v1" "outside" {
   }
   endpoint {
     addresses = ["192.0.2.2"]
-    zone      = "a"
+    condition {}
+    zone = "a"
   }
   port {
     name         = "a"
