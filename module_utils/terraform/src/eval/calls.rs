@@ -1,6 +1,6 @@
 //! Function calls, and the functions that need more than their arguments' values.
 
-use super::{Evaluator, Scope};
+use super::{BYTES_PER_STEP, Evaluator, Scope};
 use crate::error::{Class, Place, Result};
 use crate::functions::{self, Arguments};
 use crate::syntax::{Expression, json, native};
@@ -30,7 +30,11 @@ const SHALLOW: &[&str] = &[
     "templatestring",
 ];
 const CONSTANT_TIME: &[&str] = &["lookup", "element", "one", "sensitive"];
+/// These copy one level of their arguments, and share the rest.
+const SHARING: &[&str] = &["keys", "values", "merge", "slice", "reverse", "coalescelist", "templatefile"];
 const OWN: &[&str] = &["sensitive", "jsondecode", "templatefile", "templatestring"];
+/// Terraform's own limit.
+const DEEPEST_TEMPLATE: usize = 1024;
 const MOST_TEMPLATE_VARIABLES: usize = 2_000;
 
 impl Evaluator<'_> {
@@ -112,7 +116,7 @@ impl Evaluator<'_> {
             }
             self.spend(1, at)?;
             if !is_quick {
-                self.spend_on(value, at)?;
+                self.spend_in(name, value, at)?;
             }
         }
         let failed = |cause: String| {
@@ -145,17 +149,33 @@ impl Evaluator<'_> {
             }
         };
         if !is_quick {
-            self.spend_on(&result, at)?;
+            self.spend_in(name, &result, at)?;
         }
         Ok(result)
+    }
+
+    fn spend_in(&mut self, function: &str, value: &Value, at: &Place) -> Result<()> {
+        match value {
+            Value::Sequence(sequence) if SHARING.contains(&function) => self.spend(sequence.items.len(), at),
+            Value::Mapping(mapping) if SHARING.contains(&function) => {
+                self.spend(mapping.entries.keys().map(|key| 1 + key.len() / BYTES_PER_STEP).sum(), at)
+            }
+            _ => self.spend_on(value, at),
+        }
     }
 
     fn template(&mut self, text: &str, variables: &Entries, at: &Place) -> Result<Value> {
         if variables.len() > MOST_TEMPLATE_VARIABLES {
             return Err(at.fault(Class::Endless, "the template is given too many variables"));
+        } else if self.template_depth >= DEEPEST_TEMPLATE {
+            return Err(at.fault(Class::Endless, "templates are nested too deeply"));
         }
         self.spend(text.len(), at)?;
         let scope = variables.iter().fold(Scope::default(), |scope, (name, it)| scope.with(name, it.clone(), false));
-        self.evaluate(&native::bare_template(text, at)?, &scope)
+        let template = native::bare_template(text, at)?;
+        self.template_depth += 1;
+        let rendered = self.evaluate(&template, &scope);
+        self.template_depth -= 1;
+        rendered
     }
 }

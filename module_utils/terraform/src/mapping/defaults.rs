@@ -56,6 +56,7 @@ pub(super) fn sent(kind: Kind, parent: &str, holder: &str) -> Defaults {
         | "ConfigMapKeySelector"
         | "SecretKeySelector" => &[("optional", "false")],
         "AzureDiskVolumeSource" | "CSIVolumeSource" => &[("fs_type", ""), ("read_only", "false")],
+        "ISCSIVolumeSource" | "ISCSIPersistentVolumeSource" => &[("lun", "0")],
         "ResourceFieldSelector" => &[("divisor", "1")],
         "PodDNSConfigOption" => &[("value", "")],
         "PodFailurePolicyOnPodConditionsPattern" => &[("status", "True")],
@@ -66,11 +67,17 @@ pub(super) fn sent(kind: Kind, parent: &str, holder: &str) -> Defaults {
         "StatefulSetUpdateStrategy" => &[("type", "RollingUpdate")],
         "HPAScalingRules" => &[("stabilization_window_seconds", "0")],
         "HTTPIngressPath" => &[("path_type", "ImplementationSpecific")],
+        "EndpointConditions" => &[("ready", "false"), ("serving", "false"), ("terminating", "false")],
         "ConfigMap" => &[("immutable", "false")],
         "ServiceAccount" => &[("automount_service_account_token", "true")],
         "StorageClass" => &[("allow_volume_expansion", "true")],
         _ => &[],
     }
+}
+
+/// Whether the provider sends this block bare when nothing is set in it.
+pub(super) fn need_a_setting(holder: &str) -> bool {
+    matches!(holder, "PodSecurityContext" | "WindowsSecurityContextOptions" | "EndpointConditions")
 }
 
 /// The defaults that the API shares. They stay out of the object, but a reference sees them.
