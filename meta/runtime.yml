@@ -39,5 +39,7 @@ plugin_routing:
       action_plugin: ferrokube.core.k8s
     k8s_taint:
       action_plugin: ferrokube.core.k8s
+    k8s_terraform:
+      action_plugin: ferrokube.core.k8s
     kubeconfig:
       action_plugin: ferrokube.core.k8s

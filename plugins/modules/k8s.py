@@ -21,6 +21,12 @@ extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s
 options:
+  allow_data_loss:
+    default: false
+    description:
+    - "Let C(prune) and C(recreate) delete what takes data with it: a Namespace, a CRD, a volume, a claim, or
+       a StatefulSet that deletes its claims. Without this, such a task fails before its first write."
+    type: bool
   api_version:
     aliases:
     - api
@@ -114,7 +120,7 @@ options:
   label_selectors:
     description:
     - Pass over definitions whose labels do not match all of these.
-    - With C(absent), a C(kind) and no name, delete the objects that match.
+    - With C(absent) or C(restarted), a C(kind) and no name, act on the objects that match.
     elements: str
     type: list
   merge_type:
@@ -149,6 +155,23 @@ options:
       more they are written in stages (Namespaces and CRDs first, webhooks last, and the reverse
       for deletion) and then waited for together.
     type: int
+  prune:
+    description:
+    - >-
+      Make the task's objects the set of this name, and delete its members that are no longer
+      listed.
+    - >-
+      The set is recorded in a Secret of this name in C(namespace). Nothing is pruned after a
+      failure. With C(absent), the whole set is deleted.
+    - Cannot be given with C(subresource).
+    type: str
+  recreate:
+    default: false
+    description:
+    - >-
+      Where the server refuses a change because a field is immutable, delete the object and
+      create it from the definition. A dry run first shows that the new object is valid.
+    type: bool
   resource_definition:
     aliases:
     - definition
@@ -176,7 +199,10 @@ options:
     type: dict
   src:
     description:
-    - The path or the http(s) URL of a YAML or JSON manifest.
+    - A YAML or JSON manifest, by path or http(s) URL; a folder; or a list of these.
+    - >-
+      A folder gives its C(.yaml), C(.yml) and C(.json) files in name order, or else what
+      kustomize or kubectl builds from its kustomization.
     - >-
       On a local connection a path is looked for as C(ansible.builtin.copy) does, and may be
       vaulted. On any other it is a path on the host.
@@ -184,13 +210,24 @@ options:
   state:
     choices:
     - present
+    - created
     - patched
+    - restarted
     - absent
     default: present
     description:
     - >-
-      C(present) creates or updates the object, C(patched) updates it only if it exists, and
-      C(absent) deletes it.
+      C(present) creates or updates the object, C(created) only creates it, C(patched) only
+      updates it, and C(absent) deletes it.
+    - >-
+      C(restarted) gives a Deployment, a StatefulSet or a DaemonSet new Pods, as C(kubectl
+      rollout restart) does.
+    type: str
+  subresource:
+    choices:
+    - status
+    description:
+    - Write the definition's C(status), and nothing else, to an object that exists.
     type: str
   template:
     description:
@@ -210,6 +247,11 @@ options:
         default: false
         description:
         - Fail on a fault, before any write. Otherwise each fault is a warning.
+        type: bool
+      only:
+        default: false
+        description:
+        - Stop after the check, and write nothing. Built-in kinds then need no cluster.
         type: bool
       strict:
         default: true
@@ -254,6 +296,29 @@ options:
         - The condition's type, such as C(Available). If it is empty, C(wait_condition) is ignored.
         type: str
     type: dict
+  wait_fields:
+    description:
+    - >-
+      Wait until all of these fields exist, or have their values, in place of the rollout.
+      Implies C(wait).
+    elements: dict
+    suboptions:
+      path:
+        description:
+        - A JSONPath as C(kubectl wait) takes it, such as C(.status.phase).
+        required: true
+        type: str
+      value:
+        description:
+        - The value to wait for. Without it the field need only exist.
+        type: raw
+    type: list
+  wait_ready:
+    default: false
+    description:
+    - "Wait until the object is really usable, whatever its kind: a claim bound, a LoadBalancer given an
+       address, a custom resource C(Ready) at its current generation. Implies C(wait)."
+    type: bool
   wait_sleep:
     default: 5
     description:
@@ -305,6 +370,63 @@ EXAMPLES = r"""
     label_selectors: [purpose=migration]
     delete_options:
       propagationPolicy: Background
+
+- name: Apply a folder, and delete what has since been taken out of it
+  ferrokube.core.k8s:
+    namespace: shop
+    src: manifests/
+    apply: true
+    prune: shop
+    wait_ready: true
+
+- name: Run a Job again when its template has changed, and show why if it fails
+  block:
+    - name: Run it
+      ferrokube.core.k8s:
+        namespace: shop
+        src: [migration-settings.yaml, migration-job.yaml]
+        recreate: true
+        wait: true
+  rescue:
+    - name: Show its Pods, their last log lines and recent warnings
+      ansible.builtin.debug:
+        var: ansible_failed_result.diagnosis
+
+- name: Create a Secret once, and never overwrite it
+  ferrokube.core.k8s:
+    state: created
+    kind: Secret
+    name: session
+    namespace: shop
+    definition:
+      stringData:
+        key: "{{ lookup('ansible.builtin.password', '/dev/null') }}"
+
+- name: Restart a Deployment, and wait for its new Pods
+  ferrokube.core.k8s:
+    state: restarted
+    kind: Deployment
+    name: web
+    namespace: shop
+    wait: true
+
+- name: Set the status of a custom resource
+  ferrokube.core.k8s:
+    api_version: example.com/v1
+    kind: Backup
+    name: nightly
+    namespace: shop
+    subresource: status
+    definition:
+      status:
+        phase: Verified
+
+- name: Look for misspelt fields, with no cluster
+  ferrokube.core.k8s:
+    src: manifests/
+    validate:
+      fail_on_error: true
+      only: true
 """
 
 RETURN = r"""
@@ -313,6 +435,13 @@ changed:
   - Whether this task altered an object.
   returned: success
   type: bool
+diagnosis:
+  description:
+  - "After a failed wait: the object's C(kind), C(namespace), C(name) and C(state), the likeliest C(cause),
+     its C(finalizers), its unready C(pods) (C(name), C(container), C(reason), C(message), C(exit_code),
+     C(log)) and recent warning C(events)."
+  returned: when it applies
+  type: dict
 diff:
   description:
   - In diff mode, the object before and after as YAML; a list of these for several objects.
@@ -332,12 +461,27 @@ error:
   type: dict
 method:
   description:
-  - "How the object was written: C(create), C(update), C(apply), C(replace) or C(delete)."
+  - "How the object was written: C(create), C(update), C(apply), C(replace), C(recreate) or C(delete)."
   returned: when it applies
   type: str
 msg:
   description:
   - Why the object was passed over.
+  returned: when it applies
+  type: str
+pruned:
+  description:
+  - >-
+    With C(prune), the members that were deleted because they are no longer listed. A Secret
+    comes without its data.
+  elements: dict
+  returned: when it applies
+  type: list
+reason:
+  description:
+  - >-
+    The HTTP reason with which the server refused a request, such as C(Conflict) or
+    C(Forbidden).
   returned: when it applies
   type: str
 result:

@@ -101,6 +101,29 @@ options:
         - The condition's type, such as C(Available). If it is empty, C(wait_condition) is ignored.
         type: str
     type: dict
+  wait_fields:
+    description:
+    - >-
+      Wait until all of these fields exist, or have their values, in place of the rollout.
+      Implies C(wait).
+    elements: dict
+    suboptions:
+      path:
+        description:
+        - A JSONPath as C(kubectl wait) takes it, such as C(.status.phase).
+        required: true
+        type: str
+      value:
+        description:
+        - The value to wait for. Without it the field need only exist.
+        type: raw
+    type: list
+  wait_ready:
+    default: false
+    description:
+    - "Wait until the object is really usable, whatever its kind: a claim bound, a LoadBalancer given an
+       address, a custom resource C(Ready) at its current generation. Implies C(wait)."
+    type: bool
   wait_sleep:
     default: 5
     description:
@@ -135,6 +158,15 @@ EXAMPLES = r"""
     field_selectors: [status.phase=Pending]
     metadata_only: true
   register: pending
+
+- name: Wait until a claim is bound
+  ferrokube.core.k8s_info:
+    kind: PersistentVolumeClaim
+    name: data
+    namespace: shop
+    wait_fields:
+      - path: .status.phase
+        value: Bound
 """
 
 RETURN = r"""
@@ -143,9 +175,23 @@ api_found:
   - Whether the cluster knows the kind.
   returned: success
   type: bool
+diagnosis:
+  description:
+  - "After a failed wait: the object's C(kind), C(namespace), C(name) and C(state), the likeliest C(cause),
+     its C(finalizers), its unready C(pods) (C(name), C(container), C(reason), C(message), C(exit_code),
+     C(log)) and recent warning C(events)."
+  returned: when it applies
+  type: dict
 msg:
   description:
   - Which kind the cluster does not know.
+  returned: when it applies
+  type: str
+reason:
+  description:
+  - >-
+    The HTTP reason with which the server refused a request, such as C(Conflict) or
+    C(Forbidden).
   returned: when it applies
   type: str
 resources:

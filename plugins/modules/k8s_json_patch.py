@@ -88,6 +88,29 @@ options:
         - The condition's type, such as C(Available). If it is empty, C(wait_condition) is ignored.
         type: str
     type: dict
+  wait_fields:
+    description:
+    - >-
+      Wait until all of these fields exist, or have their values, in place of the rollout.
+      Implies C(wait).
+    elements: dict
+    suboptions:
+      path:
+        description:
+        - A JSONPath as C(kubectl wait) takes it, such as C(.status.phase).
+        required: true
+        type: str
+      value:
+        description:
+        - The value to wait for. Without it the field need only exist.
+        type: raw
+    type: list
+  wait_ready:
+    default: false
+    description:
+    - "Wait until the object is really usable, whatever its kind: a claim bound, a LoadBalancer given an
+       address, a custom resource C(Ready) at its current generation. Implies C(wait)."
+    type: bool
   wait_sleep:
     default: 5
     description:

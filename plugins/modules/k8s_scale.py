@@ -90,7 +90,10 @@ options:
     type: str
   src:
     description:
-    - The path or the http(s) URL of a YAML or JSON manifest.
+    - A YAML or JSON manifest, by path or http(s) URL; a folder; or a list of these.
+    - >-
+      A folder gives its C(.yaml), C(.yml) and C(.json) files in name order, or else what
+      kustomize or kubectl builds from its kustomization.
     - >-
       On a local connection a path is looked for as C(ansible.builtin.copy) does, and may be
       vaulted. On any other it is a path on the host.
@@ -137,6 +140,13 @@ changed:
   - Whether this task altered an object.
   returned: success
   type: bool
+diagnosis:
+  description:
+  - "After a failed wait: the object's C(kind), C(namespace), C(name) and C(state), the likeliest C(cause),
+     its C(finalizers), its unready C(pods) (C(name), C(container), C(reason), C(message), C(exit_code),
+     C(log)) and recent warning C(events)."
+  returned: when it applies
+  type: dict
 diff:
   description:
   - In diff mode, the object before and after as YAML; a list of these for several objects.
@@ -156,12 +166,19 @@ error:
   type: dict
 method:
   description:
-  - "How the object was written: C(create), C(update), C(apply), C(replace) or C(delete)."
+  - "How the object was written: C(create), C(update), C(apply), C(replace), C(recreate) or C(delete)."
   returned: when it applies
   type: str
 msg:
   description:
   - Why the object was passed over.
+  returned: when it applies
+  type: str
+reason:
+  description:
+  - >-
+    The HTTP reason with which the server refused a request, such as C(Conflict) or
+    C(Forbidden).
   returned: when it applies
   type: str
 result:

@@ -64,6 +64,13 @@ options:
       removes them.
     elements: dict
     type: list
+  recreate:
+    default: false
+    description:
+    - >-
+      Where the server refuses a change because a field is immutable, delete the object and
+      create it from the definition. A dry run first shows that the new object is valid.
+    type: bool
   resource_definition:
     aliases:
     - definition
@@ -78,7 +85,10 @@ options:
     type: dict
   src:
     description:
-    - The path or the http(s) URL of a YAML or JSON manifest.
+    - A YAML or JSON manifest, by path or http(s) URL; a folder; or a list of these.
+    - >-
+      A folder gives its C(.yaml), C(.yml) and C(.json) files in name order, or else what
+      kustomize or kubectl builds from its kustomization.
     - >-
       On a local connection a path is looked for as C(ansible.builtin.copy) does, and may be
       vaulted. On any other it is a path on the host.
@@ -100,6 +110,70 @@ options:
     description:
     - How the Service is reached. A new one is C(ClusterIP) unless this says otherwise.
     type: str
+  wait:
+    default: false
+    description:
+    - Wait until the object has rolled out, or is gone.
+    - >-
+      Deployments, StatefulSets and DaemonSets follow the rules of C(kubectl rollout status); a
+      Pod must be ready and a Job complete. Other kinds return at once. A failed Job or Pod, or
+      a passed progress deadline, fails at once.
+    type: bool
+  wait_condition:
+    description:
+    - With C(wait), wait for this entry of C(status.conditions) in place of the rollout.
+    suboptions:
+      reason:
+        description:
+        - The reason that it must give.
+        type: str
+      status:
+        choices:
+        - "True"
+        - "False"
+        - Unknown
+        default: "True"
+        description:
+        - The status that it must have.
+        type: str
+      type:
+        description:
+        - The condition's type, such as C(Available). If it is empty, C(wait_condition) is ignored.
+        type: str
+    type: dict
+  wait_fields:
+    description:
+    - >-
+      Wait until all of these fields exist, or have their values, in place of the rollout.
+      Implies C(wait).
+    elements: dict
+    suboptions:
+      path:
+        description:
+        - A JSONPath as C(kubectl wait) takes it, such as C(.status.phase).
+        required: true
+        type: str
+      value:
+        description:
+        - The value to wait for. Without it the field need only exist.
+        type: raw
+    type: list
+  wait_ready:
+    default: false
+    description:
+    - "Wait until the object is really usable, whatever its kind: a claim bound, a LoadBalancer given an
+       address, a custom resource C(Ready) at its current generation. Implies C(wait)."
+    type: bool
+  wait_sleep:
+    default: 5
+    description:
+    - The seconds between polls, for an account that may not watch.
+    type: int
+  wait_timeout:
+    default: 120
+    description:
+    - The seconds after which a wait fails.
+    type: int
 short_description: Create, update and delete a Service
 """
 
@@ -130,6 +204,13 @@ EXAMPLES = r"""
     definition:
       spec:
         clusterIP: None
+
+- name: Get a load balancer, and wait for its address
+  ferrokube.core.k8s_service:
+    name: web
+    namespace: shop
+    type: LoadBalancer
+    wait_ready: true
 """
 
 RETURN = r"""
@@ -138,6 +219,13 @@ changed:
   - Whether this task altered an object.
   returned: success
   type: bool
+diagnosis:
+  description:
+  - "After a failed wait: the object's C(kind), C(namespace), C(name) and C(state), the likeliest C(cause),
+     its C(finalizers), its unready C(pods) (C(name), C(container), C(reason), C(message), C(exit_code),
+     C(log)) and recent warning C(events)."
+  returned: when it applies
+  type: dict
 diff:
   description:
   - In diff mode, the object before and after as YAML; a list of these for several objects.
@@ -157,12 +245,19 @@ error:
   type: dict
 method:
   description:
-  - "How the object was written: C(create), C(update), C(apply), C(replace) or C(delete)."
+  - "How the object was written: C(create), C(update), C(apply), C(replace), C(recreate) or C(delete)."
   returned: when it applies
   type: str
 msg:
   description:
   - Why the object was passed over.
+  returned: when it applies
+  type: str
+reason:
+  description:
+  - >-
+    The HTTP reason with which the server refused a request, such as C(Conflict) or
+    C(Forbidden).
   returned: when it applies
   type: str
 result:
