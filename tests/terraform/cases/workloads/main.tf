@@ -276,7 +276,8 @@ resource "kubernetes_deployment" "full" {
             volume_claim_template {
               metadata { labels = local.labels }
               spec {
-                access_modes = ["ReadWriteOnce"]
+                access_modes       = ["ReadWriteOnce"]
+                storage_class_name = "tf-compare-none"
                 resources {
                   requests = { storage = "1Gi" }
                 }
