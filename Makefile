@@ -10,6 +10,8 @@ VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
 PACKAGE := dist/ferrokube-core-$(VERSION).tar.gz
 PLATFORM := $(shell uname -sm | tr 'A-Z ' 'a-z-' | sed 's/arm64/aarch64/; s/amd64/x86_64/')
 STATIC := $(if $(filter linux-%,$(PLATFORM)),-C target-feature=+crt-static)
+# Python without the ending, which the tools would not find.
+SCRIPTS := tests/compare/run tests/terraform/compare
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 
 export PATH := $(VENV)/bin:$(PATH)
@@ -28,8 +30,8 @@ test: cluster-prerequisites lint unit live sanity
 lint: prerequisites $(VENV)/ready
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
-	$(VENV)/bin/ruff check .
-	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/ruff check . $(SCRIPTS)
+	$(VENV)/bin/ruff format --check . $(SCRIPTS)
 	$(VENV)/bin/mypy plugins tests/cluster
 	MYPYPATH=tests/bench $(VENV)/bin/mypy tests/bench
 

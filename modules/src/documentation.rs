@@ -1,21 +1,30 @@
 //! The files that `ansible-doc` reads.
 
 use raw_module::docs::{self, Fragment};
+use raw_module::schema::of_options;
 
 use crate::options::connection::Connection;
+use crate::options::source::Source;
+use crate::options::wait::WaitOptions;
 
 const AUTHOR: &str = "The ferrokube project (!UNKNOWN)";
 
 /// Each generated file's path within the collection, and its text.
 pub fn files() -> Vec<(String, String)> {
-    let connection =
-        Fragment { name: "ferrokube.core.connection".into(), options: raw_module::schema::of_options::<Connection>() };
-    let mut files = vec![("plugins/doc_fragments/connection.py".to_owned(), connection.render())];
-    let fragments = [connection];
-    files.extend(
-        crate::ALL
-            .iter()
-            .map(|module| (format!("plugins/modules/{}.py", module.name), docs::render(module, AUTHOR, &fragments))),
-    );
+    let groups = [
+        ("connection", of_options::<Connection>()),
+        ("source", of_options::<Source>()),
+        ("wait", of_options::<WaitOptions>()),
+    ];
+    let mut files = Vec::new();
+    let mut fragments = Vec::new();
+    for (name, options) in groups {
+        let fragment = Fragment { name: format!("ferrokube.core.{name}"), options };
+        files.push((format!("plugins/doc_fragments/{name}.py"), fragment.render()));
+        fragments.push(fragment);
+    }
+    for module in crate::ALL {
+        files.push((format!("plugins/modules/{}.py", module.name), docs::render(module, AUTHOR, &fragments)));
+    }
     files
 }

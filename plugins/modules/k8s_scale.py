@@ -19,6 +19,7 @@ description:
   parallelism of a Job.
 extends_documentation_fragment:
 - ferrokube.core.connection
+- ferrokube.core.source
 module: k8s_scale
 options:
   api_version:
@@ -76,28 +77,10 @@ options:
     - The number of replicas to end with.
     required: true
     type: int
-  resource_definition:
-    aliases:
-    - definition
-    - inline
-    description:
-    - "One or more objects: a dictionary, a list, or YAML or JSON text."
-    - Cannot be given with C(src).
-    type: raw
   resource_version:
     description:
     - Scale only an object that has this C(metadata.resourceVersion) now.
     type: str
-  src:
-    description:
-    - A YAML or JSON manifest, by path or http(s) URL; a folder; or a list of these.
-    - >-
-      A folder gives its C(.yaml), C(.yml) and C(.json) files in name order, or else what
-      kustomize or kubectl builds from its kustomization.
-    - >-
-      On a local connection a path is looked for as C(ansible.builtin.copy) does, and may be
-      vaulted. On any other it is a path on the host.
-    type: raw
   wait:
     default: true
     description:

@@ -19,6 +19,8 @@ description:
   hold one Service.
 extends_documentation_fragment:
 - ferrokube.core.connection
+- ferrokube.core.source
+- ferrokube.core.wait
 module: k8s_service
 options:
   apply:
@@ -71,28 +73,10 @@ options:
       Where the server refuses a change because a field is immutable, delete the object and
       create it from the definition. A dry run first shows that the new object is valid.
     type: bool
-  resource_definition:
-    aliases:
-    - definition
-    - inline
-    description:
-    - "One or more objects: a dictionary, a list, or YAML or JSON text."
-    - Cannot be given with C(src).
-    type: raw
   selector:
     description:
     - The labels of the Pods that receive the traffic.
     type: dict
-  src:
-    description:
-    - A YAML or JSON manifest, by path or http(s) URL; a folder; or a list of these.
-    - >-
-      A folder gives its C(.yaml), C(.yml) and C(.json) files in name order, or else what
-      kustomize or kubectl builds from its kustomization.
-    - >-
-      On a local connection a path is looked for as C(ansible.builtin.copy) does, and may be
-      vaulted. On any other it is a path on the host.
-    type: raw
   state:
     choices:
     - present
@@ -110,70 +94,6 @@ options:
     description:
     - How the Service is reached. A new one is C(ClusterIP) unless this says otherwise.
     type: str
-  wait:
-    default: false
-    description:
-    - Wait until the object has rolled out, or is gone.
-    - >-
-      Deployments, StatefulSets and DaemonSets follow the rules of C(kubectl rollout status); a
-      Pod must be ready and a Job complete. Other kinds return at once. A failed Job or Pod, or
-      a passed progress deadline, fails at once.
-    type: bool
-  wait_condition:
-    description:
-    - With C(wait), wait for this entry of C(status.conditions) in place of the rollout.
-    suboptions:
-      reason:
-        description:
-        - The reason that it must give.
-        type: str
-      status:
-        choices:
-        - "True"
-        - "False"
-        - Unknown
-        default: "True"
-        description:
-        - The status that it must have.
-        type: str
-      type:
-        description:
-        - The condition's type, such as C(Available). If it is empty, C(wait_condition) is ignored.
-        type: str
-    type: dict
-  wait_fields:
-    description:
-    - >-
-      Wait until all of these fields exist, or have their values, in place of the rollout.
-      Implies C(wait).
-    elements: dict
-    suboptions:
-      path:
-        description:
-        - A JSONPath as C(kubectl wait) takes it, such as C(.status.phase).
-        required: true
-        type: str
-      value:
-        description:
-        - The value to wait for. Without it the field need only exist.
-        type: raw
-    type: list
-  wait_ready:
-    default: false
-    description:
-    - "Wait until the object is really usable, whatever its kind: a claim bound, a LoadBalancer given an
-       address, a custom resource C(Ready) at its current generation. Implies C(wait)."
-    type: bool
-  wait_sleep:
-    default: 5
-    description:
-    - The seconds between polls, for an account that may not watch.
-    type: int
-  wait_timeout:
-    default: 120
-    description:
-    - The seconds after which a wait fails.
-    type: int
 short_description: Create, update and delete a Service
 """
 

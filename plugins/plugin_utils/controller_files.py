@@ -35,10 +35,14 @@ def locate(action: ActionBase, args: Json) -> None:
     kubeconfig = args.get("kubeconfig")
     if isinstance(kubeconfig, str) and "\n" not in kubeconfig and not kubeconfig.lstrip().startswith("{"):
         args["kubeconfig"] = ":".join(str(find(path)) for path in kubeconfig.split(":"))
-    to_copy = args.get("local_path") if args.get("state") != "from_pod" else None
-    if isinstance(to_copy, str) and (found := _search(action, to_copy)):
-        # A final slash means a folder's contents.
-        args["local_path"] = os.path.join(found, "") if to_copy.endswith("/") else _decrypted(action, found)
+    if "local_path" in args and args.get("state") != "from_pod":
+        args["local_path"] = _on_disk(action, args["local_path"])
+    if args["_ferrokube_module"] == "k8s_terraform":
+        for option in args.keys() & {"path", "var_files"}:
+            given = args[option]
+            args[option] = (
+                [_on_disk(action, path) for path in given] if isinstance(given, list) else _on_disk(action, given)
+            )
     if vaulted:
         args["_ferrokube_files"] = vaulted
 
@@ -50,10 +54,13 @@ def _search(action: ActionBase, path: str) -> str | None:
         return None
 
 
-def _decrypted(action: ActionBase, path: str) -> str:
-    """A copy is streamed from disk, so a vaulted file is opened into a folder that Ansible removes on exit."""
+def _on_disk(action: ActionBase, given: object) -> object:
+    """For a module that reads from disk itself. A vaulted file is opened into a folder that Ansible removes on exit."""
+    if not isinstance(given, str) or not (path := _search(action, given)):
+        return given
     if not _is_vaulted(path):
-        return path
+        # A final slash means a folder's contents.
+        return os.path.join(path, "") if given.endswith("/") else path
     copy = os.path.join(tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP), os.path.basename(path))
     with open(copy, "wb") as file:
         file.write(action._loader._get_file_contents(path)[0])

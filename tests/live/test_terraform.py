@@ -95,3 +95,14 @@ def test_module_and_lookup_agree_in_a_play(ansible, infra):
 def test_the_lookup_fails_with_the_cause(ansible, infra):
     task = {"debug": {"msg": "{{ query('ferrokube.core.terraform', 'infra', vars={'greting': 1}) }}"}}
     assert "did you mean var.greeting?" in ansible.play([task], fails=True)
+
+
+def test_the_module_searches_as_the_lookup_does_and_opens_vaulted_variables(ansible, infra, tmp_path):
+    (tmp_path / "files").mkdir()
+    infra.rename(tmp_path / "files/infra")
+    (tmp_path / "files/prod.tfvars").write_text('greeting = "from the vault"')
+    (tmp_path / "password").write_text("open sesame")
+    vault = ["--vault-password-file", "password"]
+    ansible.run("ansible-vault", "encrypt", *vault, "files/prod.tfvars")
+    task = {"ferrokube.core.k8s_terraform": {"path": "infra", "var_files": ["prod.tfvars"]}}
+    assert '"greeting": "from the vault"' in ansible.play([task], "-v", *vault)
