@@ -16,6 +16,7 @@ pub const EXAMPLES: &str = include_str!("examples/k8s_exec.yml");
 ///
 /// The task fails if the command's exit code is not 0. As in kubernetes.core, the command runs in check mode too.
 #[derive(Deserialize, JsonSchema)]
+#[schemars(extend("x-check-mode" = "ignored"))]
 pub struct Args {
     #[serde(flatten)]
     connection: Connection,

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 attributes:
   check_mode:
     description: Predicts its result and changes nothing.
-    support: full
+    support: none
   diff_mode:
     description: Shows what it changes.
     support: none

@@ -11,7 +11,8 @@
 //! | `writeOnly` | Its value is a secret |
 //! | `format: path` | `~` and `$VARIABLES` in it are expanded |
 //!
-//! On the options' struct, `x-check-mode: false` skips the module in check mode.
+//! On the options' struct, `x-check-mode: false` skips the module in check mode, and `"ignored"` documents that it
+//! runs all the same.
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
