@@ -482,6 +482,8 @@ resource "kubernetes_pod_v1" "single" {
     service_account_name            = kubernetes_default_service_account_v1.this.metadata[0].name
     scheduler_name                  = "none"
     automount_service_account_token = false
+    # Stated here, since the server would copy the account's from a cache that may lag behind.
+    image_pull_secrets { name = "pull" }
     container {
       name  = "a"
       image = "a"
