@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from objects import config_map, custom_kind, workload
@@ -17,7 +18,7 @@ def names(reply):
 def folder(tmp_path):
     (tmp_path / "my app" / "nested").mkdir(parents=True)
     for file in ("b.yml", "a.json", "c.yaml", ".hidden.yaml", "notes.txt", "nested/d.yaml"):
-        (tmp_path / "my app" / file).write_text(json.dumps(config_map(file.strip(".").split("/")[-1][0])))
+        (tmp_path / "my app" / file).write_text(json.dumps(config_map(Path(file).name.strip(".")[0])))
     return tmp_path / "my app"
 
 
