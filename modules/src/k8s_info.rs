@@ -133,7 +133,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 /// The worst verdict among `objects`, and whose it is. In a `selection`, a Pod that ends will be replaced.
 fn judge(goal: &Goal, objects: &[Value], selection: bool) -> (Verdict, Option<usize>) {
     let verdict = |object: &Value| match goal.verdict(object) {
-        _ if selection && object.kind() == "Pod" && !object.meta("deletionTimestamp").is_empty() => {
+        _ if selection && object.kind() == "Pod" && object.is_terminating() => {
             Verdict::Waiting("it is being deleted".into())
         }
         Verdict::Failed(why) if selection && object.kind() == "Pod" => Verdict::Waiting(why),

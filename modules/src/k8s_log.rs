@@ -133,7 +133,7 @@ async fn first_pod(cluster: &Cluster, namespace: &str, selector: &Selector) -> R
     let (resource, labels) = (container::pods(), selector.as_str());
     let pods = cluster.read(Query { labels, ..Query::all(&resource, namespace) }).await;
     let pods = pods.with_context(|| format!("Failed to list the Pods in {namespace}"))?;
-    let rank = |pod: &&Value| (pod["status"]["phase"] == "Pending", !pod.meta("deletionTimestamp").is_empty());
+    let rank = |pod: &&Value| (pod["status"]["phase"] == "Pending", pod.is_terminating());
     let first = pods.iter().min_by_key(rank);
     Ok(first.with_context(|| format!("No pods in namespace {namespace} matched selector {labels}"))?.name().into())
 }

@@ -62,7 +62,7 @@ impl Waiter<'_> {
         };
         let followed = self.cluster.follow(query, patience, &done).await;
         let seconds = self.seconds();
-        let Followed { objects, outage, .. } = match followed.with_context(|| format!("{subject}: Failed to wait")) {
+        let Followed { objects, outage } = match followed.with_context(|| format!("{subject}: Failed to wait")) {
             Ok(followed) => followed,
             Err(error) => return Waited { objects: None, failure: Some(failure(self.task, &error)), seconds },
         };

@@ -112,8 +112,8 @@ impl Cluster {
         self.dry_run.get()
     }
 
-    /// kube's client with current credentials, for WebSockets. It has no deadlines and no retries.
-    pub async fn kube_client(&self) -> Result<kube::Client> {
+    /// kube's client with current credentials. It has no deadlines and no retries.
+    pub(crate) async fn kube_client(&self) -> Result<kube::Client> {
         let mut session = self.session.lock().await;
         if session.expires.is_some_and(|expires| expires <= Timestamp::now()) {
             *session = Session::open(&self.endpoint, self.policy, &*self.observer).await.map_err(Error::other)?;

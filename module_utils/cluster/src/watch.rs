@@ -31,8 +31,6 @@ pub struct Patience {
 /// How following ended.
 #[derive(Default)]
 pub struct Followed {
-    /// Whether the predicate came to hold.
-    pub settled: bool,
     /// The objects as last seen; `None` if no read succeeded.
     pub objects: Option<Vec<Value>>,
     /// The fault that was still keeping the objects from view at the deadline.
@@ -59,7 +57,7 @@ impl Cluster {
             Ok(outcome) => outcome?,
             Err(_) => match timeout(LAST_LOOK, self.read(query)).await {
                 Ok(Ok(objects)) => {
-                    return Ok(Followed { settled: done(&objects), objects: Some(objects), outage: None });
+                    return Ok(Followed { objects: Some(objects), outage: None });
                 }
                 Ok(Err(error)) if !error.is_transient() && !error.is_not_found() => return Err(error),
                 _ => {
@@ -70,7 +68,7 @@ impl Cluster {
                 }
             },
         }
-        Ok(Followed { settled: true, ..followed })
+        Ok(followed)
     }
 
     async fn until_done(

@@ -18,4 +18,4 @@ pub mod validate;
 mod yaml;
 
 pub use load::{Loaded, MAX_BYTES, load, read_file, to_yaml};
-pub use object::{LAST_APPLIED, Object, ObjectId, items, text};
+pub use object::{LAST_APPLIED, Object, ObjectId, items, spelled, text};

@@ -12,6 +12,11 @@ pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
+/// The text in `value`; anything else as JSON.
+pub fn spelled(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 /// The items in `value`; none for anything but a list.
 pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
@@ -53,6 +58,11 @@ pub trait Object {
     /// `metadata.resourceVersion`.
     fn resource_version(&self) -> &str {
         self.meta("resourceVersion")
+    }
+
+    /// Whether its deletion has begun.
+    fn is_terminating(&self) -> bool {
+        !self.meta("deletionTimestamp").is_empty()
     }
 
     /// Sets a field of `metadata`.

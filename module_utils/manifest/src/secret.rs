@@ -29,7 +29,7 @@ pub fn fold_string_data(object: &mut Value) {
 /// Each value of a Secret, both encoded and clear.
 pub fn values(object: &Value) -> Vec<String> {
     let entries = |field: &str| object[field].as_object().into_iter().flatten().filter(|_| is_secret(object));
-    let spelled = |(_, value): (&String, &Value)| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let spelled = |(_, value): (&String, &Value)| crate::spelled(value);
     let encoded = entries("data").filter(|(_, value)| !value.is_null()).map(spelled).flat_map(|encoded| {
         let clear = BASE64_STANDARD.decode(&encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
         clear.into_iter().chain([encoded])

@@ -5,6 +5,7 @@ use jsonpath_rust::parser::model::JpQuery;
 use jsonpath_rust::parser::parse_json_path;
 use jsonpath_rust::query::js_path_process;
 use manifest::secret::is_secret;
+use manifest::spelled;
 use serde_json::Value;
 
 use crate::ready::Verdict;
@@ -30,7 +31,6 @@ impl FieldTest {
         let selected = js_path_process(&self.query, object).unwrap_or_default();
         let found: Vec<_> = selected.into_iter().map(|field| field.val()).filter(|field| !field.is_null()).collect();
         // Templates turn numbers and booleans into text, and YAML turns True into a boolean.
-        let spelled = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let same = |field: &Value, wanted: &Value| match field.is_boolean() || wanted.is_boolean() {
             true => spelled(field).eq_ignore_ascii_case(&spelled(wanted)),
             false => spelled(field) == spelled(wanted),

@@ -181,7 +181,7 @@ pub(crate) fn in_state(object: &Value, name: &str, status: &str, reason: Option<
     if found.is_null() {
         return Verdict::Waiting(format!("it has no condition {name}"));
     }
-    let actual = found["status"].as_str().map_or_else(|| found["status"].to_string(), str::to_owned);
+    let actual = manifest::spelled(&found["status"]);
     let differs = !actual.eq_ignore_ascii_case(status) || reason.is_some_and(|reason| found["reason"] != reason);
     let observed = found["observedGeneration"].as_i64().or(object["status"]["observedGeneration"].as_i64());
     Verdict::unless(differs, || {

@@ -9,7 +9,7 @@ use crate::ready::{Verdict, at_least, condition, count, current, explain, in_sta
 pub(crate) fn verdict(object: &Value) -> Verdict {
     let raised = |name| Some(condition(object, name)).filter(|found| found["status"] == "True");
     let is_current = |found: &&Value| current(object, found["observedGeneration"].as_i64()) == Verdict::Ready;
-    Verdict::unless(!object.meta("deletionTimestamp").is_empty(), || "it is being deleted".into())
+    Verdict::unless(object.is_terminating(), || "it is being deleted".into())
         .and(|| current(object, object["status"]["observedGeneration"].as_i64()))
         .and(|| match (raised("Stalled").filter(is_current), raised("Reconciling")) {
             (Some(stalled), _) => Verdict::Failed(format!("it has stalled: {}", explain(stalled))),

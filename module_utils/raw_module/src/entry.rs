@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::reply::{Failure, render, render_failure};
 use crate::task::Task;
@@ -103,10 +103,6 @@ fn run(module: &Module, given: Value, task: &Task, siblings: &[Module]) -> Resul
     let schema = (module.options)();
     let mut given = options::normalize(given, &schema, task);
     validate::validate(&given, &schema, module.name, siblings).map_err(|faults| Failure::new(task, faults))?;
-    if task.check_mode && schema["x-check-mode"] == false {
-        let message = format!("{} does not support check mode", module.name);
-        return Ok(render(&json!({"changed": false, "skipped": true, "msg": message}), task));
-    }
     options::fill_defaults(&mut given, &schema);
     (module.run)(given, task)
 }

@@ -11,8 +11,7 @@
 //! | `writeOnly` | Its value is a secret |
 //! | `format: path` | `~` and `$VARIABLES` in it are expanded |
 //!
-//! On the options' struct, `x-check-mode: false` skips the module in check mode, and `"ignored"` documents that it
-//! runs all the same.
+//! On the options' struct, `x-check-mode: "ignored"` documents that the module acts in check mode too.
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;

@@ -20,7 +20,7 @@ impl Reconciler<'_> {
         attempted: Option<&Value>,
     ) -> Result<Option<Value>> {
         let Some(live) = live else { return Ok(None) };
-        let under_way = is_terminating(live) && self.intent.delete == DeleteOptions::default();
+        let under_way = live.is_terminating() && self.intent.delete == DeleteOptions::default();
         if under_way || attempted.is_some_and(|attempted| attempted.meta("uid") != live.meta("uid")) {
             return Ok(None);
         }
@@ -48,7 +48,7 @@ impl Reconciler<'_> {
         }
         let grace = |object: &Value| object["metadata"]["deletionGracePeriodSeconds"].as_i64();
         let hastened = |before: &Value| answer.as_ref().is_some_and(|answer| grace(answer) != grace(before));
-        let changed = before.as_ref().is_some_and(|before| !is_terminating(before) || hastened(before));
+        let changed = before.as_ref().is_some_and(|before| !before.is_terminating() || hastened(before));
         let mut outcome = Outcome { changed, method: Some(Method::Delete), ..Outcome::unchanged(answer.or(live)) };
         outcome.show_diff(self.task, before.as_ref(), None, &self.intent.hidden);
         match before {
@@ -61,8 +61,4 @@ impl Reconciler<'_> {
         }
         outcome
     }
-}
-
-fn is_terminating(object: &Value) -> bool {
-    !object.meta("deletionTimestamp").is_empty()
 }

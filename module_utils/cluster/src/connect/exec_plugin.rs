@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use base64::prelude::*;
-use manifest::{items, text};
+use manifest::{items, spelled, text};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
@@ -19,7 +19,6 @@ pub(crate) async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Obse
     let name = text(&exec["command"]);
     let plugin = format!("The credential plugin {name}");
     ensure!(exec["interactiveMode"] != "Always", "{plugin} needs a terminal, which a task does not have");
-    let spelled = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let mut command = Command::new(if name.contains('/') { endpoint.user.resolve(name) } else { name.into() });
     command.args(items(&exec["args"]).iter().map(spelled)).stdin(Stdio::null()).kill_on_drop(true);
     command.envs(items(&exec["env"]).iter().map(|variable| (text(&variable["name"]), spelled(&variable["value"]))));

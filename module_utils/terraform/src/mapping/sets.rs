@@ -52,7 +52,7 @@ pub(super) fn arrange(members: &mut Vec<Json>, spelling: Spelling) {
 }
 
 fn spell(member: &Json, how: Spelling) -> String {
-    let bare = |value: &Json| value.as_str().map_or_else(|| value.to_string(), String::from);
+    let bare = manifest::spelled;
     match how {
         Spelling::Bare => bare(member),
         Spelling::Terminated => bare(member) + ";",
