@@ -133,8 +133,3 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let failure = copied.err().map(|error| outcome::failure(task, &error.context(subject)));
     Ok(Output { changed, result: failure.is_none().then_some(result), failure })
 }
-
-/// The name that a copy of `path` has inside a folder; `None` where the path stands for a folder's contents.
-fn own_name(path: &str) -> Option<&str> {
-    path.rsplit('/').next().filter(|name| !matches!(*name, "" | "." | ".."))
-}

@@ -1,11 +1,11 @@
 //! The module `k8s_terraform`.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use host::file::{self, Mode, Owner};
 use raw_module::{Diff, Task};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -95,29 +95,24 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
 /// Replaces `dest` in one step, unless it is right already.
 fn save(dest: &Path, resources: &[Resource], task: &Task) -> Result<(bool, Option<Diff>)> {
-    // Through a symbolic link, not over it.
-    let target = dest.canonicalize().or_else(|_| std::path::absolute(dest))?;
-    let (before, old_mode) = match target.metadata() {
+    let target = file::follow_links(dest)?;
+    let before = match target.metadata() {
         Ok(metadata) => {
             ensure!(metadata.is_file(), "it is not a regular file");
-            (Some(fs::read(&target)?), Some(metadata.permissions().mode() & 0o777))
+            Some(fs::read(&target)?)
         }
-        Err(error) if error.kind() == ErrorKind::NotFound => (None, None),
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
         Err(error) => return Err(error.into()),
     };
     let after = document::render(resources);
     if before.as_deref() == Some(after.as_bytes()) {
         return Ok((false, None));
     }
+    // In check mode an earlier task may only have predicted the folder.
     if !task.check_mode {
-        let folder = target.parent().filter(|folder| folder.is_dir()).context("its folder does not exist")?;
-        let allowed = if resources.iter().any(|resource| resource.is_sensitive) { 0o600 } else { 0o666 };
-        let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(allowed)).tempfile_in(folder)?;
-        if let Some(mode) = old_mode {
-            file.as_file().set_permissions(fs::Permissions::from_mode(mode & allowed))?;
-        }
-        file.write_all(after.as_bytes())?;
-        file.persist(&target)?;
+        ensure!(file::folder_of(&target).is_dir(), "its folder does not exist");
+        let widest = if resources.iter().any(|resource| resource.is_sensitive) { 0o600 } else { 0o666 };
+        file::replace(&target, after.as_bytes(), Mode::AtMost(widest), Owner::KeptIfAllowed)?;
     }
     let diff = task.diff.then(|| {
         let (before, after) = document::for_diff(&String::from_utf8_lossy(&before.unwrap_or_default()), resources);

@@ -4,7 +4,6 @@ mod batch;
 mod container;
 mod diagnose;
 pub mod documentation;
-pub mod host_cache;
 mod options;
 mod outcome;
 mod prune;
@@ -58,6 +57,7 @@ mod k8s_service;
 mod k8s_taint;
 mod k8s_terraform;
 mod kubeconfig;
+mod kustomize;
 
 modules! {
     k8s => K8S,
@@ -77,7 +77,7 @@ modules! {
 }
 
 /// What the lookups and filters call. No task can name these, so they have no documentation.
-pub const FOR_PLUGINS: &[Module] = &[module!(hashed_name, ""), module!(k8s_lookup, "")];
+pub const FOR_PLUGINS: &[Module] = &[module!(hashed_name, ""), module!(k8s_lookup, ""), module!(kustomize, "")];
 
 fn block_on<T>(task: &Task, run: impl Future<Output = anyhow::Result<T>>) -> Result<T, Failure> {
     let runtime = tokio::runtime::Builder::new_current_thread()

@@ -50,10 +50,7 @@ _list:
 
 # ansible-test wants the documentation before the imports.
 # ruff: noqa: E402
-import os
 import shlex
-import shutil
-import subprocess
 from collections.abc import Mapping
 from typing import Any
 
@@ -61,7 +58,9 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
-SUBCOMMANDS = {"kustomize": "build", "kubectl": "kustomize"}
+from ..plugin_utils.ask import ask
+
+OPTIONS = ("dir", "binary_path", "opt_dirs", "enable_helm")
 
 
 class LookupModule(LookupBase):
@@ -69,37 +68,9 @@ class LookupModule(LookupBase):
         if terms:
             Display().warning("The lookup kustomize ignores unnamed arguments; give the folder as dir.")
         self.set_options(direct={name: value for name, value in options.items() if value is not None})
-        program = self.get_option("binary_path") or _find_program(self.get_option("opt_dirs") or [])
-        folder = self.get_option("dir")
-        tool = next((tool for tool in SUBCOMMANDS if tool in os.path.basename(program)), None)
-        if tool is None:
-            raise AnsibleLookupError(f"binary_path {program} is neither kustomize nor kubectl.")
-        flags = ["--enable-helm"] if self.get_option("enable_helm") else []
-        environment = os.environ | _variables(self.get_option("environment"))
-        try:
-            done = subprocess.run(
-                [program, SUBCOMMANDS[tool], folder, *flags],
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                check=False,
-            )
-        except OSError as error:
-            raise AnsibleLookupError(f"Cannot run {program}: {error.strerror}") from None
-        remarks = " ".join(done.stderr.decode(errors="replace").split())
-        if done.returncode:
-            raise AnsibleLookupError(f"kustomize command failed with exit code {done.returncode}: {remarks}")
-        if remarks:
-            Display().warning(f"{tool}: {remarks}")
-        return [done.stdout.decode(errors="surrogateescape")]
-
-
-def _find_program(folders: list[str]) -> str:
-    search_path = os.pathsep.join([*folders, *os.get_exec_path()])
-    for tool in SUBCOMMANDS:
-        if found := shutil.which(tool, path=search_path):
-            return found
-    raise AnsibleLookupError("Failed to find required executable 'kubectl' or 'kustomize'; set binary_path.")
+        lookup = {name: self.get_option(name) for name in OPTIONS}
+        lookup["environment"] = _variables(self.get_option("environment"))
+        return [ask("kustomize", {"lookup": lookup}, AnsibleLookupError)["manifest"]]
 
 
 def _variables(given: object) -> dict[str, str]:

@@ -48,9 +48,8 @@ from typing import Any  # noqa: E402
 
 from ansible.errors import AnsibleLookupError  # noqa: E402
 from ansible.plugins.lookup import LookupBase  # noqa: E402
-from ansible.utils.display import Display  # noqa: E402
 
-from ..plugin_utils import binary  # noqa: E402
+from ..plugin_utils.ask import ask  # noqa: E402
 
 Json = dict[str, Any]
 OPTIONS = ("vars", "var_files", "values", "provider")
@@ -61,7 +60,7 @@ class LookupModule(LookupBase):
         if unknown := sorted(kwargs.keys() - set(OPTIONS)):
             raise AnsibleLookupError(f"Unsupported options: {', '.join(unknown)}. Supported: {', '.join(OPTIONS)}")
         self.set_options(direct=kwargs)
-        options = binary.plain({name: self.get_option(name) for name in OPTIONS})
+        options = {name: self.get_option(name) for name in OPTIONS}
         options["var_files"] = [self._find(path, variables) for path in options["var_files"] or []]
         return [item for term in terms for item in self._convert(options | {"path": self._find(term, variables)})]
 
@@ -71,9 +70,4 @@ class LookupModule(LookupBase):
         return str(self.find_file_in_search_path(variables or {}, "files", expanded, ignore_missing=True) or path)
 
     def _convert(self, options: Json) -> list[Json]:
-        reply = binary.run_here({"_ferrokube_module": "k8s_terraform", **options}, {}, self._loader.get_basedir())
-        for warning in reply.get("warnings", []):
-            Display().warning(warning)
-        if reply.get("failed"):
-            raise AnsibleLookupError(reply["msg"])
-        return list(reply["resources"])
+        return list(ask("k8s_terraform", options, AnsibleLookupError, self._loader.get_basedir())["resources"])

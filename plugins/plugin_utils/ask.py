@@ -9,8 +9,8 @@ from ansible.utils.display import Display
 from . import binary
 
 
-def ask(entry_point: str, options: binary.Json, error: type[AnsibleError]) -> binary.Json:
-    reply = binary.run_here(binary.plain(options) | {"_ferrokube_module": entry_point}, {})
+def ask(entry_point: str, options: binary.Json, error: type[AnsibleError], folder: str | None = None) -> binary.Json:
+    reply = binary.run_here(binary.plain(options) | {"_ferrokube_module": entry_point}, {}, folder)
     for warning in reply.get("warnings", []):
         Display().warning(warning)
     if reply.get("failed"):

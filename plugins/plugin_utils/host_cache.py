@@ -1,7 +1,7 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Runs the binary on a managed host, from a copy that the host keeps in ~/.ferrokube under its SHA-256.
 
-On a miss the binary takes Ansible's normal path, and installs itself (modules/src/host_cache.rs).
+On a miss the binary takes Ansible's normal path, and installs itself (module_utils/host/src/binary_cache.rs).
 """
 
 from __future__ import annotations

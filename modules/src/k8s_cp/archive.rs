@@ -9,8 +9,6 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use tar::{Archive, Entry, EntryType};
 
-use super::local;
-
 /// Enough of an entry to tell whether it needs copying.
 #[derive(PartialEq)]
 pub enum Fingerprint {
@@ -31,7 +29,7 @@ pub fn survey(tar: &mut dyn Read) -> Survey {
             EntryType::Symlink => Fingerprint::Link(entry.link_name()?.unwrap_or_default().into()),
             EntryType::Regular => {
                 let (mode, size) = (entry.header().mode()? & 0o777, entry.size());
-                Fingerprint::File { mode, size, digest: local::digest(&mut entry)? }
+                Fingerprint::File { mode, size, digest: host::file::sha256(&mut entry)? }
             }
             _ => Fingerprint::Other,
         };

@@ -8,8 +8,9 @@ use anyhow::{Context, Result, bail};
 use raw_module::Task;
 use tempfile::TempDir;
 
+use super::local::own_name;
 use super::remote::{Found, Remote};
-use super::{archive, install, local, own_name, pipe};
+use super::{archive, install, pipe};
 
 pub async fn run(remote: &Remote<'_>, local_path: &Path, task: &Task, changed: &mut bool) -> Result<()> {
     let wants_folder = local_path.as_os_str().as_encoded_bytes().ends_with(b"/");
@@ -69,6 +70,6 @@ async fn fetch(remote: &Remote<'_>, fetched: PathBuf, task: &Task) -> Result<()>
 
 /// Whether an earlier run has made `folder` as the copy of `fetched`.
 fn is_copy(fetched: &Path, folder: &Path) -> Result<bool> {
-    let has_files = local::walk(fetched)?.iter().any(|(_, metadata)| metadata.is_file());
+    let has_files = host::folder::walk(fetched)?.iter().any(|(_, metadata)| metadata.is_file());
     Ok(has_files && install::plan(fetched, folder).is_ok_and(|steps| steps.is_empty()))
 }

@@ -6,8 +6,10 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use host::file::sha256;
+use host::folder::{beneath, walk};
 
-use super::local::{beneath, digest, open, walk};
+use super::local::open;
 
 pub enum Step {
     MakeFolder(PathBuf),
@@ -28,7 +30,7 @@ pub fn plan(fetched: &Path, destination: &Path) -> Result<Vec<Step>> {
             None => steps.push(Step::Move { from, to, replaces: None }),
             Some(old) if old.is_dir() && new.is_dir() => {}
             Some(old) if old.is_file() && new.is_file() => {
-                if old.len() != new.len() || digest(open(&from)?)? != digest(open(&to)?)? {
+                if old.len() != new.len() || sha256(open(&from)?)? != sha256(open(&to)?)? {
                     steps.push(Step::Move { from, to, replaces: Some(old) });
                 }
             }

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
+use host::folder::{beneath, walk};
 use raw_module::Task;
 use tar::{Builder, EntryType, Header};
 
 use super::archive::Fingerprint;
-use super::{local, own_name};
+use super::local::{self, own_name};
 
 pub struct Source {
     /// Its name inside a folder; `None` for `content`, and for the contents of a folder.
@@ -49,8 +50,8 @@ impl Source {
         let is_missing = fs::metadata(path).is_err_and(|error| error.kind() == ErrorKind::NotFound);
         ensure!(!is_missing, "{path} does not exist in local filesystem");
         let mut items = Vec::new();
-        for (name, metadata) in local::walk(Path::new(path))? {
-            let path = local::beneath(Path::new(path), &name);
+        for (name, metadata) in walk(Path::new(path))? {
+            let path = beneath(Path::new(path), &name);
             let (kind, size, body) = if metadata.is_dir() {
                 (EntryType::Directory, 0, Body::Folder)
             } else if metadata.is_symlink() {
@@ -78,7 +79,7 @@ impl Source {
     /// Its items as they are named in a folder where the source itself is `name`. With an empty name the source is
     /// that folder, whose own owner and mode are left alone.
     pub fn named(&self, name: &str) -> Vec<Item> {
-        let rename = |item: &Item| Item { name: local::beneath(Path::new(name), &item.name), ..item.clone() };
+        let rename = |item: &Item| Item { name: beneath(Path::new(name), &item.name), ..item.clone() };
         self.items.iter().skip(usize::from(name.is_empty())).map(rename).collect()
     }
 }
@@ -104,7 +105,7 @@ impl Item {
             (Body::File(_) | Body::Text(_), Some(Fingerprint::File { mode, size, digest })) => {
                 (!preserve || self.header.mode()? & 0o777 == *mode)
                     && self.header.size()? == *size
-                    && local::digest(self.content()?)? == *digest
+                    && host::file::sha256(self.content()?)? == *digest
             }
             _ => false,
         })

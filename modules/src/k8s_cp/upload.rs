@@ -6,9 +6,10 @@ use anyhow::{Context, Result, bail, ensure};
 use raw_module::Task;
 
 use super::archive::Survey;
+use super::local::own_name;
+use super::pipe;
 use super::remote::{Found, Remote};
 use super::source::{self, Item, Source};
-use super::{own_name, pipe};
 
 pub struct Upload<'a> {
     pub remote: &'a Remote<'a>,

@@ -1,21 +1,29 @@
 //! The module `kubeconfig`.
 
+mod attributes;
 mod document;
 mod entries;
-mod file;
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use host::file::{self, Mode, Owner};
+use host::folder::{self, Lock};
 use raw_module::{Diff, Task};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use self::attributes::Attributes;
 use self::document::Document;
 use self::entries::{ClusterEntry, ContextEntry, UserEntry};
 
 pub const EXAMPLES: &str = include_str!("../examples/kubeconfig.yml");
+
+const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Create or edit a kubeconfig file.
 ///
@@ -61,16 +69,21 @@ pub struct Output {
     #[schemars(with = "Option<Map<String, Value>>")]
     diff: Option<Diff>,
     #[serde(flatten)]
-    attributes: Option<file::Attributes>,
+    attributes: Option<Attributes>,
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let dest = args.dest.filter(|dest| !dest.is_empty()).unwrap_or_else(|| args.path.clone());
-    let target = file::Target::at(Path::new(&dest))?;
+    let target = file::follow_links(Path::new(&dest))?;
+    let cannot_write = || format!("Failed to write kubeconfig {}", target.display());
     let read = || anyhow::Ok((Document::read(Path::new(&args.path), task)?, Document::read(Path::new(&dest), task)?));
     // Locking may make the folder, which a task with bad input must not.
     read()?;
-    let _lock = if task.check_mode { None } else { Some(target.lock().await?) };
+    let _lock = if task.check_mode {
+        None
+    } else {
+        Some(make_and_lock(file::folder_of(&target)).await.with_context(cannot_write)?)
+    };
     let (source, before) = read()?;
 
     let mut after = source.unwrap_or_default();
@@ -87,12 +100,18 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
     let changed = before.as_ref() != Some(&after);
     if changed && !task.check_mode {
-        target.replace(&after.to_yaml())?;
+        file::replace(&target, after.to_yaml().as_bytes(), Mode::Exactly(0o600), Owner::Kept)
+            .with_context(cannot_write)?;
     }
     let diff = (task.diff && changed).then(|| {
         let shown_before = before.as_ref().map(|before| before.for_diff(Some(&after), "before"));
         Diff::new(&dest, shown_before.unwrap_or_default(), after.for_diff(before.as_ref(), "after"))
     });
     let msg = if changed { "Kubeconfig file has been updated." } else { "Kubeconfig file is already up to date." };
-    Ok(Output { changed, kubeconfig: after.for_result(), dest, msg, diff, attributes: target.attributes() })
+    Ok(Output { changed, kubeconfig: after.for_result(), dest, msg, diff, attributes: Attributes::of(&target) })
+}
+
+async fn make_and_lock(folder: &Path) -> Result<Lock> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    folder::lock(folder, LOCK_TIMEOUT).await
 }

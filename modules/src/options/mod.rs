@@ -2,7 +2,6 @@
 
 pub mod connection;
 pub mod delete;
-mod folder;
 pub mod identity;
 pub mod source;
 pub mod template;

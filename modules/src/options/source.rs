@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use host::kustomize::{self, Kustomize};
 use raw_module::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::connection::Connection;
-use super::folder;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Source {
@@ -77,14 +77,27 @@ async fn read(source: &str, connection: &Connection, task: &Task) -> Result<Vec<
     if !path.is_dir() {
         return read_file(path, task);
     }
-    if folder::has_kustomization(path) {
-        return parse(source, &folder::kustomize(path).await?, task);
+    if kustomize::is_in(path) {
+        return parse(source, &build(path).await?, task);
     }
-    let files = folder::manifests(path)?;
+    let files = host::folder::files_ending_in(path, &[".yaml", ".yml", ".json"])?;
     if files.is_empty() {
         task.warn(format!("{source} holds no .yaml, .yml or .json file."));
     }
     Ok(files.iter().map(|file| read_file(file, task)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// The manifest that the kustomization in `folder` builds.
+async fn build(folder: &Path) -> Result<Vec<u8>> {
+    let shown = folder.display();
+    let Some(program) = Kustomize::find(&[]) else {
+        bail!("{shown} holds a kustomization, and neither kustomize nor kubectl is on PATH to build it");
+    };
+    // Absolute, so that kustomize takes it neither for an option nor for a URL.
+    let output = program.build(std::path::absolute(folder)?, &[], []).await.with_context(|| shown.to_string())?;
+    let complaint: String = String::from_utf8_lossy(&output.stderr).chars().take(1000).collect();
+    ensure!(output.status.success(), "{shown}: {program} failed: {complaint}");
+    Ok(output.stdout)
 }
 
 fn read_file(path: &Path, task: &Task) -> Result<Vec<Definition>> {

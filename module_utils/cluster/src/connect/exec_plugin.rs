@@ -1,12 +1,12 @@
 //! Runs a kubeconfig's credential plugin: with no terminal, under a deadline, and never quoting its output.
 
-use std::process::Stdio;
+use std::process::Command;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use base64::prelude::*;
+use host::process;
 use manifest::{items, spelled, text};
 use serde_json::{Value, json};
-use tokio::process::Command;
 
 use super::credentials::Credentials;
 use super::settings::Endpoint;
@@ -20,16 +20,16 @@ pub(crate) async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Obse
     let plugin = format!("The credential plugin {name}");
     ensure!(exec["interactiveMode"] != "Always", "{plugin} needs a terminal, which a task does not have");
     let mut command = Command::new(if name.contains('/') { endpoint.user.resolve(name) } else { name.into() });
-    command.args(items(&exec["args"]).iter().map(spelled)).stdin(Stdio::null()).kill_on_drop(true);
+    command.args(items(&exec["args"]).iter().map(spelled));
     command.envs(items(&exec["env"]).iter().map(|variable| (text(&variable["name"]), spelled(&variable["value"]))));
     command.env("KUBERNETES_EXEC_INFO", request(endpoint, exec).to_string());
 
-    let output = tokio::time::timeout(policy.timeout, command.output())
-        .await
-        .map_err(|_| {
+    let output = process::run(command, policy.timeout).await.map_err(|error| match error {
+        process::Error::NotStarted(cause) => anyhow!("{plugin} cannot be run: {cause}. {}", text(&exec["installHint"])),
+        process::Error::TimedOut => {
             anyhow!("{plugin} timed out after {} s; raise request_timeout if it needs longer", policy.timeout.as_secs())
-        })?
-        .map_err(|error| anyhow!("{plugin} cannot be run: {error}. {}", text(&exec["installHint"])))?;
+        }
+    })?;
     let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     let status = &reply["status"];
     observer.conceal(text(&status["token"]));

@@ -1,13 +1,12 @@
 //! The `oidc` auth-provider: uses the stored ID token, and refreshes it once it has expired.
 
-use std::fs::File;
-use std::io::Write;
-use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use base64::prelude::*;
+use host::file::{self, Mode, Owner};
+use host::folder::{self, Lock};
 use http::header::AUTHORIZATION;
 use jiff::{SignedDuration, Timestamp};
 use manifest::{Object, text};
@@ -101,18 +100,13 @@ struct Store {
     path: std::path::PathBuf,
     document: Value,
     user: usize,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Store {
-    async fn open(path: &Path, user: &str, patience: Duration) -> Result<Self> {
-        let path = path.canonicalize()?;
-        // The folder is locked, because the file itself is replaced.
-        let lock = File::open(path.parent().unwrap_or(&path))?;
-        let began = Instant::now();
-        while lock.try_lock().is_err() && began.elapsed() < patience {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
+    async fn open(path: &Path, user: &str, timeout: Duration) -> Result<Self> {
+        let path = file::follow_links(path)?;
+        let lock = folder::lock(file::folder_of(&path), timeout).await?;
         let document = kubeconfig::parse(&path, &manifest::read_file(&path)?)?.unwrap_or_default();
         let user = manifest::items(&document["users"])
             .iter()
@@ -126,16 +120,6 @@ impl Store {
     }
 
     fn save(&self) -> Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(self.path.parent().unwrap_or(&self.path))?;
-        file.write_all(manifest::to_yaml(&self.document).as_bytes())?;
-        let old = self.path.metadata()?;
-        // Root must not take a user's file away from them.
-        if old.uid() != file.as_file().metadata()?.uid() {
-            fchown(file.as_file(), Some(old.uid()), Some(old.gid()))?;
-        }
-        file.as_file().set_permissions(old.permissions())?;
-        file.as_file().sync_all()?;
-        file.persist(&self.path)?;
-        Ok(())
+        file::replace(&self.path, manifest::to_yaml(&self.document).as_bytes(), Mode::AtMost(0o777), Owner::Kept)
     }
 }

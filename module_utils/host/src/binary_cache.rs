@@ -3,12 +3,13 @@
 //! `plugins/plugin_utils/host_cache.py` holds the other half: the script that finds the copy.
 
 use std::fs::{self, DirBuilder, Permissions};
-use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use ring::digest::{SHA256, digest};
+use data_encoding::HEXLOWER;
+
+use crate::file::{self, Mode, Owner};
 
 /// Installs the copy if the action plugin asks for it. A host on which that fails is merely slower.
 pub fn install_if_asked() {
@@ -21,8 +22,7 @@ pub fn install_if_asked() {
 
 fn install(binary: &Path, home: &Path, hash: &str) -> Result<()> {
     let bytes = fs::read(binary)?;
-    let actual: String = digest(&SHA256, &bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
-    ensure!(actual == hash, "the copy is damaged");
+    ensure!(HEXLOWER.encode(&file::sha256(&*bytes)?) == hash, "the copy is damaged");
     // Root must never run a file that another user can replace, as in a HOME that sudo has kept.
     let user = tempfile::tempfile_in(home)?.metadata()?.uid();
     ensure!(home.metadata()?.uid() == user, "the home is another user's");
@@ -32,17 +32,12 @@ fn install(binary: &Path, home: &Path, hash: &str) -> Result<()> {
     ensure!(folder.is_dir() && folder.uid() == user, "the cache is another user's");
     fs::set_permissions(&cache, Permissions::from_mode(0o700))?;
 
-    let mut copy = tempfile::NamedTempFile::new_in(&cache)?;
-    copy.write_all(&bytes)?;
-    copy.as_file().set_permissions(Permissions::from_mode(0o500))?;
-    copy.as_file().sync_all()?;
-    // Closed first: a file that is open for writing cannot be run.
-    copy.into_temp_path().persist(cache.join(hash))?;
-    for entry in fs::read_dir(&cache)?
-        .flatten()
-        .filter(|entry| entry.file_name().len() == hash.len() && entry.file_name() != hash)
-    {
-        fs::remove_file(entry.path())?;
+    file::replace(&cache.join(hash), &bytes, Mode::Exactly(0o500), Owner::Writer)?;
+    for entry in fs::read_dir(&cache)?.flatten() {
+        let is_older_copy = entry.file_name().len() == hash.len() && entry.file_name() != hash;
+        if is_older_copy {
+            fs::remove_file(entry.path())?;
+        }
     }
     Ok(())
 }

@@ -1,0 +1,96 @@
+//! Locks and lists folders.
+
+use std::fs::{File, Metadata, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use walkdir::WalkDir;
+
+const BETWEEN_TRIES: Duration = Duration::from_millis(20);
+
+/// Keeps other tasks out of a folder until it is dropped.
+pub struct Lock {
+    _folder: File,
+}
+
+/// Locks `folder`. Whoever edits a file in it locks the folder, because the file itself is replaced.
+pub async fn lock(folder: &Path, timeout: Duration) -> Result<Lock> {
+    let folder = File::open(folder)?;
+    let began = Instant::now();
+    // Any other error means a file system without locks.
+    while let Err(TryLockError::WouldBlock) = folder.try_lock() {
+        ensure!(began.elapsed() < timeout, "another process has locked its folder");
+        tokio::time::sleep(BETWEEN_TRIES).await;
+    }
+    Ok(Lock { _folder: folder })
+}
+
+/// `root` itself, under an empty name, and all beneath it, each folder before its contents. Links are not followed.
+pub fn walk(root: &Path) -> Result<Vec<(PathBuf, Metadata)>> {
+    let unreadable = |error: walkdir::Error| {
+        let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+        anyhow!("cannot read {}: {cause}", error.path().unwrap_or(root).display())
+    };
+    let mut found = Vec::new();
+    for entry in WalkDir::new(root).follow_root_links(false) {
+        let entry = entry.map_err(unreadable)?;
+        found.push((entry.path().strip_prefix(root)?.to_owned(), entry.metadata().map_err(unreadable)?));
+    }
+    Ok(found)
+}
+
+/// The path of an entry of [`walk`]. `join` alone would add a `/` for the empty name.
+pub fn beneath(root: &Path, name: &Path) -> PathBuf {
+    if name.as_os_str().is_empty() { root.into() } else { root.join(name) }
+}
+
+/// The files directly in `folder` that have one of these lower-case `endings`, in name order.
+/// Hidden ones are left out: editors keep their drafts in them.
+pub fn files_ending_in(folder: &Path, endings: &[&str]) -> Result<Vec<PathBuf>> {
+    let unreadable = || format!("Cannot read {}", folder.display());
+    let mut paths = Vec::new();
+    for entry in folder.read_dir().with_context(unreadable)? {
+        let entry = entry.with_context(unreadable)?;
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        if !name.starts_with('.') && endings.iter().any(|ending| name.ends_with(ending)) && !entry.path().is_dir() {
+            paths.push(entry.path());
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_second_lock_is_refused_until_the_first_is_dropped() {
+        let folder = tempfile::tempdir().unwrap();
+        let first = lock(folder.path(), Duration::ZERO).await.unwrap();
+        let refusal = lock(folder.path(), Duration::ZERO).await.err().unwrap();
+        assert_eq!(refusal.to_string(), "another process has locked its folder");
+        drop(first);
+        // A child process of another test may hold a copy of the descriptor for a moment.
+        assert!(lock(folder.path(), Duration::from_secs(10)).await.is_ok());
+    }
+
+    #[test]
+    fn a_walk_follows_no_link_but_a_root_that_ends_in_a_slash() {
+        let home = tempfile::tempdir().unwrap();
+        fs::create_dir(home.path().join("folder")).unwrap();
+        symlink("..", home.path().join("folder/up")).unwrap();
+        symlink("folder", home.path().join("link")).unwrap();
+        let walked = |root: &str| -> Vec<_> {
+            let found = walk(&home.path().join(root)).unwrap();
+            found.into_iter().map(|(name, metadata)| (name.display().to_string(), metadata.is_symlink())).collect()
+        };
+        assert_eq!(walked("folder"), [(String::new(), false), ("up".into(), true)]);
+        assert_eq!(walked("link/"), walked("folder"));
+        assert_eq!(walked("link"), [(String::new(), true)]);
+    }
+}

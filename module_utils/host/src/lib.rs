@@ -1,0 +1,7 @@
+//! The machine that runs a module: its files, locks and child processes. Knows nothing of Ansible or of a cluster.
+
+pub mod binary_cache;
+pub mod file;
+pub mod folder;
+pub mod kustomize;
+pub mod process;
