@@ -39,7 +39,10 @@ fn boolean(text: &str) -> Option<Value> {
 
 fn integer(text: &str) -> Option<Value> {
     let (whole, fraction) = text.trim().split_once('.').unwrap_or((text.trim(), ""));
-    whole.parse::<i64>().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0')).map(Value::from)
+    if fraction.bytes().any(|digit| digit != b'0') {
+        return None;
+    }
+    whole.parse::<i64>().ok().map(Value::from)
 }
 
 fn list(text: &str) -> Value {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::Module;
+use crate::module::Module;
 use crate::schema::{names, properties};
 
 const HEADER: &str = "\
@@ -123,10 +123,15 @@ fn describe_result(schema: &Value) -> Map<String, Value> {
 fn paragraphs(schema: &Value) -> Vec<String> {
     let convert = |paragraph: &str| {
         let line = paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
-        let span = |(index, text): (usize, &str)| match index % 2 {
-            0 => text.to_owned(),
-            _ if text.contains(')') => format!("V({})", text.replace(')', "\\)")),
-            _ => format!("C({text})"),
+        let span = |(index, text): (usize, &str)| {
+            if index % 2 == 0 {
+                text.to_owned()
+            } else if text.contains(')') {
+                // C() cannot hold a parenthesis, and V() has an escape for it.
+                format!("V({})", text.replace(')', "\\)"))
+            } else {
+                format!("C({text})")
+            }
         };
         line.split('`').enumerate().map(span).collect()
     };

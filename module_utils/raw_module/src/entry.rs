@@ -4,45 +4,20 @@ use std::io::{Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::reply::{Failure, render, render_failure};
+use crate::module::Module;
+use crate::reply::{Failure, render_failure};
 use crate::task::Task;
 use crate::{options, validate};
-
-/// A module, as the protocol sees it.
-#[derive(Clone, Copy)]
-pub struct Module {
-    /// Its name within the collection.
-    pub name: &'static str,
-    /// Example tasks, as YAML.
-    pub examples: &'static str,
-    /// The schema of its options.
-    pub options: fn() -> Value,
-    /// The schema of its result.
-    pub result: fn() -> Value,
-    /// Runs it on validated options, through [`call`].
-    pub run: fn(Value, &Task) -> Result<String, Failure>,
-}
-
-/// Hands validated options to a typed function, and renders what it returns.
-pub fn call<Args: DeserializeOwned, Output: Serialize>(
-    options: Value,
-    task: &Task,
-    run: impl FnOnce(Args) -> Result<Output, Failure>,
-) -> Result<String, Failure> {
-    let args = serde_json::from_value(options)
-        .map_err(|error| Failure::new(task, format!("An option is invalid: {error}")))?;
-    Ok(render(&run(args)?, task))
-}
 
 /// Answers the args file named on the command line, or standard input for `-`.
 pub fn main(modules: &[Module]) -> ExitCode {
     // A panic's text may quote data, so only its place is shown.
     panic::set_hook(Box::new(|info| {
-        drop(info.location().map(|place| writeln!(std::io::stderr(), "internal error at {place}")))
+        if let Some(place) = info.location() {
+            let _ = writeln!(std::io::stderr(), "internal error at {place}");
+        }
     }));
     let reply = match read_args() {
         Ok(args) => answer(&args, modules),
@@ -58,9 +33,10 @@ pub fn main(modules: &[Module]) -> ExitCode {
 fn read_args() -> Result<Vec<u8>, String> {
     let path = std::env::args_os().nth(1).ok_or("Give the path of a JSON args file, or - for standard input.")?;
     let mut bytes = Vec::new();
-    let read = match path == "-" {
-        true => std::io::stdin().read_to_end(&mut bytes),
-        false => std::fs::File::open(&path).and_then(|mut file| file.read_to_end(&mut bytes)),
+    let read = if path == "-" {
+        std::io::stdin().read_to_end(&mut bytes)
+    } else {
+        std::fs::File::open(&path).and_then(|mut file| file.read_to_end(&mut bytes))
     };
     read.map(|_| bytes).map_err(|error| format!("Cannot read the args file {}: {error}", path.display()))
 }

@@ -6,6 +6,7 @@
 mod coerce;
 pub mod docs;
 mod entry;
+mod module;
 mod options;
 mod progress;
 mod reply;
@@ -13,6 +14,7 @@ pub mod schema;
 mod task;
 mod validate;
 
-pub use entry::{Module, answer, call, main};
+pub use entry::{answer, main};
+pub use module::{Module, call};
 pub use reply::{Diff, Failure};
 pub use task::Task;

@@ -20,11 +20,12 @@ impl Default for Progress {
 impl Progress {
     /// The state, if it is new and its turn has come.
     pub fn due(&mut self, now: Instant) -> Option<String> {
-        (now >= self.not_before && self.state != self.shown).then(|| {
-            self.not_before = now + BETWEEN_LINES;
-            self.shown = self.state.clone();
-            self.shown.clone()
-        })
+        if now < self.not_before || self.state == self.shown {
+            return None;
+        }
+        self.not_before = now + BETWEEN_LINES;
+        self.shown = self.state.clone();
+        Some(self.shown.clone())
     }
 }
 

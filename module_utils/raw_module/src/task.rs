@@ -87,6 +87,7 @@ impl Task {
     pub fn redact(&self, text: &str) -> String {
         let secrets = self.secrets.borrow();
         let mut present: Vec<_> = secrets.iter().filter(|secret| text.contains(*secret)).collect();
+        // The longest first, or a secret inside another would leave the rest of that one in view.
         present.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         present.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
     }

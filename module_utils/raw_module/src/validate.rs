@@ -4,7 +4,7 @@ use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
-use crate::Module;
+use crate::module::Module;
 use crate::schema::{names, properties};
 
 /// Every fault in `options`, on one line. `siblings` are searched for an option that belongs elsewhere.

@@ -1,0 +1,34 @@
+//! What the protocol needs to know of a module.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::reply::{Failure, render};
+use crate::task::Task;
+
+/// A module, as the protocol sees it.
+#[derive(Clone, Copy)]
+pub struct Module {
+    /// Its name within the collection.
+    pub name: &'static str,
+    /// Example tasks, as YAML.
+    pub examples: &'static str,
+    /// The schema of its options.
+    pub options: fn() -> Value,
+    /// The schema of its result.
+    pub result: fn() -> Value,
+    /// Runs it on validated options, through [`call`].
+    pub run: fn(Value, &Task) -> Result<String, Failure>,
+}
+
+/// Hands validated options to a typed function, and renders what it returns.
+pub fn call<Args: DeserializeOwned, Output: Serialize>(
+    options: Value,
+    task: &Task,
+    run: impl FnOnce(Args) -> Result<Output, Failure>,
+) -> Result<String, Failure> {
+    let args = serde_json::from_value(options)
+        .map_err(|error| Failure::new(task, format!("An option is invalid: {error}")))?;
+    Ok(render(&run(args)?, task))
+}
