@@ -36,7 +36,9 @@ pub fn steps(path: &str) -> Option<Vec<String>> {
             Some(bracketed) => bracketed.split_once(']')?,
             None => rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())),
         };
-        steps.extend((!step.is_empty()).then(|| step.trim_matches(['"', '\'']).to_owned()));
+        if !step.is_empty() {
+            steps.push(step.trim_matches(['"', '\'']).to_owned());
+        }
         rest = after.strip_prefix('.').unwrap_or(after);
     }
     Some(steps)
@@ -45,16 +47,21 @@ pub fn steps(path: &str) -> Option<Vec<String>> {
 /// Returns whether the removal left `value` empty.
 fn remove(value: &mut Value, path: &[String]) -> bool {
     let Some((step, rest)) = path.split_first() else { return false };
-    let goes = |member: Option<&mut Value>| member.is_some_and(|member| rest.is_empty() || remove(member, rest));
+    let is_to_go = |member: Option<&mut Value>| member.is_some_and(|member| rest.is_empty() || remove(member, rest));
     match (value, step.parse::<usize>()) {
         (Value::Object(entries), _) => {
-            goes(entries.get_mut(step)) && entries.remove(step).is_some() && entries.is_empty()
+            if !is_to_go(entries.get_mut(step)) {
+                return false;
+            }
+            entries.remove(step);
+            entries.is_empty()
         }
         (Value::Array(items), Ok(index)) => {
-            goes(items.get_mut(index)) && {
-                items.remove(index);
-                items.is_empty()
+            if !is_to_go(items.get_mut(index)) {
+                return false;
             }
+            items.remove(index);
+            items.is_empty()
         }
         _ => false,
     }

@@ -31,7 +31,9 @@ pub fn suffix(object: &Value) -> Option<String> {
 /// Appends the hash to the name, or to the prefix of a generated one. Other kinds are left alone.
 pub fn append(object: &mut Value) {
     let key = name_key(object);
-    if let Some(suffix) = suffix(object).filter(|_| !object.meta(key).is_empty()) {
+    if !object.meta(key).is_empty()
+        && let Some(suffix) = suffix(object)
+    {
         object.set_meta(key, format!("{}-{suffix}", object.meta(key)));
     }
 }

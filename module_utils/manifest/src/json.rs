@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Deserializer, Map, Value};
 
-use crate::load::{Budget, Loaded, MAX_DEPTH};
+use crate::loaded::{Budget, Loaded, MAX_DEPTH};
 use crate::scalar;
 
 /// The documents in `text`, with or without `---` between them; `None` where it is not JSON, and so may be YAML.

@@ -3,11 +3,11 @@
 mod builtin;
 pub mod canonical;
 pub mod coerce;
-mod decode;
 pub mod field_path;
 pub mod hash;
 mod json;
 mod load;
+mod loaded;
 mod object;
 mod scalar;
 pub mod schema;
@@ -17,5 +17,6 @@ pub mod suggest;
 pub mod validate;
 mod yaml;
 
-pub use load::{Loaded, MAX_BYTES, load, read_file, to_yaml};
+pub use load::{MAX_BYTES, load, read_file, to_yaml};
+pub use loaded::Loaded;
 pub use object::{LAST_APPLIED, Object, ObjectId, items, spelled, text};

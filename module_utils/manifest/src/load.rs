@@ -1,74 +1,17 @@
 //! Reads a manifest whole, or refuses it whole.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use crate::decode::decode;
+use crate::loaded::Loaded;
 use crate::{json, yaml};
 
 /// The size of the largest manifest.
 pub const MAX_BYTES: usize = 64 << 20;
-/// Below the JSON parser's 128, since the server wraps an object in a few more levels.
-pub(crate) const MAX_DEPTH: usize = 120;
-const MAX_DOCUMENTS: usize = 100_000;
-const MAX_MEMORY: usize = 320 << 20;
-const MAX_WARNINGS: usize = 20;
-
-/// The contents of a manifest.
-#[derive(Debug, Default)]
-pub struct Loaded {
-    /// Its documents, without the empty ones.
-    pub documents: Vec<Value>,
-    /// What its author should know.
-    pub warnings: Vec<String>,
-}
-
-impl Loaded {
-    pub(crate) fn add(&mut self, document: Value) -> Result<()> {
-        if !document.is_null() {
-            ensure!(self.documents.len() < MAX_DOCUMENTS, "it has more than {MAX_DOCUMENTS} documents");
-            self.documents.push(document);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn repeated_key(&mut self, key: &str, top_level: bool, line: Option<usize>) -> Result<()> {
-        if top_level && matches!(key, "apiVersion" | "kind") {
-            bail!("{key} is repeated, so an object would be lost; is a --- missing before it?");
-        }
-        if self.warnings.len() < MAX_WARNINGS {
-            let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
-            self.warnings.push(format!("{place}the key {key} is repeated; the last one is used"));
-        }
-        Ok(())
-    }
-}
-
-/// An estimate of the memory that parsed values take, which can be a hundred times their text.
-#[derive(Default)]
-pub(crate) struct Budget(usize);
-
-impl Budget {
-    /// A map's first node has room for eleven entries.
-    pub(crate) const COLLECTION: usize = 640;
-
-    pub(crate) fn scalar(length: usize) -> usize {
-        80 + length
-    }
-
-    pub(crate) fn spent(&self) -> usize {
-        self.0
-    }
-
-    pub(crate) fn spend(&mut self, bytes: usize) -> Result<()> {
-        self.0 += bytes;
-        ensure!(self.0 <= MAX_MEMORY, "its values need more than {} MB of memory; split it", MAX_MEMORY >> 20);
-        Ok(())
-    }
-}
 
 /// The bytes of a file, which may be no larger than a manifest.
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
@@ -96,12 +39,26 @@ pub fn load(origin: &str, bytes: &[u8]) -> Result<Loaded> {
 fn parse(bytes: &[u8]) -> Result<Loaded> {
     ensure!(bytes.len() <= MAX_BYTES, "it is larger than {} MB", MAX_BYTES >> 20);
     let text = decode(bytes)?;
-    if let Some(at) = text.find('\0') {
-        bail!("line {}: it holds a NUL byte, so it is not text", 1 + text[..at].matches('\n').count());
-    }
-    // Files that were joined keep a byte-order mark at the start of each.
-    let text = if text.contains("\n\u{FEFF}") { text.replace("\n\u{FEFF}", "\n").into() } else { text };
+    // A file that was saved twice may begin with two byte order marks, and files that were joined keep one each.
+    let text = text.trim_start_matches('\u{FEFF}').replace("\n\u{FEFF}", "\n");
     json::parse(&text).unwrap_or_else(|| yaml::parse(&text))
+}
+
+/// The text of UTF-8 bytes, or of UTF-16 bytes that begin with a byte order mark. No other encoding is guessed.
+fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let (text, _encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let line_of = |character: char| text.split(character).next().unwrap_or_default().split('\n').count();
+    ensure!(
+        !text.contains('\0'),
+        "line {}: it holds a NUL byte, so it is not text, or is UTF-16 without a byte order mark; save it as UTF-8",
+        line_of('\0')
+    );
+    ensure!(
+        !is_malformed,
+        "line {}: the text is neither UTF-8 nor UTF-16; save it as UTF-8",
+        line_of(char::REPLACEMENT_CHARACTER)
+    );
+    Ok(text)
 }
 
 /// `value` as YAML that reads back the same here, in kubectl and in Ansible.

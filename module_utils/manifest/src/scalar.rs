@@ -9,13 +9,13 @@ use serde_json::Value;
 
 /// The value of an unquoted, untagged scalar.
 pub(crate) fn plain(text: &str) -> Result<Value> {
+    if matches!(text.trim_start_matches(['+', '-']), ".inf" | ".Inf" | ".INF" | ".nan" | ".NaN" | ".NAN") {
+        bail!("JSON has no infinity or NaN; put the value in quotes");
+    }
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => true.into(),
         "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => false.into(),
-        _ if matches!(text.trim_start_matches(['+', '-']), ".inf" | ".Inf" | ".INF" | ".nan" | ".NaN" | ".NAN") => {
-            bail!("JSON has no infinity or NaN; put the value in quotes")
-        }
         _ => number(text).unwrap_or_else(|| text.into()),
     })
 }
@@ -47,7 +47,7 @@ fn number(text: &str) -> Option<Value> {
         [b'0', b'x', ..] => (16, &digits[2..]),
         [b'0', b'o', ..] => (8, &digits[2..]),
         [b'0', b'b', ..] => (2, &digits[2..]),
-        _ if digits.contains('.') => return fraction(&digits).and_then(|size| from_float(size * f64::from(sign))),
+        bytes if bytes.contains(&b'.') => return from_float(fraction(&digits)? * f64::from(sign)),
         [b'0', _, ..] => (8, &digits[1..]),
         _ => (10, digits.as_str()),
     };
@@ -65,7 +65,7 @@ fn number(text: &str) -> Option<Value> {
 /// PyYAML wants a sign in an exponent, so `1.5e3` is text.
 fn fraction(digits: &str) -> Option<f64> {
     let signed_exponent = digits.split_once(['e', 'E']).is_none_or(|(_, exponent)| exponent.starts_with(['+', '-']));
-    digits.parse().ok().filter(|_| signed_exponent)
+    if signed_exponent { digits.parse().ok() } else { None }
 }
 
 /// A whole float becomes an integer: the server refuses `replicas: 1.0`.

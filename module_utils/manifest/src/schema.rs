@@ -85,9 +85,13 @@ impl<'a> Type<'a> {
 
     /// What its values look like.
     pub fn shape(self) -> Shape {
+        if self.name == "Quantity" {
+            return Shape::Quantity;
+        }
+        if self.name == "IntOrString" || self.schema["x-kubernetes-int-or-string"] == true {
+            return Shape::IntOrString;
+        }
         match text(&self.schema["type"]) {
-            _ if self.name == "Quantity" => Shape::Quantity,
-            _ if self.name == "IntOrString" || self.schema["x-kubernetes-int-or-string"] == true => Shape::IntOrString,
             "object" if self.schema["properties"].is_object() => Shape::Record,
             "object" if self.schema["additionalProperties"].is_object() => Shape::Map,
             "array" => Shape::List,

@@ -3,7 +3,7 @@
 use base64::prelude::*;
 use serde_json::Value;
 
-use crate::Object;
+use crate::{Object, spelled};
 
 /// Whether `object` is a Secret.
 pub fn is_secret(object: &Value) -> bool {
@@ -28,12 +28,20 @@ pub fn fold_string_data(object: &mut Value) {
 
 /// Each value of a Secret, both encoded and clear.
 pub fn values(object: &Value) -> Vec<String> {
-    let entries = |field: &str| object[field].as_object().into_iter().flatten().filter(|_| is_secret(object));
-    let spelled = |(_, value): (&String, &Value)| crate::spelled(value);
-    let encoded = entries("data").filter(|(_, value)| !value.is_null()).map(spelled).flat_map(|encoded| {
-        let clear = BASE64_STANDARD.decode(&encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        clear.into_iter().chain([encoded])
-    });
-    let clear = entries("stringData").filter(|(_, value)| !value.is_null()).map(spelled);
-    encoded.chain(clear.flat_map(|clear| [BASE64_STANDARD.encode(&clear), clear])).collect()
+    let mut found = Vec::new();
+    if !is_secret(object) {
+        return found;
+    }
+    let values_in = |field: &str| {
+        let entries = object[field].as_object().into_iter().flatten();
+        entries.filter(|(_, value)| !value.is_null()).map(|(_, value)| spelled(value))
+    };
+    for encoded in values_in("data") {
+        found.extend(BASE64_STANDARD.decode(&encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok()));
+        found.push(encoded);
+    }
+    for clear in values_in("stringData") {
+        found.extend([BASE64_STANDARD.encode(&clear), clear]);
+    }
+    found
 }

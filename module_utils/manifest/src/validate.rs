@@ -45,10 +45,10 @@ impl Check {
             (Shape::Record | Shape::Map, Value::Object(entries)) => return self.mapping(entries, expected, path),
             (Shape::List, Value::Array(members)) => {
                 let Some(item) = expected.item() else { return };
-                return members
-                    .iter()
-                    .enumerate()
-                    .for_each(|(index, member)| self.value(member, item, &format!("{path}[{index}]")));
+                for (index, member) in members.iter().enumerate() {
+                    self.value(member, item, &format!("{path}[{index}]"));
+                }
+                return;
             }
             (Shape::Text | Shape::Bytes | Shape::IntOrString | Shape::Quantity, Value::String(_))
             | (Shape::Number | Shape::Quantity, Value::Number(_))
@@ -97,12 +97,14 @@ impl Check {
                 }
             }
         }
-        let defaulted = |key: &str| expected.field(key).is_some_and(|field| !field.keyword("default").is_null());
-        for key in expected
-            .required()
-            .filter(|key| self.rules.missing_fields && !entries.contains_key(*key) && !defaulted(key))
-        {
-            self.faults.push(format!("{}: '{key}' is a required property", below(key)));
+        if !self.rules.missing_fields {
+            return;
+        }
+        for key in expected.required() {
+            let has_default = expected.field(key).is_some_and(|field| !field.keyword("default").is_null());
+            if !entries.contains_key(key) && !has_default {
+                self.faults.push(format!("{}: '{key}' is a required property", below(key)));
+            }
         }
     }
 

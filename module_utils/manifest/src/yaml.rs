@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
 use serde_json::{Map, Value};
 
-use crate::load::{Budget, Loaded, MAX_DEPTH};
+use crate::loaded::{Budget, Loaded, MAX_DEPTH};
 use crate::scalar;
 
 /// What anchors and aliases may copy in one file, in bytes of memory.
@@ -25,13 +25,14 @@ pub(crate) fn parse(text: &str) -> Result<Loaded> {
 
 fn syntax_error(error: &ScanError, text: &str) -> anyhow::Error {
     let (line, cause) = (error.marker().line(), error.info());
-    // The parser points at the scalar before a tab, not at the tab.
-    let tabbed =
-        text.lines().skip(line.saturating_sub(1)).position(|line| line.trim_start_matches(' ').starts_with('\t'));
-    match tabbed.filter(|_| cause.contains("tab")) {
-        Some(further) => anyhow!("line {}: it is indented with a tab; YAML needs spaces", line + further),
-        None => anyhow!("line {line}, column {}: {cause}", error.marker().col() + 1),
+    if cause.contains("tab") {
+        // The parser points at the scalar before a tab, not at the tab.
+        let mut rest = text.lines().skip(line.saturating_sub(1));
+        if let Some(further) = rest.position(|line| line.trim_start_matches(' ').starts_with('\t')) {
+            return anyhow!("line {}: it is indented with a tab; YAML needs spaces", line + further);
+        }
     }
+    anyhow!("line {line}, column {}: {cause}", error.marker().col() + 1)
 }
 
 #[derive(Default)]
@@ -46,7 +47,9 @@ struct Builder {
 #[derive(Clone)]
 struct Node {
     value: Value,
+    /// The memory that a copy of it takes, by the measure of [`Budget`].
     weight: usize,
+    /// How many levels of lists and mappings it has.
     height: usize,
 }
 
@@ -132,6 +135,7 @@ impl Builder {
     fn finish(&mut self, node: Node, anchor: usize, line: usize) -> Result<()> {
         let depth = self.open.len();
         ensure!(depth + node.height <= MAX_DEPTH, "its aliases nest more than {MAX_DEPTH} levels deep");
+        // The parser numbers anchors from 1.
         if anchor != 0 {
             self.copy(node.weight)?;
             self.anchors.insert(anchor, node.clone());

@@ -1,0 +1,63 @@
+//! What the YAML and the JSON reader both build, and the limits that both keep to.
+
+use anyhow::{Result, bail, ensure};
+use serde_json::Value;
+
+/// Below the JSON parser's 128, since the server wraps an object in a few more levels.
+pub(crate) const MAX_DEPTH: usize = 120;
+const MAX_DOCUMENTS: usize = 100_000;
+const MAX_MEMORY: usize = 320 << 20;
+const MAX_WARNINGS: usize = 20;
+
+/// The contents of a manifest.
+#[derive(Debug, Default)]
+pub struct Loaded {
+    /// Its documents, without the empty ones.
+    pub documents: Vec<Value>,
+    /// What its author should know.
+    pub warnings: Vec<String>,
+}
+
+impl Loaded {
+    pub(crate) fn add(&mut self, document: Value) -> Result<()> {
+        if !document.is_null() {
+            ensure!(self.documents.len() < MAX_DOCUMENTS, "it has more than {MAX_DOCUMENTS} documents");
+            self.documents.push(document);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn repeated_key(&mut self, key: &str, top_level: bool, line: Option<usize>) -> Result<()> {
+        if top_level && matches!(key, "apiVersion" | "kind") {
+            bail!("{key} is repeated, so an object would be lost; is a --- missing before it?");
+        }
+        if self.warnings.len() < MAX_WARNINGS {
+            let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
+            self.warnings.push(format!("{place}the key {key} is repeated; the last one is used"));
+        }
+        Ok(())
+    }
+}
+
+/// An estimate of the memory that parsed values take, which can be a hundred times their text.
+#[derive(Default)]
+pub(crate) struct Budget(usize);
+
+impl Budget {
+    /// A map's first node has room for eleven entries.
+    pub(crate) const COLLECTION: usize = 640;
+
+    pub(crate) fn scalar(length: usize) -> usize {
+        80 + length
+    }
+
+    pub(crate) fn spent(&self) -> usize {
+        self.0
+    }
+
+    pub(crate) fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.0 += bytes;
+        ensure!(self.0 <= MAX_MEMORY, "its values need more than {} MB of memory; split it", MAX_MEMORY >> 20);
+        Ok(())
+    }
+}
