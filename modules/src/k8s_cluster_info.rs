@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use cluster::Request;
+use cluster::{Endpoint, Request};
 use raw_module::Task;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -58,5 +58,18 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         apis.entry(resource.api_version).or_default().entry(resource.kind).or_insert(entry);
     }
     let version = json!({"server": {"kubernetes": server}, "client": env!("CARGO_PKG_VERSION")});
-    Ok(Output { changed: false, apis, connection: cluster.endpoint().summary(), version })
+    Ok(Output { changed: false, apis, connection: describe(cluster.endpoint()), version })
+}
+
+/// How the connection is made, without any secret, under the names that kubernetes.core reports.
+fn describe(endpoint: &Endpoint) -> Value {
+    json!({
+        "host": endpoint.host(),
+        "ssl_ca_cert": endpoint.ca_file(),
+        "cert_file": endpoint.certificate_file(),
+        "username": endpoint.username(),
+        "password": endpoint.has_password().then_some("VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"),
+        "proxy": endpoint.proxy_url(),
+        "verify_ssl": endpoint.verifies_server(),
+    })
 }

@@ -141,7 +141,7 @@ impl<'a> Node<'a> {
             match self.cluster.patch(&self.path, PatchType::Merge, &patch, FIELD_MANAGER).await {
                 Err(error) if error.is(409) && conflicts < self.cluster.policy().conflicts() => {
                     answer_lost |= error.may_have_applied;
-                    Policy::yield_to_rival(conflicts).await;
+                    Policy::conflict_backoff(conflicts).await;
                     conflicts += 1;
                     live = self.cluster.send(Request::get(&self.path)).await?.body;
                 }

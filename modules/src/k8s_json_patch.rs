@@ -136,7 +136,7 @@ async fn patch_once(cluster: &Cluster, task: &Task, path: &str, operations: &[Va
             }
             Err(error) if error.may_have_applied && pin.is_some() && losses < cluster.policy().retries => {
                 losses += 1;
-                Policy::yield_to_rival(losses).await;
+                Policy::conflict_backoff(losses).await;
             }
             Err(error) if error.may_have_applied || losses > 0 => {
                 if read().await.is_ok_and(|now| now == before) {
@@ -146,7 +146,7 @@ async fn patch_once(cluster: &Cluster, task: &Task, path: &str, operations: &[Va
                 return Ok(Patched::Unsure(anyhow!(error).context(doubt)));
             }
             Err(error) if error.is(409) && conflicts < cluster.policy().conflicts() => {
-                Policy::yield_to_rival(conflicts).await;
+                Policy::conflict_backoff(conflicts).await;
                 conflicts += 1;
                 before = read().await?;
             }

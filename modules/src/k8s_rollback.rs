@@ -134,7 +134,7 @@ async fn roll_back(cluster: &Cluster, task: &Task, resource: &Resource, before: 
             Err(error) => return Err(error).context("Failed to roll back"),
         };
         lost |= error.may_have_applied;
-        Policy::yield_to_rival(conflicts).await;
+        Policy::conflict_backoff(conflicts).await;
         let read = cluster.get(resource, &id.namespace, &id.name).await;
         live = read.context("Failed to retrieve requested object")?.context("it was deleted meanwhile")?;
         if live["spec"]["template"] != before["spec"]["template"] {

@@ -202,7 +202,7 @@ impl Scaler<'_> {
                 }
                 Err(error) if error.is(409) && conflicts < self.cluster.policy().conflicts() => {
                     before_lost = before_lost.or(error.may_have_applied.then_some(count));
-                    Policy::yield_to_rival(conflicts).await;
+                    Policy::conflict_backoff(conflicts).await;
                 }
                 Err(error) => return Err(error).with_context(|| format!("{id}: Failed to scale object")),
             }

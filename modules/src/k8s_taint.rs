@@ -101,7 +101,7 @@ pub async fn run(Args { connection, name, change }: Args, task: &Task) -> Result
             }
             Err(error) if error.is(409) && conflicts < cluster.policy().conflicts() => {
                 before_lost = before_lost.or(error.may_have_applied.then_some(present));
-                Policy::yield_to_rival(conflicts).await;
+                Policy::conflict_backoff(conflicts).await;
                 conflicts += 1;
             }
             Err(error) => return Err(error).with_context(|| format!("Node {name}: Failed to patch node")),

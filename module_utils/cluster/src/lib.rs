@@ -1,24 +1,25 @@
-//! The only crate that talks to a server: connection, retries, discovery, verbs and watches.
+//! The only crate that talks to a server. It has three rooms, and each uses only those before it:
+//!
+//! - `config` finds out where to connect and as whom, and opens no connection.
+//! - `http` signs in and sends one request, with its deadline and its retries.
+//! - `api` knows Kubernetes: kinds, objects, lists, watches, logs and commands.
 
-mod client;
-mod connect;
-mod discovery;
-mod download;
-mod error;
-mod evict;
-mod exec;
-mod request;
-mod retry;
-mod verbs;
-mod watch;
+mod api;
+mod config;
+mod http;
+mod observer;
 
-pub use client::{Cluster, Observer, Reply};
-pub use connect::settings::{Endpoint, Kubeconfig, ProxyHeaders, Settings};
-pub use discovery::Resource;
-pub use download::{download, is_url, redact_url};
-pub use error::{Cause, Error, Result};
-pub use exec::{Exec, Exit};
-pub use request::Request;
-pub use retry::Policy;
-pub use verbs::{PatchType, Query};
-pub use watch::{Followed, Patience};
+pub use self::api::client::Cluster;
+pub use self::api::discovery::Resource;
+pub use self::api::exec::{Exec, Exit};
+pub use self::api::read::{PatchType, Query};
+pub use self::api::watch::{Followed, Patience};
+pub use self::config::endpoint::Endpoint;
+pub use self::config::settings::{Kubeconfig, ProxyHeaders, Settings};
+pub use self::config::url::redact_url;
+pub use self::http::download::{download, is_url};
+pub use self::http::error::{Error, Result};
+pub use self::http::request::Request;
+pub use self::http::response::Reply;
+pub use self::http::retry::Policy;
+pub use self::observer::Observer;

@@ -9,6 +9,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::non_empty;
+
 #[derive(Deserialize, JsonSchema)]
 pub struct Connection {
     /// The path of a kubeconfig, several paths apart by colons, or the configuration itself as a dictionary.
@@ -96,31 +98,29 @@ impl Connection {
         let headers = self.proxy_headers.unwrap_or_default();
         let settings = Settings {
             kubeconfig: self.kubeconfig.filter(|given| given != "").map(kubeconfig).transpose()?,
-            context: self.context.unwrap_or_default(),
-            host: self.host.unwrap_or_default(),
-            token: self.api_key.unwrap_or_default(),
-            username: self.username.unwrap_or_default(),
-            password: self.password.unwrap_or_default(),
-            ca_cert: self.ca_cert.unwrap_or_default(),
-            client_cert: self.client_cert.unwrap_or_default(),
-            client_key: self.client_key.unwrap_or_default(),
+            context: non_empty(self.context),
+            host: non_empty(self.host),
+            token: non_empty(self.api_key),
+            username: non_empty(self.username),
+            password: non_empty(self.password),
+            ca_cert: non_empty(self.ca_cert),
+            client_cert: non_empty(self.client_cert),
+            client_key: non_empty(self.client_key),
             validate_certs: self.validate_certs,
-            proxy: self.proxy.unwrap_or_default(),
-            no_proxy: self.no_proxy.unwrap_or_default(),
+            proxy: non_empty(self.proxy),
+            no_proxy: non_empty(self.no_proxy),
             proxy_headers: cluster::ProxyHeaders {
-                proxy_basic_auth: headers.proxy_basic_auth.unwrap_or_default(),
-                basic_auth: headers.basic_auth.unwrap_or_default(),
-                user_agent: headers.user_agent.unwrap_or_default(),
+                proxy_basic_auth: non_empty(headers.proxy_basic_auth),
+                basic_auth: non_empty(headers.basic_auth),
+                user_agent: non_empty(headers.user_agent),
             },
-            impersonate_user: self.impersonate_user.unwrap_or_default(),
+            impersonate_user: non_empty(self.impersonate_user),
             impersonate_groups: self.impersonate_groups.unwrap_or_default(),
             persist_config: self.persist_config.unwrap_or_default(),
-            policy,
             writes: access == Access::Write,
-            dry_run: task.check_mode,
             carried_files: task.carried_files().clone(),
         };
-        Cluster::connect(settings, Box::new(TaskObserver(task.clone()))).await
+        Cluster::connect(&settings, policy, task.check_mode, Box::new(TaskObserver(task.clone()))).await
     }
 
     /// The contents of a URL that is not the cluster's, fetched with the same patience.

@@ -8,3 +8,8 @@ pub mod template;
 pub mod update;
 pub mod validate;
 pub mod wait;
+
+/// An option that is given as an empty text counts as omitted.
+pub fn non_empty(option: Option<String>) -> Option<String> {
+    option.filter(|text| !text.is_empty())
+}

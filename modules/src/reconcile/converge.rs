@@ -91,7 +91,7 @@ impl Reconciler<'_> {
             let doubtful = error.may_have_applied || (!generated && (raced || !seen.fresh || live.is_none()));
             let tries_left = !seen.fresh || conflicts < self.cluster.policy().conflicts() + u32::from(!raced);
             if raced && tries_left {
-                Policy::yield_to_rival(conflicts).await;
+                Policy::conflict_backoff(conflicts).await;
             }
             let again = if doubtful && tries_left { self.reads.read(subject).await.ok() } else { None };
             match again.filter(|again| raced || again.live != seen.live) {
@@ -109,7 +109,7 @@ impl Reconciler<'_> {
             _ => existed && !subject.desired.resource_version().is_empty(),
         };
         let over_fields = error.causes.iter().any(|cause| cause.reason == "FieldManagerConflict");
-        (error.reason == "Conflict" && !pinned && !over_fields) || (error.is_not_found() && existed)
+        (error.is_conflict() && !pinned && !over_fields) || (error.is_not_found() && existed)
     }
 
     fn refusal(&self, subject: &Subject, error: cluster::Error, existed: bool) -> anyhow::Error {

@@ -134,7 +134,7 @@ impl Reconciler<'_> {
         let request = Request::post(subject.resource.path(live.namespace(), "")?).body("application/json", body);
         match self.cluster.write(request.query("dryRun", "All"), FIELD_MANAGER).await {
             // The name is the last thing that the server checks.
-            Err(error) if error.reason != "AlreadyExists" => Err(error),
+            Err(error) if !error.is_already_exists() => Err(error),
             _ => Ok(new),
         }
     }

@@ -6,47 +6,55 @@ use std::time::Duration;
 use http::StatusCode;
 use http::header::{LOCATION, RETRY_AFTER};
 use http::response::Parts;
-use manifest::{items, text};
+use kube::core::Status;
+use kube::core::response::{StatusCause, reason};
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::download::redact_url;
+use super::quoted::{excerpt, without_dumps};
+use crate::config::url::redact_url;
 
 /// The result of a request.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A request that was refused, or got no usable answer.
+///
+/// kube's own error keeps the Status alone, so an answer from a gateway would lose its code and its words.
 #[derive(Clone, Debug, Default)]
 pub struct Error {
     /// The HTTP status, where there was an answer.
     pub status: Option<StatusCode>,
     /// The `reason` of the server's Status, such as `AlreadyExists`; empty for any other answer.
-    pub reason: String,
+    reason: String,
     /// What went wrong.
     pub message: String,
     /// The fields at fault.
-    pub causes: Vec<Cause>,
+    pub causes: Vec<StatusCause>,
     /// Whether an attempt may have been carried out all the same.
     pub may_have_applied: bool,
-    pub(crate) transient: bool,
-    pub(crate) timed_out: bool,
-    pub(crate) retry_after: Option<Duration>,
-}
-
-/// One fault in a refused object.
-#[derive(Clone, Debug)]
-pub struct Cause {
-    /// Its kind, such as `FieldValueInvalid`.
-    pub reason: String,
-    /// The path of the field.
-    pub field: String,
-    /// The server's words.
-    pub message: String,
+    transient: bool,
+    pub(crate) retry_after: Duration,
 }
 
 impl Error {
     /// Whether the API server itself says that the thing does not exist. A gateway's 404 does not count.
     pub fn is_not_found(&self) -> bool {
-        self.reason == "NotFound"
+        self.reason == reason::NOT_FOUND
+    }
+
+    /// Whether a precondition of a write did not hold, or another field manager is in its way.
+    pub fn is_conflict(&self) -> bool {
+        self.reason == reason::CONFLICT
+    }
+
+    /// Whether an object of that name exists already.
+    pub fn is_already_exists(&self) -> bool {
+        self.reason == reason::ALREADY_EXISTS
+    }
+
+    /// The first of its causes that has this reason, such as `FieldManagerConflict`.
+    pub fn cause(&self, reason: &str) -> Option<&StatusCause> {
+        self.causes.iter().find(|cause| cause.reason == reason)
     }
 
     /// Whether the answer had this HTTP status.
@@ -83,15 +91,17 @@ impl Error {
             "the request to {host} timed out after {} s; check the server, or raise request_timeout",
             after.as_secs()
         );
-        Self { transient: true, timed_out: true, may_have_applied: true, ..Self::other(message) }
+        Self { transient: true, may_have_applied: true, ..Self::other(message) }
     }
 
     pub(crate) fn from_answer(host: &str, head: &Parts, body: &[u8]) -> Self {
         let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
         let answer: Value = serde_json::from_slice(body).unwrap_or_default();
-        let mut error = Self::from_status(head.status, &answer);
-        error.retry_after = header(RETRY_AFTER).and_then(parse_retry_after).or(error.retry_after);
-        if answer["kind"] != "Status" || error.message.is_empty() {
+        // Every field of a Status is optional, so a gateway's JSON would pass for one.
+        let status = if answer["kind"] == "Status" { Status::deserialize(&answer).ok() } else { None };
+        let mut error = Self::from_status(head.status, status.unwrap_or_default());
+        error.retry_after = header(RETRY_AFTER).and_then(parse_retry_after).unwrap_or(error.retry_after);
+        if error.message.is_empty() {
             let words = ["message", "error_description", "error"].iter().find_map(|key| answer[key].as_str());
             let plain = std::str::from_utf8(body).ok().filter(|body| !body.trim_start().starts_with(['<', '{', '[']));
             let detail = match (header(LOCATION), words.or(plain).map(excerpt)) {
@@ -107,24 +117,25 @@ impl Error {
     }
 
     /// From a Status, as an answer or as the last event of a watch.
-    pub(crate) fn from_status(status: StatusCode, answer: &Value) -> Self {
-        let cause = |cause: &Value| Cause {
-            reason: text(&cause["reason"]).into(),
-            field: text(&cause["field"]).into(),
-            message: without_dumps(text(&cause["message"])),
-        };
-        let message = without_dumps(text(&answer["message"]));
+    pub(crate) fn from_status(code: StatusCode, status: Status) -> Self {
+        let (mut causes, retry_after_seconds) =
+            status.details.map(|details| (details.causes, details.retry_after_seconds)).unwrap_or_default();
+        for cause in &mut causes {
+            cause.message = without_dumps(&cause.message);
+        }
+        let message = without_dumps(&status.message);
         // A server-side apply of a malformed object is answered with a 500.
-        let malformed = message.starts_with("failed to create typed patch object");
+        let is_malformed = message.starts_with("failed to create typed patch object");
+        // A disruption budget refuses an eviction with a 429. How long to wait for it is the drain's to say.
+        let is_budget = causes.iter().any(|cause| cause.reason == "DisruptionBudget");
         Self {
-            status: Some(status),
-            reason: if answer["kind"] == "Status" { text(&answer["reason"]).into() } else { String::new() },
-            message: if message.is_empty() { message } else { format!("{message} ({status})") },
-            causes: items(&answer["details"]["causes"]).iter().map(cause).collect(),
-            may_have_applied: status.is_server_error() && !malformed,
-            transient: matches!(status.as_u16(), 408 | 429 | 500 | 502..=504) && !malformed,
-            timed_out: false,
-            retry_after: answer["details"]["retryAfterSeconds"].as_u64().map(Duration::from_secs),
+            status: Some(code),
+            reason: status.reason,
+            message: if message.is_empty() { message } else { format!("{message} ({code})") },
+            causes,
+            may_have_applied: code.is_server_error() && !is_malformed,
+            transient: matches!(code.as_u16(), 408 | 429 | 500 | 502..=504) && !is_malformed && !is_budget,
+            retry_after: Duration::from_secs(retry_after_seconds.into()),
         }
     }
 
@@ -146,6 +157,7 @@ impl Error {
                 Self::other(format!("TLS with {host} failed: {fault}; check the URL's scheme and both certificates"))
             }
             None if unconnected => {
+                // A proxy that refuses the login will refuse it again.
                 Self { transient: !root.contains("auth"), ..Self::other(format!("cannot connect to {host}: {root}")) }
             }
             None => Self {
@@ -165,6 +177,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// The header holds either seconds or a date.
 fn parse_retry_after(value: &str) -> Option<Duration> {
     let by_date = || {
         jiff::fmt::rfc2822::DateTimeParser::new()
@@ -175,75 +188,4 @@ fn parse_retry_after(value: &str) -> Option<Duration> {
             .ok()
     };
     value.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(by_date)
-}
-
-/// The start of a text that may be long, on one line.
-pub(crate) fn excerpt(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(600).collect()
-}
-
-/// The server quotes whole objects after `Invalid value:`, and a Secret's data with them.
-fn without_dumps(message: &str) -> String {
-    const MARKER: &str = "Invalid value: ";
-    let mut kept = String::new();
-    let mut rest = message;
-    while let Some((before, quoted)) = rest.split_once(MARKER) {
-        let length = dump_length(quoted);
-        kept += before;
-        kept += if length == 0 { MARKER } else { "Invalid value" };
-        rest = &quoted[length..];
-    }
-    kept += rest;
-    // A Go value after a type error, and the long diff after a refused change to a Pod.
-    let end = [", got &", "\n@@", "\n  core.PodSpec{"].iter().filter_map(|start| kept.find(start)).min();
-    kept[..end.unwrap_or(kept.len())].trim().to_owned()
-}
-
-/// The length of the JSON or Go structure, quoted or not, at the start of `text`; 0 for a plain value.
-fn dump_length(text: &str) -> usize {
-    let opening =
-        text.find(|character: char| !character.is_alphanumeric() && !"&*.[]\"_".contains(character)).unwrap_or(0);
-    if !text[opening..].starts_with('{') {
-        return 0;
-    }
-    let (mut depth, mut in_text, mut escaped) = (0, false, false);
-    for (at, character) in text.char_indices() {
-        match character {
-            _ if escaped => escaped = false,
-            '\\' => escaped = true,
-            '"' => in_text = !in_text,
-            '{' | '[' if !in_text => depth += 1,
-            '}' | ']' if !in_text => depth -= 1,
-            _ => {}
-        }
-        if at > opening && depth == 0 && !in_text {
-            return at + character.len_utf8();
-        }
-    }
-    text.len()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn quoted_objects_are_cut_and_plain_values_stay() {
-        for (message, expected) in [
-            (r#"patch: Invalid value: "{\"data\":{\"k\":\"c2VjcmV0\"}}": bad"#, "patch: Invalid value: bad"),
-            (
-                r#"a: Invalid value: {"x":"}"}: immutable, b: Invalid value: "z": no"#,
-                r#"a: Invalid value: immutable, b: Invalid value: "z": no"#,
-            ),
-            (
-                r#"a: Invalid value: v1.Selector{Labels:map[string]string{"a":"b"}}: immutable"#,
-                "a: Invalid value: immutable",
-            ),
-            (r#"a: Invalid value: [{"x":1},{"x":2}]: no"#, "a: Invalid value: no"),
-            (r#"a: Invalid value: {"cut"#, "a: Invalid value"),
-            ("a: Invalid value: 7: too low", "a: Invalid value: 7: too low"),
-        ] {
-            assert_eq!(without_dumps(message), expected);
-        }
-    }
 }

@@ -8,10 +8,10 @@ use manifest::{Object, text};
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use crate::client::Cluster;
-use crate::error::{Error, Result};
-use crate::retry::Policy;
-use crate::verbs::Query;
+use super::client::Cluster;
+use super::read::Query;
+use crate::http::error::{Error, Result};
+use crate::http::retry::Policy;
 
 /// A watch is begun anew this often, since a dead connection and a quiet one look alike.
 const WATCH_LENGTH: Duration = Duration::from_secs(30);
@@ -162,7 +162,10 @@ fn apply(mut event: Value, objects: &mut Vec<Value>) -> Result<()> {
         ("DELETED", Some(index)) => drop(objects.remove(index)),
         ("ERROR", _) => {
             let code = object["code"].as_u64().and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok());
-            return Err(Error::from_status(code.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), &object));
+            return Err(Error::from_status(
+                code.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
+                serde_json::from_value(object).unwrap_or_default(),
+            ));
         }
         _ => {}
     }

@@ -1,4 +1,6 @@
 //! Decides whether a URL is reached through a proxy.
+//!
+//! The rules are kubectl's. kube's own refuse a trailing comma in `NO_PROXY`, and match no subdomain, port or IPv6 host.
 
 use std::net::IpAddr;
 
@@ -6,15 +8,13 @@ use anyhow::{Result, anyhow};
 use http::Uri;
 use http::header::{AUTHORIZATION, HeaderMap, HeaderValue, PROXY_AUTHORIZATION, USER_AGENT};
 use ipnet::IpNet;
-use percent_encoding::percent_decode_str;
 
-use super::credentials::basic;
 use super::settings::ProxyHeaders;
-use crate::download::redact_url;
+use super::url::{LOOPBACK, bare_host, basic, port, redact_url, split_login};
 
 /// A proxy, with what it is told.
 #[derive(Clone)]
-pub(crate) struct Proxy {
+pub struct Proxy {
     pub url: Uri,
     pub headers: HeaderMap,
     pub login: Option<(String, String)>,
@@ -23,18 +23,16 @@ pub(crate) struct Proxy {
 impl Proxy {
     /// A proxy that is `named` yields to the `no_proxy` option alone. One from the environment also yields
     /// to `NO_PROXY`, and is never used for loopback.
-    pub fn choose(target: &Uri, named: Option<&str>, no_proxy: &str, headers: &ProxyHeaders) -> Result<Option<Self>> {
-        let variable = |name: &str| {
-            [name.to_uppercase(), name.to_owned()]
-                .iter()
-                .filter_map(|name| std::env::var(name).ok())
-                .find(|value| !value.is_empty())
-        };
-        let ambient = || {
-            let excluded = format!("localhost,127.0.0.0/8,::1,{}", variable("no_proxy").unwrap_or_default());
-            variable(&format!("{}_proxy", target.scheme_str()?)).filter(|_| !bypasses(&excluded, target))
-        };
-        let url = named.map(str::to_owned).or_else(ambient).filter(|_| !bypasses(no_proxy, target));
+    pub fn choose(
+        target: &Uri,
+        named: Option<&str>,
+        no_proxy: Option<&str>,
+        headers: &ProxyHeaders,
+    ) -> Result<Option<Self>> {
+        if no_proxy.is_some_and(|list| bypasses(list, target)) {
+            return Ok(None);
+        }
+        let url = named.map(str::to_owned).or_else(|| from_environment(target));
         url.map(|url| Self::parse(&url, headers)).transpose()
     }
 
@@ -54,19 +52,16 @@ impl Proxy {
             .parse()?;
 
         let mut headers = HeaderMap::new();
-        let from_url = login.as_ref().map(|(user, password)| format!("{user}:{password}")).unwrap_or_default();
-        for (name, pair) in [
-            (PROXY_AUTHORIZATION, &from_url),
-            (PROXY_AUTHORIZATION, &extra.proxy_basic_auth),
-            (AUTHORIZATION, &extra.basic_auth),
-        ] {
-            if !pair.is_empty() {
-                headers.insert(name, basic(pair.as_bytes())?);
-            }
+        let from_url = login.as_ref().map(|(user, password)| format!("{user}:{password}"));
+        if let Some(login) = extra.proxy_basic_auth.as_ref().or(from_url.as_ref()) {
+            headers.insert(PROXY_AUTHORIZATION, basic(login)?);
         }
-        if !extra.user_agent.is_empty() {
-            let agent = HeaderValue::from_str(&extra.user_agent)
-                .map_err(|_| anyhow!("proxy_headers.user_agent is not a valid header"))?;
+        if let Some(login) = &extra.basic_auth {
+            headers.insert(AUTHORIZATION, basic(login)?);
+        }
+        if let Some(agent) = &extra.user_agent {
+            let agent =
+                HeaderValue::from_str(agent).map_err(|_| anyhow!("proxy_headers.user_agent is not a valid header"))?;
             headers.insert(USER_AGENT, agent);
         }
         Ok(Self { url, headers, login })
@@ -77,22 +72,19 @@ impl Proxy {
     }
 }
 
-/// The user and password before a URL's `@`.
-pub(crate) fn split_login(login: &str) -> (String, String) {
-    let (user, password) = login.split_once(':').unwrap_or((login, ""));
-    (percent_decode_str(user).decode_utf8_lossy().into(), percent_decode_str(password).decode_utf8_lossy().into())
-}
-
-pub(crate) fn bare_host(url: &Uri) -> &str {
-    url.host().unwrap_or_default().trim_matches(['[', ']'])
-}
-
-pub(crate) fn port(url: &Uri) -> u16 {
-    url.port_u16().unwrap_or(if url.scheme_str() == Some("http") { 80 } else { 443 })
+fn from_environment(target: &Uri) -> Option<String> {
+    let variable = |name: &str| {
+        let spellings = [name.to_uppercase(), name.to_owned()];
+        spellings.iter().filter_map(|name| std::env::var(name).ok()).find(|value| !value.is_empty())
+    };
+    if bypasses(LOOPBACK, target) || variable("no_proxy").is_some_and(|list| bypasses(&list, target)) {
+        return None;
+    }
+    variable(&format!("{}_proxy", target.scheme_str()?))
 }
 
 /// Whether a `no_proxy` list covers `target`.
-pub(crate) fn bypasses(list: &str, target: &Uri) -> bool {
+pub fn bypasses(list: &str, target: &Uri) -> bool {
     let host = bare_host(target).to_lowercase();
     let address = host.parse::<IpAddr>().ok();
     list.to_lowercase().split([',', ' ']).filter(|entry| !entry.is_empty()).any(|entry| {
@@ -107,12 +99,11 @@ pub(crate) fn bypasses(list: &str, target: &Uri) -> bool {
         };
         let name = name.trim_matches(['[', ']']);
         let covers = match (name.parse::<IpAddr>(), address) {
-            _ if name == "*" => true,
             (Ok(listed), _) => address == Some(listed),
             (Err(_), Some(_)) => false,
             (Err(_), None) => host == name || host.ends_with(&format!(".{}", name.trim_start_matches(['*', '.']))),
         };
-        covers && only_port.is_none_or(|only: u16| only == port(target))
+        (covers || name == "*") && only_port.is_none_or(|only: u16| only == port(target))
     })
 }
 

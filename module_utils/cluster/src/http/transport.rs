@@ -1,4 +1,7 @@
 //! The pool of connections to one server, direct or through a proxy.
+//!
+//! kube's own connector can send a proxy no headers and no SOCKS login, and checks an https proxy as if it were the
+//! cluster.
 
 use std::io;
 use std::pin::Pin;
@@ -19,40 +22,47 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio_rustls::TlsConnector;
 use tower::{BoxError, ServiceExt, service_fn};
 
-use super::proxy::{Proxy, bare_host, port};
-use super::tls::{self, Trust};
+use super::credentials::ClientCertificate;
+use super::tls;
+use crate::config::endpoint::Trust;
+use crate::config::proxy::Proxy;
+use crate::config::url::{self, bare_host, port};
 
 const AGENT: &str = concat!("ferrokube/", env!("CARGO_PKG_VERSION"));
 
 /// A client that sends paths to `server`, below any path that it has, with `headers` added.
-pub(crate) fn client(
+pub fn client(
     server: &Uri,
     trust: &Trust,
-    identity: Option<&(Vec<u8>, Vec<u8>)>,
+    certificate: Option<&ClientCertificate>,
     proxy: Option<&Proxy>,
     mut headers: HeaderMap,
 ) -> Result<kube::Client> {
     let is_https = |url: &Uri| url.scheme_str() == Some("https");
-    let name = if trust.server_name.is_empty() { bare_host(server) } else { &trust.server_name };
+    let name = trust.server_name.as_deref().unwrap_or(bare_host(server));
     // A proxy is not the cluster: it is checked against the system's certificates, and is shown no identity.
-    let proxy_trust = Trust { verify: trust.verify, authorities: None, server_name: String::new() };
+    let proxy_trust = Trust::system(trust.verify);
     let route = Arc::new(Route {
         server: format!("http://{}:{}", server.host().unwrap_or_default(), port(server)).parse()?,
-        tls: is_https(server).then(|| Tls::new(tls::config(trust, identity)?, name)).transpose()?,
+        tls: is_https(server).then(|| Tls::new(tls::config(trust, certificate)?, name)).transpose()?,
         proxy_tls: proxy
             .filter(|proxy| is_https(&proxy.url))
             .map(|proxy| Tls::new(tls::config(&proxy_trust, None)?, bare_host(&proxy.url)))
             .transpose()?,
         proxy: proxy.cloned(),
     });
-    for (name, value) in proxy.filter(|_| route.forwards()).into_iter().flat_map(|proxy| &proxy.headers) {
-        headers.entry(name).or_insert_with(|| value.clone());
+    if let Some(proxy) = proxy
+        && route.forwards()
+    {
+        for (name, value) in &proxy.headers {
+            headers.entry(name).or_insert_with(|| value.clone());
+        }
     }
     headers.entry(USER_AGENT).or_insert(HeaderValue::from_static(AGENT));
 
     let connector = service_fn(move |_: Uri| route.clone().connect());
     let pool = hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build::<_, Body>(connector);
-    let base = server.to_string().trim_end_matches('/').to_owned();
+    let base = url::shown(server);
     let service = service_fn(move |mut request: Request<Body>| {
         let url = format!("{base}{}", request.uri()).parse();
         request.headers_mut().extend(headers.clone());
@@ -65,6 +75,7 @@ pub(crate) fn client(
     Ok(kube::Client::new(service, "default"))
 }
 
+/// The way to the server.
 struct Route {
     server: Uri,
     tls: Option<Tls>,

@@ -21,9 +21,11 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
-use crate::client::{Cluster, begin, read};
-use crate::error::{Error, Result, excerpt};
-use crate::request::{Repeat, Request, encode};
+use super::client::Cluster;
+use crate::http::error::{Error, Result};
+use crate::http::excerpt;
+use crate::http::request::{Repeat, Request, encode};
+use crate::http::response;
 
 const STDIN: u8 = 0;
 const STDOUT: u8 = 1;
@@ -38,7 +40,6 @@ const WITH_INPUT: &str = "v5.channel.k8s.io, v4.channel.k8s.io";
 /// A command may be quiet for hours, so pings tell it from a dead connection.
 const PING_PERIOD: Duration = Duration::from_secs(15);
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
-const LARGEST_REFUSAL: usize = 1 << 20;
 
 /// A command to run.
 pub struct Exec<'a> {
@@ -117,17 +118,15 @@ impl Cluster {
             .header(SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(if stdin { WITH_INPUT } else { RELAYED }));
         let client = self.kube_client().await?;
         let attempt = async || {
-            let answer = begin(&client, &self.host, &request).await?;
+            let answer = response::begin(&client, &self.host, &request).await?;
             if answer.status() != StatusCode::SWITCHING_PROTOCOLS {
-                let (head, body) = answer.into_parts();
-                let body = read(&self.host, &head, body, LARGEST_REFUSAL).await?;
-                return Err(Error::from_answer(&self.host, &head, &body));
+                return Err(response::refusal(&self.host, answer).await);
             }
             let can_close = answer.headers().get(SEC_WEBSOCKET_PROTOCOL).is_some_and(|protocol| protocol != RELAYED);
             let stream = hyper::upgrade::on(answer).await.map_err(|error| Error::from_transport(&self.host, &error))?;
             Ok((WebSocketStream::from_raw_socket(TokioIo::new(stream), Role::Client, None).await, can_close))
         };
-        Ok(self.policy.run(&self.host, Repeat::IfNotApplied, attempt).await?.0)
+        self.policy.run(&self.host, Repeat::IfNotApplied, attempt).await
     }
 }
 

@@ -6,10 +6,11 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::client::{Cluster, Reply};
-use crate::discovery::Resource;
-use crate::error::{Error, Result};
-use crate::request::Request;
+use super::client::Cluster;
+use super::discovery::Resource;
+use crate::http::error::{Error, Result};
+use crate::http::request::Request;
+use crate::http::response::Reply;
 
 const PAGE_SIZE: usize = 500;
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";

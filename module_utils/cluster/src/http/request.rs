@@ -6,44 +6,46 @@ use http::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use kube::client::Body;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::error::{Error, Result};
+use super::error::{Error, Result};
 
+const JSON: &str = "application/json";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// What to ask of a server.
+/// What to ask of a server. Unlike an `http::Request` with kube's body, it can be sent again.
 #[derive(Clone)]
 pub struct Request {
     method: Method,
-    pub(crate) target: String,
+    /// The path and the query, escaped.
+    pub target: String,
     headers: HeaderMap,
     body: Bytes,
     pub(crate) repeat: Repeat,
 }
 
-/// After which faults a request is sent again.
+/// After which passing faults a request is sent again.
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub(crate) enum Repeat {
+pub enum Repeat {
+    /// After any. Sending it twice does no harm.
     Always,
+    /// Only where it surely was not carried out.
     IfNotApplied,
-    UnlessThrottled,
 }
 
 impl Request {
     /// A request for a path whose segments are escaped already.
-    pub fn new(method: Method, path: impl Into<String>) -> Self {
-        let request =
-            Self { method, target: path.into(), headers: HeaderMap::new(), body: Bytes::new(), repeat: Repeat::Always };
-        request.accept("application/json")
+    pub fn new(method: Method, target: impl Into<String>) -> Self {
+        Self { method, target: target.into(), headers: HeaderMap::new(), body: Bytes::new(), repeat: Repeat::Always }
+            .accept(JSON)
     }
 
     /// A GET.
-    pub fn get(path: impl Into<String>) -> Self {
-        Self::new(Method::GET, path)
+    pub fn get(target: impl Into<String>) -> Self {
+        Self::new(Method::GET, target)
     }
 
     /// A POST.
-    pub fn post(path: impl Into<String>) -> Self {
-        Self::new(Method::POST, path)
+    pub fn post(target: impl Into<String>) -> Self {
+        Self::new(Method::POST, target)
     }
 
     /// Adds a query parameter, unless its value is empty.
@@ -60,21 +62,19 @@ impl Request {
         self.header(ACCEPT, HeaderValue::from_static(media_types))
     }
 
-    /// Sets the body.
-    pub fn body(mut self, media_type: &'static str, body: impl Into<Bytes>) -> Self {
-        self.body = body.into();
+    fn content_type(self, media_type: &'static str) -> Self {
         self.header(CONTENT_TYPE, HeaderValue::from_static(media_type))
     }
 
-    /// Marks a write that would do harm if done twice: it is repeated only where it surely was not carried out.
-    pub fn once(mut self) -> Self {
-        self.repeat = Repeat::IfNotApplied;
-        self
+    /// Sets the body.
+    pub fn body(mut self, media_type: &'static str, body: impl Into<Bytes>) -> Self {
+        self.body = body.into();
+        self.content_type(media_type)
     }
 
-    /// Hands a 429 to the caller at once: to an eviction it means that a disruption budget is in the way.
-    pub fn report_throttling(mut self) -> Self {
-        self.repeat = Repeat::UnlessThrottled;
+    /// Marks a write that would do harm if done twice.
+    pub fn once(mut self) -> Self {
+        self.repeat = Repeat::IfNotApplied;
         self
     }
 
@@ -93,6 +93,6 @@ impl Request {
 }
 
 /// Escapes a path segment or a query value.
-pub(crate) fn encode(text: &str) -> String {
+pub fn encode(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }

@@ -1,4 +1,7 @@
 //! A TLS configuration that accepts the certificates that kubectl accepts.
+//!
+//! kube's refuses an X.509 v1 client certificate and a server that is its own CA, and needs a CA bundle on the host
+//! even when nothing is verified.
 
 use std::sync::Arc;
 
@@ -12,23 +15,16 @@ use rustls::server::ParsedCertificate;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
-/// Which servers to believe.
-#[derive(Clone)]
-pub(crate) struct Trust {
-    pub verify: bool,
-    /// PEM certificates; without them, the system's.
-    pub authorities: Option<Vec<u8>>,
-    /// The name to expect in place of the URL's host, unless empty.
-    pub server_name: String,
-}
+use super::credentials::ClientCertificate;
+use crate::config::endpoint::Trust;
 
-pub(crate) fn config(trust: &Trust, identity: Option<&(Vec<u8>, Vec<u8>)>) -> Result<Arc<ClientConfig>> {
+pub fn config(trust: &Trust, certificate: Option<&ClientCertificate>) -> Result<Arc<ClientConfig>> {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with nothing beside a C compiler")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let trusted = match &trust.authorities {
-        _ if !trust.verify => Vec::new(),
-        Some(pem) => certificates(pem).context("The CA certificate")?,
-        None => rustls_native_certs::load_native_certs().certs,
+    let trusted = match (trust.verify, &trust.authorities) {
+        (false, _) => Vec::new(),
+        (true, Some(pem)) => certificates(pem).context("The CA certificate")?,
+        (true, None) => rustls_native_certs::load_native_certs().certs,
     };
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(trusted.iter().cloned());
@@ -37,7 +33,9 @@ pub(crate) fn config(trust: &Trust, identity: Option<&(Vec<u8>, Vec<u8>)>) -> Re
         .with_safe_default_protocol_versions()?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(verifier));
-    let Some((chain, key)) = identity else { return Ok(Arc::new(builder.with_no_client_auth())) };
+    let Some(ClientCertificate { chain, key }) = certificate else {
+        return Ok(Arc::new(builder.with_no_client_auth()));
+    };
     let key = PrivateKeyDer::from_pem_slice(key)
         .map_err(|_| anyhow!("The client key is missing, or is not an unencrypted PEM key"))?;
     let key = provider.key_provider.load_private_key(key).map_err(|_| {
@@ -63,7 +61,7 @@ struct Verifier {
 }
 
 impl Verifier {
-    fn unless_off(
+    fn check_if_verifying(
         &self,
         check: impl FnOnce() -> Result<HandshakeSignatureValid, Error>,
     ) -> Result<HandshakeSignatureValid, Error> {
@@ -101,7 +99,7 @@ impl ServerCertVerifier for Verifier {
         leaf: &CertificateDer,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.unless_off(|| {
+        self.check_if_verifying(|| {
             verify_tls12_signature(message, leaf, signed, &self.provider.signature_verification_algorithms)
         })
     }
@@ -112,7 +110,7 @@ impl ServerCertVerifier for Verifier {
         leaf: &CertificateDer,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.unless_off(|| {
+        self.check_if_verifying(|| {
             verify_tls13_signature(message, leaf, signed, &self.provider.signature_verification_algorithms)
         })
     }

@@ -8,11 +8,11 @@ use manifest::{Object, items, text};
 use serde_json::Value;
 
 use super::settings::{Kubeconfig, Settings};
-use crate::client::Observer;
+use crate::observer::Observer;
 
 /// A cluster, a user or a context.
 #[derive(Clone, Default)]
-pub(crate) struct Entry {
+pub struct Entry {
     pub name: String,
     pub fields: Value,
     /// The kubeconfig that it came from, unless that was given inline.
@@ -20,8 +20,14 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    /// A text field; empty where it is not set.
     pub fn text(&self, field: &str) -> &str {
         text(&self.fields[field])
+    }
+
+    /// A text field that is set. As in kubectl, an empty one is not.
+    pub fn get(&self, field: &str) -> Option<&str> {
+        self.fields[field].as_str().filter(|value| !value.is_empty())
     }
 
     pub fn set(&mut self, field: &str, value: impl Into<Value>) {
@@ -34,7 +40,7 @@ impl Entry {
     }
 
     pub fn path(&self, field: &str) -> Option<PathBuf> {
-        Some(self.text(field)).filter(|path| !path.is_empty()).map(|path| self.resolve(path))
+        self.get(field).map(|path| self.resolve(path))
     }
 
     /// What `<field>-data` holds in base64, or else the file that `field` names.
@@ -55,7 +61,7 @@ impl Entry {
 
 /// What a context points at.
 #[derive(Default)]
-pub(crate) struct Selection {
+pub struct KubeContext {
     pub cluster: Entry,
     pub user: Entry,
     pub namespace: Option<String>,
@@ -66,50 +72,65 @@ struct Config {
     file: Option<PathBuf>,
 }
 
-pub(crate) fn select(settings: &Settings, observer: &dyn Observer) -> Result<Selection> {
+/// The context that the options name, or else the current one.
+pub fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
     let configs = load(settings)?;
-    let mut currents =
-        configs.iter().map(|config| name_of(&config.document["current-context"])).filter(|name| !name.is_empty());
-    let chosen = if settings.context.is_empty() { currents.next() } else { Some(settings.context.clone()) };
-    let Some(chosen) = chosen else {
+    let Some(name) = settings.context.clone().or_else(|| current_contexts(&configs).next()) else {
         ensure!(
-            configs.is_empty() || !settings.host.is_empty(),
+            configs.is_empty() || settings.host.is_some(),
             "The kubeconfig has no current-context; set the option context"
         );
-        return Ok(Selection::default());
+        return Ok(KubeContext::default());
     };
-    let context = find(&configs, "context", &chosen).ok_or_else(|| {
+    let context = find(&configs, "context", &name).ok_or_else(|| {
         let known =
             configs.iter().flat_map(|config| items(&config.document["contexts"])).map(|context| text(&context["name"]));
-        anyhow!("The kubeconfig has no context {chosen}{}", manifest::suggest::did_you_mean(&chosen, known))
+        anyhow!("The kubeconfig has no context {name}{}", manifest::suggest::did_you_mean(&name, known))
     })?;
-    let member = |context: &Entry, kind: &str| find(&configs, kind, &name_of(&context.fields[kind]));
-    let cluster = member(&context, "cluster");
+    let cluster = member(&configs, &context, "cluster");
     ensure!(
-        cluster.is_some() || !settings.host.is_empty(),
-        "The context {chosen} names a cluster that the kubeconfig lacks"
+        cluster.is_some() || settings.host.is_some(),
+        "The context {name} names a cluster that the kubeconfig lacks"
     );
     let cluster = cluster.unwrap_or_default();
-
-    // kubernetes.core takes the last file's context, so a playbook may mean that one.
-    if let Some(last) = currents.next_back().filter(|last| settings.context.is_empty() && *last != chosen) {
-        let disagreement = format!("The kubeconfig files disagree on current-context ({chosen}, {last})");
-        let other = find(&configs, "context", &last).and_then(|context| member(&context, "cluster"));
-        if settings.writes
-            && settings.host.is_empty()
-            && other.is_some_and(|other| other.text("server") != cluster.text("server"))
-        {
-            bail!("{disagreement}, and these lead to different servers; set the option context");
-        }
-        observer.warn(format!("{disagreement}; the first is used, as in kubectl."));
+    if settings.context.is_none() {
+        check_files_agree(&configs, &name, &cluster, settings, observer)?;
     }
-    let user = member(&context, "user");
-    if user.is_none() && !context.text("user").is_empty() {
-        observer
-            .warn(format!("The context {chosen} names the user {}, which the kubeconfig lacks.", context.text("user")));
+    let user = member(&configs, &context, "user");
+    if let (None, Some(missing)) = (&user, context.get("user")) {
+        observer.warn(format!("The context {name} names the user {missing}, which the kubeconfig lacks."));
     }
     let namespace = Some(name_of(&context.fields["namespace"])).filter(|namespace| !namespace.is_empty());
-    Ok(Selection { cluster, user: user.unwrap_or_default(), namespace })
+    Ok(KubeContext { cluster, user: user.unwrap_or_default(), namespace })
+}
+
+fn current_contexts(configs: &[Config]) -> impl DoubleEndedIterator<Item = String> {
+    configs.iter().map(|config| name_of(&config.document["current-context"])).filter(|name| !name.is_empty())
+}
+
+/// kubernetes.core takes the last file's current context, so a playbook may mean that one and not the `first`.
+fn check_files_agree(
+    configs: &[Config],
+    first: &str,
+    cluster: &Entry,
+    settings: &Settings,
+    observer: &dyn Observer,
+) -> Result<()> {
+    let Some(last) = current_contexts(configs).next_back().filter(|last| last != first) else { return Ok(()) };
+    let disagreement = format!("The kubeconfig files disagree on current-context ({first}, {last})");
+    let other = find(configs, "context", &last).and_then(|context| member(configs, &context, "cluster"));
+    let servers_differ =
+        settings.host.is_none() && other.is_some_and(|other| other.get("server") != cluster.get("server"));
+    if settings.writes && servers_differ {
+        bail!("{disagreement}, and these lead to different servers; set the option context");
+    }
+    observer.warn(format!("{disagreement}; the first is used, as in kubectl."));
+    Ok(())
+}
+
+/// The cluster or the user that a context names.
+fn member(configs: &[Config], context: &Entry, kind: &str) -> Option<Entry> {
+    find(configs, kind, &name_of(&context.fields[kind]))
 }
 
 /// An unquoted name may have been read as a number.
@@ -151,7 +172,7 @@ fn load(settings: &Settings) -> Result<Vec<Config>> {
 }
 
 /// The configuration in a file; `None` for an empty one.
-pub(crate) fn parse(file: &Path, bytes: &[u8]) -> Result<Option<Value>> {
+pub fn parse(file: &Path, bytes: &[u8]) -> Result<Option<Value>> {
     let origin = format!("kubeconfig {}", file.display());
     let document = manifest::load(&origin, bytes)?.documents.into_iter().next();
     ensure!(document.as_ref().is_none_or(Value::is_object), "{origin}: it is not a mapping");

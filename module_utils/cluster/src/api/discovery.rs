@@ -7,9 +7,9 @@ use manifest::schema::BUILTINS;
 use manifest::{items, text};
 use serde_json::Value;
 
-use crate::client::Cluster;
-use crate::error::{Error, Result};
-use crate::request::{Request, encode};
+use super::client::Cluster;
+use crate::http::error::{Error, Result};
+use crate::http::request::{Request, encode};
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 

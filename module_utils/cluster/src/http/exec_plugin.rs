@@ -1,4 +1,6 @@
 //! Runs a kubeconfig's credential plugin: with no terminal, under a deadline, and never quoting its output.
+//!
+//! kube would run it three times for each client, with no deadline, and put its output, token included, in an error.
 
 use std::process::Command;
 
@@ -8,13 +10,13 @@ use host::process;
 use manifest::{items, spelled, text};
 use serde_json::{Value, json};
 
-use super::credentials::Credentials;
-use super::settings::Endpoint;
-use crate::client::Observer;
-use crate::error::excerpt;
-use crate::retry::Policy;
+use super::credentials::{ClientCertificate, Credentials};
+use super::quoted::excerpt;
+use super::retry::Policy;
+use crate::config::endpoint::Endpoint;
+use crate::observer::Observer;
 
-pub(crate) async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -> Result<Credentials> {
+pub async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -> Result<Credentials> {
     let exec = &endpoint.user.fields["exec"];
     let name = text(&exec["command"]);
     let plugin = format!("The credential plugin {name}");
@@ -41,11 +43,12 @@ pub(crate) async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Obse
     ensure!(!token.is_empty() || !chain.is_empty(), "{plugin} printed no ExecCredential with a token or a certificate");
     Ok(Credentials {
         token: token.into(),
-        certificate: (!chain.is_empty()).then(|| (chain.into(), key.into())),
+        certificate: (!chain.is_empty()).then(|| ClientCertificate { chain: chain.into(), key: key.into() }),
         expires: text(&status["expirationTimestamp"]).parse().ok(),
     })
 }
 
+/// The ExecCredential that tells the plugin what is asked of it.
 fn request(endpoint: &Endpoint, exec: &Value) -> Value {
     let mut spec = json!({"interactive": false});
     if exec["provideClusterInfo"] == true {

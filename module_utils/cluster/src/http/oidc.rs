@@ -1,4 +1,6 @@
 //! The `oidc` auth-provider: uses the stored ID token, and refreshes it once it has expired.
+//!
+//! kube's refresh stays in memory, so a rotated refresh token would be lost, and it ignores the provider's own CA.
 
 use std::path::Path;
 use std::time::Duration;
@@ -12,48 +14,54 @@ use jiff::{SignedDuration, Timestamp};
 use manifest::{Object, text};
 use serde_json::Value;
 
-use super::credentials::{Credentials, basic};
-use super::kubeconfig::{self, Entry};
-use super::settings::Endpoint;
-use super::tls::Trust;
-use crate::client::Observer;
-use crate::download::fetch;
-use crate::request::{Request, encode};
-use crate::retry::Policy;
+use super::credentials::Credentials;
+use super::download::fetch;
+use super::request::{Request, encode};
+use super::retry::Policy;
+use crate::config::endpoint::{Endpoint, Trust};
+use crate::config::kubeconfig::{self, Entry};
+use crate::config::url::basic;
+use crate::observer::Observer;
 
+/// A token that expires sooner than this might do so on its way to the server.
 const MARGIN: SignedDuration = SignedDuration::from_secs(10);
 const CONFIG: [&str; 3] = ["user", "auth-provider", "config"];
 
-pub(crate) async fn obtain(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -> Result<Credentials> {
+pub async fn sign_in(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -> Result<Credentials> {
     let user = &endpoint.user;
     let mut provider = Entry { fields: user.fields["auth-provider"]["config"].clone(), ..user.clone() };
     if let Some(credentials) = unexpired(&provider) {
         return Ok(credentials);
     }
-    let mut store = None;
-    if let Some(path) = user.file.as_deref().filter(|_| endpoint.persist_config) {
-        match Store::open(path, &user.name, policy.timeout).await {
-            // A refresh token may be good for one use, which another task may have had.
-            Ok(opened) => provider.fields = store.insert(opened).provider().clone().into(),
-            Err(error) => observer.warn(format!("persist_config: the new token cannot be saved: {error:#}")),
+    let warn_unsaved =
+        |error: anyhow::Error| observer.warn(format!("persist_config: the new token cannot be saved: {error:#}"));
+    let mut store = match &user.file {
+        Some(path) if endpoint.persist_config => {
+            Store::open(path, &user.name, policy.timeout).await.map_err(warn_unsaved).ok()
         }
-    }
-    if let Some(credentials) = unexpired(&provider) {
-        return Ok(credentials);
+        _ => None,
+    };
+    if let Some(store) = &mut store {
+        // A refresh token may be good for one use, which another task may have had.
+        provider.fields = store.provider().clone().into();
+        if let Some(credentials) = unexpired(&provider) {
+            return Ok(credentials);
+        }
     }
     let tokens = refresh(&provider, policy, observer).await?;
     for (field, key) in [("id-token", "id_token"), ("refresh-token", "refresh_token")] {
-        if let Some(token) = tokens[key].as_str() {
-            observer.conceal(token);
-            store.iter_mut().for_each(|store| drop(store.provider().insert(field.into(), token.into())));
+        let Some(token) = tokens[key].as_str() else { continue };
+        observer.conceal(token);
+        if let Some(store) = &mut store {
+            store.provider().insert(field.into(), token.into());
         }
     }
-    if let Some(Err(error)) = store.map(|store| store.save()) {
-        observer.warn(format!("persist_config: the new token cannot be saved: {error:#}"));
+    if let Some(store) = store {
+        store.save().unwrap_or_else(warn_unsaved);
     }
     let token = text(&tokens["id_token"]);
     ensure!(!token.is_empty(), "the provider returned no id_token");
-    Ok(Credentials { token: token.into(), expires: expiry(token), certificate: None })
+    Ok(Credentials::bearer(token, expiry(token)))
 }
 
 fn expiry(token: &str) -> Option<Timestamp> {
@@ -64,7 +72,7 @@ fn expiry(token: &str) -> Option<Timestamp> {
 fn unexpired(provider: &Entry) -> Option<Credentials> {
     let token = provider.text("id-token");
     let expires = expiry(token).filter(|expires| *expires > Timestamp::now() + MARGIN)?;
-    Some(Credentials { token: token.into(), expires: Some(expires), certificate: None })
+    Some(Credentials::bearer(token, Some(expires)))
 }
 
 async fn refresh(provider: &Entry, policy: Policy, observer: &dyn Observer) -> Result<Value> {
@@ -73,25 +81,27 @@ async fn refresh(provider: &Entry, policy: Policy, observer: &dyn Observer) -> R
     observer.conceal(secret);
     observer.conceal(token);
     ensure!(!token.is_empty(), "the id-token has expired and there is no refresh-token; sign in again");
-    let trust =
-        Trust { verify: true, authorities: provider.bytes("idp-certificate-authority")?, server_name: String::new() };
+    let trust = Trust { authorities: provider.bytes("idp-certificate-authority")?, ..Trust::system(true) };
     let call = async |url: &str, request: Request| -> Result<Value> {
         serde_json::from_slice(&fetch(url, request, &trust, policy).await?)
             .map_err(|_| anyhow!("{url} did not answer with JSON"))
     };
     let issuer = provider.text("idp-issuer-url").trim_end_matches('/');
     let discovered = call(&format!("{issuer}/.well-known/openid-configuration"), Request::get("")).await?;
-    let form = format!("grant_type=refresh_token&refresh_token={}&client_id={}", encode(token), encode(id));
-    let post = |form: String| Request::post("").body("application/x-www-form-urlencoded", form).once();
+    let post = |more: &[(&str, &str)]| {
+        let fields = [("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", id)];
+        let form = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).extend_pairs(more).finish();
+        Request::post("").body("application/x-www-form-urlencoded", form).once()
+    };
     let url = text(&discovered["token_endpoint"]);
     if secret.is_empty() {
-        return call(url, post(form)).await;
+        return call(url, post(&[])).await;
     }
     // Providers differ on where they want the secret, so both places are tried, as kubectl does.
-    let header = basic(format!("{}:{}", encode(id), encode(secret)).as_bytes())?;
-    match call(url, post(form.clone()).header(AUTHORIZATION, header)).await {
+    let header = basic(&format!("{}:{}", encode(id), encode(secret)))?;
+    match call(url, post(&[]).header(AUTHORIZATION, header)).await {
         Ok(tokens) => Ok(tokens),
-        Err(_) => call(url, post(format!("{form}&client_secret={}", encode(secret)))).await,
+        Err(_) => call(url, post(&[("client_secret", secret)])).await,
     }
 }
 

@@ -1,0 +1,221 @@
+//! Chooses the server and the identity: options, then in-cluster credentials, then kubeconfig files.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use http::Uri;
+use serde_json::json;
+
+use super::kubeconfig::{self, Entry, KubeContext};
+use super::proxy::{self, Proxy};
+use super::settings::Settings;
+use super::url::{self, LOOPBACK, redact_url};
+use crate::observer::Observer;
+
+const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+/// Which servers to believe.
+#[derive(Clone)]
+pub struct Trust {
+    pub verify: bool,
+    /// PEM certificates; without them, the system's.
+    pub authorities: Option<Vec<u8>>,
+    /// The name to expect in place of the URL's host.
+    pub server_name: Option<String>,
+}
+
+impl Trust {
+    /// The trust of any program on this machine, for a server that is not the cluster.
+    pub fn system(verify: bool) -> Self {
+        Self { verify, authorities: None, server_name: None }
+    }
+}
+
+/// Where a task connects, and as whom: the options resolved against the machine.
+pub struct Endpoint {
+    /// The server.
+    pub url: Uri,
+    /// The namespace that the context names, if it names one.
+    pub namespace: Option<String>,
+    pub(crate) cluster: Entry,
+    pub(crate) user: Entry,
+    pub(crate) trust: Trust,
+    pub(crate) proxy: Option<Proxy>,
+    pub(crate) persist_config: bool,
+}
+
+impl Endpoint {
+    pub(crate) fn resolve(settings: &Settings, observer: &dyn Observer) -> Result<Self> {
+        let KubeContext { mut cluster, mut user, namespace } = choose_context(settings, observer)?;
+        override_cluster(&mut cluster, settings);
+        override_user(&mut user, settings)?;
+        let server = cluster.get("server").context(
+            "No cluster is configured: set kubeconfig, or host with credentials, or KUBECONFIG, or create ~/.kube/config",
+        )?;
+        let url = server_url(server)?;
+        let trust = Trust {
+            verify: cluster.fields["insecure-skip-tls-verify"] != true,
+            authorities: cluster.bytes("certificate-authority")?,
+            server_name: cluster.get("tls-server-name").map(str::to_owned),
+        };
+        let named_proxy = settings.proxy.as_deref().or(cluster.get("proxy-url"));
+        let proxy = Proxy::choose(&url, named_proxy, settings.no_proxy.as_deref(), &settings.proxy_headers)?;
+        Ok(Self { url, namespace, cluster, user, trust, proxy, persist_config: settings.persist_config })
+    }
+
+    /// The server's URL as people write it.
+    pub fn host(&self) -> String {
+        url::shown(&self.url)
+    }
+
+    /// The file of the authorities that are trusted, unless they are embedded or the system's.
+    pub fn ca_file(&self) -> Option<PathBuf> {
+        self.cluster.path("certificate-authority")
+    }
+
+    /// The file of the client certificate, unless there is none or it is embedded.
+    pub fn certificate_file(&self) -> Option<PathBuf> {
+        self.user.path("client-certificate")
+    }
+
+    /// The user of basic authentication.
+    pub fn username(&self) -> Option<&str> {
+        self.user.get("username")
+    }
+
+    /// Whether a password is set for basic authentication.
+    pub fn has_password(&self) -> bool {
+        self.user.get("password").is_some()
+    }
+
+    /// The proxy's URL, without its login.
+    pub fn proxy_url(&self) -> Option<String> {
+        self.proxy.as_ref().map(|proxy| redact_url(&proxy.url.to_string()))
+    }
+
+    /// Whether the server's certificate is checked.
+    pub fn verifies_server(&self) -> bool {
+        self.trust.verify
+    }
+
+    /// Whether to ask for compressed answers. On loopback, compressing costs more than it saves.
+    pub(crate) fn wants_compression(&self) -> bool {
+        let is_on_this_machine = self.proxy.is_none() && proxy::bypasses(LOOPBACK, &self.url);
+        !is_on_this_machine && self.cluster.fields["disable-compression"] != true
+    }
+}
+
+/// The order is kubernetes.core's, so that a playbook goes on reaching the same cluster.
+fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
+    let has_credentials = settings.token.is_some()
+        || (settings.username.is_some() && settings.password.is_some())
+        || (settings.client_cert.is_some() && settings.client_key.is_some());
+    if has_credentials && settings.host.is_some() {
+        return Ok(KubeContext::default());
+    }
+    let asks_for_kubeconfig = settings.kubeconfig.is_some() || settings.context.is_some();
+    if !asks_for_kubeconfig
+        && let Some(context) = in_cluster(Path::new(SERVICE_ACCOUNT), |name| std::env::var(name).ok())
+    {
+        return Ok(context);
+    }
+    kubeconfig::choose_context(settings, observer)
+}
+
+fn in_cluster(account: &Path, variable: impl Fn(&str) -> Option<String>) -> Option<KubeContext> {
+    let host = variable("KUBERNETES_SERVICE_HOST").filter(|host| !host.is_empty())?;
+    let port = variable("KUBERNETES_SERVICE_PORT").filter(|port| !port.is_empty())?;
+    let token = Some(account.join("token")).filter(|token| token.exists())?;
+    let host = if host.contains(':') { format!("[{host}]") } else { host };
+    let entry = |fields| Entry { name: "in-cluster".into(), fields, file: None };
+    Some(KubeContext {
+        cluster: entry(
+            json!({"server": format!("https://{host}:{port}"), "certificate-authority": account.join("ca.crt")}),
+        ),
+        user: entry(json!({"tokenFile": token})),
+        namespace: std::fs::read_to_string(account.join("namespace")).ok().map(|name| name.trim().into()),
+    })
+}
+
+fn override_cluster(cluster: &mut Entry, settings: &Settings) {
+    if let Some(host) = &settings.host {
+        cluster.set("server", host.as_str());
+    }
+    if let Some(validate) = settings.validate_certs {
+        cluster.set("insecure-skip-tls-verify", !validate);
+    }
+    override_file(cluster, "certificate-authority", settings.ca_cert.as_deref());
+}
+
+fn override_user(user: &mut Entry, settings: &Settings) -> Result<()> {
+    if settings.token.is_some() || settings.username.is_some() {
+        // Otherwise the kubeconfig's way of signing in would silently win.
+        for field in ["token", "tokenFile", "exec", "auth-provider", "username", "password"] {
+            user.set(field, ());
+        }
+    }
+    for (field, value) in [
+        ("token", &settings.token),
+        ("username", &settings.username),
+        ("password", &settings.password),
+        ("as", &settings.impersonate_user),
+    ] {
+        if let Some(value) = value {
+            user.set(field, value.as_str());
+        }
+    }
+    if !settings.impersonate_groups.is_empty() {
+        ensure!(user.get("as").is_some(), "impersonate_groups needs impersonate_user");
+        user.set("as-groups", settings.impersonate_groups.clone());
+    }
+    override_file(user, "client-certificate", settings.client_cert.as_deref());
+    override_file(user, "client-key", settings.client_key.as_deref());
+    Ok(())
+}
+
+fn override_file(entry: &mut Entry, field: &str, path: Option<&str>) {
+    if let Some(path) = path {
+        // Absolute, since the entry's own paths are relative to its kubeconfig.
+        entry.set(field, std::path::absolute(path).unwrap_or_else(|_| PathBuf::from(path)).to_string_lossy());
+        entry.set(&format!("{field}-data"), ());
+    }
+}
+
+fn server_url(server: &str) -> Result<Uri> {
+    let server = server.trim();
+    let complete = if server.contains("://") { server.to_owned() } else { format!("https://{server}") };
+    let shown = redact_url(server);
+    let url: Uri = complete.parse().with_context(|| format!("The server address {shown} is not a URL"))?;
+    let host = url
+        .host()
+        .filter(|host| !host.is_empty())
+        .ok_or_else(|| anyhow!("The server address {shown} names no host"))?;
+    if !matches!(url.scheme_str(), Some("http" | "https")) {
+        bail!("The server address {shown} must begin with https:// or http://");
+    }
+    ensure!(
+        url.authority().is_some_and(|authority| authority.as_str().starts_with(host)),
+        "The server address {shown} holds a user; give username and password instead"
+    );
+    Ok(url)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn in_cluster_credentials_need_the_variables_and_the_token() {
+        let account = tempfile::tempdir().unwrap();
+        let variables = |name: &str| Some(if name.ends_with("HOST") { "fd00::1" } else { "443" }.to_owned());
+        assert!(in_cluster(account.path(), variables).is_none());
+        std::fs::write(account.path().join("token"), "t").unwrap();
+        std::fs::write(account.path().join("namespace"), "shop\n").unwrap();
+        assert!(in_cluster(account.path(), |_| None).is_none());
+        let context = in_cluster(account.path(), variables).unwrap();
+        assert_eq!(
+            (context.cluster.text("server"), context.namespace.as_deref()),
+            ("https://[fd00::1]:443", Some("shop"))
+        );
+    }
+}

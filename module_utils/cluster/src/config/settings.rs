@@ -1,0 +1,65 @@
+//! Connection options as they were given.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+/// Which cluster to reach, and as whom. No text in it is empty: what was not given is `None`.
+#[derive(Default)]
+pub struct Settings {
+    /// Where to find clusters, users and contexts.
+    pub kubeconfig: Option<Kubeconfig>,
+    /// The context to use in place of the current one.
+    pub context: Option<String>,
+    /// The server's URL.
+    pub host: Option<String>,
+    /// A bearer token.
+    pub token: Option<String>,
+    /// The user of basic authentication.
+    pub username: Option<String>,
+    /// Its password.
+    pub password: Option<String>,
+    /// The path of the certificates to trust.
+    pub ca_cert: Option<String>,
+    /// The path of a client certificate.
+    pub client_cert: Option<String>,
+    /// The path of its key.
+    pub client_key: Option<String>,
+    /// Whether to check the server's certificate.
+    pub validate_certs: Option<bool>,
+    /// A proxy's URL.
+    pub proxy: Option<String>,
+    /// Hosts to reach without a proxy.
+    pub no_proxy: Option<String>,
+    /// What to tell the proxy.
+    pub proxy_headers: ProxyHeaders,
+    /// The user to act as.
+    pub impersonate_user: Option<String>,
+    /// The groups to act as.
+    pub impersonate_groups: Vec<String>,
+    /// Whether a refreshed token is written back to its kubeconfig.
+    pub persist_config: bool,
+    /// Whether the task may write, and so must be sure of its cluster.
+    pub writes: bool,
+    /// Contents to use in place of the files at these paths.
+    pub carried_files: BTreeMap<String, Vec<u8>>,
+}
+
+/// The `kubeconfig` option.
+pub enum Kubeconfig {
+    /// Paths, apart by colons.
+    Paths(String),
+    /// The configuration itself.
+    Inline(Value),
+}
+
+/// Headers for an HTTP proxy.
+#[derive(Clone, Default)]
+pub struct ProxyHeaders {
+    /// `user:password` for `Proxy-Authorization`.
+    pub proxy_basic_auth: Option<String>,
+    /// `user:password` for `Authorization`.
+    pub basic_auth: Option<String>,
+    /// `User-Agent`.
+    pub user_agent: Option<String>,
+}

@@ -1,0 +1,16 @@
+//! Signs in, and sends one request with its deadline and its retries. Knows nothing of kinds and objects.
+
+mod credentials;
+pub mod download;
+pub mod error;
+mod exec_plugin;
+mod oidc;
+mod quoted;
+pub mod request;
+pub mod response;
+pub mod retry;
+pub mod session;
+mod tls;
+mod transport;
+
+pub use quoted::excerpt;

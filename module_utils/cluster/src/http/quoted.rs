@@ -1,0 +1,75 @@
+//! Makes what a server says fit for a message: short, and without the objects that it quotes.
+
+/// The start of a text that may be long, on one line.
+pub fn excerpt(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(600).collect()
+}
+
+/// The server quotes whole objects after `Invalid value:`, and a Secret's data with them.
+pub fn without_dumps(message: &str) -> String {
+    const MARKER: &str = "Invalid value: ";
+    let mut kept = String::new();
+    let mut rest = message;
+    while let Some((before, quoted)) = rest.split_once(MARKER) {
+        let length = dump_length(quoted);
+        kept += before;
+        kept += if length == 0 { MARKER } else { "Invalid value" };
+        rest = &quoted[length..];
+    }
+    kept += rest;
+    // A Go value after a type error, and the long diff after a refused change to a Pod.
+    let end = [", got &", "\n@@", "\n  core.PodSpec{"].iter().filter_map(|start| kept.find(start)).min();
+    kept[..end.unwrap_or(kept.len())].trim().to_owned()
+}
+
+/// The length of the JSON or Go structure, quoted or not, at the start of `text`; 0 for a plain value.
+fn dump_length(text: &str) -> usize {
+    let opening =
+        text.find(|character: char| !character.is_alphanumeric() && !"&*.[]\"_".contains(character)).unwrap_or(0);
+    if !text[opening..].starts_with('{') {
+        return 0;
+    }
+    let (mut depth, mut in_text, mut escaped) = (0, false, false);
+    for (at, character) in text.char_indices() {
+        if escaped {
+            escaped = false;
+            continue;
+        }
+        match character {
+            '\\' => escaped = true,
+            '"' => in_text = !in_text,
+            '{' | '[' if !in_text => depth += 1,
+            '}' | ']' if !in_text => depth -= 1,
+            _ => {}
+        }
+        if at > opening && depth == 0 && !in_text {
+            return at + character.len_utf8();
+        }
+    }
+    text.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_objects_are_cut_and_plain_values_stay() {
+        for (message, expected) in [
+            (r#"patch: Invalid value: "{\"data\":{\"k\":\"c2VjcmV0\"}}": bad"#, "patch: Invalid value: bad"),
+            (
+                r#"a: Invalid value: {"x":"}"}: immutable, b: Invalid value: "z": no"#,
+                r#"a: Invalid value: immutable, b: Invalid value: "z": no"#,
+            ),
+            (
+                r#"a: Invalid value: v1.Selector{Labels:map[string]string{"a":"b"}}: immutable"#,
+                "a: Invalid value: immutable",
+            ),
+            (r#"a: Invalid value: [{"x":1},{"x":2}]: no"#, "a: Invalid value: no"),
+            (r#"a: Invalid value: {"cut"#, "a: Invalid value"),
+            ("a: Invalid value: 7: too low", "a: Invalid value: 7: too low"),
+        ] {
+            assert_eq!(without_dumps(message), expected);
+        }
+    }
+}

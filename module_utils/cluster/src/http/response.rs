@@ -1,0 +1,85 @@
+//! Sends a request once, and reads its answer up to a limit.
+
+use std::io::Read;
+
+use bytes::Bytes;
+use http::Response;
+use http::header::{CONTENT_ENCODING, HeaderMap, WARNING};
+use http::response::Parts;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use kube::client::Body;
+
+use super::error::{Error, Result};
+use super::request::Request;
+
+/// A successful answer.
+pub struct Reply<T> {
+    /// Its body.
+    pub body: T,
+    /// The server's warnings, such as for an unknown field.
+    pub warnings: Vec<String>,
+}
+
+/// The head of the answer, with its body still to come. Of kube's ways to send, only this one keeps the headers.
+pub async fn begin(client: &kube::Client, host: &str, request: &Request) -> Result<Response<Body>> {
+    client.send(request.to_http()?).await.map_err(|error| Error::from_transport(host, &error))
+}
+
+/// The whole answer, whose body may have up to `limit` bytes both before and after it is inflated.
+pub async fn read(host: &str, answer: Response<Body>, limit: usize) -> Result<(Parts, Bytes)> {
+    let too_large = || Error::other(format!("the reply from {host} is larger than {} MB", limit >> 20));
+    let (head, body) = answer.into_parts();
+    let bytes = match Limited::new(body, limit).collect().await {
+        Ok(collected) => collected.to_bytes(),
+        Err(error) if error.is::<LengthLimitError>() => return Err(too_large()),
+        Err(error) => return Err(Error::from_transport(host, &*error)),
+    };
+    if head.headers.get(CONTENT_ENCODING).is_none_or(|encoding| encoding != "gzip") {
+        return Ok((head, bytes));
+    }
+    let mut inflated = Vec::new();
+    flate2::read::MultiGzDecoder::new(&*bytes)
+        .take(limit as u64 + 1)
+        .read_to_end(&mut inflated)
+        .map_err(|_| Error::garbled(host))?;
+    if inflated.len() > limit { Err(too_large()) } else { Ok((head, inflated.into())) }
+}
+
+/// The error in an answer that is not the one that was hoped for.
+pub async fn refusal(host: &str, answer: Response<Body>) -> Error {
+    const LARGEST_REFUSAL: usize = 1 << 20;
+    match read(host, answer, LARGEST_REFUSAL).await {
+        Ok((head, body)) => Error::from_answer(host, &head, &body),
+        Err(error) => error,
+    }
+}
+
+/// The texts in headers of the form `299 - "text"`. A proxy may have joined several into one.
+pub fn warnings(headers: &HeaderMap) -> Vec<String> {
+    let mut texts = Vec::new();
+    for header in headers.get_all(WARNING) {
+        for rest in String::from_utf8_lossy(header.as_bytes()).split("299 - ").skip(1) {
+            // The text is quoted and escaped as JSON is, and the next warning may follow it.
+            if let Some(Ok(text)) = serde_json::Deserializer::from_str(rest).into_iter().next() {
+                texts.push(text);
+            }
+        }
+    }
+    texts
+}
+
+#[cfg(test)]
+mod tests {
+    use http::HeaderValue;
+
+    use super::*;
+
+    #[test]
+    fn warnings_are_unquoted_whether_apart_or_joined() {
+        let mut headers = HeaderMap::new();
+        headers.append(WARNING, HeaderValue::from_static(r#"299 - "unknown field \"a\"", 299 - "old, and going""#));
+        headers.append(WARNING, HeaderValue::from_static(r#"110 cache "stale""#));
+        headers.append(WARNING, HeaderValue::from_static(r#"299 - "third""#));
+        assert_eq!(warnings(&headers), [r#"unknown field "a""#, "old, and going", "third"]);
+    }
+}

@@ -1,0 +1,9 @@
+//! How this crate speaks to the task that uses it.
+
+/// Hears what the task's user should, and should not, be told.
+pub trait Observer {
+    /// Something to pass on as a warning.
+    fn warn(&self, warning: String);
+    /// A credential to keep out of messages.
+    fn conceal(&self, secret: &str);
+}
