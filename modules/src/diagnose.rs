@@ -6,8 +6,8 @@ use std::time::Duration;
 use cluster::{Cluster, Query, Request, Resource};
 use manifest::selector::Selector;
 use manifest::{Object, items, text};
+use plan::pod_problem::PodProblem;
 use plan::ready::{condition, explain};
-use plan::trouble::Trouble;
 use raw_module::Task;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -30,7 +30,7 @@ pub struct Diagnosis {
     /// The likeliest reason, as it stands in the message; empty where none was found.
     pub cause: String,
     finalizers: Vec<Value>,
-    pods: Vec<Trouble>,
+    pods: Vec<PodProblem>,
     events: Vec<Event>,
 }
 
@@ -50,7 +50,7 @@ impl Diagnosis {
         let reader = Reader { cluster, namespace: object.namespace(), deadline: Instant::now() + TIME };
         let (mut pods, events) = tokio::join!(reader.pods_of(object), reader.list("events", "", "type=Warning"));
         pods.sort_by_key(|pod| Reverse(pod.meta("creationTimestamp").to_owned()));
-        let mut troubles: Vec<_> = pods.iter().filter_map(Trouble::of).collect();
+        let mut troubles: Vec<_> = pods.iter().filter_map(|pod| PodProblem::of(&plan::typed::pod(pod).ok()?)).collect();
         troubles.sort_by_key(|trouble| !trouble.explained);
         troubles.truncate(PODS_SHOWN);
         let mut events: Vec<_> =
@@ -95,7 +95,7 @@ impl Diagnosis {
     }
 }
 
-fn cause(object: &Value, pod: Option<&Trouble>, events: &[Event]) -> Option<String> {
+fn cause(object: &Value, pod: Option<&PodProblem>, events: &[Event]) -> Option<String> {
     let raised = [
         "ReplicaFailure",
         "NamespaceFinalizersRemaining",
@@ -107,7 +107,7 @@ fn cause(object: &Value, pod: Option<&Trouble>, events: &[Event]) -> Option<Stri
     .find(|found| found["status"] == "True");
     let own_event =
         || events.iter().find(|event| event.kind != "Pod").map(|event| format!("{} ({})", event.reason, event.message));
-    let of_pod = |explained: bool| pod.filter(|pod| pod.explained == explained).map(Trouble::sentence);
+    let of_pod = |explained: bool| pod.filter(|pod| pod.explained == explained).map(PodProblem::sentence);
     raised.map(explain).or_else(|| of_pod(true)).or_else(own_event).or_else(|| of_pod(false))
 }
 
@@ -180,7 +180,7 @@ impl Reader<'_> {
         pods
     }
 
-    async fn log(&self, trouble: &Trouble) -> Vec<String> {
+    async fn log(&self, trouble: &PodProblem) -> Vec<String> {
         let Ok(path) = core_resource("pods").path(self.namespace, &trouble.name) else { return Vec::new() };
         // The kubelet may have started another instance since the status was read, or removed the earlier one.
         for previous in [trouble.restarted, !trouble.restarted] {

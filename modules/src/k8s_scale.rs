@@ -253,8 +253,9 @@ impl Work for Scaler<'_> {
     async fn wait(&self, index: usize, outcome: &mut Outcome, began: Instant) {
         let (Some(wait), Some(resource)) = (&self.wait, self.targets[index].kind.resource()) else { return };
         let due = outcome.changed && !self.task.check_mode;
-        let verdict =
-            |object: &Value| if due { ready::scaled_to(object, self.change.replicas.into()) } else { Verdict::Ready };
+        let verdict = |object: &Value| {
+            if due { ready::scaled_to(object, self.change.replicas.cast_signed()) } else { Verdict::Ready }
+        };
         let waiter = Waiter { cluster: self.cluster, task: self.task, wait, began };
         waiter.until_ready(resource, outcome, "Resource scaling timed out", verdict).await;
     }

@@ -4,7 +4,7 @@ use manifest::schema::Type;
 use manifest::{LAST_APPLIED, Object, canonical, coerce, secret};
 use serde_json::Value;
 
-use crate::lists::{self, Identity};
+use crate::lists::{self, ListKey};
 
 /// The server's limit on all of an object's annotations, less room for those that controllers add.
 const ROOM: usize = (256 << 10) - 1024;
@@ -78,21 +78,21 @@ fn outline_object(object: &Value) -> Value {
     outlined
 }
 
-fn outline(value: &Value, known: Option<Type>, identity: Option<Identity>) -> Value {
-    match (value, identity) {
+fn outline(value: &Value, known: Option<Type>, list_key: Option<ListKey>) -> Value {
+    match (value, list_key) {
         (Value::Object(entries), _) => {
-            let member = |key: &str, member: &Value| match identity {
-                Some(identity) if identity.keeps(key) => member.clone(),
+            let member = |key: &str, member: &Value| match list_key {
+                Some(list_key) if list_key.keeps(key) => member.clone(),
                 _ => outline(
                     member,
                     known.and_then(|known| known.field(key)),
-                    lists::identity(known.map_or("", Type::name), key),
+                    lists::key_of(known.map_or("", Type::name), key),
                 ),
             };
             entries.iter().map(|(key, value)| (key.clone(), member(key, value))).collect()
         }
         (Value::Array(members), Some(_)) => {
-            members.iter().map(|member| outline(member, known.and_then(Type::item), identity)).collect()
+            members.iter().map(|member| outline(member, known.and_then(Type::item), list_key)).collect()
         }
         (Value::Array(_), None) => Value::Array(Vec::new()),
         (Value::String(_), None) => "".into(),

@@ -2,17 +2,16 @@
 
 pub mod apply_set;
 pub mod change;
-pub mod field_test;
 mod last_applied;
 mod lists;
 mod merge;
 pub mod ownership;
+pub mod pod_problem;
 pub mod ready;
 pub mod removal;
 pub mod stage;
 mod step;
-pub mod trouble;
+pub mod typed;
 mod unions;
-mod usable;
 
 pub use step::{MergeType, Patch, Step, Update, predict, step};

@@ -8,7 +8,7 @@ use crate::merge;
 
 /// What makes two items of a list the same item.
 #[derive(Clone, Copy)]
-pub(crate) enum Identity {
+pub(crate) enum ListKey {
     /// Being equal.
     Itself,
     /// These fields.
@@ -18,11 +18,11 @@ pub(crate) enum Identity {
 }
 
 /// The patch keys of the API server's OpenAPI document, which k8s-openapi's schemas leave out.
-pub(crate) fn identity(owner: &str, field: &str) -> Option<Identity> {
-    Some(Identity::Fields(match (owner, field) {
-        ("ObjectMeta", "finalizers") | ("NodeSpec", "podCIDRs") => return Some(Identity::Itself),
-        ("ServiceSpec", "ports") => return Some(Identity::Port("port")),
-        ("Container" | "EphemeralContainer", "ports") => return Some(Identity::Port("containerPort")),
+pub(crate) fn key_of(owner: &str, field: &str) -> Option<ListKey> {
+    Some(ListKey::Fields(match (owner, field) {
+        ("ObjectMeta", "finalizers") | ("NodeSpec", "podCIDRs") => return Some(ListKey::Itself),
+        ("ServiceSpec", "ports") => return Some(ListKey::Port("port")),
+        ("Container" | "EphemeralContainer", "ports") => return Some(ListKey::Port("containerPort")),
         ("Container" | "EphemeralContainer", "env")
         | ("PodSpec", "containers" | "initContainers" | "ephemeralContainers" | "imagePullSecrets")
         | ("PodSpec", "volumes" | "resourceClaims" | "schedulingGates")
@@ -43,7 +43,7 @@ pub(crate) fn identity(owner: &str, field: &str) -> Option<Identity> {
     }))
 }
 
-impl Identity {
+impl ListKey {
     /// The fields that an item must keep in order to be recognised.
     pub(crate) fn keeps(self, field: &str) -> bool {
         match self {
@@ -72,7 +72,9 @@ impl Identity {
         for pass in 0..2 {
             for (item, pair) in wanted.iter().zip(&mut pairs).filter(|(_, pair)| pair.is_none()) {
                 *pair = (0..present.len()).find(|&index| !taken[index] && self.same(pass, item, &present[index]));
-                pair.iter().for_each(|&index| taken[index] = true);
+                if let Some(index) = *pair {
+                    taken[index] = true;
+                }
             }
         }
         pairs
@@ -84,18 +86,18 @@ pub(crate) fn merge(
     live: &[Value],
     desired: &[Value],
     last: &[Value],
-    identity: Identity,
+    list_key: ListKey,
     item: Option<Type>,
 ) -> Vec<Value> {
-    let mut twins = identity.pair(desired, live);
-    if let (Identity::Port("port"), [only], [first, ..]) = (identity, live, desired)
+    let mut twins = list_key.pair(desired, live);
+    if let (ListKey::Port("port"), [only], [first, ..]) = (list_key, live, desired)
         && twins.iter().all(Option::is_none)
         && [only, first].iter().any(|port| text(&port["name"]).is_empty())
     {
         // A Service's port can be unnamed only while it is alone, so the old one cannot stay beside the new.
         twins[0] = Some(0);
     }
-    let applied = identity.pair(last, live);
+    let applied = list_key.pair(last, live);
     let last_of = |index: usize| applied.iter().position(|twin| *twin == Some(index)).map(|at| &last[at]);
     let mut untouched =
         (0..live.len()).filter(|&index| !twins.contains(&Some(index)) && last_of(index).is_none()).peekable();
@@ -108,7 +110,7 @@ pub(crate) fn merge(
         while let Some(index) = untouched.next_if(|&index| index < place) {
             merged.push(live[index].clone());
         }
-        let present = twin.map_or(Value::Null, |index| without_stale_target(&live[index], wanted, identity));
+        let present = twin.map_or(Value::Null, |index| without_stale_target(&live[index], wanted, list_key));
         merged.push(merge::merge(&present, wanted, twin.and_then(last_of).unwrap_or(&Value::Null), item));
     }
     merged.extend(untouched.map(|index| live[index].clone()));
@@ -116,9 +118,9 @@ pub(crate) fn merge(
 }
 
 /// A `targetPort` that only repeats the port's number follows a new number, as it does with kubectl.
-fn without_stale_target(live: &Value, wanted: &Value, identity: Identity) -> Value {
+fn without_stale_target(live: &Value, wanted: &Value, list_key: ListKey) -> Value {
     let mut port = live.clone();
-    if let (Identity::Port("port"), Value::Object(fields)) = (identity, &mut port)
+    if let (ListKey::Port("port"), Value::Object(fields)) = (list_key, &mut port)
         && wanted.get("port").is_some_and(|number| *number != live["port"])
         && live["targetPort"] == live["port"]
     {

@@ -14,22 +14,20 @@ pub(crate) fn merge(live: &Value, desired: &Value, last: &Value, known: Option<T
     let owner = known.map_or("", Type::name);
     let mut merged = live.as_object().cloned().unwrap_or_default();
     merged.retain(|key, _| wanted.contains_key(key) || last.get(key).is_none());
-    unions::drop_rivals(owner, wanted, &mut merged);
+    unions::drop_other_members(owner, wanted, &mut merged);
     for (key, value) in wanted {
         let field = known.and_then(|known| known.field(key));
-        let value = match (value, lists::identity(owner, key)) {
-            (Value::Null, _) => {
-                merged.remove(key);
-                continue;
-            }
-            (Value::Array(members), Some(identity)) => {
-                lists::merge(items(&live[key]), members, items(&last[key]), identity, field.and_then(Type::item)).into()
-            }
+        if value.is_null() {
+            merged.remove(key);
+            continue;
+        }
+        let value = if let (Value::Array(members), Some(list_key)) = (value, lists::key_of(owner, key)) {
+            lists::merge(items(&live[key]), members, items(&last[key]), list_key, field.and_then(Type::item)).into()
+        } else if (owner, key.as_str()) == ("PodDisruptionBudgetSpec", "selector") {
             // The one mapping that Kubernetes replaces whole.
-            _ if (owner, key.as_str()) == ("PodDisruptionBudgetSpec", "selector") => {
-                merge(&Value::Null, value, &Value::Null, None)
-            }
-            _ => merge(&live[key], value, &last[key], field),
+            merge(&Value::Null, value, &Value::Null, None)
+        } else {
+            merge(&live[key], value, &last[key], field)
         };
         merged.insert(key.clone(), value);
     }

@@ -26,19 +26,24 @@ pub fn applied_by<'a>(object: &'a Value, manager: &str) -> &'a Value {
 /// The server keeps a shared field when an apply drops it, so without this the field could never be removed.
 pub fn handed_over(object: &Value, manager: &str) -> Option<Vec<Value>> {
     let (entries, applied) = (items(&object["metadata"]["managedFields"]), applied_by(object, manager));
-    let remaining = entries.iter().cloned().filter_map(|mut entry| {
-        let yields = PREDECESSORS.contains(&text(&entry["manager"]))
+    let mut remaining = Vec::new();
+    for mut entry in entries.iter().cloned() {
+        let is_predecessor = PREDECESSORS.contains(&text(&entry["manager"]))
             && entry["operation"] == "Update"
             && entry["subresource"].is_null();
-        (!(yields && subtract(&mut entry["fieldsV1"], applied))).then_some(entry)
-    });
-    Some(remaining.collect::<Vec<_>>()).filter(|remaining| remaining != entries)
+        let is_emptied = is_predecessor && subtract(&mut entry["fieldsV1"], applied);
+        if !is_emptied {
+            remaining.push(entry);
+        }
+    }
+    (remaining != entries).then_some(remaining)
 }
 
 /// Returns whether nothing is left of `fields`.
 fn subtract(fields: &mut Value, taken: &Value) -> bool {
     let (Value::Object(members), Value::Object(_)) = (fields, taken) else { return false };
     members.retain(|key, member| match taken.get(key) {
+        // A list item that the applier owns itself goes whole, with the defaults that the server added to it.
         Some(inner) if inner.get(".").is_some() && key.starts_with("k:") => false,
         Some(inner) => !subtract(member, inner),
         None => true,

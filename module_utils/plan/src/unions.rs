@@ -4,7 +4,7 @@ use manifest::text;
 use serde_json::{Map, Value};
 
 /// Removes from `merged` the members of a union that `wanted` turns away from.
-pub(crate) fn drop_rivals(owner: &str, wanted: &Map<String, Value>, merged: &mut Map<String, Value>) {
+pub(crate) fn drop_other_members(owner: &str, wanted: &Map<String, Value>, merged: &mut Map<String, Value>) {
     let chosen = |field: &str| wanted.get(field).is_some_and(|value| !value.is_null());
     if wanted.keys().any(|field| is_alternative(owner, field) && chosen(field)) {
         merged.retain(|field, _| !is_alternative(owner, field) || chosen(field));

@@ -98,3 +98,17 @@ fn usable_follows_kstatus() {
         assert_eq!(usable.verdict(&object(api_version, kind, json!({"type": "LoadBalancer"}), status)), expected);
     }
 }
+
+#[test]
+fn a_deployment_config_counts_its_replicas_as_a_deployment_does() {
+    let spec = json!({"replicas": 2, "selector": {"app": "web"}, "strategy": {"type": "Rolling"}, "triggers": []});
+    let status = json!({"observedGeneration": 2, "latestVersion": 1, "availableReplicas": 1});
+    let config = object("apps.openshift.io/v1", "DeploymentConfig", spec, status);
+    assert_eq!(rolled_out(&config), waiting("1 of 2 replicas ready"));
+}
+
+#[test]
+fn a_workload_that_cannot_be_read_is_never_ready_and_is_not_quoted() {
+    let odd = object("apps/v1", "Deployment", json!({"replicas": "hunter2"}), json!({}));
+    assert_eq!(rolled_out(&odd), Verdict::Failed("the server's answer is not a valid Deployment".into()));
+}

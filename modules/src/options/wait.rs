@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use plan::field_test::FieldTest;
-use plan::ready::{Condition, Goal};
+use plan::ready::{Condition, FieldTest, Goal};
 use raw_module::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;

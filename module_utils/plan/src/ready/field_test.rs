@@ -8,7 +8,7 @@ use manifest::secret::is_secret;
 use manifest::spelled;
 use serde_json::Value;
 
-use crate::ready::Verdict;
+use super::verdict::Verdict;
 
 /// A field that is to exist, or to have a value.
 #[derive(Clone, Debug)]
@@ -30,21 +30,26 @@ impl FieldTest {
     pub fn verdict(&self, object: &Value) -> Verdict {
         let selected = js_path_process(&self.query, object).unwrap_or_default();
         let found: Vec<_> = selected.into_iter().map(|field| field.val()).filter(|field| !field.is_null()).collect();
-        // Templates turn numbers and booleans into text, and YAML turns True into a boolean.
-        let same = |field: &Value, wanted: &Value| match field.is_boolean() || wanted.is_boolean() {
-            true => spelled(field).eq_ignore_ascii_case(&spelled(wanted)),
-            false => spelled(field) == spelled(wanted),
-        };
         let path = &self.path;
-        match self.value.as_ref().and_then(|wanted| Some((found.iter().find(|field| !same(field, wanted))?, wanted))) {
-            Some((field, wanted))
-                if is_secret(object) || field.is_array() || field.is_object() || wanted.is_object() =>
-            {
-                Verdict::Waiting(format!("{path} has another value"))
-            }
-            Some((field, wanted)) => Verdict::Waiting(format!("{path} is {}, not {}", spelled(field), spelled(wanted))),
-            None => Verdict::unless(found.is_empty(), || format!("{path} is not set")),
+        if found.is_empty() {
+            return Verdict::Waiting(format!("{path} is not set"));
         }
+        let Some(wanted) = &self.value else { return Verdict::Ready };
+        let Some(other) = found.iter().find(|field| !is_same(field, wanted)) else { return Verdict::Ready };
+        // A list or a mapping may hold a secret too.
+        if is_secret(object) || other.is_array() || other.is_object() || wanted.is_object() {
+            return Verdict::Waiting(format!("{path} has another value"));
+        }
+        Verdict::Waiting(format!("{path} is {}, not {}", spelled(other), spelled(wanted)))
+    }
+}
+
+/// Templates turn numbers and booleans into text, and YAML turns True into a boolean.
+fn is_same(field: &Value, wanted: &Value) -> bool {
+    if field.is_boolean() || wanted.is_boolean() {
+        spelled(field).eq_ignore_ascii_case(&spelled(wanted))
+    } else {
+        spelled(field) == spelled(wanted)
     }
 }
 

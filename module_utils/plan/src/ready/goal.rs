@@ -1,0 +1,55 @@
+//! What a wait waits for.
+
+use manifest::Object;
+use serde_json::Value;
+
+use super::conditions::has_condition;
+use super::field_test::FieldTest;
+use super::rollout::rolled_out;
+use super::usable;
+use super::verdict::Verdict;
+
+/// An entry of `status.conditions` to wait for.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    /// Its `type`.
+    pub name: String,
+    /// `True`, `False` or `Unknown`.
+    pub status: String,
+    /// Its `reason`, where that matters.
+    pub reason: Option<String>,
+}
+
+/// All that is set here, or with nothing set the rollout.
+#[derive(Clone, Debug, Default)]
+pub struct Goal {
+    /// A condition.
+    pub condition: Option<Condition>,
+    /// Fields.
+    pub fields: Vec<FieldTest>,
+    /// That the object is usable, whatever its kind.
+    pub usable: bool,
+}
+
+impl Goal {
+    /// How far `object` has come.
+    pub fn verdict(&self, object: &Value) -> Verdict {
+        if !self.usable && self.condition.is_none() && self.fields.is_empty() {
+            return rolled_out(object);
+        }
+        let mut verdict = if self.usable { usable::verdict(object) } else { Verdict::Ready };
+        if let Some(wanted) = &self.condition {
+            verdict = verdict.and(|| has_condition(object, &wanted.name, &wanted.status, wanted.reason.as_deref()));
+        }
+        for field in &self.fields {
+            verdict = verdict.and(|| field.verdict(object));
+        }
+        // A Job or a Pod that has failed changes no further.
+        if matches!((&verdict, object.kind()), (Verdict::Waiting(_), "Job" | "Pod"))
+            && let failed @ Verdict::Failed(_) = rolled_out(object)
+        {
+            return failed;
+        }
+        verdict
+    }
+}

@@ -1,0 +1,14 @@
+//! When a wait is over.
+
+mod conditions;
+mod field_test;
+mod goal;
+mod rollout;
+mod usable;
+mod verdict;
+
+pub use conditions::{condition, explain};
+pub use field_test::FieldTest;
+pub use goal::{Condition, Goal};
+pub use rollout::{rolled_out, scaled_to};
+pub use verdict::Verdict;

@@ -1,0 +1,75 @@
+//! When an object of any kind is really usable, by the rules of kstatus.
+
+use manifest::{Object, items, text};
+use serde_json::Value;
+
+use super::conditions::{condition, explain, has_condition, is_current, is_observed, observed_generation};
+use super::rollout::{DEFAULT_COUNT, at_least, judge_workload, rolled_out};
+use super::verdict::Verdict;
+use crate::typed::Workload;
+
+/// The verdict of a wait until the object is usable.
+pub fn verdict(object: &Value) -> Verdict {
+    Verdict::waiting_if(object.is_terminating(), || "it is being deleted".into())
+        .and(|| is_current(object, observed_generation(&object["status"])))
+        .and(|| by_standard_conditions(object))
+        .and(|| by_kind(object))
+}
+
+/// Any controller may say with these two that it has given up, or is still at work.
+fn by_standard_conditions(object: &Value) -> Verdict {
+    let (stalled, reconciling) = (condition(object, "Stalled"), condition(object, "Reconciling"));
+    if stalled["status"] == "True" && is_current(object, observed_generation(stalled)) == Verdict::Ready {
+        return Verdict::Failed(format!("it has stalled: {}", explain(stalled)));
+    }
+    Verdict::waiting_if(reconciling["status"] == "True", || format!("it is reconciling: {}", explain(reconciling)))
+}
+
+fn by_kind(object: &Value) -> Verdict {
+    let in_phase = |phases: &[&str]| {
+        let phase = text(&object["status"]["phase"]);
+        Verdict::waiting_if(!phases.contains(&phase), || format!("it is {phase}, not {}", phases[0]))
+    };
+    let is = |name| has_condition(object, name, "True", None);
+    match (object.group(), object.kind()) {
+        ("", "PersistentVolumeClaim") => in_phase(&["Bound"]),
+        ("", "PersistentVolume") => in_phase(&["Available", "Bound"]),
+        ("", "Service") => {
+            let unassigned = items(&object["status"]["loadBalancer"]["ingress"]).is_empty();
+            Verdict::waiting_if(object["spec"]["type"] == "LoadBalancer" && unassigned, || {
+                "its load balancer has no address".into()
+            })
+        }
+        ("apps", "ReplicaSet") | ("", "ReplicationController") => {
+            is_observed(object).and(|| judge_workload(object, has_its_replicas))
+        }
+        ("policy", "PodDisruptionBudget") => is_observed(object),
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => {
+            let names = condition(object, "NamesAccepted");
+            if names["status"] == "False" {
+                return Verdict::Failed(format!("its names are refused: {}", explain(names)));
+            }
+            is("Established")
+        }
+        ("apiregistration.k8s.io", "APIService") => is("Available"),
+        // A Pod that has succeeded has done its job, although it is no longer `Ready`.
+        ("", "Pod") => rolled_out(object),
+        _ => {
+            if condition(object, "Ready").is_null() {
+                rolled_out(object)
+            } else {
+                is("Ready")
+            }
+        }
+    }
+}
+
+fn has_its_replicas(workload: Workload) -> Verdict {
+    let wanted = workload.replicas().unwrap_or(DEFAULT_COUNT);
+    let available = match workload {
+        Workload::ReplicaSet(set) => set.status.and_then(|status| status.available_replicas),
+        Workload::ReplicationController(controller) => controller.status.and_then(|status| status.available_replicas),
+        _ => return Verdict::Ready,
+    };
+    at_least(available, wanted, "replicas ready")
+}
