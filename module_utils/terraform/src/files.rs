@@ -1,6 +1,8 @@
 //! The files that a configuration may read: those on disk, or a single text and nothing else.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use crate::path_text::{clean, expand_home};
 
 const MOST_ENTRIES: usize = 100_000;
 
@@ -79,30 +81,5 @@ impl Files<'_> {
         }
         found.sort();
         Ok(found)
-    }
-}
-
-pub(crate) fn expand_home(path: &str) -> PathBuf {
-    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest).components().collect(),
-        _ => path.into(),
-    }
-}
-
-/// The shortest spelling of `path`, without asking the file system.
-pub(crate) fn clean(path: &str) -> String {
-    let (is_absolute, mut kept) = (path.starts_with('/'), Vec::new());
-    for segment in path.split('/') {
-        match segment {
-            "" | "." => {}
-            ".." if kept.last().is_some_and(|last| *last != "..") => drop(kept.pop()),
-            ".." if is_absolute => {}
-            _ => kept.push(segment),
-        }
-    }
-    match (is_absolute, kept.is_empty()) {
-        (true, _) => format!("/{}", kept.join("/")),
-        (false, true) => ".".into(),
-        (false, false) => kept.join("/"),
     }
 }

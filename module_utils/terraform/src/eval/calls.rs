@@ -1,6 +1,8 @@
 //! Function calls, and the functions that need more than their arguments' values.
 
-use super::{BYTES_PER_STEP, Evaluator, Scope};
+use super::evaluator::Evaluator;
+use super::limits::BYTES_PER_STEP;
+use super::scope::Scope;
 use crate::error::{Class, Place, Result};
 use crate::functions::{self, Arguments};
 use crate::syntax::{Expression, json, native};

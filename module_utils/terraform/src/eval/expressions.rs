@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use hcl_edit::expr::{BinaryOperator as Binary, UnaryOperator as Unary};
 use num_traits::Zero;
 
-use super::{BYTES_PER_STEP, Evaluator, Scope, bounded};
+use super::evaluator::Evaluator;
+use super::limits::{BYTES_PER_STEP, bounded};
+use super::scope::Scope;
 use crate::error::{Class, Place, Result};
 use crate::number::Number;
 use crate::syntax::{Comprehension, Expression, Loop, Node, Part};
@@ -23,12 +25,12 @@ macro_rules! known {
 }
 
 impl Evaluator<'_> {
-    pub fn evaluate(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
+    pub(super) fn evaluate(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
         bounded(self.deeper(&expression.at, |this| this.node(expression, scope))?, &expression.at)
     }
 
     /// Like [`Self::evaluate`], for a value whose outermost level cannot be done without.
-    pub fn evaluate_known(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
+    pub(super) fn evaluate_known(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
         let value = self.evaluate(expression, scope)?;
         match self.enumerable(value, &expression.at) {
             Value::Unknown(unknown) => Err(unknown.error()),

@@ -1,117 +1,21 @@
-//! Module calls, and the `count` and `for_each` that they share with resources.
+//! Module calls: their instances, their resources and their outputs.
 
 use std::rc::Rc;
 
-use super::{Evaluator, Scope};
+use super::evaluator::Evaluator;
+use super::instances::{Instances, Repetition};
+use super::module_instance::{Caller, Module};
+use super::scope::Scope;
 use crate::config::Config;
 use crate::error::{Class, Place, Result};
-use crate::files::clean;
-use crate::syntax::{Block, Node, Step, subscript};
-use crate::value::{Entries, SequenceKind, Value};
+use crate::path_text::clean;
+use crate::syntax::{Block, Step};
+use crate::value::{Entries, Value};
 
-const MOST_INSTANCES: usize = 100_000;
 const DEEPEST_MODULE: usize = 32;
 const CALL_ARGUMENTS: &[&str] = &["source", "version", "count", "for_each", "providers", "depends_on"];
 
-/// One instance of a module.
-pub(super) struct Module {
-    pub config: Rc<Config>,
-    pub folder: String,
-    /// What its addresses begin with, such as `module.app["web"].`.
-    pub prefix: String,
-    pub caller: Option<Caller>,
-    depth: usize,
-}
-
-pub(super) struct Caller {
-    pub module: usize,
-    pub block: Block,
-    pub scope: Scope,
-}
-
-impl Module {
-    pub fn root(config: Config) -> Self {
-        Self { config: config.into(), folder: ".".into(), prefix: String::new(), caller: None, depth: 0 }
-    }
-}
-
-/// The instances of a block, each with its key: none, a number or a text. They are in key order.
-pub(super) struct Instances<T> {
-    repetition: Repetition,
-    pub each: Vec<(Option<Value>, T)>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Repetition {
-    Single,
-    Count,
-    ForEach,
-}
-
-impl<T> Instances<T> {
-    /// Hands `work` each instance and the subscript that ends its address.
-    pub fn map<U>(&self, mut work: impl FnMut(&str, &T) -> Result<U>) -> Result<Instances<U>> {
-        let one = |(key, it): &(Option<Value>, T)| {
-            Ok((key.clone(), work(&key.as_ref().map(subscript).unwrap_or_default(), it)?))
-        };
-        Ok(Instances { repetition: self.repetition, each: self.each.iter().map(one).collect::<Result<_>>()? })
-    }
-}
-
-impl Instances<Value> {
-    /// What a reference to the block gives.
-    pub fn into_value(mut self) -> Value {
-        match self.repetition {
-            Repetition::Single => self.each.pop().map_or(Value::Null, |(_, value)| value),
-            Repetition::Count => Value::tuple(self.each.into_iter().map(|(_, value)| value)),
-            Repetition::ForEach => {
-                Value::object(self.each.into_iter().filter_map(|(key, it)| Some((key?.text().ok()?.to_string(), it))))
-            }
-        }
-    }
-}
-
 impl Evaluator<'_> {
-    pub(super) fn instances(&mut self, module: usize, block: &Block) -> Result<Instances<Scope>> {
-        let scope = Scope::of(module);
-        let too_many = || block.at.fault(Class::Endless, format!("there are more than {MOST_INSTANCES} instances"));
-        match (block.body.attribute("count"), block.body.attribute("for_each")) {
-            (None, None) => Ok(Instances { repetition: Repetition::Single, each: vec![(None, scope)] }),
-            (Some(_), Some(_)) => Err(block.at.error("count and for_each exclude each other")),
-            (Some(count), None) => {
-                let invalid = |cause| count.at.error(format!("count: {cause}"));
-                let number = self.apart(|this| this.evaluate_known(count, &scope))?.0.whole().map_err(invalid)?;
-                let number = usize::try_from(number).map_err(|_| invalid("it is negative".into()))?;
-                if number > MOST_INSTANCES {
-                    return Err(too_many());
-                }
-                self.spend(number, &count.at)?;
-                let bind = |index: usize| scope.with("count", Value::object([("index".into(), index.into())]), false);
-                let each = (0..number).map(|index| (Some(index.into()), bind(index))).collect();
-                Ok(Instances { repetition: Repetition::Count, each })
-            }
-            (None, Some(source)) => {
-                let (collection, is_sensitive) = self.apart(|this| this.evaluate_known(source, &scope))?;
-                let invalid =
-                    || source.at.error(format!("for_each: {}", collection.expected("a map or a set of strings")));
-                let pairs = collection.pairs().map_err(|_| invalid())?;
-                if matches!(collection.sequence_kind(), Some(SequenceKind::List | SequenceKind::Tuple))
-                    || pairs.iter().any(|(key, _)| !matches!(key, Value::Text(_)))
-                {
-                    return Err(invalid());
-                } else if pairs.len() > MOST_INSTANCES {
-                    return Err(too_many());
-                }
-                pairs.iter().try_for_each(|(key, _)| self.spend_on(key, &source.at))?;
-                let bind = |(key, value): (Value, Value)| {
-                    let each = Value::object([("key".into(), key.clone()), ("value".into(), value)]);
-                    (Some(key), scope.with("each", each, is_sensitive))
-                };
-                Ok(Instances { repetition: Repetition::ForEach, each: pairs.into_iter().map(bind).collect() })
-            }
-        }
-    }
-
     /// Converts every resource of a module and of those that it calls.
     pub(super) fn finish_module(&mut self, module: usize) -> Result<()> {
         if self.finished_modules.contains(&module) {
@@ -133,30 +37,11 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn finish_call(&mut self, module: usize, address: &str, block: &Block) -> Result<()> {
+    pub(super) fn finish_call(&mut self, module: usize, address: &str, block: &Block) -> Result<()> {
         match self.children(module, address, block)? {
             Some(children) => children.each.iter().try_for_each(|(_, child)| self.finish_module(*child)),
             None => Ok(()),
         }
-    }
-
-    /// Converts what `depends_on` names.
-    pub(super) fn wait_for_dependencies(&mut self, module: usize, block: &Block) -> Result<()> {
-        let Some(list) = block.body.attribute("depends_on") else { return Ok(()) };
-        let Node::Tuple(items) = &*list.node else { return Err(list.at.error("depends_on must be a list")) };
-        let config = self.modules[module].config.clone();
-        for item in items {
-            let written = item.unquoted()?.address().ok_or_else(|| item.at.error("depends_on takes references"))?;
-            let length = if written.starts_with("data.") || written.starts_with("ephemeral.") { 3 } else { 2 };
-            let address = written.split(['.', '[']).take(length).collect::<Vec<_>>().join(".");
-            self.apart(|this| match config.get(&address) {
-                Some(call) if call.name == "module" => {
-                    this.deeper(&item.at, |it| it.finish_call(module, &address, call))
-                }
-                _ => this.declared(module, &address, &item.at).map(drop),
-            })?;
-        }
-        Ok(())
     }
 
     /// The instances of a module call; none if its source is not a local folder.

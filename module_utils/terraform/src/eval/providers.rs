@@ -1,6 +1,6 @@
 //! Which provider configuration, and so which cluster, each resource belongs to.
 
-use super::Evaluator;
+use super::evaluator::Evaluator;
 use crate::error::{Place, Result};
 use crate::syntax::{Block, Expression, Node};
 

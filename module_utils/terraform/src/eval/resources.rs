@@ -3,10 +3,12 @@
 use manifest::Object;
 use manifest::suggest::did_you_mean;
 
-use super::{Evaluator, Scope};
-use crate::Resource;
+use super::evaluator::Evaluator;
+use super::objects::{self, Mapped};
+use super::scope::Scope;
+use crate::conversion::Resource;
 use crate::error::Result;
-use crate::mapping::{self, Mapped, kinds};
+use crate::mapping::kinds;
 use crate::syntax::{Block, Node};
 use crate::value::Value;
 
@@ -39,8 +41,8 @@ impl Evaluator<'_> {
             self.spend(STEPS_PER_OBJECT + address.len(), &block.at)?;
             self.honour_lifecycle(&address[..address.len() - key.len()], block, scope)?;
             let (mapped, is_sensitive) = self.apart(|this| match kind {
-                Some(kind) => mapping::typed(this, kind, &address, block, scope),
-                None => mapping::manifest(this, &address, block, scope),
+                Some(kind) => objects::typed(this, kind, &address, block, scope),
+                None => objects::manifest(this, &address, block, scope),
             })?;
             self.keep(address, mapped, is_sensitive, block)
         })?;

@@ -1,22 +1,13 @@
-//! Input variables: their sources, types and validation.
+//! Input variables: where their values come from, and which one wins.
 
-use std::collections::BTreeMap;
-
-use super::{Evaluator, Scope, bounded};
+use super::evaluator::{Evaluator, Given};
+use super::limits::bounded;
+use super::scope::Scope;
 use crate::config::read_body;
 use crate::error::{Class, Place, Result};
-use crate::syntax::{Block, Expression, Node, native};
-use crate::types::{Field, Type};
+use crate::syntax::{Block, native};
+use crate::types::Type;
 use crate::value::Value;
-
-/// A value for a variable of the root module.
-#[derive(Clone)]
-pub(super) struct Given {
-    value: Value,
-    at: Place,
-    /// Whether a text is an expression if the variable wants a collection, as with `-var`.
-    may_be_source: bool,
-}
 
 impl Evaluator<'_> {
     /// Reads every source, from the weakest to the strongest.
@@ -92,80 +83,9 @@ impl Evaluator<'_> {
         bounded(value, &at)
     }
 
-    /// Checks the `validation` blocks of a module's variables, which may refer to anything in it.
-    pub(super) fn validate_variables(&mut self, module: usize) -> Result<()> {
-        let config = self.modules[module].config.clone();
-        for (address, block) in config.all("variable") {
-            for rule in block.body.blocks_named("validation", 0)? {
-                let subject = format!("{}{address}", self.modules[module].prefix);
-                self.check_rule(&subject, &rule, &Scope::of(module))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Fails if the rule's `condition` is known to be false.
-    pub(super) fn check_rule(&mut self, subject: &str, rule: &Block, scope: &Scope) -> Result<()> {
-        let Some(condition) = rule.body.attribute("condition") else { return Ok(()) };
-        match self.apart(|this| this.condition(condition, scope)) {
-            Ok((Value::Bool(false), _)) => {}
-            Err(error) if error.class != Class::Unavailable => return Err(error),
-            _ => return Ok(()),
-        }
-        let message = rule.body.attribute("error_message").map(|it| self.apart(|this| this.evaluate(it, scope)));
-        let message = match message {
-            Some(Ok((Value::Text(text), false))) => format!(": {}", text.trim()),
-            _ => String::new(),
-        };
-        Err(rule.at.error(format!("{subject} fails its {}{message}", rule.name)))
-    }
-
     pub(super) fn flag(&mut self, block: &Block, name: &str) -> Result<Option<bool>> {
         let truth = block.body.attribute(name).map(|it| self.condition(it, &Scope::default())).transpose()?;
         Ok(truth.map(|truth| matches!(truth, Value::Bool(true))))
-    }
-
-    fn constraint(&mut self, expression: &Expression) -> Result<Type> {
-        let invalid = || expression.at.error("this is not a type");
-        let (name, inner) = match &*expression.node {
-            Node::Name(name) => (name, None),
-            Node::Call { name, arguments, .. } if arguments.len() == 1 => (name, arguments.first()),
-            _ => return Err(invalid()),
-        };
-        let mut member = || inner.map_or(Ok(Type::Any), |inner| self.constraint(inner)).map(Box::new);
-        Ok(match (name.as_str(), inner.map(|inner| &*inner.node)) {
-            ("any", None) => Type::Any,
-            ("string", None) => Type::Text,
-            ("number", None) => Type::Number,
-            ("bool", None) => Type::Bool,
-            ("list", _) => Type::List(member()?),
-            ("set", _) => Type::Set(member()?),
-            ("map", _) => Type::Map(member()?),
-            ("tuple", Some(Node::Tuple(items))) => {
-                Type::Tuple(items.iter().map(|item| self.constraint(item)).collect::<Result<_>>()?)
-            }
-            ("object", Some(Node::Object(members))) => {
-                let mut fields = BTreeMap::new();
-                for (key, member) in members {
-                    fields.insert(key.literal_text().ok_or_else(invalid)?.to_owned(), self.field(member)?);
-                }
-                Type::Object(fields)
-            }
-            _ => return Err(invalid()),
-        })
-    }
-
-    fn field(&mut self, expression: &Expression) -> Result<Field> {
-        match &*expression.node {
-            Node::Call { name, arguments, .. } if name == "optional" && matches!(arguments.len(), 1 | 2) => {
-                let of = self.constraint(&arguments[0])?;
-                let default = arguments.get(1).map_or(Ok(Value::Null), |it| self.evaluate(it, &Scope::default()))?;
-                let default =
-                    of.convert(&default).map_err(|cause| expression.at.error(format!("a default: {cause}")))?;
-                Ok(Field { of, default: Some(bounded(default, &expression.at)?) })
-            }
-            _ => Ok(Field { of: self.constraint(expression)?, default: None }),
-        }
     }
 }
 

@@ -1,10 +1,11 @@
-//! Functions of lists, sets and maps, and conversions between types.
+//! Functions of lists and maps.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{ANY, Arguments, Function, Outcome, fits};
+use super::definition::{ANY, Arguments, Function, Outcome};
+use super::json_writer::to_json;
 use crate::types::Type;
 use crate::value::{Entries, MappingKind, SequenceKind, Value};
 
@@ -30,26 +31,12 @@ pub(super) const ALL: &[Function] = &[
     ("merge", 0, ANY, merge),
     ("one", 1, 1, one),
     ("reverse", 1, 1, |it| Ok(like_list(&it[0], it[0].items()?.iter().rev().cloned()))),
-    ("setintersection", 1, ANY, |it| combine(it, |item, others| others.iter().all(|set| holds(set, item)))),
-    ("setproduct", 2, ANY, product),
-    ("setsubtract", 2, 2, |it| combine(it, |item, others| !holds(&others[0], item))),
-    ("setunion", 1, ANY, |it| Ok(set(sets(it)?.concat()))),
     ("slice", 3, 3, slice),
     ("sort", 1, 1, sort),
-    ("tobool", 1, 1, |it| Type::Bool.convert(&it[0])),
-    ("tolist", 1, 1, |it| Type::List(Type::Any.into()).convert(&it[0])),
-    ("tomap", 1, 1, |it| Type::Map(Type::Any.into()).convert(&it[0])),
-    ("tonumber", 1, 1, |it| Type::Number.convert(&it[0])),
-    ("toset", 1, 1, |it| Type::Set(Type::Any.into()).convert(&it[0])),
-    ("tostring", 1, 1, |it| Type::Text.convert(&it[0])),
     ("transpose", 1, 1, transpose),
     ("values", 1, 1, |it| Ok(like_map(&it[0], it[0].entries()?.values().cloned()))),
     ("zipmap", 2, 2, zip),
 ];
-
-fn set(items: Vec<Value>) -> Value {
-    Value::sequence(SequenceKind::Set, items)
-}
 
 fn like_map(source: &Value, items: impl Iterator<Item = Value>) -> Value {
     if source.is_map() { Value::list(items) } else { Value::tuple(items) }
@@ -203,43 +190,8 @@ fn match_keys(it: &Arguments) -> Outcome {
     if values.len() != keys.len() {
         return Err("the lists differ in length".into());
     }
-    let spelled = |key: &Value| key.text().or_else(|_| super::encoding::to_json(key).map(Into::into));
+    let spelled = |key: &Value| key.text().or_else(|_| to_json(key).map(Into::into));
     let wanted = it[2].items()?.iter().map(spelled).collect::<Outcome<BTreeSet<_>>>()?;
     let kept = values.iter().zip(keys).filter(|(_, key)| spelled(key).is_ok_and(|key| wanted.contains(&key)));
     Ok(Value::list(kept.map(|(value, _)| value.clone())))
-}
-
-/// The sorted members of each argument, all of one type.
-fn sets(it: &Arguments) -> Outcome<Vec<Vec<Value>>> {
-    let lists = it.values.iter().map(Value::items).collect::<Outcome<Vec<_>>>()?;
-    let common = Type::common(lists.iter().copied().flatten()).ok_or("the elements must all have one type")?;
-    let members =
-        |list: &&[Value]| Ok(set(list.iter().map(|it| common.conform(it)).collect::<Outcome<_>>()?).items()?.to_vec());
-    lists.iter().map(members).collect()
-}
-
-fn holds(sorted: &[Value], item: &Value) -> bool {
-    sorted.binary_search_by(|member| member.order(item)).is_ok()
-}
-
-fn combine(it: &Arguments, keeps: fn(&Value, &[Vec<Value>]) -> bool) -> Outcome {
-    let sets = sets(it)?;
-    Ok(set(sets[0].iter().filter(|item| keeps(item, &sets[1..])).cloned().collect()))
-}
-
-fn product(it: &Arguments) -> Outcome {
-    let mut rows = vec![Vec::new()];
-    for list in it.values {
-        let items = Type::Any.convert_all(list.items()?)?;
-        fits(rows.len().saturating_mul(list.summary().weight).saturating_mul(it.values.len()))?;
-        rows = rows
-            .iter()
-            .flat_map(|row| items.iter().map(move |item| [row, std::slice::from_ref(item)].concat()))
-            .collect();
-    }
-    let has_set = it.values.iter().any(|list| list.sequence_kind() == Some(SequenceKind::Set));
-    Ok(Value::sequence(
-        if has_set { SequenceKind::Set } else { SequenceKind::List },
-        rows.into_iter().map(Value::tuple),
-    ))
 }

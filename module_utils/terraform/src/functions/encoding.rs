@@ -6,8 +6,10 @@ use base64::prelude::*;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::digest::{self, Algorithm, SHA1_FOR_LEGACY_USE_ONLY as SHA1, SHA256, SHA512};
 
+use super::definition::{Arguments, Function, Outcome, fits};
+use super::json_writer::to_json;
 use super::paths::read;
-use super::{Arguments, Function, Outcome, fits, yaml_reader, yaml_writer};
+use super::{yaml_reader, yaml_writer};
 use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[
@@ -73,27 +75,4 @@ fn decode_csv(it: &Arguments) -> Outcome {
     let row =
         |record: csv::StringRecord| Value::object(names.iter().map(String::from).zip(record.iter().map(Value::from)));
     reader.records().map(|record| record.map(row).map_err(invalid)).collect::<Outcome<Vec<_>>>().map(Value::list)
-}
-
-/// Compact, with sorted keys, and with Go's escapes for what HTML would misread.
-pub(super) fn to_json(value: &Value) -> Outcome<String> {
-    let quote = |text: &str| {
-        let quoted = serde_json::Value::from(text).to_string();
-        let escape = |text: String, mark: char| text.replace(mark, &format!("\\u{:04x}", u32::from(mark)));
-        ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(quoted, escape)
-    };
-    fits(value.summary().weight / 4)?;
-    Ok(match value {
-        Value::Null => "null".into(),
-        Value::Text(text) => quote(text),
-        Value::Sequence(sequence) => {
-            format!("[{}]", sequence.items.iter().map(to_json).collect::<Outcome<Vec<_>>>()?.join(","))
-        }
-        Value::Mapping(mapping) => {
-            let entries =
-                mapping.entries.iter().map(|(key, member)| Ok(format!("{}:{}", quote(key), to_json(member)?)));
-            format!("{{{}}}", entries.collect::<Outcome<Vec<_>>>()?.join(","))
-        }
-        scalar => scalar.text()?.to_string(),
-    })
 }

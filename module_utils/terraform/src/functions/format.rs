@@ -3,8 +3,8 @@
 use num_traits::Signed;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::encoding::to_json;
-use super::{ANY, Arguments, Function, Outcome, fits};
+use super::definition::{ANY, Arguments, Function, Outcome, TOO_LARGE, fits};
+use super::json_writer::to_json;
 use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[
@@ -101,7 +101,7 @@ impl Verb<'_> {
     fn number(&self, value: &Value) -> Outcome<String> {
         let (number, places) = (value.number()?, self.precision.unwrap_or(6));
         if places > MOST_DIGITS {
-            return Err(super::TOO_LARGE.into());
+            return Err(TOO_LARGE.into());
         }
         let whole = |radix| match number.exact().is_integer() {
             true => {

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use ipnet::IpNet;
 
-use super::{Arguments, Function, Outcome};
+use super::definition::{Arguments, Function, Outcome};
 
 pub(super) const ALL: &[Function] =
     &[("cidrhost", 2, 2, host), ("cidrnetmask", 1, 1, mask), ("cidrsubnet", 3, 3, subnet)];

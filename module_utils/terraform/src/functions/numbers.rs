@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{Num, Signed};
 
-use super::{ANY, Arguments, Function, Outcome};
+use super::definition::{ANY, Arguments, Function, Outcome};
 use crate::number::Number;
 use crate::value::Value;
 

@@ -2,8 +2,8 @@
 
 use globset::GlobBuilder;
 
-use super::{Arguments, Function, Outcome};
-use crate::files::{clean, expand_home};
+use super::definition::{Arguments, Function, Outcome};
+use crate::path_text::{clean, expand_home};
 use crate::value::{SequenceKind, Value};
 
 pub(super) const ALL: &[Function] = &[

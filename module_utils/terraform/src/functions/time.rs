@@ -4,7 +4,7 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Zoned};
 
-use super::{Arguments, Function, Outcome};
+use super::definition::{Arguments, Function, Outcome};
 use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[

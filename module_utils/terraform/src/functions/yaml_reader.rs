@@ -7,7 +7,8 @@ use jiff::civil::DateTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
-use super::{Outcome, TOO_LARGE, time};
+use super::definition::{Outcome, TOO_LARGE};
+use super::time;
 use crate::number::Number;
 use crate::value::{DEEPEST_VALUE, Entries, HEAVIEST_VALUE, Value};
 

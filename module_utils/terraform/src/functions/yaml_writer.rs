@@ -1,6 +1,7 @@
 //! `yamlencode`. Its text ends up in ConfigMaps and checksums, so every quote and fold has to be Terraform's.
 
-use super::{Outcome, fits};
+use super::definition::{Outcome, fits};
+use super::json_writer::to_json;
 use crate::value::Value;
 
 const WIDTH: usize = 80;
@@ -63,7 +64,7 @@ impl Writer {
                 self.write(if follows_key { " " } else { "" });
                 match value {
                     Value::Text(text) => self.string(text, indent.max(2)),
-                    _ => self.write(&super::encoding::to_json(value)?),
+                    _ => self.write(&to_json(value)?),
                 }
             }
         }

@@ -6,7 +6,7 @@ use super::kinds::Kind;
 type Defaults = &'static [(&'static str, &'static str)];
 
 /// The defaults that change the stored object. `parent` is the API type above `holder`.
-pub(super) fn sent(kind: Kind, parent: &str, holder: &str) -> Defaults {
+pub(crate) fn sent(kind: Kind, parent: &str, holder: &str) -> Defaults {
     match holder {
         "ObjectMeta" if parent == kind.name && kind.resource.starts_with("default_") => {
             &[("name", "default"), ("namespace", "default")]
@@ -76,12 +76,12 @@ pub(super) fn sent(kind: Kind, parent: &str, holder: &str) -> Defaults {
 }
 
 /// Whether the provider sends this block bare when nothing is set in it.
-pub(super) fn need_a_setting(holder: &str) -> bool {
+pub(crate) fn need_a_setting(holder: &str) -> bool {
     matches!(holder, "PodSecurityContext" | "WindowsSecurityContextOptions" | "EndpointConditions")
 }
 
 /// The defaults that the API shares. They stay out of the object, but a reference sees them.
-pub(super) fn implied(holder: &str) -> Defaults {
+pub(crate) fn implied(holder: &str) -> Defaults {
     match holder {
         "ContainerPort" | "ServicePort" | "EndpointPort" | "NetworkPolicyPort" => &[("protocol", "TCP")],
         "ServiceSpec" => &[("type", "ClusterIP"), ("session_affinity", "None")],

@@ -66,7 +66,7 @@ fn exception(resource: &str, holder: &str, name: &str) -> Option<Exception> {
     })
 }
 
-pub(super) fn resolve(resource: &str, holder: Type<'static>, name: &str) -> Option<Target> {
+pub(crate) fn resolve(resource: &str, holder: Type<'static>, name: &str) -> Option<Target> {
     let metadata = || Type::of_kind("v1", "ConfigMap")?.field("metadata");
     Some(match exception(resource, holder.name(), name) {
         Some(Exception::Named(field)) => Target::Field(field, holder.field(field)?),
@@ -79,7 +79,7 @@ pub(super) fn resolve(resource: &str, holder: Type<'static>, name: &str) -> Opti
 }
 
 /// The field with this name, case and underscores aside, or else with its plural.
-pub(super) fn by_rule(holder: Type<'static>, name: &str) -> Option<(&'static str, Type<'static>)> {
+fn by_rule(holder: Type<'static>, name: &str) -> Option<(&'static str, Type<'static>)> {
     let (fields, folded) = (holder.fields(), name.replace('_', ""));
     let plurals = [format!("{folded}s"), format!("{folded}es"), format!("{}ies", folded.trim_end_matches('y'))];
     let named = |wanted: &String| fields.iter().find(|(field, _)| field.to_lowercase() == *wanted);
@@ -89,12 +89,12 @@ pub(super) fn by_rule(holder: Type<'static>, name: &str) -> Option<(&'static str
 }
 
 /// The type of the blocks that fill a field; none for a field that an attribute fills.
-pub(super) fn record_of(field: Type<'static>) -> Option<Type<'static>> {
+pub(crate) fn record_of(field: Type<'static>) -> Option<Type<'static>> {
     Some(field.item().unwrap_or(field)).filter(|it| it.shape() == Shape::Record)
 }
 
 /// The provider's spelling of a field, near enough for a suggestion.
-pub(super) fn snake_case(field: &str) -> String {
+pub(crate) fn snake_case(field: &str) -> String {
     let starts_word = |at: usize| at > 0 && field.as_bytes()[at - 1].is_ascii_lowercase();
     let letters = field.char_indices().flat_map(|(at, letter)| {
         (letter.is_ascii_uppercase() && starts_word(at)).then_some('_').into_iter().chain(letter.to_lowercase())
@@ -103,14 +103,14 @@ pub(super) fn snake_case(field: &str) -> String {
 }
 
 /// Whether the provider lets this block repeat although the API has room for one, which is then the first.
-pub(super) fn may_repeat(name: &str) -> bool {
+pub(crate) fn may_repeat(name: &str) -> bool {
     const NAMES: &str = "scale_up scale_down parameters post_start pre_stop tcp_socket grpc selector spec projected \
         label_selector namespace_selector update_strategy rolling_update persistent_volume_claim_retention_policy";
     NAMES.split(' ').any(|it| it == name)
 }
 
 /// Whether the provider takes this zero or false for an attribute that is not set.
-pub(super) fn omits_zero(holder: &str, name: &str) -> bool {
+pub(crate) fn omits_zero(holder: &str, name: &str) -> bool {
     matches!(
         (holder, name),
         ("CronJobSpec", "starting_deadline_seconds")
@@ -123,7 +123,7 @@ pub(super) fn omits_zero(holder: &str, name: &str) -> bool {
 }
 
 /// Whether the provider declares this integer as a string, which is what a reference then gives.
-pub(super) fn is_declared_as_text(holder: &str, name: &str) -> bool {
+pub(crate) fn is_declared_as_text(holder: &str, name: &str) -> bool {
     const NAMES: &[&str] =
         &["ttl_seconds_after_finished", "toleration_seconds", "run_as_user", "run_as_group", "fs_group"];
     NAMES.contains(&name) || (name == "replicas" && holder != "ReplicationControllerSpec")

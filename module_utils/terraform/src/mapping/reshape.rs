@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 
 /// Finishes a `record` of the API type `holder`. Returns the fields that the provider would not have sent.
-pub(super) fn reshape(holder: &str, record: &mut Map<String, Json>) -> Vec<&'static str> {
+pub(crate) fn reshape(holder: &str, record: &mut Map<String, Json>) -> Vec<&'static str> {
     let is = |record: &Map<String, Json>, field: &str, value: &str| record.get(field).is_some_and(|it| it == value);
     let unsent: &[&str] = match holder {
         "IngressBackend" => {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json};
 use crate::value::{MappingKind, Value};
 
 /// The JSON for the provider's attribute `name`, and the value that a reference to it gives.
-pub(super) fn attribute(name: &str, value: &Value, expected: Type) -> Result<(Json, Value), String> {
+pub(crate) fn attribute(name: &str, value: &Value, expected: Type) -> Result<(Json, Value), String> {
     let as_text = |json: Json| Ok((json, Value::Text(value.text()?)));
     match expected.shape() {
         Shape::List => {
@@ -46,7 +46,7 @@ pub(super) fn attribute(name: &str, value: &Value, expected: Type) -> Result<(Js
 }
 
 /// The JSON for a part of a `manifest`, whose names are the API's own. Without a type it keeps the one it has.
-pub(super) fn verbatim(value: &Value, expected: Option<Type>, path: &str) -> Result<Json, String> {
+pub(crate) fn verbatim(value: &Value, expected: Option<Type>, path: &str) -> Result<Json, String> {
     let failed = |cause: String| format!("{path}: {cause}");
     Ok(match (value, expected.map_or(Shape::Any, Type::shape)) {
         (Value::Null | Value::Unknown(_), _) => Json::Null,

@@ -6,14 +6,14 @@ use serde_json::Value as Json;
 
 /// How the provider spells a member before it takes the checksum.
 #[derive(Clone, Copy)]
-pub(super) enum Spelling {
+pub(crate) enum Spelling {
     Bare,
     Terminated,
     /// A block with these members: the provider's name, the API's, and what stands for one that is not set.
     Block(&'static [(&'static str, &'static str, &'static str)]),
 }
 
-pub(super) fn spelling(kind: &str, holder: &str, field: &str) -> Option<Spelling> {
+pub(crate) fn spelling(kind: &str, holder: &str, field: &str) -> Option<Spelling> {
     Some(match (holder, field) {
         ("PolicyRule", "apiGroups" | "resources" | "resourceNames" | "verbs") if kind == "Role" => Spelling::Bare,
         (_, "accessModes" | "monitors" | "targetWWNs" | "usages" | "scopes")
@@ -42,7 +42,7 @@ pub(super) fn spelling(kind: &str, holder: &str, field: &str) -> Option<Spelling
     })
 }
 
-pub(super) fn arrange(members: &mut Vec<Json>, spelling: Spelling) {
+pub(crate) fn arrange(members: &mut Vec<Json>, spelling: Spelling) {
     members.sort_by_cached_key(|member| {
         let (mut checksum, spelled) = (flate2::Crc::new(), spell(member, spelling));
         checksum.update(spelled.as_bytes());

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::{Block, Body, Expression, Lines, Node, native};
+use super::lines::Lines;
+use super::native;
+use super::tree::{Block, Body, Expression, Node};
 use crate::error::{Error, Place, Result};
 use crate::number::Number;
 use crate::value::Value;

@@ -4,8 +4,10 @@ use hcl_edit::expr::{Expression as Hcl, ObjectKey, TraversalOperator};
 use hcl_edit::structure::{self, Structure};
 use hcl_edit::{Span, parser};
 
+use super::line_breaks;
+use super::lines::Lines;
 use super::template::{self, Form};
-use super::{Block, Body, Comprehension, Expression, Lines, Loop, Node, Step, line_breaks};
+use super::tree::{Block, Body, Comprehension, Expression, Loop, Node, Step};
 use crate::error::{Error, Place, Result};
 use crate::number::Number;
 use crate::value::Value;

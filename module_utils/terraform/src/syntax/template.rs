@@ -2,7 +2,8 @@
 
 use hcl_edit::template::{Directive, Element, Strip, Template};
 
-use super::{Expression, Lines, Loop, Node, Part};
+use super::lines::Lines;
+use super::tree::{Expression, Loop, Node, Part};
 use crate::error::{Place, Result};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,35 +1,12 @@
-//! The objects as a YAML file, and what a diff of that file may show.
+//! What a diff of the YAML file may show.
 
 use std::collections::HashSet;
 
-use manifest::{Object, to_yaml};
-use serde_json::{Value as Json, json};
+use manifest::Object;
+use serde_json::Value as Json;
 
-use crate::Resource;
-
-/// It lets a later diff hide a document that is sensitive only in the older file.
-const SENSITIVE: &str = "# Holds sensitive values.";
-const LEADING_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
-
-/// One document for each resource, headed by its address.
-pub fn render(resources: &[Resource]) -> String {
-    resources.iter().map(document).collect()
-}
-
-fn document(resource: &Resource) -> String {
-    let mut text = format!("---\n# {}\n", resource.address.replace(['\u{85}', '\u{2028}', '\u{2029}'], " "));
-    if resource.is_sensitive {
-        text += &format!("{SENSITIVE}\n");
-    }
-    let mut rest = resource.object.clone();
-    for field in LEADING_FIELDS {
-        text += &to_yaml(&json!({field: rest.remove_at(&[field])}));
-    }
-    if rest != json!({}) {
-        text += &to_yaml(&rest);
-    }
-    text
-}
+use super::file::{SENSITIVE, render};
+use crate::conversion::Resource;
 
 /// The old file and the new one, without the content of any document that is sensitive in either.
 pub fn for_diff(before: &str, resources: &[Resource]) -> (String, String) {

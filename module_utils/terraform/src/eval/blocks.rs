@@ -1,44 +1,29 @@
 //! Walks a typed resource's blocks beside the API's schema.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
 use manifest::schema::{Shape, Type};
 use manifest::suggest::did_you_mean;
-use serde_json::{Map, Value as Json};
+use serde_json::Map;
 
-use super::fields::{self, Target};
-use super::kinds::Kind;
-use super::{META_ARGUMENTS, defaults, reshape, scalars, sets};
+use super::evaluator::Evaluator;
+use super::occurrences::Occurrence;
+use super::scope::Scope;
 use crate::error::{Place, Result};
-use crate::eval::{Evaluator, Scope};
+use crate::mapping::fields::{self, Target};
+use crate::mapping::kinds::Kind;
+use crate::mapping::record::Record;
+use crate::mapping::{defaults, reshape, scalars, sets};
 use crate::syntax::{Block, Body, Expression, Node, json};
-use crate::value::{BlockInfo, Entries, MappingKind, SequenceKind, Value};
+use crate::value::{BlockInfo, Entries, Value};
+
+/// What every resource may have, and no object does.
+pub(super) const META_ARGUMENTS: &[&str] =
+    &["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection", "timeouts"];
 
 pub(super) struct Walk<'a, 'b> {
     pub evaluator: &'a mut Evaluator<'b>,
     pub kind: Kind,
-}
-
-/// One block, both as the API wants it and as references see it.
-pub(super) struct Record {
-    pub fields: Map<String, Json>,
-    pub attributes: Entries,
-    pub info: BlockInfo,
-    holder: Type<'static>,
-}
-
-/// A block as written, or one that `dynamic` made.
-struct Occurrence {
-    at: Place,
-    body: Rc<Body>,
-    scope: Scope,
-}
-
-impl Record {
-    pub fn into_parts(self) -> (Json, Value) {
-        (self.fields.into(), Value::mapping(MappingKind::Block(self.info), self.attributes))
-    }
 }
 
 impl Walk<'_, '_> {
@@ -84,7 +69,7 @@ impl Walk<'_, '_> {
                 (name, _) => return Err(inner.at.error(format!("the {name} block has the wrong number of labels"))),
             };
             if is_wanted(name) {
-                let occurrences = self.occurrences(inner, name, &block.scope)?;
+                let occurrences = self.evaluator.occurrences(inner, name, &block.scope)?;
                 groups.entry(name).or_insert((&inner.at, Vec::new())).1.extend(occurrences);
             }
         }
@@ -154,44 +139,9 @@ impl Walk<'_, '_> {
             let effect = "so the claim gets the default class";
             self.evaluator.warn(at, format!("the provider does not send storage_class_name = \"\", {effect}"));
         }
-        self.store(record, name, target, &value, false)
+        record
+            .store(self.kind, name, target, &value, false)
             .map_err(|cause| at.error(format!("{}.{name}: {cause}", record.info.address)))
-    }
-
-    /// The provider cannot tell an empty value from none, and sends neither, unless it `is_default`.
-    fn store(
-        &self,
-        record: &mut Record,
-        name: &str,
-        target: Target,
-        value: &Value,
-        is_default: bool,
-    ) -> Result<(), String> {
-        let (field, expected) = match target {
-            Target::Field(field, expected) => (field, expected),
-            Target::Reshaped(expected) => (name, expected),
-            _ => return Ok(()),
-        };
-        let (holder, is_required) = (record.holder.name(), record.holder.required().any(|it| it == field));
-        if value.equals(&"".into()) && !is_default && !(is_required && expected.shape() == Shape::Text) {
-            record.attributes.insert(name.into(), value.clone());
-            return Ok(());
-        }
-        let (mut json, mut seen) = scalars::attribute(name, value, expected)?;
-        if fields::is_declared_as_text(holder, name) {
-            seen = Value::Text(seen.text()?);
-        }
-        if let (Json::Array(members), Some(spelling)) = (&mut json, sets::spelling(self.kind.name, holder, field)) {
-            sets::arrange(members, spelling);
-            seen = Value::sequence(SequenceKind::Set, seen.items()?.to_vec());
-        }
-        record.attributes.insert(name.into(), seen);
-        let is_empty = json.as_array().is_some_and(Vec::is_empty) || json.as_object().is_some_and(Map::is_empty);
-        let is_zero = (json == 0 || json == false) && fields::omits_zero(holder, name);
-        if is_required || !(is_empty || is_zero) {
-            record.fields.insert(field.into(), json);
-        }
-        Ok(())
     }
 
     fn fill_defaults(&mut self, record: &mut Record, parent: &str, at: &Place) -> Result<()> {
@@ -208,7 +158,8 @@ impl Walk<'_, '_> {
                 let is_blanked =
                     *name == "namespace" && holder != "ObjectMeta" && record.attributes.contains_key(*name);
                 if !is_blanked {
-                    self.store(record, name, Target::Field(field, expected), &value, true)
+                    record
+                        .store(self.kind, name, Target::Field(field, expected), &value, true)
                         .map_err(|it| at.error(it))?;
                 }
             } else if !record.attributes.contains_key(*name) {
@@ -217,28 +168,6 @@ impl Walk<'_, '_> {
             }
         }
         Ok(())
-    }
-
-    fn occurrences(&mut self, block: &Block, name: &str, scope: &Scope) -> Result<Vec<Occurrence>> {
-        if block.name != "dynamic" {
-            return Ok(vec![Occurrence { at: block.at.clone(), body: block.body.clone(), scope: scope.clone() }]);
-        }
-        let contents = block.body.blocks_named("content", 0)?;
-        let (Some(source), [content]) = (block.body.attribute("for_each"), contents.as_slice()) else {
-            return Err(block.at.error("a dynamic block takes for_each and one content block"));
-        };
-        let iterator = block.body.attribute("iterator").map(Expression::unquoted).transpose()?;
-        let iterator = iterator.and_then(|it| it.address()).unwrap_or_else(|| name.into());
-        let (collection, is_sensitive) = self.evaluator.apart(|it| it.evaluate_known(source, scope))?;
-        self.evaluator.is_sensitive |= is_sensitive;
-        let pairs = collection.pairs().map_err(|cause| source.at.error(format!("for_each: {cause}")))?;
-        self.evaluator.spend(10 * pairs.len(), &source.at)?;
-        let occurrence = |(key, value)| {
-            let scope =
-                scope.with(&iterator, Value::object([("key".into(), key), ("value".into(), value)]), is_sensitive);
-            Occurrence { at: content.at.clone(), body: content.body.clone(), scope }
-        };
-        Ok(pairs.into_iter().map(occurrence).collect())
     }
 
     fn blocks(

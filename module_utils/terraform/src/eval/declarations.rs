@@ -1,0 +1,112 @@
+//! Evaluates each declaration the first time that it is needed, and finds cycles among them.
+
+use super::evaluator::{Evaluator, Slot};
+use super::scope::Scope;
+use crate::conversion::Conversion;
+use crate::error::{Class, Place, Result};
+use crate::syntax::{Block, Node};
+use crate::value::Value;
+
+impl Evaluator<'_> {
+    pub fn convert(mut self) -> Result<Conversion> {
+        self.gather_variables()?;
+        self.finish_module(0)?;
+        self.check_provider_choice()?;
+        for module in 0..self.modules.len() {
+            self.check_unused(module)?;
+        }
+        let unused = self.supplied.values().filter(|it| !it.is_used);
+        self.conversion.warnings.extend(unused.map(|it| format!("values: nothing needed {}", it.written)));
+        Ok(self.conversion)
+    }
+
+    /// What no object needs may be missing or beyond this crate, but not wrong.
+    fn check_unused(&mut self, module: usize) -> Result<()> {
+        let config = self.modules[module].config.clone();
+        for (kind, counts_from) in [("variable", Class::Invalid), ("local", Class::Endless)] {
+            for (address, block) in config.all(kind) {
+                match self.declared(module, address, &block.at) {
+                    Err(error) if error.class >= counts_from => return Err(error),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The value of what `module` declares at `address`.
+    pub(super) fn declared(&mut self, module: usize, address: &str, at: &Place) -> Result<Value> {
+        let config = self.modules[module].config.clone();
+        let block = config.get(address).ok_or_else(|| config.undeclared(address, at))?;
+        self.once(module, address, at, |this| match block.name.as_str() {
+            "variable" => this.variable(module, address, block),
+            "resource" => this.resource(module, address, block),
+            "module" => this.all_outputs(module, address, block),
+            "local" | "output" => {
+                this.wait_for_dependencies(module, block)?;
+                this.is_sensitive = this.flag(block, "sensitive")?.unwrap_or(false);
+                let value = block.body.attribute("value").ok_or_else(|| block.at.error("value is required"))?;
+                this.evaluate(value, &Scope::of(module))
+            }
+            _ => {
+                let address = format!("{}{address}", this.modules[module].prefix);
+                Ok(this.unknown(address, "comes from a data source", at))
+            }
+        })
+    }
+
+    /// Runs `work` the first time that `name` is asked for, and fails if it asks for itself.
+    pub(super) fn once(
+        &mut self,
+        module: usize,
+        name: &str,
+        at: &Place,
+        work: impl FnOnce(&mut Self) -> Result<Value>,
+    ) -> Result<Value> {
+        let key = (module, name.to_owned());
+        let address = |this: &Self| format!("{}{name}", this.modules[module].prefix);
+        let outcome = match self.settled.get(&key) {
+            Some(Slot::Done(outcome)) => outcome.clone(),
+            Some(Slot::InProgress) => {
+                let address = address(self);
+                let start = self.in_progress.iter().rposition(|it| *it == address).unwrap_or(0);
+                let path = self.in_progress[start..].join(" -> ");
+                return Err(at.fault(Class::Endless, format!("there is a cycle: {path} -> {address}")));
+            }
+            None => {
+                self.settled.insert(key.clone(), Slot::InProgress);
+                self.in_progress.push(address(self));
+                // `try` does not hide the failure of something that it refers to.
+                let outcome = self.apart(|this| this.deeper(at, work)).map_err(|error| match error.class {
+                    Class::Value => error.at_least(Class::Invalid),
+                    _ => error,
+                });
+                self.in_progress.pop();
+                self.settled.insert(key, Slot::Done(outcome.clone()));
+                outcome
+            }
+        };
+        let (value, is_sensitive) = outcome?;
+        self.is_sensitive |= is_sensitive;
+        Ok(value)
+    }
+
+    /// Converts what `depends_on` names.
+    pub(super) fn wait_for_dependencies(&mut self, module: usize, block: &Block) -> Result<()> {
+        let Some(list) = block.body.attribute("depends_on") else { return Ok(()) };
+        let Node::Tuple(items) = &*list.node else { return Err(list.at.error("depends_on must be a list")) };
+        let config = self.modules[module].config.clone();
+        for item in items {
+            let written = item.unquoted()?.address().ok_or_else(|| item.at.error("depends_on takes references"))?;
+            let length = if written.starts_with("data.") || written.starts_with("ephemeral.") { 3 } else { 2 };
+            let address = written.split(['.', '[']).take(length).collect::<Vec<_>>().join(".");
+            self.apart(|this| match config.get(&address) {
+                Some(call) if call.name == "module" => {
+                    this.deeper(&item.at, |it| it.finish_call(module, &address, call))
+                }
+                _ => this.declared(module, &address, &item.at).map(drop),
+            })?;
+        }
+        Ok(())
+    }
+}

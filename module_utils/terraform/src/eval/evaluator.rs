@@ -1,0 +1,103 @@
+//! The state of one conversion.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+
+use manifest::ObjectId;
+
+use super::instances::Instances;
+use super::module_instance::Module;
+use super::supplied::{self, Supplied};
+use crate::config::Config;
+use crate::conversion::{Conversion, Inputs, Skipped};
+use crate::error::{Place, Result};
+use crate::files::Files;
+use crate::mapping::fields::Target;
+use crate::value::Value;
+
+/// By resource type, API type and the provider's name.
+type FieldCache = HashMap<(&'static str, &'static str, String), Option<Target>>;
+
+pub(crate) struct Evaluator<'a> {
+    pub(super) files: &'a Files<'a>,
+    pub(super) inputs: &'a Inputs,
+    pub(super) given: HashMap<String, Given>,
+    pub(super) supplied: BTreeMap<String, Supplied>,
+    pub(super) configs: HashMap<String, Rc<Config>>,
+    pub(super) modules: Vec<Rc<Module>>,
+    /// Both by module and address.
+    pub(super) calls: HashMap<(usize, String), Rc<Instances<usize>>>,
+    pub(super) settled: HashMap<(usize, String), Slot>,
+    pub(super) in_progress: Vec<String>,
+    pub(super) finished_modules: HashSet<usize>,
+    pub(super) providers: BTreeSet<String>,
+    pub(super) owners: HashMap<ObjectId, String>,
+    pub(super) warned: HashSet<String>,
+    pub(super) conversion: Conversion,
+    pub(super) steps: usize,
+    pub(super) depth: usize,
+    pub(super) template_depth: usize,
+    /// Whether what is being evaluated has read a sensitive value.
+    pub(super) is_sensitive: bool,
+    pub(super) fields: FieldCache,
+}
+
+/// A value for a variable of the root module.
+#[derive(Clone)]
+pub(super) struct Given {
+    pub value: Value,
+    pub at: Place,
+    /// Whether a text is an expression if the variable wants a collection, as with `-var`.
+    pub may_be_source: bool,
+}
+
+pub(super) enum Slot {
+    InProgress,
+    Done(Result<(Value, bool)>),
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(files: &'a Files<'a>, inputs: &'a Inputs, config: Config) -> Result<Self> {
+        Ok(Self {
+            files,
+            inputs,
+            given: HashMap::new(),
+            supplied: supplied::parse(&inputs.values)?,
+            configs: HashMap::new(),
+            modules: vec![Module::root(config).into()],
+            calls: HashMap::new(),
+            settled: HashMap::new(),
+            in_progress: Vec::new(),
+            finished_modules: HashSet::new(),
+            providers: BTreeSet::new(),
+            owners: HashMap::new(),
+            warned: HashSet::new(),
+            conversion: Conversion::default(),
+            steps: 0,
+            depth: 0,
+            template_depth: 0,
+            is_sensitive: false,
+            fields: FieldCache::default(),
+        })
+    }
+
+    /// Runs `work` and says whether it read a sensitive value, without marking the caller as having done so.
+    pub(super) fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, bool)> {
+        let outer = std::mem::take(&mut self.is_sensitive);
+        let outcome = work(self);
+        let inner = std::mem::replace(&mut self.is_sensitive, outer);
+        Ok((outcome?, inner))
+    }
+
+    pub(super) fn warn(&mut self, at: &Place, warning: impl std::fmt::Display) {
+        let warning = format!("{at}: {warning}");
+        if self.warned.insert(warning.clone()) {
+            self.conversion.warnings.push(warning);
+        }
+    }
+
+    pub(super) fn skip(&mut self, address: &str, reason: &str, at: &Place) {
+        self.warn(at, format!("{address} is skipped: {reason}"));
+        self.conversion.skipped.push(Skipped { address: address.into(), reason: reason.into() });
+    }
+}

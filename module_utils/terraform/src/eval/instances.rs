@@ -1,0 +1,41 @@
+//! The instances that `count` or `for_each` make of a resource or a module call.
+
+use crate::error::Result;
+use crate::syntax::subscript;
+use crate::value::Value;
+
+/// The instances of a block, each with its key: none, a number or a text. They are in key order.
+pub(super) struct Instances<T> {
+    pub repetition: Repetition,
+    pub each: Vec<(Option<Value>, T)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Repetition {
+    Single,
+    Count,
+    ForEach,
+}
+
+impl<T> Instances<T> {
+    /// Hands `work` each instance and the subscript that ends its address.
+    pub fn map<U>(&self, mut work: impl FnMut(&str, &T) -> Result<U>) -> Result<Instances<U>> {
+        let one = |(key, it): &(Option<Value>, T)| {
+            Ok((key.clone(), work(&key.as_ref().map(subscript).unwrap_or_default(), it)?))
+        };
+        Ok(Instances { repetition: self.repetition, each: self.each.iter().map(one).collect::<Result<_>>()? })
+    }
+}
+
+impl Instances<Value> {
+    /// What a reference to the block gives.
+    pub fn into_value(mut self) -> Value {
+        match self.repetition {
+            Repetition::Single => self.each.pop().map_or(Value::Null, |(_, value)| value),
+            Repetition::Count => Value::tuple(self.each.into_iter().map(|(_, value)| value)),
+            Repetition::ForEach => {
+                Value::object(self.each.into_iter().filter_map(|(key, it)| Some((key?.text().ok()?.to_string(), it))))
+            }
+        }
+    }
+}

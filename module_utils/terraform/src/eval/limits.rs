@@ -1,0 +1,45 @@
+//! Bounds on the time, the depth and the memory that a configuration may take.
+
+use super::evaluator::Evaluator;
+use crate::error::{Class, Place, Result};
+use crate::stack::with_stack;
+use crate::value::{DEEPEST_VALUE, HEAVIEST_VALUE, Value};
+
+/// The steps that a conversion may take. One is an expression, or this many bytes that are read or made.
+const MOST_STEPS: usize = 20_000_000;
+pub(super) const BYTES_PER_STEP: usize = 32;
+const DEEPEST_EVALUATION: usize = 20_000;
+
+impl Evaluator<'_> {
+    pub(super) fn deeper<T>(&mut self, at: &Place, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.spend(1, at)?;
+        if self.depth >= DEEPEST_EVALUATION {
+            return Err(at.fault(Class::Endless, "references are nested too deeply"));
+        }
+        self.depth += 1;
+        let outcome = with_stack(|| work(self));
+        self.depth -= 1;
+        outcome
+    }
+
+    pub(super) fn spend(&mut self, steps: usize, at: &Place) -> Result<()> {
+        self.steps = self.steps.saturating_add(steps);
+        match self.steps > MOST_STEPS {
+            true => Err(at.fault(Class::Endless, format!("the configuration takes more than {MOST_STEPS} steps"))),
+            false => Ok(()),
+        }
+    }
+
+    /// Pays for walking the whole of `value`.
+    pub(super) fn spend_on(&mut self, value: &Value, at: &Place) -> Result<()> {
+        self.spend(value.summary().weight / BYTES_PER_STEP, at)
+    }
+}
+
+pub(super) fn bounded(value: Value, at: &Place) -> Result<Value> {
+    let summary = value.summary();
+    match summary.weight > HEAVIEST_VALUE || summary.depth > DEEPEST_VALUE {
+        true => Err(at.fault(Class::Endless, "the value is too large or too deeply nested")),
+        false => Ok(value),
+    }
+}

@@ -1,0 +1,40 @@
+//! Expands `dynamic` blocks.
+
+use std::rc::Rc;
+
+use super::evaluator::Evaluator;
+use super::scope::Scope;
+use crate::error::{Place, Result};
+use crate::syntax::{Block, Body, Expression};
+use crate::value::Value;
+
+/// A block as written, or one that `dynamic` made.
+pub(super) struct Occurrence {
+    pub at: Place,
+    pub body: Rc<Body>,
+    pub scope: Scope,
+}
+
+impl Evaluator<'_> {
+    pub(super) fn occurrences(&mut self, block: &Block, name: &str, scope: &Scope) -> Result<Vec<Occurrence>> {
+        if block.name != "dynamic" {
+            return Ok(vec![Occurrence { at: block.at.clone(), body: block.body.clone(), scope: scope.clone() }]);
+        }
+        let contents = block.body.blocks_named("content", 0)?;
+        let (Some(source), [content]) = (block.body.attribute("for_each"), contents.as_slice()) else {
+            return Err(block.at.error("a dynamic block takes for_each and one content block"));
+        };
+        let iterator = block.body.attribute("iterator").map(Expression::unquoted).transpose()?;
+        let iterator = iterator.and_then(|it| it.address()).unwrap_or_else(|| name.into());
+        let (collection, is_sensitive) = self.apart(|it| it.evaluate_known(source, scope))?;
+        self.is_sensitive |= is_sensitive;
+        let pairs = collection.pairs().map_err(|cause| source.at.error(format!("for_each: {cause}")))?;
+        self.spend(10 * pairs.len(), &source.at)?;
+        let occurrence = |(key, value)| {
+            let scope =
+                scope.with(&iterator, Value::object([("key".into(), key), ("value".into(), value)]), is_sensitive);
+            Occurrence { at: content.at.clone(), body: content.body.clone(), scope }
+        };
+        Ok(pairs.into_iter().map(occurrence).collect())
+    }
+}

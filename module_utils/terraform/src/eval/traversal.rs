@@ -1,0 +1,105 @@
+//! Follows the attributes, indexes and splats after a value.
+
+use super::evaluator::Evaluator;
+use super::references::AFTER_APPLY;
+use super::scope::Scope;
+use crate::error::{Place, Result};
+use crate::mapping::read_back::{Unset, unset};
+use crate::syntax::{Step, subscript};
+use crate::value::{SequenceKind, Unknown, Value};
+
+impl Evaluator<'_> {
+    pub(super) fn traverse(&mut self, mut value: Value, steps: &[Step], scope: &Scope, at: &Place) -> Result<Value> {
+        let mut rest = steps;
+        while let Some((step, later)) = rest.split_first() {
+            rest = later;
+            self.spend(1, at)?;
+            value = match step {
+                Step::Attribute(name) => self.member(&value, &name.as_str().into(), Some(name), at)?,
+                Step::LegacyIndex(index) => self.member(&value, &(*index).into(), None, at)?,
+                Step::Index(key) => {
+                    let index = self.evaluate(key, scope)?;
+                    self.member(&value, &index, key.literal_text(), at)?
+                }
+                Step::Splat | Step::LegacySplat => {
+                    let reaches = |it: &&Step| {
+                        matches!(step, Step::Splat) || matches!(it, Step::Attribute(_) | Step::LegacyIndex(_))
+                    };
+                    let each;
+                    (each, rest) = rest.split_at(rest.iter().take_while(reaches).count());
+                    self.splat(&value, each, scope, at)?
+                }
+            };
+        }
+        Ok(match value {
+            // The message should point at this use of it.
+            Value::Unknown(unknown) if unknown.is_direct => {
+                Value::Unknown(Unknown { at: at.clone(), ..(*unknown).clone() }.into())
+            }
+            value => value,
+        })
+    }
+
+    fn splat(&mut self, value: &Value, each: &[Step], scope: &Scope, at: &Place) -> Result<Value> {
+        let items = match value {
+            Value::Unknown(unknown) => return Ok(unknown.derived()),
+            Value::Null => &[],
+            Value::Sequence(sequence) => sequence.items.as_slice(),
+            single => std::slice::from_ref(single),
+        };
+        let results = items.iter().map(|item| self.deeper(at, |this| this.traverse(item.clone(), each, scope, at)));
+        let results = results.collect::<Result<Vec<_>>>()?;
+        Ok(match value.sequence_kind() {
+            Some(SequenceKind::List | SequenceKind::Set) => Value::list(results),
+            _ => Value::tuple(results),
+        })
+    }
+
+    /// `written` is the key where the source spells it out; only then may a message repeat it.
+    pub(super) fn member(&mut self, value: &Value, key: &Value, written: Option<&str>, at: &Place) -> Result<Value> {
+        let invalid = |cause| at.error(format!("an index: {cause}"));
+        self.spend_on(key, at)?;
+        match (value, key) {
+            (_, Value::Unknown(unknown)) => Ok(unknown.derived()),
+            (Value::Unknown(unknown), _) if !unknown.is_direct => Ok(value.clone()),
+            (Value::Unknown(unknown), _) if self.is_sensitive && written.is_none() && key.whole().is_err() => {
+                Ok(unknown.derived())
+            }
+            (Value::Unknown(unknown), _) => {
+                self.spend_on(value, at)?;
+                let name = written.filter(|name| hcl_edit::Ident::try_new(*name).is_ok());
+                let step = name.map_or_else(|| subscript(key), |name| format!(".{name}"));
+                Ok(self.unknown(format!("{}{step}", unknown.reference), unknown.reason, at))
+            }
+            (Value::Sequence(sequence), _) if sequence.kind != SequenceKind::Set => {
+                let index = key.whole().map_err(|cause| match written {
+                    Some(name) => {
+                        at.error(format!("a list has no attribute {name}; pick an element, as in [0].{name}"))
+                    }
+                    None => invalid(cause),
+                })?;
+                let item = usize::try_from(index).ok().and_then(|index| sequence.items.get(index));
+                item.cloned().ok_or_else(|| invalid(format!("it is outside the list of {}", sequence.items.len())))
+            }
+            (Value::Mapping(mapping), _) => {
+                let name = key.text().map_err(invalid)?;
+                let missing = || {
+                    at.error(written.map_or("there is no such key".into(), |it| format!("there is no attribute {it}")))
+                };
+                let found = mapping.entries.get(&*name).cloned();
+                let Some(block) = value.block() else { return found.ok_or_else(missing) };
+                self.is_sensitive |= block.sensitive.contains(&*name);
+                match found.map_or_else(|| unset(block.schema, &name), Unset::Known) {
+                    Unset::Known(value) => Ok(value),
+                    Unset::Computed => Ok(self.unknown(format!("{}.{name}", block.address), AFTER_APPLY, at)),
+                    Unset::NoSuchAttribute => Err(missing()),
+                }
+            }
+            _ => Err(at.error(format!(
+                "cannot read {}: {}",
+                written.unwrap_or("an element"),
+                value.expected("a list or a map")
+            ))),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What every function is made of: its signature, its arguments and the limit on its result.
+
+use std::rc::Rc;
+
+use crate::files::Files;
+use crate::value::{LONGEST_TEXT, Value};
+
+pub(crate) const TOO_LARGE: &str = "the result is too large";
+pub(super) const ANY: usize = usize::MAX;
+
+pub(super) type Outcome<T = Value> = Result<T, String>;
+/// Its name, the least and the most arguments that it takes, and its body.
+pub(crate) type Function = (&'static str, usize, usize, fn(&Arguments) -> Outcome);
+
+pub(crate) struct Arguments<'a> {
+    pub values: &'a [Value],
+    pub files: &'a Files<'a>,
+    /// Whether none of them is sensitive, so that a message may name a file.
+    pub may_quote: bool,
+}
+
+impl Arguments<'_> {
+    pub(super) fn text(&self, position: usize) -> Outcome<Rc<str>> {
+        self[position].text()
+    }
+}
+
+impl std::ops::Index<usize> for Arguments<'_> {
+    type Output = Value;
+
+    fn index(&self, position: usize) -> &Value {
+        &self.values[position]
+    }
+}
+
+/// Refuses a result before it is built.
+pub(super) fn fits(bytes: usize) -> Outcome<()> {
+    if bytes > LONGEST_TEXT { Err(TOO_LARGE.into()) } else { Ok(()) }
+}

@@ -1,0 +1,51 @@
+//! Finds a function by its name, and runs it.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::definition::{Arguments, Function, Outcome};
+use super::{collections, conversions, encoding, format, network, numbers, paths, patterns, sets, text, time};
+
+static ALL: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {
+    let tables = [
+        collections::ALL,
+        conversions::ALL,
+        encoding::ALL,
+        format::ALL,
+        network::ALL,
+        numbers::ALL,
+        paths::ALL,
+        patterns::ALL,
+        sets::ALL,
+        text::ALL,
+        time::ALL,
+    ];
+    tables.into_iter().flatten().map(|function| (function.0, function)).collect()
+});
+
+pub(crate) fn find(name: &str) -> Option<&'static Function> {
+    ALL.get(name).copied()
+}
+
+pub(crate) fn names<'a>() -> impl Iterator<Item = &'a str> {
+    ALL.keys().map(|name| -> &'a str { name })
+}
+
+/// The steps that a call costs whatever its arguments' size, for compiling a pattern or asking the file system.
+pub(crate) fn overhead(name: &str) -> usize {
+    if name.starts_with("regex") || name.starts_with("file") {
+        200
+    } else if name == "replace" {
+        50
+    } else {
+        1
+    }
+}
+
+pub(crate) fn run(&(_, least, most, body): &Function, arguments: &Arguments) -> Outcome {
+    match arguments.values.len() {
+        count if count < least => Err(format!("it takes at least {least} arguments")),
+        count if count > most => Err(format!("it takes at most {most} arguments")),
+        _ => body(arguments),
+    }
+}

@@ -1,0 +1,59 @@
+//! Collects the attributes of one block of a typed resource.
+
+use manifest::schema::{Shape, Type};
+use serde_json::{Map, Value as Json};
+
+use super::fields::{self, Target};
+use super::kinds::Kind;
+use super::{scalars, sets};
+use crate::value::{BlockInfo, Entries, MappingKind, SequenceKind, Value};
+
+/// One block, both as the API wants it and as references see it.
+pub(crate) struct Record {
+    pub fields: Map<String, Json>,
+    pub attributes: Entries,
+    pub info: BlockInfo,
+    pub holder: Type<'static>,
+}
+
+impl Record {
+    pub fn into_parts(self) -> (Json, Value) {
+        (self.fields.into(), Value::mapping(MappingKind::Block(self.info), self.attributes))
+    }
+
+    /// The provider cannot tell an empty value from none, and sends neither, unless it `is_default`.
+    pub fn store(
+        &mut self,
+        kind: Kind,
+        name: &str,
+        target: Target,
+        value: &Value,
+        is_default: bool,
+    ) -> Result<(), String> {
+        let (field, expected) = match target {
+            Target::Field(field, expected) => (field, expected),
+            Target::Reshaped(expected) => (name, expected),
+            _ => return Ok(()),
+        };
+        let (holder, is_required) = (self.holder.name(), self.holder.required().any(|it| it == field));
+        if value.equals(&"".into()) && !is_default && !(is_required && expected.shape() == Shape::Text) {
+            self.attributes.insert(name.into(), value.clone());
+            return Ok(());
+        }
+        let (mut json, mut seen) = scalars::attribute(name, value, expected)?;
+        if fields::is_declared_as_text(holder, name) {
+            seen = Value::Text(seen.text()?);
+        }
+        if let (Json::Array(members), Some(spelling)) = (&mut json, sets::spelling(kind.name, holder, field)) {
+            sets::arrange(members, spelling);
+            seen = Value::sequence(SequenceKind::Set, seen.items()?.to_vec());
+        }
+        self.attributes.insert(name.into(), seen);
+        let is_empty = json.as_array().is_some_and(Vec::is_empty) || json.as_object().is_some_and(Map::is_empty);
+        let is_zero = (json == 0 || json == false) && fields::omits_zero(holder, name);
+        if is_required || !(is_empty || is_zero) {
+            self.fields.insert(field.into(), json);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,28 @@
+//! Rewrites paths as text, without asking the file system.
+
+use std::path::{Path, PathBuf};
+
+pub(crate) fn expand_home(path: &str) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest).components().collect(),
+        _ => path.into(),
+    }
+}
+
+/// The shortest spelling of `path`, without asking the file system.
+pub(crate) fn clean(path: &str) -> String {
+    let (is_absolute, mut kept) = (path.starts_with('/'), Vec::new());
+    for segment in path.split('/') {
+        match segment {
+            "" | "." => {}
+            ".." if kept.last().is_some_and(|last| *last != "..") => drop(kept.pop()),
+            ".." if is_absolute => {}
+            _ => kept.push(segment),
+        }
+    }
+    match (is_absolute, kept.is_empty()) {
+        (true, _) => format!("/{}", kept.join("/")),
+        (false, true) => ".".into(),
+        (false, false) => kept.join("/"),
+    }
+}

@@ -1,0 +1,39 @@
+//! Reads an expression as the name of something, without evaluating it.
+
+use super::native;
+use super::tree::{Expression, Node, Step};
+use crate::error::Result;
+use crate::value::Value;
+
+impl Expression {
+    /// What a type or a bare reference says. JSON, like early Terraform, puts those in quotes.
+    pub fn unquoted(&self) -> Result<Self> {
+        self.literal_text().map_or_else(|| Ok(self.clone()), |text| native::expression(text, &self.at))
+    }
+
+    /// A reference made of constants, in the one spelling that addresses use.
+    pub fn address(&self) -> Option<String> {
+        match &*self.node {
+            Node::Name(name) => Some(name.clone()),
+            Node::Call { name, .. } => Some(format!("{name}()")),
+            Node::Traversal(root, steps) => steps.iter().try_fold(root.address()?, |address, step| match step {
+                Step::Attribute(name) => Some(format!("{address}.{name}")),
+                Step::LegacyIndex(index) => Some(format!("{address}[{index}]")),
+                Step::Index(key) => match &*key.node {
+                    Node::Literal(key) => Some(address + &subscript(key)),
+                    _ => None,
+                },
+                Step::Splat | Step::LegacySplat => None,
+            }),
+            _ => None,
+        }
+    }
+}
+
+/// `[0]` or `["key"]`.
+pub(crate) fn subscript(key: &Value) -> String {
+    match key {
+        Value::Text(text) => format!("[{}]", serde_json::Value::from(&**text)),
+        _ => format!("[{}]", key.text().unwrap_or_default()),
+    }
+}

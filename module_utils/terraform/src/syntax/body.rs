@@ -1,0 +1,28 @@
+//! Reads a file, and finds its attributes and blocks, whichever syntax it is in.
+
+use super::tree::{Block, Body, Expression};
+use super::{json, native};
+use crate::error::{Place, Result};
+
+impl Body {
+    pub fn parse(file: &str, text: &str) -> Result<Self> {
+        let (text, start) = (text.trim_start_matches('\u{FEFF}'), Place { file: file.into(), line: 1 });
+        if file.ends_with(".json") { json::body(text, &start) } else { native::body(text, &start) }
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&Expression> {
+        self.attributes.iter().find(|(key, _)| key == name).map(|(_, expression)| expression)
+    }
+
+    /// The blocks called `name`, each of which must have this many labels.
+    pub fn blocks_named(&self, name: &str, labels: usize) -> Result<Vec<Block>> {
+        let mut blocks: Vec<_> = self.blocks.iter().filter(|block| block.name == name).cloned().collect();
+        if let Some(wrong) = blocks.iter().find(|block| block.labels.len() != labels) {
+            return Err(wrong.at.error(format!("a {name} block takes {labels} labels")));
+        }
+        if let Some(expression) = self.attribute(name).filter(|_| self.is_json) {
+            json::collect_blocks(name, &[], labels, expression, &mut blocks)?;
+        }
+        Ok(blocks)
+    }
+}

@@ -1,0 +1,20 @@
+//! Turns offsets in a text into lines.
+
+use crate::error::Place;
+
+/// Finds the line of an offset in a text that begins at a known place.
+pub(super) struct Lines<'a> {
+    pub text: &'a str,
+    pub start: &'a Place,
+    breaks: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(text: &'a str, start: &'a Place) -> Self {
+        Self { text, start, breaks: text.match_indices('\n').map(|(offset, _)| offset).collect() }
+    }
+
+    pub fn place(&self, offset: usize) -> Place {
+        Place { file: self.start.file.clone(), line: self.start.line + self.breaks.partition_point(|at| *at < offset) }
+    }
+}

@@ -1,0 +1,91 @@
+//! The nodes of the syntax tree.
+
+use std::rc::Rc;
+
+use hcl_edit::expr::{BinaryOperator, UnaryOperator};
+
+use crate::error::Place;
+use crate::value::Value;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Expression {
+    pub at: Place,
+    pub node: Rc<Node>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Node {
+    Literal(Value),
+    Tuple(Vec<Expression>),
+    Object(Vec<(Expression, Expression)>),
+    Template(Vec<Part>),
+    Name(String),
+    Traversal(Expression, Vec<Step>),
+    Call { name: String, arguments: Vec<Expression>, expands_last: bool },
+    Unary(UnaryOperator, Expression),
+    Binary(Expression, BinaryOperator, Expression),
+    Conditional(Expression, Expression, Expression),
+    For(Comprehension),
+}
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    Attribute(String),
+    Index(Expression),
+    /// `.0`
+    LegacyIndex(usize),
+    /// `[*]`, which applies all the later steps to each element.
+    Splat,
+    /// `.*`, which applies only the dotted steps that follow it.
+    LegacySplat,
+}
+
+#[derive(Debug)]
+pub(crate) struct Loop {
+    pub key_name: Option<String>,
+    pub value_name: String,
+    pub collection: Expression,
+}
+
+#[derive(Debug)]
+pub(crate) struct Comprehension {
+    pub over: Loop,
+    pub key: Option<Expression>,
+    pub value: Expression,
+    pub groups: bool,
+    pub condition: Option<Expression>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Part {
+    Text(String),
+    Value(Expression),
+    If(Expression, Vec<Part>, Vec<Part>),
+    For(Loop, Vec<Part>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Body {
+    pub attributes: Vec<(String, Expression)>,
+    pub blocks: Vec<Block>,
+    /// JSON writes a block as an attribute, so only the reader knows which is which.
+    pub is_json: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    pub at: Place,
+    pub name: String,
+    pub labels: Vec<String>,
+    pub body: Rc<Body>,
+}
+
+impl Expression {
+    pub fn new(at: &Place, node: Node) -> Self {
+        Self { at: at.clone(), node: node.into() }
+    }
+
+    pub fn literal_text(&self) -> Option<&str> {
+        if let Node::Literal(Value::Text(text)) = &*self.node { Some(text) } else { None }
+    }
+}
