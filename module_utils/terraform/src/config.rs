@@ -10,7 +10,7 @@ use crate::files::Files;
 use crate::syntax::{Block, Body};
 
 /// The blocks that matter here, with their number of labels and the word that begins their addresses.
-const DECLARING: &[(&str, usize, &str)] = &[
+const DECLARING_BLOCKS: &[(&str, usize, &str)] = &[
     ("variable", 1, "var."),
     ("output", 1, "output."),
     ("resource", 2, ""),
@@ -30,7 +30,7 @@ pub(crate) struct Config {
 
 impl Config {
     pub fn of_folder(files: &Files, folder: &str) -> Result<Self> {
-        let at = Place::whole(&files.shown(folder));
+        let at = Place::without_line(&files.shown(folder));
         let names = files.list(folder, 1).map_err(|cause| at.error(cause))?;
         let is_read = |name: &&String| {
             let stem = name.strip_suffix(".json").unwrap_or(name);
@@ -58,14 +58,14 @@ impl Config {
     }
 
     fn add(&mut self, body: &Body, overrides: bool) -> Result<()> {
-        let known = || DECLARING.iter().map(|(name, ..)| *name).chain(OTHER_BLOCKS.iter().copied());
+        let known = || DECLARING_BLOCKS.iter().map(|(name, ..)| *name).chain(OTHER_BLOCKS.iter().copied());
         let attributes = body.attributes.iter().map(|(name, it)| (name, &it.at, body.is_json));
         for (name, at, is_block) in attributes.chain(body.blocks.iter().map(|block| (&block.name, &block.at, true))) {
             if !is_block || !known().any(|it| it == name) {
                 return Err(at.error(format!("{name} is not expected here{}", did_you_mean(name, known()))));
             }
         }
-        for (name, labels, prefix) in DECLARING {
+        for (name, labels, prefix) in DECLARING_BLOCKS {
             for block in body.blocks_named(name, *labels)? {
                 let alias = block.body.attribute("alias").filter(|_| *name == "provider");
                 let alias = alias.and_then(|it| it.literal_text()).map(|it| format!(".{it}")).unwrap_or_default();
@@ -88,9 +88,9 @@ impl Config {
             (Some(first), true) => {
                 let (body, new) = (Rc::make_mut(&mut first.body), &block.body);
                 let replaced =
-                    |name: &str| new.attribute(name).is_some() || new.blocks.iter().any(|it| kind(it) == name);
+                    |name: &str| new.attribute(name).is_some() || new.blocks.iter().any(|it| block_type(it) == name);
                 body.attributes.retain(|(name, _)| !replaced(name));
-                body.blocks.retain(|it| !replaced(kind(it)));
+                body.blocks.retain(|it| !replaced(block_type(it)));
                 body.attributes.extend(new.attributes.iter().cloned());
                 body.blocks.extend(new.blocks.iter().cloned());
                 body.is_json |= new.is_json;
@@ -112,7 +112,7 @@ impl Config {
 
     pub fn undeclared(&self, address: &str, at: &Place) -> Error {
         let hint = did_you_mean(address, self.positions.keys().map(String::as_str));
-        at.fault(Class::Invalid, format!("{address} is not declared{hint}"))
+        at.error_of_class(Class::Invalid, format!("{address} is not declared{hint}"))
     }
 
     /// The blocks called `name`, each with its address.
@@ -129,7 +129,7 @@ impl Config {
 }
 
 /// The type of block that `block` is or generates.
-fn kind(block: &Block) -> &str {
+fn block_type(block: &Block) -> &str {
     block.labels.first().filter(|_| block.name == "dynamic").unwrap_or(&block.name)
 }
 
@@ -140,5 +140,5 @@ fn is_override(name: &str) -> bool {
 
 pub(crate) fn read_body(files: &Files, path: &str) -> Result<Body> {
     let shown = files.shown(path);
-    Body::parse(&shown, &files.read_text(path).map_err(|cause| Place::whole(&shown).error(cause))?)
+    Body::parse(&shown, &files.read_text(path).map_err(|cause| Place::without_line(&shown).error(cause))?)
 }

@@ -13,15 +13,15 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    pub fn whole(file: &str) -> Self {
+    pub fn without_line(file: &str) -> Self {
         Self { file: file.into(), line: 0 }
     }
 
     pub fn error(&self, cause: impl fmt::Display) -> Error {
-        self.fault(Class::Value, cause)
+        self.error_of_class(Class::Catchable, cause)
     }
 
-    pub fn fault(&self, class: Class, cause: impl fmt::Display) -> Error {
+    pub fn error_of_class(&self, class: Class, cause: impl fmt::Display) -> Error {
         Error { class, message: format!("{self}: {cause}").replace(['\n', '\r'], " ") }
     }
 }
@@ -39,13 +39,13 @@ impl fmt::Display for Place {
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub(crate) enum Class {
     /// Terraform would fail at this point too, so `try` and `can` catch it.
-    Value,
+    Catchable,
     /// Terraform might have a value here. Only a branch that is not taken hides it.
     Unavailable,
     /// The configuration is wrong, whichever branch is taken.
     Invalid,
     /// A cycle or an exceeded limit, which counts even where no object needs the value.
-    Endless,
+    Fatal,
 }
 
 /// One line that gives the file, the line and the cause.

@@ -28,7 +28,7 @@ use crate::stack::with_stack;
 
 /// Converts the configuration in a folder, or in one file.
 pub fn convert(path: &Path, inputs: &Inputs) -> Result<Conversion, Error> {
-    let at = Place::whole(&path.to_string_lossy());
+    let at = Place::without_line(&path.to_string_lossy());
     if path.metadata().map_err(|error| at.error(error))?.is_dir() {
         return run(&Files::Disk(path.into()), None, inputs);
     }

@@ -54,7 +54,7 @@ impl Number {
         &self.0
     }
 
-    pub fn whole(&self) -> Option<i64> {
+    pub fn integer(&self) -> Option<i64> {
         self.0.is_integer().then(|| self.0.numer().to_i64()).flatten()
     }
 

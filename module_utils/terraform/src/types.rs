@@ -2,29 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use crate::value::{Entries, HEAVIEST_VALUE, MappingKind, SequenceKind, Value};
+use crate::value::{Entries, LARGEST_VALUE, MappingKind, SequenceKind, Value};
 
 #[derive(Clone, Debug)]
-pub(crate) enum Type {
+pub(crate) enum ValueType {
     Any,
     Text,
     Number,
     Bool,
-    List(Box<Type>),
-    Set(Box<Type>),
-    Map(Box<Type>),
-    Tuple(Vec<Type>),
-    Object(BTreeMap<String, Field>),
+    List(Box<ValueType>),
+    Set(Box<ValueType>),
+    Map(Box<ValueType>),
+    Tuple(Vec<ValueType>),
+    Object(BTreeMap<String, AttributeType>),
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Field {
-    pub of: Type,
+pub(crate) struct AttributeType {
+    pub of: ValueType,
     /// Present for an optional attribute, and null where that has no default.
     pub default: Option<Value>,
 }
 
-impl Type {
+impl ValueType {
     fn of(value: &Value) -> Self {
         match value {
             Value::Null | Value::Unknown(_) => Self::Any,
@@ -40,7 +40,7 @@ impl Type {
                 MappingKind::Block(_) => Self::Any,
                 MappingKind::Map => Self::Map(Self::common(mapping.entries.values()).unwrap_or(Self::Any).into()),
                 MappingKind::Object => {
-                    let field = |member| Field { of: Self::of(member), default: None };
+                    let field = |member| AttributeType { of: Self::of(member), default: None };
                     Self::Object(mapping.entries.iter().map(|(key, member)| (key.clone(), field(member))).collect())
                 }
             },
@@ -82,7 +82,7 @@ impl Type {
             Self::Object(fields)
                 if all(&|it| matches!(it, Self::Object(others) if others.keys().eq(fields.keys()))) =>
             {
-                let unified = columns()?.into_iter().map(|of| Field { of, default: None });
+                let unified = columns()?.into_iter().map(|of| AttributeType { of, default: None });
                 Some(Self::Object(fields.keys().cloned().zip(unified).collect()))
             }
             _ if all(&|it| matches!(it, Self::Object(_) | Self::Map(_))) => member().map(Self::Map),
@@ -106,7 +106,7 @@ impl Type {
             (Self::Any, _) | (_, Value::Null | Value::Unknown(_)) => value.clone(),
             (Self::Text, _) => Value::Text(value.text()?),
             (Self::Number, _) => Value::Number(value.number()?),
-            (Self::Bool, _) => Value::Bool(value.truth()?),
+            (Self::Bool, _) => Value::Bool(value.boolean()?),
             (Self::List(item), _) => Value::list(item.convert_all(value.items()?)?),
             (Self::Set(item), _) => Value::sequence(SequenceKind::Set, item.convert_all(value.items()?)?),
             (Self::Map(_) | Self::Object(_), _) if value.block().is_some() => value.clone(),
@@ -124,7 +124,7 @@ impl Type {
             }
             (Self::Object(fields), _) => {
                 let entries = value.entries()?;
-                let convert = |(name, field): (&String, &Field)| {
+                let convert = |(name, field): (&String, &AttributeType)| {
                     let member = match (entries.get(name), &field.default) {
                         (None | Some(Value::Null), Some(default)) => Ok(default.clone()),
                         (Some(member), _) => field.of.convert(member),
@@ -139,12 +139,12 @@ impl Type {
 
     /// Converts the members of a collection, which must end up with one type.
     pub fn convert_all<'a>(&self, values: impl IntoIterator<Item = &'a Value>) -> Result<Vec<Value>, String> {
-        let (mut converted, mut weight) = (Vec::new(), 0usize);
+        let (mut converted, mut size) = (Vec::new(), 0usize);
         for value in values {
             let value = self.convert(value)?;
             // Defaults can make a value far larger than it was given.
-            weight = weight.saturating_add(value.summary().weight);
-            if weight > HEAVIEST_VALUE {
+            size = size.saturating_add(value.summary().size);
+            if size > LARGEST_VALUE {
                 return Err("the value is too large".into());
             }
             converted.push(value);

@@ -12,8 +12,8 @@ use crate::number::Number;
 
 pub(crate) const LONGEST_TEXT: usize = 16 << 20;
 pub(crate) const DEEPEST_VALUE: usize = 100;
-pub(crate) const HEAVIEST_VALUE: usize = 128 << 20;
-const NODE_WEIGHT: usize = 32;
+pub(crate) const LARGEST_VALUE: usize = 128 << 20;
+const NODE_SIZE: usize = 32;
 
 pub(crate) type Entries = BTreeMap<String, Value>;
 
@@ -81,7 +81,10 @@ impl Unknown {
 
     pub fn error(&self) -> Error {
         let Self { reference, reason, at, .. } = self;
-        at.fault(Class::Unavailable, format!("{reference} {reason}; supply it with values: {{'{reference}': ...}}"))
+        at.error_of_class(
+            Class::Unavailable,
+            format!("{reference} {reason}; supply it with values: {{'{reference}': ...}}"),
+        )
     }
 }
 
@@ -89,7 +92,7 @@ impl Unknown {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Summary {
     /// About the bytes that it would take with nothing shared.
-    pub weight: usize,
+    pub size: usize,
     pub depth: usize,
     pub has_unknown: bool,
     pub has_block: bool,
@@ -98,8 +101,8 @@ pub(crate) struct Summary {
 
 impl Summary {
     fn of<'a>(members: impl Iterator<Item = &'a Value>) -> Self {
-        members.map(Value::summary).fold(Self { weight: NODE_WEIGHT, depth: 1, ..Self::default() }, |all, one| Self {
-            weight: all.weight.saturating_add(one.weight),
+        members.map(Value::summary).fold(Self { size: NODE_SIZE, depth: 1, ..Self::default() }, |all, one| Self {
+            size: all.size.saturating_add(one.size),
             depth: all.depth.max(one.depth + 1),
             has_unknown: all.has_unknown || one.has_unknown,
             has_block: all.has_block || one.has_block,
@@ -132,7 +135,7 @@ impl Value {
 
     pub fn mapping(kind: MappingKind, entries: Entries) -> Self {
         let mut summary = Summary::of(entries.values());
-        summary.weight = summary.weight.saturating_add(entries.keys().map(String::len).sum());
+        summary.size = summary.size.saturating_add(entries.keys().map(String::len).sum());
         if let MappingKind::Block(block) = &kind {
             summary.has_block = true;
             summary.has_sensitive |= !block.sensitive.is_empty();
@@ -156,15 +159,15 @@ impl Value {
     }
 
     pub fn summary(&self) -> Summary {
-        let scalar = Summary { weight: NODE_WEIGHT, ..Summary::default() };
+        let scalar = Summary { size: NODE_SIZE, ..Summary::default() };
         match self {
             Self::Sequence(sequence) => sequence.summary,
             Self::Mapping(mapping) => mapping.summary,
-            Self::Text(text) => Summary { weight: NODE_WEIGHT + text.len(), ..scalar },
+            Self::Text(text) => Summary { size: NODE_SIZE + text.len(), ..scalar },
             // Arithmetic on a fraction, and printing one, cost far more than its size.
-            Self::Number(number) if number.whole().is_none() => Summary { weight: 256 * NODE_WEIGHT, ..scalar },
+            Self::Number(number) if number.integer().is_none() => Summary { size: 256 * NODE_SIZE, ..scalar },
             Self::Unknown(unknown) => {
-                Summary { weight: NODE_WEIGHT + unknown.reference.len(), has_unknown: true, ..scalar }
+                Summary { size: NODE_SIZE + unknown.reference.len(), has_unknown: true, ..scalar }
             }
             _ => scalar,
         }
@@ -239,11 +242,11 @@ impl Value {
         number.ok_or_else(|| self.expected("a number"))
     }
 
-    pub fn whole(&self) -> Result<i64, String> {
-        self.number()?.whole().ok_or_else(|| "expected a whole number of at most 64 bits".into())
+    pub fn integer(&self) -> Result<i64, String> {
+        self.number()?.integer().ok_or_else(|| "expected a whole number of at most 64 bits".into())
     }
 
-    pub fn truth(&self) -> Result<bool, String> {
+    pub fn boolean(&self) -> Result<bool, String> {
         match self {
             Self::Bool(truth) => Ok(*truth),
             Self::Text(text) if matches!(&**text, "true" | "1") => Ok(true),
@@ -281,7 +284,7 @@ impl Value {
     pub fn equals(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Sequence(one), Self::Sequence(two)) if one.kind != two.kind => false,
-            _ if self.summary().weight != other.summary().weight => false,
+            _ if self.summary().size != other.summary().size => false,
             _ if self.is_map() != other.is_map() || self.order(other).is_ne() => false,
             _ => self.members().zip(other.members()).all(|(one, two)| one.equals(two)),
         }

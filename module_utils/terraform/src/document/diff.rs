@@ -5,17 +5,21 @@ use std::collections::HashSet;
 use manifest::Object;
 use serde_json::Value as Json;
 
-use super::file::{SENSITIVE, render};
+use super::file::{SENSITIVE_MARK, render};
 use crate::conversion::Resource;
 
 /// The old file and the new one, without the content of any document that is sensitive in either.
 pub fn for_diff(before: &str, resources: &[Resource]) -> (String, String) {
     let after = render(resources);
     let (old, new) = (documents(before), documents(&after));
-    let hidden: HashSet<_> =
-        old.iter().chain(&new).filter(|it| it.is_sensitive).flat_map(|it| [it.heading, it.identity.as_str()]).collect();
+    let hidden: HashSet<_> = old
+        .iter()
+        .chain(&new)
+        .filter(|it| it.is_sensitive)
+        .flat_map(|it| [it.heading, it.object_id.as_str()])
+        .collect();
     let unchanged: HashSet<_> = old.iter().map(|it| it.text).collect();
-    let show = |it: &Document| match it.is_sensitive || hidden.contains(it.heading) || hidden.contains(&*it.identity) {
+    let show = |it: &Document| match it.is_sensitive || hidden.contains(it.heading) || hidden.contains(&*it.object_id) {
         true if unchanged.contains(it.text) => format!("---\n{}\n# (hidden)\n", it.heading),
         true => format!("---\n{}\n# (hidden, changed)\n", it.heading),
         false => it.text.to_owned(),
@@ -26,7 +30,7 @@ pub fn for_diff(before: &str, resources: &[Resource]) -> (String, String) {
 struct Document<'a> {
     text: &'a str,
     heading: &'a str,
-    identity: String,
+    object_id: String,
     is_sensitive: bool,
 }
 
@@ -44,11 +48,11 @@ impl<'a> Document<'a> {
         let object = loaded.first().unwrap_or(&Json::Null);
         // Nothing is known about a document that something else wrote.
         let is_sensitive =
-            heading.is_none() || manifest::secret::is_secret(object) || text.lines().any(|it| it == SENSITIVE);
+            heading.is_none() || manifest::secret::is_secret(object) || text.lines().any(|it| it == SENSITIVE_MARK);
         Self {
             text,
             heading: heading.unwrap_or("# Not from Terraform"),
-            identity: object.id().to_string(),
+            object_id: object.id().to_string(),
             is_sensitive,
         }
     }

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::conversion::Resource;
 
 /// It lets a later diff hide a document that is sensitive only in the older file.
-pub(super) const SENSITIVE: &str = "# Holds sensitive values.";
+pub(super) const SENSITIVE_MARK: &str = "# Holds sensitive values.";
 const LEADING_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
 /// One document for each resource, headed by its address.
@@ -17,7 +17,7 @@ pub fn render(resources: &[Resource]) -> String {
 fn document(resource: &Resource) -> String {
     let mut text = format!("---\n# {}\n", resource.address.replace(['\u{85}', '\u{2028}', '\u{2029}'], " "));
     if resource.is_sensitive {
-        text += &format!("{SENSITIVE}\n");
+        text += &format!("{SENSITIVE_MARK}\n");
     }
     let mut rest = resource.object.clone();
     for field in LEADING_FIELDS {

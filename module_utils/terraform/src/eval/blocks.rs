@@ -10,8 +10,8 @@ use super::evaluator::Evaluator;
 use super::occurrences::Occurrence;
 use super::scope::Scope;
 use crate::error::{Place, Result};
-use crate::mapping::fields::{self, Target};
-use crate::mapping::kinds::Kind;
+use crate::mapping::fields::{self, Destination};
+use crate::mapping::kinds::ResourceKind;
 use crate::mapping::record::Record;
 use crate::mapping::{defaults, reshape, scalars, sets};
 use crate::syntax::{Block, Body, Expression, Node, json};
@@ -21,19 +21,19 @@ use crate::value::{BlockInfo, Entries, Value};
 pub(super) const META_ARGUMENTS: &[&str] =
     &["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection", "timeouts"];
 
-pub(super) struct Walk<'a, 'b> {
+pub(super) struct BlockWalker<'a, 'b> {
     pub evaluator: &'a mut Evaluator<'b>,
-    pub kind: Kind,
+    pub kind: ResourceKind,
 }
 
-impl Walk<'_, '_> {
+impl BlockWalker<'_, '_> {
     pub fn root(&mut self, block: &Block, scope: &Scope, holder: Type<'static>, address: &str) -> Result<Record> {
         let occurrence = Occurrence { at: block.at.clone(), body: block.body.clone(), scope: scope.clone() };
         self.record(&occurrence, "", holder, address.into())
     }
 
     fn record(&mut self, block: &Occurrence, parent: &str, holder: Type<'static>, address: String) -> Result<Record> {
-        self.evaluator.spend(20, &block.at)?;
+        self.evaluator.spend_steps(20, &block.at)?;
         let info = BlockInfo { address, schema: Some(holder), sensitive: BTreeSet::new() };
         let mut record = Record { fields: Map::new(), attributes: Entries::new(), info, holder };
         let is_wanted = |name: &str| !parent.is_empty() || !(META_ARGUMENTS.contains(&name) || name == "id");
@@ -43,14 +43,14 @@ impl Walk<'_, '_> {
                 json::collect_blocks(name, &[], 1, expression, &mut nested)?;
                 continue;
             }
-            match self.target(&record, parent, name, &expression.at)? {
-                target if block_type(target, holder).is_none() => {
-                    self.attribute(&mut record, name, target, expression, &block.scope)?;
+            match self.destination(&record, parent, name, &expression.at)? {
+                destination if block_type(destination, holder).is_none() => {
+                    self.attribute(&mut record, name, destination, expression, &block.scope)?;
                 }
-                _ if block.body.is_json && !self.nests_attributes() => {
+                _ if block.body.is_json && !self.writes_blocks_as_attributes() => {
                     json::collect_blocks(name, &[], 0, expression, &mut nested)?
                 }
-                _ if self.nests_attributes() => {
+                _ if self.writes_blocks_as_attributes() => {
                     let value = self.evaluator.evaluate(expression, &block.scope)?;
                     blocks_of_value(name, &value, &expression.at, &mut nested)?;
                 }
@@ -84,13 +84,13 @@ impl Walk<'_, '_> {
     }
 
     /// This one type is written `spec = {}` where the others have `spec {}`.
-    fn nests_attributes(&self) -> bool {
+    fn writes_blocks_as_attributes(&self) -> bool {
         self.kind.name == "ValidatingAdmissionPolicy"
     }
 
-    fn target(&mut self, record: &Record, parent: &str, name: &str, at: &Place) -> Result<Target> {
+    fn destination(&mut self, record: &Record, parent: &str, name: &str, at: &Place) -> Result<Destination> {
         let (holder, resource) = (record.holder, self.kind.resource);
-        let cached = self.evaluator.fields.entry((resource, holder.name(), name.into()));
+        let cached = self.evaluator.field_cache.entry((resource, holder.name(), name.into()));
         let is_the_servers = parent.is_empty() && matches!(name, "status" | "kind" | "api_version");
         cached.or_insert_with(|| fields::resolve(resource, holder, name)).filter(|_| !is_the_servers).ok_or_else(|| {
             let known: Vec<_> = holder.fields().into_keys().map(fields::snake_case).collect();
@@ -110,22 +110,22 @@ impl Walk<'_, '_> {
         &mut self,
         record: &mut Record,
         name: &str,
-        target: Target,
-        source: &Expression,
+        destination: Destination,
+        expression: &Expression,
         scope: &Scope,
     ) -> Result<()> {
-        if matches!(target, Target::ProviderOnly) {
+        if matches!(destination, Destination::ProviderOnly) {
             return Ok(());
         }
-        let (value, is_sensitive) = self.evaluator.apart(|it| it.evaluate(source, scope))?;
-        let (at, holder) = (&source.at, record.holder.name());
+        let (value, is_sensitive) = self.evaluator.track_sensitivity(|it| it.evaluate(expression, scope))?;
+        let (at, holder) = (&expression.at, record.holder.name());
         self.evaluator.is_sensitive |= is_sensitive;
         if is_sensitive || (holder == "Secret" && name.contains("data")) {
             record.info.sensitive.insert(name.into());
         }
         if value.is_null() {
             return Ok(());
-        } else if matches!(target, Target::Dropped) {
+        } else if matches!(destination, Destination::Dropped) {
             self.warn_dropped(record, name, at);
             record.attributes.insert(name.into(), value);
             return Ok(());
@@ -134,24 +134,24 @@ impl Walk<'_, '_> {
         } else if let Some(block) = value.first_block() {
             return Err(at.error(format!("{name}: {} is a whole block; use one of its attributes", block.address)));
         }
-        self.evaluator.spend_on(&value, at)?;
+        self.evaluator.spend_steps_on(&value, at)?;
         if holder == "PersistentVolumeClaimSpec" && name == "storage_class_name" && value.equals(&"".into()) {
             let effect = "so the claim gets the default class";
             self.evaluator.warn(at, format!("the provider does not send storage_class_name = \"\", {effect}"));
         }
         record
-            .store(self.kind, name, target, &value, false)
+            .store(self.kind, name, destination, &value, false)
             .map_err(|cause| at.error(format!("{}.{name}: {cause}", record.info.address)))
     }
 
     fn fill_defaults(&mut self, record: &mut Record, parent: &str, at: &Place) -> Result<()> {
         let holder = record.holder.name();
-        if record.fields.is_empty() && defaults::need_a_setting(holder) {
+        if record.fields.is_empty() && defaults::stays_empty_if_unset(holder) {
             return Ok(());
         }
         let sent = defaults::sent(self.kind, parent, holder).iter().map(|default| (default, true));
         for ((name, text), is_sent) in sent.chain(defaults::implied(holder).iter().map(|default| (default, false))) {
-            let Target::Field(field, expected) = self.target(record, parent, name, at)? else { continue };
+            let Destination::Field(field, expected) = self.destination(record, parent, name, at)? else { continue };
             let value = Value::from(*text);
             if is_sent && !record.fields.contains_key(field) {
                 // An empty namespace that was asked for is how a Group is bound without one.
@@ -159,12 +159,12 @@ impl Walk<'_, '_> {
                     *name == "namespace" && holder != "ObjectMeta" && record.attributes.contains_key(*name);
                 if !is_blanked {
                     record
-                        .store(self.kind, name, Target::Field(field, expected), &value, true)
+                        .store(self.kind, name, Destination::Field(field, expected), &value, true)
                         .map_err(|it| at.error(it))?;
                 }
             } else if !record.attributes.contains_key(*name) {
-                let (_, seen) = scalars::attribute(name, &value, expected).map_err(|cause| at.error(cause))?;
-                record.attributes.insert((*name).into(), seen);
+                let (_, referenced) = scalars::attribute(name, &value, expected).map_err(|cause| at.error(cause))?;
+                record.attributes.insert((*name).into(), referenced);
             }
         }
         Ok(())
@@ -178,26 +178,29 @@ impl Walk<'_, '_> {
         at: &Place,
         blocks: &[Occurrence],
     ) -> Result<()> {
-        let (target, holder) = (self.target(record, parent, name, at)?, record.holder);
+        let (destination, holder) = (self.destination(record, parent, name, at)?, record.holder);
         let address = format!("{}.{name}", record.info.address);
-        if matches!(target, Target::Dropped) {
+        if matches!(destination, Destination::Dropped) {
             blocks.iter().take(1).for_each(|_| self.warn_dropped(record, name, at));
             return Ok(());
         }
-        let inner =
-            block_type(target, holder).ok_or_else(|| at.error(format!("{address} is an attribute, not a block")))?;
-        let is_list = matches!(target, Target::Field(_, of) if of.shape() == Shape::List);
+        let inner = block_type(destination, holder)
+            .ok_or_else(|| at.error(format!("{address} is an attribute, not a block")))?;
+        let is_list = matches!(destination, Destination::Field(_, of) if of.shape() == Shape::List);
         let (mut jsons, mut values) = (Vec::new(), Vec::new());
         for (index, block) in blocks.iter().enumerate() {
-            let is_indexed = is_list || !self.nests_attributes();
+            let is_indexed = is_list || !self.writes_blocks_as_attributes();
             let address = if is_indexed { format!("{address}[{index}]") } else { address.clone() };
             let (json, value) = self.record(block, holder.name(), inner, address)?.into_parts();
             jsons.push(json);
             values.push(value);
         }
-        let seen =
-            if self.nests_attributes() && !is_list { values.pop().unwrap_or(Value::Null) } else { Value::list(values) };
-        record.attributes.insert(name.into(), seen);
+        let referenced = if self.writes_blocks_as_attributes() && !is_list {
+            values.pop().unwrap_or(Value::Null)
+        } else {
+            Value::list(values)
+        };
+        record.attributes.insert(name.into(), referenced);
         // `reshape` gives each projection an entry of its own.
         let keeps_all = is_list || holder.name() == "VolumeProjection";
         if jsons.len() > 1 && !keeps_all {
@@ -206,25 +209,25 @@ impl Walk<'_, '_> {
             }
             self.evaluator.warn(&blocks[1].at, format!("the provider sends only the first {name} block"));
         }
-        match target {
+        match destination {
             _ if jsons.is_empty() => {}
-            Target::Field(field, _) if keeps_all => {
-                if let Some(spelling) = sets::spelling(self.kind.name, holder.name(), field) {
-                    sets::arrange(&mut jsons, spelling);
+            Destination::Field(field, _) if keeps_all => {
+                if let Some(input) = sets::hash_input(self.kind.name, holder.name(), field) {
+                    sets::sort_by_checksum(&mut jsons, input);
                 }
                 record.fields.insert(field.into(), jsons.into());
             }
-            Target::Field(field, _) => drop(record.fields.insert(field.into(), jsons.swap_remove(0))),
+            Destination::Field(field, _) => drop(record.fields.insert(field.into(), jsons.swap_remove(0))),
             _ => record.fields.extend(jsons[0].as_object().cloned().unwrap_or_default()),
         }
         Ok(())
     }
 }
 
-fn block_type(target: Target, holder: Type<'static>) -> Option<Type<'static>> {
-    match target {
-        Target::Field(_, of) => fields::record_of(of),
-        Target::Inline => Some(holder),
+fn block_type(destination: Destination, holder: Type<'static>) -> Option<Type<'static>> {
+    match destination {
+        Destination::Field(_, of) => fields::record_of(of),
+        Destination::Inline => Some(holder),
         _ => None,
     }
 }

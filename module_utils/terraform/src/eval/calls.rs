@@ -34,7 +34,7 @@ const SHALLOW: &[&str] = &[
 const CONSTANT_TIME: &[&str] = &["lookup", "element", "one", "sensitive"];
 /// These copy one level of their arguments, and share the rest.
 const SHARING: &[&str] = &["keys", "values", "merge", "slice", "reverse", "coalescelist", "templatefile"];
-const OWN: &[&str] = &["sensitive", "jsondecode", "templatefile", "templatestring"];
+const IMPLEMENTED_HERE: &[&str] = &["sensitive", "jsondecode", "templatefile", "templatestring"];
 /// Terraform's own limit.
 const DEEPEST_TEMPLATE: usize = 1024;
 const MOST_TEMPLATE_VARIABLES: usize = 2_000;
@@ -50,62 +50,65 @@ impl Evaluator<'_> {
     ) -> Result<Value> {
         let name = name.strip_prefix("core::").unwrap_or(name);
         match (name, arguments) {
-            ("try", _) => return self.first_that_works(arguments, scope, at),
+            ("try", _) => return self.try_each(arguments, scope, at),
             ("can", [only]) => {
                 return match self.evaluate(only, scope) {
                     Ok(value) => Ok(value.first_unknown().map_or(Value::Bool(true), |unknown| unknown.derived())),
-                    Err(error) if error.class == Class::Value => Ok(Value::Bool(false)),
+                    Err(error) if error.class == Class::Catchable => Ok(Value::Bool(false)),
                     Err(error) => Err(error),
                 };
             }
-            ("nonsensitive", [only]) => return Ok(self.apart(|this| this.evaluate(only, scope))?.0),
+            ("nonsensitive", [only]) => return Ok(self.track_sensitivity(|this| this.evaluate(only, scope))?.0),
             ("can" | "nonsensitive", _) => return Err(at.error(format!("{name}: it takes 1 argument"))),
             _ if VOLATILE.contains(&name) => {
                 return Ok(self.unknown(format!("{name}()"), "differs from run to run", at));
             }
-            _ if OWN.contains(&name) || functions::find(name).is_some() => {}
+            _ if IMPLEMENTED_HERE.contains(&name) || functions::find(name).is_some() => {}
             _ => {
-                let hint = manifest::suggest::did_you_mean(name, functions::names().chain(OWN.iter().copied()));
-                return Err(at.fault(Class::Unavailable, format!("the function {name} is not supported{hint}")));
+                let hint =
+                    manifest::suggest::did_you_mean(name, functions::names().chain(IMPLEMENTED_HERE.iter().copied()));
+                return Err(
+                    at.error_of_class(Class::Unavailable, format!("the function {name} is not supported{hint}"))
+                );
             }
         }
         let mut values = arguments.iter().map(|it| self.evaluate(it, scope)).collect::<Result<Vec<_>>>()?;
         if let Some(last) = values.pop_if(|last| expands_last && !matches!(last, Value::Unknown(_))) {
             values.extend_from_slice(last.items().map_err(|cause| at.error(format!("{name}: {cause}")))?);
         }
-        self.apply(name, values, at)
+        self.call_with_values(name, values, at)
     }
 
-    fn first_that_works(&mut self, arguments: &[Expression], scope: &Scope, at: &Place) -> Result<Value> {
+    fn try_each(&mut self, arguments: &[Expression], scope: &Scope, at: &Place) -> Result<Value> {
         let mut failure = at.error("try: it takes at least 1 argument");
         for argument in arguments {
             match self.evaluate(argument, scope) {
-                Err(error) if error.class == Class::Value => failure = error,
-                outcome => return outcome,
+                Err(error) if error.class == Class::Catchable => failure = error,
+                result => return result,
             }
         }
         Err(failure)
     }
 
-    fn apply(&mut self, name: &str, mut values: Vec<Value>, at: &Place) -> Result<Value> {
+    fn call_with_values(&mut self, name: &str, mut values: Vec<Value>, at: &Place) -> Result<Value> {
         if let ("lookup", [block, key, ..]) = (name, values.as_slice())
             && block.block().is_some()
         {
             return self.member(block, key, None, at).or_else(|error| values.get(2).cloned().ok_or(error));
         }
         let is_shallow = SHALLOW.contains(&name);
-        let is_quick =
+        let is_constant_time =
             CONSTANT_TIME.contains(&name) || (name == "length" && values.iter().all(|it| it.summary().depth > 0));
         for (position, value) in values.iter_mut().enumerate() {
             // A default that is not needed, or a later choice, need not be known.
             let may_be_unknown = (name == "lookup" && position == 2) || name == "coalesce";
             if !may_be_unknown {
-                *value = self.enumerable(value.clone(), at);
+                *value = self.unknown_if_block(value.clone(), at);
             }
             if let Some(block) = value.first_block().filter(|_| !is_shallow && name != "toset") {
                 let reference = block.address.clone();
                 let cause = format!("{name}: only an apply gives the whole of {reference}; pass single attributes");
-                return Err(at.fault(Class::Unavailable, cause));
+                return Err(at.error_of_class(Class::Unavailable, cause));
             }
             match &*value {
                 Value::Unknown(unknown) if !may_be_unknown => return Ok(unknown.derived()),
@@ -116,14 +119,14 @@ impl Evaluator<'_> {
                     }
                 }
             }
-            self.spend(1, at)?;
-            if !is_quick {
-                self.spend_in(name, value, at)?;
+            self.spend_steps(1, at)?;
+            if !is_constant_time {
+                self.spend_steps_in_call(name, value, at)?;
             }
         }
         let failed = |cause: String| {
-            let class = if cause == functions::TOO_LARGE { Class::Endless } else { Class::Value };
-            at.fault(class, format!("{name}: {cause}"))
+            let class = if cause == functions::TOO_LARGE { Class::Fatal } else { Class::Catchable };
+            at.error_of_class(class, format!("{name}: {cause}"))
         };
         let result = match (name, values.as_slice()) {
             ("sensitive", [only]) => {
@@ -138,41 +141,45 @@ impl Evaluator<'_> {
                 let path = path.text().map_err(failed)?;
                 let shown = if self.is_sensitive { "a template".into() } else { self.files.shown(&path) };
                 let text = self.files.read_text(&path).map_err(|cause| failed(format!("{shown}: {cause}")))?;
-                self.template(&text, variables.entries().map_err(failed)?, &Place { file: shown.into(), line: 1 })?
+                self.render_template(
+                    &text,
+                    variables.entries().map_err(failed)?,
+                    &Place { file: shown.into(), line: 1 },
+                )?
             }
             ("templatestring", [text, variables]) => {
-                self.template(&text.text().map_err(failed)?, variables.entries().map_err(failed)?, at)?
+                self.render_template(&text.text().map_err(failed)?, variables.entries().map_err(failed)?, at)?
             }
             _ => {
                 let function = functions::find(name).ok_or_else(|| failed("wrong number of arguments".into()))?;
                 let arguments = Arguments { values: &values, files: self.files, may_quote: !self.is_sensitive };
-                self.spend(functions::overhead(name), at)?;
+                self.spend_steps(functions::overhead(name), at)?;
                 functions::run(function, &arguments).map_err(failed)?
             }
         };
-        if !is_quick {
-            self.spend_in(name, &result, at)?;
+        if !is_constant_time {
+            self.spend_steps_in_call(name, &result, at)?;
         }
         Ok(result)
     }
 
-    fn spend_in(&mut self, function: &str, value: &Value, at: &Place) -> Result<()> {
+    fn spend_steps_in_call(&mut self, function: &str, value: &Value, at: &Place) -> Result<()> {
         match value {
-            Value::Sequence(sequence) if SHARING.contains(&function) => self.spend(sequence.items.len(), at),
+            Value::Sequence(sequence) if SHARING.contains(&function) => self.spend_steps(sequence.items.len(), at),
             Value::Mapping(mapping) if SHARING.contains(&function) => {
-                self.spend(mapping.entries.keys().map(|key| 1 + key.len() / BYTES_PER_STEP).sum(), at)
+                self.spend_steps(mapping.entries.keys().map(|key| 1 + key.len() / BYTES_PER_STEP).sum(), at)
             }
-            _ => self.spend_on(value, at),
+            _ => self.spend_steps_on(value, at),
         }
     }
 
-    fn template(&mut self, text: &str, variables: &Entries, at: &Place) -> Result<Value> {
+    fn render_template(&mut self, text: &str, variables: &Entries, at: &Place) -> Result<Value> {
         if variables.len() > MOST_TEMPLATE_VARIABLES {
-            return Err(at.fault(Class::Endless, "the template is given too many variables"));
+            return Err(at.error_of_class(Class::Fatal, "the template is given too many variables"));
         } else if self.template_depth >= DEEPEST_TEMPLATE {
-            return Err(at.fault(Class::Endless, "templates are nested too deeply"));
+            return Err(at.error_of_class(Class::Fatal, "templates are nested too deeply"));
         }
-        self.spend(text.len(), at)?;
+        self.spend_steps(text.len(), at)?;
         let scope = variables.iter().fold(Scope::default(), |scope, (name, it)| scope.with(name, it.clone(), false));
         let template = native::bare_template(text, at)?;
         self.template_depth += 1;

@@ -1,6 +1,6 @@
 //! Evaluates each declaration the first time that it is needed, and finds cycles among them.
 
-use super::evaluator::{Evaluator, Slot};
+use super::evaluator::{Evaluator, Progress};
 use super::scope::Scope;
 use crate::conversion::Conversion;
 use crate::error::{Class, Place, Result};
@@ -10,7 +10,7 @@ use crate::value::Value;
 impl Evaluator<'_> {
     pub fn convert(mut self) -> Result<Conversion> {
         self.gather_variables()?;
-        self.finish_module(0)?;
+        self.convert_module(0)?;
         self.check_provider_choice()?;
         for module in 0..self.modules.len() {
             self.check_unused(module)?;
@@ -23,10 +23,10 @@ impl Evaluator<'_> {
     /// What no object needs may be missing or beyond this crate, but not wrong.
     fn check_unused(&mut self, module: usize) -> Result<()> {
         let config = self.modules[module].config.clone();
-        for (kind, counts_from) in [("variable", Class::Invalid), ("local", Class::Endless)] {
+        for (kind, least_reported) in [("variable", Class::Invalid), ("local", Class::Fatal)] {
             for (address, block) in config.all(kind) {
-                match self.declared(module, address, &block.at) {
-                    Err(error) if error.class >= counts_from => return Err(error),
+                match self.declared_value(module, address, &block.at) {
+                    Err(error) if error.class >= least_reported => return Err(error),
                     _ => {}
                 }
             }
@@ -35,15 +35,15 @@ impl Evaluator<'_> {
     }
 
     /// The value of what `module` declares at `address`.
-    pub(super) fn declared(&mut self, module: usize, address: &str, at: &Place) -> Result<Value> {
+    pub(super) fn declared_value(&mut self, module: usize, address: &str, at: &Place) -> Result<Value> {
         let config = self.modules[module].config.clone();
         let block = config.get(address).ok_or_else(|| config.undeclared(address, at))?;
-        self.once(module, address, at, |this| match block.name.as_str() {
+        self.evaluate_once(module, address, at, |this| match block.name.as_str() {
             "variable" => this.variable(module, address, block),
             "resource" => this.resource(module, address, block),
             "module" => this.all_outputs(module, address, block),
             "local" | "output" => {
-                this.wait_for_dependencies(module, block)?;
+                this.convert_dependencies(module, block)?;
                 this.is_sensitive = this.flag(block, "sensitive")?.unwrap_or(false);
                 let value = block.body.attribute("value").ok_or_else(|| block.at.error("value is required"))?;
                 this.evaluate(value, &Scope::of(module))
@@ -56,7 +56,7 @@ impl Evaluator<'_> {
     }
 
     /// Runs `work` the first time that `name` is asked for, and fails if it asks for itself.
-    pub(super) fn once(
+    pub(super) fn evaluate_once(
         &mut self,
         module: usize,
         name: &str,
@@ -65,34 +65,34 @@ impl Evaluator<'_> {
     ) -> Result<Value> {
         let key = (module, name.to_owned());
         let address = |this: &Self| format!("{}{name}", this.modules[module].prefix);
-        let outcome = match self.settled.get(&key) {
-            Some(Slot::Done(outcome)) => outcome.clone(),
-            Some(Slot::InProgress) => {
+        let result = match self.progress.get(&key) {
+            Some(Progress::Done(result)) => result.clone(),
+            Some(Progress::InProgress) => {
                 let address = address(self);
                 let start = self.in_progress.iter().rposition(|it| *it == address).unwrap_or(0);
                 let path = self.in_progress[start..].join(" -> ");
-                return Err(at.fault(Class::Endless, format!("there is a cycle: {path} -> {address}")));
+                return Err(at.error_of_class(Class::Fatal, format!("there is a cycle: {path} -> {address}")));
             }
             None => {
-                self.settled.insert(key.clone(), Slot::InProgress);
+                self.progress.insert(key.clone(), Progress::InProgress);
                 self.in_progress.push(address(self));
                 // `try` does not hide the failure of something that it refers to.
-                let outcome = self.apart(|this| this.deeper(at, work)).map_err(|error| match error.class {
-                    Class::Value => error.at_least(Class::Invalid),
+                let result = self.track_sensitivity(|this| this.nested(at, work)).map_err(|error| match error.class {
+                    Class::Catchable => error.at_least(Class::Invalid),
                     _ => error,
                 });
                 self.in_progress.pop();
-                self.settled.insert(key, Slot::Done(outcome.clone()));
-                outcome
+                self.progress.insert(key, Progress::Done(result.clone()));
+                result
             }
         };
-        let (value, is_sensitive) = outcome?;
+        let (value, is_sensitive) = result?;
         self.is_sensitive |= is_sensitive;
         Ok(value)
     }
 
     /// Converts what `depends_on` names.
-    pub(super) fn wait_for_dependencies(&mut self, module: usize, block: &Block) -> Result<()> {
+    pub(super) fn convert_dependencies(&mut self, module: usize, block: &Block) -> Result<()> {
         let Some(list) = block.body.attribute("depends_on") else { return Ok(()) };
         let Node::Tuple(items) = &*list.node else { return Err(list.at.error("depends_on must be a list")) };
         let config = self.modules[module].config.clone();
@@ -100,11 +100,11 @@ impl Evaluator<'_> {
             let written = item.unquoted()?.address().ok_or_else(|| item.at.error("depends_on takes references"))?;
             let length = if written.starts_with("data.") || written.starts_with("ephemeral.") { 3 } else { 2 };
             let address = written.split(['.', '[']).take(length).collect::<Vec<_>>().join(".");
-            self.apart(|this| match config.get(&address) {
+            self.track_sensitivity(|this| match config.get(&address) {
                 Some(call) if call.name == "module" => {
-                    this.deeper(&item.at, |it| it.finish_call(module, &address, call))
+                    this.nested(&item.at, |it| it.convert_module_call(module, &address, call))
                 }
-                _ => this.declared(module, &address, &item.at).map(drop),
+                _ => this.declared_value(module, &address, &item.at).map(drop),
             })?;
         }
         Ok(())

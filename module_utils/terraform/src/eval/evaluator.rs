@@ -6,30 +6,30 @@ use std::rc::Rc;
 use manifest::ObjectId;
 
 use super::instances::Instances;
-use super::module_instance::Module;
-use super::supplied::{self, Supplied};
+use super::module_instance::ModuleInstance;
+use super::supplied::{self, SuppliedValue};
 use crate::config::Config;
 use crate::conversion::{Conversion, Inputs, Skipped};
 use crate::error::{Place, Result};
 use crate::files::Files;
-use crate::mapping::fields::Target;
+use crate::mapping::fields::Destination;
 use crate::value::Value;
 
 /// By resource type, API type and the provider's name.
-type FieldCache = HashMap<(&'static str, &'static str, String), Option<Target>>;
+type FieldCache = HashMap<(&'static str, &'static str, String), Option<Destination>>;
 
 pub(crate) struct Evaluator<'a> {
     pub(super) files: &'a Files<'a>,
     pub(super) inputs: &'a Inputs,
-    pub(super) given: HashMap<String, Given>,
-    pub(super) supplied: BTreeMap<String, Supplied>,
+    pub(super) given: HashMap<String, GivenVariable>,
+    pub(super) supplied: BTreeMap<String, SuppliedValue>,
     pub(super) configs: HashMap<String, Rc<Config>>,
-    pub(super) modules: Vec<Rc<Module>>,
+    pub(super) modules: Vec<Rc<ModuleInstance>>,
     /// Both by module and address.
     pub(super) calls: HashMap<(usize, String), Rc<Instances<usize>>>,
-    pub(super) settled: HashMap<(usize, String), Slot>,
+    pub(super) progress: HashMap<(usize, String), Progress>,
     pub(super) in_progress: Vec<String>,
-    pub(super) finished_modules: HashSet<usize>,
+    pub(super) converted_modules: HashSet<usize>,
     pub(super) providers: BTreeSet<String>,
     pub(super) owners: HashMap<ObjectId, String>,
     pub(super) warned: HashSet<String>,
@@ -39,19 +39,19 @@ pub(crate) struct Evaluator<'a> {
     pub(super) template_depth: usize,
     /// Whether what is being evaluated has read a sensitive value.
     pub(super) is_sensitive: bool,
-    pub(super) fields: FieldCache,
+    pub(super) field_cache: FieldCache,
 }
 
 /// A value for a variable of the root module.
 #[derive(Clone)]
-pub(super) struct Given {
+pub(super) struct GivenVariable {
     pub value: Value,
     pub at: Place,
     /// Whether a text is an expression if the variable wants a collection, as with `-var`.
-    pub may_be_source: bool,
+    pub may_be_expression: bool,
 }
 
-pub(super) enum Slot {
+pub(super) enum Progress {
     InProgress,
     Done(Result<(Value, bool)>),
 }
@@ -64,11 +64,11 @@ impl<'a> Evaluator<'a> {
             given: HashMap::new(),
             supplied: supplied::parse(&inputs.values)?,
             configs: HashMap::new(),
-            modules: vec![Module::root(config).into()],
+            modules: vec![ModuleInstance::root(config).into()],
             calls: HashMap::new(),
-            settled: HashMap::new(),
+            progress: HashMap::new(),
             in_progress: Vec::new(),
-            finished_modules: HashSet::new(),
+            converted_modules: HashSet::new(),
             providers: BTreeSet::new(),
             owners: HashMap::new(),
             warned: HashSet::new(),
@@ -77,16 +77,16 @@ impl<'a> Evaluator<'a> {
             depth: 0,
             template_depth: 0,
             is_sensitive: false,
-            fields: FieldCache::default(),
+            field_cache: FieldCache::default(),
         })
     }
 
     /// Runs `work` and says whether it read a sensitive value, without marking the caller as having done so.
-    pub(super) fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, bool)> {
+    pub(super) fn track_sensitivity<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, bool)> {
         let outer = std::mem::take(&mut self.is_sensitive);
-        let outcome = work(self);
+        let result = work(self);
         let inner = std::mem::replace(&mut self.is_sensitive, outer);
-        Ok((outcome?, inner))
+        Ok((result?, inner))
     }
 
     pub(super) fn warn(&mut self, at: &Place, warning: impl std::fmt::Display) {

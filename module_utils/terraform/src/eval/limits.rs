@@ -3,7 +3,7 @@
 use super::evaluator::Evaluator;
 use crate::error::{Class, Place, Result};
 use crate::stack::with_stack;
-use crate::value::{DEEPEST_VALUE, HEAVIEST_VALUE, Value};
+use crate::value::{DEEPEST_VALUE, LARGEST_VALUE, Value};
 
 /// The steps that a conversion may take. One is an expression, or this many bytes that are read or made.
 const MOST_STEPS: usize = 20_000_000;
@@ -11,35 +11,37 @@ pub(super) const BYTES_PER_STEP: usize = 32;
 const DEEPEST_EVALUATION: usize = 20_000;
 
 impl Evaluator<'_> {
-    pub(super) fn deeper<T>(&mut self, at: &Place, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.spend(1, at)?;
+    pub(super) fn nested<T>(&mut self, at: &Place, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.spend_steps(1, at)?;
         if self.depth >= DEEPEST_EVALUATION {
-            return Err(at.fault(Class::Endless, "references are nested too deeply"));
+            return Err(at.error_of_class(Class::Fatal, "references are nested too deeply"));
         }
         self.depth += 1;
-        let outcome = with_stack(|| work(self));
+        let result = with_stack(|| work(self));
         self.depth -= 1;
-        outcome
+        result
     }
 
-    pub(super) fn spend(&mut self, steps: usize, at: &Place) -> Result<()> {
+    pub(super) fn spend_steps(&mut self, steps: usize, at: &Place) -> Result<()> {
         self.steps = self.steps.saturating_add(steps);
         match self.steps > MOST_STEPS {
-            true => Err(at.fault(Class::Endless, format!("the configuration takes more than {MOST_STEPS} steps"))),
+            true => {
+                Err(at.error_of_class(Class::Fatal, format!("the configuration takes more than {MOST_STEPS} steps")))
+            }
             false => Ok(()),
         }
     }
 
     /// Pays for walking the whole of `value`.
-    pub(super) fn spend_on(&mut self, value: &Value, at: &Place) -> Result<()> {
-        self.spend(value.summary().weight / BYTES_PER_STEP, at)
+    pub(super) fn spend_steps_on(&mut self, value: &Value, at: &Place) -> Result<()> {
+        self.spend_steps(value.summary().size / BYTES_PER_STEP, at)
     }
 }
 
-pub(super) fn bounded(value: Value, at: &Place) -> Result<Value> {
+pub(super) fn within_limits(value: Value, at: &Place) -> Result<Value> {
     let summary = value.summary();
-    match summary.weight > HEAVIEST_VALUE || summary.depth > DEEPEST_VALUE {
-        true => Err(at.fault(Class::Endless, "the value is too large or too deeply nested")),
+    match summary.size > LARGEST_VALUE || summary.depth > DEEPEST_VALUE {
+        true => Err(at.error_of_class(Class::Fatal, "the value is too large or too deeply nested")),
         false => Ok(value),
     }
 }

@@ -6,7 +6,7 @@ use super::scope::Scope;
 use crate::config::Config;
 use crate::syntax::Block;
 
-pub(super) struct Module {
+pub(super) struct ModuleInstance {
     pub config: Rc<Config>,
     pub folder: String,
     /// What its addresses begin with, such as `module.app["web"].`.
@@ -21,7 +21,7 @@ pub(super) struct Caller {
     pub scope: Scope,
 }
 
-impl Module {
+impl ModuleInstance {
     pub fn root(config: Config) -> Self {
         Self { config: config.into(), folder: ".".into(), prefix: String::new(), caller: None, depth: 0 }
     }

@@ -5,11 +5,11 @@ use manifest::validate::{self, Rules};
 use manifest::{Object, secret};
 use serde_json::Value as Json;
 
-use super::blocks::{META_ARGUMENTS, Walk};
+use super::blocks::{BlockWalker, META_ARGUMENTS};
 use super::evaluator::Evaluator;
 use super::scope::Scope;
 use crate::error::{Place, Result};
-use crate::mapping::kinds::Kind;
+use crate::mapping::kinds::ResourceKind;
 use crate::mapping::read_back::as_stored;
 use crate::mapping::scalars;
 use crate::syntax::Block;
@@ -17,7 +17,7 @@ use crate::value::{BlockInfo, Entries, MappingKind, Value};
 
 const MANIFEST_ARGUMENTS: &[&str] = &["manifest", "wait", "wait_for", "field_manager", "computed_fields", "object"];
 
-pub(super) struct Mapped {
+pub(super) struct MappedResource {
     pub object: Json,
     /// What a reference to the resource gives.
     pub value: Value,
@@ -25,14 +25,14 @@ pub(super) struct Mapped {
 
 pub(super) fn typed(
     evaluator: &mut Evaluator,
-    kind: Kind,
+    kind: ResourceKind,
     address: &str,
     block: &Block,
     scope: &Scope,
-) -> Result<Mapped> {
+) -> Result<MappedResource> {
     let at = &block.at;
     let schema = Type::of_kind(kind.api_version, kind.name).ok_or_else(|| at.error("the kind has no schema"))?;
-    let mut record = Walk { evaluator, kind }.root(block, scope, schema, address)?;
+    let mut record = BlockWalker { evaluator, kind }.root(block, scope, schema, address)?;
     let mut object = Json::from(std::mem::take(&mut record.fields));
     object["apiVersion"] = kind.api_version.into();
     object["kind"] = kind.name.into();
@@ -60,26 +60,31 @@ pub(super) fn typed(
             "the provider deletes a signing request once it is answered; applying makes a new, unapproved one",
         );
     }
-    check(&object, schema, address, at)?;
-    Ok(Mapped { object, value: record.into_parts().1 })
+    check_schema(&object, schema, address, at)?;
+    Ok(MappedResource { object, value: record.into_parts().1 })
 }
 
-pub(super) fn manifest(evaluator: &mut Evaluator, address: &str, block: &Block, scope: &Scope) -> Result<Mapped> {
+pub(super) fn manifest(
+    evaluator: &mut Evaluator,
+    address: &str,
+    block: &Block,
+    scope: &Scope,
+) -> Result<MappedResource> {
     let attributes = block.body.attributes.iter().map(|(name, it)| (name, &it.at));
     for (name, at) in attributes.chain(block.body.blocks.iter().map(|it| (&it.name, &it.at))) {
         if name != "dynamic" && ![META_ARGUMENTS, MANIFEST_ARGUMENTS].concat().contains(&name.as_str()) {
             return Err(at.error(format!("{address} has no attribute or block {name}")));
         }
     }
-    let source =
+    let expression =
         block.body.attribute("manifest").ok_or_else(|| block.at.error(format!("{address} needs a manifest")))?;
-    let (value, at) = (evaluator.evaluate(source, scope)?, &source.at);
+    let (value, at) = (evaluator.evaluate(expression, scope)?, &expression.at);
     if let Some(unknown) = value.first_unknown() {
         return Err(unknown.error());
     } else if let Some(block) = value.first_block() {
         return Err(at.error(format!("manifest: {} is a whole block; use its attributes", block.address)));
     }
-    evaluator.spend_on(&value, at)?;
+    evaluator.spend_steps_on(&value, at)?;
     let failed = |cause| at.error(format!("{address}: {cause}"));
     let entries = value.entries().map_err(failed)?;
     let text = |name: &str| entries.get(name).and_then(|it| it.text().ok()).unwrap_or_default();
@@ -89,22 +94,22 @@ pub(super) fn manifest(evaluator: &mut Evaluator, address: &str, block: &Block, 
     let metadata_type = Type::of_kind("v1", "ConfigMap").and_then(|it| it.field("metadata"));
     if let (Some(metadata), Some(expected)) = (entries.get("metadata"), metadata_type) {
         object["metadata"] = scalars::verbatim(metadata, metadata_type, "manifest.metadata").map_err(failed)?;
-        check(&object["metadata"], expected, &format!("{address}: metadata"), at)?;
+        check_schema(&object["metadata"], expected, &format!("{address}: metadata"), at)?;
     }
     if [object.api_version(), object.kind(), object.name()].contains(&"") {
         return Err(failed("the manifest needs apiVersion, kind and metadata.name".into()));
     }
-    schema.map_or(Ok(()), |schema| check(&object, schema, address, at))?;
+    schema.map_or(Ok(()), |schema| check_schema(&object, schema, address, at))?;
     let is_sensitive = evaluator.is_sensitive || secret::is_secret(&object);
     let sensitive = ["manifest", "object"].into_iter().filter(|_| is_sensitive).map(String::from).collect();
     let stored = as_stored(&object, format!("{address}.object"));
     let info = BlockInfo { address: address.into(), schema: None, sensitive };
     let attributes = Entries::from([("manifest".into(), value), ("object".into(), stored)]);
-    Ok(Mapped { object, value: Value::mapping(MappingKind::Block(info), attributes) })
+    Ok(MappedResource { object, value: Value::mapping(MappingKind::Block(info), attributes) })
 }
 
 /// Every scalar has its field's type by now, so no fault quotes a value.
-fn check(object: &Json, schema: Type, subject: &str, at: &Place) -> Result<()> {
+fn check_schema(object: &Json, schema: Type, subject: &str, at: &Place) -> Result<()> {
     let faults = validate::faults(object, schema, Rules { unknown_fields: true, missing_fields: true });
     faults.first().map_or(Ok(()), |fault| Err(at.error(format!("{subject}: {fault}"))))
 }

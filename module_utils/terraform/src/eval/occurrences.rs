@@ -21,15 +21,15 @@ impl Evaluator<'_> {
             return Ok(vec![Occurrence { at: block.at.clone(), body: block.body.clone(), scope: scope.clone() }]);
         }
         let contents = block.body.blocks_named("content", 0)?;
-        let (Some(source), [content]) = (block.body.attribute("for_each"), contents.as_slice()) else {
+        let (Some(for_each), [content]) = (block.body.attribute("for_each"), contents.as_slice()) else {
             return Err(block.at.error("a dynamic block takes for_each and one content block"));
         };
         let iterator = block.body.attribute("iterator").map(Expression::unquoted).transpose()?;
         let iterator = iterator.and_then(|it| it.address()).unwrap_or_else(|| name.into());
-        let (collection, is_sensitive) = self.apart(|it| it.evaluate_known(source, scope))?;
+        let (collection, is_sensitive) = self.track_sensitivity(|it| it.evaluate_known(for_each, scope))?;
         self.is_sensitive |= is_sensitive;
-        let pairs = collection.pairs().map_err(|cause| source.at.error(format!("for_each: {cause}")))?;
-        self.spend(10 * pairs.len(), &source.at)?;
+        let pairs = collection.pairs().map_err(|cause| for_each.at.error(format!("for_each: {cause}")))?;
+        self.spend_steps(10 * pairs.len(), &for_each.at)?;
         let occurrence = |(key, value)| {
             let scope =
                 scope.with(&iterator, Value::object([("key".into(), key), ("value".into(), value)]), is_sensitive);

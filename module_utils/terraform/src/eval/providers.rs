@@ -31,7 +31,7 @@ impl Evaluator<'_> {
     pub(super) fn check_provider_choice(&self) -> Result<()> {
         match &self.inputs.provider {
             Some(chosen) if !self.providers.iter().any(|name| self.is_chosen(name)) => {
-                Err(Place::whole("provider").error(format!("{chosen} is none of: {}", self.provider_names())))
+                Err(Place::without_line("provider").error(format!("{chosen} is none of: {}", self.provider_names())))
             }
             _ => Ok(()),
         }

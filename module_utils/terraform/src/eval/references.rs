@@ -4,7 +4,7 @@ use super::evaluator::Evaluator;
 use super::scope::Scope;
 use super::supplied::lookup_key;
 use crate::error::{Class, Place, Result};
-use crate::syntax::Step;
+use crate::syntax::Accessor;
 use crate::value::{Unknown, Value};
 
 pub(super) const AFTER_APPLY: &str = "is known only after an apply";
@@ -24,29 +24,29 @@ impl Evaluator<'_> {
     }
 
     /// `value`, unless it is a block, whose full set of attributes is not known.
-    pub(super) fn enumerable(&mut self, value: Value, at: &Place) -> Value {
+    pub(super) fn unknown_if_block(&mut self, value: Value, at: &Place) -> Value {
         match value.block() {
             Some(block) => self.unknown(block.address.clone(), AFTER_APPLY, at),
             None => value,
         }
     }
 
-    pub(super) fn reference(&mut self, root: &str, steps: &[Step], scope: &Scope, at: &Place) -> Result<Value> {
+    pub(super) fn reference(&mut self, root: &str, accessors: &[Accessor], scope: &Scope, at: &Place) -> Result<Value> {
         if let Some(binding) = scope.find(root) {
             self.is_sensitive |= binding.is_sensitive;
-            return self.traverse(binding.value.clone(), steps, scope, at);
+            return self.traverse(binding.value.clone(), accessors, scope, at);
         }
         let Some(module) = scope.module else {
-            return Err(at.fault(Class::Invalid, format!("{root} is not set here")));
+            return Err(at.error_of_class(Class::Invalid, format!("{root} is not set here")));
         };
         let length = if matches!(root, "data" | "ephemeral") { 2 } else { 1 };
-        let names = steps.iter().take(length).map_while(|step| match step {
-            Step::Attribute(name) => Some(name.as_str()),
-            Step::Index(key) => key.literal_text(),
+        let names = accessors.iter().take(length).map_while(|accessor| match accessor {
+            Accessor::Attribute(name) => Some(name.as_str()),
+            Accessor::Index(key) => key.literal_text(),
             _ => None,
         });
         let address = names.fold(root.to_owned(), |address, name| address + "." + name);
-        let rest = steps.get(length..).unwrap_or_default();
+        let rest = accessors.get(length..).unwrap_or_default();
         let value = match address.as_str() {
             "path.module" => self.modules[module].folder.as_str().into(),
             "path.root" => ".".into(),
@@ -54,7 +54,7 @@ impl Evaluator<'_> {
             "terraform.workspace" | "tofu.workspace" => self.workspace().into(),
             _ if matches!(root, "output" | "provider") => return Err(self.modules[module].config.undeclared(root, at)),
             _ if root == "module" => return self.module_reference(module, &address, rest, scope, at),
-            _ => self.declared(module, &address, at)?,
+            _ => self.declared_value(module, &address, at)?,
         };
         self.traverse(value, rest, scope, at)
     }

@@ -4,7 +4,7 @@ use manifest::Object;
 use manifest::suggest::did_you_mean;
 
 use super::evaluator::Evaluator;
-use super::objects::{self, Mapped};
+use super::objects::{self, MappedResource};
 use super::scope::Scope;
 use crate::conversion::Resource;
 use crate::error::Result;
@@ -35,25 +35,31 @@ impl Evaluator<'_> {
             let hint = did_you_mean(short_name, kinds::names()).replace("mean ", "mean kubernetes_");
             return Err(block.at.error(format!("the provider has no resource type {type_name}{hint}")));
         }
-        self.wait_for_dependencies(module, block)?;
+        self.convert_dependencies(module, block)?;
         let instances = self.instances(module, block)?.map(|key, scope| {
             let address = format!("{address}{key}");
-            self.spend(STEPS_PER_OBJECT + address.len(), &block.at)?;
-            self.honour_lifecycle(&address[..address.len() - key.len()], block, scope)?;
-            let (mapped, is_sensitive) = self.apart(|this| match kind {
+            self.spend_steps(STEPS_PER_OBJECT + address.len(), &block.at)?;
+            self.check_lifecycle(&address[..address.len() - key.len()], block, scope)?;
+            let (mapped, is_sensitive) = self.track_sensitivity(|this| match kind {
                 Some(kind) => objects::typed(this, kind, &address, block, scope),
                 None => objects::manifest(this, &address, block, scope),
             })?;
-            self.keep(address, mapped, is_sensitive, block)
+            self.add_object(address, mapped, is_sensitive, block)
         })?;
         Ok(instances.into_value())
     }
 
-    fn keep(&mut self, address: String, mapped: Mapped, is_sensitive: bool, block: &Block) -> Result<Value> {
-        let Mapped { object, value } = mapped;
+    fn add_object(
+        &mut self,
+        address: String,
+        mapped: MappedResource,
+        is_sensitive: bool,
+        block: &Block,
+    ) -> Result<Value> {
+        let MappedResource { object, value } = mapped;
         if object.name().is_empty() {
-            let way = format!("to take one over, supply values: {{'{address}.metadata[0].name': ...}}");
-            self.warn(&block.at, format!("{address} has a generated name, so each apply makes a new object; {way}"));
+            let advice = format!("to take one over, supply values: {{'{address}.metadata[0].name': ...}}");
+            self.warn(&block.at, format!("{address} has a generated name, so each apply makes a new object; {advice}"));
         } else if let Some(other) = self.owners.insert(object.id(), address.clone()) {
             return Err(block.at.error(format!("{address} and {other} are the same {}", object.kind())));
         }
@@ -62,7 +68,7 @@ impl Evaluator<'_> {
         Ok(value)
     }
 
-    fn honour_lifecycle(&mut self, address: &str, block: &Block, scope: &Scope) -> Result<()> {
+    fn check_lifecycle(&mut self, address: &str, block: &Block, scope: &Scope) -> Result<()> {
         for lifecycle in block.body.blocks_named("lifecycle", 0)? {
             for rule in lifecycle.body.blocks_named("precondition", 0)? {
                 self.check_rule(address, &rule, scope)?;

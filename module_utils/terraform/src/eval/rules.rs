@@ -22,12 +22,13 @@ impl Evaluator<'_> {
     /// Fails if the rule's `condition` is known to be false.
     pub(super) fn check_rule(&mut self, subject: &str, rule: &Block, scope: &Scope) -> Result<()> {
         let Some(condition) = rule.body.attribute("condition") else { return Ok(()) };
-        match self.apart(|this| this.condition(condition, scope)) {
+        match self.track_sensitivity(|this| this.condition(condition, scope)) {
             Ok((Value::Bool(false), _)) => {}
             Err(error) if error.class != Class::Unavailable => return Err(error),
             _ => return Ok(()),
         }
-        let message = rule.body.attribute("error_message").map(|it| self.apart(|this| this.evaluate(it, scope)));
+        let message =
+            rule.body.attribute("error_message").map(|it| self.track_sensitivity(|this| this.evaluate(it, scope)));
         let message = match message {
             Some(Ok((Value::Text(text), false))) => format!(": {}", text.trim()),
             _ => String::new(),

@@ -5,25 +5,32 @@ use super::references::AFTER_APPLY;
 use super::scope::Scope;
 use crate::error::{Place, Result};
 use crate::mapping::read_back::{Unset, unset};
-use crate::syntax::{Step, subscript};
+use crate::syntax::{Accessor, subscript};
 use crate::value::{SequenceKind, Unknown, Value};
 
 impl Evaluator<'_> {
-    pub(super) fn traverse(&mut self, mut value: Value, steps: &[Step], scope: &Scope, at: &Place) -> Result<Value> {
-        let mut rest = steps;
-        while let Some((step, later)) = rest.split_first() {
+    pub(super) fn traverse(
+        &mut self,
+        mut value: Value,
+        accessors: &[Accessor],
+        scope: &Scope,
+        at: &Place,
+    ) -> Result<Value> {
+        let mut rest = accessors;
+        while let Some((accessor, later)) = rest.split_first() {
             rest = later;
-            self.spend(1, at)?;
-            value = match step {
-                Step::Attribute(name) => self.member(&value, &name.as_str().into(), Some(name), at)?,
-                Step::LegacyIndex(index) => self.member(&value, &(*index).into(), None, at)?,
-                Step::Index(key) => {
+            self.spend_steps(1, at)?;
+            value = match accessor {
+                Accessor::Attribute(name) => self.member(&value, &name.as_str().into(), Some(name), at)?,
+                Accessor::LegacyIndex(index) => self.member(&value, &(*index).into(), None, at)?,
+                Accessor::Index(key) => {
                     let index = self.evaluate(key, scope)?;
                     self.member(&value, &index, key.literal_text(), at)?
                 }
-                Step::Splat | Step::LegacySplat => {
-                    let reaches = |it: &&Step| {
-                        matches!(step, Step::Splat) || matches!(it, Step::Attribute(_) | Step::LegacyIndex(_))
+                Accessor::Splat | Accessor::LegacySplat => {
+                    let reaches = |it: &&Accessor| {
+                        matches!(accessor, Accessor::Splat)
+                            || matches!(it, Accessor::Attribute(_) | Accessor::LegacyIndex(_))
                     };
                     let each;
                     (each, rest) = rest.split_at(rest.iter().take_while(reaches).count());
@@ -40,14 +47,14 @@ impl Evaluator<'_> {
         })
     }
 
-    fn splat(&mut self, value: &Value, each: &[Step], scope: &Scope, at: &Place) -> Result<Value> {
+    fn splat(&mut self, value: &Value, each: &[Accessor], scope: &Scope, at: &Place) -> Result<Value> {
         let items = match value {
             Value::Unknown(unknown) => return Ok(unknown.derived()),
             Value::Null => &[],
             Value::Sequence(sequence) => sequence.items.as_slice(),
             single => std::slice::from_ref(single),
         };
-        let results = items.iter().map(|item| self.deeper(at, |this| this.traverse(item.clone(), each, scope, at)));
+        let results = items.iter().map(|item| self.nested(at, |this| this.traverse(item.clone(), each, scope, at)));
         let results = results.collect::<Result<Vec<_>>>()?;
         Ok(match value.sequence_kind() {
             Some(SequenceKind::List | SequenceKind::Set) => Value::list(results),
@@ -58,21 +65,21 @@ impl Evaluator<'_> {
     /// `written` is the key where the source spells it out; only then may a message repeat it.
     pub(super) fn member(&mut self, value: &Value, key: &Value, written: Option<&str>, at: &Place) -> Result<Value> {
         let invalid = |cause| at.error(format!("an index: {cause}"));
-        self.spend_on(key, at)?;
+        self.spend_steps_on(key, at)?;
         match (value, key) {
             (_, Value::Unknown(unknown)) => Ok(unknown.derived()),
             (Value::Unknown(unknown), _) if !unknown.is_direct => Ok(value.clone()),
-            (Value::Unknown(unknown), _) if self.is_sensitive && written.is_none() && key.whole().is_err() => {
+            (Value::Unknown(unknown), _) if self.is_sensitive && written.is_none() && key.integer().is_err() => {
                 Ok(unknown.derived())
             }
             (Value::Unknown(unknown), _) => {
-                self.spend_on(value, at)?;
+                self.spend_steps_on(value, at)?;
                 let name = written.filter(|name| hcl_edit::Ident::try_new(*name).is_ok());
-                let step = name.map_or_else(|| subscript(key), |name| format!(".{name}"));
-                Ok(self.unknown(format!("{}{step}", unknown.reference), unknown.reason, at))
+                let accessor = name.map_or_else(|| subscript(key), |name| format!(".{name}"));
+                Ok(self.unknown(format!("{}{accessor}", unknown.reference), unknown.reason, at))
             }
             (Value::Sequence(sequence), _) if sequence.kind != SequenceKind::Set => {
-                let index = key.whole().map_err(|cause| match written {
+                let index = key.integer().map_err(|cause| match written {
                     Some(name) => {
                         at.error(format!("a list has no attribute {name}; pick an element, as in [0].{name}"))
                     }

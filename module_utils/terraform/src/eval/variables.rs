@@ -1,12 +1,12 @@
 //! Input variables: where their values come from, and which one wins.
 
-use super::evaluator::{Evaluator, Given};
-use super::limits::bounded;
+use super::evaluator::{Evaluator, GivenVariable};
+use super::limits::within_limits;
 use super::scope::Scope;
 use crate::config::read_body;
 use crate::error::{Class, Place, Result};
 use crate::syntax::{Block, native};
-use crate::types::Type;
+use crate::types::ValueType;
 use crate::value::Value;
 
 impl Evaluator<'_> {
@@ -15,11 +15,16 @@ impl Evaluator<'_> {
         let (config, inputs) = (self.modules[0].config.clone(), self.inputs);
         for (key, text) in &inputs.environment {
             if let Some(name) = key.strip_prefix("TF_VAR_") {
-                let given = Given { value: text.as_str().into(), at: Place::whole(key), may_be_source: true };
+                let given = GivenVariable {
+                    value: text.as_str().into(),
+                    at: Place::without_line(key),
+                    may_be_expression: true,
+                };
                 self.given.insert(name.into(), given);
             }
         }
-        let names = self.files.list(".", 1).map_err(|cause| Place::whole(&self.files.shown(".")).error(cause))?;
+        let names =
+            self.files.list(".", 1).map_err(|cause| Place::without_line(&self.files.shown(".")).error(cause))?;
         let named = |test: fn(&str) -> bool| names.iter().filter(move |it| test(it.trim_end_matches(".json"))).cloned();
         let chosen = inputs.var_files.iter().map(|path| std::path::absolute(path).unwrap_or_else(|_| path.clone()));
         let paths = named(|name| name == "terraform.tfvars").chain(named(|name| name.ends_with(".auto.tfvars")));
@@ -33,13 +38,15 @@ impl Evaluator<'_> {
                     self.warn(&expression.at, format!("var.{name} is set, but not declared"));
                 }
                 let value = self.evaluate(expression, &Scope::default())?;
-                self.given.insert(name.clone(), Given { value, at: expression.at.clone(), may_be_source: false });
+                self.given
+                    .insert(name.clone(), GivenVariable { value, at: expression.at.clone(), may_be_expression: false });
             }
         }
         for (name, value) in &inputs.vars {
-            let (address, at) = (format!("var.{name}"), Place::whole("vars"));
+            let (address, at) = (format!("var.{name}"), Place::without_line("vars"));
             config.get(&address).ok_or_else(|| config.undeclared(&address, &at))?;
-            self.given.insert(name.clone(), Given { value: Value::from_json(value), at, may_be_source: true });
+            self.given
+                .insert(name.clone(), GivenVariable { value: Value::from_json(value), at, may_be_expression: true });
         }
         Ok(())
     }
@@ -53,8 +60,8 @@ impl Evaluator<'_> {
                 None => None,
             },
             None => match self.given.get(name).cloned() {
-                Some(Given { value: Value::Text(text), at, may_be_source: true })
-                    if declared.as_ref().is_some_and(|it| is_source(it, &at)) =>
+                Some(GivenVariable { value: Value::Text(text), at, may_be_expression: true })
+                    if declared.as_ref().is_some_and(|it| takes_expression(it, &at)) =>
                 {
                     let parsed = native::expression(&text, &at).and_then(|it| self.evaluate(&it, &Scope::default()));
                     Some((parsed.map_err(|_| at.error(format!("{address}: the text is not a valid expression")))?, at))
@@ -68,19 +75,19 @@ impl Evaluator<'_> {
             (Some(given), _) => given,
             (None, Some(default)) => (self.evaluate(default, &Scope::default())?, default.at.clone()),
             (None, None) => {
-                let way = if module == 0 { "with vars or var_files" } else { "in the module block" };
+                let advice = if module == 0 { "with vars or var_files" } else { "in the module block" };
                 let prefix = &self.modules[module].prefix;
                 return Err(block
                     .at
-                    .fault(Class::Unavailable, format!("{prefix}{address} has no value; set it {way}")));
+                    .error_of_class(Class::Unavailable, format!("{prefix}{address} has no value; set it {advice}")));
             }
         };
         self.is_sensitive |=
             self.flag(block, "sensitive")? == Some(true) || self.flag(block, "ephemeral")? == Some(true);
-        self.spend_on(&value, &at)?;
-        let converted = declared.unwrap_or(Type::Any).convert(&value);
+        self.spend_steps_on(&value, &at)?;
+        let converted = declared.unwrap_or(ValueType::Any).convert(&value);
         let value = converted.map_err(|cause| at.error(format!("{address}, declared at {}: {cause}", block.at)))?;
-        bounded(value, &at)
+        within_limits(value, &at)
     }
 
     pub(super) fn flag(&mut self, block: &Block, name: &str) -> Result<Option<bool>> {
@@ -90,6 +97,6 @@ impl Evaluator<'_> {
 }
 
 /// The environment holds only text, so there `any` takes an expression too; `vars` can hold any value itself.
-fn is_source(declared: &Type, origin: &Place) -> bool {
-    !declared.is_primitive() && (!matches!(declared, Type::Any) || origin.file.starts_with("TF_VAR_"))
+fn takes_expression(declared: &ValueType, origin: &Place) -> bool {
+    !declared.is_primitive() && (!matches!(declared, ValueType::Any) || origin.file.starts_with("TF_VAR_"))
 }

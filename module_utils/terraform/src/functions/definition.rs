@@ -6,11 +6,11 @@ use crate::files::Files;
 use crate::value::{LONGEST_TEXT, Value};
 
 pub(crate) const TOO_LARGE: &str = "the result is too large";
-pub(super) const ANY: usize = usize::MAX;
+pub(super) const NO_LIMIT: usize = usize::MAX;
 
-pub(super) type Outcome<T = Value> = Result<T, String>;
+pub(super) type CallResult<T = Value> = Result<T, String>;
 /// Its name, the least and the most arguments that it takes, and its body.
-pub(crate) type Function = (&'static str, usize, usize, fn(&Arguments) -> Outcome);
+pub(crate) type Function = (&'static str, usize, usize, fn(&Arguments) -> CallResult);
 
 pub(crate) struct Arguments<'a> {
     pub values: &'a [Value],
@@ -20,7 +20,7 @@ pub(crate) struct Arguments<'a> {
 }
 
 impl Arguments<'_> {
-    pub(super) fn text(&self, position: usize) -> Outcome<Rc<str>> {
+    pub(super) fn text(&self, position: usize) -> CallResult<Rc<str>> {
         self[position].text()
     }
 }
@@ -34,6 +34,6 @@ impl std::ops::Index<usize> for Arguments<'_> {
 }
 
 /// Refuses a result before it is built.
-pub(super) fn fits(bytes: usize) -> Outcome<()> {
+pub(super) fn check_size(bytes: usize) -> CallResult<()> {
     if bytes > LONGEST_TEXT { Err(TOO_LARGE.into()) } else { Ok(()) }
 }

@@ -6,7 +6,7 @@ use base64::prelude::*;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::digest::{self, Algorithm, SHA1_FOR_LEGACY_USE_ONLY as SHA1, SHA256, SHA512};
 
-use super::definition::{Arguments, Function, Outcome, fits};
+use super::definition::{Arguments, CallResult, Function, check_size};
 use super::json_writer::to_json;
 use super::paths::read;
 use super::{yaml_reader, yaml_writer};
@@ -14,65 +14,66 @@ use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[
     ("base64decode", 1, 1, decode_base64),
-    ("base64encode", 1, 1, |it| base64(it.text(0)?.as_bytes())),
-    ("base64sha256", 1, 1, |it| base64(&sum(&SHA256, it.text(0)?.as_bytes()))),
-    ("base64sha512", 1, 1, |it| base64(&sum(&SHA512, it.text(0)?.as_bytes()))),
+    ("base64encode", 1, 1, |args| base64(args.text(0)?.as_bytes())),
+    ("base64sha256", 1, 1, |args| base64(&hash(&SHA256, args.text(0)?.as_bytes()))),
+    ("base64sha512", 1, 1, |args| base64(&hash(&SHA512, args.text(0)?.as_bytes()))),
     ("csvdecode", 1, 1, decode_csv),
-    ("filebase64", 1, 1, |it| base64(&read(it)?)),
-    ("filebase64sha256", 1, 1, |it| base64(&sum(&SHA256, &read(it)?))),
-    ("filebase64sha512", 1, 1, |it| base64(&sum(&SHA512, &read(it)?))),
-    ("filemd5", 1, 1, |it| hex(&md5::compute(read(it)?).0)),
-    ("filesha1", 1, 1, |it| hex(&sum(&SHA1, &read(it)?))),
-    ("filesha256", 1, 1, |it| hex(&sum(&SHA256, &read(it)?))),
-    ("filesha512", 1, 1, |it| hex(&sum(&SHA512, &read(it)?))),
-    ("jsonencode", 1, 1, |it| to_json(&it[0]).map(Value::from)),
-    ("md5", 1, 1, |it| hex(&md5::compute(&*it.text(0)?).0)),
-    ("provider::kubernetes::manifest_decode", 1, 1, |it| yaml_reader::one(&it.text(0)?)),
+    ("filebase64", 1, 1, |args| base64(&read(args)?)),
+    ("filebase64sha256", 1, 1, |args| base64(&hash(&SHA256, &read(args)?))),
+    ("filebase64sha512", 1, 1, |args| base64(&hash(&SHA512, &read(args)?))),
+    ("filemd5", 1, 1, |args| hex(&md5::compute(read(args)?).0)),
+    ("filesha1", 1, 1, |args| hex(&hash(&SHA1, &read(args)?))),
+    ("filesha256", 1, 1, |args| hex(&hash(&SHA256, &read(args)?))),
+    ("filesha512", 1, 1, |args| hex(&hash(&SHA512, &read(args)?))),
+    ("jsonencode", 1, 1, |args| to_json(&args[0]).map(Value::from)),
+    ("md5", 1, 1, |args| hex(&md5::compute(&*args.text(0)?).0)),
+    ("provider::kubernetes::manifest_decode", 1, 1, |args| yaml_reader::one_document(&args.text(0)?)),
     ("provider::kubernetes::manifest_decode_multi", 1, 1, decode_manifests),
-    ("sha1", 1, 1, |it| hex(&sum(&SHA1, it.text(0)?.as_bytes()))),
-    ("sha256", 1, 1, |it| hex(&sum(&SHA256, it.text(0)?.as_bytes()))),
-    ("sha512", 1, 1, |it| hex(&sum(&SHA512, it.text(0)?.as_bytes()))),
+    ("sha1", 1, 1, |args| hex(&hash(&SHA1, args.text(0)?.as_bytes()))),
+    ("sha256", 1, 1, |args| hex(&hash(&SHA256, args.text(0)?.as_bytes()))),
+    ("sha512", 1, 1, |args| hex(&hash(&SHA512, args.text(0)?.as_bytes()))),
     ("urlencode", 1, 1, encode_url),
-    ("yamldecode", 1, 1, |it| yaml_reader::one(&it.text(0)?)),
-    ("yamlencode", 1, 1, |it| yaml_writer::document(&it[0]).map(Value::from)),
+    ("yamldecode", 1, 1, |args| yaml_reader::one_document(&args.text(0)?)),
+    ("yamlencode", 1, 1, |args| yaml_writer::document(&args[0]).map(Value::from)),
 ];
 
-fn sum(algorithm: &'static Algorithm, bytes: &[u8]) -> Vec<u8> {
+fn hash(algorithm: &'static Algorithm, bytes: &[u8]) -> Vec<u8> {
     digest::digest(algorithm, bytes).as_ref().into()
 }
 
-fn hex(bytes: &[u8]) -> Outcome {
+fn hex(bytes: &[u8]) -> CallResult {
     Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
 }
 
-fn base64(bytes: &[u8]) -> Outcome {
-    fits(bytes.len()).map(|()| BASE64_STANDARD.encode(bytes).into())
+fn base64(bytes: &[u8]) -> CallResult {
+    check_size(bytes.len()).map(|()| BASE64_STANDARD.encode(bytes).into())
 }
 
-fn decode_base64(it: &Arguments) -> Outcome {
-    let bytes = BASE64_STANDARD.decode(it.text(0)?.replace(['\r', '\n'], "")).map_err(|_| "the text is not base64")?;
+fn decode_base64(args: &Arguments) -> CallResult {
+    let bytes =
+        BASE64_STANDARD.decode(args.text(0)?.replace(['\r', '\n'], "")).map_err(|_| "the text is not base64")?;
     Ok(String::from_utf8(bytes).map_err(|_| "the result is not UTF-8 text")?.into())
 }
 
-fn encode_url(it: &Arguments) -> Outcome {
+fn encode_url(args: &Arguments) -> CallResult {
     const ESCAPED: &percent_encoding::AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b' ');
-    Ok(utf8_percent_encode(&it.text(0)?, ESCAPED).to_string().replace(' ', "+").into())
+    Ok(utf8_percent_encode(&args.text(0)?, ESCAPED).to_string().replace(' ', "+").into())
 }
 
-fn decode_manifests(it: &Arguments) -> Outcome {
-    Ok(Value::tuple(yaml_reader::all(&it.text(0)?)?.into_iter().filter(|document| !document.is_null())))
+fn decode_manifests(args: &Arguments) -> CallResult {
+    Ok(Value::tuple(yaml_reader::all_documents(&args.text(0)?)?.into_iter().filter(|document| !document.is_null())))
 }
 
-fn decode_csv(it: &Arguments) -> Outcome {
-    let (text, invalid): (Rc<str>, _) = (it.text(0)?, |_| "the text is not valid CSV".to_owned());
+fn decode_csv(args: &Arguments) -> CallResult {
+    let (text, invalid): (Rc<str>, _) = (args.text(0)?, |_| "the text is not valid CSV".to_owned());
     let mut reader = csv::Reader::from_reader(text.as_bytes());
     let names = reader.headers().map_err(invalid)?.clone();
     if names.is_empty() {
         return Err("the header line is missing".into());
     }
-    fits(names.as_slice().len().saturating_mul(text.matches(['\r', '\n']).count()))?;
+    check_size(names.as_slice().len().saturating_mul(text.matches(['\r', '\n']).count()))?;
     let row =
         |record: csv::StringRecord| Value::object(names.iter().map(String::from).zip(record.iter().map(Value::from)));
-    reader.records().map(|record| record.map(row).map_err(invalid)).collect::<Outcome<Vec<_>>>().map(Value::list)
+    reader.records().map(|record| record.map(row).map_err(invalid)).collect::<CallResult<Vec<_>>>().map(Value::list)
 }

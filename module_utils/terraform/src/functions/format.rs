@@ -3,21 +3,21 @@
 use num_traits::Signed;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::definition::{ANY, Arguments, Function, Outcome, TOO_LARGE, fits};
+use super::definition::{Arguments, CallResult, Function, NO_LIMIT, TOO_LARGE, check_size};
 use super::json_writer::to_json;
 use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[
-    ("format", 1, ANY, |it| format(&it.text(0)?, &it.values[1..]).map(Value::from)),
-    ("formatlist", 1, ANY, format_list),
+    ("format", 1, NO_LIMIT, |args| format(&args.text(0)?, &args.values[1..]).map(Value::from)),
+    ("formatlist", 1, NO_LIMIT, format_list),
 ];
 
 const MOST_DIGITS: usize = 1000;
 /// The exponent from which `%g` without a precision turns to scientific notation.
 const SHORTEST_LIMIT: i64 = 6;
 
-fn format_list(it: &Arguments) -> Outcome {
-    let (pattern, values) = (it.text(0)?, &it.values[1..]);
+fn format_list(args: &Arguments) -> CallResult {
+    let (pattern, values) = (args.text(0)?, &args.values[1..]);
     let lengths: Vec<_> = values.iter().filter_map(|value| value.items().ok()).map(<[_]>::len).collect();
     if lengths.iter().any(|length| *length != lengths[0]) {
         return Err("the lists differ in length".into());
@@ -28,9 +28,9 @@ fn format_list(it: &Arguments) -> Outcome {
             values.iter().map(|value| value.items().map_or(value, |items| &items[index]).clone()).collect();
         let line = format(&pattern, &row)?;
         size += line.len() + pattern.len();
-        fits(size).map(|()| line.into())
+        check_size(size).map(|()| line.into())
     };
-    (0..lengths.first().copied().unwrap_or(1)).map(line).collect::<Outcome<Vec<_>>>().map(Value::list)
+    (0..lengths.first().copied().unwrap_or(1)).map(line).collect::<CallResult<Vec<_>>>().map(Value::list)
 }
 
 struct Verb<'a> {
@@ -55,7 +55,7 @@ fn skip(rest: &mut &str, mark: char) -> bool {
     rest.strip_prefix(mark).map(|after| *rest = after).is_some()
 }
 
-fn format(pattern: &str, values: &[Value]) -> Outcome<String> {
+fn format(pattern: &str, values: &[Value]) -> CallResult<String> {
     let (mut text, mut rest, mut next, mut used) = (String::new(), pattern, 0, 0);
     loop {
         text.push_str(take(&mut rest, |next| next != '%'));
@@ -73,7 +73,7 @@ fn format(pattern: &str, values: &[Value]) -> Outcome<String> {
         }
         let letter = rest.chars().next().ok_or("the format ends inside a verb")?;
         rest = &rest[letter.len_utf8()..];
-        fits(text.len().saturating_add(width))?;
+        check_size(text.len().saturating_add(width))?;
         text +=
             &Verb { flags, width, precision, letter }.apply(values.get(next).ok_or("there are too few arguments")?)?;
         next += 1;
@@ -82,12 +82,12 @@ fn format(pattern: &str, values: &[Value]) -> Outcome<String> {
 }
 
 impl Verb<'_> {
-    fn apply(&self, value: &Value) -> Outcome<String> {
+    fn apply(&self, value: &Value) -> CallResult<String> {
         let text = match (self.letter, value) {
             ('v', Value::Text(text)) if !self.flags.contains('#') => text.to_string(),
             ('v', Value::Number(number)) if !self.flags.contains('#') => general(&number.to_string(), SHORTEST_LIMIT),
             ('v', _) => to_json(value)?,
-            ('t', _) => return Ok(value.truth()?.to_string()),
+            ('t', _) => return Ok(value.boolean()?.to_string()),
             ('s' | 'q', _) => {
                 let most = self.precision.filter(|most| *most > 0).unwrap_or(usize::MAX);
                 let cut: String = value.text()?.graphemes(true).take(most).collect();
@@ -98,7 +98,7 @@ impl Verb<'_> {
         Ok(self.pad("", &text))
     }
 
-    fn number(&self, value: &Value) -> Outcome<String> {
+    fn number(&self, value: &Value) -> CallResult<String> {
         let (number, places) = (value.number()?, self.precision.unwrap_or(6));
         if places > MOST_DIGITS {
             return Err(TOO_LARGE.into());

@@ -1,26 +1,26 @@
 //! `jsonencode`, which `format` and `yamlencode` use too.
 
-use super::definition::{Outcome, fits};
+use super::definition::{CallResult, check_size};
 use crate::value::Value;
 
 /// Compact, with sorted keys, and with Go's escapes for what HTML would misread.
-pub(super) fn to_json(value: &Value) -> Outcome<String> {
+pub(super) fn to_json(value: &Value) -> CallResult<String> {
     let quote = |text: &str| {
         let quoted = serde_json::Value::from(text).to_string();
         let escape = |text: String, mark: char| text.replace(mark, &format!("\\u{:04x}", u32::from(mark)));
         ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(quoted, escape)
     };
-    fits(value.summary().weight / 4)?;
+    check_size(value.summary().size / 4)?;
     Ok(match value {
         Value::Null => "null".into(),
         Value::Text(text) => quote(text),
         Value::Sequence(sequence) => {
-            format!("[{}]", sequence.items.iter().map(to_json).collect::<Outcome<Vec<_>>>()?.join(","))
+            format!("[{}]", sequence.items.iter().map(to_json).collect::<CallResult<Vec<_>>>()?.join(","))
         }
         Value::Mapping(mapping) => {
             let entries =
                 mapping.entries.iter().map(|(key, member)| Ok(format!("{}:{}", quote(key), to_json(member)?)));
-            format!("{{{}}}", entries.collect::<Outcome<Vec<_>>>()?.join(","))
+            format!("{{{}}}", entries.collect::<CallResult<Vec<_>>>()?.join(","))
         }
         scalar => scalar.text()?.to_string(),
     })

@@ -2,49 +2,49 @@
 
 use globset::GlobBuilder;
 
-use super::definition::{Arguments, Function, Outcome};
+use super::definition::{Arguments, CallResult, Function};
 use crate::path_text::{clean, expand_home};
 use crate::value::{SequenceKind, Value};
 
 pub(super) const ALL: &[Function] = &[
-    ("abspath", 1, 1, |it| Ok(it.files.absolute(&it.text(0)?).into())),
+    ("abspath", 1, 1, |args| Ok(args.files.absolute(&args.text(0)?).into())),
     ("basename", 1, 1, base_name),
-    ("dirname", 1, 1, |it| it.text(0).map(|path| clean(&path[..path.rfind('/').map_or(0, |at| at + 1)]).into())),
-    ("file", 1, 1, |it| {
-        Ok(String::from_utf8(read(it)?).map_err(|_| "the file is not UTF-8 text; use filebase64")?.into())
+    ("dirname", 1, 1, |args| args.text(0).map(|path| clean(&path[..path.rfind('/').map_or(0, |at| at + 1)]).into())),
+    ("file", 1, 1, |args| {
+        Ok(String::from_utf8(read(args)?).map_err(|_| "the file is not UTF-8 text; use filebase64")?.into())
     }),
-    ("fileexists", 1, 1, |it| Ok(it.files.is_file(&it.text(0)?).into())),
+    ("fileexists", 1, 1, |args| Ok(args.files.is_file(&args.text(0)?).into())),
     ("fileset", 2, 2, file_set),
-    ("pathexpand", 1, 1, |it| Ok((*expand_home(&it.text(0)?).to_string_lossy()).into())),
+    ("pathexpand", 1, 1, |args| Ok((*expand_home(&args.text(0)?).to_string_lossy()).into())),
 ];
 
 const DEEPEST_FOLDER: usize = 32;
 const LONGEST_PATTERN: usize = 1000;
 
-pub(super) fn read(it: &Arguments) -> Outcome<Vec<u8>> {
-    let path = it.text(0)?;
-    it.files
+pub(super) fn read(args: &Arguments) -> CallResult<Vec<u8>> {
+    let path = args.text(0)?;
+    args.files
         .read(&path)
-        .map_err(|cause| if it.may_quote { format!("{}: {cause}", it.files.shown(&path)) } else { cause })
+        .map_err(|cause| if args.may_quote { format!("{}: {cause}", args.files.shown(&path)) } else { cause })
 }
 
-fn base_name(it: &Arguments) -> Outcome {
-    let path = it.text(0)?;
+fn base_name(args: &Arguments) -> CallResult {
+    let path = args.text(0)?;
     let name = path.rsplit('/').find(|segment| !segment.is_empty());
     Ok(name.unwrap_or(if path.is_empty() { "." } else { "/" }).into())
 }
 
-fn file_set(it: &Arguments) -> Outcome {
-    let pattern = clean(it.text(1)?.trim_start_matches('/'));
+fn file_set(args: &Arguments) -> CallResult {
+    let pattern = clean(args.text(1)?.trim_start_matches('/'));
     // The walk starts as far down as the pattern is literal.
     let literal = &pattern[..pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len())];
     let (prefix, rest) = pattern.split_at(literal.rfind('/').map_or(0, |at| at + 1));
     let glob = GlobBuilder::new(rest).literal_separator(true).build().ok().filter(|_| rest.len() <= LONGEST_PATTERN);
     let matcher = glob.and_then(|glob| globset::GlobSetBuilder::new().add(glob).build().ok());
     let matcher = matcher.ok_or("the pattern is invalid")?;
-    let folder = clean(&format!("{}/{prefix}", clean(&it.text(0)?)));
+    let folder = clean(&format!("{}/{prefix}", clean(&args.text(0)?)));
     let depth = if rest.contains("**") { DEEPEST_FOLDER } else { rest.split('/').count() };
-    let names = if it.files.is_folder(&folder) { it.files.list(&folder, depth)? } else { Vec::new() };
+    let names = if args.files.is_folder(&folder) { args.files.list(&folder, depth)? } else { Vec::new() };
     let found = names.iter().filter(|name| matcher.is_match(name)).map(|name| format!("{prefix}{name}").into());
     Ok(Value::sequence(SequenceKind::Set, found))
 }

@@ -2,17 +2,17 @@
 
 use regex::{Captures, Regex, RegexBuilder};
 
-use super::definition::{Arguments, Function, Outcome, fits};
+use super::definition::{Arguments, CallResult, Function, check_size};
 use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[
-    ("regex", 2, 2, |it| matches(it, 1)?.pop().ok_or_else(|| "the pattern does not match".into())),
-    ("regexall", 2, 2, |it| matches(it, usize::MAX).map(Value::list)),
+    ("regex", 2, 2, |args| matches(args, 1)?.pop().ok_or_else(|| "the pattern does not match".into())),
+    ("regexall", 2, 2, |args| matches(args, usize::MAX).map(Value::list)),
     ("replace", 3, 3, replace),
 ];
 
 /// Go's `\d`, `\w`, `\s` and `\b` know only ASCII, and its braces and nested brackets are often plain characters.
-fn compile(pattern: &str) -> Outcome<Regex> {
+fn compile(pattern: &str) -> CallResult<Regex> {
     let (mut translated, mut in_class, mut rest) = (String::new(), false, pattern);
     while let Some(next) = rest.chars().next() {
         let through = |end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
@@ -53,8 +53,8 @@ fn compile(pattern: &str) -> Outcome<Regex> {
         .map_err(|_| "the pattern is not a valid regular expression".into())
 }
 
-fn matches(it: &Arguments, most: usize) -> Outcome<Vec<Value>> {
-    let (pattern, text) = (compile(&it.text(0)?)?, it.text(1)?);
+fn matches(args: &Arguments, most: usize) -> CallResult<Vec<Value>> {
+    let (pattern, text) = (compile(&args.text(0)?)?, args.text(1)?);
     let names: Vec<_> = pattern.capture_names().flatten().collect();
     if !names.is_empty() && names.len() != pattern.captures_len() - 1 {
         return Err("the pattern mixes named and unnamed groups".into());
@@ -62,7 +62,7 @@ fn matches(it: &Arguments, most: usize) -> Outcome<Vec<Value>> {
     let mut size = 0;
     let describe = |found: Captures| {
         size += pattern.captures_len() * (found[0].len() + 16);
-        fits(size)?;
+        check_size(size)?;
         let groups = found.iter().skip(1).map(|group| group.map_or(Value::Null, |group| group.as_str().into()));
         Ok(match found.len() {
             1 => found[0].into(),
@@ -73,13 +73,13 @@ fn matches(it: &Arguments, most: usize) -> Outcome<Vec<Value>> {
     pattern.captures_iter(&text).take(most).map(describe).collect()
 }
 
-fn replace(it: &Arguments) -> Outcome {
-    let (text, old, new) = (it.text(0)?, it.text(1)?, it.text(2)?);
+fn replace(args: &Arguments) -> CallResult {
+    let (text, old, new) = (args.text(0)?, args.text(1)?, args.text(2)?);
     let Some(pattern) = old.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) else {
-        fits(text.matches(&*old).count().saturating_mul(new.len()))?;
+        check_size(text.matches(&*old).count().saturating_mul(new.len()))?;
         return Ok(text.replace(&*old, &new).into());
     };
     let (pattern, references) = (compile(pattern)?, new.matches('$').count());
-    fits(pattern.find_iter(&text).map(|found| new.len() + references * found.len()).sum())?;
+    check_size(pattern.find_iter(&text).map(|found| new.len() + references * found.len()).sum())?;
     Ok((*pattern.replace_all(&text, &*new)).into())
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::definition::{Arguments, Function, Outcome};
+use super::definition::{Arguments, CallResult, Function};
 use super::{collections, conversions, encoding, format, network, numbers, paths, patterns, sets, text, time};
 
 static ALL: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {
@@ -42,7 +42,7 @@ pub(crate) fn overhead(name: &str) -> usize {
     }
 }
 
-pub(crate) fn run(&(_, least, most, body): &Function, arguments: &Arguments) -> Outcome {
+pub(crate) fn run(&(_, least, most, body): &Function, arguments: &Arguments) -> CallResult {
     match arguments.values.len() {
         count if count < least => Err(format!("it takes at least {least} arguments")),
         count if count > most => Err(format!("it takes at most {most} arguments")),

@@ -4,16 +4,16 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Zoned};
 
-use super::definition::{Arguments, Function, Outcome};
+use super::definition::{Arguments, CallResult, Function};
 use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[
     ("formatdate", 2, 2, format_date),
     ("timeadd", 2, 2, add),
-    ("timecmp", 2, 2, |it| Ok(Value::Number((parse(&it.text(0)?)?.cmp(&parse(&it.text(1)?)?) as i64).into()))),
+    ("timecmp", 2, 2, |args| Ok(Value::Number((parse(&args.text(0)?)?.cmp(&parse(&args.text(1)?)?) as i64).into()))),
 ];
 
-fn parse(text: &str) -> Outcome<Zoned> {
+fn parse(text: &str) -> CallResult<Zoned> {
     let parsed = Pieces::parse(text).ok().and_then(|pieces| {
         pieces.date().to_datetime(pieces.time()?).to_zoned(TimeZone::fixed(pieces.to_numeric_offset()?)).ok()
     });
@@ -24,13 +24,13 @@ pub(super) fn rfc3339(time: &Zoned) -> String {
     time.strftime(if time.offset() == Offset::UTC { "%Y-%m-%dT%H:%M:%SZ" } else { "%Y-%m-%dT%H:%M:%S%:z" }).to_string()
 }
 
-fn add(it: &Arguments) -> Outcome {
-    let duration: SignedDuration = it.text(1)?.parse().map_err(|_| "expected a duration such as 1h30m")?;
-    Ok(rfc3339(&parse(&it.text(0)?)?.checked_add(duration).map_err(|_| "the result is out of range")?).into())
+fn add(args: &Arguments) -> CallResult {
+    let duration: SignedDuration = args.text(1)?.parse().map_err(|_| "expected a duration such as 1h30m")?;
+    Ok(rfc3339(&parse(&args.text(0)?)?.checked_add(duration).map_err(|_| "the result is out of range")?).into())
 }
 
-fn format_date(it: &Arguments) -> Outcome {
-    let (pattern, time) = (it.text(0)?, parse(&it.text(1)?)?);
+fn format_date(args: &Arguments) -> CallResult {
+    let (pattern, time) = (args.text(0)?, parse(&args.text(1)?)?);
     let (mut text, mut letters, mut is_quoted) = (String::new(), pattern.chars().peekable(), false);
     while let Some(letter) = letters.next() {
         match letter {

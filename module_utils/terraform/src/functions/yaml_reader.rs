@@ -7,15 +7,15 @@ use jiff::civil::DateTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
-use super::definition::{Outcome, TOO_LARGE};
+use super::definition::{CallResult, TOO_LARGE};
 use super::time;
 use crate::number::Number;
-use crate::value::{DEEPEST_VALUE, Entries, HEAVIEST_VALUE, Value};
+use crate::value::{DEEPEST_VALUE, Entries, LARGEST_VALUE, Value};
 
 const MERGE_KEY: &str = "<<";
 
-pub(super) fn one(text: &str) -> Outcome {
-    let mut documents = all(text)?;
+pub(super) fn one_document(text: &str) -> CallResult {
+    let mut documents = all_documents(text)?;
     match documents.len() {
         0 => Err("the text holds no YAML document".into()),
         1 => Ok(documents.swap_remove(0)),
@@ -23,7 +23,7 @@ pub(super) fn one(text: &str) -> Outcome {
     }
 }
 
-pub(super) fn all(text: &str) -> Outcome<Vec<Value>> {
+pub(super) fn all_documents(text: &str) -> CallResult<Vec<Value>> {
     let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
     let (mut documents, mut anchors, mut copied) = (Vec::new(), HashMap::<usize, Value>::new(), 0);
     let mut open: Vec<(usize, Vec<Value>)> = Vec::new();
@@ -53,12 +53,12 @@ pub(super) fn all(text: &str) -> Outcome<Vec<Value>> {
             }
             Event::Alias(anchor) => {
                 let value = anchors.get(&anchor).ok_or("an alias refers to a node that holds it")?;
-                copied += value.summary().weight;
+                copied += value.summary().size;
                 (0, value.clone())
             }
             _ => continue,
         };
-        if copied > HEAVIEST_VALUE || value.summary().depth > DEEPEST_VALUE {
+        if copied > LARGEST_VALUE || value.summary().depth > DEEPEST_VALUE {
             return Err(TOO_LARGE.into());
         } else if anchor != 0 {
             anchors.insert(anchor, value.clone());
@@ -68,7 +68,7 @@ pub(super) fn all(text: &str) -> Outcome<Vec<Value>> {
     Ok(documents)
 }
 
-fn mapping(members: &[Value]) -> Outcome {
+fn mapping(members: &[Value]) -> CallResult {
     let mut entries = Entries::new();
     for pair in members.chunks_exact(2) {
         match &*pair[0].text()? {

@@ -1,14 +1,14 @@
 //! `yamlencode`. Its text ends up in ConfigMaps and checksums, so every quote and fold has to be Terraform's.
 
-use super::definition::{Outcome, fits};
+use super::definition::{CallResult, check_size};
 use super::json_writer::to_json;
 use crate::value::Value;
 
 const WIDTH: usize = 80;
 const LONGEST_SIMPLE_KEY: usize = 128;
 
-pub(super) fn document(value: &Value) -> Outcome<String> {
-    fits(value.summary().weight / 4)?;
+pub(super) fn document(value: &Value) -> CallResult<String> {
+    check_size(value.summary().size / 4)?;
     let mut writer = Writer::default();
     writer.node(value, 0, false)?;
     writer.start_line(0);
@@ -38,8 +38,8 @@ impl Writer {
     }
 
     /// `indent` is where the members of a collection begin, and where a scalar continues.
-    fn node(&mut self, value: &Value, indent: usize, follows_key: bool) -> Outcome<()> {
-        fits(self.text.len())?;
+    fn node(&mut self, value: &Value, indent: usize, follows_key: bool) -> CallResult<()> {
+        check_size(self.text.len())?;
         match value {
             Value::Sequence(sequence) if !sequence.items.is_empty() => {
                 // A list under a key is not indented.
@@ -71,7 +71,7 @@ impl Writer {
         Ok(())
     }
 
-    fn entry(&mut self, key: &str, member: &Value, indent: usize) -> Outcome<()> {
+    fn entry(&mut self, key: &str, member: &Value, indent: usize) -> CallResult<()> {
         let is_simple = key.len() <= LONGEST_SIMPLE_KEY && !key.contains(is_break);
         if is_simple {
             self.quoted(key, None);

@@ -1,12 +1,12 @@
 //! What the provider fills in for attributes that are not set. Its schema does not reveal these.
 
-use super::kinds::Kind;
+use super::kinds::ResourceKind;
 
 /// Attributes by the provider's names, each with its value as text.
 type Defaults = &'static [(&'static str, &'static str)];
 
 /// The defaults that change the stored object. `parent` is the API type above `holder`.
-pub(crate) fn sent(kind: Kind, parent: &str, holder: &str) -> Defaults {
+pub(crate) fn sent(kind: ResourceKind, parent: &str, holder: &str) -> Defaults {
     match holder {
         "ObjectMeta" if parent == kind.name && kind.resource.starts_with("default_") => {
             &[("name", "default"), ("namespace", "default")]
@@ -76,7 +76,7 @@ pub(crate) fn sent(kind: Kind, parent: &str, holder: &str) -> Defaults {
 }
 
 /// Whether the provider sends this block bare when nothing is set in it.
-pub(crate) fn need_a_setting(holder: &str) -> bool {
+pub(crate) fn stays_empty_if_unset(holder: &str) -> bool {
     matches!(holder, "PodSecurityContext" | "WindowsSecurityContextOptions" | "EndpointConditions")
 }
 

@@ -4,7 +4,7 @@ use manifest::schema::{Shape, Type};
 
 /// Where a member of a block goes.
 #[derive(Clone, Copy)]
-pub(crate) enum Target {
+pub(crate) enum Destination {
     Field(&'static str, Type<'static>),
     /// A block whose members belong to its parent.
     Inline,
@@ -66,15 +66,15 @@ fn exception(resource: &str, holder: &str, name: &str) -> Option<Exception> {
     })
 }
 
-pub(crate) fn resolve(resource: &str, holder: Type<'static>, name: &str) -> Option<Target> {
+pub(crate) fn resolve(resource: &str, holder: Type<'static>, name: &str) -> Option<Destination> {
     let metadata = || Type::of_kind("v1", "ConfigMap")?.field("metadata");
     Some(match exception(resource, holder.name(), name) {
-        Some(Exception::Named(field)) => Target::Field(field, holder.field(field)?),
-        Some(Exception::Inline) => Target::Inline,
-        Some(Exception::Reshaped(like)) => Target::Reshaped(metadata()?.field(like)?),
-        Some(Exception::ProviderOnly) => Target::ProviderOnly,
-        Some(Exception::Dropped) => Target::Dropped,
-        None => return by_rule(holder, name).map(|(field, of)| Target::Field(field, of)),
+        Some(Exception::Named(field)) => Destination::Field(field, holder.field(field)?),
+        Some(Exception::Inline) => Destination::Inline,
+        Some(Exception::Reshaped(like)) => Destination::Reshaped(metadata()?.field(like)?),
+        Some(Exception::ProviderOnly) => Destination::ProviderOnly,
+        Some(Exception::Dropped) => Destination::Dropped,
+        None => return by_rule(holder, name).map(|(field, of)| Destination::Field(field, of)),
     })
 }
 

@@ -2,7 +2,7 @@
 
 /// What a typed resource describes.
 #[derive(Clone, Copy)]
-pub(crate) struct Kind {
+pub(crate) struct ResourceKind {
     pub api_version: &'static str,
     pub name: &'static str,
     pub is_namespaced: bool,
@@ -72,15 +72,15 @@ const CLUSTER_WIDE: &[Row] = &[
     ("storage.k8s.io/v1", "StorageClass", "storage_class storage_class_v1"),
 ];
 
-fn all() -> impl Iterator<Item = Kind> {
+fn all() -> impl Iterator<Item = ResourceKind> {
     [(NAMESPACED, true), (CLUSTER_WIDE, false)].into_iter().flat_map(|(rows, is_namespaced)| {
         rows.iter().flat_map(move |&(api_version, name, resources)| {
-            resources.split(' ').map(move |resource| Kind { api_version, name, is_namespaced, resource })
+            resources.split(' ').map(move |resource| ResourceKind { api_version, name, is_namespaced, resource })
         })
     })
 }
 
-pub(crate) fn find(resource: &str) -> Option<Kind> {
+pub(crate) fn find(resource: &str) -> Option<ResourceKind> {
     all().find(|kind| kind.resource == resource)
 }
 

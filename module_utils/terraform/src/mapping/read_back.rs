@@ -32,8 +32,8 @@ pub(crate) fn unset(holder: Option<Type<'static>>, name: &str) -> Unset {
     match fields::resolve("", holder, name) {
         _ if COMPUTED.contains(&name) && holder.name() != "ConfigMap" => Unset::Computed,
         None => Unset::NoSuchAttribute,
-        Some(fields::Target::Field(_, of)) if fields::record_of(of).is_some() => Unset::Known(Value::list([])),
-        Some(fields::Target::Field(_, of)) if matches!(of.shape(), Shape::Map | Shape::List) => {
+        Some(fields::Destination::Field(_, of)) if fields::record_of(of).is_some() => Unset::Known(Value::list([])),
+        Some(fields::Destination::Field(_, of)) if matches!(of.shape(), Shape::Map | Shape::List) => {
             Unset::Known(Value::Null)
         }
         Some(_) => Unset::Computed,

@@ -3,8 +3,8 @@
 use manifest::schema::{Shape, Type};
 use serde_json::{Map, Value as Json};
 
-use super::fields::{self, Target};
-use super::kinds::Kind;
+use super::fields::{self, Destination};
+use super::kinds::ResourceKind;
 use super::{scalars, sets};
 use crate::value::{BlockInfo, Entries, MappingKind, SequenceKind, Value};
 
@@ -24,15 +24,15 @@ impl Record {
     /// The provider cannot tell an empty value from none, and sends neither, unless it `is_default`.
     pub fn store(
         &mut self,
-        kind: Kind,
+        kind: ResourceKind,
         name: &str,
-        target: Target,
+        destination: Destination,
         value: &Value,
         is_default: bool,
     ) -> Result<(), String> {
-        let (field, expected) = match target {
-            Target::Field(field, expected) => (field, expected),
-            Target::Reshaped(expected) => (name, expected),
+        let (field, expected) = match destination {
+            Destination::Field(field, expected) => (field, expected),
+            Destination::Reshaped(expected) => (name, expected),
             _ => return Ok(()),
         };
         let (holder, is_required) = (self.holder.name(), self.holder.required().any(|it| it == field));
@@ -40,15 +40,15 @@ impl Record {
             self.attributes.insert(name.into(), value.clone());
             return Ok(());
         }
-        let (mut json, mut seen) = scalars::attribute(name, value, expected)?;
+        let (mut json, mut referenced) = scalars::attribute(name, value, expected)?;
         if fields::is_declared_as_text(holder, name) {
-            seen = Value::Text(seen.text()?);
+            referenced = Value::Text(referenced.text()?);
         }
-        if let (Json::Array(members), Some(spelling)) = (&mut json, sets::spelling(kind.name, holder, field)) {
-            sets::arrange(members, spelling);
-            seen = Value::sequence(SequenceKind::Set, seen.items()?.to_vec());
+        if let (Json::Array(members), Some(input)) = (&mut json, sets::hash_input(kind.name, holder, field)) {
+            sets::sort_by_checksum(members, input);
+            referenced = Value::sequence(SequenceKind::Set, referenced.items()?.to_vec());
         }
-        self.attributes.insert(name.into(), seen);
+        self.attributes.insert(name.into(), referenced);
         let is_empty = json.as_array().is_some_and(Vec::is_empty) || json.as_object().is_some_and(Map::is_empty);
         let is_zero = (json == 0 || json == false) && fields::omits_zero(holder, name);
         if is_required || !(is_empty || is_zero) {

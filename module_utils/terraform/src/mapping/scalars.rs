@@ -30,8 +30,8 @@ pub(crate) fn attribute(name: &str, value: &Value, expected: Type) -> Result<(Js
             let mode = u16::from_str_radix(&digits, 8).ok().filter(|mode| digits.starts_with('0') && *mode <= 0o777);
             as_text(mode.ok_or("expected an octal mode in quotes, from \"0000\" to \"0777\"")?.into())
         }
-        Shape::Integer => Ok((value.whole()?.into(), Value::Number(value.number()?))),
-        Shape::Boolean => Ok((value.truth()?.into(), value.truth()?.into())),
+        Shape::Integer => Ok((value.integer()?.into(), Value::Number(value.number()?))),
+        Shape::Boolean => Ok((value.boolean()?.into(), value.boolean()?.into())),
         Shape::IntOrString => {
             let text = value.text()?;
             as_text(text.parse::<i32>().map_or_else(|_| Json::from(&*text), Json::from))
@@ -65,14 +65,14 @@ pub(crate) fn verbatim(value: &Value, expected: Option<Type>, path: &str) -> Res
         (_, Shape::Record | Shape::Map) => return Err(failed(value.expected("a map"))),
         (_, Shape::List) => return Err(failed(value.expected("a list"))),
         (_, Shape::Text | Shape::Quantity | Shape::Bytes) => (*value.text().map_err(failed)?).into(),
-        (_, Shape::Integer) => value.whole().map_err(failed)?.into(),
-        (_, Shape::Boolean) | (Value::Bool(_), Shape::Any) => value.truth().map_err(failed)?.into(),
+        (_, Shape::Integer) => value.integer().map_err(failed)?.into(),
+        (_, Shape::Boolean) | (Value::Bool(_), Shape::Any) => value.boolean().map_err(failed)?.into(),
         (Value::Text(text), Shape::IntOrString) => text.parse::<i32>().map_or_else(|_| (**text).into(), Json::from),
         (Value::Text(text), Shape::Any) => (**text).into(),
-        (_, Shape::IntOrString) => value.whole().map_err(failed)?.into(),
+        (_, Shape::IntOrString) => value.integer().map_err(failed)?.into(),
         _ => {
             let number = value.number().map_err(failed)?;
-            number.whole().map_or_else(|| number.float().into(), Json::from)
+            number.integer().map_or_else(|| number.float().into(), Json::from)
         }
     })
 }

@@ -1,7 +1,7 @@
 //! Reads an expression as the name of something, without evaluating it.
 
 use super::native;
-use super::tree::{Expression, Node, Step};
+use super::tree::{Accessor, Expression, Node};
 use crate::error::Result;
 use crate::value::Value;
 
@@ -16,15 +16,17 @@ impl Expression {
         match &*self.node {
             Node::Name(name) => Some(name.clone()),
             Node::Call { name, .. } => Some(format!("{name}()")),
-            Node::Traversal(root, steps) => steps.iter().try_fold(root.address()?, |address, step| match step {
-                Step::Attribute(name) => Some(format!("{address}.{name}")),
-                Step::LegacyIndex(index) => Some(format!("{address}[{index}]")),
-                Step::Index(key) => match &*key.node {
-                    Node::Literal(key) => Some(address + &subscript(key)),
-                    _ => None,
-                },
-                Step::Splat | Step::LegacySplat => None,
-            }),
+            Node::Traversal(root, accessors) => {
+                accessors.iter().try_fold(root.address()?, |address, accessor| match accessor {
+                    Accessor::Attribute(name) => Some(format!("{address}.{name}")),
+                    Accessor::LegacyIndex(index) => Some(format!("{address}[{index}]")),
+                    Accessor::Index(key) => match &*key.node {
+                        Node::Literal(key) => Some(address + &subscript(key)),
+                        _ => None,
+                    },
+                    Accessor::Splat | Accessor::LegacySplat => None,
+                })
+            }
             _ => None,
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::lines::Lines;
+use super::lines::LineIndex;
 use super::native;
 use super::tree::{Block, Body, Expression, Node};
 use crate::error::{Error, Place, Result};
@@ -20,14 +20,14 @@ pub(crate) fn parse(text: &str, start: &Place, has_templates: bool) -> Result<Ex
     // Unlike raw values, this pass limits the depth.
     serde_json::from_str::<serde_json::Value>(text).map_err(|error| syntax_error(start, &error))?;
     let raw = serde_json::from_str(text).map_err(|error| syntax_error(start, &error))?;
-    lower(&Lines::new(text, start), raw, has_templates)
+    to_expression(&LineIndex::new(text, start), raw, has_templates)
 }
 
 fn syntax_error(start: &Place, error: &serde_json::Error) -> Error {
     Place { line: start.line + error.line().saturating_sub(1), ..start.clone() }.error(format!("invalid JSON: {error}"))
 }
 
-fn lower(lines: &Lines, raw: &RawValue, has_templates: bool) -> Result<Expression> {
+fn to_expression(lines: &LineIndex, raw: &RawValue, has_templates: bool) -> Result<Expression> {
     let offset = |raw: &RawValue| raw.get().as_ptr().addr() - lines.text.as_ptr().addr();
     let (written, at) = (raw.get(), lines.place(offset(raw)));
     let invalid = |error| syntax_error(&at, &error);
@@ -39,14 +39,14 @@ fn lower(lines: &Lines, raw: &RawValue, has_templates: bool) -> Result<Expressio
         Some(b'"') => return string(&serde_json::from_str::<String>(written).map_err(invalid)?, &at),
         Some(b'[') => {
             let items: Vec<&RawValue> = serde_json::from_str(written).map_err(invalid)?;
-            Node::Tuple(items.into_iter().map(|item| lower(lines, item, has_templates)).collect::<Result<_>>()?)
+            Node::Tuple(items.into_iter().map(|item| to_expression(lines, item, has_templates)).collect::<Result<_>>()?)
         }
         Some(b'{') => {
             let entries: BTreeMap<String, &RawValue> = serde_json::from_str(written).map_err(invalid)?;
             let mut entries = Vec::from_iter(entries);
             entries.sort_by_key(|(_, member)| offset(member));
             let entry = |(key, member): (String, &RawValue)| {
-                Ok((string(&key, &at)?, lower(lines, member, has_templates && key != "//")?))
+                Ok((string(&key, &at)?, to_expression(lines, member, has_templates && key != "//")?))
             };
             Node::Object(entries.into_iter().map(entry).collect::<Result<_>>()?)
         }

@@ -8,7 +8,7 @@ enum Inside {
 }
 
 /// `text` with spaces for the line breaks and comments directly inside `for` expressions. No offset moves.
-pub(super) fn joined(text: &str) -> String {
+pub(super) fn join_for_expressions(text: &str) -> String {
     let (mut joined, mut open, mut rest) = (String::new(), Vec::new(), text);
     while let Some(next) = rest.chars().next() {
         let (inside, mut length, mut is_blank) = (open.last().copied(), next.len_utf8(), false);

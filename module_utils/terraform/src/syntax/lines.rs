@@ -3,13 +3,13 @@
 use crate::error::Place;
 
 /// Finds the line of an offset in a text that begins at a known place.
-pub(super) struct Lines<'a> {
+pub(super) struct LineIndex<'a> {
     pub text: &'a str,
     pub start: &'a Place,
     breaks: Vec<usize>,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> LineIndex<'a> {
     pub fn new(text: &'a str, start: &'a Place) -> Self {
         Self { text, start, breaks: text.match_indices('\n').map(|(offset, _)| offset).collect() }
     }

@@ -10,4 +10,4 @@ mod template;
 mod tree;
 
 pub(crate) use self::address::subscript;
-pub(crate) use self::tree::{Block, Body, Comprehension, Expression, Loop, Node, Part, Step};
+pub(crate) use self::tree::{Accessor, Block, Body, Comprehension, Expression, Loop, Node, TemplatePart};

@@ -5,35 +5,35 @@ use hcl_edit::structure::{self, Structure};
 use hcl_edit::{Span, parser};
 
 use super::line_breaks;
-use super::lines::Lines;
-use super::template::{self, Form};
-use super::tree::{Block, Body, Comprehension, Expression, Loop, Node, Step};
+use super::lines::LineIndex;
+use super::template::{self, TemplateForm};
+use super::tree::{Accessor, Block, Body, Comprehension, Expression, Loop, Node};
 use crate::error::{Error, Place, Result};
 use crate::number::Number;
 use crate::value::Value;
 
 pub(super) fn body(text: &str, start: &Place) -> Result<Body> {
-    let lines = Lines::new(text, start);
-    let parsed = parser::parse_body(text).or_else(|_| parser::parse_body(&line_breaks::joined(text)));
+    let lines = LineIndex::new(text, start);
+    let parsed = parser::parse_body(text).or_else(|_| parser::parse_body(&line_breaks::join_for_expressions(text)));
     lines.body(&parsed.map_err(|error| lines.syntax_error(&error))?)
 }
 
 pub(crate) fn expression(text: &str, start: &Place) -> Result<Expression> {
-    let lines = Lines::new(text.trim(), start);
+    let lines = LineIndex::new(text.trim(), start);
     lines.expression(&parser::parse_expr(lines.text).map_err(|error| lines.syntax_error(&error))?, start)
 }
 
 /// A template that is not in quotes: a file, or a string of the JSON syntax.
 pub(crate) fn bare_template(text: &str, start: &Place) -> Result<Expression> {
-    Ok(Expression::new(start, unquoted_template(text, start, Form::Lines)?))
+    Ok(Expression::new(start, unquoted_template(text, start, TemplateForm::Lines)?))
 }
 
-fn unquoted_template(text: &str, start: &Place, form: Form) -> Result<Node> {
-    let lines = Lines::new(text, start);
-    template::lower(&lines, &parser::parse_template(text).map_err(|error| lines.syntax_error(&error))?, start, form)
+fn unquoted_template(text: &str, start: &Place, form: TemplateForm) -> Result<Node> {
+    let lines = LineIndex::new(text, start);
+    template::to_node(&lines, &parser::parse_template(text).map_err(|error| lines.syntax_error(&error))?, start, form)
 }
 
-impl Lines<'_> {
+impl LineIndex<'_> {
     /// The parser's own rendering quotes the line, which may hold a secret.
     fn syntax_error(&self, error: &parser::Error) -> Error {
         self.place(error.location().offset()).error(format!("syntax error: {}", error.message()))
@@ -64,7 +64,7 @@ impl Lines<'_> {
 
     pub(super) fn expression(&self, parsed: &Hcl, parent: &Place) -> Result<Expression> {
         let at = self.place_of(parsed, parent);
-        let lower = |inner: &Hcl| self.expression(inner, &at);
+        let convert = |inner: &Hcl| self.expression(inner, &at);
         let node = match parsed {
             Hcl::Null(_) => Node::Literal(Value::Null),
             Hcl::Bool(truth) => Node::Literal(Value::Bool(*truth.value())),
@@ -76,60 +76,60 @@ impl Lines<'_> {
                     Number::parse(&written).ok_or_else(|| at.error("the number is out of range"))?,
                 ))
             }
-            Hcl::Array(items) => Node::Tuple(items.iter().map(lower).collect::<Result<_>>()?),
+            Hcl::Array(items) => Node::Tuple(items.iter().map(convert).collect::<Result<_>>()?),
             Hcl::Object(entries) => {
                 let key = |key: &ObjectKey| match key {
                     ObjectKey::Ident(name) => Ok(Expression::new(&at, Node::Literal(name.as_str().into()))),
                     ObjectKey::Expression(Hcl::Null(_)) => Ok(Expression::new(&at, Node::Literal("null".into()))),
-                    ObjectKey::Expression(computed) => lower(computed),
+                    ObjectKey::Expression(computed) => convert(computed),
                 };
                 Node::Object(
-                    entries.iter().map(|(name, it)| Ok((key(name)?, lower(it.expr())?))).collect::<Result<_>>()?,
+                    entries.iter().map(|(name, it)| Ok((key(name)?, convert(it.expr())?))).collect::<Result<_>>()?,
                 )
             }
-            Hcl::StringTemplate(quoted) => template::lower(self, quoted, &at, Form::Quoted)?,
+            Hcl::StringTemplate(quoted) => template::to_node(self, quoted, &at, TemplateForm::Quoted)?,
             Hcl::HeredocTemplate(heredoc) => {
                 // hcl-edit removes indentation before `~` has had its effect, and Terraform after, so start again.
                 let written = heredoc.span().and_then(|span| self.text.get(span)).unwrap_or_default();
                 let (opening, rest) = written.split_once('\n').ok_or_else(|| at.error("the heredoc has no end"))?;
                 let content = &rest[..rest.rfind('\n').map_or(0, |end| end + 1)];
-                let form = if opening.starts_with("<<-") { Form::Indented } else { Form::Lines };
+                let form = if opening.starts_with("<<-") { TemplateForm::Indented } else { TemplateForm::Lines };
                 unquoted_template(content, &Place { line: at.line + 1, ..at.clone() }, form)?
             }
-            Hcl::Parenthesis(inner) => return lower(inner.inner()),
+            Hcl::Parenthesis(inner) => return convert(inner.inner()),
             Hcl::Variable(name) => Node::Name(name.as_str().into()),
             Hcl::Conditional(it) => {
-                Node::Conditional(lower(&it.cond_expr)?, lower(&it.true_expr)?, lower(&it.false_expr)?)
+                Node::Conditional(convert(&it.cond_expr)?, convert(&it.true_expr)?, convert(&it.false_expr)?)
             }
             Hcl::FuncCall(call) => {
                 let names: Vec<_> = call.name.namespace.iter().chain([&call.name.name]).map(|it| it.as_str()).collect();
-                let arguments = call.args.iter().map(lower).collect::<Result<_>>()?;
+                let arguments = call.args.iter().map(convert).collect::<Result<_>>()?;
                 Node::Call { name: names.join("::"), arguments, expands_last: call.args.expand_final() }
             }
             Hcl::Traversal(traversal) => {
-                let steps = traversal.operators.iter().map(|operator| {
+                let accessors = traversal.operators.iter().map(|operator| {
                     Ok(match operator.value() {
-                        TraversalOperator::AttrSplat(_) => Step::LegacySplat,
-                        TraversalOperator::FullSplat(_) => Step::Splat,
-                        TraversalOperator::GetAttr(name) => Step::Attribute(name.as_str().into()),
-                        TraversalOperator::Index(key) => Step::Index(lower(key)?),
-                        TraversalOperator::LegacyIndex(index) => Step::LegacyIndex(*index.value() as usize),
+                        TraversalOperator::AttrSplat(_) => Accessor::LegacySplat,
+                        TraversalOperator::FullSplat(_) => Accessor::Splat,
+                        TraversalOperator::GetAttr(name) => Accessor::Attribute(name.as_str().into()),
+                        TraversalOperator::Index(key) => Accessor::Index(convert(key)?),
+                        TraversalOperator::LegacyIndex(index) => Accessor::LegacyIndex(*index.value() as usize),
                     })
                 });
-                Node::Traversal(lower(&traversal.expr)?, steps.collect::<Result<_>>()?)
+                Node::Traversal(convert(&traversal.expr)?, accessors.collect::<Result<_>>()?)
             }
-            Hcl::UnaryOp(it) => Node::Unary(*it.operator.value(), lower(&it.expr)?),
-            Hcl::BinaryOp(it) => Node::Binary(lower(&it.lhs_expr)?, *it.operator.value(), lower(&it.rhs_expr)?),
+            Hcl::UnaryOp(it) => Node::Unary(*it.operator.value(), convert(&it.expr)?),
+            Hcl::BinaryOp(it) => Node::Binary(convert(&it.lhs_expr)?, *it.operator.value(), convert(&it.rhs_expr)?),
             Hcl::ForExpr(it) => Node::For(Comprehension {
                 over: Loop {
                     key_name: it.intro.key_var.as_ref().map(|name| name.as_str().into()),
                     value_name: it.intro.value_var.as_str().into(),
-                    collection: lower(&it.intro.collection_expr)?,
+                    collection: convert(&it.intro.collection_expr)?,
                 },
-                key: it.key_expr.as_ref().map(lower).transpose()?,
-                value: lower(&it.value_expr)?,
+                key: it.key_expr.as_ref().map(convert).transpose()?,
+                value: convert(&it.value_expr)?,
                 groups: it.grouping,
-                condition: it.cond.as_ref().map(|condition| lower(&condition.expr)).transpose()?,
+                condition: it.cond.as_ref().map(|condition| convert(&condition.expr)).transpose()?,
             }),
         };
         Ok(Expression::new(&at, node))

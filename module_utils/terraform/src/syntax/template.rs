@@ -2,12 +2,12 @@
 
 use hcl_edit::template::{Directive, Element, Strip, Template};
 
-use super::lines::Lines;
-use super::tree::{Expression, Loop, Node, Part};
+use super::lines::LineIndex;
+use super::tree::{Expression, Loop, Node, TemplatePart};
 use crate::error::{Place, Result};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Form {
+pub(super) enum TemplateForm {
     Quoted,
     /// A file or a heredoc, where `~` reaches no further than one line.
     Lines,
@@ -23,33 +23,33 @@ enum Token {
     End,
 }
 
-pub(super) fn lower(lines: &Lines, template: &Template, at: &Place, form: Form) -> Result<Node> {
-    let mut flat = Flat { lines, at, form, tokens: Vec::new(), strips_next: false };
-    flat.add(template)?;
-    if form == Form::Indented {
-        dedent(&mut flat.tokens);
+pub(super) fn to_node(lines: &LineIndex, template: &Template, at: &Place, form: TemplateForm) -> Result<Node> {
+    let mut tokenizer = Tokenizer { lines, at, form, tokens: Vec::new(), strips_next: false };
+    tokenizer.add(template)?;
+    if form == TemplateForm::Indented {
+        dedent(&mut tokenizer.tokens);
     }
-    let parts = nest(&mut flat.tokens.into_iter());
+    let parts = nest(&mut tokenizer.tokens.into_iter());
     Ok(match parts.as_slice() {
-        [Part::Text(text)] => Node::Literal(text.as_str().into()),
+        [TemplatePart::Text(text)] => Node::Literal(text.as_str().into()),
         _ => Node::Template(parts),
     })
 }
 
-struct Flat<'a> {
-    lines: &'a Lines<'a>,
+struct Tokenizer<'a> {
+    lines: &'a LineIndex<'a>,
     at: &'a Place,
-    form: Form,
+    form: TemplateForm,
     tokens: Vec<Token>,
     strips_next: bool,
 }
 
-impl Flat<'_> {
+impl Tokenizer<'_> {
     fn add(&mut self, template: &Template) -> Result<()> {
         let (lines, at) = (self.lines, self.at);
         for element in template {
             match element {
-                Element::Literal(text) if self.form == Form::Quoted => self.text(text),
+                Element::Literal(text) if self.form == TemplateForm::Quoted => self.text(text),
                 Element::Literal(text) => text.split_inclusive('\n').for_each(|line| self.text(line)),
                 Element::Interpolation(it) => self.mark(Token::Value(lines.expression(&it.expr, at)?), it.strip),
                 Element::Directive(directive) => match &**directive {
@@ -116,16 +116,16 @@ fn dedent(tokens: &mut [Token]) {
     indented.into_iter().for_each(|text| *text = text.chars().skip(least).collect());
 }
 
-fn nest(tokens: &mut impl Iterator<Item = Token>) -> Vec<Part> {
+fn nest(tokens: &mut impl Iterator<Item = Token>) -> Vec<TemplatePart> {
     let mut parts = Vec::new();
     loop {
         match (tokens.next(), parts.last_mut()) {
             (None | Some(Token::End), _) => return parts,
-            (Some(Token::Text(text)), Some(Part::Text(before))) => before.push_str(&text),
-            (Some(Token::Text(text)), _) => parts.push(Part::Text(text)),
-            (Some(Token::Value(value)), _) => parts.push(Part::Value(value)),
-            (Some(Token::If(condition)), _) => parts.push(Part::If(condition, nest(tokens), nest(tokens))),
-            (Some(Token::For(over)), _) => parts.push(Part::For(over, nest(tokens))),
+            (Some(Token::Text(text)), Some(TemplatePart::Text(before))) => before.push_str(&text),
+            (Some(Token::Text(text)), _) => parts.push(TemplatePart::Text(text)),
+            (Some(Token::Value(value)), _) => parts.push(TemplatePart::Value(value)),
+            (Some(Token::If(condition)), _) => parts.push(TemplatePart::If(condition, nest(tokens), nest(tokens))),
+            (Some(Token::For(over)), _) => parts.push(TemplatePart::For(over, nest(tokens))),
         }
     }
 }

@@ -18,9 +18,9 @@ pub(crate) enum Node {
     Literal(Value),
     Tuple(Vec<Expression>),
     Object(Vec<(Expression, Expression)>),
-    Template(Vec<Part>),
+    Template(Vec<TemplatePart>),
     Name(String),
-    Traversal(Expression, Vec<Step>),
+    Traversal(Expression, Vec<Accessor>),
     Call { name: String, arguments: Vec<Expression>, expands_last: bool },
     Unary(UnaryOperator, Expression),
     Binary(Expression, BinaryOperator, Expression),
@@ -29,14 +29,14 @@ pub(crate) enum Node {
 }
 
 #[derive(Debug)]
-pub(crate) enum Step {
+pub(crate) enum Accessor {
     Attribute(String),
     Index(Expression),
     /// `.0`
     LegacyIndex(usize),
-    /// `[*]`, which applies all the later steps to each element.
+    /// `[*]`, which applies all the later accessors to each element.
     Splat,
-    /// `.*`, which applies only the dotted steps that follow it.
+    /// `.*`, which applies only the dotted accessors that follow it.
     LegacySplat,
 }
 
@@ -57,11 +57,11 @@ pub(crate) struct Comprehension {
 }
 
 #[derive(Debug)]
-pub(crate) enum Part {
+pub(crate) enum TemplatePart {
     Text(String),
     Value(Expression),
-    If(Expression, Vec<Part>, Vec<Part>),
-    For(Loop, Vec<Part>),
+    If(Expression, Vec<TemplatePart>, Vec<TemplatePart>),
+    For(Loop, Vec<TemplatePart>),
 }
 
 #[derive(Clone, Debug, Default)]
