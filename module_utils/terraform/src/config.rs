@@ -32,17 +32,11 @@ impl Config {
     pub fn of_folder(files: &Files, folder: &str) -> Result<Self> {
         let at = Place::without_line(&files.shown(folder));
         let names = files.list(folder, 1).map_err(|cause| at.error(cause))?;
-        let is_read = |name: &&String| {
-            let stem = name.strip_suffix(".json").unwrap_or(name);
-            // OpenTofu reads x.tofu in place of x.tf.
-            let shadowed = |base| names.binary_search(&format!("{base}.tofu{}", &name[stem.len()..])).is_ok();
-            !name.starts_with('.')
-                && (stem.ends_with(".tofu") || stem.strip_suffix(".tf").is_some_and(|it| !shadowed(it)))
-        };
-        let mut names: Vec<_> = names.iter().filter(is_read).collect();
+        let mut names: Vec<_> = names.iter().filter(|name| is_configuration(name, &names)).collect();
         if names.is_empty() {
             return Err(at.error("the folder holds no .tf or .tf.json file"));
         }
+        // Terraform applies override files after all the others. The sort is stable, so each group stays in name order.
         names.sort_by_key(|name| is_override(name));
         let mut config = Self::default();
         for name in names {
@@ -58,18 +52,11 @@ impl Config {
     }
 
     fn add(&mut self, body: &Body, overrides: bool) -> Result<()> {
-        let known = || DECLARING_BLOCKS.iter().map(|(name, ..)| *name).chain(OTHER_BLOCKS.iter().copied());
-        let attributes = body.attributes.iter().map(|(name, it)| (name, &it.at, body.is_json));
-        for (name, at, is_block) in attributes.chain(body.blocks.iter().map(|block| (&block.name, &block.at, true))) {
-            if !is_block || !known().any(|it| it == name) {
-                return Err(at.error(format!("{name} is not expected here{}", did_you_mean(name, known()))));
-            }
-        }
+        check_top_level(body)?;
         for (name, labels, prefix) in DECLARING_BLOCKS {
             for block in body.blocks_named(name, *labels)? {
-                let alias = block.body.attribute("alias").filter(|_| *name == "provider");
-                let alias = alias.and_then(|it| it.literal_text()).map(|it| format!(".{it}")).unwrap_or_default();
-                self.declare(format!("{prefix}{}{alias}", block.labels.join(".")), block, overrides)?;
+                let address = format!("{prefix}{}{}", block.labels.join("."), alias_suffix(&block));
+                self.declare(address, block, overrides)?;
             }
         }
         for locals in body.blocks_named("locals", 0)? {
@@ -83,26 +70,20 @@ impl Config {
     }
 
     fn declare(&mut self, address: String, block: Block, overrides: bool) -> Result<()> {
-        match (self.positions.get(&address).map(|position| &mut self.declarations[*position].1), overrides) {
-            (Some(first), false) => return Err(block.at.error(format!("{address} is also declared at {}", first.at))),
-            (Some(first), true) => {
-                let (body, new) = (Rc::make_mut(&mut first.body), &block.body);
-                let replaced =
-                    |name: &str| new.attribute(name).is_some() || new.blocks.iter().any(|it| block_type(it) == name);
-                body.attributes.retain(|(name, _)| !replaced(name));
-                body.blocks.retain(|it| !replaced(block_type(it)));
-                body.attributes.extend(new.attributes.iter().cloned());
-                body.blocks.extend(new.blocks.iter().cloned());
-                body.is_json |= new.is_json;
+        if let Some(position) = self.positions.get(&address) {
+            let first = &mut self.declarations[*position].1;
+            if !overrides {
+                return Err(block.at.error(format!("{address} is also declared at {}", first.at)));
             }
-            (None, true) if block.name != "provider" => {
-                return Err(block.at.error(format!("there is no {address} to override")));
-            }
-            (None, _) => {
-                self.positions.insert(address.clone(), self.declarations.len());
-                self.declarations.push((address, block));
-            }
+            apply_override(Rc::make_mut(&mut first.body), &block.body);
+            return Ok(());
         }
+        // A provider can be used without a block, so an override may be its first.
+        if overrides && block.name != "provider" {
+            return Err(block.at.error(format!("there is no {address} to override")));
+        }
+        self.positions.insert(address.clone(), self.declarations.len());
+        self.declarations.push((address, block));
         Ok(())
     }
 
@@ -128,9 +109,53 @@ impl Config {
     }
 }
 
+fn check_top_level(body: &Body) -> Result<()> {
+    let known = || DECLARING_BLOCKS.iter().map(|(name, ..)| *name).chain(OTHER_BLOCKS.iter().copied());
+    // Only blocks belong here, but JSON writes those as attributes.
+    let attributes = body.attributes.iter().map(|(name, it)| (name, &it.at, body.is_json));
+    for (name, at, is_block) in attributes.chain(body.blocks.iter().map(|block| (&block.name, &block.at, true))) {
+        if !is_block || !known().any(|it| it == name) {
+            return Err(at.error(format!("{name} is not expected here{}", did_you_mean(name, known()))));
+        }
+    }
+    Ok(())
+}
+
+/// `.ALIAS` for a provider that has one, and otherwise nothing.
+fn alias_suffix(block: &Block) -> String {
+    match block.body.attribute("alias").and_then(|it| it.literal_text()) {
+        Some(alias) if block.name == "provider" => format!(".{alias}"),
+        _ => String::new(),
+    }
+}
+
+/// An attribute replaces the one of its name, and a nested block all those of its type.
+fn apply_override(body: &mut Body, new: &Body) {
+    let replaced = |name: &str| new.attribute(name).is_some() || new.blocks.iter().any(|it| block_type(it) == name);
+    body.attributes.retain(|(name, _)| !replaced(name));
+    body.blocks.retain(|it| !replaced(block_type(it)));
+    body.attributes.extend(new.attributes.iter().cloned());
+    body.blocks.extend(new.blocks.iter().cloned());
+    body.is_json |= new.is_json;
+}
+
 /// The type of block that `block` is or generates.
 fn block_type(block: &Block) -> &str {
-    block.labels.first().filter(|_| block.name == "dynamic").unwrap_or(&block.name)
+    match block.labels.first() {
+        Some(label) if block.name == "dynamic" => label,
+        _ => &block.name,
+    }
+}
+
+/// Whether the file `name` is read, given the sorted names of all the files in its folder.
+fn is_configuration(name: &str, folder: &[String]) -> bool {
+    if name.starts_with('.') {
+        return false;
+    }
+    let stem = name.strip_suffix(".json").unwrap_or(name);
+    let Some(base) = stem.strip_suffix(".tf") else { return stem.ends_with(".tofu") };
+    // OpenTofu reads x.tofu in place of x.tf.
+    folder.binary_search(&format!("{base}.tofu{}", &name[stem.len()..])).is_err()
 }
 
 fn is_override(name: &str) -> bool {

@@ -46,9 +46,11 @@ impl Files<'_> {
 
     /// The error leaves out the path, which may have been computed from a secret.
     pub fn read(&self, path: &str) -> Result<Vec<u8>, String> {
+        // A pipe or a device could block for ever.
+        if !self.is_file(path) {
+            return Err("there is no such file".into());
+        }
         match self {
-            // A pipe or a device could block for ever.
-            _ if !self.is_file(path) => Err("there is no such file".into()),
             Self::Disk(_) => manifest::read_file(&self.locate(path)).map_err(|error| error.root_cause().to_string()),
             Self::Text { text, .. } => Ok(text.as_bytes().into()),
         }
@@ -72,7 +74,8 @@ impl Files<'_> {
                 seen += 1;
                 if seen > MOST_ENTRIES {
                     return Err(format!("the folder holds more than {MOST_ENTRIES} entries"));
-                } else if entry.path().is_file() {
+                }
+                if entry.path().is_file() {
                     found.push(relative.to_string_lossy().into_owned());
                 } else if depth > 1 && entry.path().is_dir() {
                     pending.push((relative, depth - 1));

@@ -44,7 +44,10 @@ pub fn convert_text(name: &str, text: &str, inputs: &Inputs) -> Result<Conversio
 
 fn run(files: &Files, only_file: Option<&str>, inputs: &Inputs) -> Result<Conversion, Error> {
     with_stack(|| {
-        let config = only_file.map_or_else(|| Config::of_folder(files, "."), |name| Config::of_file(files, name))?;
+        let config = match only_file {
+            Some(name) => Config::of_file(files, name)?,
+            None => Config::of_folder(files, ".")?,
+        };
         Evaluator::new(files, inputs, config)?.convert()
     })
 }

@@ -55,7 +55,7 @@ impl Number {
     }
 
     pub fn integer(&self) -> Option<i64> {
-        self.0.is_integer().then(|| self.0.numer().to_i64()).flatten()
+        if self.0.is_integer() { self.0.numer().to_i64() } else { None }
     }
 
     pub fn float(&self) -> f64 {
@@ -71,6 +71,7 @@ impl Number {
     }
 }
 
+/// The fraction times two to the power of `shift`.
 fn shifted(numerator: &BigInt, denominator: &BigInt, shift: i64) -> (BigInt, BigInt) {
     (numerator << shift.max(0), denominator << (-shift).max(0))
 }
@@ -86,6 +87,7 @@ fn divide(numerator: &BigInt, denominator: &BigInt) -> BigInt {
 fn nearest_float(numerator: &BigInt, denominator: &BigInt) -> (BigInt, i64) {
     let mut shift = PRECISION - (numerator.bits() as i64 - denominator.bits() as i64);
     let (top, bottom) = shifted(numerator, denominator, shift);
+    // The estimate from the bit lengths can be one bit off.
     shift -= (top / bottom).bits() as i64 - PRECISION;
     let (top, bottom) = shifted(numerator, denominator, shift);
     (divide(&top, &bottom), shift)
@@ -107,11 +109,12 @@ impl fmt::Display for Number {
         let reads_back = |places: &usize| {
             let scale = BigInt::from(10).pow(*places as u32);
             let digits = divide(&(numerator * &scale), denominator);
-            !digits.is_zero() && {
-                let (mantissa, shift) = nearest_float(&digits, &scale);
-                let (top, bottom) = shifted(numerator, denominator, shift);
-                mantissa * bottom == top
+            if digits.is_zero() {
+                return false;
             }
+            let (mantissa, shift) = nearest_float(&digits, &scale);
+            let (top, bottom) = shifted(numerator, denominator, shift);
+            mantissa * bottom == top
         };
         let candidates: Vec<usize> = (1..PRECISION as usize).collect();
         formatter.write_str(&self.fixed(1 + candidates.partition_point(|places| !reads_back(places))))

@@ -20,9 +20,11 @@ pub(crate) fn clean(path: &str) -> String {
             _ => kept.push(segment),
         }
     }
-    match (is_absolute, kept.is_empty()) {
-        (true, _) => format!("/{}", kept.join("/")),
-        (false, true) => ".".into(),
-        (false, false) => kept.join("/"),
+    if is_absolute {
+        format!("/{}", kept.join("/"))
+    } else if kept.is_empty() {
+        ".".into()
+    } else {
+        kept.join("/")
     }
 }

@@ -72,24 +72,38 @@ impl ValueType {
             let column = |index| Self::unify(rows.iter().map(|row| row[index]).collect());
             (0..rows[0].len()).map(column).collect::<Option<Vec<_>>>()
         };
-        match first {
-            Self::Number if all(&|it| matches!(it, Self::Number)) => Some(Self::Number),
-            Self::Bool if all(&|it| matches!(it, Self::Bool)) => Some(Self::Bool),
-            _ if all(&Self::is_primitive) => types.iter().any(|it| matches!(it, Self::Text)).then_some(Self::Text),
-            Self::Tuple(items) if all(&|it| matches!(it, Self::Tuple(others) if others.len() == items.len())) => {
-                columns().map(Self::Tuple)
-            }
-            Self::Object(fields)
-                if all(&|it| matches!(it, Self::Object(others) if others.keys().eq(fields.keys()))) =>
-            {
-                let unified = columns()?.into_iter().map(|of| AttributeType { of, default: None });
-                Some(Self::Object(fields.keys().cloned().zip(unified).collect()))
-            }
-            _ if all(&|it| matches!(it, Self::Object(_) | Self::Map(_))) => member().map(Self::Map),
-            _ if all(&|it| matches!(it, Self::Tuple(_))) => member().map(Self::List),
-            _ if all(&|it| matches!(it, Self::Tuple(_) | Self::Set(_))) => member().map(Self::Set),
-            _ if all(&|it| matches!(it, Self::Tuple(_) | Self::Set(_) | Self::List(_))) => member().map(Self::List),
-            _ => None,
+        if all(&|it| matches!(it, Self::Number)) {
+            return Some(Self::Number);
+        }
+        if all(&|it| matches!(it, Self::Bool)) {
+            return Some(Self::Bool);
+        }
+        if all(&Self::is_primitive) {
+            // A number and a bool each convert to a string, but not to each other.
+            return types.iter().any(|it| matches!(it, Self::Text)).then_some(Self::Text);
+        }
+        if let Self::Tuple(items) = first
+            && all(&|it| matches!(it, Self::Tuple(others) if others.len() == items.len()))
+        {
+            return columns().map(Self::Tuple);
+        }
+        if let Self::Object(fields) = first
+            && all(&|it| matches!(it, Self::Object(others) if others.keys().eq(fields.keys())))
+        {
+            let unified = columns()?.into_iter().map(|of| AttributeType { of, default: None });
+            return Some(Self::Object(fields.keys().cloned().zip(unified).collect()));
+        }
+        // The shapes differ, so all the members must share one type.
+        if all(&|it| matches!(it, Self::Object(_) | Self::Map(_))) {
+            member().map(Self::Map)
+        } else if all(&|it| matches!(it, Self::Tuple(_))) {
+            member().map(Self::List)
+        } else if all(&|it| matches!(it, Self::Tuple(_) | Self::Set(_))) {
+            member().map(Self::Set)
+        } else if all(&|it| matches!(it, Self::Tuple(_) | Self::Set(_) | Self::List(_))) {
+            member().map(Self::List)
+        } else {
+            None
         }
     }
 
@@ -109,6 +123,7 @@ impl ValueType {
             (Self::Bool, _) => Value::Bool(value.boolean()?),
             (Self::List(item), _) => Value::list(item.convert_all(value.items()?)?),
             (Self::Set(item), _) => Value::sequence(SequenceKind::Set, item.convert_all(value.items()?)?),
+            // A block has more attributes than its entries, and converting it would lose them.
             (Self::Map(_) | Self::Object(_), _) if value.block().is_some() => value.clone(),
             (Self::Map(member), _) => {
                 let entries = value.entries()?;

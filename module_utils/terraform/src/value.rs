@@ -61,6 +61,7 @@ pub(crate) enum MappingKind {
 pub(crate) struct BlockInfo {
     pub address: String,
     pub schema: Option<schema::Type<'static>>,
+    /// The names of the attributes that are sensitive.
     pub sensitive: BTreeSet<String>,
 }
 
@@ -75,6 +76,7 @@ pub(crate) struct Unknown {
 }
 
 impl Unknown {
+    /// The unknown result of computing with this value.
     pub fn derived(&self) -> Value {
         Value::Unknown(Self { is_direct: false, ..self.clone() }.into())
     }
@@ -101,13 +103,15 @@ pub(crate) struct Summary {
 
 impl Summary {
     fn of<'a>(members: impl Iterator<Item = &'a Value>) -> Self {
-        members.map(Value::summary).fold(Self { size: NODE_SIZE, depth: 1, ..Self::default() }, |all, one| Self {
-            size: all.size.saturating_add(one.size),
-            depth: all.depth.max(one.depth + 1),
-            has_unknown: all.has_unknown || one.has_unknown,
-            has_block: all.has_block || one.has_block,
-            has_sensitive: all.has_sensitive || one.has_sensitive,
-        })
+        let mut all = Self { size: NODE_SIZE, depth: 1, ..Self::default() };
+        for member in members.map(Value::summary) {
+            all.size = all.size.saturating_add(member.size);
+            all.depth = all.depth.max(member.depth + 1);
+            all.has_unknown |= member.has_unknown;
+            all.has_block |= member.has_block;
+            all.has_sensitive |= member.has_sensitive;
+        }
+        all
     }
 }
 
@@ -182,10 +186,12 @@ impl Value {
     }
 
     pub fn first_unknown(&self) -> Option<&Unknown> {
+        if !self.summary().has_unknown {
+            return None;
+        }
         match self {
             Self::Unknown(unknown) => Some(unknown),
-            _ if self.summary().has_unknown => self.members().find_map(Self::first_unknown),
-            _ => None,
+            _ => self.members().find_map(Self::first_unknown),
         }
     }
 
@@ -195,7 +201,10 @@ impl Value {
     }
 
     pub fn first_block(&self) -> Option<&BlockInfo> {
-        self.summary().has_block.then(|| self.block().or_else(|| self.members().find_map(Self::first_block))).flatten()
+        if !self.summary().has_block {
+            return None;
+        }
+        self.block().or_else(|| self.members().find_map(Self::first_block))
     }
 
     pub fn is_null(&self) -> bool {
@@ -210,6 +219,7 @@ impl Value {
         matches!(self, Self::Mapping(mapping) if matches!(mapping.kind, MappingKind::Map))
     }
 
+    /// The cause for a value of the wrong type. It names the type alone, since the value may be a secret.
     pub fn expected(&self, wanted: &str) -> String {
         let found = match self {
             Self::Null => "null",
@@ -224,6 +234,7 @@ impl Value {
         format!("expected {wanted}, found {found}")
     }
 
+    /// This and the readers below convert between strings, numbers and bools, and fail with a cause.
     pub fn text(&self) -> Result<Rc<str>, String> {
         match self {
             Self::Text(text) => Ok(text.clone()),
@@ -282,12 +293,14 @@ impl Value {
 
     /// Terraform's `==`, under which a list never equals a tuple, nor a map an object.
     pub fn equals(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Sequence(one), Self::Sequence(two)) if one.kind != two.kind => false,
-            _ if self.summary().size != other.summary().size => false,
-            _ if self.is_map() != other.is_map() || self.order(other).is_ne() => false,
-            _ => self.members().zip(other.members()).all(|(one, two)| one.equals(two)),
+        if self.sequence_kind() != other.sequence_kind() || self.is_map() != other.is_map() {
+            return false;
         }
+        // Sizes are known already, while ordering two collections walks them.
+        if self.summary().size != other.summary().size || self.order(other).is_ne() {
+            return false;
+        }
+        self.members().zip(other.members()).all(|(one, two)| one.equals(two))
     }
 
     /// The order of a set's members.

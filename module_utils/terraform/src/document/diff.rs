@@ -12,6 +12,7 @@ use crate::conversion::Resource;
 pub fn for_diff(before: &str, resources: &[Resource]) -> (String, String) {
     let after = render(resources);
     let (old, new) = (documents(before), documents(&after));
+    // A resource may have changed its address or its object's name, so either one pairs the old with the new.
     let hidden: HashSet<_> = old
         .iter()
         .chain(&new)
@@ -19,10 +20,13 @@ pub fn for_diff(before: &str, resources: &[Resource]) -> (String, String) {
         .flat_map(|it| [it.heading, it.object_id.as_str()])
         .collect();
     let unchanged: HashSet<_> = old.iter().map(|it| it.text).collect();
-    let show = |it: &Document| match it.is_sensitive || hidden.contains(it.heading) || hidden.contains(&*it.object_id) {
-        true if unchanged.contains(it.text) => format!("---\n{}\n# (hidden)\n", it.heading),
-        true => format!("---\n{}\n# (hidden, changed)\n", it.heading),
-        false => it.text.to_owned(),
+    let show = |it: &Document| {
+        let is_hidden = it.is_sensitive || hidden.contains(it.heading) || hidden.contains(&*it.object_id);
+        if !is_hidden {
+            return it.text.to_owned();
+        }
+        let remark = if unchanged.contains(it.text) { "hidden" } else { "hidden, changed" };
+        format!("---\n{}\n# ({remark})\n", it.heading)
     };
     (old.iter().map(show).collect(), new.iter().map(show).collect())
 }

@@ -15,6 +15,7 @@ pub fn render(resources: &[Resource]) -> String {
 }
 
 fn document(resource: &Resource) -> String {
+    // YAML 1.1 takes these characters for line breaks, which would end the comment.
     let mut text = format!("---\n# {}\n", resource.address.replace(['\u{85}', '\u{2028}', '\u{2029}'], " "));
     if resource.is_sensitive {
         text += &format!("{SENSITIVE_MARK}\n");

@@ -32,43 +32,20 @@ impl BlockWalker<'_, '_> {
         self.record(&occurrence, "", holder, address.into())
     }
 
+    /// `holder` is the API type that the block fills, and `parent` names the one above it: empty at the top.
     fn record(&mut self, block: &Occurrence, parent: &str, holder: Type<'static>, address: String) -> Result<Record> {
         self.evaluator.spend_steps(20, &block.at)?;
         let info = BlockInfo { address, schema: Some(holder), sensitive: BTreeSet::new() };
         let mut record = Record { fields: Map::new(), attributes: Entries::new(), info, holder };
-        let is_wanted = |name: &str| !parent.is_empty() || !(META_ARGUMENTS.contains(&name) || name == "id");
-        let mut nested = block.body.blocks.clone();
-        for (name, expression) in block.body.attributes.iter().filter(|(name, _)| is_wanted(name)) {
-            if block.body.is_json && name == "dynamic" {
-                json::collect_blocks(name, &[], 1, expression, &mut nested)?;
-                continue;
-            }
-            match self.destination(&record, parent, name, &expression.at)? {
-                destination if block_type(destination, holder).is_none() => {
-                    self.attribute(&mut record, name, destination, expression, &block.scope)?;
-                }
-                _ if block.body.is_json && !self.writes_blocks_as_attributes() => {
-                    json::collect_blocks(name, &[], 0, expression, &mut nested)?
-                }
-                _ if self.writes_blocks_as_attributes() => {
-                    let value = self.evaluator.evaluate(expression, &block.scope)?;
-                    blocks_of_value(name, &value, &expression.at, &mut nested)?;
-                }
-                _ => {
-                    return Err(expression
-                        .at
-                        .error(format!("{}.{name} is a block, not an attribute", record.info.address)));
-                }
-            }
-        }
+        let nested = self.attributes(&mut record, block, parent)?;
         let mut groups = BTreeMap::<&str, (&Place, Vec<Occurrence>)>::new();
-        for inner in nested.iter().filter(|inner| is_wanted(&inner.name)) {
+        for inner in nested.iter().filter(|inner| describes_object(parent, &inner.name)) {
             let name = match (inner.name.as_str(), inner.labels.as_slice()) {
                 ("dynamic", [name]) => name.as_str(),
                 (name, []) if name != "dynamic" => name,
                 (name, _) => return Err(inner.at.error(format!("the {name} block has the wrong number of labels"))),
             };
-            if is_wanted(name) {
+            if describes_object(parent, name) {
                 let occurrences = self.evaluator.occurrences(inner, name, &block.scope)?;
                 groups.entry(name).or_insert((&inner.at, Vec::new())).1.extend(occurrences);
             }
@@ -83,6 +60,30 @@ impl BlockWalker<'_, '_> {
         Ok(record)
     }
 
+    /// Stores the attributes of `block`. Returns its nested blocks, with those that are written as attributes.
+    fn attributes(&mut self, record: &mut Record, block: &Occurrence, parent: &str) -> Result<Vec<Block>> {
+        let mut nested = block.body.blocks.clone();
+        for (name, expression) in block.body.attributes.iter().filter(|(name, _)| describes_object(parent, name)) {
+            if block.body.is_json && name == "dynamic" {
+                json::collect_blocks(name, &[], 1, expression, &mut nested)?;
+                continue;
+            }
+            let at = &expression.at;
+            let destination = self.destination(record, parent, name, at)?;
+            if nested_type(destination, record.holder).is_none() {
+                self.attribute(record, name, destination, expression, &block.scope)?;
+            } else if self.writes_blocks_as_attributes() {
+                let value = self.evaluator.evaluate(expression, &block.scope)?;
+                blocks_of_value(name, &value, at, &mut nested)?;
+            } else if block.body.is_json {
+                json::collect_blocks(name, &[], 0, expression, &mut nested)?;
+            } else {
+                return Err(at.error(format!("{}.{name} is a block, not an attribute", record.info.address)));
+            }
+        }
+        Ok(nested)
+    }
+
     /// This one type is written `spec = {}` where the others have `spec {}`.
     fn writes_blocks_as_attributes(&self) -> bool {
         self.kind.name == "ValidatingAdmissionPolicy"
@@ -91,12 +92,15 @@ impl BlockWalker<'_, '_> {
     fn destination(&mut self, record: &Record, parent: &str, name: &str, at: &Place) -> Result<Destination> {
         let (holder, resource) = (record.holder, self.kind.resource);
         let cached = self.evaluator.field_cache.entry((resource, holder.name(), name.into()));
-        let is_the_servers = parent.is_empty() && matches!(name, "status" | "kind" | "api_version");
-        cached.or_insert_with(|| fields::resolve(resource, holder, name)).filter(|_| !is_the_servers).ok_or_else(|| {
-            let known: Vec<_> = holder.fields().into_keys().map(fields::snake_case).collect();
-            let hint = did_you_mean(name, known.iter().map(String::as_str));
-            at.error(format!("{} has no attribute or block {name}{hint}", record.info.address))
-        })
+        let found = *cached.or_insert_with(|| fields::resolve(resource, holder, name));
+        // The API has these fields, but a configuration cannot set them.
+        let is_reserved = parent.is_empty() && matches!(name, "status" | "kind" | "api_version");
+        if !is_reserved && let Some(destination) = found {
+            return Ok(destination);
+        }
+        let known: Vec<_> = holder.fields().into_keys().map(fields::snake_case).collect();
+        let hint = did_you_mean(name, known.iter().map(String::as_str));
+        Err(at.error(format!("{} has no attribute or block {name}{hint}", record.info.address)))
     }
 
     fn warn_dropped(&mut self, record: &Record, name: &str, at: &Place) {
@@ -125,15 +129,13 @@ impl BlockWalker<'_, '_> {
         }
         if value.is_null() {
             return Ok(());
-        } else if matches!(destination, Destination::Dropped) {
+        }
+        if matches!(destination, Destination::Dropped) {
             self.warn_dropped(record, name, at);
             record.attributes.insert(name.into(), value);
             return Ok(());
-        } else if let Some(unknown) = value.first_unknown() {
-            return Err(unknown.error());
-        } else if let Some(block) = value.first_block() {
-            return Err(at.error(format!("{name}: {} is a whole block; use one of its attributes", block.address)));
         }
+        check_sendable(&value, name, "use one of its attributes", at)?;
         self.evaluator.spend_steps_on(&value, at)?;
         if holder == "PersistentVolumeClaimSpec" && name == "storage_class_name" && value.equals(&"".into()) {
             let effect = "so the claim gets the default class";
@@ -170,6 +172,7 @@ impl BlockWalker<'_, '_> {
         Ok(())
     }
 
+    /// Stores all the nested blocks called `name`.
     fn blocks(
         &mut self,
         record: &mut Record,
@@ -181,10 +184,12 @@ impl BlockWalker<'_, '_> {
         let (destination, holder) = (self.destination(record, parent, name, at)?, record.holder);
         let address = format!("{}.{name}", record.info.address);
         if matches!(destination, Destination::Dropped) {
-            blocks.iter().take(1).for_each(|_| self.warn_dropped(record, name, at));
+            if !blocks.is_empty() {
+                self.warn_dropped(record, name, at);
+            }
             return Ok(());
         }
-        let inner = block_type(destination, holder)
+        let inner = nested_type(destination, holder)
             .ok_or_else(|| at.error(format!("{address} is an attribute, not a block")))?;
         let is_list = matches!(destination, Destination::Field(_, of) if of.shape() == Shape::List);
         let (mut jsons, mut values) = (Vec::new(), Vec::new());
@@ -209,8 +214,10 @@ impl BlockWalker<'_, '_> {
             }
             self.evaluator.warn(&blocks[1].at, format!("the provider sends only the first {name} block"));
         }
+        if jsons.is_empty() {
+            return Ok(());
+        }
         match destination {
-            _ if jsons.is_empty() => {}
             Destination::Field(field, _) if keeps_all => {
                 if let Some(input) = sets::hash_input(self.kind.name, holder.name(), field) {
                     sets::sort_by_checksum(&mut jsons, input);
@@ -224,7 +231,24 @@ impl BlockWalker<'_, '_> {
     }
 }
 
-fn block_type(destination: Destination, holder: Type<'static>) -> Option<Type<'static>> {
+/// Whether `name` says something about the object. At the top of a resource, some names only steer Terraform.
+fn describes_object(parent: &str, name: &str) -> bool {
+    !parent.is_empty() || !(META_ARGUMENTS.contains(&name) || name == "id")
+}
+
+/// Fails unless all of `value` is known. A whole block is not, since an apply adds attributes to it.
+pub(super) fn check_sendable(value: &Value, name: &str, advice: &str, at: &Place) -> Result<()> {
+    if let Some(unknown) = value.first_unknown() {
+        return Err(unknown.error());
+    }
+    if let Some(block) = value.first_block() {
+        return Err(at.error(format!("{name}: {} is a whole block; {advice}", block.address)));
+    }
+    Ok(())
+}
+
+/// The API type that a nested block fills; none where `destination` takes an attribute.
+fn nested_type(destination: Destination, holder: Type<'static>) -> Option<Type<'static>> {
     match destination {
         Destination::Field(_, of) => fields::record_of(of),
         Destination::Inline => Some(holder),

@@ -8,6 +8,7 @@ use crate::functions::{self, Arguments};
 use crate::syntax::{Expression, json, native};
 use crate::value::{Entries, Value};
 
+/// These give another result in each run, so only `values` can say what it was.
 const VOLATILE: &[&str] = &["timestamp", "plantimestamp", "uuid", "bcrypt"];
 /// These look at one level of their arguments, so what lies deeper may be unknown.
 const SHALLOW: &[&str] = &[
@@ -31,6 +32,7 @@ const SHALLOW: &[&str] = &[
     "templatefile",
     "templatestring",
 ];
+/// These cost the same whatever the size of their arguments.
 const CONSTANT_TIME: &[&str] = &["lookup", "element", "one", "sensitive"];
 /// These copy one level of their arguments, and share the rest.
 const SHARING: &[&str] = &["keys", "values", "merge", "slice", "reverse", "coalescelist", "templatefile"];
@@ -60,20 +62,18 @@ impl Evaluator<'_> {
             }
             ("nonsensitive", [only]) => return Ok(self.track_sensitivity(|this| this.evaluate(only, scope))?.0),
             ("can" | "nonsensitive", _) => return Err(at.error(format!("{name}: it takes 1 argument"))),
-            _ if VOLATILE.contains(&name) => {
-                return Ok(self.unknown(format!("{name}()"), "differs from run to run", at));
-            }
-            _ if IMPLEMENTED_HERE.contains(&name) || functions::find(name).is_some() => {}
-            _ => {
-                let hint =
-                    manifest::suggest::did_you_mean(name, functions::names().chain(IMPLEMENTED_HERE.iter().copied()));
-                return Err(
-                    at.error_of_class(Class::Unavailable, format!("the function {name} is not supported{hint}"))
-                );
-            }
+            _ => {}
+        }
+        if VOLATILE.contains(&name) {
+            return Ok(self.unknown(format!("{name}()"), "differs from run to run", at));
+        }
+        if !IMPLEMENTED_HERE.contains(&name) && functions::find(name).is_none() {
+            let hint =
+                manifest::suggest::did_you_mean(name, functions::names().chain(IMPLEMENTED_HERE.iter().copied()));
+            return Err(at.error_of_class(Class::Unavailable, format!("the function {name} is not supported{hint}")));
         }
         let mut values = arguments.iter().map(|it| self.evaluate(it, scope)).collect::<Result<Vec<_>>>()?;
-        if let Some(last) = values.pop_if(|last| expands_last && !matches!(last, Value::Unknown(_))) {
+        if expands_last && let Some(last) = values.pop_if(|last| !matches!(last, Value::Unknown(_))) {
             values.extend_from_slice(last.items().map_err(|cause| at.error(format!("{name}: {cause}")))?);
         }
         self.call_with_values(name, values, at)
@@ -91,6 +91,7 @@ impl Evaluator<'_> {
     }
 
     fn call_with_values(&mut self, name: &str, mut values: Vec<Value>, at: &Place) -> Result<Value> {
+        // A block has attributes beyond its entries, which only `member` knows.
         if let ("lookup", [block, key, ..]) = (name, values.as_slice())
             && block.block().is_some()
         {
@@ -105,30 +106,38 @@ impl Evaluator<'_> {
             if !may_be_unknown {
                 *value = self.unknown_if_block(value.clone(), at);
             }
-            if let Some(block) = value.first_block().filter(|_| !is_shallow && name != "toset") {
+            if !is_shallow
+                && name != "toset"
+                && let Some(block) = value.first_block()
+            {
                 let reference = block.address.clone();
                 let cause = format!("{name}: only an apply gives the whole of {reference}; pass single attributes");
                 return Err(at.error_of_class(Class::Unavailable, cause));
             }
-            match &*value {
-                Value::Unknown(unknown) if !may_be_unknown => return Ok(unknown.derived()),
-                _ if is_shallow => {}
-                _ => {
-                    if let Some(unknown) = value.first_unknown() {
-                        return Ok(unknown.derived());
-                    }
-                }
+            if !may_be_unknown && let Value::Unknown(unknown) = value {
+                return Ok(unknown.derived());
+            }
+            if !is_shallow && let Some(unknown) = value.first_unknown() {
+                return Ok(unknown.derived());
             }
             self.spend_steps(1, at)?;
             if !is_constant_time {
                 self.spend_steps_in_call(name, value, at)?;
             }
         }
+        let result = self.run_function(name, &values, at)?;
+        if !is_constant_time {
+            self.spend_steps_in_call(name, &result, at)?;
+        }
+        Ok(result)
+    }
+
+    fn run_function(&mut self, name: &str, values: &[Value], at: &Place) -> Result<Value> {
         let failed = |cause: String| {
             let class = if cause == functions::TOO_LARGE { Class::Fatal } else { Class::Catchable };
             at.error_of_class(class, format!("{name}: {cause}"))
         };
-        let result = match (name, values.as_slice()) {
+        Ok(match (name, values) {
             ("sensitive", [only]) => {
                 self.is_sensitive = true;
                 only.clone()
@@ -139,6 +148,7 @@ impl Evaluator<'_> {
             }
             ("templatefile", [path, variables]) => {
                 let path = path.text().map_err(failed)?;
+                // The path may have been computed from a secret.
                 let shown = if self.is_sensitive { "a template".into() } else { self.files.shown(&path) };
                 let text = self.files.read_text(&path).map_err(|cause| failed(format!("{shown}: {cause}")))?;
                 self.render_template(
@@ -152,15 +162,11 @@ impl Evaluator<'_> {
             }
             _ => {
                 let function = functions::find(name).ok_or_else(|| failed("wrong number of arguments".into()))?;
-                let arguments = Arguments { values: &values, files: self.files, may_quote: !self.is_sensitive };
+                let arguments = Arguments { values, files: self.files, may_quote: !self.is_sensitive };
                 self.spend_steps(functions::overhead(name), at)?;
                 functions::run(function, &arguments).map_err(failed)?
             }
-        };
-        if !is_constant_time {
-            self.spend_steps_in_call(name, &result, at)?;
-        }
-        Ok(result)
+        })
     }
 
     fn spend_steps_in_call(&mut self, function: &str, value: &Value, at: &Place) -> Result<()> {
@@ -176,11 +182,15 @@ impl Evaluator<'_> {
     fn render_template(&mut self, text: &str, variables: &Entries, at: &Place) -> Result<Value> {
         if variables.len() > MOST_TEMPLATE_VARIABLES {
             return Err(at.error_of_class(Class::Fatal, "the template is given too many variables"));
-        } else if self.template_depth >= DEEPEST_TEMPLATE {
+        }
+        if self.template_depth >= DEEPEST_TEMPLATE {
             return Err(at.error_of_class(Class::Fatal, "templates are nested too deeply"));
         }
         self.spend_steps(text.len(), at)?;
-        let scope = variables.iter().fold(Scope::default(), |scope, (name, it)| scope.with(name, it.clone(), false));
+        let mut scope = Scope::default();
+        for (name, value) in variables {
+            scope = scope.with(name, value.clone(), false);
+        }
         let template = native::bare_template(text, at)?;
         self.template_depth += 1;
         let rendered = self.evaluate(&template, &scope);

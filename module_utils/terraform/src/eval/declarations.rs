@@ -8,6 +8,7 @@ use crate::syntax::{Block, Node};
 use crate::value::Value;
 
 impl Evaluator<'_> {
+    /// Converts the root module and all that it calls.
     pub fn convert(mut self) -> Result<Conversion> {
         self.gather_variables()?;
         self.convert_module(0)?;
@@ -23,11 +24,12 @@ impl Evaluator<'_> {
     /// What no object needs may be missing or beyond this crate, but not wrong.
     fn check_unused(&mut self, module: usize) -> Result<()> {
         let config = self.modules[module].config.clone();
-        for (kind, least_reported) in [("variable", Class::Invalid), ("local", Class::Fatal)] {
-            for (address, block) in config.all(kind) {
-                match self.declared_value(module, address, &block.at) {
-                    Err(error) if error.class >= least_reported => return Err(error),
-                    _ => {}
+        for (block_type, least_reported) in [("variable", Class::Invalid), ("local", Class::Fatal)] {
+            for (address, block) in config.all(block_type) {
+                if let Err(error) = self.declared_value(module, address, &block.at)
+                    && error.class >= least_reported
+                {
+                    return Err(error);
                 }
             }
         }
@@ -98,6 +100,7 @@ impl Evaluator<'_> {
         let config = self.modules[module].config.clone();
         for item in items {
             let written = item.unquoted()?.address().ok_or_else(|| item.at.error("depends_on takes references"))?;
+            // The address of the declaration, without any index or attribute after it.
             let length = if written.starts_with("data.") || written.starts_with("ephemeral.") { 3 } else { 2 };
             let address = written.split(['.', '[']).take(length).collect::<Vec<_>>().join(".");
             self.track_sensitivity(|this| match config.get(&address) {

@@ -21,16 +21,23 @@ type FieldCache = HashMap<(&'static str, &'static str, String), Option<Destinati
 pub(crate) struct Evaluator<'a> {
     pub(super) files: &'a Files<'a>,
     pub(super) inputs: &'a Inputs,
+    /// By name.
     pub(super) given: HashMap<String, GivenVariable>,
     pub(super) supplied: BTreeMap<String, SuppliedValue>,
+    /// By folder, so that a module that is called twice is parsed once.
     pub(super) configs: HashMap<String, Rc<Config>>,
+    /// A module is known by its index here. The root module is the first.
     pub(super) modules: Vec<Rc<ModuleInstance>>,
-    /// Both by module and address.
+    /// The instances of each module call, by the calling module and the call's address.
     pub(super) calls: HashMap<(usize, String), Rc<Instances<usize>>>,
+    /// By module and address.
     pub(super) progress: HashMap<(usize, String), Progress>,
+    /// The addresses being evaluated, outermost first, to name a cycle.
     pub(super) in_progress: Vec<String>,
     pub(super) converted_modules: HashSet<usize>,
+    /// The configurations of the Kubernetes provider that were met so far.
     pub(super) providers: BTreeSet<String>,
+    /// The address that made each object, to refuse a second one.
     pub(super) owners: HashMap<ObjectId, String>,
     pub(super) warned: HashSet<String>,
     pub(super) conversion: Conversion,
@@ -53,6 +60,7 @@ pub(super) struct GivenVariable {
 
 pub(super) enum Progress {
     InProgress,
+    /// The value, and whether it is sensitive.
     Done(Result<(Value, bool)>),
 }
 

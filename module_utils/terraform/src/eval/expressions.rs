@@ -54,6 +54,7 @@ impl Evaluator<'_> {
                 Ok(Value::object(entries))
             }
             Node::Template(parts) => match parts.as_slice() {
+                // A template of one interpolation gives its value as it is, and not as a string.
                 [TemplatePart::Value(only)] => self.evaluate(only, scope),
                 _ => {
                     let mut text = String::new();
@@ -81,6 +82,7 @@ impl Evaluator<'_> {
             Node::Binary(left, operator, right) => {
                 let operands = [self.evaluate(left, scope)?, self.evaluate(right, scope)?];
                 let [left, right] = &operands;
+                // Whether a collection is null is known even if its members are not.
                 if matches!(operator, Binary::Eq | Binary::NotEq) && (left.is_null() || right.is_null()) {
                     let (left, right) = (return_if_unknown!(left), return_if_unknown!(right));
                     return Ok(Value::Bool((left.is_null() && right.is_null()) == (*operator == Binary::Eq)));
@@ -107,7 +109,7 @@ impl Evaluator<'_> {
         truth.map(Value::Bool).map_err(|cause| expression.at.error(format!("a condition: {cause}")))
     }
 
-    /// An operand that settles the result excuses the other from having a value.
+    /// An operand that equals `deciding` is the result, and then the other need not have a value.
     fn and_or(&mut self, operands: [&Expression; 2], deciding: bool, scope: &Scope) -> Result<Value> {
         let mut result = Ok(Value::Bool(!deciding));
         for operand in operands {
@@ -136,6 +138,7 @@ impl Evaluator<'_> {
             Ok((Value::Null, _)) => return Ok(value),
             Ok((other, _)) => other,
             Err(error) if error.class >= Class::Invalid => return Err(error),
+            // Such a template is a string, whatever it would have said.
             Err(_) if matches!(&*other.node, Node::Template(parts) if parts.len() > 1) => "".into(),
             Err(_) => return Ok(value),
         };
@@ -160,34 +163,37 @@ impl Evaluator<'_> {
         self.spend_steps(pairs.iter().map(|(key, _)| key.summary().size / BYTES_PER_STEP).sum(), at)?;
         let bind = |(key, value)| {
             let inner = scope.with(&over.value_name, value, false);
-            over.key_name.as_ref().map_or_else(|| inner.clone(), |name| inner.with(name, key, false))
+            match &over.key_name {
+                Some(name) => inner.with(name, key, false),
+                None => inner,
+            }
         };
         Ok(pairs.into_iter().map(bind).collect())
     }
 
-    fn comprehension(&mut self, it: &Comprehension, scope: &Scope, at: &Place) -> Result<Value> {
-        let collection = return_if_unknown!(self.collection(&it.over, scope)?);
+    fn comprehension(&mut self, written: &Comprehension, scope: &Scope, at: &Place) -> Result<Value> {
+        let collection = return_if_unknown!(self.collection(&written.over, scope)?);
         let (mut items, mut groups) = (Vec::new(), BTreeMap::<String, Vec<Value>>::new());
-        for scope in self.iterations(&it.over, &collection, scope)? {
-            if let Some(condition) = &it.condition
+        for scope in self.iterations(&written.over, &collection, scope)? {
+            if let Some(condition) = &written.condition
                 && matches!(return_if_unknown!(self.condition(condition, &scope)?), Value::Bool(false))
             {
                 continue;
             }
-            let group = match &it.key {
+            let group = match &written.key {
                 Some(key) => {
                     let key = return_if_unknown!(self.evaluate(key, &scope)?);
                     groups.entry(self.key(&key, at)?).or_default()
                 }
                 None => &mut items,
             };
-            if it.key.is_some() && !it.groups && !group.is_empty() {
+            if written.key.is_some() && !written.groups && !group.is_empty() {
                 return Err(at.error("for: two elements have the same key; put ... after the value to group them"));
             }
-            group.push(self.evaluate(&it.value, &scope)?);
+            group.push(self.evaluate(&written.value, &scope)?);
         }
-        let member = |mut group: Vec<Value>| if it.groups { Value::tuple(group) } else { group.swap_remove(0) };
-        Ok(match it.key {
+        let member = |mut group: Vec<Value>| if written.groups { Value::tuple(group) } else { group.swap_remove(0) };
+        Ok(match written.key {
             Some(_) => Value::object(groups.into_iter().map(|(key, group)| (key, member(group)))),
             None => Value::tuple(items),
         })
@@ -240,7 +246,8 @@ fn operate(left: &Value, operator: Binary, right: &Value) -> Result<Value, Strin
         Binary::Mul => left * right,
         Binary::Div if right.is_zero() => return Err("division by zero".into()),
         Binary::Div => left / right,
-        _ if right.is_zero() => left.clone(),
+        // As in OpenTofu, where `5 % 0` is 5.
+        Binary::Mod if right.is_zero() => left.clone(),
         _ => left % right,
     };
     Number::rounded(exact).map(Value::Number)

@@ -11,6 +11,7 @@ pub(super) const BYTES_PER_STEP: usize = 32;
 const DEEPEST_EVALUATION: usize = 20_000;
 
 impl Evaluator<'_> {
+    /// Runs `work` one level deeper in the recursion.
     pub(super) fn nested<T>(&mut self, at: &Place, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.spend_steps(1, at)?;
         if self.depth >= DEEPEST_EVALUATION {
@@ -24,12 +25,12 @@ impl Evaluator<'_> {
 
     pub(super) fn spend_steps(&mut self, steps: usize, at: &Place) -> Result<()> {
         self.steps = self.steps.saturating_add(steps);
-        match self.steps > MOST_STEPS {
-            true => {
-                Err(at.error_of_class(Class::Fatal, format!("the configuration takes more than {MOST_STEPS} steps")))
-            }
-            false => Ok(()),
+        if self.steps > MOST_STEPS {
+            return Err(
+                at.error_of_class(Class::Fatal, format!("the configuration takes more than {MOST_STEPS} steps"))
+            );
         }
+        Ok(())
     }
 
     /// Pays for walking the whole of `value`.
@@ -40,8 +41,8 @@ impl Evaluator<'_> {
 
 pub(super) fn within_limits(value: Value, at: &Place) -> Result<Value> {
     let summary = value.summary();
-    match summary.size > LARGEST_VALUE || summary.depth > DEEPEST_VALUE {
-        true => Err(at.error_of_class(Class::Fatal, "the value is too large or too deeply nested")),
-        false => Ok(value),
+    if summary.size > LARGEST_VALUE || summary.depth > DEEPEST_VALUE {
+        return Err(at.error_of_class(Class::Fatal, "the value is too large or too deeply nested"));
     }
+    Ok(value)
 }

@@ -51,6 +51,7 @@ impl Evaluator<'_> {
         address: &str,
         block: &Block,
     ) -> Result<Option<Rc<Instances<usize>>>> {
+        // Under a name of its own: the address itself stands for all the outputs, which need the instances first.
         self.evaluate_once(module, &format!("{address} (instances)"), &block.at, |this| {
             this.instantiate_module(module, address, block).map(|()| Value::Null)
         })?;
@@ -65,7 +66,8 @@ impl Evaluator<'_> {
             let reason = "its source is not a local folder, so any objects in it are left out";
             self.skip(&format!("{}{address}", parent.prefix), reason, &block.at);
             return Ok(());
-        } else if parent.depth >= DEEPEST_MODULE {
+        }
+        if parent.depth >= DEEPEST_MODULE {
             return Err(block.at.error_of_class(Class::Fatal, "modules are nested too deeply; does one call itself?"));
         }
         let folder = clean(&format!("{}/{source}", parent.folder));
@@ -105,10 +107,10 @@ impl Evaluator<'_> {
         let config = self.modules[module].config.clone();
         let block = config.get(address).ok_or_else(|| config.undeclared(address, at))?;
         if let Some(children) = self.module_instances(module, address, block)? {
+            let is_repeated = children.repetition != Repetition::Single;
             let (key, rest) = match accessors {
-                _ if children.repetition == Repetition::Single => (None, accessors),
-                [Accessor::Index(key), rest @ ..] => (Some(self.evaluate(key, scope)?), rest),
-                [Accessor::LegacyIndex(index), rest @ ..] => (Some((*index).into()), rest),
+                [Accessor::Index(key), rest @ ..] if is_repeated => (Some(self.evaluate(key, scope)?), rest),
+                [Accessor::LegacyIndex(index), rest @ ..] if is_repeated => (Some((*index).into()), rest),
                 _ => (None, accessors),
             };
             let found = children.each.binary_search_by(|(own, _)| match (own, &key) {

@@ -1,17 +1,19 @@
 //! From one instance of a resource to the object that the provider would send.
 
+use std::collections::BTreeSet;
+
 use manifest::schema::Type;
 use manifest::validate::{self, Rules};
 use manifest::{Object, secret};
 use serde_json::Value as Json;
 
-use super::blocks::{BlockWalker, META_ARGUMENTS};
+use super::blocks::{BlockWalker, META_ARGUMENTS, check_sendable};
 use super::evaluator::Evaluator;
 use super::scope::Scope;
 use crate::error::{Place, Result};
 use crate::mapping::kinds::ResourceKind;
 use crate::mapping::read_back::as_stored;
-use crate::mapping::scalars;
+use crate::mapping::{fields, scalars};
 use crate::syntax::Block;
 use crate::value::{BlockInfo, Entries, MappingKind, Value};
 
@@ -23,6 +25,7 @@ pub(super) struct MappedResource {
     pub value: Value,
 }
 
+/// A resource such as `kubernetes_deployment`.
 pub(super) fn typed(
     evaluator: &mut Evaluator,
     kind: ResourceKind,
@@ -38,12 +41,11 @@ pub(super) fn typed(
     object["kind"] = kind.name.into();
     secret::fold_string_data(&mut object);
     if object.name().is_empty() {
-        match evaluator.unknown(format!("{address}.metadata[0].name"), "is generated", at) {
-            Value::Text(name) => object.set_meta("name", &*name),
-            _ if object.meta("generateName").is_empty() => {
-                return Err(at.error(format!("{address} needs a metadata block with a name")));
-            }
-            _ => {}
+        let supplied = evaluator.unknown(format!("{address}.metadata[0].name"), "is generated", at);
+        if let Value::Text(name) = supplied {
+            object.set_meta("name", &*name);
+        } else if object.meta("generateName").is_empty() {
+            return Err(at.error(format!("{address} needs a metadata block with a name")));
         }
     }
     if !object.name().is_empty() {
@@ -64,6 +66,7 @@ pub(super) fn typed(
     Ok(MappedResource { object, value: record.into_parts().1 })
 }
 
+/// A `kubernetes_manifest`.
 pub(super) fn manifest(
     evaluator: &mut Evaluator,
     address: &str,
@@ -79,19 +82,14 @@ pub(super) fn manifest(
     let expression =
         block.body.attribute("manifest").ok_or_else(|| block.at.error(format!("{address} needs a manifest")))?;
     let (value, at) = (evaluator.evaluate(expression, scope)?, &expression.at);
-    if let Some(unknown) = value.first_unknown() {
-        return Err(unknown.error());
-    } else if let Some(block) = value.first_block() {
-        return Err(at.error(format!("manifest: {} is a whole block; use its attributes", block.address)));
-    }
+    check_sendable(&value, "manifest", "use its attributes", at)?;
     evaluator.spend_steps_on(&value, at)?;
     let failed = |cause| at.error(format!("{address}: {cause}"));
     let entries = value.entries().map_err(failed)?;
     let text = |name: &str| entries.get(name).and_then(|it| it.text().ok()).unwrap_or_default();
     let schema = Type::of_kind(&text("apiVersion"), &text("kind"));
     let mut object = scalars::verbatim(&value, schema, "manifest").map_err(failed)?;
-    // Whatever the kind, its metadata has the one type.
-    let metadata_type = Type::of_kind("v1", "ConfigMap").and_then(|it| it.field("metadata"));
+    let metadata_type = fields::metadata_type();
     if let (Some(metadata), Some(expected)) = (entries.get("metadata"), metadata_type) {
         object["metadata"] = scalars::verbatim(metadata, metadata_type, "manifest.metadata").map_err(failed)?;
         check_schema(&object["metadata"], expected, &format!("{address}: metadata"), at)?;
@@ -99,9 +97,13 @@ pub(super) fn manifest(
     if [object.api_version(), object.kind(), object.name()].contains(&"") {
         return Err(failed("the manifest needs apiVersion, kind and metadata.name".into()));
     }
-    schema.map_or(Ok(()), |schema| check_schema(&object, schema, address, at))?;
-    let is_sensitive = evaluator.is_sensitive || secret::is_secret(&object);
-    let sensitive = ["manifest", "object"].into_iter().filter(|_| is_sensitive).map(String::from).collect();
+    if let Some(schema) = schema {
+        check_schema(&object, schema, address, at)?;
+    }
+    let mut sensitive = BTreeSet::new();
+    if evaluator.is_sensitive || secret::is_secret(&object) {
+        sensitive.extend(["manifest".into(), "object".into()]);
+    }
     let stored = as_stored(&object, format!("{address}.object"));
     let info = BlockInfo { address: address.into(), schema: None, sensitive };
     let attributes = Entries::from([("manifest".into(), value), ("object".into(), stored)]);
@@ -111,5 +113,8 @@ pub(super) fn manifest(
 /// Every scalar has its field's type by now, so no fault quotes a value.
 fn check_schema(object: &Json, schema: Type, subject: &str, at: &Place) -> Result<()> {
     let faults = validate::faults(object, schema, Rules { unknown_fields: true, missing_fields: true });
-    faults.first().map_or(Ok(()), |fault| Err(at.error(format!("{subject}: {fault}"))))
+    if let Some(fault) = faults.first() {
+        return Err(at.error(format!("{subject}: {fault}")));
+    }
+    Ok(())
 }

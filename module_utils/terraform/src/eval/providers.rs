@@ -25,16 +25,18 @@ impl Evaluator<'_> {
         let local = resource.body.attribute("provider").map_or(Ok(DEFAULT.into()), provider_name)?;
         let name = self.resolve_provider(module, local)?;
         self.note_provider(&name, &resource.at)?;
-        Ok((!self.is_chosen(&name)).then_some(name))
+        Ok(if self.is_chosen(&name) { None } else { Some(name) })
     }
 
     pub(super) fn check_provider_choice(&self) -> Result<()> {
-        match &self.inputs.provider {
-            Some(chosen) if !self.providers.iter().any(|name| self.is_chosen(name)) => {
-                Err(Place::without_line("provider").error(format!("{chosen} is none of: {}", self.provider_names())))
-            }
-            _ => Ok(()),
+        if let Some(chosen) = &self.inputs.provider
+            && !self.providers.iter().any(|name| self.is_chosen(name))
+        {
+            return Err(
+                Place::without_line("provider").error(format!("{chosen} is none of: {}", self.provider_names()))
+            );
         }
+        Ok(())
     }
 
     fn is_chosen(&self, name: &str) -> bool {
@@ -45,11 +47,13 @@ impl Evaluator<'_> {
         self.providers.iter().cloned().collect::<Vec<_>>().join(", ")
     }
 
+    /// Fails at the second provider unless one was chosen, since the objects would be for different clusters.
     fn note_provider(&mut self, name: &str, at: &Place) -> Result<()> {
         self.providers.insert(name.into());
         if self.providers.len() == 1 || self.inputs.provider.is_some() {
             return Ok(());
         }
+        // The message should also offer the providers that were not met yet.
         let root = self.modules[0].config.clone();
         let declared = root.all("provider").filter(|(_, block)| block.labels[0] == DEFAULT);
         self.providers.extend(declared.map(|(address, _)| address.trim_start_matches("provider.").to_owned()));
@@ -61,8 +65,9 @@ impl Evaluator<'_> {
     fn resolve_provider(&self, module: usize, name: String) -> Result<String> {
         let module = &self.modules[module];
         let is_configured_here = module.config.get(&format!("provider.{name}")).is_some_and(has_settings);
-        let Some(caller) = module.caller.as_ref().filter(|_| !is_configured_here) else {
-            return Ok(format!("{}{name}", module.prefix));
+        let caller = match &module.caller {
+            Some(caller) if !is_configured_here => caller,
+            _ => return Ok(format!("{}{name}", module.prefix)),
         };
         if let Some(Node::Object(passed)) = caller.block.body.attribute("providers").map(|it| &*it.node) {
             for (inner, outer) in passed {

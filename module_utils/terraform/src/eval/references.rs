@@ -39,21 +39,31 @@ impl Evaluator<'_> {
         let Some(module) = scope.module else {
             return Err(at.error_of_class(Class::Invalid, format!("{root} is not set here")));
         };
+        // The names after the root that belong to the address: two in `data.TYPE.NAME`, one in `var.NAME`.
         let length = if matches!(root, "data" | "ephemeral") { 2 } else { 1 };
         let names = accessors.iter().take(length).map_while(|accessor| match accessor {
             Accessor::Attribute(name) => Some(name.as_str()),
             Accessor::Index(key) => key.literal_text(),
             _ => None,
         });
-        let address = names.fold(root.to_owned(), |address, name| address + "." + name);
+        let mut address = root.to_owned();
+        for name in names {
+            address = address + "." + name;
+        }
         let rest = accessors.get(length..).unwrap_or_default();
+        // `Config` keeps these under such addresses, but an expression cannot refer to them.
+        if matches!(root, "output" | "provider") {
+            return Err(self.modules[module].config.undeclared(root, at));
+        }
+        if root == "module" {
+            return self.module_reference(module, &address, rest, scope, at);
+        }
         let value = match address.as_str() {
             "path.module" => self.modules[module].folder.as_str().into(),
             "path.root" => ".".into(),
             "path.cwd" => self.files.absolute(".").into(),
             "terraform.workspace" | "tofu.workspace" => self.workspace().into(),
-            _ if matches!(root, "output" | "provider") => return Err(self.modules[module].config.undeclared(root, at)),
-            _ if root == "module" => return self.module_reference(module, &address, rest, scope, at),
+
             _ => self.declared_value(module, &address, at)?,
         };
         self.traverse(value, rest, scope, at)

@@ -40,7 +40,8 @@ impl Evaluator<'_> {
                     || pairs.iter().any(|(key, _)| !matches!(key, Value::Text(_)))
                 {
                     return Err(invalid());
-                } else if pairs.len() > MOST_INSTANCES {
+                }
+                if pairs.len() > MOST_INSTANCES {
                     return Err(too_many());
                 }
                 pairs.iter().try_for_each(|(key, _)| self.spend_steps_on(key, &for_each.at))?;

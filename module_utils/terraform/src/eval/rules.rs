@@ -30,6 +30,7 @@ impl Evaluator<'_> {
         let message =
             rule.body.attribute("error_message").map(|it| self.track_sensitivity(|this| this.evaluate(it, scope)));
         let message = match message {
+            // A message that was made from a sensitive value is left out.
             Some(Ok((Value::Text(text), false))) => format!(": {}", text.trim()),
             _ => String::new(),
         };

@@ -50,6 +50,7 @@ impl Evaluator<'_> {
     fn splat(&mut self, value: &Value, each: &[Accessor], scope: &Scope, at: &Place) -> Result<Value> {
         let items = match value {
             Value::Unknown(unknown) => return Ok(unknown.derived()),
+            // A splat takes null for no items, and any other single value for one.
             Value::Null => &[],
             Value::Sequence(sequence) => sequence.items.as_slice(),
             single => std::slice::from_ref(single),
@@ -69,10 +70,12 @@ impl Evaluator<'_> {
         match (value, key) {
             (_, Value::Unknown(unknown)) => Ok(unknown.derived()),
             (Value::Unknown(unknown), _) if !unknown.is_direct => Ok(value.clone()),
+            // The key may be a secret, and a longer reference would quote it in a message.
             (Value::Unknown(unknown), _) if self.is_sensitive && written.is_none() && key.integer().is_err() => {
                 Ok(unknown.derived())
             }
             (Value::Unknown(unknown), _) => {
+                // The longer reference may have been supplied, where the shorter one was not.
                 self.spend_steps_on(value, at)?;
                 let name = written.filter(|name| hcl_edit::Ident::try_new(*name).is_ok());
                 let accessor = name.map_or_else(|| subscript(key), |name| format!(".{name}"));
@@ -90,13 +93,17 @@ impl Evaluator<'_> {
             }
             (Value::Mapping(mapping), _) => {
                 let name = key.text().map_err(invalid)?;
-                let missing = || {
-                    at.error(written.map_or("there is no such key".into(), |it| format!("there is no attribute {it}")))
+                let missing = || match written {
+                    Some(name) => at.error(format!("there is no attribute {name}")),
+                    None => at.error("there is no such key"),
                 };
                 let found = mapping.entries.get(&*name).cloned();
                 let Some(block) = value.block() else { return found.ok_or_else(missing) };
                 self.is_sensitive |= block.sensitive.contains(&*name);
-                match found.map_or_else(|| unset(block.schema, &name), Unset::Known) {
+                if let Some(found) = found {
+                    return Ok(found);
+                }
+                match unset(block.schema, &name) {
                     Unset::Known(value) => Ok(value),
                     Unset::Computed => Ok(self.unknown(format!("{}.{name}", block.address), AFTER_APPLY, at)),
                     Unset::NoSuchAttribute => Err(missing()),

@@ -54,23 +54,12 @@ impl Evaluator<'_> {
     pub(super) fn variable(&mut self, module: usize, address: &str, block: &Block) -> Result<Value> {
         let name = &block.labels[0];
         let declared = block.body.attribute("type").map(|it| self.constraint(&it.unquoted()?)).transpose()?;
-        let mut given = match &self.modules[module].clone().caller {
-            Some(caller) => match caller.block.body.attribute(name) {
-                Some(argument) => Some((self.evaluate(argument, &caller.scope)?, argument.at.clone())),
-                None => None,
-            },
-            None => match self.given.get(name).cloned() {
-                Some(GivenVariable { value: Value::Text(text), at, may_be_expression: true })
-                    if declared.as_ref().is_some_and(|it| takes_expression(it, &at)) =>
-                {
-                    let parsed = native::expression(&text, &at).and_then(|it| self.evaluate(&it, &Scope::default()));
-                    Some((parsed.map_err(|_| at.error(format!("{address}: the text is not a valid expression")))?, at))
-                }
-                other => other.map(|given| (given.value, given.at)),
-            },
-        };
+        let mut given = self.given_value(module, address, name, declared.as_ref())?;
         let is_nullable = self.flag(block, "nullable")?.unwrap_or(true);
-        given.take_if(|(value, _)| value.is_null() && !is_nullable);
+        if !is_nullable {
+            // A null then counts as not given, so the default applies.
+            given.take_if(|(value, _)| value.is_null());
+        }
         let (value, at) = match (given, block.body.attribute("default")) {
             (Some(given), _) => given,
             (None, Some(default)) => (self.evaluate(default, &Scope::default())?, default.at.clone()),
@@ -90,6 +79,34 @@ impl Evaluator<'_> {
         within_limits(value, &at)
     }
 
+    /// What the caller of the module, or for the root module the user, gave for a variable, and where.
+    fn given_value(
+        &mut self,
+        module: usize,
+        address: &str,
+        name: &str,
+        declared: Option<&ValueType>,
+    ) -> Result<Option<(Value, Place)>> {
+        if let Some(caller) = &self.modules[module].clone().caller {
+            let Some(argument) = caller.block.body.attribute(name) else { return Ok(None) };
+            return Ok(Some((self.evaluate(argument, &caller.scope)?, argument.at.clone())));
+        }
+        let Some(GivenVariable { value, at, may_be_expression }) = self.given.get(name).cloned() else {
+            return Ok(None);
+        };
+        if may_be_expression
+            && declared.is_some_and(|it| takes_expression(it, &at))
+            && let Value::Text(text) = &value
+        {
+            let parsed = native::expression(text, &at).and_then(|it| self.evaluate(&it, &Scope::default()));
+            // The cause is left out, since it could quote part of a secret.
+            let parsed = parsed.map_err(|_| at.error(format!("{address}: the text is not a valid expression")))?;
+            return Ok(Some((parsed, at)));
+        }
+        Ok(Some((value, at)))
+    }
+
+    /// A setting such as `sensitive = true`, which may refer to nothing.
     pub(super) fn flag(&mut self, block: &Block, name: &str) -> Result<Option<bool>> {
         let truth = block.body.attribute(name).map(|it| self.condition(it, &Scope::default())).transpose()?;
         Ok(truth.map(|truth| matches!(truth, Value::Bool(true))))

@@ -38,6 +38,7 @@ pub(super) const ALL: &[Function] = &[
     ("zipmap", 2, 2, zip),
 ];
 
+/// A list for a map, whose members have one type, and a tuple for an object.
 fn like_map(source: &Value, items: impl Iterator<Item = Value>) -> Value {
     if source.is_map() { Value::list(items) } else { Value::tuple(items) }
 }
@@ -46,6 +47,7 @@ fn like_list(source: &Value, items: impl Iterator<Item = Value>) -> Value {
     if source.sequence_kind() == Some(SequenceKind::Tuple) { Value::tuple(items) } else { Value::list(items) }
 }
 
+/// The items of a list or a tuple. A set has no positions.
 fn ordered_items(list: &Value) -> CallResult<&[Value]> {
     if list.sequence_kind() == Some(SequenceKind::Set) { Err(list.expected("a list")) } else { list.items() }
 }
@@ -77,10 +79,14 @@ fn lookup(args: &Arguments) -> CallResult {
     }
     let default = args.values.get(2).ok_or("there is no such key")?;
     // The default takes the type of a map's values.
-    match ValueType::common(entries.values().take(1).filter(|member| args[0].is_map() && member.summary().depth == 0)) {
-        Some(member) => member.convert(default),
-        None => Ok(default.clone()),
+    if args[0].is_map()
+        && let Some(member) = entries.values().next()
+        && member.summary().depth == 0
+        && let Some(member_type) = ValueType::common([member])
+    {
+        return member_type.convert(default);
     }
+    Ok(default.clone())
 }
 
 fn element(args: &Arguments) -> CallResult {
@@ -113,10 +119,10 @@ fn coalesce_list(args: &Arguments) -> CallResult {
 fn concat(args: &Arguments) -> CallResult {
     let items = args.values.iter().map(ordered_items).collect::<CallResult<Vec<_>>>()?.concat();
     let are_lists = args.values.iter().all(|list| list.sequence_kind() == Some(SequenceKind::List));
-    Ok(are_lists
-        .then(|| ValueType::Any.convert_all(&items).ok())
-        .flatten()
-        .map_or_else(|| Value::tuple(items), Value::list))
+    if are_lists && let Ok(unified) = ValueType::Any.convert_all(&items) {
+        return Ok(Value::list(unified));
+    }
+    Ok(Value::tuple(items))
 }
 
 fn chunks(args: &Arguments) -> CallResult {
@@ -126,6 +132,7 @@ fn chunks(args: &Arguments) -> CallResult {
 }
 
 fn distinct(args: &Arguments) -> CallResult {
+    // Sorting finds the repeats without comparing every pair; the positions restore the order.
     let mut items: Vec<_> = ValueType::Any.convert_all(args[0].items()?)?.into_iter().enumerate().collect();
     items.sort_by(|(_, one), (_, other)| one.order(other));
     items.dedup_by(|(_, one), (_, other)| one.order(other).is_eq());
@@ -170,7 +177,8 @@ fn zip(args: &Arguments) -> CallResult {
     let (keys, values) = (args[0].items()?, ordered_items(&args[1])?);
     if let Some(unknown) = args[0].first_unknown() {
         return Ok(unknown.derived());
-    } else if keys.len() != values.len() {
+    }
+    if keys.len() != values.len() {
         return Err("the lists differ in length".into());
     }
     let entries = keys.iter().zip(values).map(|(key, value)| Ok((key.text()?.to_string(), value.clone())));

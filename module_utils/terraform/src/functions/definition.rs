@@ -8,6 +8,7 @@ use crate::value::{LONGEST_TEXT, Value};
 pub(crate) const TOO_LARGE: &str = "the result is too large";
 pub(super) const NO_LIMIT: usize = usize::MAX;
 
+/// The error is a cause alone; the caller adds the place and the name of the function.
 pub(super) type CallResult<T = Value> = Result<T, String>;
 /// Its name, the least and the most arguments that it takes, and its body.
 pub(crate) type Function = (&'static str, usize, usize, fn(&Arguments) -> CallResult);

@@ -33,6 +33,7 @@ fn format_list(args: &Arguments) -> CallResult {
     (0..lengths.first().copied().unwrap_or(1)).map(line).collect::<CallResult<Vec<_>>>().map(Value::list)
 }
 
+/// One placeholder of a format, such as `%-8.2f`.
 struct Verb<'a> {
     flags: &'a str,
     width: usize,
@@ -52,7 +53,9 @@ fn take_number(rest: &mut &str) -> usize {
 }
 
 fn skip(rest: &mut &str, mark: char) -> bool {
-    rest.strip_prefix(mark).map(|after| *rest = after).is_some()
+    let Some(after) = rest.strip_prefix(mark) else { return false };
+    *rest = after;
+    true
 }
 
 fn format(pattern: &str, values: &[Value]) -> CallResult<String> {
@@ -61,15 +64,19 @@ fn format(pattern: &str, values: &[Value]) -> CallResult<String> {
         text.push_str(take(&mut rest, |next| next != '%'));
         if !skip(&mut rest, '%') {
             return if used < values.len() { Err("there are more arguments than verbs".into()) } else { Ok(text) };
-        } else if skip(&mut rest, '%') {
+        }
+        if skip(&mut rest, '%') {
             text.push('%');
             continue;
         }
         let (flags, width) = (take(&mut rest, |next| "0#-+ ".contains(next)), take_number(&mut rest));
         let precision = skip(&mut rest, '.').then(|| take_number(&mut rest));
         if skip(&mut rest, '[') {
-            next =
-                take_number(&mut rest).checked_sub(1).filter(|_| skip(&mut rest, ']')).ok_or("an index is invalid")?;
+            let position = take_number(&mut rest);
+            if position == 0 || !skip(&mut rest, ']') {
+                return Err("an index is invalid".into());
+            }
+            next = position - 1;
         }
         let letter = rest.chars().next().ok_or("the format ends inside a verb")?;
         rest = &rest[letter.len_utf8()..];
@@ -103,11 +110,11 @@ impl Verb<'_> {
         if places > MOST_DIGITS {
             return Err(TOO_LARGE.into());
         }
-        let whole = |radix| match number.exact().is_integer() {
-            true => {
-                Ok(format!("{:0>1$}", number.exact().numer().abs().to_str_radix(radix), self.precision.unwrap_or(0)))
+        let whole = |radix| {
+            if !number.exact().is_integer() {
+                return Err("expected a whole number");
             }
-            false => Err("expected a whole number"),
+            Ok(format!("{:0>1$}", number.exact().numer().abs().to_str_radix(radix), self.precision.unwrap_or(0)))
         };
         let size = number.float().abs();
         let (prefix, digits) = match self.letter.to_ascii_lowercase() {
@@ -134,10 +141,12 @@ impl Verb<'_> {
 
     fn pad(&self, sign: &str, text: &str) -> String {
         let missing = self.width.saturating_sub(sign.len() + text.graphemes(true).count());
-        match (self.flags.contains('-'), self.flags.contains('0')) {
-            (true, _) => format!("{sign}{text}{}", " ".repeat(missing)),
-            (false, true) => format!("{sign}{}{text}", "0".repeat(missing)),
-            (false, false) => format!("{}{sign}{text}", " ".repeat(missing)),
+        if self.flags.contains('-') {
+            format!("{sign}{text}{}", " ".repeat(missing))
+        } else if self.flags.contains('0') {
+            format!("{sign}{}{text}", "0".repeat(missing))
+        } else {
+            format!("{}{sign}{text}", " ".repeat(missing))
         }
     }
 }

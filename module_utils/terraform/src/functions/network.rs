@@ -27,6 +27,7 @@ fn address_at(range: IpNet, offset: Option<u128>) -> CallResult<IpAddr> {
 fn host(args: &Arguments) -> CallResult {
     let (range, number) = (range(args)?, args[1].integer()?);
     let last = u128::MAX.checked_shr(128 - u32::from(range.max_prefix_len() - range.prefix_len())).unwrap_or(0);
+    // A negative number counts back from the end of the range.
     let offset = u128::try_from(number).ok().or_else(|| last.checked_sub(u128::from(number.unsigned_abs()) - 1));
     Ok(address_at(range, offset)?.to_string().into())
 }

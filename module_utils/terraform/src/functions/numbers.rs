@@ -24,6 +24,8 @@ pub(super) const ALL: &[Function] = &[
 
 /// Terraform's own limit.
 const LONGEST_RANGE: usize = 1024;
+/// Even in base 2, more digits than this are out of range.
+const MOST_DIGITS: usize = 1100;
 
 fn number(exact: BigRational) -> CallResult {
     Number::rounded(exact).map(Value::Number)
@@ -46,8 +48,12 @@ fn sum(args: &Arguments) -> CallResult {
 fn parse_integer(args: &Arguments) -> CallResult {
     let radix = u32::try_from(args[1].integer()?).ok().filter(|radix| (2..=36).contains(radix));
     let (digits, radix) = (args.text(0)?, radix.ok_or("the base must be from 2 to 36")?);
-    let parsed = (digits.len() <= 1100 && !digits.contains('_')).then(|| BigInt::from_str_radix(&digits, radix).ok());
-    number(parsed.flatten().ok_or("the text is not a whole number in that base")?.into())
+    let invalid = "the text is not a whole number in that base";
+    // num-bigint would skip underscores.
+    if digits.len() > MOST_DIGITS || digits.contains('_') {
+        return Err(invalid.into());
+    }
+    number(BigInt::from_str_radix(&digits, radix).map_err(|_| invalid)?.into())
 }
 
 fn range(args: &Arguments) -> CallResult {

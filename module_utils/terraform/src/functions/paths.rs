@@ -1,6 +1,6 @@
 //! Functions of files and paths.
 
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::definition::{Arguments, CallResult, Function};
 use crate::path_text::{clean, expand_home};
@@ -34,14 +34,21 @@ fn base_name(args: &Arguments) -> CallResult {
     Ok(name.unwrap_or(if path.is_empty() { "." } else { "/" }).into())
 }
 
+fn compile_glob(pattern: &str) -> Option<GlobSet> {
+    if pattern.len() > LONGEST_PATTERN {
+        return None;
+    }
+    let glob = GlobBuilder::new(pattern).literal_separator(true).build().ok()?;
+    // Building a set returns an error where `compile_matcher` would panic.
+    GlobSetBuilder::new().add(glob).build().ok()
+}
+
 fn file_set(args: &Arguments) -> CallResult {
     let pattern = clean(args.text(1)?.trim_start_matches('/'));
     // The walk starts as far down as the pattern is literal.
     let literal = &pattern[..pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len())];
     let (prefix, rest) = pattern.split_at(literal.rfind('/').map_or(0, |at| at + 1));
-    let glob = GlobBuilder::new(rest).literal_separator(true).build().ok().filter(|_| rest.len() <= LONGEST_PATTERN);
-    let matcher = glob.and_then(|glob| globset::GlobSetBuilder::new().add(glob).build().ok());
-    let matcher = matcher.ok_or("the pattern is invalid")?;
+    let matcher = compile_glob(rest).ok_or("the pattern is invalid")?;
     let folder = clean(&format!("{}/{prefix}", clean(&args.text(0)?)));
     let depth = if rest.contains("**") { DEEPEST_FOLDER } else { rest.split('/').count() };
     let names = if args.files.is_folder(&folder) { args.files.list(&folder, depth)? } else { Vec::new() };

@@ -64,11 +64,13 @@ fn matches(args: &Arguments, most: usize) -> CallResult<Vec<Value>> {
         size += pattern.captures_len() * (found[0].len() + 16);
         check_size(size)?;
         let groups = found.iter().skip(1).map(|group| group.map_or(Value::Null, |group| group.as_str().into()));
-        Ok(match found.len() {
-            1 => found[0].into(),
-            _ if names.is_empty() => Value::tuple(groups),
-            _ => Value::object(names.iter().map(|name| (*name).to_owned()).zip(groups)),
-        })
+        if found.len() == 1 {
+            Ok(found[0].into())
+        } else if names.is_empty() {
+            Ok(Value::tuple(groups))
+        } else {
+            Ok(Value::object(names.iter().map(|name| (*name).to_owned()).zip(groups)))
+        }
     };
     pattern.captures_iter(&text).take(most).map(describe).collect()
 }

@@ -43,9 +43,12 @@ pub(crate) fn overhead(name: &str) -> usize {
 }
 
 pub(crate) fn run(&(_, least, most, body): &Function, arguments: &Arguments) -> CallResult {
-    match arguments.values.len() {
-        count if count < least => Err(format!("it takes at least {least} arguments")),
-        count if count > most => Err(format!("it takes at most {most} arguments")),
-        _ => body(arguments),
+    let count = arguments.values.len();
+    if count < least {
+        return Err(format!("it takes at least {least} arguments"));
     }
+    if count > most {
+        return Err(format!("it takes at most {most} arguments"));
+    }
+    body(arguments)
 }

@@ -33,20 +33,25 @@ fn format_date(args: &Arguments) -> CallResult {
     let (pattern, time) = (args.text(0)?, parse(&args.text(1)?)?);
     let (mut text, mut letters, mut is_quoted) = (String::new(), pattern.chars().peekable(), false);
     while let Some(letter) = letters.next() {
-        match letter {
-            '\'' if letters.next_if_eq(&'\'').is_some() => text.push('\''),
-            '\'' => is_quoted = !is_quoted,
-            _ if is_quoted || !letter.is_ascii_alphabetic() => text.push(letter),
-            _ => {
-                let count = 1 + std::iter::from_fn(|| letters.next_if_eq(&letter)).count();
-                let directive = directive(letter, count, time.offset() == Offset::UTC);
-                text += &time.strftime(directive.ok_or("the format has an unknown sequence of letters")?).to_string();
+        if letter == '\'' {
+            // Two quotes in a row stand for one.
+            if letters.next_if_eq(&'\'').is_some() {
+                text.push('\'');
+            } else {
+                is_quoted = !is_quoted;
             }
+        } else if is_quoted || !letter.is_ascii_alphabetic() {
+            text.push(letter);
+        } else {
+            let count = 1 + std::iter::from_fn(|| letters.next_if_eq(&letter)).count();
+            let directive = directive(letter, count, time.offset() == Offset::UTC);
+            text += &time.strftime(directive.ok_or("the format has an unknown sequence of letters")?).to_string();
         }
     }
     if is_quoted { Err("the format has an unclosed quote".into()) } else { Ok(text.into()) }
 }
 
+/// The `strftime` directive for `letter` written `count` times. An empty entry is a count without a meaning.
 fn directive(letter: char, count: usize, is_utc: bool) -> Option<&'static str> {
     let by_count: &[&str] = match letter {
         'Y' => &["", "%y", "", "%Y"],

@@ -58,9 +58,11 @@ pub(super) fn all_documents(text: &str) -> CallResult<Vec<Value>> {
             }
             _ => continue,
         };
+        // Aliases of aliases make a short text grow exponentially.
         if copied > LARGEST_VALUE || value.summary().depth > DEEPEST_VALUE {
             return Err(TOO_LARGE.into());
-        } else if anchor != 0 {
+        }
+        if anchor != 0 {
             anchors.insert(anchor, value.clone());
         }
         open.last_mut().map_or(&mut documents, |(_, members)| members).push(value);
@@ -96,7 +98,11 @@ fn number(text: &str) -> Option<Number> {
 }
 
 fn timestamp(text: &str) -> Option<String> {
-    let pieces = Pieces::parse(text).ok().filter(|_| text.as_bytes().get(4) == Some(&b'-'))?;
+    // jiff would also read a date without dashes.
+    if text.as_bytes().get(4) != Some(&b'-') {
+        return None;
+    }
+    let pieces = Pieces::parse(text).ok()?;
     let has_offset = pieces.to_numeric_offset().is_some();
     // With a T it needs an offset, and with a space it takes none.
     if has_offset != text.contains(['T', 't']) || (pieces.time().is_some() && text.matches(':').count() < 2) {

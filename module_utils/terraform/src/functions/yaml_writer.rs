@@ -108,15 +108,14 @@ impl Writer {
         for (at, letter) in text.char_indices() {
             let may_fold =
                 letter == ' ' && self.column > WIDTH && at > 0 && at + 1 < text.len() && !text[..at].ends_with(' ');
-            match indent.filter(|_| may_fold) {
-                Some(indent) => {
-                    self.start_line(indent);
-                    self.write(if text[at + 1..].starts_with(' ') { "\\" } else { "" });
-                }
-                None if is_printable(letter) && !is_break(letter) && !matches!(letter, '"' | '\\') => {
-                    self.write(letter.encode_utf8(&mut [0; 4]));
-                }
-                None => self.write(&escape(letter)),
+            if may_fold && let Some(indent) = indent {
+                self.start_line(indent);
+                // A space at the start of a line would be read as indentation.
+                self.write(if text[at + 1..].starts_with(' ') { "\\" } else { "" });
+            } else if is_printable(letter) && !is_break(letter) && !matches!(letter, '"' | '\\') {
+                self.write(letter.encode_utf8(&mut [0; 4]));
+            } else {
+                self.write(&escape(letter));
             }
         }
         self.write("\"");

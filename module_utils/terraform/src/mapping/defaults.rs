@@ -24,6 +24,7 @@ pub(crate) fn sent(kind: ResourceKind, parent: &str, holder: &str) -> Defaults {
                 ("share_process_namespace", "false"),
                 ("termination_grace_period_seconds", "0"),
             ];
+            // The first default is for Jobs alone, and the last for ReplicationControllers alone.
             match kind.name {
                 "Job" | "CronJob" => &POD[..4],
                 "ReplicationController" => &POD[1..],

@@ -66,12 +66,17 @@ fn exception(resource: &str, holder: &str, name: &str) -> Option<Exception> {
     })
 }
 
+/// Whatever the kind, its metadata has this one type.
+pub(crate) fn metadata_type() -> Option<Type<'static>> {
+    Type::of_kind("v1", "ConfigMap")?.field("metadata")
+}
+
+/// Where the attribute or block `name` goes, in a block of the API type `holder`.
 pub(crate) fn resolve(resource: &str, holder: Type<'static>, name: &str) -> Option<Destination> {
-    let metadata = || Type::of_kind("v1", "ConfigMap")?.field("metadata");
     Some(match exception(resource, holder.name(), name) {
         Some(Exception::Named(field)) => Destination::Field(field, holder.field(field)?),
         Some(Exception::Inline) => Destination::Inline,
-        Some(Exception::Reshaped(like)) => Destination::Reshaped(metadata()?.field(like)?),
+        Some(Exception::Reshaped(like)) => Destination::Reshaped(metadata_type()?.field(like)?),
         Some(Exception::ProviderOnly) => Destination::ProviderOnly,
         Some(Exception::Dropped) => Destination::Dropped,
         None => return by_rule(holder, name).map(|(field, of)| Destination::Field(field, of)),
@@ -95,11 +100,15 @@ pub(crate) fn record_of(field: Type<'static>) -> Option<Type<'static>> {
 
 /// The provider's spelling of a field, near enough for a suggestion.
 pub(crate) fn snake_case(field: &str) -> String {
-    let starts_word = |at: usize| at > 0 && field.as_bytes()[at - 1].is_ascii_lowercase();
-    let letters = field.char_indices().flat_map(|(at, letter)| {
-        (letter.is_ascii_uppercase() && starts_word(at)).then_some('_').into_iter().chain(letter.to_lowercase())
-    });
-    letters.collect()
+    let (mut name, mut follows_lowercase) = (String::new(), false);
+    for letter in field.chars() {
+        if follows_lowercase && letter.is_ascii_uppercase() {
+            name.push('_');
+        }
+        name.extend(letter.to_lowercase());
+        follows_lowercase = letter.is_ascii_lowercase();
+    }
+    name
 }
 
 /// Whether the provider lets this block repeat although the API has room for one, which is then the first.

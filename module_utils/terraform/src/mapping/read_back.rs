@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::fields;
 use crate::value::{BlockInfo, MappingKind, Value};
 
-/// What a reference finds in a block.
+/// What a reference finds for an attribute that is not set.
 pub(crate) enum Unset {
     Known(Value),
     Computed,
@@ -29,8 +29,11 @@ pub(crate) fn unset(holder: Option<Type<'static>>, name: &str) -> Unset {
         "data",
     ];
     let Some(holder) = holder else { return Unset::Computed };
+    // A ConfigMap's `data` is only what was written, while the server may fill a Secret's.
+    if COMPUTED.contains(&name) && holder.name() != "ConfigMap" {
+        return Unset::Computed;
+    }
     match fields::resolve("", holder, name) {
-        _ if COMPUTED.contains(&name) && holder.name() != "ConfigMap" => Unset::Computed,
         None => Unset::NoSuchAttribute,
         Some(fields::Destination::Field(_, of)) if fields::record_of(of).is_some() => Unset::Known(Value::list([])),
         Some(fields::Destination::Field(_, of)) if matches!(of.shape(), Shape::Map | Shape::List) => {
@@ -48,9 +51,8 @@ pub(crate) fn as_stored(json: &Json, address: String) -> Value {
             Value::tuple(items.iter().enumerate().map(|(index, it)| as_stored(it, format!("{address}[{index}]"))))
         }
         Json::Object(entries) => {
-            let member = |key: &str, it| match AS_WRITTEN.contains(&key) {
-                true => Value::from_json(it),
-                false => as_stored(it, format!("{address}.{key}")),
+            let member = |key: &str, it| {
+                if AS_WRITTEN.contains(&key) { Value::from_json(it) } else { as_stored(it, format!("{address}.{key}")) }
             };
             let entries = entries.iter().map(|(key, it)| (key.clone(), member(key, it))).collect();
             Value::mapping(MappingKind::Block(BlockInfo { address, schema: None, sensitive: BTreeSet::new() }), entries)

@@ -10,9 +10,12 @@ use crate::value::{BlockInfo, Entries, MappingKind, SequenceKind, Value};
 
 /// One block, both as the API wants it and as references see it.
 pub(crate) struct Record {
+    /// By the names of the API.
     pub fields: Map<String, Json>,
+    /// By the provider's names.
     pub attributes: Entries,
     pub info: BlockInfo,
+    /// The API type that holds the fields.
     pub holder: Type<'static>,
 }
 

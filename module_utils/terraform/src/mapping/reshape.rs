@@ -45,7 +45,13 @@ pub(crate) fn reshape(holder: &str, record: &mut Map<String, Json>) -> Vec<&'sta
         "DeploymentStrategy" if is(record, "type", "Recreate") => &["rollingUpdate"],
         _ => &[],
     };
-    unsent.iter().copied().filter(|field| record.remove(*field).is_some()).collect()
+    let mut removed = Vec::new();
+    for field in unsent {
+        if record.remove(*field).is_some() {
+            removed.push(*field);
+        }
+    }
+    removed
 }
 
 /// A `sources` block may hold many projections, where the API takes one in each entry.

@@ -8,7 +8,10 @@ use crate::value::Value;
 impl Expression {
     /// What a type or a bare reference says. JSON, like early Terraform, puts those in quotes.
     pub fn unquoted(&self) -> Result<Self> {
-        self.literal_text().map_or_else(|| Ok(self.clone()), |text| native::expression(text, &self.at))
+        match self.literal_text() {
+            Some(text) => native::expression(text, &self.at),
+            None => Ok(self.clone()),
+        }
     }
 
     /// A reference made of constants, in the one spelling that addresses use.
@@ -17,15 +20,19 @@ impl Expression {
             Node::Name(name) => Some(name.clone()),
             Node::Call { name, .. } => Some(format!("{name}()")),
             Node::Traversal(root, accessors) => {
-                accessors.iter().try_fold(root.address()?, |address, accessor| match accessor {
-                    Accessor::Attribute(name) => Some(format!("{address}.{name}")),
-                    Accessor::LegacyIndex(index) => Some(format!("{address}[{index}]")),
-                    Accessor::Index(key) => match &*key.node {
-                        Node::Literal(key) => Some(address + &subscript(key)),
-                        _ => None,
-                    },
-                    Accessor::Splat | Accessor::LegacySplat => None,
-                })
+                let mut address = root.address()?;
+                for accessor in accessors {
+                    address += &match accessor {
+                        Accessor::Attribute(name) => format!(".{name}"),
+                        Accessor::LegacyIndex(index) => format!("[{index}]"),
+                        Accessor::Index(key) => match &*key.node {
+                            Node::Literal(key) => subscript(key),
+                            _ => return None,
+                        },
+                        Accessor::Splat | Accessor::LegacySplat => return None,
+                    };
+                }
+                Some(address)
             }
             _ => None,
         }

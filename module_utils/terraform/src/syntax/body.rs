@@ -20,7 +20,9 @@ impl Body {
         if let Some(wrong) = blocks.iter().find(|block| block.labels.len() != labels) {
             return Err(wrong.at.error(format!("a {name} block takes {labels} labels")));
         }
-        if let Some(expression) = self.attribute(name).filter(|_| self.is_json) {
+        if self.is_json
+            && let Some(expression) = self.attribute(name)
+        {
             json::collect_blocks(name, &[], labels, expression, &mut blocks)?;
         }
         Ok(blocks)

@@ -13,29 +13,36 @@ pub(super) fn join_for_expressions(text: &str) -> String {
     while let Some(next) = rest.chars().next() {
         let (inside, mut length, mut is_blank) = (open.last().copied(), next.len_utf8(), false);
         let starts = |marks: &[&str]| marks.iter().any(|mark| rest.starts_with(mark));
-        match next {
-            '"' if inside == Some(Inside::Quotes) => drop(open.pop()),
-            _ if inside == Some(Inside::Quotes) => {
-                if starts(&["\\\\", "\\\"", "$$", "%%"]) {
-                    length = 2;
-                } else if starts(&["${", "%{"]) {
-                    length = 2;
-                    open.push(Inside::Brackets);
-                }
+        if inside == Some(Inside::Quotes) {
+            if next == '"' {
+                open.pop();
+            } else if starts(&["\\\\", "\\\"", "$$", "%%"]) {
+                // An escape neither ends the string nor begins an interpolation.
+                length = 2;
+            } else if starts(&["${", "%{"]) {
+                length = 2;
+                open.push(Inside::Brackets);
             }
-            '"' => open.push(Inside::Quotes),
-            '[' | '{' if begins_for(&rest[1..]) => open.push(Inside::For),
-            '[' | '{' | '(' => open.push(Inside::Brackets),
-            ']' | '}' | ')' => drop(open.pop()),
-            '\r' | '\n' => is_blank = true,
-            _ if starts(&["#", "//"]) => (length, is_blank) = (rest.find('\n').unwrap_or(rest.len()), true),
-            _ if starts(&["/*"]) => length = rest.find("*/").map_or(rest.len(), |end| end + 2),
-            _ if starts(&["<<"]) => length = heredoc_length(rest),
-            _ => {}
+        } else if starts(&["#", "//"]) {
+            (length, is_blank) = (rest.find('\n').unwrap_or(rest.len()), true);
+        } else if starts(&["/*"]) {
+            length = rest.find("*/").map_or(rest.len(), |end| end + 2);
+        } else if starts(&["<<"]) {
+            length = heredoc_length(rest);
+        } else {
+            match next {
+                '"' => open.push(Inside::Quotes),
+                '[' | '{' if begins_for(&rest[1..]) => open.push(Inside::For),
+                '[' | '{' | '(' => open.push(Inside::Brackets),
+                ']' | '}' | ')' => drop(open.pop()),
+                '\r' | '\n' => is_blank = true,
+                _ => {}
+            }
         }
-        match is_blank && inside == Some(Inside::For) {
-            true => joined.extend(std::iter::repeat_n(' ', length)),
-            false => joined.push_str(&rest[..length]),
+        if is_blank && inside == Some(Inside::For) {
+            joined.extend(std::iter::repeat_n(' ', length));
+        } else {
+            joined.push_str(&rest[..length]);
         }
         rest = &rest[length..];
     }

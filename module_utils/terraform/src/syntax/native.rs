@@ -9,11 +9,11 @@ use super::lines::LineIndex;
 use super::template::{self, TemplateForm};
 use super::tree::{Accessor, Block, Body, Comprehension, Expression, Loop, Node};
 use crate::error::{Error, Place, Result};
-use crate::number::Number;
 use crate::value::Value;
 
 pub(super) fn body(text: &str, start: &Place) -> Result<Body> {
     let lines = LineIndex::new(text, start);
+    // hcl-edit refuses some line breaks that Terraform allows, so a failure gets a second try without them.
     let parsed = parser::parse_body(text).or_else(|_| parser::parse_body(&line_breaks::join_for_expressions(text)));
     lines.body(&parsed.map_err(|error| lines.syntax_error(&error))?)
 }
@@ -72,9 +72,7 @@ impl LineIndex<'_> {
             Hcl::Number(number) => {
                 // The parser's own value has been through a 64-bit float.
                 let written = number.as_repr().map_or_else(|| number.value().to_string(), |text| text.replace(' ', ""));
-                Node::Literal(Value::Number(
-                    Number::parse(&written).ok_or_else(|| at.error("the number is out of range"))?,
-                ))
+                Node::number(&written, &at)?
             }
             Hcl::Array(items) => Node::Tuple(items.iter().map(convert).collect::<Result<_>>()?),
             Hcl::Object(entries) => {

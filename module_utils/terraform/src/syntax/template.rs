@@ -15,11 +15,13 @@ pub(super) enum TemplateForm {
     Indented,
 }
 
+/// A template as a flat list, because `~` and `<<-` act across the bounds of directives.
 enum Token {
     Text(String),
     Value(Expression),
     If(Expression),
     For(Loop),
+    /// Closes a `for`, or one of the two branches of an `if`.
     End,
 }
 
@@ -64,6 +66,7 @@ impl Tokenizer<'_> {
                             }
                             None => {
                                 self.mark(Token::End, it.endif_expr.strip);
+                                // The empty `else` branch.
                                 self.tokens.push(Token::End);
                             }
                         }
@@ -90,7 +93,9 @@ impl Tokenizer<'_> {
     }
 
     fn mark(&mut self, token: Token, strip: Strip) {
-        if let (true, Some(Token::Text(before))) = (strip.strip_start(), self.tokens.last_mut()) {
+        if strip.strip_start()
+            && let Some(Token::Text(before)) = self.tokens.last_mut()
+        {
             before.truncate(before.trim_end().len());
         }
         self.tokens.push(token);
@@ -98,24 +103,30 @@ impl Tokenizer<'_> {
     }
 }
 
+/// Removes the indentation that all lines but the blank ones share.
 fn dedent(tokens: &mut [Token]) {
     let (mut starts_line, mut least, mut indented) = (true, usize::MAX, Vec::new());
     for token in tokens {
         let ends_line = matches!(token, Token::Text(text) if text.ends_with('\n'));
-        match token {
-            _ if !starts_line => {}
-            Token::Text(text) if ends_line && text.trim().is_empty() => {}
-            Token::Text(text) => {
-                least = least.min(text.chars().take_while(|it| it.is_whitespace()).count());
-                indented.push(text);
+        if starts_line {
+            match token {
+                Token::Text(text) if ends_line && text.trim().is_empty() => {}
+                Token::Text(text) => {
+                    least = least.min(text.chars().take_while(|it| it.is_whitespace()).count());
+                    indented.push(text);
+                }
+                // An interpolation or a directive stands in the first column.
+                _ => least = 0,
             }
-            _ => least = 0,
         }
         starts_line = ends_line;
     }
-    indented.into_iter().for_each(|text| *text = text.chars().skip(least).collect());
+    for text in indented {
+        *text = text.chars().skip(least).collect();
+    }
 }
 
+/// Builds the parts up to the next unmatched `End`.
 fn nest(tokens: &mut impl Iterator<Item = Token>) -> Vec<TemplatePart> {
     let mut parts = Vec::new();
     loop {

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use hcl_edit::expr::{BinaryOperator, UnaryOperator};
 
-use crate::error::Place;
+use crate::error::{Place, Result};
+use crate::number::Number;
 use crate::value::Value;
 
 #[derive(Clone, Debug)]
@@ -40,6 +41,7 @@ pub(crate) enum Accessor {
     LegacySplat,
 }
 
+/// `for KEY, VALUE in COLLECTION`, in an expression or a template.
 #[derive(Debug)]
 pub(crate) struct Loop {
     pub key_name: Option<String>,
@@ -47,11 +49,13 @@ pub(crate) struct Loop {
     pub collection: Expression,
 }
 
+/// A `for` expression. With a key it gives an object, and without one a tuple.
 #[derive(Debug)]
 pub(crate) struct Comprehension {
     pub over: Loop,
     pub key: Option<Expression>,
     pub value: Expression,
+    /// Whether `...` follows the value, which gathers the values of each key.
     pub groups: bool,
     pub condition: Option<Expression>,
 }
@@ -78,6 +82,13 @@ pub(crate) struct Block {
     pub name: String,
     pub labels: Vec<String>,
     pub body: Rc<Body>,
+}
+
+impl Node {
+    pub(super) fn number(written: &str, at: &Place) -> Result<Self> {
+        let number = Number::parse(written).ok_or_else(|| at.error("the number is out of range"))?;
+        Ok(Self::Literal(Value::Number(number)))
+    }
 }
 
 impl Expression {
