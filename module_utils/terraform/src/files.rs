@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use walkdir::WalkDir;
+
 use crate::path_text::{clean, expand_home};
 
 const MOST_ENTRIES: usize = 100_000;
@@ -66,23 +68,32 @@ impl Files<'_> {
             return Ok(if clean(folder) == "." { vec![(*name).into()] } else { Vec::new() });
         }
         let (root, mut found, mut seen) = (self.locate(folder), Vec::new(), 0);
-        let mut pending = vec![(PathBuf::new(), depth)];
-        while let Some((below, depth)) = pending.pop() {
-            for entry in std::fs::read_dir(root.join(&below)).map_err(|error| error.to_string())? {
-                let entry = entry.map_err(|error| error.to_string())?;
-                let relative = below.join(entry.file_name());
+        // Each link to a folder starts a walk of its own: `follow_links` would fail on a dangling link or a loop.
+        let mut pending = vec![(root.clone(), depth)];
+        while let Some((start, depth)) = pending.pop() {
+            // With the trailing slash, a start that is not a folder is an error.
+            let walk = WalkDir::new(start.join("")).min_depth(1).max_depth(depth).into_iter();
+            // What a folder lists but does not let us look at is passed over.
+            for entry in walk.filter_entry(|entry| !entry.file_type().is_dir() || entry.path().is_dir()) {
+                let entry = entry.map_err(without_path)?;
                 seen += 1;
                 if seen > MOST_ENTRIES {
                     return Err(format!("the folder holds more than {MOST_ENTRIES} entries"));
                 }
-                if entry.path().is_file() {
-                    found.push(relative.to_string_lossy().into_owned());
-                } else if depth > 1 && entry.path().is_dir() {
-                    pending.push((relative, depth - 1));
+                let path = entry.path();
+                if path.is_file() {
+                    found.push(path.strip_prefix(&root).unwrap_or(path).to_string_lossy().into_owned());
+                } else if entry.path_is_symlink() && entry.depth() < depth && path.is_dir() {
+                    pending.push((path.into(), depth - entry.depth()));
                 }
             }
         }
         found.sort();
         Ok(found)
     }
+}
+
+/// walkdir's own message names the path, which may have been computed from a secret.
+fn without_path(error: walkdir::Error) -> String {
+    error.io_error().map(ToString::to_string).unwrap_or_default()
 }

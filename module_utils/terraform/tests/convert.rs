@@ -219,6 +219,16 @@ fn modules_may_feed_each_other_but_not_call_themselves() {
 }
 
 #[test]
+fn fileset_follows_links_as_deep_as_its_pattern_and_passes_over_dangling_ones() {
+    let main = holding("join(\" \", fileset(\"child\", \"*/*/*.txt\"))", "");
+    let root = folder(&[("main.tf", &main), ("child/a.txt", "")]).unwrap();
+    for (target, link) in [(".", "child/loop"), ("missing", "child/dangling.txt"), ("a.txt", "child/b.txt")] {
+        std::os::unix::fs::symlink(target, root.path().join(link)).unwrap();
+    }
+    assert_eq!(entry(&convert(root.path(), &Inputs::default()).unwrap()), "loop/loop/a.txt loop/loop/b.txt");
+}
+
+#[test]
 fn what_is_left_out_or_would_be_reset_gets_a_warning() {
     let claim = "spec { storage_class_name = \"\" }\nlifecycle { ignore_changes = [spec[0].volume_name, metadata] }";
     let text = resource("persistent_volume_claim", "a", claim)

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use base64::prelude::*;
+use data_encoding::HEXLOWER;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::digest::{self, Algorithm, SHA1_FOR_LEGACY_USE_ONLY as SHA1, SHA256, SHA512};
 
@@ -42,7 +43,7 @@ fn hash(algorithm: &'static Algorithm, bytes: &[u8]) -> Vec<u8> {
 }
 
 fn hex(bytes: &[u8]) -> CallResult {
-    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
+    Ok(HEXLOWER.encode(bytes).into())
 }
 
 fn base64(bytes: &[u8]) -> CallResult {
