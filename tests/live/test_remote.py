@@ -12,6 +12,7 @@ from sshd import BareHost
 from test_ansible import RELEASES
 
 pytestmark = pytest.mark.node
+BECOME = {"become": True}
 
 
 @pytest.fixture
@@ -22,16 +23,19 @@ def host(tmp_path):
         yield started
 
 
-def play(ansible, host, namespace, name, become=False, pipelining=False, **keywords):
-    """Creates a ConfigMap from the host, and returns whether the binary had to be sent."""
-    task = {"ferrokube.core.k8s": {"namespace": namespace, "definition": config_map(name)}, "become": become}
+def play(ansible, host, namespace, *ways, **keywords):
+    """Creates a ConfigMap from the host with each set of task keywords, and returns the output of each task."""
+    tasks = [
+        {"ferrokube.core.k8s": {"namespace": namespace, "definition": config_map(f"c{index}")}} | way
+        for index, way in enumerate(ways)
+    ]
     settings = {"hosts": "all", "vars": host.variables(), "environment": {"KUBECONFIG": "/etc/kubeconfig"}}
-    ssh = {"ANSIBLE_PIPELINING": pipelining, "ANSIBLE_SSH_ARGS": "-o ControlMaster=no"}
-    return ansible.play([task], "-i", "bare,", "-vvv", play=settings, **ssh, **keywords)
+    ssh = {"ANSIBLE_PIPELINING": False, "ANSIBLE_SSH_ARGS": "-o ControlMaster=no"}
+    return ansible.play(tasks, "-i", "bare,", "-vvv", play=settings, **ssh, **keywords).split("\nTASK [")[1:]
 
 
 def was_sent(output):
-    assert "changed=1" in output
+    assert "changed: [bare]" in output
     return "FERROKUBE_CACHE_AS" in output
 
 
@@ -42,9 +46,10 @@ def test_each_user_keeps_one_private_copy(tmp_path, host, namespace, release):
     old = host.root / "root/.ferrokube" / ("0" * 64)
     old.parent.mkdir()
     old.touch()
-    ways = [{}, {}, {"become": True}, {"become": True}, {"become": True, "pipelining": True}]
-    sent = [was_sent(play(ansible, host, namespace, f"c{index}", **way)) for index, way in enumerate(ways)]
-    assert sent == [True, False, True, False, False]
+    outputs = play(ansible, host, namespace, {}, {}, BECOME, BECOME, BECOME | {"vars": {"ansible_pipelining": True}})
+    assert list(map(was_sent, outputs)) == [True, False, True, False, False]
+    # With become, only pipelining spares the transfer of a launcher.
+    assert [" PUT " in output for output in outputs[3:]] == [True, False]
     for home, user in [("home/login", 1000), ("root", 0)]:
         copies = (host.root / home / ".ferrokube").iterdir()
         assert [(copy.name, copy.stat().st_uid, copy.stat().st_mode & 0o777) for copy in copies] == [
@@ -58,7 +63,7 @@ def test_a_copy_that_another_user_owns_is_never_run(ansible, host, namespace):
     planted.write_text("#!/bin/sh\necho '{\"failed\": true}'\n")
     planted.chmod(0o755)
     os.chown(planted, 1000, 1000)
-    assert was_sent(play(ansible, host, namespace, "item", become=True)) and planted.stat().st_uid == 0
+    assert was_sent(*play(ansible, host, namespace, BECOME)) and planted.stat().st_uid == 0
 
 
 def test_a_platform_without_a_binary_is_named(ansible, host, namespace):
@@ -68,7 +73,7 @@ def test_a_platform_without_a_binary_is_named(ansible, host, namespace):
     shell.chmod(0o755)
     passwd = host.root / "etc/passwd"
     passwd.write_text(passwd.read_text().replace("login:/bin/sh", "login:/bin/other-platform"))
-    assert "no binary for this host's platform, plan9-mips" in play(ansible, host, namespace, "item", fails=True)
+    assert "no binary for this host's platform, plan9-mips" in play(ansible, host, namespace, {}, fails=True)[0]
 
 
 def test_become_on_the_controller(ansible, namespace):
