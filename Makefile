@@ -1,4 +1,5 @@
 # demo: see it work.  test: run every check.  dist: make the package.  docs: regenerate what ansible-doc shows.
+# test-release: check the release package, and the release build of an install from a git URL.
 # bench and compare: measure it, and check its results, beside the tools that it replaces.
 
 SHELL := bash
@@ -7,6 +8,7 @@ CACHE := $(CURDIR)/.cache
 VENV := $(CACHE)/venv
 INSTALLED := $(CACHE)/collections
 VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
+UNDER_TEST := $(CACHE)/under-test
 PACKAGE := dist/ferrokube-core-$(VERSION).tar.gz
 PLATFORM := $(shell uname -sm | tr 'A-Z ' 'a-z-' | sed 's/arm64/aarch64/; s/amd64/x86_64/')
 STATIC := $(if $(filter linux-%,$(PLATFORM)),-C target-feature=+crt-static)
@@ -19,17 +21,37 @@ export ANSIBLE_COLLECTIONS_PATH := $(INSTALLED)
 
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: $(2)" >&2; exit 1; }
 
-.PHONY: demo test lint unit live sanity dist installed bench compare docs prerequisites cluster-prerequisites clean
-.NOTPARALLEL:
+# Puts the binary $(1), with its checksum, into the collection in the folder $(2).
+define add-binary
+mkdir -p $(2)/bin/$(PLATFORM)
+install $(1) $(2)/bin/$(PLATFORM)/ferrokube
+openssl dgst -sha256 -r $(1) | cut -c 1-64 >$(2)/bin/$(PLATFORM)/ferrokube.sha256
+endef
+
+.PHONY: demo test test-release lint lint-rust lint-python unit live live-tools test-binary test-package sanity
+.PHONY: dist installed bench compare docs prerequisites cluster-prerequisites clean
 
 demo: cluster-prerequisites installed
 	demo/run
 
-test: cluster-prerequisites lint unit live sanity
+# Each check prints its output in one piece when it ends.
+test: prerequisites cluster-prerequisites
+	@echo "Running the checks side by side. The first build takes some minutes."
+	@CARGO_TERM_QUIET=true $(MAKE) --jobs --output-sync=target --no-print-directory SIDE_BY_SIDE=1 live unit lint sanity
 
-lint: prerequisites $(VENV)/ready
+# One cargo at a time. The binary comes first, so that the rest can use the time in which the live tests wait.
+ifdef SIDE_BY_SIDE
+unit: | test-binary
+lint-rust: | unit
+endif
+
+lint: lint-python lint-rust
+
+lint-rust: prerequisites
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
+
+lint-python: $(VENV)/ready
 	$(VENV)/bin/ruff check . $(SCRIPTS)
 	$(VENV)/bin/ruff format --check . $(SCRIPTS)
 	$(VENV)/bin/mypy plugins tests/cluster
@@ -38,17 +60,38 @@ lint: prerequisites $(VENV)/ready
 unit: prerequisites
 	cargo test --locked --workspace --lib --test '*'
 
-live: cluster-prerequisites installed
-	tests/run-live $(PYTEST_ARGS)
+live: test-package live-tools
+	ANSIBLE_COLLECTIONS_PATH=$(UNDER_TEST)/collections tests/run-live $(PYTEST_ARGS)
+
+test-release: installed live-tools
+	tests/run-live -m release $(PYTEST_ARGS)
+
+live-tools: cluster-prerequisites
+	tests/install-live-tools >/dev/null
+
+# The flags after -- reach the last crate alone, so the unit tests share all the others. That holds as long as no
+# dev-dependency turns on a feature of a crate that the binary uses.
+test-binary: prerequisites
+	cargo rustc --locked --package modules --bin ferrokube -- $(STATIC) -C strip=symbols
+	mkdir -p $(UNDER_TEST)
+	install $(TARGET)/debug/ferrokube $(UNDER_TEST)/ferrokube
+
+# The package with the unoptimised binary. It has a version of its own, and stays out of bin/ and dist/.
+test-package: test-binary $(VENV)/ready
+	rm -rf $(UNDER_TEST)/{source,collections,*.tar.gz}
+	tests/copy-source $(UNDER_TEST)/source
+	sed -i 's/^version: .*/&-test/' $(UNDER_TEST)/source/galaxy.yml
+	$(call add-binary,$(UNDER_TEST)/ferrokube,$(UNDER_TEST)/source)
+	$(VENV)/bin/ansible-galaxy collection build --output-path $(UNDER_TEST) $(UNDER_TEST)/source </dev/null
+	export ANSIBLE_COLLECTIONS_PATH=$(UNDER_TEST)/collections && \
+	  $(VENV)/bin/ansible-galaxy collection install $(UNDER_TEST)/*.tar.gz </dev/null
 
 sanity: $(VENV)/ready
 	tests/run-sanity
 
 dist: prerequisites $(VENV)/ready
 	cargo rustc --release --locked --package modules --bin ferrokube -- $(STATIC)
-	mkdir -p bin/$(PLATFORM)
-	install $(TARGET)/release/ferrokube bin/$(PLATFORM)/ferrokube
-	openssl dgst -sha256 -r bin/$(PLATFORM)/ferrokube | cut -c 1-64 >bin/$(PLATFORM)/ferrokube.sha256
+	$(call add-binary,$(TARGET)/release/ferrokube,.)
 	$(VENV)/bin/ansible-galaxy collection build --force --output-path dist </dev/null
 
 installed: dist

@@ -7,10 +7,6 @@ from fault_proxy import FaultProxy
 from harness import HAS_NODE, Ansible, Kube, Modules, kubectl
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "node: needs root, for real Pods or a real sshd")
-
-
 def pytest_runtest_setup(item):
     if item.get_closest_marker("node") and not HAS_NODE:
         leave_out = pytest.fail if os.environ.get("FERROKUBE_TEST_EVERYTHING") else pytest.skip

@@ -1,9 +1,7 @@
 """The installed collection, through Ansible's own commands."""
 
 import json
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -58,32 +56,6 @@ def test_ansible_doc_lists_and_shows_every_module(ansible):
     assert all(f"ferrokube.core.{path.stem} " in listed for path in PROJECT.glob("plugins/modules/*.py"))
     shown = ansible.run("ansible-doc", "ferrokube.core.k8s_scale")
     assert all(part in shown for part in ("current_replicas", "K8S_AUTH_HOST", "EXAMPLES", "RETURN VALUES"))
-
-
-def test_the_package_is_small_enough_for_galaxy():
-    assert 0 < max(package.stat().st_size for package in PROJECT.glob("dist/*.tar.gz")) < 20_000_000
-
-
-def test_an_install_from_git_builds_on_first_use(ansible, tmp_path, namespace):
-    source = tmp_path / "source"
-    for name in subprocess.check_output(
-        ["git", "ls-files", "-co", "--exclude-standard"], cwd=PROJECT, text=True
-    ).split():
-        if (PROJECT / name).exists():
-            (source / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(PROJECT / name, source / name)
-    commit = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm source"
-    subprocess.run(commit, shell=True, cwd=source, check=True)
-    elsewhere = {"ANSIBLE_COLLECTIONS_PATH": tmp_path / "collections"}
-    ansible.run("ansible-galaxy", "collection", "install", f"git+file://{source}", **elsewhere)
-
-    task = [{"ferrokube.core.k8s": {"namespace": namespace, "definition": config_map()}}]
-    assert "cargo is not on PATH" in ansible.play(task, fails=True, PATH=tmp_path, **elsewhere)
-    # The project's own build folder holds the dependencies already, which saves minutes.
-    elsewhere["CARGO_TARGET_DIR"] = os.environ.get("CARGO_TARGET_DIR", PROJECT / "target")
-    first, second = (ansible.play(task, timeout=1200, **elsewhere) for _run in range(2))
-    assert "building its modules" in first and "changed=1" in first
-    assert "building its modules" not in second and "changed=0" in second
 
 
 @pytest.mark.parametrize("no_log", [False, True])
