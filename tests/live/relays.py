@@ -1,22 +1,25 @@
 """Proxies on loopback that lead to the test cluster alone, and record who asked for what."""
 
+import math
 import select
 import socket
 import socketserver
 import struct
+import time
 from contextlib import suppress
 
 from fault_proxy import Loopback
 from harness import PORT
 
 
-def pump(client):
+def pump(client, bytes_per_second):
     with socket.create_connection(("127.0.0.1", PORT)) as upstream, suppress(OSError):
         while True:
             source = select.select([client, upstream], [], [])[0][0]
             if not (chunk := source.recv(65536)):
                 return
             (upstream if source is client else client).sendall(chunk)
+            time.sleep(len(chunk) / bytes_per_second)
 
 
 class Connect(socketserver.StreamRequestHandler):
@@ -25,7 +28,7 @@ class Connect(socketserver.StreamRequestHandler):
         headers = {name.lower(): value for name, value in (line.split(": ", 1) for line in lines[1:])}
         self.server.seen.append(headers | {"target": lines[0].split()[1]})
         self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
-        pump(self.connection)
+        pump(self.connection, self.server.bytes_per_second)
 
 
 class Socks5(socketserver.StreamRequestHandler):
@@ -44,10 +47,10 @@ class Socks5(socketserver.StreamRequestHandler):
             {"login": login.decode(), "target": f"{host}:{struct.unpack('>H', self.rfile.read(2))[0]}"}
         )
         self.wfile.write(b"\x05\x00\x00\x01" + bytes(6))
-        pump(self.connection)
+        pump(self.connection, self.server.bytes_per_second)
 
 
 class Relay(Loopback):
-    def __init__(self, handler):
+    def __init__(self, handler, bytes_per_second=math.inf):
         super().__init__(handler)
-        self.seen = []
+        self.seen, self.bytes_per_second = [], bytes_per_second

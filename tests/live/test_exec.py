@@ -1,5 +1,6 @@
 import pytest
 from objects import pod
+from relays import Connect, Relay
 
 pytestmark = pytest.mark.node
 
@@ -33,6 +34,14 @@ def test_output_and_exit_code_are_the_commands_own(run):
 
     large = run.k8s_exec(pod="web", command="sh -c 'seq 400000 >&2 & seq 400000; wait'")
     assert large["stdout_lines"] == large["stderr_lines"] == [str(number) for number in range(1, 400001)]
+
+
+def test_a_slow_reader_gets_the_end_of_the_output(run):
+    """The output outlasts the command in the buffers on the way. Under protocol v5 the API server drops it there."""
+    size = 16_000_000
+    with Relay(Connect, bytes_per_second=1_000_000) as relay:
+        reply = run.k8s_exec(pod="web", command=f"sh -c 'yes {'x' * 999} | head -c {size}; echo end'", proxy=relay.url)
+    assert relay.seen and (len(reply["stdout"]), reply["stdout_lines"][-1]) == (size + len("end\n"), "end")
 
 
 def test_a_command_that_never_ran_has_no_exit_code(run, kube):
