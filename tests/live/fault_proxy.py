@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from harness import connect, eventually
 
-PASSED_ON = ("Accept", "Content-Type")
+PASSED_ON = ("Accept", "Content-Type", "Impersonate-User")
 
 
 class Loopback(ThreadingHTTPServer):

@@ -1,5 +1,6 @@
 """The installed collection, through Ansible's own commands."""
 
+import base64
 import json
 import shutil
 import sys
@@ -43,12 +44,21 @@ def test_ad_hoc_calls(ansible, namespace):
     assert '"app": "web"' in call("k8s_service", as_text)
 
 
-def test_secrets_stay_out_of_the_most_verbose_output(ansible, kube):
+def test_secrets_stay_out_of_the_most_verbose_output(ansible, kube, proxy, tmp_path):
+    def quote_the_request(request):
+        message = f"refused {request.body.decode()} from {request.headers['Authorization']}"
+        request.answer(400, json.dumps({"kind": "Status", "code": 400, "message": message}).encode())
+
+    proxy.on(lambda request: request.writes, quote_the_request)
     account = {name: str(value) for name, value in kube.account("nobody", []).items()}
-    args = account | {"namespace": kube.namespace, "definition": secret(phrase="very-private")}
-    output = ansible.play([{"ferrokube.core.k8s": args}], "-vvvv", "--diff", fails=True)
-    assert "403 Forbidden" in output
-    assert not any(value in output.split("fatal:")[1] for value in ("very-private", account["api_key"]))
+    # Ansible itself prints the playbook's lines around a failure, so the secrets come from another file.
+    (tmp_path / "private.json").write_text(json.dumps({"phrase": "very-private", "token": account["api_key"]}))
+    args = {"api_key": "{{ token }}", "namespace": kube.namespace, "definition": secret(phrase="{{ phrase }}")}
+    tasks = [{"ferrokube.core.k8s": way | args, "ignore_errors": True} for way in (account, proxy.options)]
+    output = ansible.play(tasks, "-vvvv", "--diff", "-e", "@private.json")
+    assert "403 Forbidden" in output and "refused {" in output and "from Bearer " in output
+    secrets = ("very-private", base64.b64encode(b"very-private").decode(), account["api_key"])
+    assert [value for value in secrets if value in output] == []
 
 
 def test_ansible_doc_lists_and_shows_every_module(ansible):

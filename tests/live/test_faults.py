@@ -81,18 +81,19 @@ def test_updates_and_scaling_are_planned_anew(run, kube, proxy, fault):
     assert kube.get("deployment", "web")["spec"]["replicas"] == 2
 
 
-def test_endless_conflicts_end_the_task(run, kube, proxy):
+@pytest.mark.parametrize(("retries", "attempts"), [(1, 4), (2, 7)])
+def test_endless_conflicts_end_the_task(run, kube, proxy, retries, attempts):
     kube.create(config_map())
     proxy.on(writes, status(409, "Conflict"))
-    assert (
-        run.k8s(definition=config_map(data={"a": "2"}), retries=1, fails=True, **proxy.options)["reason"] == "Conflict"
-    )
+    reply = run.k8s(definition=config_map(data={"a": "2"}), retries=retries, fails=True, **proxy.options)
+    assert (reply["reason"], len(proxy.hits)) == ("Conflict", attempts)
 
 
 def test_a_cut_read_is_repeated(run, kube, proxy):
     kube.create(config_map())
     proxy.on(lambda request: request.reads, Exchange.truncate, 2)
     assert run.k8s_info(kind="ConfigMap", name="item", **proxy.options)["resources"][0]["data"] == {"a": "1"}
+    assert len(proxy.hits) == 2
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ import pytest
 from objects import config_map, job, secret, service, workload
 from test_prune import CLAIM
 
+FAILING_JOB = job(container={"command": ["false"]}, suspend=True)
+
 
 def relabelled(label):
     deployment = workload()
@@ -19,27 +21,30 @@ def frozen(**data):
     "way", [{}, {"apply": True}, {"force": True}, {"apply": True, "server_side_apply": {"field_manager": "m"}}]
 )
 @pytest.mark.parametrize(
-    ("old", "new", "field"),
+    ("old", "new", "field", "path", "value"),
     [
-        (job(suspend=True), job(container={"command": ["false"]}, suspend=True), "spec.template"),
-        (relabelled("old"), relabelled("new"), "spec.selector"),
-        (frozen(a="1"), frozen(a="2"), "data"),
-        (service(), service(clusterIP="None"), "spec.clusterIP"),
+        (job(suspend=True), FAILING_JOB, "spec.template", ".spec.containers[0].command[0]", "false"),
+        (relabelled("old"), relabelled("new"), "spec.selector", ".matchLabels.app", "new"),
+        (frozen(a="1"), frozen(a="2"), "data", ".a", "Mg=="),
+        (service(), service(clusterIP="None"), "spec.clusterIP", "", "None"),
     ],
 )
-def test_an_immutable_field_is_named_and_recreate_changes_it(run, kube, way, old, new, field):
-    def uid():
-        return kube.get(old["kind"], old["metadata"]["name"])["metadata"]["uid"]
+def test_an_immutable_field_is_named_and_recreate_changes_it(run, kube, way, old, new, field, path, value):
+    def stored():
+        """The uid, and the value at `path` within the field."""
+        return kube(
+            "get", old["kind"], old["metadata"]["name"], f"-ojsonpath={{.metadata.uid}} {{.{field}{path}}}"
+        ).split()
 
     first = run.k8s(definition=old, **way)["result"]["metadata"]["uid"]
     refused = run.k8s(definition=new, fails=True, **way)["msg"]
     assert field in refused and refused.endswith(f"set recreate: true to replace the {old['kind']}")
     checked = run.k8s(definition=new, recreate=True, check=True, diff=True, **way)
-    assert checked["changed"] and checked["diff"]["before"] != checked["diff"]["after"] and uid() == first
+    assert checked["changed"] and checked["diff"]["before"] != checked["diff"]["after"] and stored()[0] == first
     reply = run.k8s(definition=new, recreate=True, **way)
-    assert (reply["changed"], reply["method"]) == (True, "recreate") and first != reply["result"]["metadata"][
-        "uid"
-    ] == uid()
+    second = reply["result"]["metadata"]["uid"]
+    assert (reply["changed"], reply["method"]) == (True, "recreate") and first != second
+    assert stored() == [second, value]
 
 
 def test_nothing_is_deleted_for_another_reason_or_for_an_invalid_object(run, kube):

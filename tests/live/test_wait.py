@@ -1,9 +1,11 @@
 """Waiting: its rules, its one deadline, and what does not end it."""
 
 import json
+from itertools import dropwhile
 
 import pytest
 from fault_proxy import Exchange, status
+from harness import eventually
 from objects import READY_POD, UNSCHEDULED, config_map, custom_kind, job, pod, pod_spec, service, workload
 
 HELD = config_map(finalizers=["example.com/hold"])
@@ -96,14 +98,24 @@ def test_a_broken_watch_does_not_end_a_wait(run, kube, proxy, background, fault)
 
 
 @pytest.mark.parametrize("verbs", [["get"], ["get", "list"]])
-def test_an_account_that_may_not_watch_polls(run, kube, background, verbs):
+def test_an_account_that_may_not_watch_polls(run, kube, proxy, background, verbs):
     kube.create(HELD)
     account = kube.account("poller", [{"apiGroups": [""], "resources": ["configmaps"], "verbs": [*verbs, "delete"]}])
-    options = {"definition": HELD, "state": "absent", "wait": True, "wait_sleep": 1, **account}
-    assert "held by the finalizer example.com/hold" in run.k8s(**options, wait_timeout=1, fails=True)["msg"]
-    task = background(run.k8s, **options)
+    options = {"definition": HELD, "state": "absent", "wait": True, "wait_sleep": 1}
+    assert "held by the finalizer example.com/hold" in run.k8s(**options, **account, wait_timeout=1, fails=True)["msg"]
+
+    def polls():
+        """The reads of the object since the list with which a watch would begin."""
+        paths = [path for method, path in proxy.seen if method == "GET" and "/configmaps" in path]
+        return [path for path in dropwhile(lambda path: "fieldSelector" not in path, paths) if "/item" in path]
+
+    poller = f"system:serviceaccount:{kube.namespace}:poller"
+    task = background(run.k8s, **options, **proxy.options, impersonate_user=poller)
+    eventually(lambda: len(polls()) >= 3 or task.done())
+    assert not task.done()
     kube.patch("configmap", "item", RELEASE)
-    assert "duration" in task.result() and kube.names("configmaps") == []
+    assert task.result()["duration"] >= 2 and kube.names("configmaps") == []
+    assert len(polls()) <= task.result()["duration"] + 2
 
 
 def test_wait_ready_and_wait_fields_on_each_module(run, kube, proxy, background):
