@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fault_proxy import FaultProxy
-from harness import HAS_NODE, Ansible, Kube, Modules, kubectl
+from harness import HAS_NODE, Ansible, Kube, Modules, api_status
 
 
 def pytest_runtest_setup(item):
@@ -16,9 +16,9 @@ def pytest_runtest_setup(item):
 @pytest.fixture
 def namespace():
     name = f"test-{secrets.token_hex(4)}"
-    kubectl("create", "namespace", name)
+    assert api_status("POST", "/api/v1/namespaces", {"metadata": {"name": name}}) == 201
     yield name
-    kubectl("delete", "namespace", name, "--wait=false", "--ignore-not-found")
+    assert api_status("DELETE", f"/api/v1/namespaces/{name}") in (200, 404)
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import ssl
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -90,6 +91,7 @@ class Ansible:
         return self.run("ansible-playbook", playbook, *arguments, **keywords)
 
 
+@functools.cache
 def admin_tls():
     context = ssl.create_default_context(cafile=CLUSTER / "ca.crt")
     context.load_cert_chain(CLUSTER / "admin.crt", CLUSTER / "admin.key")
@@ -98,6 +100,13 @@ def admin_tls():
 
 def connect(timeout=60):
     return http.client.HTTPSConnection("127.0.0.1", PORT, context=admin_tls(), timeout=timeout)
+
+
+def api_status(method, path, body=None):
+    """The status of one request as the administrator. It spares a fixture the start of kubectl."""
+    with closing(connect()) as connection:
+        connection.request(method, path, body and json.dumps(body), {"Content-Type": "application/json"})
+        return connection.getresponse().status
 
 
 def kubectl(*arguments, stdin=None, fails=False):

@@ -97,10 +97,11 @@ def test_the_server_agrees_whenever_no_write_is_sent(run, kube, proxy, apply):
         written = "".join(path for _method, path in proxy.writes())
         skipped += [item for item in desired if f"/{item['kind'].lower()}s/" not in written]
     assert len(skipped) > 15
-    for item in skipped:
+    stored = json.loads(kube("get", "--filename", "-", "-ojson", stdin=as_list(skipped)))["items"]
+    for item, live in zip(skipped, stored, strict=True):
         verb = ["apply"] if apply else ["patch", "--patch", json.dumps(item)]
         tried = json.loads(kube(*verb, "--filename", "-", "--dry-run=server", "-ojson", stdin=item))
-        assert essence(tried) == essence(kube.get(item["kind"], item["metadata"]["name"]))
+        assert essence(tried) == essence(live)
 
 
 def test_apply_counts_string_data_as_data(run):
