@@ -1,19 +1,20 @@
 //! The files that `ansible-doc` reads.
 
+use raw_module::Module;
 use raw_module::docs::{self, Fragment};
 use raw_module::schema::of_options;
 
 use crate::options::connection::Connection;
-use crate::options::source::Source;
+use crate::options::source::SourceOptions;
 use crate::options::wait::WaitOptions;
 
 const AUTHOR: &str = "The ferrokube project (!UNKNOWN)";
 
 /// Each generated file's path within the collection, and its text.
-pub fn files() -> Vec<(String, String)> {
+pub fn files(modules: &[Module]) -> Vec<(String, String)> {
     let groups = [
         ("connection", of_options::<Connection>()),
-        ("source", of_options::<Source>()),
+        ("source", of_options::<SourceOptions>()),
         ("wait", of_options::<WaitOptions>()),
     ];
     let mut files = Vec::new();
@@ -23,7 +24,7 @@ pub fn files() -> Vec<(String, String)> {
         files.push((format!("plugins/doc_fragments/{name}.py"), fragment.render()));
         fragments.push(fragment);
     }
-    for module in crate::ALL {
+    for module in modules {
         files.push((format!("plugins/modules/{}.py", module.name), docs::render(module, AUTHOR, &fragments)));
     }
     files

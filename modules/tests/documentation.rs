@@ -4,7 +4,7 @@ use std::path::Path;
 
 #[test]
 fn generated_documentation_is_current() -> std::io::Result<()> {
-    for (name, text) in modules::documentation::files() {
+    for (name, text) in modules::documentation::files(modules::ALL) {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(&name);
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(&path, &text)?;

@@ -9,17 +9,21 @@ mod config;
 mod http;
 mod observer;
 
+pub use kube::core::params::{DeleteParams, Preconditions, PropagationPolicy};
+pub use kube::core::subresource::LogParams;
+
+pub use self::api::address::{Address, Collection, Subresource};
 pub use self::api::client::Cluster;
-pub use self::api::discovery::Resource;
 pub use self::api::exec::{Exec, Exit};
-pub use self::api::read::{PatchType, Query};
-pub use self::api::watch::{Followed, Patience};
+pub use self::api::query::{Detail, Query, Selectors};
+pub use self::api::resource::Resource;
+pub use self::api::watch::{Followed, WaitLimits};
+pub use self::api::write::{Run, Write};
 pub use self::config::endpoint::Endpoint;
 pub use self::config::settings::{Kubeconfig, ProxyHeaders, Settings};
 pub use self::config::url::redact_url;
 pub use self::http::download::{download, is_url};
 pub use self::http::error::{Error, Result};
-pub use self::http::request::Request;
 pub use self::http::response::Reply;
 pub use self::http::retry::Policy;
 pub use self::observer::Observer;

@@ -3,6 +3,7 @@
 mod builtin;
 pub mod canonical;
 pub mod coerce;
+pub mod definition;
 pub mod field_path;
 pub mod hash;
 mod json;
@@ -19,4 +20,4 @@ mod yaml;
 
 pub use load::{MAX_BYTES, load, read_file, to_yaml};
 pub use loaded::Loaded;
-pub use object::{LAST_APPLIED, Object, ObjectId, items, spelled, text};
+pub use object::{FIELD_MANAGER, LAST_APPLIED, Object, ObjectId, items, spelled, text};

@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 /// The annotation in which `apply` keeps what it last set, as kubectl and kubernetes.core do.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
+/// The name under which every write but a server-side apply is recorded. It lives in users' clusters: never change it.
+pub const FIELD_MANAGER: &str = "ferrokube";
+
 /// The text in `value`; empty for anything else.
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
@@ -45,6 +48,11 @@ pub trait Object {
         self.kind() == kind && self.group() == group
     }
 
+    /// Whether the object is a CustomResourceDefinition.
+    fn is_crd(&self) -> bool {
+        self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+    }
+
     /// `metadata.name`.
     fn name(&self) -> &str {
         self.meta("name")
@@ -58,6 +66,11 @@ pub trait Object {
     /// `metadata.resourceVersion`.
     fn resource_version(&self) -> &str {
         self.meta("resourceVersion")
+    }
+
+    /// `metadata.uid`, which tells the object from an earlier or a later one of the same name.
+    fn uid(&self) -> &str {
+        self.meta("uid")
     }
 
     /// Whether its deletion has begun.

@@ -1,114 +1,145 @@
-//! Label selectors, for objects that the server has not seen yet.
+//! Label selectors, which must also judge objects that the server has not seen yet.
+//!
+//! kube matches and prints them. It cannot read one from text and lacks `<` and `>`, so those are ours.
 
-use anyhow::{Result, anyhow};
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use kube_core::{Expression, SelectorExt};
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{items, text};
-
-/// Requirements that must all hold.
-#[derive(Clone, Debug, Default)]
+/// Requirements that must all hold. It has at least one, so it never stands for every object.
+#[derive(Clone, Debug)]
 pub struct Selector {
-    requirements: Vec<(String, Test)>,
-    source: String,
+    requirements: Vec<Requirement>,
+    text: String,
 }
 
 #[derive(Clone, Debug)]
-enum Test {
-    Exists(bool),
-    In(Vec<String>),
-    NotIn(Vec<String>),
-    Above(i64),
-    Below(i64),
+enum Requirement {
+    Expression(Expression),
+    /// The label is a number that compares with the bound in this way.
+    Compares {
+        key: String,
+        order: Ordering,
+        bound: i64,
+    },
+}
+
+/// The items of a list of label or field selectors as one text; `None` if all are blank.
+pub fn join(parts: &[String]) -> Option<String> {
+    let parts: Vec<_> = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty()).collect();
+    (!parts.is_empty()).then(|| parts.join(","))
 }
 
 impl Selector {
-    /// Parses the items of a `label_selectors` option. Blank items are passed over.
-    pub fn parse(parts: &[String]) -> Result<Self> {
-        let source = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(",");
+    /// Parses a list of selectors; `None` if all are blank.
+    pub fn parse(parts: &[String]) -> Result<Option<Self>> {
+        let Some(text) = join(parts) else { return Ok(None) };
         let mut in_set = false;
-        let between_requirements = |character| {
+        let is_between_requirements = |character| {
             in_set = (in_set || character == '(') && character != ')';
             character == ',' && !in_set
         };
-        let requirements = source.split(between_requirements).filter(|_| !source.is_empty()).map(|part| {
-            requirement(part.trim()).ok_or_else(|| {
-                anyhow!("label_selectors: cannot read '{part}'; write key=value, key!=value, key in (a,b), key or !key")
-            })
-        });
-        Ok(Self { requirements: requirements.collect::<Result<_>>()?, source: source.clone() })
+        let mut requirements = Vec::new();
+        for part in text.split(is_between_requirements) {
+            requirements.push(requirement(part.trim()).with_context(|| {
+                format!("label_selectors: cannot read '{part}'; write key=value, key!=value, key in (a,b), key or !key")
+            })?);
+        }
+        Ok(Some(Self { requirements, text }))
     }
 
-    /// The selector in a workload's or a Service's `spec.selector`, in either of its forms.
-    pub fn from_spec(selector: &Value) -> Result<Self> {
-        let structured = selector["matchLabels"].is_object() || selector["matchExpressions"].is_array();
-        let labels = if structured { &selector["matchLabels"] } else { selector };
-        let equalities = labels.as_object().into_iter().flatten().map(|(key, value)| format!("{key}={}", text(value)));
-        let expressions = items(&selector["matchExpressions"]).iter().map(|expression| {
-            let key = text(&expression["key"]);
-            let values = items(&expression["values"]).iter().map(text).collect::<Vec<_>>().join(",");
-            match text(&expression["operator"]) {
-                "Exists" => key.to_owned(),
-                "DoesNotExist" => format!("!{key}"),
-                operator => format!("{key} {} ({values})", operator.to_lowercase()),
-            }
-        });
-        Self::parse(&equalities.chain(expressions).collect::<Vec<_>>())
+    /// The objects whose label `key` has this value.
+    pub fn equal(key: &str, value: &str) -> Self {
+        let expression = Expression::Equal(key.into(), value.into());
+        Self { text: expression.to_string(), requirements: vec![Requirement::Expression(expression)] }
     }
 
-    /// Whether it selects everything.
-    pub fn is_empty(&self) -> bool {
-        self.requirements.is_empty()
+    /// What a workload or a Service selects its Pods by; `None` for an object that selects none.
+    pub fn of_pods_of(object: &Value) -> Result<Option<Self>> {
+        const INVALID: &str = "its spec.selector is not a label selector";
+        let given = &object["spec"]["selector"];
+        let selector = if given["matchLabels"].is_object() || given["matchExpressions"].is_array() {
+            LabelSelector::deserialize(given).context(INVALID)?.try_into().context(INVALID)?
+        } else {
+            // A Service and a ReplicationController have the labels alone.
+            kube_core::Selector::from_iter(texts_in(given))
+        };
+        if selector.selects_all() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            text: selector.to_string(),
+            requirements: selector.into_iter().map(Requirement::Expression).collect(),
+        }))
     }
 
     /// The text to send to a server.
     pub fn as_str(&self) -> &str {
-        &self.source
+        &self.text
     }
 
     /// Whether the labels of `object` meet every requirement.
     pub fn matches(&self, object: &Value) -> bool {
-        self.requirements.iter().all(|(key, test)| {
-            let label = object["metadata"]["labels"][key].as_str();
-            let among = |values: &[String]| values.iter().any(|value| label == Some(value));
-            let number = label.and_then(|label| label.parse::<i64>().ok());
-            match test {
-                Test::Exists(wanted) => label.is_some() == *wanted,
-                Test::In(values) => among(values),
-                Test::NotIn(values) => !among(values),
-                Test::Above(bound) => number.is_some_and(|number| number > *bound),
-                Test::Below(bound) => number.is_some_and(|number| number < *bound),
+        let labels = texts_in(&object["metadata"]["labels"]);
+        self.requirements.iter().all(|requirement| match requirement {
+            Requirement::Expression(expression) => expression.matches(&labels),
+            Requirement::Compares { key, order, bound } => {
+                let number = labels.get(key).and_then(|label| label.parse::<i64>().ok());
+                number.is_some_and(|number| number.cmp(bound) == *order)
             }
         })
     }
 }
 
-fn in_label(character: char) -> bool {
-    character.is_ascii_alphanumeric() || "-_./".contains(character)
+/// A definition may hold a null for a label that it removes.
+fn texts_in(mapping: &Value) -> BTreeMap<String, String> {
+    let entries = mapping.as_object().into_iter().flatten();
+    entries.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned()))).collect()
 }
 
-fn requirement(part: &str) -> Option<(String, Test)> {
-    let value = |text: &str| text.trim().chars().all(in_label).then(|| text.trim().to_owned());
+fn requirement(part: &str) -> Option<Requirement> {
     if let Some(key) = part.strip_prefix('!') {
-        return value(key).filter(|key| !key.is_empty()).map(|key| (key, Test::Exists(false)));
+        let key = word(key).filter(|key| !key.is_empty())?;
+        return Some(Requirement::Expression(Expression::DoesNotExist(key)));
     }
-    let (key, rest) = part.split_at(part.find(|character| !in_label(character)).unwrap_or(part.len()));
-    let rest = rest.trim_start();
-    let set = |text: &str| {
-        text.trim().strip_prefix('(')?.strip_suffix(')')?.split(',').map(value).collect::<Option<Vec<_>>>()
-    };
+    let (key, rest) = part.split_at(part.find(|character| !is_in_word(character)).unwrap_or(part.len()));
+    if key.is_empty() {
+        return None;
+    }
+    let (key, rest) = (key.to_owned(), rest.trim_start());
+    if rest.is_empty() {
+        return Some(Requirement::Expression(Expression::Exists(key)));
+    }
     let operator =
-        ["==", "!=", "=", ">", "<", "in", "notin", ""].into_iter().find(|operator| rest.starts_with(operator))?;
-    let operand = &rest[operator.len()..];
-    let test = match operator {
-        "==" | "=" => Test::In(vec![value(operand)?]),
-        "!=" => Test::NotIn(vec![value(operand)?]),
-        ">" => Test::Above(operand.trim().parse().ok()?),
-        "<" => Test::Below(operand.trim().parse().ok()?),
-        "in" => Test::In(set(operand)?),
-        "notin" => Test::NotIn(set(operand)?),
-        _ => rest.is_empty().then_some(Test::Exists(true))?,
-    };
-    (!key.is_empty()).then(|| (key.to_owned(), test))
+        ["==", "!=", "=", ">", "<", "in", "notin"].into_iter().find(|operator| rest.starts_with(operator))?;
+    let operand = rest[operator.len()..].trim();
+    Some(match operator {
+        ">" => Requirement::Compares { key, order: Ordering::Greater, bound: operand.parse().ok()? },
+        "<" => Requirement::Compares { key, order: Ordering::Less, bound: operand.parse().ok()? },
+        "in" => Requirement::Expression(Expression::In(key, set(operand)?)),
+        "notin" => Requirement::Expression(Expression::NotIn(key, set(operand)?)),
+        "!=" => Requirement::Expression(Expression::NotEqual(key, word(operand)?)),
+        _ => Requirement::Expression(Expression::Equal(key, word(operand)?)),
+    })
+}
+
+/// The values in `(a, b)`.
+fn set(text: &str) -> Option<BTreeSet<String>> {
+    text.strip_prefix('(')?.strip_suffix(')')?.split(',').map(word).collect()
+}
+
+/// A label's key or value.
+fn word(text: &str) -> Option<String> {
+    text.trim().chars().all(is_in_word).then(|| text.trim().to_owned())
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "-_./".contains(character)
 }
 
 #[cfg(test)]
@@ -130,10 +161,10 @@ mod tests {
             ("!app", false),
             ("x.io/rank<3", false),
             ("app=", false),
-            (" ", true),
         ] {
-            assert_eq!(Selector::parse(&[text.into()]).unwrap().matches(&object), expected, "{text}");
+            assert_eq!(Selector::parse(&[text.into()]).unwrap().unwrap().matches(&object), expected, "{text}");
         }
+        assert!(Selector::parse(&[" ".into()]).unwrap().is_none());
     }
 
     #[test]
@@ -146,7 +177,10 @@ mod tests {
     #[test]
     fn a_workloads_selector_becomes_text() {
         let spec = json!({"matchLabels": {"a": "b"}, "matchExpressions": [{"key": "c", "operator": "NotIn", "values": ["d", "e"]}]});
-        assert_eq!(Selector::from_spec(&spec).unwrap().as_str(), "a=b,c notin (d,e)");
-        assert_eq!(Selector::from_spec(&json!({"a": "b"})).unwrap().as_str(), "a=b");
+        let text =
+            |selector| Selector::of_pods_of(&json!({"spec": {"selector": selector}})).unwrap().map(|found| found.text);
+        assert_eq!(text(spec).unwrap(), "a=b,c notin (d,e)");
+        assert_eq!(text(json!({"a": "b"})).unwrap(), "a=b");
+        assert_eq!([text(json!({"matchLabels": {}})), text(Value::Null)], [None, None]);
     }
 }

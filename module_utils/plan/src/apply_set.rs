@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use base64::prelude::*;
-use manifest::{Object, items, text};
+use manifest::{FIELD_MANAGER, Object, items, text};
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
-
-use crate::ownership::FIELD_MANAGER;
 
 /// The label that makes an object a member.
 pub const PART_OF: &str = "applyset.kubernetes.io/part-of";
@@ -104,4 +102,27 @@ pub fn is_copy(object: &Value) -> bool {
         by_us && entry["fieldsV1"]["f:metadata"]["f:labels"].get(format!("f:{PART_OF}")).is_some()
     });
     !labelled_by_us && (object.is("", "Endpoints") || !items(&object["metadata"]["ownerReferences"]).is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_reads_back_and_no_other_secret_passes_for_one() {
+        let set = ApplySet::new("shop", "home");
+        let object = |api_version, kind, namespace| json!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": namespace}});
+        let members =
+            [object("apps/v1", "Deployment", "home"), object("v1", "Service", "away"), object("v1", "Node", "")];
+        let extent = set.extent_of(members.iter());
+        let mut parent = set.parent(&extent);
+        assert_eq!(
+            parent["metadata"]["annotations"],
+            json!({TOOLING: "ferrokube/v1.0.0", KINDS: "Deployment.apps,Node,Service", NAMESPACES: "away"})
+        );
+        assert!(set.recorded(&parent).unwrap() == extent);
+        assert!(ApplySet::new("shop", "away").recorded(&parent).is_err());
+        parent["metadata"]["annotations"][TOOLING] = "kubectl/v1.34.0".into();
+        assert!(set.recorded(&parent).is_err());
+    }
 }

@@ -4,10 +4,12 @@ use manifest::field_path::HiddenFields;
 use manifest::{LAST_APPLIED, Object, secret, to_yaml};
 use serde_json::Value;
 
+use crate::ownership::applied_by;
+
 const BOOKKEEPING: [&str; 3] = ["resourceVersion", "generation", "managedFields"];
 
 /// Whether anything differs but the server's bookkeeping and the `hidden` fields.
-pub fn differs(before: &Value, after: &Value, hidden: &HiddenFields) -> bool {
+fn differs(before: &Value, after: &Value, hidden: &HiddenFields) -> bool {
     let content = |object: &Value| {
         let mut object = without(object, &BOOKKEEPING);
         // The record of an apply repeats the hidden fields, so they are hidden there too.
@@ -22,6 +24,24 @@ pub fn differs(before: &Value, after: &Value, hidden: &HiddenFields) -> bool {
         object
     };
     content(before) != content(after)
+}
+
+/// Whether a write has changed an object in a way that is not `hidden`. `applier` is the manager of a server-side apply.
+pub fn is_altered(before: &Value, after: &Value, hidden: &HiddenFields, applier: Option<&str>) -> bool {
+    if before == after {
+        return false;
+    }
+    if differs(before, after, &HiddenFields::default()) {
+        return hidden.is_empty() || differs(before, after, hidden);
+    }
+    // A server-side apply that only claims fields has still changed who owns them.
+    let Some(manager) = applier else { return false };
+    let claims = |object: &Value| {
+        let mut shown = object.clone();
+        hidden.hide(&mut shown);
+        applied_by(&shown, manager).clone()
+    };
+    claims(before) != claims(after)
 }
 
 /// The two sides of a diff as YAML, without noise and with a Secret's values masked. A missing object is empty text.

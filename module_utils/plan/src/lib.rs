@@ -2,6 +2,7 @@
 
 pub mod apply_set;
 pub mod change;
+pub mod drain;
 mod last_applied;
 mod lists;
 mod merge;
@@ -9,9 +10,11 @@ pub mod ownership;
 pub mod pod_problem;
 pub mod ready;
 pub mod removal;
+pub mod revision;
 pub mod stage;
 mod step;
+pub mod taints;
 pub mod typed;
 mod unions;
 
-pub use step::{MergeType, Patch, Step, Update, predict, step};
+pub use step::{Applier, MergeType, Patch, Step, Update, predict, step};

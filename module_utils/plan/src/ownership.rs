@@ -1,10 +1,8 @@
 //! Field managers: who, by the server's record, set each field.
 
-use manifest::{items, text};
+use manifest::{FIELD_MANAGER, items, text};
 use serde_json::Value;
 
-/// The name under which every write but a server-side apply is recorded. It lives in users' clusters: never change it.
-pub const FIELD_MANAGER: &str = "ferrokube";
 /// Ours, and the one that kubernetes.core leaves.
 const PREDECESSORS: [&str; 2] = [FIELD_MANAGER, "OpenAPI-Generator"];
 

@@ -15,9 +15,18 @@ pub enum Update {
     /// Also remove what an earlier apply set and this one leaves out.
     Apply,
     /// Leave the merge to the server.
-    ServerSideApply,
+    ServerSideApply(Applier),
     /// Remove all that is not mentioned.
     Replace,
+}
+
+/// Who makes a server-side apply.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Applier {
+    /// The name under which the server records the fields.
+    pub manager: String,
+    /// Whether to take fields that another manager holds.
+    pub force: bool,
 }
 
 impl Default for Update {
@@ -45,7 +54,7 @@ pub enum Step {
     /// Send the first of these patches that the server takes.
     Patch(Vec<Patch>),
     /// Apply this object on the server.
-    ServerSideApply(Value),
+    ServerSideApply(Value, Applier),
     /// Put this object in the place of the live one.
     Replace(Value),
 }
@@ -78,11 +87,14 @@ pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
         }
         // The server refuses one on a new object; kubectl drops it too.
         new.remove_at(&["metadata", "resourceVersion"]);
-        return if matches!(update, Update::ServerSideApply) { Step::ServerSideApply(new) } else { Step::Create(new) };
+        return match update {
+            Update::ServerSideApply(applier) => Step::ServerSideApply(new, applier.clone()),
+            Update::Patch(_) | Update::Apply | Update::Replace => Step::Create(new),
+        };
     };
     let patches = match update {
         Update::Replace => return Step::Replace(desired.clone()),
-        Update::ServerSideApply => return Step::ServerSideApply(desired.clone()),
+        Update::ServerSideApply(applier) => return Step::ServerSideApply(desired.clone(), applier.clone()),
         Update::Apply => merge_patch(live, &predict(desired, Some(live), update)).into_iter().collect(),
         Update::Patch(merge_types) => patches(desired, live, merge_types),
     };

@@ -29,6 +29,11 @@ impl Failure {
         self
     }
 
+    /// Its `msg`.
+    pub fn message(&self) -> &str {
+        &self.msg
+    }
+
     /// `msg` and the keys beside it, for a failure that is reported without failing the task.
     pub fn to_entry(&self) -> Map<String, Value> {
         self.details.clone().into_iter().chain([("msg".into(), self.msg.clone().into())]).collect()

@@ -8,10 +8,9 @@ use raw_module::Task;
 use serde_json::{Map, Value, json};
 
 use super::entries::{Behavior, Edit};
+use crate::compat::NO_LOG;
 
 const SECTIONS: [&str; 3] = ["clusters", "users", "contexts"];
-/// Ansible's own stand-in for a secret in a result.
-const NO_LOG: &str = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER";
 const MASKED_FIELDS: [&str; 9] = [
     "token",
     "password",
@@ -137,8 +136,8 @@ fn masked(key: &str, value: &Value, other: &Value, mask: &dyn Fn(bool) -> String
             entries.iter().enumerate().map(shown).collect()
         }
         Value::String(url) if matches!(key, "server" | "proxy-url") && url.contains('@') => hidden(value, other),
-        _ if MASKED_FIELDS.contains(&key) && !value.is_null() && value != "" => hidden(value, other),
-        _ => value.clone(),
+        scalar if MASKED_FIELDS.contains(&key) && !scalar.is_null() && scalar != "" => hidden(scalar, other),
+        scalar => scalar.clone(),
     }
 }
 

@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use cluster::{Cluster, Kubeconfig, Observer, Policy, Settings};
+use cluster::{Kubeconfig, Policy, Settings};
 use raw_module::Task;
+use reconcile::Engine;
+use reconcile::select::Downloads;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -92,8 +94,8 @@ pub enum Access {
 }
 
 impl Connection {
-    /// The cluster. In check mode its writes are dry runs.
-    pub async fn open(self, task: &Task, access: Access) -> Result<Cluster> {
+    /// The engine, signed in to the cluster.
+    pub async fn open(self, task: &Task, access: Access) -> Result<Engine> {
         let policy = self.policy();
         let headers = self.proxy_headers.unwrap_or_default();
         let settings = Settings {
@@ -120,12 +122,12 @@ impl Connection {
             writes: access == Access::Write,
             carried_files: task.carried_files().clone(),
         };
-        Cluster::connect(&settings, policy, task.check_mode, Box::new(TaskObserver(task.clone()))).await
+        Engine::connect(&settings, policy, task).await
     }
 
-    /// The contents of a URL that is not the cluster's, fetched with the same patience.
-    pub async fn download(&self, url: &str) -> Result<Vec<u8>> {
-        Ok(cluster::download(url, self.validate_certs != Some(false), self.policy()).await?.into())
+    /// A URL that is not the cluster's is fetched with the same deadlines and checks.
+    pub fn downloads(&self) -> Downloads {
+        Downloads { verify: self.validate_certs != Some(false), policy: self.policy() }
     }
 
     fn policy(&self) -> Policy {
@@ -144,17 +146,5 @@ fn kubeconfig(given: Value) -> Result<Kubeconfig> {
         }
         Value::String(paths) => Ok(Kubeconfig::Paths(paths)),
         _ => bail!("kubeconfig must be a path or a dictionary"),
-    }
-}
-
-struct TaskObserver(Task);
-
-impl Observer for TaskObserver {
-    fn warn(&self, warning: String) {
-        self.0.warn(warning);
-    }
-
-    fn conceal(&self, secret: &str) {
-        self.0.conceal(secret);
     }
 }

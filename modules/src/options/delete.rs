@@ -1,31 +1,50 @@
 //! How an object is deleted. The fields are those of the API's DeleteOptions.
 
+use cluster::{DeleteParams, PropagationPolicy};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-#[derive(Clone, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DeleteOptions {
     /// The seconds that the object is given to end by itself; 0 deletes it at once.
-    pub grace_period_seconds: Option<u32>,
+    grace_period_seconds: Option<u32>,
     /// Whether what the object owns is deleted before it, after it, or not at all.
-    pub propagation_policy: Option<Propagation>,
+    propagation_policy: Option<Propagation>,
     /// Fail unless the object still has these values.
-    pub preconditions: Option<Preconditions>,
+    preconditions: Option<Preconditions>,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq, Serialize)]
-pub enum Propagation {
+#[derive(Clone, Deserialize, JsonSchema)]
+enum Propagation {
     Foreground,
     Background,
     Orphan,
 }
 
-#[derive(Clone, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Preconditions {
+struct Preconditions {
     /// Its `metadata.resourceVersion`.
-    pub resource_version: Option<String>,
+    resource_version: Option<String>,
     /// Its `metadata.uid`.
-    pub uid: Option<String>,
+    uid: Option<String>,
+}
+
+impl From<DeleteOptions> for DeleteParams {
+    fn from(options: DeleteOptions) -> Self {
+        Self {
+            grace_period_seconds: options.grace_period_seconds,
+            propagation_policy: options.propagation_policy.map(|policy| match policy {
+                Propagation::Foreground => PropagationPolicy::Foreground,
+                Propagation::Background => PropagationPolicy::Background,
+                Propagation::Orphan => PropagationPolicy::Orphan,
+            }),
+            preconditions: options
+                .preconditions
+                .map(|Preconditions { resource_version, uid }| cluster::Preconditions { resource_version, uid }),
+            // Check mode is the engine's to apply.
+            dry_run: false,
+        }
+    }
 }

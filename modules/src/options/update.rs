@@ -1,6 +1,7 @@
 //! How an object that exists is brought up to date.
 
-use plan::{MergeType, Update};
+use plan::{Applier, MergeType, Update};
+use reconcile::{DataLoss, OnImmutable};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -24,20 +25,30 @@ pub struct UpdateOptions {
 pub struct ServerSideApply {
     /// The name under which the server records these fields.
     #[schemars(length(min = 1))]
-    pub field_manager: String,
+    field_manager: String,
     /// Take fields that another manager holds. Those of earlier plain writes by this collection or by
     /// kubernetes.core are taken in any case.
     #[serde(default)]
-    pub force_conflicts: bool,
+    force_conflicts: bool,
 }
 
 impl UpdateOptions {
-    pub fn resolve(&self, merge_types: impl IntoIterator<Item = MergeType>, server_side: bool) -> Update {
-        match self {
-            Self { apply: true, .. } if server_side => Update::ServerSideApply,
-            Self { apply: true, .. } => Update::Apply,
-            Self { force: true, .. } => Update::Replace,
-            _ => Update::Patch(merge_types.into_iter().collect()),
+    pub fn update(
+        &self,
+        merge_types: impl IntoIterator<Item = MergeType>,
+        server_side: Option<&ServerSideApply>,
+    ) -> Update {
+        match (self.apply, server_side, self.force) {
+            (true, Some(given), _) => {
+                Update::ServerSideApply(Applier { manager: given.field_manager.clone(), force: given.force_conflicts })
+            }
+            (true, None, _) => Update::Apply,
+            (false, _, true) => Update::Replace,
+            (false, _, false) => Update::Patch(merge_types.into_iter().collect()),
         }
+    }
+
+    pub fn on_immutable(&self, data_loss: DataLoss) -> OnImmutable {
+        if self.recreate { OnImmutable::Recreate(data_loss) } else { OnImmutable::Fail }
     }
 }

@@ -1,16 +1,12 @@
-//! Checks definitions against their schemas before anything is written.
+//! Whether and how definitions are checked against their schemas.
 
-use anyhow::{Result, bail};
-use manifest::schema::{BUILTINS, KUBERNETES_VERSION, Type};
-use manifest::validate::{Rules, faults};
-use manifest::{Object, ObjectId, items};
+use manifest::schema::KUBERNETES_VERSION;
+use manifest::validate::Rules;
 use raw_module::Task;
+use reconcile::Intent;
+use reconcile::validation::Validation;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
-
-use super::identity::Identity;
-use super::source::Definition;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Validate {
@@ -29,70 +25,19 @@ pub struct Validate {
 }
 
 impl Validate {
-    /// Checks the definitions of built-in kinds, with no cluster. Returns whether these were all.
-    pub fn check_offline(
-        &self,
-        definitions: &[Definition],
-        identity: &Identity,
-        partial: bool,
-        task: &Task,
-    ) -> Result<bool> {
-        let opened = definitions.iter().flat_map(|definition| match definition.object.kind() {
-            "List" => items(&definition.object["items"]),
-            _ => std::slice::from_ref(&definition.object),
-        });
-        let typed = |object: &Value| {
-            let mut object = object.is_object().then(|| object.clone())?;
-            identity.complete(&mut object);
-            object.mapping_at(&["metadata"]);
-            let builtin =
-                BUILTINS.iter().find(|builtin| builtin.kind == object.kind() && builtin.is_in(object.api_version()))?;
-            object["apiVersion"] = builtin.api_version.into();
-            let expected = Type::of(&object)?;
-            manifest::coerce::integers(&mut object, expected);
-            Some((object, expected))
-        };
-        let objects: Vec<_> = opened.map(typed).collect();
-        self.check(objects.iter().flatten().map(|(object, expected)| (object, Some(*expected))), partial, task)?;
-        Ok(objects.iter().all(Option::is_some))
-    }
-
-    /// Checks each object against the type beside it. `partial` objects are patches, which need no required field.
-    pub fn check<'a>(
-        &self,
-        objects: impl IntoIterator<Item = (&'a Value, Option<Type<'a>>)>,
-        partial: bool,
-        task: &Task,
-    ) -> Result<()> {
+    /// `None` for a deletion, which has no use for a valid definition, unless the check is all that is asked.
+    pub fn resolve(&self, intent: &Intent, task: &Task) -> Option<Validation> {
+        if intent.deletes() && !self.only {
+            return None;
+        }
         let release = |version: &str| version.trim_start_matches('v').split('.').take(2).collect::<Vec<_>>().join(".");
         if let Some(version) = self.version.as_ref().filter(|version| release(version) != KUBERNETES_VERSION) {
             task.warn(format!(
                 "validate: there are no schemas of Kubernetes {version}; those of {KUBERNETES_VERSION} are used."
             ));
         }
-        let rules = Rules { unknown_fields: self.strict, missing_fields: !partial };
-        let mut found = Vec::new();
-        for (object, expected) in objects {
-            // Without the namespace, which is not known before connecting, so that a fault is worded alike both times.
-            let id = ObjectId { namespace: String::new(), ..object.id() };
-            let Some(expected) = expected else {
-                task.warn(format!(
-                    "{id}: Could not find schema for object kind {} with API version {}.",
-                    id.kind,
-                    object.api_version()
-                ));
-                continue;
-            };
-            found.extend(
-                faults(object, expected, rules)
-                    .iter()
-                    .map(|fault| format!("{id}: resource definition validation error at {fault}")),
-            );
-        }
-        if self.fail_on_error && !found.is_empty() {
-            bail!("{}", found.join("; "));
-        }
-        found.into_iter().for_each(|fault| task.warn(fault));
-        Ok(())
+        // A definition that only ever patches needs no required field.
+        let rules = Rules { unknown_fields: self.strict, missing_fields: intent.creates() };
+        Some(Validation { rules, fails: self.fail_on_error })
     }
 }

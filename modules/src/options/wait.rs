@@ -1,15 +1,14 @@
 //! Whether, how long and for what a task waits.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use plan::ready::{Condition, FieldTest, Goal};
 use raw_module::Task;
+use reconcile::wait::Wait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::wait::Wait;
+use super::non_empty;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct WaitOptions {
@@ -35,7 +34,7 @@ pub struct WaitOptions {
     wait_sleep: u32,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 struct WaitCondition {
     /// The condition's type, such as `Available`. If it is empty, `wait_condition` is ignored.
     r#type: Option<String>,
@@ -56,29 +55,23 @@ struct WaitField {
 
 impl WaitOptions {
     /// `None` where the task does not wait.
-    pub fn resolve(self, task: &Task) -> Result<Option<Wait>> {
-        let condition = self.wait_condition.and_then(|given| {
-            let name = given.r#type.filter(|name| !name.is_empty())?;
-            Some(Condition { name, status: given.status, reason: given.reason.filter(|reason| !reason.is_empty()) })
+    pub fn resolve(&self, task: &Task) -> Result<Option<Wait>> {
+        let condition = self.wait_condition.clone().and_then(|given| {
+            let name = non_empty(given.r#type)?;
+            Some(Condition { name, status: given.status, reason: non_empty(given.reason) })
         });
         let fields: Vec<_> = self
             .wait_fields
-            .into_iter()
+            .iter()
             .flatten()
-            .map(|field| FieldTest::new(&field.path, field.value))
+            .map(|field| FieldTest::new(&field.path, field.value.clone()))
             .collect::<Result<_>>()?;
-        let waits = self.wait || self.wait_ready || !fields.is_empty();
-        if condition.is_some() && !waits {
-            task.warn("wait_condition has no effect without wait: true.");
+        if !self.wait && !self.wait_ready && fields.is_empty() {
+            if condition.is_some() {
+                task.warn("wait_condition has no effect without wait: true.");
+            }
+            return Ok(None);
         }
-        Ok(waits.then(|| {
-            Wait::new(Goal { condition, fields, usable: self.wait_ready }, self.wait_timeout, self.wait_sleep)
-        }))
-    }
-}
-
-impl Wait {
-    pub fn new(goal: Goal, timeout: u32, sleep: u32) -> Self {
-        Self { goal, timeout: Duration::from_secs(timeout.into()), poll: Duration::from_secs(sleep.into()) }
+        Ok(Some(Wait::new(Goal { condition, fields, usable: self.wait_ready }, self.wait_timeout, self.wait_sleep)))
     }
 }

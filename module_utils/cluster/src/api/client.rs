@@ -1,6 +1,6 @@
 //! The one place through which every request to the API server goes.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use kube::client::Body;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
-use super::discovery::Resource;
+use super::resource::Resource;
 use crate::config::endpoint::Endpoint;
 use crate::config::settings::Settings;
 use crate::config::url;
@@ -28,21 +28,19 @@ pub struct Cluster {
     endpoint: Endpoint,
     session: Mutex<Session>,
     compress: bool,
-    pub(crate) host: String,
-    pub(crate) policy: Policy,
-    dry_run: Cell<bool>,
-    pub(crate) observer: Box<dyn Observer>,
-    pub(crate) discovered: RefCell<HashMap<String, Vec<Rc<Resource>>>>,
+    /// The server, as messages name it.
+    pub(super) host: String,
+    pub(super) policy: Policy,
+    pub(super) observer: Box<dyn Observer>,
+    /// The kinds of each API version that has been asked about.
+    pub(super) kinds_by_version: RefCell<HashMap<String, Vec<Rc<Resource>>>>,
+    /// Those of all versions, once they have been asked for.
+    pub(super) all_kinds: OnceCell<Vec<Rc<Resource>>>,
 }
 
 impl Cluster {
     /// Resolves the settings and signs in. The server is first contacted by the first request.
-    pub async fn connect(
-        settings: &Settings,
-        policy: Policy,
-        dry_run: bool,
-        observer: Box<dyn Observer>,
-    ) -> anyhow::Result<Self> {
+    pub async fn connect(settings: &Settings, policy: Policy, observer: Box<dyn Observer>) -> anyhow::Result<Self> {
         let endpoint = Endpoint::resolve(settings, &*observer)?;
         let session = Session::open(&endpoint, policy, &*observer).await?;
         let host = match &endpoint.proxy {
@@ -55,9 +53,9 @@ impl Cluster {
             endpoint,
             session: Mutex::new(session),
             policy,
-            dry_run: Cell::new(dry_run),
             observer,
-            discovered: RefCell::default(),
+            kinds_by_version: RefCell::default(),
+            all_kinds: OnceCell::new(),
         })
     }
 
@@ -76,21 +74,8 @@ impl Cluster {
         self.endpoint.namespace.as_deref().unwrap_or("default")
     }
 
-    /// Runs `work` with every write as a dry run. Nothing else may be under way meanwhile.
-    pub async fn rehearse<T>(&self, work: impl Future<Output = T>) -> T {
-        let before = self.dry_run.replace(true);
-        let outcome = work.await;
-        self.dry_run.set(before);
-        outcome
-    }
-
-    /// Whether writes are only tried out.
-    pub fn is_dry_run(&self) -> bool {
-        self.dry_run.get()
-    }
-
     /// kube's client with current credentials. It has no deadlines and no retries.
-    pub(crate) async fn kube_client(&self) -> Result<kube::Client> {
+    pub(super) async fn kube_client(&self) -> Result<kube::Client> {
         let mut session = self.session.lock().await;
         if session.has_expired() {
             *session = Session::open(&self.endpoint, self.policy, &*self.observer).await.map_err(Error::other)?;
@@ -99,34 +84,34 @@ impl Cluster {
     }
 
     /// Sends a request whose answer is JSON.
-    pub async fn send<T: DeserializeOwned>(&self, request: Request) -> Result<Reply<T>> {
-        self.exchange(request, |body| serde_json::from_slice(&body).ok()).await
+    pub(super) async fn send<T: DeserializeOwned>(&self, request: Request) -> Result<Reply<T>> {
+        self.send_and_parse(request, |body| serde_json::from_slice(&body).ok()).await
     }
 
-    /// Sends a request whose answer may be any bytes.
-    pub async fn send_for_bytes(&self, request: Request) -> Result<Reply<Bytes>> {
-        self.exchange(request, Some).await
-    }
-
-    async fn exchange<T>(&self, mut request: Request, parse: impl Fn(Bytes) -> Option<T>) -> Result<Reply<T>> {
+    /// Sends a request. An answer that `parse` refuses was cut short, so the request is sent again.
+    pub(super) async fn send_and_parse<T>(
+        &self,
+        mut request: Request,
+        parse: fn(Bytes) -> Option<T>,
+    ) -> Result<Reply<T>> {
         if self.compress {
             request = request.header(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
         }
-        let client = self.kube_client().await?;
+        let (client, host) = (self.kube_client().await?, &self.host);
         let attempt = async || {
-            let answer = response::begin(&client, &self.host, &request).await?;
-            let (head, body) = response::read(&self.host, answer, LARGEST_REPLY).await?;
+            let answer = response::begin(&client, host, &request).await?;
+            let (head, body) = response::read(host, answer, LARGEST_REPLY).await?;
             if !head.status.is_success() {
-                return Err(Error::from_answer(&self.host, &head, &body));
+                return Err(Error::from_answer(host, &head, &body));
             }
-            Ok((head, parse(body).ok_or_else(|| Error::garbled(&self.host))?))
+            let body = parse(body).ok_or_else(|| Error::garbled(host))?;
+            Ok(Reply { body, warnings: response::warnings(&head.headers) })
         };
-        let (head, body) = self.policy.run(&self.host, request.repeat, attempt).await?;
-        Ok(Reply { body, warnings: response::warnings(&head.headers) })
+        self.policy.run(host, request.repeat, attempt).await
     }
 
     /// Opens an answer that keeps coming. It is tried once, and the caller sets the deadline.
-    pub(crate) async fn stream(&self, request: &Request) -> Result<Body> {
+    pub(super) async fn stream(&self, request: &Request) -> Result<Body> {
         let answer = response::begin(&self.kube_client().await?, &self.host, request).await?;
         if !answer.status().is_success() {
             return Err(response::refusal(&self.host, answer).await);

@@ -1,4 +1,6 @@
 //! Runs a command in a container, over a WebSocket.
+//!
+//! kube's own stream hangs when its input is dropped, and on an older protocol loses the output when it is closed.
 
 use std::pin::pin;
 use std::time::Duration;
@@ -11,8 +13,7 @@ use http::header::{
 };
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
-use manifest::{items, text};
-use serde_json::Value;
+use kube::core::Status;
 use tokio::sync::Notify;
 use tokio::sync::mpsc::Receiver;
 use tokio::time::timeout;
@@ -21,12 +22,13 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
+use super::address::Address;
 use super::client::Cluster;
 use crate::http::error::{Error, Result};
-use crate::http::excerpt;
 use crate::http::request::{Repeat, Request, encode};
-use crate::http::response;
+use crate::http::{excerpt, response};
 
+// The first byte of each message names its channel.
 const STDIN: u8 = 0;
 const STDOUT: u8 = 1;
 const STDERR: u8 = 2;
@@ -43,8 +45,8 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 /// A command to run.
 pub struct Exec<'a> {
-    /// The URL path of the Pod.
-    pub pod: &'a str,
+    /// The Pod.
+    pub pod: &'a Address,
     /// The name of the container.
     pub container: &'a str,
     /// The program and its arguments.
@@ -62,10 +64,10 @@ pub struct Exit {
 }
 
 impl Cluster {
-    /// Runs a command to its end, and hands its standard output to `stdout` as it comes. A dry run runs it too.
+    /// Runs a command to its end, and hands its standard output to `stdout` as it comes. A command has no dry run.
     pub async fn exec(&self, exec: Exec<'_>, mut stdout: impl AsyncFnMut(Bytes)) -> Result<Exit> {
         let (socket, can_close) = self.upgrade(&exec).await?;
-        let patience = if exec.stdin.is_some() { Duration::MAX } else { LONGEST_SILENCE };
+        let longest_silence = if exec.stdin.is_some() { Duration::MAX } else { LONGEST_SILENCE };
         let (sink, mut messages) = socket.split();
         let lost = |why: &dyn std::fmt::Display| {
             Error::other(format!("the connection to {} was lost before the command ended: {why}", self.host))
@@ -75,7 +77,7 @@ impl Cluster {
         let idle = Notify::new();
         let mut receive = pin!(async {
             let (mut stderr, mut silence) = (Vec::new(), Duration::ZERO);
-            while silence < patience {
+            while silence < longest_silence {
                 let Ok(message) = timeout(PING_PERIOD, messages.next()).await else {
                     silence += PING_PERIOD;
                     idle.notify_one();
@@ -89,7 +91,7 @@ impl Cluster {
                     [STDERR, ref data @ ..] => stderr.extend_from_slice(data),
                     [STATUS, _, ..] => {
                         let status = serde_json::from_slice(&frame[1..]).map_err(|_| Error::garbled(&self.host))?;
-                        return Ok(Exit { code: exit_code(&status), stderr });
+                        return Ok(Exit { code: exit_code(status), stderr });
                     }
                     _ => {}
                 }
@@ -105,10 +107,10 @@ impl Cluster {
 
     /// The socket, and whether its protocol can close the input. kube's own handshake offers no choice of protocol.
     async fn upgrade(&self, exec: &Exec<'_>) -> Result<(WebSocketStream<TokioIo<Upgraded>>, bool)> {
-        // Not through Request::query, which would drop an empty argument.
+        let pod = format!("{}/{}", exec.pod.collection().requests().url_path, encode(exec.pod.name()));
         let command: String = exec.argv.iter().map(|word| format!("&command={}", encode(word))).collect();
         let (container, stdin) = (encode(exec.container), exec.stdin.is_some());
-        let target = format!("{}/exec?container={container}&stdin={stdin}&stdout=true&stderr=true{command}", exec.pod);
+        let target = format!("{pod}/exec?container={container}&stdin={stdin}&stdout=true&stderr=true{command}");
         let request = Request::get(target)
             .accept("*/*")
             .header(CONNECTION, HeaderValue::from_static("Upgrade"))
@@ -151,10 +153,10 @@ async fn send<S: Sink<Message> + Unpin>(
     }
 }
 
-fn exit_code(status: &Value) -> Result<i32, String> {
-    if status["status"] == "Success" {
+fn exit_code(status: Status) -> Result<i32, String> {
+    if status.is_success() {
         return Ok(0);
     }
-    let cause = items(&status["details"]["causes"]).iter().find(|cause| cause["reason"] == "ExitCode");
-    cause.and_then(|cause| text(&cause["message"]).parse().ok()).ok_or_else(|| excerpt(text(&status["message"])))
+    let cause = status.details.iter().flat_map(|details| &details.causes).find(|cause| cause.reason == "ExitCode");
+    cause.and_then(|cause| cause.message.parse().ok()).ok_or_else(|| excerpt(&status.message))
 }

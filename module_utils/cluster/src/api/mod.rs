@@ -1,8 +1,14 @@
 //! The Kubernetes API. `client.rs` holds the [`Cluster`](client::Cluster), and each file of verbs adds methods to it.
+//!
+//! Objects are JSON values. kube's `DynamicObject` would drop the metadata that it does not know, and refuses the null
+//! with which a patch removes a label.
 
+pub mod address;
 pub mod client;
-pub mod discovery;
+mod discovery;
 pub mod exec;
-pub mod read;
+pub mod query;
+mod read;
+pub mod resource;
 pub mod watch;
-mod write;
+pub mod write;

@@ -1,206 +1,170 @@
-//! Reading and writing objects. In a dry run every write asks the server to store nothing.
+//! Reads objects, lists and logs.
 
-use http::Method;
+use bytes::Bytes;
+use kube::core::ListMeta;
+use kube::core::params::{GetParams, ListParams};
+use kube::core::subresource::LogParams;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::address::{Address, Collection};
 use super::client::Cluster;
-use super::discovery::Resource;
+use super::query::{Detail, Query, Selectors};
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
-use crate::http::response::Reply;
 
-const PAGE_SIZE: usize = 500;
-const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+const PAGE_SIZE: u32 = 500;
+// kube asks for the first type of each alone, which an extension server may not offer.
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
-/// Which objects to read. An empty text narrows nothing.
-#[derive(Clone, Copy)]
-pub struct Query<'a> {
-    /// Their kind.
-    pub resource: &'a Resource,
-    /// Their namespace.
-    pub namespace: &'a str,
-    /// The name of the one object.
-    pub name: &'a str,
-    /// A label selector.
-    pub labels: &'a str,
-    /// A field selector.
-    pub fields: &'a str,
-    /// Whether to leave out all but their metadata.
-    pub metadata_only: bool,
-}
-
-impl<'a> Query<'a> {
-    /// All objects of a kind in a namespace.
-    pub fn all(resource: &'a Resource, namespace: &'a str) -> Self {
-        Self::named(resource, namespace, "")
-    }
-
-    /// One object.
-    pub fn named(resource: &'a Resource, namespace: &'a str, name: &'a str) -> Self {
-        Self { resource, namespace, name, labels: "", fields: "", metadata_only: false }
-    }
-
-    /// Whether a plain GET answers it, for which an account needs no right to list.
-    pub fn is_single(&self) -> bool {
-        !self.name.is_empty()
-            && self.labels.is_empty()
-            && self.fields.is_empty()
-            && !(self.resource.namespaced && self.namespace.is_empty())
-    }
-
-    pub(crate) fn collection(&self) -> Result<Request> {
-        let escaped = self.name.replace('\\', "\\\\").replace(',', "\\,").replace('=', "\\=");
-        let by_name = if self.name.is_empty() { String::new() } else { format!("metadata.name={escaped}") };
-        let fields =
-            [by_name.as_str(), self.fields].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(",");
-        Ok(Request::get(self.resource.path(self.namespace, "")?)
-            .query("labelSelector", self.labels)
-            .query("fieldSelector", fields))
-    }
-}
-
-/// How the server is to read a patch.
-#[derive(Clone, Copy)]
-pub enum PatchType {
-    /// RFC 7386.
-    Merge,
-    /// Kubernetes' strategic merge.
-    Strategic,
-    /// RFC 6902. Never sent twice unless the first attempt surely failed.
-    Json,
-    /// Server-side apply.
-    Apply {
-        /// Whether to take fields that another manager holds.
-        force: bool,
-    },
-}
-
+/// A list, or one page of it.
 #[derive(Deserialize)]
 struct Page {
-    #[serde(default)]
-    metadata: Value,
+    metadata: Option<ListMeta>,
     // Null for an empty list on some servers; a reply without the key is not a list at all.
     #[serde(deserialize_with = "Option::deserialize")]
     items: Option<Vec<Box<RawValue>>>,
 }
 
+/// The objects of a list, as the server's own text.
+#[derive(Default)]
+pub(super) struct Listed {
+    pub items: Vec<Box<RawValue>>,
+    /// The version from which to watch it.
+    pub version: String,
+    /// What asks for the next page, if there is one.
+    next: Option<String>,
+}
+
 impl Cluster {
     /// One object; `None` if it does not exist.
-    pub async fn get(&self, resource: &Resource, namespace: &str, name: &str) -> Result<Option<Value>> {
-        Ok(self.read(Query::named(resource, namespace, name)).await?.into_iter().next())
+    pub async fn get(&self, address: &Address) -> Result<Option<Value>> {
+        none_if_missing(self.get_existing(address).await)
+    }
+
+    /// One object, where its absence is an error like any other.
+    pub async fn get_existing(&self, address: &Address) -> Result<Value> {
+        let object: Value = self.send_read(get_request(address)?).await?;
+        if object.is_object() { Ok(object) } else { Err(Error::garbled(&self.host)) }
     }
 
     /// The objects that a query selects.
-    pub async fn read(&self, query: Query<'_>) -> Result<Vec<Value>> {
-        self.parse_all(self.read_raw(query).await?)
+    pub async fn read(&self, query: &Query) -> Result<Vec<Value>> {
+        self.parse_all(self.read_raw(query, Detail::Whole).await?)
     }
 
     /// The same as the server's own text, which takes a fraction of the memory.
-    pub async fn read_raw(&self, query: Query<'_>) -> Result<Vec<Box<RawValue>>> {
-        if !query.is_single() {
-            return Ok(self.list(query).await?.0);
-        }
-        let request = Request::get(query.resource.path(query.namespace, query.name)?);
-        match self.send::<Box<RawValue>>(if query.metadata_only { request.accept(METADATA) } else { request }).await {
-            Ok(reply) if reply.body.get().starts_with('{') => Ok(vec![self.heard(reply)]),
-            Ok(_) => Err(Error::garbled(&self.host)),
-            Err(error) if error.is_not_found() => Ok(Vec::new()),
-            Err(error) => Err(error),
-        }
-    }
-
-    /// Up to `limit` of the objects that a query selects, and whether these are all.
-    pub async fn read_some(&self, query: Query<'_>, limit: usize) -> Result<(Vec<Value>, bool)> {
-        let page = self.page(query, query.collection()?.query("limit", limit)).await?;
-        Ok((self.parse_all(page.items.unwrap_or_default())?, manifest::text(&page.metadata["continue"]).is_empty()))
-    }
-
-    /// Every page of a list, and the version from which to watch it.
-    pub(crate) async fn list(&self, query: Query<'_>) -> Result<(Vec<Box<RawValue>>, String)> {
-        let (mut items, mut token, mut limit) = (Vec::new(), String::new(), PAGE_SIZE.to_string());
-        loop {
-            match self.page(query, query.collection()?.query("limit", &limit).query("continue", &token)).await {
-                // The pages so far have expired; one unpaged read cannot.
-                Err(error) if error.is(410) && !token.is_empty() && !limit.is_empty() => {
-                    (items, token, limit) = Default::default()
-                }
-                Err(error) => return Err(error),
-                Ok(page) => {
-                    items.extend(page.items.unwrap_or_default());
-                    match manifest::text(&page.metadata["continue"]) {
-                        "" => return Ok((items, manifest::text(&page.metadata["resourceVersion"]).into())),
-                        next if next == token => {
-                            return Err(Error::other(format!("{} repeats one page of a list", self.host)));
-                        }
-                        next => token = next.into(),
-                    }
-                }
+    pub async fn read_raw(&self, query: &Query, detail: Detail) -> Result<Vec<Box<RawValue>>> {
+        let request = match (query, detail) {
+            (Query::Matching(collection, selectors), _) => {
+                return Ok(self.list(collection, selectors, detail).await?.items);
             }
+            (Query::Named(address), Detail::Whole) => get_request(address)?,
+            (Query::Named(address), Detail::Metadata) => get_request(address)?.accept(METADATA),
+        };
+        match none_if_missing(self.send_read::<Box<RawValue>>(request).await)? {
+            Some(object) if object.get().starts_with('{') => Ok(vec![object]),
+            Some(_) => Err(Error::garbled(&self.host)),
+            None => Ok(Vec::new()),
         }
     }
 
-    async fn page(&self, query: Query<'_>, request: Request) -> Result<Page> {
-        let mut page: Page =
-            self.heard(self.send(if query.metadata_only { request.accept(METADATA_LIST) } else { request }).await?);
-        let header = json!({"apiVersion": query.resource.api_version, "kind": query.resource.kind}).to_string();
-        for item in page.items.iter_mut().flatten() {
+    /// Up to `limit` of the objects that match, and whether these are all.
+    pub async fn read_some(
+        &self,
+        collection: &Collection,
+        selectors: &Selectors,
+        limit: u32,
+    ) -> Result<(Vec<Value>, bool)> {
+        let page = self.page(collection, &list_params(selectors).limit(limit), Detail::Whole).await?;
+        Ok((self.parse_all(page.items)?, page.next.is_none()))
+    }
+
+    /// A container's log. It stays bytes, since kube's own call fails on a log that is not UTF-8.
+    pub async fn log(&self, pod: &Address, params: &LogParams) -> Result<Bytes> {
+        let request = Request::from_kube(pod.collection().requests().logs(pod.name(), params))?;
+        Ok(self.send_and_parse(request.accept("*/*"), Some).await?.body)
+    }
+
+    /// Every page of a list.
+    pub(super) async fn list(&self, collection: &Collection, selectors: &Selectors, detail: Detail) -> Result<Listed> {
+        let mut params = list_params(selectors).limit(PAGE_SIZE);
+        let mut items = Vec::new();
+        loop {
+            let page = match self.page(collection, &params, detail).await {
+                // The pages so far have expired; one unpaged read cannot.
+                Err(error) if error.is(410) && params.continue_token.is_some() && params.limit.is_some() => {
+                    (items, params) = (Vec::new(), list_params(selectors));
+                    continue;
+                }
+                other => other?,
+            };
+            items.extend(page.items);
+            if page.next.is_none() {
+                return Ok(Listed { items, ..page });
+            }
+            if page.next == params.continue_token {
+                return Err(Error::other(format!("{} repeats one page of a list", self.host)));
+            }
+            params.continue_token = page.next;
+        }
+    }
+
+    async fn page(&self, collection: &Collection, params: &ListParams, detail: Detail) -> Result<Listed> {
+        let request = Request::from_kube(collection.requests().list(params))?;
+        let request = match detail {
+            Detail::Whole => request,
+            Detail::Metadata => request.accept(METADATA_LIST),
+        };
+        let Page { metadata, items } = self.send_read(request).await?;
+        let (metadata, mut items) = (metadata.unwrap_or_default(), items.unwrap_or_default());
+        let resource = collection.resource();
+        let header = json!({"apiVersion": resource.api_version, "kind": resource.kind}).to_string();
+        for item in &mut items {
             add_type(item, &header).map_err(|_| Error::garbled(&self.host))?;
         }
-        Ok(page)
+        let next = metadata.continue_.filter(|token| !token.is_empty());
+        Ok(Listed { items, version: metadata.resource_version.unwrap_or_default(), next })
     }
 
-    pub(crate) fn parse_all(&self, items: Vec<Box<RawValue>>) -> Result<Vec<Value>> {
+    pub(super) fn parse_all(&self, items: Vec<Box<RawValue>>) -> Result<Vec<Value>> {
         items.into_iter().map(|item| serde_json::from_str(item.get()).map_err(|_| Error::garbled(&self.host))).collect()
     }
 
-    fn heard<T>(&self, reply: Reply<T>) -> T {
-        reply.warnings.into_iter().for_each(|warning| self.observer.warn(warning));
-        reply.body
-    }
-
-    /// Posts `object` to the collection, or the subresource, at `path`.
-    pub async fn create(&self, path: &str, object: &Value, manager: &str) -> Result<Reply<Value>> {
-        self.write(Request::post(path).body("application/json", object.to_string()), manager).await
-    }
-
-    /// Puts `object` in the place of the one at `path`.
-    pub async fn replace(&self, path: &str, object: &Value, manager: &str) -> Result<Reply<Value>> {
-        self.write(Request::new(Method::PUT, path).body("application/json", object.to_string()), manager).await
-    }
-
-    /// Patches the object, or the subresource, at `path`.
-    pub async fn patch(&self, path: &str, patch_type: PatchType, patch: &Value, manager: &str) -> Result<Reply<Value>> {
-        let with = |media_type| Request::new(Method::PATCH, path).body(media_type, patch.to_string());
-        let request = match patch_type {
-            PatchType::Merge => with("application/merge-patch+json"),
-            PatchType::Strategic => with("application/strategic-merge-patch+json"),
-            PatchType::Json => with("application/json-patch+json").once(),
-            PatchType::Apply { force } => with("application/apply-patch+yaml").query("force", force),
-        };
-        self.write(request, manager).await
-    }
-
-    /// Deletes the object at `path`. `options` holds the fields of a DeleteOptions.
-    pub async fn delete(&self, path: &str, mut options: serde_json::Map<String, Value>) -> Result<Reply<Value>> {
-        options.extend([("apiVersion".into(), "v1".into()), ("kind".into(), "DeleteOptions".into())]);
-        if self.is_dry_run() {
-            // Where a DELETE has a body, the server ignores its query.
-            options.insert("dryRun".into(), json!(["All"]));
+    /// Sends a read, and reports the server's warnings. They are about the kind, so they need name no object.
+    async fn send_read<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
+        let reply = self.send(request).await?;
+        for warning in reply.warnings {
+            self.observer.warn(warning);
         }
-        self.write(Request::new(Method::DELETE, path).body("application/json", Value::from(options).to_string()), "")
-            .await
+        Ok(reply.body)
     }
+}
 
-    /// Sends any write, under the field manager `manager`.
-    pub async fn write(&self, request: Request, manager: &str) -> Result<Reply<Value>> {
-        let reply: Reply<Value> = self
-            .send(request.query("fieldManager", manager).query("dryRun", if self.is_dry_run() { "All" } else { "" }))
-            .await?;
-        if reply.body.is_object() { Ok(reply) } else { Err(Error::garbled(&self.host)) }
+fn get_request(address: &Address) -> Result<Request> {
+    let requests = address.collection().requests();
+    Request::from_kube(match address.subresource_name() {
+        Some(subresource) => requests.get_subresource(subresource, address.name()),
+        None => requests.get(address.name(), &GetParams::default()),
+    })
+}
+
+fn list_params(selectors: &Selectors) -> ListParams {
+    ListParams {
+        label_selector: selectors.labels.clone(),
+        field_selector: selectors.fields.clone(),
+        ..ListParams::default()
+    }
+}
+
+/// kube's `get_opt` would also take a gateway's 404 for the object's absence.
+fn none_if_missing<T>(read: Result<T>) -> Result<Option<T>> {
+    match read {
+        Err(error) if error.is_not_found() => Ok(None),
+        other => other.map(Some),
     }
 }
 

@@ -1,16 +1,21 @@
 //! Follows objects until they satisfy a predicate: by watching, or by polling for an account that may not watch.
+//!
+//! kube's `await_condition` fails when a watch expires, and cannot poll.
 
 use std::time::Duration;
 
 use http::StatusCode;
 use http_body_util::BodyExt;
-use manifest::{Object, text};
+use kube::core::WatchEvent;
+use kube::core::params::WatchParams;
+use manifest::Object;
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::client::Cluster;
-use super::read::Query;
+use super::query::{Detail, Query};
 use crate::http::error::{Error, Result};
+use crate::http::request::Request;
 use crate::http::retry::Policy;
 
 /// A watch is begun anew this often, since a dead connection and a quiet one look alike.
@@ -19,9 +24,12 @@ const WATCH_LENGTH: Duration = Duration::from_secs(30);
 const LAST_LOOK: Duration = Duration::from_secs(1);
 const SHORTEST_POLL: Duration = Duration::from_millis(200);
 
+/// Whether the objects are as they should be.
+type Done<'a> = &'a dyn Fn(&[Value]) -> bool;
+
 /// How long to follow.
 #[derive(Clone, Copy)]
-pub struct Patience {
+pub struct WaitLimits {
     /// When to give up.
     pub deadline: Instant,
     /// The pause between polls.
@@ -37,102 +45,92 @@ pub struct Followed {
     pub outage: Option<Error>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Access {
-    Watch,
-    Poll,
+impl Followed {
+    fn saw(&mut self, objects: Vec<Value>) -> &mut Vec<Value> {
+        self.outage = None;
+        self.objects.insert(objects)
+    }
 }
 
 impl Cluster {
     /// Follows the objects of `query`, as they come and go, until `done` holds for them or the deadline passes.
     /// Faults that may pass, such as a cut connection, do not end it.
-    pub async fn follow(
-        &self,
-        query: Query<'_>,
-        patience: Patience,
-        done: &dyn Fn(&[Value]) -> bool,
-    ) -> Result<Followed> {
+    pub async fn follow(&self, query: &Query, limits: WaitLimits, done: Done<'_>) -> Result<Followed> {
         let mut followed = Followed::default();
-        match timeout_at(patience.deadline, self.until_done(query, patience.poll, done, &mut followed)).await {
-            Ok(outcome) => outcome?,
-            Err(_) => match timeout(LAST_LOOK, self.read(query)).await {
-                Ok(Ok(objects)) => {
-                    return Ok(Followed { objects: Some(objects), outage: None });
-                }
-                Ok(Err(error)) if !error.is_transient() && !error.is_not_found() => return Err(error),
-                _ => {
-                    return Ok(Followed {
-                        outage: followed.outage.or(Some(Error::other("the server does not answer"))),
-                        ..followed
-                    });
-                }
-            },
+        if let Ok(ended) = timeout_at(limits.deadline, self.until_done(query, limits.poll, done, &mut followed)).await {
+            return ended.map(|()| followed);
+        }
+        // The last poll may be long ago, and with no time at all there has been none.
+        match timeout(LAST_LOOK, self.read(query)).await {
+            Ok(Ok(objects)) => {
+                followed.saw(objects);
+            }
+            Ok(Err(error)) if !error.is_transient() && !error.is_not_found() => return Err(error),
+            Ok(Err(_)) | Err(_) => {
+                followed.outage.get_or_insert_with(|| Error::other("the server does not answer"));
+            }
         }
         Ok(followed)
     }
 
-    async fn until_done(
-        &self,
-        query: Query<'_>,
-        poll: Duration,
-        done: &dyn Fn(&[Value]) -> bool,
-        followed: &mut Followed,
-    ) -> Result<()> {
-        let mut access = Access::Watch;
-        let mut quick_ends = 0;
+    async fn until_done(&self, query: &Query, poll: Duration, done: Done<'_>, followed: &mut Followed) -> Result<()> {
+        let mut may_watch = true;
+        let mut quick_rounds = 0;
         loop {
             let began = Instant::now();
-            match self.round(query, access, done, followed).await {
+            let round = if may_watch {
+                self.list_and_watch(query, done, followed).await
+            } else {
+                self.poll(query, done, followed).await
+            };
+            match round {
                 Ok(true) => return Ok(()),
-                Ok(false) if access == Access::Poll => sleep(poll.max(SHORTEST_POLL)).await,
-                Ok(false) => {}
+                Ok(false) if may_watch => {}
+                Ok(false) => sleep(poll.max(SHORTEST_POLL)).await,
+                // A 410 means that the version to watch from has expired. The next round lists anew.
                 Err(error) if error.is_transient() || error.is(410) => followed.outage = Some(error),
-                Err(_) if access == Access::Watch => access = Access::Poll,
+                Err(_) if may_watch => may_watch = false,
                 Err(error) => return Err(error),
             }
-            quick_ends = if began.elapsed() < Duration::from_secs(1) { quick_ends + 1 } else { 0 };
-            if quick_ends > 1 {
-                sleep(Policy::pause((quick_ends - 2).min(3))).await;
+            // A server that ends every watch at once must not be asked in a tight loop.
+            quick_rounds = if began.elapsed() < Duration::from_secs(1) { quick_rounds + 1 } else { 0 };
+            if quick_rounds > 1 {
+                sleep(Policy::pause((quick_rounds - 2).min(3))).await;
             }
         }
     }
 
-    /// Reads the objects and, with the right to, watches them for a while. Returns whether `done` came to hold.
-    async fn round(
-        &self,
-        query: Query<'_>,
-        access: Access,
-        done: &dyn Fn(&[Value]) -> bool,
-        followed: &mut Followed,
-    ) -> Result<bool> {
-        let read = match access {
-            Access::Watch => self.list(query).await,
-            Access::Poll => self.read_raw(query).await.map(|items| (items, String::new())),
-        };
-        let (items, version) = match read {
+    /// Reads the objects once. Returns whether `done` holds.
+    async fn poll(&self, query: &Query, done: Done<'_>, followed: &mut Followed) -> Result<bool> {
+        let objects = match self.read(query).await {
             // The kind itself is gone, and its objects with it.
-            Err(error) if error.is_not_found() && access == Access::Poll => Default::default(),
+            Err(error) if error.is_not_found() => Vec::new(),
             other => other?,
         };
-        followed.outage = None;
-        let objects = followed.objects.insert(self.parse_all(items)?);
+        Ok(done(followed.saw(objects)))
+    }
+
+    /// Lists the objects, and watches them for a while. Returns whether `done` came to hold.
+    async fn list_and_watch(&self, query: &Query, done: Done<'_>, followed: &mut Followed) -> Result<bool> {
+        let (collection, selectors) = query.as_list();
+        let listed = self.list(collection, &selectors, Detail::Whole).await?;
+        let objects = followed.saw(self.parse_all(listed.items)?);
         if done(objects) {
             return Ok(true);
         }
-        if access == Access::Poll {
-            return Ok(false);
-        }
-        timeout(WATCH_LENGTH, self.watch(query, &version, done, objects)).await.unwrap_or(Ok(false))
+        let params = WatchParams {
+            label_selector: selectors.labels,
+            field_selector: selectors.fields,
+            ..WatchParams::default()
+        };
+        // A bookmark only helps to resume a watch, and each of ours begins with a list.
+        let request = Request::from_kube(collection.requests().watch(&params.disable_bookmarks(), &listed.version))?;
+        timeout(WATCH_LENGTH, self.watch(&request, done, objects)).await.unwrap_or(Ok(false))
     }
 
-    async fn watch(
-        &self,
-        query: Query<'_>,
-        version: &str,
-        done: &dyn Fn(&[Value]) -> bool,
-        objects: &mut Vec<Value>,
-    ) -> Result<bool> {
-        let mut body = self.stream(&query.collection()?.query("watch", true).query("resourceVersion", version)).await?;
+    async fn watch(&self, request: &Request, done: Done<'_>, objects: &mut Vec<Value>) -> Result<bool> {
+        let mut body = self.stream(request).await?;
+        // Each event is a line, which may come in several chunks.
         let mut pending = Vec::new();
         while let Some(frame) = body.frame().await {
             let Ok(chunk) = frame.map_err(|error| Error::from_transport(&self.host, &error))?.into_data() else {
@@ -152,22 +150,54 @@ impl Cluster {
     }
 }
 
-fn apply(mut event: Value, objects: &mut Vec<Value>) -> Result<()> {
-    let object = event.remove_at(&["object"]).unwrap_or_default();
-    let place =
-        objects.iter().position(|known| (known.namespace(), known.name()) == (object.namespace(), object.name()));
-    match (text(&event["type"]), place) {
-        ("ADDED" | "MODIFIED", Some(index)) => objects[index] = object,
-        ("ADDED" | "MODIFIED", None) => objects.push(object),
-        ("DELETED", Some(index)) => drop(objects.remove(index)),
-        ("ERROR", _) => {
-            let code = object["code"].as_u64().and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok());
-            return Err(Error::from_status(
-                code.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
-                serde_json::from_value(object).unwrap_or_default(),
-            ));
+fn apply(event: WatchEvent<Value>, objects: &mut Vec<Value>) -> Result<()> {
+    let is_same = |one: &Value, other: &Value| (one.namespace(), one.name()) == (other.namespace(), other.name());
+    match event {
+        WatchEvent::Added(object) | WatchEvent::Modified(object) => {
+            match objects.iter_mut().find(|known| is_same(known, &object)) {
+                Some(known) => *known = object,
+                None => objects.push(object),
+            }
         }
-        _ => {}
+        WatchEvent::Deleted(object) => objects.retain(|known| !is_same(known, &object)),
+        WatchEvent::Bookmark(_) => {}
+        WatchEvent::Error(status) => {
+            let code = StatusCode::from_u16(status.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+            return Err(Error::from_status(code, *status));
+        }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn event(kind: &str, object: Value) -> WatchEvent<Value> {
+        serde_json::from_value(json!({"type": kind, "object": object})).unwrap()
+    }
+
+    #[test]
+    fn events_keep_the_objects_current_and_namespaces_apart() {
+        let pod = |namespace: &str, phase: &str| json!({"metadata": {"namespace": namespace, "name": "web"}, "status": phase});
+        let mut objects = vec![pod("a", "old")];
+        for (kind, object) in [
+            ("ADDED", pod("b", "new")),
+            ("MODIFIED", pod("a", "new")),
+            ("ADDED", pod("c", "new")),
+            ("DELETED", pod("b", "new")),
+        ] {
+            apply(event(kind, object), &mut objects).unwrap();
+        }
+        assert_eq!(objects, [pod("a", "new"), pod("c", "new")]);
+    }
+
+    #[test]
+    fn an_error_event_keeps_its_code() {
+        let expired = event("ERROR", json!({"kind": "Status", "code": 410, "message": "too old"}));
+        let error = apply(expired, &mut Vec::new()).unwrap_err();
+        assert_eq!((error.is(410), error.message.as_str()), (true, "too old (410 Gone)"));
+    }
 }

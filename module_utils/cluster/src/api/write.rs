@@ -1,22 +1,212 @@
-//! Asks for a Pod to be removed within its disruption budgets.
+//! Sends one write, with its preconditions where each verb wants them. Whether to send it again is the caller's to say.
 
-use http::Method;
-use serde_json::{Map, Value, json};
+use k8s_openapi::api::policy::v1::Eviction;
+use kube::core::ObjectMeta;
+use kube::core::params::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
+use manifest::{FIELD_MANAGER, Object};
+use serde_json::{Value, json};
 
+use super::address::{Address, Collection};
 use super::client::Cluster;
-use crate::http::error::Result;
+use crate::http::error::{Error, Result};
 use crate::http::request::Request;
+use crate::http::response::Reply;
+
+/// The server's limit.
+const LONGEST_MANAGER: usize = 128;
+
+/// What to do to an object.
+#[derive(Clone)]
+pub enum Write {
+    /// Create it.
+    Create(Value),
+    /// Put this in its place.
+    Replace(Value),
+    /// Patch it by RFC 7386.
+    MergePatch(Value),
+    /// Patch it by Kubernetes' strategic merge.
+    StrategicPatch(Value),
+    /// Patch it by these operations of RFC 6902.
+    JsonPatch(Vec<Value>),
+    /// Apply this on the server.
+    Apply {
+        /// The fields to own.
+        object: Value,
+        /// Who is to own them.
+        manager: String,
+        /// Whether to take fields that another manager holds.
+        force: bool,
+    },
+    /// Delete it.
+    Delete(DeleteParams),
+    /// Delete a Pod within its disruption budgets. A budget's refusal is a 429 with the cause `DisruptionBudget`.
+    Evict(DeleteParams),
+}
+
+/// Whether a write is stored.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Run {
+    /// It is.
+    Real,
+    /// The server checks it and answers as it would, and stores nothing.
+    Dry,
+}
 
 impl Cluster {
-    /// Evicts the Pod `name` at `path`. `options` holds the fields of a DeleteOptions. A budget's refusal is
-    /// returned at once, as a 429 with the cause `DisruptionBudget`.
-    pub async fn evict(&self, path: &str, name: &str, mut options: Map<String, Value>) -> Result<()> {
-        if self.is_dry_run() {
-            options.insert("dryRun".into(), json!(["All"]));
+    /// Sends `write`, which the server carries out only while `preconditions` hold. Only an apply, a deletion and an
+    /// eviction can name a uid, and a creation has no precondition.
+    pub async fn write(
+        &self,
+        address: &Address,
+        write: Write,
+        preconditions: &Preconditions,
+        run: Run,
+    ) -> Result<Reply<Value>> {
+        self.send_write(request(address, write, preconditions, run)?).await
+    }
+
+    /// Creates an object, which need have no name.
+    pub async fn create(&self, collection: &Collection, object: &Value, run: Run) -> Result<Reply<Value>> {
+        self.send_write(create_request(collection, object, run)?).await
+    }
+
+    async fn send_write(&self, request: Request) -> Result<Reply<Value>> {
+        let reply: Reply<Value> = self.send(request).await?;
+        if reply.body.is_object() { Ok(reply) } else { Err(Error::garbled(&self.host)) }
+    }
+}
+
+fn request(address: &Address, write: Write, preconditions: &Preconditions, run: Run) -> Result<Request> {
+    let (requests, name) = (address.collection().requests(), address.name());
+    let version = preconditions.resource_version.as_deref();
+    let at_version = |mut object: Value| {
+        if let Some(version) = version {
+            object.set_meta("resourceVersion", version);
         }
-        let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}, "deleteOptions": options});
-        let request =
-            Request::new(Method::POST, format!("{path}/eviction")).body("application/json", eviction.to_string());
-        self.write(request, "").await.map(drop)
+        object
+    };
+    let delete_params = |params: DeleteParams| DeleteParams {
+        // Where a DELETE has a body, the server ignores its query.
+        dry_run: run == Run::Dry,
+        preconditions: Some(preconditions.clone()),
+        ..params
+    };
+    let patch = |patch: Patch<Value>| patch_request(address, &patch, &patch_params(FIELD_MANAGER, run));
+    match write {
+        Write::Create(object) => create_request(address.collection(), &object, run),
+        Write::Replace(object) => {
+            let (params, body) = (post_params(run), at_version(object).to_string().into_bytes());
+            Request::from_kube(match address.subresource_name() {
+                Some(subresource) => requests.replace_subresource(subresource, name, &params, body),
+                None => requests.replace(name, &params, body),
+            })
+        }
+        Write::MergePatch(body) => patch(Patch::Merge(at_version(body))),
+        Write::StrategicPatch(body) => patch(Patch::Strategic(at_version(body))),
+        Write::JsonPatch(operations) => {
+            let pin =
+                version.map(|version| json!({"op": "replace", "path": "/metadata/resourceVersion", "value": version}));
+            // Not kube's Patch::Json, which cannot hold a faulty operation: that is the server's to refuse.
+            let request = patch(Patch::Merge(pin.into_iter().chain(operations).collect()))?;
+            let request = request.content_type("application/json-patch+json");
+            // Of the attempts on one version at most one can succeed. Without a version, a second could append again.
+            Ok(if version.is_some() { request } else { request.once() })
+        }
+        Write::Apply { mut object, manager, force } => {
+            if manager.len() > LONGEST_MANAGER {
+                return Err(Error::other(format!(
+                    "the name of a field manager may have at most {LONGEST_MANAGER} bytes"
+                )));
+            }
+            if let Some(uid) = &preconditions.uid {
+                object.mapping_at(&["metadata"]).entry("uid").or_insert_with(|| uid.as_str().into());
+            }
+            patch_request(
+                address,
+                &Patch::Apply(at_version(object)),
+                &PatchParams { force, ..patch_params(&manager, run) },
+            )
+        }
+        Write::Delete(params) => Request::from_kube(requests.delete(name, &delete_params(params))),
+        Write::Evict(params) => {
+            // kube's own body for an eviction names no apiVersion and no kind.
+            let metadata = ObjectMeta { name: Some(name.into()), ..ObjectMeta::default() };
+            let delete_options = serde_json::from_value(json!(delete_params(params))).map_err(Error::other)?;
+            let body = json!(Eviction { metadata, delete_options }).to_string().into_bytes();
+            let params = PostParams { dry_run: run == Run::Dry, field_manager: None };
+            Request::from_kube(requests.create_subresource("eviction", name, &params, body))
+        }
+    }
+}
+
+/// It may be sent again after a lost answer: what is stored is created under a name, and a name can be taken only once.
+fn create_request(collection: &Collection, object: &Value, run: Run) -> Result<Request> {
+    Request::from_kube(collection.requests().create(&post_params(run), object.to_string().into_bytes()))
+}
+
+fn patch_request(address: &Address, patch: &Patch<Value>, params: &PatchParams) -> Result<Request> {
+    let requests = address.collection().requests();
+    Request::from_kube(match address.subresource_name() {
+        Some(subresource) => requests.patch_subresource(subresource, address.name(), params, patch),
+        None => requests.patch(address.name(), params, patch),
+    })
+}
+
+fn post_params(run: Run) -> PostParams {
+    PostParams { dry_run: run == Run::Dry, field_manager: Some(FIELD_MANAGER.into()) }
+}
+
+fn patch_params(manager: &str, run: Run) -> PatchParams {
+    PatchParams { dry_run: run == Run::Dry, field_manager: Some(manager.into()), ..PatchParams::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use http_body_util::BodyExt;
+
+    use super::*;
+    use crate::api::resource::Resource;
+    use crate::http::request::Repeat;
+
+    fn on_pod(write: Write, version: Option<&str>, run: Run) -> Request {
+        let preconditions = Preconditions { resource_version: version.map(str::to_owned), uid: Some("u".into()) };
+        request(&Address::new(&Resource::pods(), "shop", "web").unwrap(), write, &preconditions, run).unwrap()
+    }
+
+    async fn body_of(request: &Request) -> Value {
+        serde_json::from_slice(&request.to_http().unwrap().into_body().collect().await.unwrap().to_bytes()).unwrap()
+    }
+
+    #[tokio::test]
+    async fn each_verb_carries_its_preconditions_and_the_dry_run() {
+        let options = json!({"dryRun": ["All"], "preconditions": {"resourceVersion": "7", "uid": "u"}});
+        let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "web"}, "deleteOptions": options});
+        let versioned = json!({"metadata": {"resourceVersion": "7"}});
+        let pin = json!({"op": "replace", "path": "/metadata/resourceVersion", "value": "7"});
+        let ours = "/web?dryRun=All&fieldManager=ferrokube";
+        for (write, ending, expected) in [
+            (Write::Create(json!({})), "?dryRun=All&fieldManager=ferrokube", json!({})),
+            (Write::Replace(json!({})), ours, versioned.clone()),
+            (Write::MergePatch(json!({})), ours, versioned.clone()),
+            (Write::StrategicPatch(json!({})), ours, versioned),
+            (Write::JsonPatch(vec![json!({"op": "frob"})]), ours, json!([pin, {"op": "frob"}])),
+            (
+                Write::Apply { object: json!({}), manager: "a&b".into(), force: true },
+                "/web?dryRun=All&force=true&fieldManager=a%26b",
+                json!({"metadata": {"resourceVersion": "7", "uid": "u"}}),
+            ),
+            (Write::Delete(DeleteParams::default()), "/web", options),
+            (Write::Evict(DeleteParams::default()), "/web/eviction?dryRun=All", eviction),
+        ] {
+            let request = on_pod(write, Some("7"), Run::Dry);
+            assert_eq!(request.target, format!("/api/v1/namespaces/shop/pods{ending}"));
+            assert_eq!(body_of(&request).await, expected);
+        }
+    }
+
+    #[test]
+    fn a_json_patch_is_sent_again_only_if_it_names_a_version() {
+        let repeat = |version| on_pod(Write::JsonPatch(Vec::new()), version, Run::Real).repeat;
+        assert!(repeat(Some("7")) == Repeat::Always && repeat(None) == Repeat::IfNotApplied);
     }
 }

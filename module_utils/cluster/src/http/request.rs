@@ -12,14 +12,13 @@ const JSON: &str = "application/json";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// What to ask of a server. Unlike an `http::Request` with kube's body, it can be sent again.
-#[derive(Clone)]
 pub struct Request {
     method: Method,
     /// The path and the query, escaped.
     pub target: String,
     headers: HeaderMap,
     body: Bytes,
-    pub(crate) repeat: Repeat,
+    pub repeat: Repeat,
 }
 
 /// After which passing faults a request is sent again.
@@ -32,29 +31,27 @@ pub enum Repeat {
 }
 
 impl Request {
-    /// A request for a path whose segments are escaped already.
-    pub fn new(method: Method, target: impl Into<String>) -> Self {
-        Self { method, target: target.into(), headers: HeaderMap::new(), body: Bytes::new(), repeat: Repeat::Always }
-            .accept(JSON)
+    fn new(method: Method, target: String) -> Self {
+        Self { method, target, headers: HeaderMap::new(), body: Bytes::new(), repeat: Repeat::Always }.accept(JSON)
     }
 
-    /// A GET.
     pub fn get(target: impl Into<String>) -> Self {
-        Self::new(Method::GET, target)
+        Self::new(Method::GET, target.into())
     }
 
-    /// A POST.
     pub fn post(target: impl Into<String>) -> Self {
-        Self::new(Method::POST, target)
+        Self::new(Method::POST, target.into())
     }
 
-    /// Adds a query parameter, unless its value is empty.
-    pub fn query(mut self, name: &str, value: impl ToString) -> Self {
-        let value = value.to_string();
-        if !value.is_empty() {
-            self.target += &format!("{}{name}={}", if self.target.contains('?') { '&' } else { '?' }, encode(&value));
-        }
-        self
+    /// Takes over what `kube::core::Request` has built.
+    pub fn from_kube(built: Result<http::Request<Vec<u8>>, kube::core::request::Error>) -> Result<Self> {
+        let (head, body) = built.map_err(Error::other)?.into_parts();
+        // kube begins every query with an empty parameter, and ends a URL that has no query with a question mark.
+        let target = head.uri.to_string().replacen("?&", "?", 1).trim_end_matches('?').to_owned();
+        let mut request = Self::new(head.method, target);
+        request.headers.extend(head.headers);
+        request.body = body.into();
+        Ok(request)
     }
 
     /// Sets the media types that the answer may have.
@@ -62,11 +59,10 @@ impl Request {
         self.header(ACCEPT, HeaderValue::from_static(media_types))
     }
 
-    fn content_type(self, media_type: &'static str) -> Self {
+    pub fn content_type(self, media_type: &'static str) -> Self {
         self.header(CONTENT_TYPE, HeaderValue::from_static(media_type))
     }
 
-    /// Sets the body.
     pub fn body(mut self, media_type: &'static str, body: impl Into<Bytes>) -> Self {
         self.body = body.into();
         self.content_type(media_type)
@@ -78,12 +74,12 @@ impl Request {
         self
     }
 
-    pub(crate) fn header(mut self, name: HeaderName, value: HeaderValue) -> Self {
+    pub fn header(mut self, name: HeaderName, value: HeaderValue) -> Self {
         self.headers.insert(name, value);
         self
     }
 
-    pub(crate) fn to_http(&self) -> Result<http::Request<Body>> {
+    pub fn to_http(&self) -> Result<http::Request<Body>> {
         let body = if self.body.is_empty() { Body::empty() } else { Body::from(self.body.clone()) };
         let mut request =
             http::Request::builder().method(&self.method).uri(&self.target).body(body).map_err(Error::other)?;

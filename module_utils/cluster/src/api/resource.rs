@@ -1,0 +1,134 @@
+//! What a server says of a kind.
+
+use std::rc::Rc;
+
+use k8s_openapi::api::core::v1::{Event, Node, Pod};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use manifest::{items, text};
+use serde_json::Value;
+
+use crate::http::request::encode;
+
+/// A kind, as one API version serves it. kube's `ApiResource` lacks the short and singular names that tasks may use.
+#[derive(Clone, Debug, Default)]
+pub struct Resource {
+    /// Such as `apps/v1`.
+    pub api_version: String,
+    /// Such as `Deployment`.
+    pub kind: String,
+    /// Its name in URLs.
+    pub plural: String,
+    /// Its name in the singular.
+    pub singular: String,
+    /// Its abbreviations.
+    pub short_names: Vec<String>,
+    /// The groups of kinds that it belongs to, such as `all`.
+    pub categories: Vec<String>,
+    /// What may be done with it.
+    pub verbs: Vec<String>,
+    /// Such as `scale` and `status`.
+    pub subresources: Vec<String>,
+    /// Whether its objects live in namespaces.
+    pub namespaced: bool,
+    /// Whether this is the version that its group prefers. Only a listing of all kinds knows.
+    pub preferred: bool,
+}
+
+impl Resource {
+    /// A kind that is the same in every cluster, so that no request is spent on its discovery.
+    fn builtin<K: k8s_openapi::Resource>(namespaced: bool) -> Rc<Self> {
+        let (api_version, kind, plural) = (K::API_VERSION.into(), K::KIND.into(), K::URL_PATH_SEGMENT.into());
+        Rc::new(Self { api_version, kind, plural, namespaced, ..Self::default() })
+    }
+
+    /// Pods.
+    pub fn pods() -> Rc<Self> {
+        Self::builtin::<Pod>(true)
+    }
+
+    /// Nodes.
+    pub fn nodes() -> Rc<Self> {
+        Self::builtin::<Node>(false)
+    }
+
+    /// The Events of the core group.
+    pub fn events() -> Rc<Self> {
+        Self::builtin::<Event>(true)
+    }
+
+    /// CustomResourceDefinitions.
+    pub fn crds() -> Rc<Self> {
+        Self::builtin::<CustomResourceDefinition>(false)
+    }
+
+    /// The kind as each served version of a CustomResourceDefinition will offer it.
+    pub fn defined_by(crd: &Value) -> Vec<Self> {
+        let (spec, names) = (&crd["spec"], &crd["spec"]["names"]);
+        let served = items(&spec["versions"]).iter().filter(|version| version["served"] != false);
+        let resource = |version: &Value| Self {
+            api_version: format!("{}/{}", text(&spec["group"]), text(&version["name"])),
+            kind: text(&names["kind"]).into(),
+            plural: text(&names["plural"]).into(),
+            singular: text(&names["singular"]).into(),
+            short_names: texts(&names["shortNames"]),
+            subresources: version["subresources"]
+                .as_object()
+                .into_iter()
+                .flat_map(|each| each.keys())
+                .cloned()
+                .collect(),
+            namespaced: spec["scope"] == "Namespaced",
+            ..Self::default()
+        };
+        served.map(resource).collect()
+    }
+
+    /// Its API group; empty for the core group.
+    pub fn group(&self) -> &str {
+        self.api_version.split_once('/').map_or("", |(group, _)| group)
+    }
+
+    /// Its version within the group, such as `v1`.
+    pub fn version(&self) -> &str {
+        self.api_version.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// Whether it is this kind of this group.
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind == kind && self.group() == group
+    }
+
+    /// The name that its CustomResourceDefinition has, if it is a custom kind.
+    pub fn crd_name(&self) -> String {
+        format!("{}.{}", self.plural, self.group())
+    }
+
+    /// Whether `name` is its kind, plural, singular or a short name.
+    pub fn answers_to(&self, name: &str) -> bool {
+        let mut names = [&self.kind, &self.plural, &self.singular].into_iter().chain(&self.short_names);
+        names.any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// Whether it has a subresource, such as `scale`.
+    pub fn has_subresource(&self, name: &str) -> bool {
+        self.subresources.iter().any(|own| own == name)
+    }
+
+    /// Whether its objects can be read back. A review is only created and answered.
+    pub fn is_stored(&self) -> bool {
+        self.verbs != ["create"]
+    }
+}
+
+/// The URL path of an API version. kube builds the same but escapes none of it, and a task may give any text.
+pub fn api_path(api_version: &str) -> String {
+    match api_version.split_once('/') {
+        Some((group, version)) => format!("/apis/{}/{}", encode(group), encode(version)),
+        None => format!("/api/{}", encode(api_version)),
+    }
+}
+
+/// The texts in a JSON list.
+pub fn texts(list: &Value) -> Vec<String> {
+    items(list).iter().map(|item| text(item).to_owned()).collect()
+}

@@ -1,0 +1,95 @@
+//! A workload's history, and the patch that returns to a point in it.
+//!
+//! A revision's Pod template is sent back whole, so it stays JSON and keeps the fields of newer servers.
+
+use std::cmp::Reverse;
+
+use manifest::{LAST_APPLIED, Object, items, text};
+use serde_json::{Map, Value, json};
+
+const REVISION: &str = "deployment.kubernetes.io/revision";
+/// The annotations that stay with a Deployment. As in kubectl, all others return with the revision.
+const UNVERSIONED: [&str; 6] = [
+    LAST_APPLIED,
+    REVISION,
+    "deployment.kubernetes.io/revision-history",
+    "deployment.kubernetes.io/desired-replicas",
+    "deployment.kubernetes.io/max-replicas",
+    "deprecated.deployment.rollback.to",
+];
+
+/// The kind in `apps/v1` that holds the revisions of `workload`; `None` if it keeps none.
+pub fn kind_for(workload: &Value) -> Option<&'static str> {
+    match (workload.group(), workload.kind()) {
+        ("apps", "Deployment") => Some("ReplicaSet"),
+        ("apps", "DaemonSet" | "StatefulSet") => Some("ControllerRevision"),
+        _ => None,
+    }
+}
+
+/// A ReplicaSet of a Deployment, or a ControllerRevision of another workload.
+pub struct Revision(Value);
+
+impl Revision {
+    /// Of the `listed` revisions, the one before that which `workload` asks for.
+    pub fn previous(workload: &Value, listed: Vec<Value>) -> Option<Self> {
+        let is_owner = |owner: &Value| owner["controller"] == true && owner["uid"] == workload.uid();
+        let owned = listed.into_iter().filter(|one| items(&one["metadata"]["ownerReferences"]).iter().any(is_owner));
+        let mut history: Vec<_> = owned.map(Self).collect();
+        history.sort_by_key(|revision| Reverse(revision.number()));
+        // Until the controller has acted on the latest template, the newest revision is the previous one.
+        let newest_is_current = workload["status"]["observedGeneration"] == workload["metadata"]["generation"]
+            && workload["spec"]["paused"] != true;
+        let already_current = if newest_is_current { 1 } else { 0 };
+        history.into_iter().skip(already_current).find(|revision| !revision.is_live_in(workload))
+    }
+
+    /// Whether `workload` has this revision's Pod template.
+    pub fn is_live_in(&self, workload: &Value) -> bool {
+        bare(self.template()) == bare(workload["spec"]["template"].clone())
+    }
+
+    /// The patch that returns `workload` to this revision: a list of JSON patch operations for a Deployment, and
+    /// else the strategic merge patch that the revision holds.
+    pub fn patch(&self, workload: &Value) -> Value {
+        if !self.is_replica_set() {
+            return self.0["data"].clone();
+        }
+        let annotations = |object: &Value, unversioned: bool| {
+            let mut entries = object["metadata"]["annotations"].as_object().cloned().unwrap_or_default();
+            entries.retain(|key, _| UNVERSIONED.contains(&key.as_str()) == unversioned);
+            entries
+        };
+        let annotations: Map<_, _> =
+            annotations(workload, true).into_iter().chain(annotations(&self.0, false)).collect();
+        let set = if workload["metadata"]["annotations"].is_null() { "add" } else { "replace" };
+        json!([
+            {"op": "replace", "path": "/spec/template", "value": self.template()},
+            {"op": set, "path": "/metadata/annotations", "value": annotations},
+        ])
+    }
+
+    fn is_replica_set(&self) -> bool {
+        self.0.kind() == "ReplicaSet"
+    }
+
+    fn number(&self) -> Option<u64> {
+        self.0["revision"].as_u64().or_else(|| text(&self.0["metadata"]["annotations"][REVISION]).parse().ok())
+    }
+
+    fn template(&self) -> Value {
+        if !self.is_replica_set() {
+            return self.0["data"]["spec"]["template"].clone();
+        }
+        let mut template = self.0["spec"]["template"].clone();
+        template.remove_at(&["metadata", "labels", "pod-template-hash"]);
+        template
+    }
+}
+
+/// A template without what only its record holds.
+fn bare(mut template: Value) -> Value {
+    template.remove_at(&["$patch"]);
+    template.remove_at(&["metadata", "creationTimestamp"]);
+    template
+}

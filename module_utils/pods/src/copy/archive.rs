@@ -1,0 +1,143 @@
+//! Reads the tar archives that a container sends, which are not trusted.
+
+use std::collections::BTreeMap;
+use std::fs::{self, OpenOptions};
+use std::io::{self, Read};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use tar::{Archive, Entry, EntryType};
+
+/// Enough of an entry to tell whether it needs copying.
+#[derive(PartialEq)]
+pub enum Fingerprint {
+    Folder,
+    File { mode: u32, size: u64, digest: Vec<u8> },
+    Link(PathBuf),
+    Other,
+}
+
+/// What a container holds, by path.
+pub type RemoteFiles = BTreeMap<PathBuf, Fingerprint>;
+
+/// The entries of an archive, as far as it can be read.
+pub fn fingerprints(tar: &mut dyn Read) -> RemoteFiles {
+    let fingerprint = |entry: io::Result<Entry<_>>| -> Result<_> {
+        let mut entry = entry?;
+        let print = match entry.header().entry_type() {
+            EntryType::Directory => Fingerprint::Folder,
+            EntryType::Symlink => Fingerprint::Link(entry.link_name()?.unwrap_or_default().into()),
+            EntryType::Regular => {
+                let (mode, size) = (entry.header().mode()? & 0o777, entry.size());
+                Fingerprint::File { mode, size, digest: host::file::sha256(&mut entry)? }
+            }
+            _ => Fingerprint::Other,
+        };
+        Ok((confined(&entry.path()?)?, print))
+    };
+    Archive::new(tar).entries().into_iter().flatten().map_while(|entry| fingerprint(entry).ok()).collect()
+}
+
+/// Unpacks files and folders into the new folder `root`, and returns the names of all else. Since no symbolic link is
+/// ever made there, no name can lead out of it.
+pub fn unpack(tar: &mut dyn Read, root: &Path) -> Result<Vec<PathBuf>> {
+    let mut skipped = Vec::new();
+    fs::create_dir(root)?;
+    for entry in Archive::new(&mut *tar).entries()? {
+        let mut entry = entry?;
+        let name = confined(&entry.path()?)?;
+        if !unpack_entry(&mut entry, root, &name).with_context(|| format!("cannot unpack {}", name.display()))? {
+            skipped.push(name);
+        }
+    }
+    // Of the two empty blocks that end a whole archive, one is still unread.
+    tar.read_exact(&mut [0; 512]).context("the archive is cut short")?;
+    Ok(skipped)
+}
+
+fn unpack_entry(entry: &mut Entry<impl Read>, root: &Path, name: &Path) -> Result<bool> {
+    let path = root.join(name);
+    fs::create_dir_all(root.join(name.parent().unwrap_or(name)))?;
+    match entry.header().entry_type() {
+        EntryType::Directory => fs::create_dir_all(path)?,
+        EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
+            let written = save(entry.header().mode()?, entry, &path)?;
+            ensure!(written == entry.size(), "the archive is cut short");
+        }
+        EntryType::Link => {
+            let original = root.join(confined(&entry.link_name()?.unwrap_or_default())?);
+            if !original.is_file() {
+                return Ok(false);
+            }
+            fs::copy(original, path)?;
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+/// Writes a new file. Its owner can always read it, for the next run to compare, and it is never setuid.
+pub fn save(mode: u32, content: &mut dyn Read, path: &Path) -> io::Result<u64> {
+    io::copy(content, &mut OpenOptions::new().write(true).create_new(true).mode(mode & 0o777 | 0o600).open(path)?)
+}
+
+/// `name` as a path below the root, which it may not lead out of.
+fn confined(name: &Path) -> Result<PathBuf> {
+    let parts = name.components().filter(|part| *part != Component::CurDir);
+    parts
+        .map(|part| match part {
+            Component::Normal(part) => Ok(part),
+            _ => bail!("the container sent the name {}, which leads out of local_path", name.display()),
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Unpacks entries of a type, a name and a link target beside a file `outside`, and checks that nothing else
+    /// appears there.
+    fn unpack_beside_a_file(entries: &[(EntryType, &str, &str)]) -> Result<Result<Vec<PathBuf>>> {
+        let home = tempfile::tempdir()?;
+        fs::write(home.path().join("outside"), "kept")?;
+        let mut builder = tar::Builder::new(Vec::new());
+        for (kind, name, target) in entries {
+            let name = name.replace("HOME", &home.path().to_string_lossy());
+            let mut header = tar::Header::new_gnu();
+            header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+            header.set_link_name_literal(target)?;
+            header.set_entry_type(*kind);
+            header.set_mode(0o644);
+            header.set_size(0);
+            header.set_cksum();
+            builder.append(&header, io::empty())?;
+        }
+        let outcome = unpack(&mut &*builder.into_inner()?, &home.path().join("root"));
+        assert_eq!(fs::read_to_string(home.path().join("outside"))?, "kept");
+        assert_eq!(fs::read_dir(home.path())?.count(), 2);
+        Ok(outcome)
+    }
+
+    #[test]
+    fn a_name_that_leads_out_is_refused() -> Result<()> {
+        for entry in [
+            (EntryType::Regular, "../new", ""),
+            (EntryType::Regular, "a/../../outside", ""),
+            (EntryType::Regular, "HOME/new", ""),
+            (EntryType::Link, "a", "../outside"),
+        ] {
+            let refusal = unpack_beside_a_file(&[entry])?.err().context("it was unpacked")?;
+            assert!(format!("{refusal:#}").contains("leads out of local_path"));
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn nothing_is_written_through_a_link() -> Result<()> {
+        let entries = [(EntryType::Symlink, "up", ".."), (EntryType::Regular, "up/outside", "")];
+        assert_eq!(unpack_beside_a_file(&entries)??, [Path::new("up")]);
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! A target at its turn: its kind is settled, and its definition is cut down to what the task writes.
+
+use std::rc::Rc;
+
+use anyhow::{Context, Result, ensure};
+use cluster::{Address, Cluster, Collection, Resource};
+use manifest::Object;
+use manifest::selector::Selector;
+use serde_json::{Value, json};
+
+use crate::intent::{Instructions, Intent};
+use crate::select::set_kind_and_namespace;
+
+pub struct Subject<'a> {
+    pub resource: Rc<Resource>,
+    /// The part of the definition that the task writes.
+    pub desired: Value,
+    /// What the live object must match, where the definition has no labels to be judged by.
+    live_filter: Option<&'a Selector>,
+    /// In check mode, whether the server cannot know the object as the task would have left it by now.
+    pub is_simulated: bool,
+    /// Whether its name was made up here, so that a live object of that name is a stranger's.
+    pub has_generated_name: bool,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(cluster: &Cluster, instructions: &'a Instructions, resource: Rc<Resource>, definition: &Value) -> Self {
+        let mut desired = part_to_write(&instructions.intent, definition);
+        set_kind_and_namespace(&mut desired, &resource, cluster);
+        let live_filter = if is_judged_live(instructions, definition) { instructions.filter.as_ref() } else { None };
+        Self { resource, desired, live_filter, is_simulated: false, has_generated_name: false }
+    }
+
+    pub fn collection(&self) -> Result<Collection> {
+        Collection::in_namespace(&self.resource, self.desired.namespace()).with_context(|| self.desired.id())
+    }
+
+    pub fn address(&self) -> Result<Address> {
+        Address::of(&self.resource, &self.desired).with_context(|| self.desired.id())
+    }
+
+    pub fn is_excluded_by_selector(&self, live: &Value) -> bool {
+        self.live_filter.is_some_and(|filter| !filter.matches(live))
+    }
+
+    /// Names an object that has only `generateName`, by the server's own scheme. A create whose answer is lost
+    /// can then be looked up and sent again, with no risk of a duplicate.
+    pub fn generate_name(&mut self) {
+        const LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+        const LONGEST_PREFIX: usize = 58;
+        let prefix = self.desired.meta("generateName");
+        if self.desired.name().is_empty() && !prefix.is_empty() {
+            let random = (0..5).map(|_| char::from(LETTERS[fastrand::usize(..LETTERS.len())]));
+            let name: String = prefix.chars().take(LONGEST_PREFIX).chain(random).collect();
+            self.desired.set_meta("name", name);
+            self.has_generated_name = true;
+        }
+    }
+}
+
+/// Whether the task passes over a definition for its own labels, as kubectl does.
+pub fn is_filtered_out(instructions: &Instructions, definition: &Value) -> bool {
+    !is_judged_live(instructions, definition)
+        && instructions.filter.as_ref().is_some_and(|filter| !filter.matches(definition))
+}
+
+/// A deletion or a restart by name alone has no labels, so the live ones count.
+fn is_judged_live(instructions: &Instructions, definition: &Value) -> bool {
+    instructions.intent.needs_only_names() && definition["metadata"]["labels"].is_null()
+}
+
+/// Fails where what the task asks cannot be done to this object of this kind.
+pub fn check_fit(intent: &Intent, resource: &Rc<Resource>, definition: &Value) -> Result<()> {
+    let id = definition.id();
+    // An object whose kind was not known at first has no namespace yet. Any valid one will do for this check.
+    let namespace = if id.namespace.is_empty() { "default" } else { &id.namespace };
+    let collection = Collection::in_namespace(resource, namespace).with_context(|| id.clone())?;
+    if !definition.name().is_empty() {
+        collection.object(definition.name()).with_context(|| id.clone())?;
+    }
+    match intent {
+        Intent::Present { .. } | Intent::Created(_) => {
+            let needs_name = resource.is_stored();
+            ensure!(
+                !needs_name || !id.name.is_empty(),
+                "{id}: Failed to create object: name or generateName is required"
+            );
+        }
+        Intent::Restarted => {
+            let rolls_out =
+                id.group == "apps" && matches!(id.kind.as_str(), "Deployment" | "StatefulSet" | "DaemonSet");
+            ensure!(rolls_out, "{id}: only a Deployment, a StatefulSet or a DaemonSet can be restarted");
+            ensure!(
+                !definition.name().is_empty(),
+                "{id}: give a name or label_selectors to say what is to be restarted"
+            );
+        }
+        Intent::Status { .. } => {
+            ensure!(
+                resource.has_subresource("status"),
+                "{id}: this kind has no status subresource; leave out subresource"
+            );
+            ensure!(definition["status"].is_object(), "{id}: subresource is status, and the definition has no status");
+        }
+        Intent::Patched(_) | Intent::Absent(_) => {}
+    }
+    Ok(())
+}
+
+fn part_to_write(intent: &Intent, definition: &Value) -> Value {
+    let mut part = json!({"metadata": {"name": definition.name(), "namespace": definition.namespace()}});
+    match intent {
+        Intent::Restarted => {
+            // With fractions of a second, so that two restarts in a row are two.
+            let annotations = json!({"kubectl.kubernetes.io/restartedAt": format!("{:.3}", jiff::Timestamp::now())});
+            part["spec"] = json!({"template": {"metadata": {"annotations": annotations}}});
+            part
+        }
+        Intent::Status { .. } => {
+            part["status"] = definition["status"].clone();
+            if !definition.resource_version().is_empty() {
+                part.set_meta("resourceVersion", definition.resource_version());
+            }
+            part
+        }
+        Intent::Present { .. } | Intent::Created(_) | Intent::Patched(_) | Intent::Absent(_) => definition.clone(),
+    }
+}

@@ -1,0 +1,173 @@
+//! What a task wants of its objects.
+
+use cluster::DeleteParams;
+use manifest::field_path::HiddenFields;
+use manifest::selector::Selector;
+use plan::Update;
+
+use crate::batch::BatchOptions;
+use crate::wait::Wait;
+
+/// What is to become of each object.
+pub enum Intent {
+    /// It is to exist, and to agree with its definition.
+    Present {
+        /// How one that exists is brought up to date.
+        update: Update,
+        /// What happens if that cannot be done in place.
+        on_immutable: OnImmutable,
+    },
+    /// It is created if it is missing, and else left alone.
+    Created(Update),
+    /// It is updated if it exists, and else passed over.
+    Patched(Update),
+    /// Its `status` alone is written, through the subresource.
+    Status {
+        /// How.
+        update: StatusUpdate,
+        /// What happens if the object does not exist.
+        if_missing: IfMissing,
+    },
+    /// It is to get new Pods.
+    Restarted,
+    /// It is not to exist.
+    Absent(DeleteParams),
+}
+
+/// What to do when the server refuses a change because a field is immutable.
+#[derive(Clone, Copy)]
+pub enum OnImmutable {
+    /// Report the refusal.
+    Fail,
+    /// Delete the object, and create it from the definition.
+    Recreate(DataLoss),
+}
+
+/// Whether a deletion that the task does not name may take data with it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DataLoss {
+    /// The task fails instead.
+    Refused,
+    /// It may.
+    Allowed,
+}
+
+/// What a missing object means to a write that cannot create it.
+#[derive(Clone, Copy)]
+pub enum IfMissing {
+    /// A failure.
+    Fail,
+    /// Nothing to do.
+    Skip,
+}
+
+/// An update that a status can be given.
+pub struct StatusUpdate(Update);
+
+impl StatusUpdate {
+    /// `None` for a client-side apply: it keeps its record in an annotation, which a write of the status cannot set.
+    pub fn new(update: Update) -> Option<Self> {
+        match update {
+            Update::Apply => None,
+            Update::Patch(_) | Update::ServerSideApply(_) | Update::Replace => Some(Self(update)),
+        }
+    }
+}
+
+/// The way in which an object is written.
+#[derive(Clone, Copy)]
+pub enum Method {
+    /// By creating it.
+    Create,
+    /// By a patch.
+    Patch,
+    /// By an apply, on either side.
+    Apply,
+    /// By replacing it.
+    Replace,
+    /// By deleting it.
+    Delete,
+}
+
+/// A restart is a plain patch of one annotation.
+static RESTART: Update = Update::Patch(Vec::new());
+
+impl Intent {
+    /// To exist, by these means and never by a deletion.
+    pub fn present(update: Update) -> Self {
+        Self::Present { update, on_immutable: OnImmutable::Fail }
+    }
+
+    /// Whether a missing object is created, so that its definition must be whole.
+    pub fn creates(&self) -> bool {
+        match self {
+            Self::Present { .. } | Self::Created(_) => true,
+            Self::Patched(_) | Self::Status { .. } | Self::Restarted | Self::Absent(_) => false,
+        }
+    }
+
+    /// Whether it deletes.
+    pub fn deletes(&self) -> bool {
+        matches!(self, Self::Absent(_))
+    }
+
+    /// Whether it needs no more of an object than its name, so that it can act on all that a selector finds.
+    pub fn needs_only_names(&self) -> bool {
+        match self {
+            Self::Restarted | Self::Absent(_) => true,
+            Self::Present { .. } | Self::Created(_) | Self::Patched(_) | Self::Status { .. } => false,
+        }
+    }
+
+    /// How a definition is laid over an object; `None` for a deletion.
+    pub(crate) fn update(&self) -> Option<&Update> {
+        match self {
+            Self::Present { update, .. } | Self::Created(update) | Self::Patched(update) => Some(update),
+            Self::Status { update: StatusUpdate(update), .. } => Some(update),
+            Self::Restarted => Some(&RESTART),
+            Self::Absent(_) => None,
+        }
+    }
+
+    /// The field manager of its server-side apply, if it makes one.
+    pub(crate) fn applier(&self) -> Option<&str> {
+        match self.update()? {
+            Update::ServerSideApply(applier) => Some(&applier.manager),
+            Update::Patch(_) | Update::Apply | Update::Replace => None,
+        }
+    }
+
+    /// How it writes an object that `existed`, or did not.
+    pub fn method(&self, existed: bool) -> Method {
+        if let Self::Created(_) = self {
+            return Method::Create;
+        }
+        match (self.update(), existed) {
+            (None, _) => Method::Delete,
+            (Some(Update::Apply | Update::ServerSideApply(_)), _) => Method::Apply,
+            (Some(Update::Replace | Update::Patch(_)), false) => Method::Create,
+            (Some(Update::Replace), true) => Method::Replace,
+            (Some(Update::Patch(_)), true) => Method::Patch,
+        }
+    }
+}
+
+/// All that a task asks for, beside its objects.
+pub struct Instructions {
+    /// What is to become of each.
+    pub intent: Intent,
+    /// Objects that it does not match are passed over.
+    pub filter: Option<Selector>,
+    /// Fields whose change alone does not count as one.
+    pub hidden: HiddenFields,
+    /// What to wait for after each write.
+    pub wait: Option<Wait>,
+    /// The order of the writes.
+    pub batch: BatchOptions,
+}
+
+impl From<Intent> for Instructions {
+    fn from(intent: Intent) -> Self {
+        Self { intent, filter: None, hidden: HiddenFields::default(), wait: None, batch: BatchOptions::default() }
+    }
+}

@@ -1,0 +1,94 @@
+//! Applies a JSON patch to an object: whole or not at all, and never twice.
+
+use anyhow::{Context, Error, Result, bail};
+use cluster::{Address, Write};
+use manifest::field_path::HiddenFields;
+use manifest::secret;
+use plan::change::is_altered;
+use raw_module::Task;
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use crate::engine::{Engine, unreadable};
+use crate::outcome::{Change, Outcome, Report};
+use crate::wait::{Wait, Waiter};
+use crate::write::{Attempt, Guard, Planned, Repeat, Seen, Written, write_guarded};
+
+/// Patches the object at `address`, and waits for it. A change to `hidden` fields alone does not count as one.
+pub async fn run(
+    engine: &Engine,
+    address: &Address,
+    operations: &[Value],
+    hidden: &HiddenFields,
+    wait: Option<&Wait>,
+) -> Report {
+    let resource = address.collection().resource();
+    if resource.is("", "Secret") {
+        for operation in operations {
+            conceal(&engine.task, &operation["value"]);
+        }
+    }
+    let mut report = Report::from(patch(engine, address, operations, hidden).await.unwrap_or_else(Outcome::Failed));
+    if let (Some(wait), Outcome::Unchanged(object) | Outcome::Updated(Change { after: object, .. })) =
+        (wait, &report.outcome)
+        && !engine.task.check_mode
+    {
+        let waiter = Waiter { engine, wait, began: Instant::now(), timed_out: "Resource update timed out" };
+        report.waited = Some(waiter.until_ready(resource, object, &|live| wait.goal.verdict(live)).await);
+    }
+    report
+}
+
+async fn patch(engine: &Engine, address: &Address, operations: &[Value], hidden: &HiddenFields) -> Result<Outcome> {
+    let id = address.id();
+    let live = engine.cluster.get_existing(address).await.with_context(|| unreadable(&id))?;
+    let plan = async |attempt: Attempt<'_>| {
+        let Some(live) = attempt.live else { return Ok(None) };
+        // The server quotes the patched object when it refuses it.
+        for value in secret::values(live) {
+            engine.task.conceal(&value);
+        }
+        Ok(Some(Planned::new(Write::JsonPatch(operations.into()), Guard::Version)))
+    };
+    match write_guarded(engine, address, Seen::fresh(Some(live)), Repeat::AtMostOnce, plan).await? {
+        Written::Done { before: Some(before), after: Some(after) } => {
+            let is_change = is_altered(&before, &after, hidden, None);
+            Ok(if is_change { Outcome::Updated(Change { before, after }) } else { Outcome::Unchanged(after) })
+        }
+        Written::Done { .. } | Written::Needless(_) => {
+            bail!("{id}: Failed to patch existing object: it was deleted meanwhile")
+        }
+        Written::Refused { live, error } => {
+            let is_invalid = error.is(400) || error.is(422);
+            let fault = if is_invalid { first_fault(live.unwrap_or_default(), operations) } else { None };
+            Err(Error::new(error)
+                .context(format!("{id}: Failed to patch existing object{}", fault.unwrap_or_default())))
+        }
+        Written::Unsure(error) => {
+            let doubt = "an answer was lost, so the patch may have been applied; check the object before a new run";
+            let error = Error::new(error).context(format!("{id}: {doubt}"));
+            // A dry run has changed nothing, whatever became of it.
+            Ok(if engine.task.check_mode { Outcome::Failed(error) } else { Outcome::Unsure(error) })
+        }
+    }
+}
+
+/// The first operation that does not fit `object`, which the server does not name.
+fn first_fault(mut object: Value, operations: &[Value]) -> Option<String> {
+    operations.iter().zip(1..).find_map(|(given, number)| {
+        let fault = match json_patch::PatchOperation::deserialize(given) {
+            Ok(operation) => json_patch::patch(&mut object, &[operation]).err()?.kind.to_string(),
+            Err(error) => error.to_string(),
+        };
+        Some(format!(": operation {number} on {}: {fault}", given["path"]))
+    })
+}
+
+fn conceal(task: &Task, value: &Value) {
+    match value {
+        Value::String(text) => task.conceal(text),
+        Value::Object(entries) => entries.values().for_each(|value| conceal(task, value)),
+        _ => {}
+    }
+}

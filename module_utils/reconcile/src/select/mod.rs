@@ -1,0 +1,12 @@
+//! Finds out which objects a task is about, once and before any write.
+
+mod kinds;
+mod selection;
+mod source;
+mod target;
+
+pub use kinds::{KIND_REQUIRED, KindRef, kind_hint, unknown_kind};
+pub use selection::{NoNamespace, Selection};
+pub use source::{Downloads, Source};
+pub use target::{Kind, Target, normalize};
+pub(crate) use target::{list, set_kind_and_namespace};

@@ -1,0 +1,108 @@
+//! The ways in which a task says which objects it is about.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, bail};
+use cluster::{Cluster, Collection, Resource};
+use manifest::Object;
+use manifest::definition::Definitions;
+use manifest::selector::Selector;
+use serde_json::Value;
+
+use super::kinds::KindRef;
+use super::target::{self, Kind, Target};
+use crate::engine::Engine;
+
+/// Which objects a task is about.
+pub enum Selection {
+    /// Those that are defined. One without a name stands for no live object.
+    Definitions(Definitions),
+    /// The object of this kind and name.
+    Name(KindRef, String),
+    /// The same as `Definitions`, but one without a name stands for the live objects of its kind that match.
+    Labels(Definitions, Selector, NoNamespace),
+    /// Every object of this kind in its namespace, which the task or its context must name.
+    All(KindRef),
+}
+
+/// Where to list if the context names no namespace.
+#[derive(Clone, Copy)]
+pub enum NoNamespace {
+    /// In that of the definition, or else in `default`.
+    UseOwn,
+    /// In all namespaces.
+    Everywhere,
+    /// Nowhere: the task fails.
+    Refuse,
+}
+
+impl Selection {
+    /// What it says before the cluster is asked, as definitions.
+    pub fn definitions(&self) -> Cow<'_, Definitions> {
+        match self {
+            Self::Definitions(definitions) | Self::Labels(definitions, ..) => Cow::Borrowed(definitions),
+            Self::Name(kind, name) => Cow::Owned(kind.clone().define(Some(name.clone()))),
+            Self::All(kind) => Cow::Owned(kind.clone().define(None)),
+        }
+    }
+
+    /// Whether it finds its objects by listing.
+    pub fn lists(&self) -> bool {
+        match self {
+            Self::Labels(..) | Self::All(_) => true,
+            Self::Definitions(_) | Self::Name(..) => false,
+        }
+    }
+
+    /// Its objects. A definition whose kind the cluster lacks stays among them, since nothing can be listed for it.
+    pub async fn targets(self, engine: &Engine) -> Result<Vec<Target>> {
+        self.checked_targets(engine, async |_| Ok(())).await
+    }
+
+    /// The same, if `check` accepts each definition. It is asked before a listing, which might find nothing to check.
+    pub(crate) async fn checked_targets(
+        self,
+        engine: &Engine,
+        check: impl AsyncFn(&Target) -> Result<()>,
+    ) -> Result<Vec<Target>> {
+        let (definitions, listing) = match self {
+            Self::Definitions(definitions) => (definitions, None),
+            Self::Name(kind, name) => (kind.define(Some(name)), None),
+            Self::Labels(definitions, selector, rule) => (definitions, Some((Some(selector), rule))),
+            Self::All(kind) => {
+                let rule = if kind.namespace.is_some() { NoNamespace::UseOwn } else { NoNamespace::Refuse };
+                (kind.define(None), Some((None, rule)))
+            }
+        };
+        let mut targets = Vec::new();
+        for defined in target::resolve(engine, definitions).await? {
+            check(&defined).await?;
+            match (&listing, &defined.kind) {
+                (Some((selector, rule)), Kind::Served(resource)) if defined.desired.name().is_empty() => {
+                    let collection = where_to_list(&engine.cluster, resource, &defined.desired, *rule)?;
+                    targets.extend(target::list(&engine.cluster, collection, selector.as_ref()).await?);
+                }
+                _ => targets.push(defined),
+            }
+        }
+        Ok(targets)
+    }
+}
+
+fn where_to_list(
+    cluster: &Cluster,
+    resource: &Rc<Resource>,
+    definition: &Value,
+    rule: NoNamespace,
+) -> Result<Collection> {
+    if resource.namespaced && cluster.endpoint().namespace.is_none() {
+        match rule {
+            NoNamespace::UseOwn => {}
+            NoNamespace::Everywhere => return Ok(Collection::everywhere(resource)),
+            NoNamespace::Refuse => bail!("Set namespace to say in which namespace to look for {}", resource.plural),
+        }
+    }
+    Collection::in_namespace(resource, definition.namespace())
+        .with_context(|| format!("Failed to list {}", resource.plural))
+}

@@ -1,0 +1,125 @@
+//! Reads definitions from where they are: inline, in files and folders, or behind URLs.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use cluster::Policy;
+use host::kustomize::{self, Kustomize};
+use manifest::definition::{Definition, collect};
+use raw_module::Task;
+use serde_json::Value;
+
+/// Where definitions come from.
+pub enum Source {
+    /// An object, the text of a manifest, or a list of either.
+    Inline(Value),
+    /// Files, folders and URLs.
+    Locations(Vec<String>),
+    /// The names of templates, each with the text that it was rendered to.
+    Rendered(Vec<(String, String)>),
+}
+
+/// How a URL is fetched.
+#[derive(Clone, Copy)]
+pub struct Downloads {
+    /// Whether its server's certificate is checked.
+    pub verify: bool,
+    /// Deadlines and retries.
+    pub policy: Policy,
+}
+
+impl Source {
+    /// Every definition, in order.
+    pub async fn load(self, downloads: Downloads, task: &Task) -> Result<Vec<Definition>> {
+        let mut loader = Loader { task, downloads, definitions: Vec::new() };
+        match self {
+            Self::Inline(Value::Array(members)) => {
+                for (index, member) in members.into_iter().enumerate() {
+                    loader.add_inline(format!("definition, item {}", index + 1), member)?;
+                }
+            }
+            Self::Inline(only) => loader.add_inline("definition".into(), only)?,
+            Self::Locations(locations) => {
+                for location in locations {
+                    loader.add_location(&location).await?;
+                }
+            }
+            Self::Rendered(templates) => {
+                for (name, text) in templates {
+                    loader.add_manifest(&name, text.as_bytes())?;
+                }
+            }
+        }
+        Ok(loader.definitions)
+    }
+}
+
+struct Loader<'a> {
+    task: &'a Task,
+    downloads: Downloads,
+    definitions: Vec<Definition>,
+}
+
+impl Loader<'_> {
+    fn add_inline(&mut self, place: String, value: Value) -> Result<()> {
+        match value {
+            Value::String(text) => self.add_manifest(&place, text.as_bytes()),
+            other => collect(&mut self.definitions, place, other),
+        }
+    }
+
+    async fn add_location(&mut self, location: &str) -> Result<()> {
+        let path = Path::new(location);
+        if cluster::is_url(location) {
+            let bytes = cluster::download(location, self.downloads.verify, self.downloads.policy).await?;
+            return self.add_manifest(&cluster::redact_url(location), &bytes);
+        }
+        if !path.is_dir() {
+            return self.add_file(path);
+        }
+        if kustomize::is_in(path) {
+            return self.add_manifest(location, &build(path).await?);
+        }
+        let files = host::folder::files_ending_in(path, &[".yaml", ".yml", ".json"])?;
+        if files.is_empty() {
+            self.task.warn(format!("{location} holds no .yaml, .yml or .json file."));
+        }
+        files.iter().try_for_each(|file| self.add_file(file))
+    }
+
+    fn add_file(&mut self, path: &Path) -> Result<()> {
+        let origin = path.to_string_lossy();
+        match self.task.carried_files().get(&*origin) {
+            Some(bytes) => self.add_manifest(&origin, bytes),
+            None => self.add_manifest(&origin, &manifest::read_file(path)?),
+        }
+    }
+
+    fn add_manifest(&mut self, origin: &str, bytes: &[u8]) -> Result<()> {
+        let loaded = manifest::load(origin, bytes)?;
+        for warning in loaded.warnings {
+            self.task.warn(warning);
+        }
+        let count_before = self.definitions.len();
+        for (index, document) in loaded.documents.into_iter().enumerate() {
+            collect(&mut self.definitions, format!("{origin}, document {}", index + 1), document)?;
+        }
+        if self.definitions.len() == count_before {
+            self.task.warn(format!("{origin} holds no object."));
+        }
+        Ok(())
+    }
+}
+
+/// The manifest that the kustomization in `folder` builds.
+async fn build(folder: &Path) -> Result<Vec<u8>> {
+    let shown = folder.display();
+    let Some(program) = Kustomize::find(&[]) else {
+        bail!("{shown} holds a kustomization, and neither kustomize nor kubectl is on PATH to build it");
+    };
+    // Absolute, so that kustomize takes it neither for an option nor for a URL.
+    let output = program.build(std::path::absolute(folder)?, &[], []).await.with_context(|| shown.to_string())?;
+    let complaint: String = String::from_utf8_lossy(&output.stderr).chars().take(1000).collect();
+    ensure!(output.status.success(), "{shown}: {program} failed: {complaint}");
+    Ok(output.stdout)
+}

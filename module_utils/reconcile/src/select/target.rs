@@ -1,0 +1,167 @@
+//! One object of a task, with what the cluster says of its kind.
+
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
+
+use anyhow::{Context, Result, ensure};
+use cluster::{Cluster, Collection, Query, Resource, Selectors};
+use manifest::definition::{self, Definition, Definitions};
+use manifest::selector::Selector;
+use manifest::{Object, coerce, secret};
+use serde_json::{Value, json};
+
+use super::kinds::KIND_REQUIRED;
+use crate::engine::Engine;
+
+/// One object of a task.
+pub struct Target {
+    /// What is known of its kind.
+    pub kind: Kind,
+    /// Its definition. That of a listed object holds no more than its kind and its name.
+    pub desired: Value,
+    /// The object itself, where a listing found it.
+    pub listed: Option<Value>,
+}
+
+/// What is known of a kind before the task's first write.
+pub enum Kind {
+    /// The cluster has it.
+    Served(Rc<Resource>),
+    /// A CustomResourceDefinition of the same task defines it.
+    DefinedByTask(Rc<Resource>),
+    /// Neither.
+    Unknown,
+}
+
+impl Kind {
+    /// What it is, or will be.
+    pub fn resource(&self) -> Option<&Rc<Resource>> {
+        match self {
+            Self::Served(resource) | Self::DefinedByTask(resource) => Some(resource),
+            Self::Unknown => None,
+        }
+    }
+}
+
+/// A target for each definition, with Lists opened and gaps filled.
+pub async fn resolve(engine: &Engine, Definitions { each, defaults }: Definitions) -> Result<Vec<Target>> {
+    let mut kinds = Kinds { cluster: &engine.cluster, defined_by_task: Vec::new(), served: HashMap::new() };
+    kinds.note_crds(&each);
+    let mut pending = VecDeque::from(each);
+    let mut targets = Vec::new();
+    while let Some(Definition { place, mut object }) = pending.pop_front() {
+        defaults.complete(&mut object);
+        ensure!(!object.kind().is_empty(), "{place} has no kind: {KIND_REQUIRED}");
+        for value in secret::values(&object) {
+            engine.task.conceal(&value);
+        }
+        let kind = kinds.of(&object).await.with_context(|| object.id())?;
+        if let Some(resource) = kind.resource() {
+            set_kind_and_namespace(&mut object, resource, &engine.cluster);
+        } else if definition::looks_like_list(&object) {
+            let members = definition::members(place, object)?;
+            kinds.note_crds(&members);
+            for member in members.into_iter().rev() {
+                pending.push_front(member);
+            }
+            continue;
+        }
+        targets.push(Target { kind, desired: object, listed: None });
+    }
+    Ok(targets)
+}
+
+/// A target for each live object of `collection` that `selector` matches.
+pub async fn list(cluster: &Cluster, collection: Collection, selector: Option<&Selector>) -> Result<Vec<Target>> {
+    let resource = collection.resource().clone();
+    let listed = cluster.read(&Query::Matching(collection, Selectors::by_labels(selector))).await;
+    let target = |live: Value| {
+        let mut desired = json!({"metadata": {"name": live.name(), "namespace": live.namespace()}});
+        set_kind_and_namespace(&mut desired, &resource, cluster);
+        Target { kind: Kind::Served(resource.clone()), desired, listed: Some(live) }
+    };
+    Ok(listed.with_context(|| format!("Failed to list {}", resource.plural))?.into_iter().map(target).collect())
+}
+
+/// Spells the kind as the server does, and gives the object a namespace exactly if its kind has one.
+pub fn set_kind_and_namespace(object: &mut Value, resource: &Resource, cluster: &Cluster) {
+    object["apiVersion"] = resource.api_version.as_str().into();
+    object["kind"] = resource.kind.as_str().into();
+    object.mapping_at(&["metadata"]);
+    if !resource.namespaced {
+        object.remove_at(&["metadata", "namespace"]);
+    } else if object.namespace().is_empty() {
+        object.set_meta("namespace", cluster.default_namespace());
+    }
+}
+
+/// Puts each definition in the form that the server stores, so that it compares with the live object.
+pub async fn normalize(engine: &Engine, targets: &mut [Target]) {
+    let crds: HashMap<_, _> = targets
+        .iter()
+        .map(|target| &target.desired)
+        .filter(|object| object.is_crd())
+        .map(|crd| (crd.name(), crd))
+        .collect();
+    for Target { kind, desired, .. } in &*targets {
+        let Some(resource) = kind.resource() else { continue };
+        if engine.schemas.at_hand(&resource.api_version, &resource.kind).is_some() {
+            continue;
+        }
+        if let Some(crd) = crds.get(resource.crd_name().as_str()) {
+            engine.schemas.define(resource, crd);
+        }
+        if coerce::has_quoted_integer(desired) {
+            engine.schemas.fetch(&engine.cluster, resource).await;
+        }
+    }
+    for Target { desired, .. } in targets {
+        if let Some(schema) = engine.schemas.at_hand(desired.api_version(), desired.kind()) {
+            coerce::integers(desired, schema.root());
+        }
+        // Generators write it as null, which would read as a removal on every run.
+        desired.remove_at(&["metadata", "creationTimestamp"]);
+        secret::fold_string_data(desired);
+    }
+}
+
+/// Looks up each kind of a task once.
+struct Kinds<'a> {
+    cluster: &'a Cluster,
+    defined_by_task: Vec<Rc<Resource>>,
+    /// By API version and kind as the definitions spell them.
+    served: HashMap<(String, String), Option<Rc<Resource>>>,
+}
+
+impl Kinds<'_> {
+    fn note_crds(&mut self, definitions: &[Definition]) {
+        for crd in definitions.iter().map(|definition| &definition.object).filter(|object| object.is_crd()) {
+            self.defined_by_task.extend(Resource::defined_by(crd).into_iter().map(Rc::new));
+        }
+    }
+
+    async fn of(&mut self, object: &Value) -> Result<Kind> {
+        let (api_version, kind) = (object.api_version(), object.kind());
+        if kind == "List" {
+            return Ok(Kind::Unknown);
+        }
+        let defined = self
+            .defined_by_task
+            .iter()
+            .find(|resource| resource.api_version == api_version && resource.answers_to(kind));
+        let key = (api_version.to_owned(), kind.to_owned());
+        if !self.served.contains_key(&key) {
+            // A kind that the task defines is expected to be missing, so the other groups are not searched for it.
+            let served = match defined {
+                Some(_) => self.cluster.resolve_in(api_version, kind).await?,
+                None => self.cluster.resolve(api_version, kind).await?,
+            };
+            self.served.insert(key.clone(), served);
+        }
+        Ok(match (&self.served[&key], defined) {
+            (Some(resource), _) => Kind::Served(resource.clone()),
+            (None, Some(resource)) => Kind::DefinedByTask(resource.clone()),
+            (None, None) => Kind::Unknown,
+        })
+    }
+}

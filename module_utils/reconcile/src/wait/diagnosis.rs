@@ -1,0 +1,222 @@
+//! Looks for the reason behind a failed wait. Whatever the account may not read is left out.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+use std::time::Duration;
+
+use cluster::{Address, Cluster, Collection, LogParams, Resource, Selectors};
+use k8s_openapi::api::core::v1::{Event, ObjectReference, Pod};
+use manifest::selector::Selector;
+use manifest::{Object, items};
+use plan::pod_problem::PodProblem;
+use plan::ready::{condition, explain};
+use plan::typed::{self, each};
+use raw_module::Task;
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout_at};
+
+use crate::engine::Engine;
+
+/// The wait has had its time, so this is all that its explanation may add.
+const TIME: Duration = Duration::from_secs(2);
+const MOST_READ: u32 = 500;
+const PODS_SHOWN: usize = 5;
+const EVENTS_SHOWN: usize = 10;
+const LOG_LINES: i64 = 10;
+const LOG_BYTES: i64 = 1 << 16;
+const LONGEST_LINE: usize = 300;
+/// Conditions that name a cause themselves, when they are `True`.
+const TELLING_CONDITIONS: [&str; 4] = [
+    "ReplicaFailure",
+    "NamespaceFinalizersRemaining",
+    "NamespaceContentRemaining",
+    "NamespaceDeletionDiscoveryFailure",
+];
+
+/// What stands in an object's way. All that it quotes is free of the task's secrets.
+#[derive(Debug, Serialize)]
+pub struct Diagnosis {
+    kind: String,
+    namespace: String,
+    name: String,
+    state: String,
+    /// The likeliest reason; empty where none was found.
+    pub(super) cause: String,
+    finalizers: Vec<Value>,
+    pods: Vec<PodProblem>,
+    events: Vec<Warning>,
+}
+
+/// What matters of a warning event.
+#[derive(Debug, Serialize)]
+struct Warning {
+    kind: String,
+    name: String,
+    reason: String,
+    message: String,
+    count: i32,
+    time: String,
+}
+
+impl Diagnosis {
+    /// `state` is how far `object` got.
+    pub(super) async fn of(engine: &Engine, object: &Value, state: &str) -> Self {
+        let task = &engine.task;
+        let reader =
+            Reader { cluster: &engine.cluster, namespace: object.namespace(), deadline: Instant::now() + TIME };
+        let (mut pods, events) = tokio::join!(reader.pods_of(object), reader.warning_events());
+        let events = events.into_iter().filter(|event| concerns(&event.involved_object, object, &pods));
+        let mut warnings: Vec<_> = events.map(|event| Warning::new(event, task)).collect();
+        warnings.sort_by(|one, other| other.time.cmp(&one.time));
+
+        // The newest Pods are those of the rollout that is stuck.
+        pods.sort_by_key(|pod| Reverse(pod.metadata.creation_timestamp.clone()));
+        let mut problems: Vec<_> = pods.iter().filter_map(PodProblem::of).collect();
+        problems.sort_by_key(|problem| !problem.explained);
+        problems.truncate(PODS_SHOWN);
+        for problem in &mut problems {
+            problem.message = task.redact(&problem.message);
+            explain_by_event(problem, &warnings);
+            if problem.exit_code.is_some() {
+                let lines = reader.log(problem).await;
+                problem.log = lines.iter().map(|line| task.redact(line).chars().take(LONGEST_LINE).collect()).collect();
+            }
+        }
+        warnings.truncate(EVENTS_SHOWN);
+
+        let id = object.id();
+        Self {
+            kind: id.kind,
+            namespace: id.namespace,
+            name: id.name,
+            state: state.into(),
+            cause: task.redact(&likeliest_cause(object, problems.first(), &warnings)),
+            finalizers: items(&object["metadata"]["finalizers"]).to_vec(),
+            pods: problems,
+            events: warnings,
+        }
+    }
+}
+
+impl Warning {
+    fn new(event: Event, task: &Task) -> Self {
+        let series = event.series.unwrap_or_default();
+        // Which of these is set depends on the API through which the event was written.
+        let times = [json!(series.last_observed_time), json!(event.last_timestamp), json!(event.event_time)];
+        Self {
+            kind: event.involved_object.kind.unwrap_or_default(),
+            name: event.involved_object.name.unwrap_or_default(),
+            reason: event.reason.unwrap_or_default(),
+            message: task.redact(event.message.unwrap_or_default().trim()),
+            count: event.count.or(series.count).unwrap_or(1),
+            time: times.iter().find_map(Value::as_str).unwrap_or_default().into(),
+        }
+    }
+}
+
+/// A volume that cannot be mounted, or a probe that fails, shows in an event alone.
+fn explain_by_event(problem: &mut PodProblem, warnings: &[Warning]) {
+    if !problem.explained
+        && let Some(warning) = warnings.iter().find(|warning| warning.kind == "Pod" && warning.name == problem.name)
+    {
+        problem.reason = warning.reason.clone();
+        problem.message = warning.message.clone();
+        problem.explained = true;
+    }
+}
+
+fn likeliest_cause(object: &Value, pod: Option<&PodProblem>, warnings: &[Warning]) -> String {
+    let mut conditions = TELLING_CONDITIONS.into_iter().map(|name| condition(object, name));
+    if let Some(raised) = conditions.find(|found| found["status"] == "True") {
+        return explain(raised);
+    }
+    match (pod, warnings.iter().find(|warning| warning.kind != "Pod")) {
+        (Some(pod), _) if pod.explained => pod.sentence(),
+        (_, Some(warning)) => format!("{} ({})", warning.reason, warning.message),
+        (Some(pod), None) => pod.sentence(),
+        (None, None) => String::new(),
+    }
+}
+
+/// Whether an event is about `object`, its ReplicaSets, its Pods or their claims.
+fn concerns(involved: &ObjectReference, object: &Value, pods: &[Pod]) -> bool {
+    if involved.uid.as_deref() == Some(object.uid()) {
+        return true;
+    }
+    let name = involved.name.as_deref().unwrap_or_default();
+    match involved.kind.as_deref() {
+        Some("Pod") => pods.iter().any(|pod| pod.metadata.uid == involved.uid),
+        Some("ReplicaSet") => object.kind() == "Deployment" && is_replica_set_of(name, object),
+        Some("PersistentVolumeClaim") => {
+            let volumes = pods.iter().filter_map(|pod| pod.spec.as_ref()).flat_map(|spec| each(&spec.volumes));
+            volumes.filter_map(|volume| volume.persistent_volume_claim.as_ref()).any(|claim| claim.claim_name == name)
+        }
+        _ => false,
+    }
+}
+
+/// By its name, which spares a request for the ReplicaSets.
+fn is_replica_set_of(name: &str, deployment: &Value) -> bool {
+    name.rsplit_once('-').is_some_and(|(owner, _hash)| owner == deployment.name())
+}
+
+/// Reads what it can before its deadline. A failure gives nothing.
+struct Reader<'a> {
+    cluster: &'a Cluster,
+    namespace: &'a str,
+    deadline: Instant,
+}
+
+impl Reader<'_> {
+    async fn list(&self, resource: Rc<Resource>, selectors: Selectors) -> Vec<Value> {
+        // Events about an object outside namespaces are kept in `default`.
+        let namespace = if self.namespace.is_empty() { "default" } else { self.namespace };
+        let Ok(collection) = Collection::in_namespace(&resource, namespace) else { return Vec::new() };
+        match timeout_at(self.deadline, self.cluster.read_some(&collection, &selectors, MOST_READ)).await {
+            Ok(Ok((objects, _are_all))) => objects,
+            Ok(Err(_)) | Err(_) => Vec::new(),
+        }
+    }
+
+    async fn warning_events(&self) -> Vec<Event> {
+        let listed =
+            self.list(Resource::events(), Selectors { labels: None, fields: Some("type=Warning".into()) }).await;
+        listed.iter().filter_map(|event| typed::event(event).ok()).collect()
+    }
+
+    async fn pods_of(&self, object: &Value) -> Vec<Pod> {
+        if object.is("", "Pod") {
+            return typed::pod(object).into_iter().collect();
+        }
+        let Ok(Some(selector)) = Selector::of_pods_of(object) else { return Vec::new() };
+        let listed = self.list(Resource::pods(), Selectors::by_labels(Some(&selector))).await;
+        let is_owned = |pod: &Pod| {
+            let mut owners = each(&pod.metadata.owner_references).iter();
+            owners.any(|owner| owner.uid == object.uid() || is_replica_set_of(&owner.name, object))
+        };
+        listed.iter().filter_map(|pod| typed::pod(pod).ok()).filter(is_owned).collect()
+    }
+
+    async fn log(&self, problem: &PodProblem) -> Vec<String> {
+        let Ok(pod) = Address::new(&Resource::pods(), self.namespace, &problem.name) else { return Vec::new() };
+        // The kubelet may have started another instance since the status was read, or removed the earlier one.
+        for previous in [problem.restarted, !problem.restarted] {
+            let params = LogParams {
+                container: problem.container.clone(),
+                tail_lines: Some(LOG_LINES),
+                limit_bytes: Some(LOG_BYTES),
+                previous,
+                ..LogParams::default()
+            };
+            // For an instance that it has removed, the kubelet succeeds and sends its complaint as the log.
+            if let Ok(Ok(log)) = timeout_at(self.deadline, self.cluster.log(&pod, &params)).await
+                && !log.is_empty()
+                && !log.starts_with(b"unable to retrieve container logs")
+            {
+                return String::from_utf8_lossy(&log).lines().map(str::to_owned).collect();
+            }
+        }
+        Vec::new()
+    }
+}

@@ -1,0 +1,132 @@
+//! The result of a task, from those of its objects.
+
+use raw_module::{Failure, Task};
+use reconcile::{BatchOptions, Instructions, Report, Reports};
+use serde_json::{Value, json};
+
+use super::entry::Entry;
+
+/// The entries of all the objects of a task, in document order.
+pub struct Entries {
+    each: Vec<Entry>,
+    /// Whether the task had one object, whose entry is then the task's.
+    is_single: bool,
+}
+
+impl Entries {
+    /// In a task that continues on errors, each failure becomes a warning and its entry's `error`.
+    pub fn new(reports: Reports, batch: BatchOptions, task: &Task, entry: impl Fn(Report) -> Entry) -> Self {
+        let mut each: Vec<_> = reports.each.into_iter().map(entry).collect();
+        if batch.continue_on_error {
+            for failure in each.iter_mut().filter_map(demote_failure) {
+                task.warn(failure.message());
+            }
+        }
+        Self { each, is_single: reports.is_single }
+    }
+
+    /// Those of objects that were converged.
+    pub fn converged(reports: Reports, instructions: &Instructions, task: &Task) -> Self {
+        Self::new(reports, instructions.batch, task, |report| Entry::converged(report, instructions, task))
+    }
+
+    /// The task's own entry, and beside it those of its objects unless it had just one. Its `result` is then empty.
+    pub fn summarize(mut self) -> (Entry, Option<Vec<Entry>>) {
+        if self.is_single
+            && let Some(only) = self.each.pop()
+        {
+            return (only, None);
+        }
+        let duration = self.each.iter().find(|entry| entry.failure.is_some()).and_then(|entry| entry.duration);
+        let failures: Vec<_> = self.each.iter_mut().filter_map(demote_failure).collect();
+        let diffs: Vec<_> =
+            self.each.iter().filter(|entry| entry.changed).filter_map(|entry| entry.diff.clone()).collect();
+        let summary = Entry {
+            changed: self.each.iter().any(|entry| entry.changed),
+            duration,
+            diff: (!diffs.is_empty()).then(|| diffs.into()),
+            failure: failures.into_iter().next(),
+            ..Entry::default()
+        };
+        (summary, Some(self.each))
+    }
+
+    /// The usual shape, with several entries under `result.results`.
+    pub fn into_results(self) -> Entry {
+        let (mut summary, several) = self.summarize();
+        if let Some(several) = several {
+            // One at a time, so that each object is freed once it is copied.
+            summary.result["results"] = several.into_iter().map(|entry| json!(entry)).collect();
+        }
+        summary
+    }
+
+    /// A deletion by label is reported as one, whose result lists the server's answers.
+    pub fn into_one_deletion(self) -> Entry {
+        let duration = self.each.iter().filter_map(|entry| entry.duration).max();
+        let (mut summary, several) = Self { is_single: false, ..self }.summarize();
+        let answers: Vec<Value> = several.into_iter().flatten().map(|entry| entry.result).collect();
+        if !answers.is_empty() {
+            summary.result = answers.into();
+        }
+        Entry { method: Some("delete"), duration, ..summary }
+    }
+}
+
+/// Turns the failure of an entry into its `error`, and returns it.
+fn demote_failure(entry: &mut Entry) -> Option<Failure> {
+    let failure = entry.failure.take()?;
+    entry.error = Some(failure.to_entry());
+    Some(failure)
+}
+
+#[cfg(test)]
+mod tests {
+    use anyhow::anyhow;
+    use plan::Update;
+    use reconcile::{Intent, Outcome, Waited};
+
+    use super::*;
+
+    fn entries(reports: Vec<Report>, continue_on_error: bool) -> Entries {
+        let batch = BatchOptions { continue_on_error, parallel: 1 };
+        let instructions = Instructions { batch, ..Intent::present(Update::default()).into() };
+        Entries::converged(Reports { is_single: reports.len() == 1, each: reports }, &instructions, &Task::default())
+    }
+
+    fn created_then_failed() -> Vec<Report> {
+        vec![Outcome::Created(json!({"a": 1})).into(), Outcome::Failed(anyhow!("no")).into()]
+    }
+
+    #[test]
+    fn one_object_is_the_tasks_own_result_and_a_failed_wait_keeps_its_change() {
+        let waited = Waited { seconds: 3, latest: Some(json!({"a": 2})), error: Some(anyhow!("slow")) };
+        let report = Report { outcome: Outcome::Created(json!({"a": 1})), waited: Some(waited) };
+        assert_eq!(
+            json!(entries(vec![report], false).into_results()),
+            json!({"changed": true, "method": "create", "result": {"a": 2}, "duration": 3, "failed": true, "msg": "slow"})
+        );
+    }
+
+    #[test]
+    fn a_failure_among_several_fails_the_task_unless_it_continues() {
+        let results = json!({"results": [
+            {"changed": true, "method": "create", "result": {"a": 1}},
+            {"changed": false, "result": {}, "error": {"msg": "no"}},
+        ]});
+        let summary = |continue_on_error| json!(entries(created_then_failed(), continue_on_error).into_results());
+        assert_eq!(summary(false), json!({"changed": true, "result": results, "failed": true, "msg": "no"}));
+        assert_eq!(summary(true), json!({"changed": true, "result": results}));
+    }
+
+    #[test]
+    fn a_deletion_by_label_lists_its_answers_even_if_there_is_one() {
+        let deleted = Outcome::Deleted { before: json!({}), answer: Some(json!({"kind": "Status"})) };
+        let summary = |reports| json!(entries(reports, false).into_one_deletion());
+        assert_eq!(
+            summary(vec![deleted.into()]),
+            json!({"changed": true, "method": "delete", "result": [{"kind": "Status"}]})
+        );
+        assert_eq!(summary(Vec::new()), json!({"changed": false, "method": "delete", "result": {}}));
+    }
+}

@@ -1,0 +1,177 @@
+//! The result of one object.
+
+use std::fmt::Display;
+
+use manifest::field_path::HiddenFields;
+use manifest::{Object, ObjectId};
+use raw_module::{Diff, Failure, Task};
+use reconcile::{Change, Instructions, Intent, Method, Outcome, Report, Skip};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::failure::{FailureKeys, failure};
+
+/// What became of one object.
+#[derive(JsonSchema, Serialize)]
+pub struct Entry {
+    /// Whether this task altered an object.
+    pub changed: bool,
+    /// The object as the server holds it, or the server's answer to its deletion.
+    ///
+    /// For several objects it has one key, `results`: a list in document order, whose entries have the keys described here.
+    #[schemars(with = "Map<String, Value>")]
+    pub result: Value,
+    /// How the object was written: `create`, `update`, `apply`, `replace`, `recreate` or `delete`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub method: Option<&'static str>,
+    /// The seconds spent waiting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration: Option<u64>,
+    /// Why the object was passed over.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub msg: Option<String>,
+    /// Why this object failed, as `msg` and the server's `reason`, where the task went on or has several objects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Map<String, Value>>,
+    /// In diff mode, the object before and after as YAML; a list of these for several objects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<Value>,
+    #[serde(flatten)]
+    #[schemars(with = "FailureKeys")]
+    pub failure: Option<Failure>,
+}
+
+/// That of a task which did nothing.
+impl Default for Entry {
+    fn default() -> Self {
+        Self {
+            changed: false,
+            result: json!({}),
+            method: None,
+            duration: None,
+            msg: None,
+            error: None,
+            diff: None,
+            failure: None,
+        }
+    }
+}
+
+impl Entry {
+    /// The entry for `report`, without a method. A reason for passing over the object may become a warning of `task`.
+    pub fn new(report: Report, hidden: &HiddenFields, task: &Task) -> Self {
+        let mut entry = Self {
+            changed: report.outcome.is_change(),
+            diff: if task.diff { diff_of(&report.outcome, hidden) } else { None },
+            failure: report.error().map(|error| failure(task, error)),
+            ..Self::default()
+        };
+        match report.outcome {
+            Outcome::Unchanged(object) | Outcome::Created(object) | Outcome::Terminating(object) => {
+                entry.result = object
+            }
+            Outcome::Scaled { object, .. } | Outcome::Deleted { answer: Some(object), .. } => entry.result = object,
+            Outcome::Updated(change) | Outcome::Recreated(change) => entry.result = change.after,
+            Outcome::Skipped(skip) => entry.explain(skip, task),
+            Outcome::Deleted { answer: None, .. } | Outcome::Absent => {}
+            Outcome::NotRecreated(_) | Outcome::Unsure(_) | Outcome::Failed(_) => {}
+        }
+        if let Some(waited) = report.waited {
+            entry.duration = Some(waited.seconds);
+            if let Some(latest) = waited.latest {
+                entry.result = latest;
+            }
+        }
+        hidden.hide(&mut entry.result);
+        entry
+    }
+
+    /// The same with its method, for an object that was converged.
+    pub fn converged(report: Report, instructions: &Instructions, task: &Task) -> Self {
+        Self { method: method(&instructions.intent, &report.outcome), ..Self::new(report, &instructions.hidden, task) }
+    }
+
+    /// Takes in what else the task did: its change, its diff and its failure.
+    pub fn absorb(&mut self, other: Self) {
+        self.changed |= other.changed;
+        self.failure = self.failure.take().or(other.failure);
+        if other.changed
+            && let Some(diff) = other.diff
+        {
+            let mut diffs = match self.diff.take() {
+                Some(Value::Array(several)) => several,
+                Some(own) if own != json!({}) => vec![own],
+                Some(_) | None => Vec::new(),
+            };
+            diffs.push(diff);
+            self.diff = Some(diffs.into());
+        }
+    }
+
+    fn explain(&mut self, skip: Skip, task: &Task) {
+        match skip {
+            Skip::Filtered(ObjectId { kind, name, namespace, .. }) => {
+                let namespace = if namespace.is_empty() { namespace } else { format!(",namespace={namespace}") };
+                self.msg = Some(format!("resource 'kind={kind},name={name}{namespace}' filtered by label_selectors."));
+            }
+            Skip::Missing(ObjectId { kind, name, .. }) => task.warn(format!(
+                "resource 'kind={kind},name={name}' was not found but will not be created as 'state' parameter has been set to 'patched'"
+            )),
+            Skip::OtherVersion { id, expected, actual } => task.warn(mismatch("expected resource version", expected, actual, &id)),
+            Skip::OtherReplicas { id, expected, actual } => task.warn(mismatch("current replicas", expected, actual, &id)),
+            Skip::UnknownKind => {}
+        }
+    }
+}
+
+fn mismatch(what: &str, expected: impl Display, actual: impl Display, id: &ObjectId) -> String {
+    let ObjectId { kind, name, namespace, .. } = id;
+    format!(
+        "{what} {expected} does not match with actual {actual} for object kind={kind} name={name} namespace={namespace}."
+    )
+}
+
+/// kubernetes.core names the method even where nothing had to be written.
+fn method(intent: &Intent, outcome: &Outcome) -> Option<&'static str> {
+    let method = match outcome {
+        Outcome::Created(_) => intent.method(false),
+        Outcome::Unchanged(_) | Outcome::Updated(_) | Outcome::Scaled { .. } => intent.method(true),
+        Outcome::Deleted { .. } | Outcome::Terminating(_) | Outcome::Absent | Outcome::Skipped(Skip::UnknownKind) => {
+            Method::Delete
+        }
+        Outcome::Recreated(_) | Outcome::NotRecreated(_) => return Some("recreate"),
+        Outcome::Skipped(_) | Outcome::Unsure(_) | Outcome::Failed(_) => return None,
+    };
+    Some(match method {
+        Method::Create => "create",
+        Method::Patch => "update",
+        Method::Apply => "apply",
+        Method::Replace => "replace",
+        Method::Delete => "delete",
+    })
+}
+
+/// An object that was looked at and not changed has an empty diff, and one that was never looked at has none.
+fn diff_of(outcome: &Outcome, hidden: &HiddenFields) -> Option<Value> {
+    match outcome {
+        Outcome::Created(after) => Some(diff(after.id(), None, Some(after), hidden)),
+        Outcome::Updated(Change { before, after }) | Outcome::Recreated(Change { before, after }) => {
+            Some(diff(after.id(), Some(before), Some(after), hidden))
+        }
+        Outcome::Deleted { before, .. } => Some(diff(before.id(), Some(before), None, hidden)),
+        Outcome::Scaled { object, field, from, to } => {
+            let metadata = json!({"name": object.name(), "namespace": object.namespace()});
+            let with = |count| json!({"kind": object.kind(), "metadata": metadata, "spec": {*field: count}});
+            Some(diff(object.id(), Some(&with(from)), Some(&with(to)), hidden))
+        }
+        Outcome::Unchanged(_) | Outcome::Terminating(_) | Outcome::Absent => Some(json!({})),
+        Outcome::Skipped(_) | Outcome::NotRecreated(_) | Outcome::Unsure(_) | Outcome::Failed(_) => None,
+    }
+}
+
+/// The change between two versions of the object `id`, as `--diff` shows it.
+pub fn diff(id: ObjectId, before: Option<&Value>, after: Option<&Value>, hidden: &HiddenFields) -> Value {
+    let (before, after) = plan::change::sides(before, after, hidden);
+    json!(Diff::new(id, before, after))
+}

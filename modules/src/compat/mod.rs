@@ -1,0 +1,14 @@
+//! The shapes and the words in which kubernetes.core reports, on which playbooks depend.
+
+mod entries;
+mod entry;
+mod failure;
+pub mod python_text;
+pub mod snake_case;
+
+pub use entries::Entries;
+pub use entry::{Entry, diff};
+pub use failure::{FailureKeys, failure, http_status};
+
+/// Ansible's own stand-in for a secret in a result.
+pub const NO_LOG: &str = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER";

@@ -1,0 +1,102 @@
+//! The module `k8s_cp`.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use pods::Container;
+use pods::copy::{self, Copied, LocalFiles, Transfer};
+use raw_module::{Failure, Task};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::compat::failure;
+use crate::options::connection::{Access, Connection};
+use crate::options::non_empty;
+
+pub const EXAMPLES: &str = include_str!("../examples/k8s_cp.yml");
+
+/// Copy files and folders to and from a container.
+///
+/// Only what differs is written. The container needs `tar`, or `cat` where one file is fetched from it.
+///
+/// A copy goes inside a destination that is an existing folder, unless that folder is the same copy already.
+/// A source that ends in `/` stands for the contents of its folder.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    connection: Connection,
+    /// The Pod's namespace.
+    namespace: String,
+    /// The Pod's name.
+    pod: String,
+    /// The container, which may be a running init container. It is needed where the Pod has several.
+    container: Option<String>,
+    /// The file or folder in the container.
+    #[schemars(length(min = 1), extend("format" = "path"))]
+    remote_path: String,
+    /// The file or folder on the host that runs the module.
+    #[schemars(length(min = 1), extend("format" = "path", "x-excludes" = ["content"]))]
+    local_path: Option<String>,
+    /// The text to write to the file `remote_path`, in place of `local_path`. The file gets the mode 0600.
+    content: Option<String>,
+    /// The direction of the copy.
+    #[schemars(extend("default" = "to_pod"))]
+    state: State,
+    /// Give what is copied from `local_path` the container's user and umask, and not its local owner and mode.
+    #[serde(default)]
+    no_preserve: bool,
+    /// The seconds after which a copy to the Pod fails.
+    #[schemars(range(min = 1), extend("default" = 300))]
+    copy_timeout: u32,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    ToPod,
+    FromPod,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[schemars(skip)]
+    changed: bool,
+    /// What was copied, and where to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<String>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    failure: Option<Failure>,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let remote_path = &args.remote_path;
+    let to_pod = |files| Transfer::ToPod { files, timeout: Duration::from_secs(args.copy_timeout.into()) };
+    let (transfer, result) = match (args.state, &args.local_path, args.content) {
+        (State::ToPod, Some(path), _) => (
+            to_pod(LocalFiles::read(path, !args.no_preserve, task)?),
+            format!("{path} successfully copied into remote Pod into {remote_path}"),
+        ),
+        (State::ToPod, None, Some(content)) => {
+            (to_pod(LocalFiles::text(content)), format!("Content successfully copied into {remote_path} on remote Pod"))
+        }
+        (State::FromPod, Some(path), _) => {
+            (Transfer::FromPod(path.into()), format!("{remote_path} successfully copied locally into {path}"))
+        }
+        (State::ToPod, None, None) => {
+            bail!("state is to_pod but any of the following are missing: local_path, content")
+        }
+        (State::FromPod, None, _) => bail!("state is from_pod but all of the following are missing: local_path"),
+    };
+    let access = match args.state {
+        State::ToPod => Access::Write,
+        State::FromPod => Access::Read,
+    };
+    let cluster = args.connection.open(task, access).await?.cluster;
+    let container =
+        Container::started(&cluster, &args.namespace, &args.pod, non_empty(args.container).as_deref()).await?;
+    let Copied { changed, error } = copy::run(container, remote_path, transfer, task).await?;
+    let Some(error) = error else { return Ok(Output { changed, result: Some(result), failure: None }) };
+    let error = error.context(format!("Pod {}/{}: Failed to copy {remote_path}", args.namespace, args.pod));
+    Ok(Output { changed, result: None, failure: Some(failure(task, &error)) })
+}

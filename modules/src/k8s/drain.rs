@@ -1,0 +1,126 @@
+//! The module `k8s_drain`.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use plan::drain::DrainPolicy;
+use raw_module::{Failure, Task};
+use reconcile::node::{Drain, DrainWait, Drained, Node, Removal};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::compat::failure;
+use crate::options::connection::{Access, Connection};
+use crate::options::selector_for_writing;
+
+pub const EXAMPLES: &str = include_str!("../examples/k8s_drain.yml");
+
+/// Cordon, uncordon or drain a node.
+///
+/// A drain cordons the node and evicts its Pods concurrently, within their disruption budgets.
+/// If the options do not allow one of the Pods to be removed, it changes nothing.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    connection: Connection,
+    /// The node's name.
+    #[schemars(length(min = 1))]
+    name: String,
+    /// `cordon` keeps new Pods off the node, `uncordon` lets them back, and `drain` cordons it and removes its Pods.
+    #[schemars(extend("default" = "drain"))]
+    state: State,
+    /// Drain only Pods whose labels match all of these.
+    #[schemars(extend("x-aliases" = ["label_selectors"]))]
+    pod_selectors: Option<Vec<String>>,
+    /// Which Pods a drain may remove, and how.
+    delete_options: Option<DeleteOptions>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum State {
+    Cordon,
+    Drain,
+    Uncordon,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+struct DeleteOptions {
+    /// Also remove Pods that have no owner, which nothing will replace.
+    #[serde(default)]
+    force: bool,
+    /// Leave the Pods of DaemonSets where they are, in place of failing.
+    #[serde(default)]
+    ignore_daemonsets: bool,
+    /// Also remove Pods with an emptyDir volume, whose data is then lost.
+    #[serde(default)]
+    delete_emptydir_data: bool,
+    /// Delete the Pods in place of evicting them, which ignores their disruption budgets.
+    #[serde(default)]
+    disable_eviction: bool,
+    /// The seconds that each Pod is given to end by itself; 0 removes it at once. The default is the Pod's own.
+    terminate_grace_period: Option<u32>,
+    /// The seconds to wait for disruption budgets and for the Pods to go, after which the task fails; 0 is no limit.
+    ///
+    /// Without it the task waits for neither, and fails if a budget refuses an eviction.
+    wait_timeout: Option<u32>,
+    /// The seconds between tries of a refused eviction, and between polls for an account that may not watch.
+    #[schemars(extend("default" = 5))]
+    wait_sleep: u32,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[schemars(skip)]
+    changed: bool,
+    /// What became of the node, and how many Pods were removed.
+    result: String,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    failure: Option<Failure>,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let (engine, name) = (args.connection.open(task, Access::Write).await?, &args.name);
+    let node = Node::read(&engine, name).await?.with_context(|| format!("Node {name} not found."))?;
+    let marked = |changed, state: &str| {
+        let already = if changed { "" } else { "already " };
+        Output { changed, result: format!("node {name} {already}marked {state}."), failure: None }
+    };
+    let drain = match args.state {
+        State::Cordon => return Ok(marked(node.set_unschedulable(true).await?, "unschedulable")),
+        State::Uncordon => return Ok(marked(node.set_unschedulable(false).await?, "schedulable")),
+        State::Drain => args.delete_options.unwrap_or_default().drain(&args.pod_selectors.unwrap_or_default())?,
+    };
+    let Drained { cordoned, removed, error } = drain.run(&node).await?;
+    let mut output = marked(cordoned, "unschedulable");
+    if removed > 0 {
+        output.changed = true;
+        output.result += &if task.check_mode {
+            format!(" Would have deleted {removed} Pod(s) from node if not in check mode.")
+        } else {
+            format!(" {removed} Pod(s) deleted from node.")
+        };
+    }
+    output.failure = error.map(|error| failure(task, &error));
+    Ok(output)
+}
+
+impl DeleteOptions {
+    fn drain(self, pod_selectors: &[String]) -> Result<Drain> {
+        let seconds = |count: u32| Duration::from_secs(count.into());
+        // 0 is no limit.
+        let timeout = self.wait_timeout.map(|count| seconds(if count == 0 { u32::MAX } else { count }));
+        Ok(Drain {
+            selector: selector_for_writing(pod_selectors)?,
+            policy: DrainPolicy {
+                removes_unmanaged: self.force,
+                leaves_daemons: self.ignore_daemonsets,
+                removes_local_data: self.delete_emptydir_data,
+            },
+            removal: if self.disable_eviction { Removal::Delete } else { Removal::Evict },
+            grace_period: self.terminate_grace_period,
+            wait: timeout.map(|timeout| DrainWait { timeout, poll: seconds(self.wait_sleep) }),
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! The module `k8s_info`.
+
+use anyhow::{Context, Result, ensure};
+use cluster::{Collection, Detail, Query, Selectors};
+use manifest::field_path::HiddenFields;
+use manifest::{ObjectId, selector};
+use raw_module::{Failure, Task};
+use reconcile::select::kind_hint;
+use reconcile::unreadable;
+use reconcile::wait::{Followed, Waiter};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value, json};
+use tokio::time::Instant;
+
+use crate::compat::{FailureKeys, failure};
+use crate::options::connection::{Access, Connection};
+use crate::options::non_empty;
+use crate::options::object::ApiVersion;
+use crate::options::wait::WaitOptions;
+
+pub const EXAMPLES: &str = include_str!("../examples/k8s_info.yml");
+
+/// Read Kubernetes objects of any kind.
+///
+/// With `wait`, it follows the selected objects as they come and go, until there is one and all are ready.
+/// If there is none by the timeout, it succeeds with an empty list.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    connection: Connection,
+    #[serde(flatten)]
+    wait: WaitOptions,
+    #[serde(flatten)]
+    api: ApiVersion,
+    /// The kind to read, or its plural, singular or short name.
+    #[schemars(length(min = 1))]
+    kind: String,
+    /// The name of the one object to read.
+    name: Option<String>,
+    /// The namespace to read. The default is all of them, or with `name` the kubeconfig context's.
+    namespace: Option<String>,
+    /// Read only objects whose labels match all of these, such as `app=web` or `tier in (a,b)`.
+    #[serde(default)]
+    label_selectors: Vec<String>,
+    /// Read only objects whose fields match all of these, such as `status.phase=Running`.
+    #[serde(default)]
+    field_selectors: Vec<String>,
+    /// Fields to leave out of each object, such as `metadata.managedFields` or `spec.containers[0].env`.
+    hidden_fields: Option<Vec<String>>,
+    /// Read nothing of each object but its `metadata`.
+    #[serde(default)]
+    metadata_only: bool,
+}
+
+#[derive(Default, JsonSchema, Serialize)]
+pub struct Output {
+    #[schemars(skip)]
+    changed: bool,
+    /// The objects.
+    #[schemars(with = "Vec<Map<String, Value>>")]
+    resources: Vec<Box<RawValue>>,
+    /// Whether the cluster knows the kind.
+    api_found: bool,
+    /// Which kind the cluster does not know.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    msg: Option<String>,
+    #[serde(flatten)]
+    #[schemars(with = "FailureKeys")]
+    failure: Option<Failure>,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let (api_version, kind) = (&args.api.api_version, &args.kind);
+    let selectors =
+        Selectors { labels: selector::join(&args.label_selectors), fields: selector::join(&args.field_selectors) };
+    ensure!(
+        args.name.as_deref() != Some("") || !selectors.is_empty(),
+        "{kind}: name is empty; leave it out to read every object"
+    );
+    let name = non_empty(args.name);
+    let hidden = HiddenFields::parse(&args.hidden_fields.unwrap_or_default())?;
+    let detail = if args.metadata_only { Detail::Metadata } else { Detail::Whole };
+    let wait = args.wait.resolve(task)?;
+
+    let engine = args.connection.open(task, Access::Read).await?;
+    let cluster = &engine.cluster;
+    let Some(resource) =
+        cluster.resolve(api_version, kind).await.with_context(|| format!("Failed to look up the kind {kind}"))?
+    else {
+        let hint = kind_hint(cluster, kind).await;
+        let msg =
+            format!("Failed to find API for resource with apiVersion \"{api_version}\" and kind \"{kind}\"{hint}");
+        return Ok(Output { msg: Some(msg), ..Output::default() });
+    };
+    let collection = match (non_empty(args.namespace), &name) {
+        (Some(namespace), _) => Collection::in_namespace(&resource, &namespace),
+        (None, Some(_)) => Collection::in_namespace(&resource, cluster.default_namespace()),
+        (None, None) => Ok(Collection::everywhere(&resource)),
+    };
+    let collection = collection.with_context(|| unreadable(&resource.kind))?;
+    let subject = collection.id(name.as_deref().unwrap_or_default());
+    let query = Query::new(collection, name.as_deref(), selectors).with_context(|| unreadable(&subject))?;
+
+    if let Some(wait) = &wait {
+        let seconds = wait.timeout.as_secs();
+        let timed_out =
+            &format!("Failed to gather information about {kind}(s) even after waiting for {seconds} seconds");
+        let followed =
+            Waiter { engine: &engine, wait, began: Instant::now(), timed_out }.until_all_ready(&query, &subject).await;
+        return after_wait(followed, &subject, seconds, detail, &hidden, task);
+    }
+    let mut resources = cluster.read_raw(&query, detail).await.with_context(|| unreadable(&subject))?;
+    // With nothing to hide, the server's own text is passed on, and is never parsed.
+    if !hidden.is_empty() {
+        for raw in &mut resources {
+            *raw = shown(serde_json::from_str(raw.get())?, &hidden)?;
+        }
+    }
+    Ok(Output { resources, api_found: true, ..Output::default() })
+}
+
+fn after_wait(
+    followed: Followed,
+    subject: &ObjectId,
+    seconds: u64,
+    detail: Detail,
+    hidden: &HiddenFields,
+    task: &Task,
+) -> Result<Output> {
+    let mut output = Output { api_found: true, ..Output::default() };
+    // As in kubernetes.core, it is no failure that nothing came.
+    if followed.objects.as_ref().is_some_and(Vec::is_empty) {
+        task.warn(format!("{subject}: nothing matched within {seconds} s."));
+        return Ok(output);
+    }
+    for object in followed.objects.into_iter().flatten() {
+        // A wait has needed the whole object.
+        let object = match detail {
+            Detail::Whole => object,
+            Detail::Metadata => {
+                json!({"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": object["metadata"]})
+            }
+        };
+        output.resources.push(shown(object, hidden)?);
+    }
+    output.failure = followed.error.map(|error| failure(task, &error));
+    Ok(output)
+}
+
+fn shown(mut object: Value, hidden: &HiddenFields) -> Result<Box<RawValue>> {
+    hidden.hide(&mut object);
+    Ok(to_raw_value(&object)?)
+}

@@ -1,0 +1,227 @@
+//! The options of the module `k8s`, and what they ask of the engine.
+
+use anyhow::{Context, Result, bail, ensure};
+use cluster::DeleteParams;
+use manifest::definition::Definition;
+use manifest::field_path::HiddenFields;
+use plan::MergeType;
+use raw_module::Task;
+use reconcile::prune::{self, Prune};
+use reconcile::select::{NoNamespace, Selection};
+use reconcile::{DataLoss, IfMissing, Instructions, Intent, StatusUpdate};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::options::batch::Batch;
+use crate::options::connection::Connection;
+use crate::options::delete::DeleteOptions;
+use crate::options::object::ObjectOptions;
+use crate::options::source::{self, SourceOptions};
+use crate::options::update::{ServerSideApply, UpdateOptions};
+use crate::options::validate::Validate;
+use crate::options::wait::WaitOptions;
+use crate::options::{non_empty, selector_for_writing};
+
+/// Create, update and delete Kubernetes objects of any kind.
+///
+/// Every definition is read and every kind is looked up before the first write. Writes stop at the first failure,
+/// and what was done until then is reported with it.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = name_excludes_generate_name)]
+pub struct Args {
+    #[serde(flatten)]
+    pub connection: Connection,
+    #[serde(flatten)]
+    object: ObjectOptions,
+    #[serde(flatten)]
+    source: SourceOptions,
+    #[serde(flatten)]
+    update: UpdateOptions,
+    #[serde(flatten)]
+    wait: WaitOptions,
+    #[serde(flatten)]
+    batch: Batch,
+    /// `present` creates or updates the object, `created` only creates it, `patched` only updates it, and `absent` deletes it.
+    ///
+    /// `restarted` gives a Deployment, a StatefulSet or a DaemonSet new Pods, as `kubectl rollout restart` does.
+    #[schemars(extend("default" = "present"))]
+    state: State,
+    /// A Jinja template of a manifest, on the controller: a path, a dictionary, or a list of these.
+    ///
+    /// A dictionary has `path`, and may have `variable_start_string`, `variable_end_string`, `block_start_string`,
+    /// `block_end_string`, `trim_blocks`, `lstrip_blocks` and `newline_sequence`, as in `ansible.builtin.template`.
+    #[schemars(extend("x-excludes" = ["resource_definition", "src"]))]
+    template: Option<Value>,
+    /// The kinds of patch to try, in order. `strategic-merge` merges the lists of built-in kinds by key, and `merge`
+    /// replaces lists whole. The default is the first for built-in kinds and the second for custom resources.
+    #[schemars(extend("x-excludes" = ["apply"]))]
+    merge_type: Option<Vec<PatchKind>>,
+    /// With `apply`, let the server merge and record who owns each field.
+    server_side_apply: Option<ServerSideApply>,
+    /// Add a hash of its `data` to the name of a ConfigMap or Secret, so that new data gives a new object.
+    #[serde(default)]
+    pub append_hash: bool,
+    /// Create an object whose name is this prefix and five random characters.
+    pub generate_name: Option<String>,
+    /// Pass over definitions whose labels do not match all of these.
+    ///
+    /// With `absent` or `restarted`, a `kind` and no name, act on the objects that match.
+    label_selectors: Option<Vec<String>>,
+    /// With `absent`, a `kind` and neither a name nor a definition, delete every object of the kind in the namespace.
+    #[serde(default)]
+    #[schemars(extend("x-aliases" = ["all"]))]
+    pub delete_all: bool,
+    /// How `absent` deletes.
+    delete_options: Option<DeleteOptions>,
+    /// Fields to leave out of the result and the diff, such as `metadata.managedFields`, `spec.containers[0].env` or
+    /// `metadata.annotations[example.com/key]`. A change to these alone is not reported.
+    hidden_fields: Option<Vec<String>>,
+    /// Check every definition against its schema before the first write.
+    pub validate: Option<Validate>,
+    /// Make the task's objects the set of this name, and delete its members that are no longer listed.
+    ///
+    /// The set is recorded in a Secret of this name in `namespace`. Nothing is pruned after a failure.
+    /// With `absent`, the whole set is deleted.
+    #[schemars(length(min = 1), extend("x-excludes" = ["subresource"]))]
+    prune: Option<String>,
+    /// Let `prune` and `recreate` delete what takes data with it: a Namespace, a CRD, a volume, a claim, or a
+    /// StatefulSet that deletes its claims. Without this, such a task fails before its first write.
+    #[serde(default)]
+    allow_data_loss: bool,
+    /// Write the definition's `status`, and nothing else, to an object that exists.
+    subresource: Option<Subresource>,
+}
+
+/// `name` is shared with modules that have no `generate_name`, so the rule is added here.
+fn name_excludes_generate_name(options: &mut schemars::Schema) {
+    if let Some(name) = options.pointer_mut("/properties/name") {
+        name["x-excludes"] = ["generate_name"].into();
+    }
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum State {
+    Present,
+    Created,
+    Patched,
+    Restarted,
+    Absent,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Subresource {
+    Status,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum PatchKind {
+    Merge,
+    StrategicMerge,
+}
+
+impl Args {
+    /// What is to become of each object.
+    pub fn instructions(&self, task: &Task) -> Result<Instructions> {
+        if self.server_side_apply.is_some() && !self.update.apply {
+            task.warn("server_side_apply has no effect without apply: true.");
+        }
+        Ok(Instructions {
+            filter: selector_for_writing(self.label_selectors.as_deref().unwrap_or_default())?,
+            hidden: HiddenFields::parse(self.hidden_fields.as_deref().unwrap_or_default())?,
+            wait: self.wait.resolve(task)?,
+            batch: self.batch.into(),
+            intent: self.intent()?,
+        })
+    }
+
+    /// The set that the objects are, if they are one.
+    pub fn prune(&self, intent: &Intent) -> Result<Option<Prune>> {
+        let Some(name) = self.prune.clone() else { return Ok(None) };
+        prune::check_intent(intent)?;
+        let namespace = non_empty(self.object.namespace.clone());
+        Ok(Some(Prune { name, namespace, delete: self.delete_params(), data_loss: self.data_loss() }))
+    }
+
+    /// Reads the definitions, and says which objects the task is about.
+    pub async fn selection(&mut self, instructions: &Instructions, task: &Task) -> Result<Selection> {
+        let loaded = self.load(task).await?;
+        // From here on it says whether the option counts: it does not beside a definition, or in another state.
+        self.delete_all &= instructions.intent.deletes() && loaded.is_none();
+        let mut selection = match (self.delete_all, self.object.name.as_deref()) {
+            (true, None) => Selection::All(self.object.kind_ref()?),
+            (true, Some("")) => bail!("name is empty; leave it out if delete_all is to delete every object"),
+            (true, Some(_)) | (false, _) => self.object.named(loaded)?,
+        };
+        if let Some(selector) = &instructions.filter
+            && instructions.intent.needs_only_names()
+            && selection.definitions().is_one_without_a_name()
+        {
+            let definitions = selection.definitions().into_owned();
+            let rule = if definitions.all_name_a_namespace() { NoNamespace::UseOwn } else { NoNamespace::Refuse };
+            selection = Selection::Labels(definitions, selector.clone(), rule);
+        }
+        ensure!(
+            self.prune.is_none() || !selection.lists(),
+            "prune takes definitions or names; it cannot be given with a deletion by kind"
+        );
+        Ok(selection)
+    }
+
+    async fn load(&mut self, task: &Task) -> Result<Option<Vec<Definition>>> {
+        let loaded = match self.template.take() {
+            Some(template) => Some(source::rendered(template)?.load(self.connection.downloads(), task).await?),
+            None => std::mem::take(&mut self.source).load(&self.connection, task).await?,
+        };
+        // A set can be deleted by its name alone.
+        if loaded.is_none() && self.prune.is_some() && self.object.kind.is_none() {
+            return Ok(Some(Vec::new()));
+        }
+        Ok(loaded)
+    }
+
+    /// The one place where `state` and the options that qualify it are put together. The schema cannot refuse their
+    /// contradictions, since these depend on values.
+    fn intent(&self) -> Result<Intent> {
+        let merge_types = self.merge_type.iter().flatten().map(|kind| match kind {
+            PatchKind::Merge => MergeType::Merge,
+            PatchKind::StrategicMerge => MergeType::Strategic,
+        });
+        let update = self.update.update(merge_types, self.server_side_apply.as_ref());
+        // With `absent` it is let through, since one task often serves both states.
+        ensure!(
+            !self.update.recreate || matches!(self.state, State::Present | State::Absent),
+            "recreate needs state: present"
+        );
+        let status = |update, if_missing| {
+            ensure!(!self.update.recreate, "parameters are mutually exclusive: subresource|recreate");
+            let update = StatusUpdate::new(update).context("subresource with apply needs server_side_apply")?;
+            Ok(Intent::Status { update, if_missing })
+        };
+        match (self.state, self.subresource) {
+            (State::Present, None) => {
+                Ok(Intent::Present { update, on_immutable: self.update.on_immutable(self.data_loss()) })
+            }
+            (State::Created, None) => Ok(Intent::Created(update)),
+            (State::Patched, None) => Ok(Intent::Patched(update)),
+            (State::Restarted, None) => Ok(Intent::Restarted),
+            (State::Absent, None) => Ok(Intent::Absent(self.delete_params())),
+            (State::Present, Some(Subresource::Status)) => status(update, IfMissing::Fail),
+            (State::Patched, Some(Subresource::Status)) => status(update, IfMissing::Skip),
+            (State::Created | State::Restarted | State::Absent, Some(_)) => {
+                bail!("subresource needs state present or patched")
+            }
+        }
+    }
+
+    fn delete_params(&self) -> DeleteParams {
+        self.delete_options.clone().map(DeleteParams::from).unwrap_or_default()
+    }
+
+    fn data_loss(&self) -> DataLoss {
+        if self.allow_data_loss { DataLoss::Allowed } else { DataLoss::Refused }
+    }
+}

@@ -1,0 +1,104 @@
+//! The module `k8s`.
+
+mod args;
+
+use anyhow::Result;
+use manifest::{LAST_APPLIED, Object, hash, secret};
+use raw_module::Task;
+use reconcile::prune::{self, PruneResult};
+use reconcile::select::{self, Selection, Target};
+use reconcile::{Instructions, converge};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+pub use self::args::Args;
+use crate::compat::{Entries, Entry};
+use crate::options::connection::Access;
+
+pub const EXAMPLES: &str = include_str!("../../examples/k8s.yml");
+
+#[derive(Default, JsonSchema, Serialize)]
+pub struct Output {
+    #[serde(flatten)]
+    entry: Entry,
+    /// With `prune`, the members that were deleted because they are no longer listed. A Secret comes without its data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Vec<Map<String, Value>>>")]
+    pruned: Option<Vec<Value>>,
+}
+
+pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
+    let instructions = args.instructions(task)?;
+    let prune = args.prune(&instructions.intent)?;
+    let selection = args.selection(&instructions, task).await?;
+    let validation = args.validate.as_ref().and_then(|validate| validate.resolve(&instructions.intent, task));
+    let only_validates = args.validate.is_some_and(|validate| validate.only);
+    if let Some(validation) = &validation {
+        let has_checked_all = validation.check_offline(&selection.definitions(), task)?;
+        if has_checked_all && only_validates {
+            return Ok(Output::default());
+        }
+    }
+
+    let engine = args.connection.open(task, Access::Write).await?;
+    let is_one_deletion =
+        matches!(selection, Selection::Labels(..)) && instructions.intent.deletes() && !args.delete_all;
+    let lists = selection.lists();
+    let mut targets = selection.targets(&engine).await?;
+    if lists {
+        // A kind that the cluster lacks has no objects.
+        targets.retain(|target| target.listed.is_some());
+    } else {
+        complete_names(&mut targets, args.generate_name.as_deref(), args.append_hash);
+    }
+    select::normalize(&engine, &mut targets).await;
+    if let Some(validation) = &validation {
+        validation.check(&engine, &targets).await?;
+    }
+    if only_validates {
+        return Ok(Output::default());
+    }
+
+    if let Some(prune) = &prune {
+        return Ok(with_pruned(prune::run(&engine, &instructions, prune, targets).await?, &instructions, task));
+    }
+    let entries = Entries::converged(converge::run(&engine, &instructions, &targets).await?, &instructions, task);
+    Ok(Output {
+        entry: if is_one_deletion { entries.into_one_deletion() } else { entries.into_results() },
+        pruned: None,
+    })
+}
+
+fn complete_names(targets: &mut [Target], generate_name: Option<&str>, append_hash: bool) {
+    for Target { desired, .. } in targets {
+        if let Some(prefix) = generate_name
+            && desired.id().name.is_empty()
+        {
+            desired.set_meta("generateName", prefix);
+        }
+        if append_hash {
+            hash::append(desired);
+        }
+    }
+}
+
+fn with_pruned(result: PruneResult, instructions: &Instructions, task: &Task) -> Output {
+    let PruneResult { reports, mut pruned, others, record } = result;
+    let mut entry = Entries::converged(reports, instructions, task).into_results();
+    for report in others {
+        entry.absorb(Entry::new(report, &instructions.hidden, task));
+    }
+    for report in record {
+        // The record is our own bookkeeping, and no part of what the user would review.
+        entry.absorb(Entry { diff: None, ..Entry::new(report, &instructions.hidden, task) });
+    }
+    for member in &mut pruned {
+        if secret::is_secret(member) {
+            member.remove_at(&["data"]);
+            member.remove_at(&["metadata", "annotations", LAST_APPLIED]);
+        }
+        instructions.hidden.hide(member);
+    }
+    Output { entry, pruned: Some(pruned) }
+}

@@ -1,0 +1,108 @@
+//! The module `k8s_scale`.
+
+use anyhow::Result;
+use manifest::field_path::HiddenFields;
+use plan::ready::Goal;
+use raw_module::Task;
+use reconcile::scale::{self, Scaling};
+use reconcile::select::{NoNamespace, Selection};
+use reconcile::wait::Wait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::compat::{Entries, Entry};
+use crate::options::batch::Batch;
+use crate::options::connection::{Access, Connection};
+use crate::options::object::ObjectOptions;
+use crate::options::source::SourceOptions;
+use crate::options::{non_empty, selector_for_writing};
+
+pub const EXAMPLES: &str = include_str!("../examples/k8s_scale.yml");
+
+/// Set the number of replicas of a workload.
+///
+/// It works on any kind with a scale subresource, custom resources included, and sets the parallelism of a Job.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    connection: Connection,
+    #[serde(flatten)]
+    object: ObjectOptions,
+    #[serde(flatten)]
+    source: SourceOptions,
+    #[serde(flatten)]
+    batch: Batch,
+    /// The number of replicas to end with.
+    #[schemars(range(max = i32::MAX))]
+    replicas: u32,
+    /// Scale only an object that has this many replicas now.
+    current_replicas: Option<u32>,
+    /// Scale only an object that has this `metadata.resourceVersion` now.
+    resource_version: Option<String>,
+    /// Scale only objects whose labels match all of these. Without a name, scale every object that matches,
+    /// in all namespaces if neither the task nor its context names one.
+    #[serde(default)]
+    label_selectors: Vec<String>,
+    /// After scaling a Deployment or a StatefulSet, wait until that many replicas are ready.
+    #[schemars(extend("default" = true))]
+    wait: bool,
+    /// The seconds after which a wait fails.
+    #[schemars(extend("default" = 20))]
+    wait_timeout: u32,
+    /// The seconds between polls, for an account that may not watch.
+    #[schemars(extend("default" = 5))]
+    wait_sleep: u32,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[serde(flatten)]
+    summary: Entry,
+    /// For several objects, an entry for each, with `changed` and `result`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Vec<Map<String, Value>>>")]
+    results: Option<Vec<Entry>>,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let scaling = Scaling {
+        replicas: args.replicas.try_into()?,
+        current_replicas: args.current_replicas,
+        resource_version: non_empty(args.resource_version),
+        filter: selector_for_writing(&args.label_selectors)?,
+        wait: args.wait.then(|| Wait::new(Goal::default(), args.wait_timeout, args.wait_sleep)),
+        batch: args.batch.into(),
+    };
+    let loaded = args.source.load(&args.connection, task).await?;
+    let selection = match &scaling.filter {
+        None => args.object.named(loaded)?,
+        Some(selector) => {
+            let definitions = args.object.definitions(loaded)?;
+            // A namespace that is given as an empty text is a mistake, and must not come to mean all of them.
+            let names_none = args.object.namespace.is_none() && definitions.none_names_a_namespace();
+            Selection::Labels(
+                definitions,
+                selector.clone(),
+                if names_none { NoNamespace::Everywhere } else { NoNamespace::UseOwn },
+            )
+        }
+    };
+
+    let engine = args.connection.open(task, Access::Write).await?;
+    let reports = scale::run(&engine, &scaling, selection).await?;
+    let found_none = reports.each.is_empty();
+    let entry = |report| {
+        let mut entry = Entry::new(report, &HiddenFields::default(), task);
+        // Unlike `k8s`, this module says in a warning why it passes over an object.
+        if let Some(reason) = entry.msg.take() {
+            task.warn(reason);
+        }
+        entry
+    };
+    let (mut summary, results) = Entries::new(reports, scaling.batch, task, entry).summarize();
+    if args.wait && found_none {
+        summary.duration = Some(0);
+    }
+    Ok(Output { summary, results })
+}

@@ -1,0 +1,109 @@
+//! The module `k8s_taint`.
+
+use anyhow::{Context, Result};
+use manifest::Object;
+use manifest::field_path::HiddenFields;
+use plan::taints::{self, TaintChange};
+use raw_module::Task;
+use reconcile::Change;
+use reconcile::node::Node;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::compat::{self, snake_case};
+use crate::options::connection::{Access, Connection};
+
+pub const EXAMPLES: &str = include_str!("../examples/k8s_taint.yml");
+
+/// Add taints to a node, or remove them.
+///
+/// A taint is known by its key and its effect.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    connection: Connection,
+    /// The node's name.
+    #[schemars(length(min = 1))]
+    name: String,
+    /// Whether the node is to have the taints.
+    #[schemars(extend("default" = "present"))]
+    state: State,
+    /// The taints.
+    taints: Vec<Taint>,
+    /// If the node lacks one of `taints`, they take the place of all that it has.
+    #[serde(default)]
+    replace: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum State {
+    Present,
+    Absent,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Taint {
+    /// Its key.
+    #[schemars(length(min = 1))]
+    key: String,
+    /// Its value, which plays no part in a removal.
+    value: Option<String>,
+    /// What it does to a Pod that does not tolerate it. A removal without it covers every effect.
+    #[schemars(extend("enum" = ["NoSchedule", "NoExecute", "PreferNoSchedule"]))]
+    effect: Option<String>,
+    /// The time to record with a taint that is added or updated.
+    #[schemars(extend("x-aliases" = ["timeAdded"]))]
+    time_added: Option<String>,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[schemars(skip)]
+    changed: bool,
+    /// The node, with its field names in snake case and null for each unset field. Empty after a removal.
+    #[schemars(with = "Map<String, Value>")]
+    result: Value,
+    /// In diff mode, the taints before and after as YAML.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<Value>,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let name = &args.name;
+    let given = args.taints.into_iter().map(|Taint { key, value, effect, time_added }| taints::Taint {
+        key,
+        value,
+        effect,
+        time_added,
+    });
+    let change = match (args.state, args.replace) {
+        (State::Present, false) => TaintChange::Add(given.collect()),
+        (State::Present, true) => TaintChange::Replace(given.collect()),
+        (State::Absent, _) => TaintChange::Remove(given.collect()),
+    };
+    change.check().with_context(|| format!("Node {name}"))?;
+
+    let engine = args.connection.open(task, Access::Write).await?;
+    let node = Node::read(&engine, name).await?.with_context(|| format!("Node '{name}' has not been found."))?;
+    let Change { before, after } = node.change_taints(&change).await?;
+
+    let changed = taints::of(&before) != taints::of(&after);
+    let only_taints = |node| json!({"kind": "Node", "metadata": {"name": name}, "spec": {"taints": taints::of(node)}});
+    let diff = match (task.diff, changed) {
+        (false, _) => None,
+        (true, false) => Some(json!({})),
+        (true, true) => Some(compat::diff(
+            after.id(),
+            Some(&only_taints(&before)),
+            Some(&only_taints(&after)),
+            &HiddenFields::default(),
+        )),
+    };
+    let result = match args.state {
+        State::Present => snake_case::object(after),
+        State::Absent => json!({}),
+    };
+    Ok(Output { changed, result, diff })
+}

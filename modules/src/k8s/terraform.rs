@@ -1,0 +1,122 @@
+//! The module `k8s_terraform`.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use host::file::{self, Mode, Owner};
+use raw_module::{Diff, Task};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use terraform::{Inputs, Resource, document};
+
+pub const EXAMPLES: &str = include_str!("../examples/k8s_terraform.yml");
+
+/// Turn a Terraform configuration into the Kubernetes objects that Terraform would create.
+///
+/// It needs no cluster, no Terraform and no network. A value that only an apply would give fails the task until
+/// `values` supplies it.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    /// The folder of the root module, or one `.tf` or `.tf.json` file.
+    #[schemars(extend("format" = "path"))]
+    path: PathBuf,
+    /// Values of variables. They outrank `var_files`, `*.auto.tfvars`, `terraform.tfvars` and `TF_VAR_*`, in that order.
+    vars: Option<Map<String, Value>>,
+    /// `.tfvars` or `.tfvars.json` files. A later one wins.
+    var_files: Option<Vec<VarFile>>,
+    /// By reference, such as `random_password.db.result`, the values that come from an apply, a data source or another
+    /// provider. They count as sensitive.
+    values: Option<Map<String, Value>>,
+    /// The provider configuration to convert where there are several: `kubernetes` for the default one, or
+    /// `kubernetes.ALIAS`. The resources of the others are skipped.
+    provider: Option<String>,
+    /// A YAML file to write the objects to. Only its owner may read it if it holds a Secret or a sensitive value.
+    #[schemars(extend("format" = "path"))]
+    dest: Option<PathBuf>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("format" = "path"))]
+struct VarFile(PathBuf);
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[schemars(skip)]
+    changed: bool,
+    /// The objects, each after those that it depends on. Secrets are in it as they are.
+    #[schemars(with = "Vec<Map<String, Value>>")]
+    resources: Vec<Value>,
+    /// The resources and modules that gave no object.
+    skipped_resources: Vec<Skipped>,
+    #[schemars(skip)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<Diff>,
+}
+
+#[derive(JsonSchema, Serialize)]
+struct Skipped {
+    /// Its address in Terraform.
+    address: String,
+    /// Why it was left out.
+    reason: String,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let environment = std::env::vars_os().filter_map(|(key, text)| key.into_string().ok().zip(text.into_string().ok()));
+    let inputs = Inputs {
+        vars: args.vars.unwrap_or_default(),
+        var_files: args.var_files.into_iter().flatten().map(|file| file.0).collect(),
+        environment: environment.collect(),
+        values: args.values.unwrap_or_default(),
+        provider: args.provider,
+    };
+    let conversion = terraform::convert(&args.path, &inputs)?;
+    conversion.warnings.into_iter().for_each(|warning| task.warn(warning));
+    let (changed, diff) = match &args.dest {
+        Some(dest) => {
+            save(dest, &conversion.resources, task).with_context(|| format!("Cannot write {}", dest.display()))?
+        }
+        None => (false, None),
+    };
+    Ok(Output {
+        changed,
+        resources: conversion.resources.into_iter().map(|resource| resource.object).collect(),
+        skipped_resources: conversion
+            .skipped
+            .into_iter()
+            .map(|it| Skipped { address: it.address, reason: it.reason })
+            .collect(),
+        diff,
+    })
+}
+
+/// Replaces `dest` in one step, unless it is right already.
+fn save(dest: &Path, resources: &[Resource], task: &Task) -> Result<(bool, Option<Diff>)> {
+    let target = file::follow_links(dest)?;
+    let before = match target.metadata() {
+        Ok(metadata) => {
+            ensure!(metadata.is_file(), "it is not a regular file");
+            Some(fs::read(&target)?)
+        }
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        Err(error) => return Err(error.into()),
+    };
+    let after = document::render(resources);
+    if before.as_deref() == Some(after.as_bytes()) {
+        return Ok((false, None));
+    }
+    // In check mode an earlier task may only have predicted the folder.
+    if !task.check_mode {
+        ensure!(file::folder_of(&target).is_dir(), "its folder does not exist");
+        let widest = if resources.iter().any(|resource| resource.is_sensitive) { 0o600 } else { 0o666 };
+        file::replace(&target, after.as_bytes(), Mode::AtMost(widest), Owner::KeptIfAllowed)?;
+    }
+    let diff = task.diff.then(|| {
+        let (before, after) = document::for_diff(&String::from_utf8_lossy(&before.unwrap_or_default()), resources);
+        Diff::new(dest.display(), before, after)
+    });
+    Ok((true, diff))
+}

@@ -1,0 +1,109 @@
+//! What the lookup `k8s` asks of the binary. Its options are documented in `plugins/lookup/k8s.py`.
+
+use anyhow::{Context, Result, bail};
+use cluster::{Address, Cluster, Collection, Detail, Query, Selectors};
+use manifest::Object;
+use manifest::definition::{Defaults, Definitions};
+use raw_module::Task;
+use reconcile::select::{Kind, Selection, Target, unknown_kind};
+use reconcile::unreadable;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value, json};
+
+use crate::options::connection::{Access, Connection};
+use crate::options::non_empty;
+use crate::options::source::SourceOptions;
+
+/// The lookup's options lie under one key, so that no module's error offers them as a hint.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    lookup: Options,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("patternProperties" = {"": {}}))]
+struct Options {
+    #[serde(flatten)]
+    connection: Connection,
+    #[serde(flatten)]
+    source: SourceOptions,
+    cluster_info: Option<String>,
+    #[schemars(extend("default" = "v1"))]
+    api_version: String,
+    kind: Option<String>,
+    resource_name: Option<String>,
+    namespace: Option<String>,
+    label_selector: Option<String>,
+    field_selector: Option<String>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    unknown: Map<String, Value>,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[schemars(with = "Vec<Value>")]
+    found: Vec<Box<RawValue>>,
+}
+
+pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> {
+    for name in options.unknown.keys() {
+        task.warn(format!("The lookup k8s has no option {name}; it is ignored."));
+    }
+    if let Some(topic) = non_empty(options.cluster_info) {
+        let cluster = options.connection.open(task, Access::Read).await?.cluster;
+        return Ok(Output { found: vec![to_raw_value(&describe(&cluster, &topic).await?)?] });
+    }
+    let (name, namespace) = (non_empty(options.resource_name), non_empty(options.namespace));
+    let defaults = Defaults { api_version: options.api_version, kind: options.kind, name, namespace };
+    let definitions = match options.source.load(&options.connection, task).await? {
+        Some(each) => Definitions { each, defaults },
+        None if defaults.kind.is_some() => Definitions::from_defaults(defaults),
+        None => bail!("no Kind specified; give kind, resource_definition or src"),
+    };
+    let selectors = Selectors { labels: non_empty(options.label_selector), fields: non_empty(options.field_selector) };
+    let lists_everywhere = definitions.none_names_a_namespace();
+
+    let engine = options.connection.open(task, Access::Read).await?;
+    let mut found = Vec::new();
+    for target in Selection::Definitions(definitions).targets(&engine).await? {
+        found.extend(read(&engine.cluster, &target, &selectors, lists_everywhere).await?);
+    }
+    Ok(Output { found })
+}
+
+/// The object that `target` names, or if it names none, those of its kind that match.
+async fn read(
+    cluster: &Cluster,
+    target: &Target,
+    selectors: &Selectors,
+    lists_everywhere: bool,
+) -> Result<Vec<Box<RawValue>>> {
+    let Kind::Served(resource) = &target.kind else { return Err(unknown_kind(cluster, &target.desired).await) };
+    let mut id = target.desired.id();
+    let query = if !id.name.is_empty() {
+        Address::new(resource, &id.namespace, &id.name).map(Query::Named)
+    } else if lists_everywhere {
+        id.namespace.clear();
+        Ok(Query::Matching(Collection::everywhere(resource), selectors.clone()))
+    } else {
+        Collection::in_namespace(resource, &id.namespace)
+            .map(|collection| Query::Matching(collection, selectors.clone()))
+    };
+    let query = query.with_context(|| unreadable(&id))?;
+    cluster.read_raw(&query, Detail::Whole).await.with_context(|| unreadable(&id))
+}
+
+async fn describe(cluster: &Cluster, topic: &str) -> Result<Value> {
+    let failed = || format!("Failed to read the cluster's {topic}");
+    match topic {
+        "version" => Ok(json!({"kubernetes": cluster.version().await.with_context(failed)?})),
+        // The core group, whose name is empty, comes first.
+        "api_groups" => {
+            Ok([String::new()].into_iter().chain(cluster.group_names().await.with_context(failed)?).collect())
+        }
+        _ => bail!("value of cluster_info must be one of: version, api_groups, got: {topic}"),
+    }
+}

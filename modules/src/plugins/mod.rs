@@ -1,0 +1,5 @@
+//! What the lookups and filters in `plugins/` ask of the binary.
+
+pub mod hashed_name;
+pub mod k8s_lookup;
+pub mod kustomize;
