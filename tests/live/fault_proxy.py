@@ -91,6 +91,13 @@ class Exchange(BaseHTTPRequestHandler):
         self.upstream()
         self.close_connection = True
 
+    def surely_commit_then_drop(self):
+        """Without the write's precondition, which a controller's own update could make fail."""
+        body = json.loads(self.body)
+        body.get("metadata", {}).pop("resourceVersion", None)
+        self.body = json.dumps(body).encode()
+        self.commit_then_drop()
+
     def truncate(self):
         self.answer(*self.upstream(), cut_at=60)
         self.close_connection = True
@@ -102,6 +109,11 @@ class Exchange(BaseHTTPRequestHandler):
 def status(code, reason="", headers=None):
     body = {"kind": "Status", "apiVersion": "v1", "code": code, "reason": reason, "message": f"injected {code}"}
     return lambda exchange: exchange.answer(code, json.dumps(body).encode(), headers)
+
+
+def warning(text):
+    """The server's real answer, with a warning as an admission policy would add one."""
+    return lambda exchange: exchange.answer(*exchange.upstream(), {"Warning": f'299 - "{text}"'})
 
 
 class FaultProxy(Loopback):

@@ -2,6 +2,7 @@ import functools
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from fault_proxy import Exchange, warning
 from harness import eventually, kubectl
 from objects import READY_POD, pod
 
@@ -52,6 +53,19 @@ def test_cordon_and_uncordon_change_the_node_once(drain, kube, node):
         assert drain(state=state) == {"changed": False, "result": f"node {node} already marked {word}."}
         assert is_cordoned(kube, node) == (state == "cordon")
     assert drain(name=f"{node}-absent", fails=True)["msg"] == f"Node {node}-absent not found."
+
+
+def test_a_stored_cordon_whose_answer_is_lost_is_a_change(drain, kube, node, proxy):
+    proxy.on(lambda request: request.writes, Exchange.surely_commit_then_drop, 1)
+    assert drain(state="cordon", retries=0, **proxy.options)["changed"]
+    assert (is_cordoned(kube, node), len(proxy.writes())) == (True, 1)
+
+
+@pytest.mark.parametrize("path", ["/nodes/", "/eviction"], ids=["cordon", "eviction"])
+def test_the_servers_warning_reaches_the_task(drain, kube, node, proxy, path):
+    kube.create(pod(nodeName=node))
+    proxy.on(lambda request: request.writes and path in request.path, warning("mind the pager"))
+    assert "mind the pager" in str(drain(delete_options=AT_ONCE, **proxy.options).get("warnings"))
 
 
 def test_pods_are_removed_only_with_consent(drain, kube, node):

@@ -1,6 +1,7 @@
 """The module k8s_scale."""
 
 import pytest
+from fault_proxy import Exchange, warning
 from objects import UNSCHEDULED, config_map, custom_kind, job, pod_spec, workload
 
 WEB = {"kind": "Deployment", "name": "web", "wait": False}
@@ -48,6 +49,19 @@ def test_the_wait_follows_the_count(run, kube, kind):
     stuck = run.k8s_scale(kind=kind, name="web", replicas=1, wait_timeout=1, fails=True)
     assert stuck["changed"] and "Resource scaling timed out" in stuck["msg"]
     assert not run.k8s_scale(kind=kind, name="web", replicas=0, wait_timeout=60)["result"]["status"].get("replicas")
+
+
+def test_a_stored_count_whose_answer_is_lost_is_a_change(run, kube, proxy):
+    kube.create(idle())
+    proxy.on(lambda request: request.writes, Exchange.surely_commit_then_drop, 1)
+    assert run.k8s_scale(**WEB, replicas=2, retries=0, **proxy.options)["changed"]
+    assert (kube.get("deployment", "web")["spec"]["replicas"], len(proxy.writes())) == (2, 1)
+
+
+def test_the_servers_warning_reaches_the_task(run, kube, proxy):
+    kube.create(idle())
+    proxy.on(lambda request: request.writes, warning("mind the quota"))
+    assert "mind the quota" in str(run.k8s_scale(**WEB, replicas=2, **proxy.options).get("warnings"))
 
 
 def test_what_cannot_be_scaled_is_named(run, kube):

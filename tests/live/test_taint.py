@@ -57,6 +57,12 @@ def test_rivals_and_lost_answers_lose_nothing(taint, kube, proxy):
     assert sorted(one["key"] for one in held(kube)) == [*"abcd", "gpu"]
 
 
+def test_a_stored_taint_whose_answer_is_lost_is_a_change(taint, kube, proxy):
+    proxy.on(lambda request: request.writes, Exchange.surely_commit_then_drop, 1)
+    assert taint(taints=[GPU], retries=0, **proxy.options)["changed"]
+    assert (held(kube), len(proxy.writes())) == ([GPU], 1)
+
+
 def test_bad_input_changes_nothing(taint, kube):
     assert "the taint bare needs an effect" in taint(taints=[GPU, {"key": "bare"}], fails=True)["msg"]
     assert "two values" in taint(taints=[SPOT, SPOT | {"value": "2"}], fails=True)["msg"]

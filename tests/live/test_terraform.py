@@ -1,6 +1,7 @@
 """k8s_terraform and the lookup, and their objects against those that OpenTofu made."""
 
 import json
+import os
 import runpy
 
 import pytest
@@ -58,6 +59,22 @@ def test_dest_is_written_once_and_not_in_check_mode(convert, infra, tmp_path):
     assert dest.read_text().startswith("---\n# kubernetes_config_map_v1.public\napiVersion: v1\nkind: ConfigMap\n")
     assert dest.stat().st_mode & 0o777 == 0o600
     assert not convert(infra, dest=dest)["changed"]
+
+
+@pytest.mark.node
+def test_root_leaves_dest_to_its_owner(convert, infra, tmp_path):
+    dest = tmp_path / "out.yaml"
+    dest.write_text("old")
+    os.chown(dest, 12, 13)
+    assert convert(infra, dest=dest)["changed"]
+    assert (dest.stat().st_uid, dest.stat().st_gid) == (12, 13)
+
+
+def test_a_dest_that_links_to_a_missing_file_is_followed(convert, infra, tmp_path):
+    link = tmp_path / "link.yaml"
+    link.symlink_to("out.yaml")
+    assert convert(infra, dest=link)["changed"]
+    assert link.is_symlink() and "kind: ConfigMap" in (tmp_path / "out.yaml").read_text()
 
 
 def test_a_diff_shows_all_but_sensitive_objects(convert, infra, tmp_path):
