@@ -33,6 +33,10 @@ pub trait Object {
     fn kind(&self) -> &str;
     /// A text field of `metadata`.
     fn meta(&self, field: &str) -> &str;
+    /// The seconds that it was given to end, once its deletion has begun.
+    fn grace_period(&self) -> Option<u64>;
+    /// What must be done before it can go.
+    fn finalizers(&self) -> Vec<&str>;
     /// The mapping at a path of keys, which is made where it is missing or is something else.
     fn mapping_at(&mut self, path: &[&str]) -> &mut Map<String, Value>;
     /// Takes out the value at a path of keys.
@@ -106,6 +110,14 @@ impl Object for Value {
 
     fn meta(&self, field: &str) -> &str {
         text(&self["metadata"][field])
+    }
+
+    fn grace_period(&self) -> Option<u64> {
+        self["metadata"]["deletionGracePeriodSeconds"].as_u64()
+    }
+
+    fn finalizers(&self) -> Vec<&str> {
+        items(&self["metadata"]["finalizers"]).iter().map(text).collect()
     }
 
     fn mapping_at(&mut self, path: &[&str]) -> &mut Map<String, Value> {

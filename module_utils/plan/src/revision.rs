@@ -7,6 +7,8 @@ use std::cmp::Reverse;
 use manifest::{LAST_APPLIED, Object, items, text};
 use serde_json::{Map, Value, json};
 
+use crate::typed;
+
 const REVISION: &str = "deployment.kubernetes.io/revision";
 /// The annotations that stay with a Deployment. As in kubectl, all others return with the revision.
 const UNVERSIONED: [&str; 6] = [
@@ -39,7 +41,7 @@ impl Revision {
         history.sort_by_key(|revision| Reverse(revision.number()));
         // Until the controller has acted on the latest template, the newest revision is the previous one.
         let newest_is_current = workload["status"]["observedGeneration"] == workload["metadata"]["generation"]
-            && workload["spec"]["paused"] != true;
+            && !typed::is_paused(workload);
         let already_current = if newest_is_current { 1 } else { 0 };
         history.into_iter().skip(already_current).find(|revision| !revision.is_live_in(workload))
     }

@@ -65,6 +65,12 @@ pub fn workload(object: &Value) -> Result<Option<Workload>> {
     }))
 }
 
+/// Whether `object` is a Deployment whose controller is told to roll nothing out.
+pub fn is_paused(object: &Value) -> bool {
+    let Ok(Some(Workload::Deployment(deployment))) = workload(object) else { return false };
+    deployment.spec.is_some_and(|spec| spec.paused == Some(true))
+}
+
 /// A Pod.
 pub fn pod(object: &Value) -> Result<Pod> {
     parse(object)

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compat::failure;
 use crate::options::connection::{Access, Connection};
-use crate::options::selector_for_writing;
+use crate::options::empty::selector_for_writing;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_drain.yml");
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compat::python_text;
 use crate::options::connection::{Access, Connection};
-use crate::options::non_empty;
+use crate::options::empty::non_empty;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_exec.yml");
 

@@ -16,7 +16,7 @@ use tokio::time::Instant;
 
 use crate::compat::{FailureKeys, failure};
 use crate::options::connection::{Access, Connection};
-use crate::options::non_empty;
+use crate::options::empty::non_empty;
 use crate::options::object::ApiVersion;
 use crate::options::wait::WaitOptions;
 

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::options::connection::{Access, Connection};
-use crate::options::non_empty;
+use crate::options::empty::non_empty;
 use crate::options::object::ApiVersion;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_log.yml");

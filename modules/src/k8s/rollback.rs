@@ -14,8 +14,8 @@ use serde_json::{Map, Value};
 
 use crate::compat::{diff, failure};
 use crate::options::connection::{Access, Connection};
+use crate::options::empty::{non_empty, selector_for_writing};
 use crate::options::object::ApiVersion;
-use crate::options::{non_empty, selector_for_writing};
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_rollback.yml");
 

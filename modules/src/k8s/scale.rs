@@ -14,9 +14,9 @@ use serde_json::{Map, Value};
 use crate::compat::{Entries, Entry};
 use crate::options::batch::Batch;
 use crate::options::connection::{Access, Connection};
+use crate::options::empty::{non_empty, selector_for_writing};
 use crate::options::object::ObjectOptions;
 use crate::options::source::SourceOptions;
-use crate::options::{non_empty, selector_for_writing};
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_scale.yml");
 

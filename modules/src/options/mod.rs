@@ -5,26 +5,9 @@
 pub mod batch;
 pub mod connection;
 pub mod delete;
+pub mod empty;
 pub mod object;
 pub mod source;
 pub mod update;
 pub mod validate;
 pub mod wait;
-
-use anyhow::{Result, ensure};
-use manifest::selector::Selector;
-
-/// An option that is given as an empty text counts as omitted.
-pub fn non_empty(option: Option<String>) -> Option<String> {
-    option.filter(|text| !text.is_empty())
-}
-
-/// Parses `label_selectors` for a task that writes, where a blank selector must not come to mean every object.
-pub fn selector_for_writing(parts: &[String]) -> Result<Option<Selector>> {
-    let selector = Selector::parse(parts)?;
-    ensure!(
-        parts.is_empty() || selector.is_some(),
-        "label_selectors holds only blank entries, which would select everything"
-    );
-    Ok(selector)
-}

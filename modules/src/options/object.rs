@@ -6,7 +6,7 @@ use reconcile::select::{KIND_REQUIRED, KindRef, Selection};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::non_empty;
+use super::empty::non_empty;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ApiVersion {

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::non_empty;
+use super::empty::non_empty;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct WaitOptions {

@@ -13,7 +13,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 
 use crate::options::connection::{Access, Connection};
-use crate::options::non_empty;
+use crate::options::empty::non_empty;
 use crate::options::source::SourceOptions;
 
 /// The lookup's options lie under one key, so that no module's error offers them as a hint.

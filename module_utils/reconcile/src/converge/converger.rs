@@ -56,9 +56,9 @@ impl Converger<'_> {
             None if intent.deletes() => return Ok(Outcome::Skipped(Skip::UnknownKind)),
             None => return Err(unknown_kind(cluster, &target.desired).await),
         };
-        check_fit(intent, &resource, &target.desired)?;
-
         let mut subject = Subject::new(cluster, self.instructions, resource, &target.desired);
+        check_fit(intent, &subject.resource, &subject.desired)?;
+
         let predicted = self.dry_run.of(&subject.desired);
         subject.is_simulated =
             predicted.is_some() || (task.check_mode && matches!(target.kind, Kind::DefinedByTask(_)));
@@ -110,6 +110,7 @@ impl Converger<'_> {
             Written::Needless(Some(live)) if subject.is_excluded_by_selector(&live) => {
                 return Ok(Outcome::Skipped(Skip::Filtered(subject.desired.id())));
             }
+            Written::Needless(Some(live)) if !intent.deletes() => return Ok(Outcome::Unchanged(live)),
             Written::Needless(live) => (live.clone(), live),
             Written::Done { before, after } => (before, after),
             Written::Refused { live, error } => return self.recreate_or_fail(subject, live.is_some(), error).await,
@@ -180,10 +181,11 @@ impl Converger<'_> {
         } else {
             self.reads.invalidate();
         }
-        let grace = |object: &Value| object["metadata"]["deletionGracePeriodSeconds"].as_i64();
         match answer {
             // An object that was going anyway is changed only by another grace period.
-            Some(answer) if before.is_terminating() && grace(&answer) == grace(&before) => Outcome::Terminating(answer),
+            Some(answer) if before.is_terminating() && answer.grace_period() == before.grace_period() => {
+                Outcome::Terminating(answer)
+            }
             answer => Outcome::Deleted { before, answer },
         }
     }

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use cluster::{Address, Run, Write};
 use manifest::Object;
-use plan::ownership;
+use plan::{ownership, typed};
 use serde_json::{Value, json};
 
 use super::step;
@@ -53,7 +53,7 @@ fn decide(intent: &Intent, subject: &Subject, attempt: Attempt) -> Result<Option
             subject.desired.id()
         );
         ensure!(
-            !matches!(intent, Intent::Restarted) || live["spec"]["paused"] != true,
+            !matches!(intent, Intent::Restarted) || !typed::is_paused(live),
             "{}: it is paused, so it cannot be restarted; set spec.paused to false first",
             subject.desired.id()
         );

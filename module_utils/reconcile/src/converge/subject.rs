@@ -72,9 +72,7 @@ fn is_judged_live(instructions: &Instructions, definition: &Value) -> bool {
 /// Fails where what the task asks cannot be done to this object of this kind.
 pub fn check_fit(intent: &Intent, resource: &Rc<Resource>, definition: &Value) -> Result<()> {
     let id = definition.id();
-    // An object whose kind was not known at first has no namespace yet. Any valid one will do for this check.
-    let namespace = if id.namespace.is_empty() { "default" } else { &id.namespace };
-    let collection = Collection::in_namespace(resource, namespace).with_context(|| id.clone())?;
+    let collection = Collection::in_namespace(resource, &id.namespace).with_context(|| id.clone())?;
     if !definition.name().is_empty() {
         collection.object(definition.name()).with_context(|| id.clone())?;
     }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result, ensure};
 use cluster::{Address, Collection, DeleteParams, Query, Resource, Selectors, WaitLimits};
 use futures::{StreamExt, stream};
+use manifest::Object;
 use manifest::selector::Selector;
-use manifest::{Object, items, text};
 use plan::drain::{DrainPolicy, full_name};
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
@@ -173,7 +173,7 @@ impl Drainer<'_> {
     async fn ask(&self, pod: &Value) -> Result<Answer> {
         let Drain { removal, grace_period, .. } = *self.drain;
         // A Pod that is ending already can only be given less time.
-        if let Some(granted) = pod["metadata"]["deletionGracePeriodSeconds"].as_u64()
+        if let Some(granted) = pod.grace_period()
             && grace_period.is_none_or(|seconds| u64::from(seconds) >= granted)
         {
             return Ok(Answer::Needless);
@@ -209,9 +209,9 @@ impl Drainer<'_> {
         let is_ours = |live: &Value| pods.iter().any(|pod| pod.uid() == live.uid());
         let followed = self.node.engine.cluster.follow(&self.query(), limits, &|live| !live.iter().any(is_ours)).await;
         let followed = followed.with_context(|| format!("Node {}: Failed to wait", self.node.name()))?;
-        let describe = |pod: &Value| match items(&pod["metadata"]["finalizers"]) {
-            [] => format!("{} is still terminating", pod.id()),
-            [first, ..] => format!("{} is still held by the finalizer {}", pod.id(), text(first)),
+        let describe = |pod: &Value| match pod.finalizers().first() {
+            None => format!("{} is still terminating", pod.id()),
+            Some(first) => format!("{} is still held by the finalizer {first}", pod.id()),
         };
         let left = followed.objects.iter().flatten().filter(|live| is_ours(live)).map(describe);
         Ok(left.chain(followed.outage.map(|error| error.to_string())).collect())

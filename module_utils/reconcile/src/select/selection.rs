@@ -22,8 +22,8 @@ pub enum Selection {
     Name(KindRef, String),
     /// The same as `Definitions`, but one without a name stands for the live objects of its kind that match.
     Labels(Definitions, Selector, NoNamespace),
-    /// Every object of this kind in its namespace, which the task or its context must name.
-    All(KindRef),
+    /// The objects of this kind in its namespace, which the task or its context must name. A selector narrows them.
+    All(KindRef, Option<Selector>),
 }
 
 /// Where to list if the context names no namespace.
@@ -43,14 +43,14 @@ impl Selection {
         match self {
             Self::Definitions(definitions) | Self::Labels(definitions, ..) => Cow::Borrowed(definitions),
             Self::Name(kind, name) => Cow::Owned(kind.clone().define(Some(name.clone()))),
-            Self::All(kind) => Cow::Owned(kind.clone().define(None)),
+            Self::All(kind, _) => Cow::Owned(kind.clone().define(None)),
         }
     }
 
     /// Whether it finds its objects by listing.
     pub fn lists(&self) -> bool {
         match self {
-            Self::Labels(..) | Self::All(_) => true,
+            Self::Labels(..) | Self::All(..) => true,
             Self::Definitions(_) | Self::Name(..) => false,
         }
     }
@@ -70,9 +70,9 @@ impl Selection {
             Self::Definitions(definitions) => (definitions, None),
             Self::Name(kind, name) => (kind.define(Some(name)), None),
             Self::Labels(definitions, selector, rule) => (definitions, Some((Some(selector), rule))),
-            Self::All(kind) => {
+            Self::All(kind, selector) => {
                 let rule = if kind.namespace.is_some() { NoNamespace::UseOwn } else { NoNamespace::Refuse };
-                (kind.define(None), Some((None, rule)))
+                (kind.define(None), Some((selector, rule)))
             }
         };
         let mut targets = Vec::new();

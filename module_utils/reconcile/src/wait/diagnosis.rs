@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use cluster::{Address, Cluster, Collection, LogParams, Resource, Selectors};
 use k8s_openapi::api::core::v1::{Event, ObjectReference, Pod};
+use manifest::Object;
 use manifest::selector::Selector;
-use manifest::{Object, items};
 use plan::pod_problem::PodProblem;
 use plan::ready::{condition, explain};
 use plan::typed::{self, each};
@@ -43,7 +43,7 @@ pub struct Diagnosis {
     state: String,
     /// The likeliest reason; empty where none was found.
     pub(super) cause: String,
-    finalizers: Vec<Value>,
+    finalizers: Vec<String>,
     pods: Vec<PodProblem>,
     events: Vec<Warning>,
 }
@@ -92,7 +92,7 @@ impl Diagnosis {
             name: id.name,
             state: state.into(),
             cause: task.redact(&likeliest_cause(object, problems.first(), &warnings)),
-            finalizers: items(&object["metadata"]["finalizers"]).to_vec(),
+            finalizers: object.finalizers().into_iter().map(String::from).collect(),
             pods: problems,
             events: warnings,
         }

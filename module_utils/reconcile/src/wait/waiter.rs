@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Error};
 use cluster::{Address, Query, Resource, WaitLimits};
 use manifest::schema::Type;
-use manifest::{Object, ObjectId, items, text};
+use manifest::{Object, ObjectId};
 use plan::ready::{Goal, Verdict};
 use serde_json::Value;
 use tokio::time::Instant;
@@ -254,7 +254,7 @@ fn worst(verdicts: impl ExactSizeIterator<Item = Verdict>) -> Judgement {
 }
 
 fn why_it_stays(object: &Value) -> String {
-    let finalizers: Vec<_> = items(&object["metadata"]["finalizers"]).iter().map(text).collect();
+    let finalizers = object.finalizers();
     if finalizers.is_empty() {
         "it still exists".into()
     } else {

@@ -16,12 +16,12 @@ use serde_json::Value;
 use crate::options::batch::Batch;
 use crate::options::connection::Connection;
 use crate::options::delete::DeleteOptions;
+use crate::options::empty::{non_empty, selector_for_writing};
 use crate::options::object::ObjectOptions;
 use crate::options::source::{self, SourceOptions};
 use crate::options::update::{ServerSideApply, UpdateOptions};
 use crate::options::validate::Validate;
 use crate::options::wait::WaitOptions;
-use crate::options::{non_empty, selector_for_writing};
 
 /// Create, update and delete Kubernetes objects of any kind.
 ///
@@ -71,7 +71,7 @@ pub struct Args {
     /// With `absent`, a `kind` and neither a name nor a definition, delete every object of the kind in the namespace.
     #[serde(default)]
     #[schemars(extend("x-aliases" = ["all"]))]
-    pub delete_all: bool,
+    delete_all: bool,
     /// How `absent` deletes.
     delete_options: Option<DeleteOptions>,
     /// Fields to leave out of the result and the diff, such as `metadata.managedFields`, `spec.containers[0].env` or
@@ -146,24 +146,25 @@ impl Args {
         Ok(Some(Prune { name, namespace, delete: self.delete_params(), data_loss: self.data_loss() }))
     }
 
-    /// Reads the definitions, and says which objects the task is about.
-    pub async fn selection(&mut self, instructions: &Instructions, task: &Task) -> Result<Selection> {
-        let loaded = self.load(task).await?;
-        // From here on it says whether the option counts: it does not beside a definition, or in another state.
-        self.delete_all &= instructions.intent.deletes() && loaded.is_none();
-        let mut selection = match (self.delete_all, self.object.name.as_deref()) {
-            (true, None) => Selection::All(self.object.kind_ref()?),
-            (true, Some("")) => bail!("name is empty; leave it out if delete_all is to delete every object"),
-            (true, Some(_)) | (false, _) => self.object.named(loaded)?,
+    /// Which objects the task is about, given the definitions that were `loaded`.
+    pub fn selection(&self, loaded: Option<Vec<Definition>>, instructions: &Instructions) -> Result<Selection> {
+        let Instructions { intent, filter, .. } = instructions;
+        // Beside a definition or a name, or in another state, `delete_all` has no effect.
+        let may_delete_all = self.delete_all && intent.deletes() && loaded.is_none();
+        let selection = match self.object.name.as_deref() {
+            None if may_delete_all => Selection::All(self.object.kind_ref()?, filter.clone()),
+            Some("") if may_delete_all => bail!("name is empty; leave it out if delete_all is to delete every object"),
+            None | Some(_) => match (self.object.named(loaded)?, filter) {
+                (Selection::Definitions(definitions), Some(selector))
+                    if intent.needs_only_names() && definitions.is_one_without_a_name() =>
+                {
+                    let rule =
+                        if definitions.all_name_a_namespace() { NoNamespace::UseOwn } else { NoNamespace::Refuse };
+                    Selection::Labels(definitions, selector.clone(), rule)
+                }
+                (named, _) => named,
+            },
         };
-        if let Some(selector) = &instructions.filter
-            && instructions.intent.needs_only_names()
-            && selection.definitions().is_one_without_a_name()
-        {
-            let definitions = selection.definitions().into_owned();
-            let rule = if definitions.all_name_a_namespace() { NoNamespace::UseOwn } else { NoNamespace::Refuse };
-            selection = Selection::Labels(definitions, selector.clone(), rule);
-        }
         ensure!(
             self.prune.is_none() || !selection.lists(),
             "prune takes definitions or names; it cannot be given with a deletion by kind"
@@ -171,7 +172,8 @@ impl Args {
         Ok(selection)
     }
 
-    async fn load(&mut self, task: &Task) -> Result<Option<Vec<Definition>>> {
+    /// Takes the definitions out of the options; `None` if the task has none.
+    pub async fn load(&mut self, task: &Task) -> Result<Option<Vec<Definition>>> {
         let loaded = match self.template.take() {
             Some(template) => Some(source::rendered(template)?.load(self.connection.downloads(), task).await?),
             None => std::mem::take(&mut self.source).load(&self.connection, task).await?,

@@ -31,7 +31,8 @@ pub struct Output {
 pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
     let instructions = args.instructions(task)?;
     let prune = args.prune(&instructions.intent)?;
-    let selection = args.selection(&instructions, task).await?;
+    let loaded = args.load(task).await?;
+    let selection = args.selection(loaded, &instructions)?;
     let validation = args.validate.as_ref().and_then(|validate| validate.resolve(&instructions.intent, task));
     let only_validates = args.validate.is_some_and(|validate| validate.only);
     if let Some(validation) = &validation {
@@ -42,8 +43,7 @@ pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
     }
 
     let engine = args.connection.open(task, Access::Write).await?;
-    let is_one_deletion =
-        matches!(selection, Selection::Labels(..)) && instructions.intent.deletes() && !args.delete_all;
+    let is_one_deletion = matches!(selection, Selection::Labels(..)) && instructions.intent.deletes();
     let lists = selection.lists();
     let mut targets = selection.targets(&engine).await?;
     if lists {

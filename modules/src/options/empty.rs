@@ -1,0 +1,19 @@
+//! What an option means when it is given, and is empty. That is usually a variable that was not set.
+
+use anyhow::{Result, ensure};
+use manifest::selector::Selector;
+
+/// An option that is given as an empty text counts as omitted.
+pub fn non_empty(option: Option<String>) -> Option<String> {
+    option.filter(|text| !text.is_empty())
+}
+
+/// Parses `label_selectors` for a task that writes, where a blank selector must not come to mean every object.
+pub fn selector_for_writing(parts: &[String]) -> Result<Option<Selector>> {
+    let selector = Selector::parse(parts)?;
+    ensure!(
+        parts.is_empty() || selector.is_some(),
+        "label_selectors holds only blank entries, which would select everything"
+    );
+    Ok(selector)
+}
