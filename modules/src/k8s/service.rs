@@ -87,7 +87,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         Some(each) if !each.is_empty() => Definitions { each, defaults },
         Some(_) | None => Definitions::from_defaults(defaults),
     };
-    let engine = args.connection.open(task, Access::Write).await?;
+    let engine = args.connection.open(task, Access::of(&instructions.intent)).await?;
     let mut targets = Selection::Definitions(definitions).targets(&engine).await?;
 
     let subject = format!("Service {}/{}", args.namespace, args.name);

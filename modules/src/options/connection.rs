@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use cluster::{Kubeconfig, Policy, Settings};
 use raw_module::Task;
-use reconcile::Engine;
 use reconcile::select::Downloads;
+use reconcile::{Engine, Intent};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -91,6 +91,14 @@ struct ProxyHeaders {
 pub enum Access {
     Read,
     Write,
+    /// It deletes objects, or prunes them.
+    Delete,
+}
+
+impl Access {
+    pub fn of(intent: &Intent) -> Self {
+        if intent.deletes() { Self::Delete } else { Self::Write }
+    }
 }
 
 impl Connection {
@@ -119,7 +127,7 @@ impl Connection {
             impersonate_user: non_empty(self.impersonate_user),
             impersonate_groups: self.impersonate_groups.unwrap_or_default(),
             persist_config: self.persist_config.unwrap_or_default(),
-            writes: access == Access::Write,
+            writes: access != Access::Read,
             carried_files: task.carried_files().clone(),
         };
         Engine::connect(&settings, policy, task).await

@@ -1,11 +1,11 @@
 //! The one place through which every request to the API server goes.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use bytes::Bytes;
-use http::header::{ACCEPT_ENCODING, HeaderValue};
+use http::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue};
 use kube::client::Body;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
@@ -19,15 +19,20 @@ use crate::http::request::Request;
 use crate::http::response::{self, Reply};
 use crate::http::retry::Policy;
 use crate::http::session::Session;
+use crate::http::warnings;
 use crate::observer::Observer;
 
-const LARGEST_REPLY: usize = 1 << 30;
+/// Of one reply, and of all the pages of a list together.
+pub(super) const LARGEST_REPLY: usize = 1 << 30;
 
 /// A connection to one cluster, as one user.
 pub struct Cluster {
     endpoint: Endpoint,
     session: Mutex<Session>,
     compress: bool,
+    is_behind_cache: Cell<bool>,
+    /// Whether the task may write, and so must not go by a stale read.
+    pub(super) writes: bool,
     /// The server, as messages name it.
     pub(super) host: String,
     pub(super) policy: Policy,
@@ -50,6 +55,8 @@ impl Cluster {
         Ok(Self {
             host,
             compress: endpoint.wants_compression(),
+            is_behind_cache: Cell::new(false),
+            writes: settings.writes,
             endpoint,
             session: Mutex::new(session),
             policy,
@@ -72,6 +79,22 @@ impl Cluster {
     /// The namespace of an object that names none.
     pub fn default_namespace(&self) -> &str {
         self.endpoint.namespace.as_deref().unwrap_or("default")
+    }
+
+    /// Whether a read has been answered from a cache that may lag, as by the proxy of an Ansible operator.
+    pub fn is_behind_cache(&self) -> bool {
+        self.is_behind_cache.get()
+    }
+
+    /// Takes note of what the headers of the answer to a read say. Its warnings are about a kind and name no object,
+    /// so they are reported here. Those of a write are its caller's to report.
+    pub(super) fn note_read(&self, headers: &HeaderMap) {
+        for warning in warnings(headers) {
+            self.observer.warn(warning);
+        }
+        if headers.get("x-cache").is_some_and(|answer| answer == "HIT") {
+            self.is_behind_cache.set(true);
+        }
     }
 
     /// kube's client with current credentials. It has no deadlines and no retries.
@@ -101,11 +124,14 @@ impl Cluster {
         let attempt = async || {
             let answer = response::begin(&client, host, &request).await?;
             let (head, body) = response::read(host, answer, LARGEST_REPLY).await?;
+            if request.is_read() {
+                self.note_read(&head.headers);
+            }
             if !head.status.is_success() {
                 return Err(Error::from_answer(host, &head, &body));
             }
             let body = parse(body).ok_or_else(|| Error::garbled(host))?;
-            Ok(Reply { body, warnings: response::warnings(&head.headers) })
+            Ok(Reply { body, warnings: warnings(&head.headers) })
         };
         self.policy.run(host, request.repeat, attempt).await
     }
@@ -113,6 +139,7 @@ impl Cluster {
     /// Opens an answer that keeps coming. It is tried once, and the caller sets the deadline.
     pub(super) async fn stream(&self, request: &Request) -> Result<Body> {
         let answer = response::begin(&self.kube_client().await?, &self.host, request).await?;
+        self.note_read(answer.headers());
         if !answer.status().is_success() {
             return Err(response::refusal(&self.host, answer).await);
         }

@@ -7,6 +7,7 @@ pub mod address;
 pub mod client;
 mod discovery;
 pub mod exec;
+mod log;
 pub mod query;
 mod read;
 pub mod resource;

@@ -1,17 +1,16 @@
-//! Reads objects, lists and logs.
+//! Reads objects and lists.
 
-use bytes::Bytes;
 use kube::core::ListMeta;
-use kube::core::params::{GetParams, ListParams};
-use kube::core::subresource::LogParams;
+use kube::core::params::{GetParams, ListParams, Preconditions};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::address::{Address, Collection};
 use super::client::Cluster;
 use super::query::{Detail, Query, Selectors};
+use super::write::{Run, Write};
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
 
@@ -47,8 +46,23 @@ impl Cluster {
 
     /// One object, where its absence is an error like any other.
     pub async fn get_existing(&self, address: &Address) -> Result<Value> {
-        let object: Value = self.send_read(get_request(address)?).await?;
-        if object.is_object() { Ok(object) } else { Err(Error::garbled(&self.host)) }
+        let object: Value = self.send(get_request(address)?).await?.body;
+        if !object.is_object() {
+            return Err(Error::garbled(&self.host));
+        }
+        if self.writes && self.is_behind_cache() { self.past_the_cache(address, object).await } else { Ok(object) }
+    }
+
+    /// No read gets past an operator's cache, but a write does. The dry run of an empty patch answers with the object.
+    async fn past_the_cache(&self, address: &Address, cached: Value) -> Result<Value> {
+        match self.write(address, Write::MergePatch(json!({})), &Preconditions::default(), Run::Dry).await {
+            Ok(reply) => Ok(reply.body),
+            Err(error) if error.is_not_found() || error.is_transient() => Err(error),
+            Err(error) => {
+                self.observer.warn(format!("{}: it was read from a cache, and may be stale: {error}", address.id()));
+                Ok(cached)
+            }
+        }
     }
 
     /// The objects that a query selects.
@@ -65,7 +79,7 @@ impl Cluster {
             (Query::Named(address), Detail::Whole) => get_request(address)?,
             (Query::Named(address), Detail::Metadata) => get_request(address)?.accept(METADATA),
         };
-        match none_if_missing(self.send_read::<Box<RawValue>>(request).await)? {
+        match none_if_missing(self.send::<Box<RawValue>>(request).await)?.map(|reply| reply.body) {
             Some(object) if object.get().starts_with('{') => Ok(vec![object]),
             Some(_) => Err(Error::garbled(&self.host)),
             None => Ok(Vec::new()),
@@ -81,12 +95,6 @@ impl Cluster {
     ) -> Result<(Vec<Value>, bool)> {
         let page = self.page(collection, &list_params(selectors).limit(limit), Detail::Whole).await?;
         Ok((self.parse_all(page.items)?, page.next.is_none()))
-    }
-
-    /// A container's log. It stays bytes, since kube's own call fails on a log that is not UTF-8.
-    pub async fn log(&self, pod: &Address, params: &LogParams) -> Result<Bytes> {
-        let request = Request::from_kube(pod.collection().requests().logs(pod.name(), params))?;
-        Ok(self.send_and_parse(request.accept("*/*"), Some).await?.body)
     }
 
     /// Every page of a list.
@@ -119,7 +127,7 @@ impl Cluster {
             Detail::Whole => request,
             Detail::Metadata => request.accept(METADATA_LIST),
         };
-        let Page { metadata, items } = self.send_read(request).await?;
+        let Page { metadata, items } = self.send(request).await?.body;
         let (metadata, mut items) = (metadata.unwrap_or_default(), items.unwrap_or_default());
         let resource = collection.resource();
         let header = json!({"apiVersion": resource.api_version, "kind": resource.kind}).to_string();
@@ -132,15 +140,6 @@ impl Cluster {
 
     pub(super) fn parse_all(&self, items: Vec<Box<RawValue>>) -> Result<Vec<Value>> {
         items.into_iter().map(|item| serde_json::from_str(item.get()).map_err(|_| Error::garbled(&self.host))).collect()
-    }
-
-    /// Sends a read, and reports the server's warnings. They are about the kind, so they need name no object.
-    async fn send_read<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
-        let reply = self.send(request).await?;
-        for warning in reply.warnings {
-            self.observer.warn(warning);
-        }
-        Ok(reply.body)
     }
 }
 

@@ -11,7 +11,7 @@ use kube::core::response::{StatusCause, reason};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::quoted::{excerpt, without_dumps};
+use super::quoted::{excerpt, warnings, without_dumps};
 use crate::config::url::redact_url;
 
 /// The result of a request.
@@ -30,6 +30,8 @@ pub struct Error {
     pub message: String,
     /// The fields at fault.
     pub causes: Vec<StatusCause>,
+    /// The warnings that came with the refusal.
+    pub warnings: Vec<String>,
     /// Whether an attempt may have been carried out all the same.
     pub may_have_applied: bool,
     transient: bool,
@@ -100,6 +102,7 @@ impl Error {
         // Every field of a Status is optional, so a gateway's JSON would pass for one.
         let status = if answer["kind"] == "Status" { Status::deserialize(&answer).ok() } else { None };
         let mut error = Self::from_status(head.status, status.unwrap_or_default());
+        error.warnings = warnings(&head.headers);
         error.retry_after = header(RETRY_AFTER).and_then(parse_retry_after).unwrap_or(error.retry_after);
         if error.message.is_empty() {
             let words = ["message", "error_description", "error"].iter().find_map(|key| answer[key].as_str());
@@ -133,6 +136,7 @@ impl Error {
             reason: status.reason,
             message: if message.is_empty() { message } else { format!("{message} ({code})") },
             causes,
+            warnings: Vec::new(),
             may_have_applied: code.is_server_error() && !is_malformed,
             transient: matches!(code.as_u16(), 408 | 429 | 500 | 502..=504) && !is_malformed && !is_budget,
             retry_after: Duration::from_secs(retry_after_seconds.into()),

@@ -13,4 +13,4 @@ pub mod session;
 mod tls;
 mod transport;
 
-pub use quoted::excerpt;
+pub use quoted::{excerpt, warnings};

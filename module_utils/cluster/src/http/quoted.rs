@@ -1,5 +1,21 @@
 //! Makes what a server says fit for a message: short, and without the objects that it quotes.
 
+use http::header::{HeaderMap, WARNING};
+
+/// The texts in headers of the form `299 - "text"`. A proxy may have joined several into one.
+pub fn warnings(headers: &HeaderMap) -> Vec<String> {
+    let mut texts = Vec::new();
+    for header in headers.get_all(WARNING) {
+        for rest in String::from_utf8_lossy(header.as_bytes()).split("299 - ").skip(1) {
+            // The text is quoted and escaped as JSON is, and the next warning may follow it.
+            if let Some(Ok(text)) = serde_json::Deserializer::from_str(rest).into_iter().next() {
+                texts.push(text);
+            }
+        }
+    }
+    texts
+}
+
 /// The start of a text that may be long, on one line.
 pub fn excerpt(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(600).collect()
@@ -51,7 +67,18 @@ fn dump_length(text: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use http::HeaderValue;
+
     use super::*;
+
+    #[test]
+    fn warnings_are_unquoted_whether_apart_or_joined() {
+        let mut headers = HeaderMap::new();
+        headers.append(WARNING, HeaderValue::from_static(r#"299 - "unknown field \"a\"", 299 - "old, and going""#));
+        headers.append(WARNING, HeaderValue::from_static(r#"110 cache "stale""#));
+        headers.append(WARNING, HeaderValue::from_static(r#"299 - "third""#));
+        assert_eq!(warnings(&headers), [r#"unknown field "a""#, "old, and going", "third"]);
+    }
 
     #[test]
     fn quoted_objects_are_cut_and_plain_values_stay() {

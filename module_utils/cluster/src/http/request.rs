@@ -54,6 +54,10 @@ impl Request {
         Ok(request)
     }
 
+    pub fn is_read(&self) -> bool {
+        self.method == Method::GET
+    }
+
     /// Sets the media types that the answer may have.
     pub fn accept(self, media_types: &'static str) -> Self {
         self.header(ACCEPT, HeaderValue::from_static(media_types))

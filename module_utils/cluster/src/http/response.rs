@@ -4,7 +4,7 @@ use std::io::Read;
 
 use bytes::Bytes;
 use http::Response;
-use http::header::{CONTENT_ENCODING, HeaderMap, WARNING};
+use http::header::CONTENT_ENCODING;
 use http::response::Parts;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use kube::client::Body;
@@ -51,35 +51,5 @@ pub async fn refusal(host: &str, answer: Response<Body>) -> Error {
     match read(host, answer, LARGEST_REFUSAL).await {
         Ok((head, body)) => Error::from_answer(host, &head, &body),
         Err(error) => error,
-    }
-}
-
-/// The texts in headers of the form `299 - "text"`. A proxy may have joined several into one.
-pub fn warnings(headers: &HeaderMap) -> Vec<String> {
-    let mut texts = Vec::new();
-    for header in headers.get_all(WARNING) {
-        for rest in String::from_utf8_lossy(header.as_bytes()).split("299 - ").skip(1) {
-            // The text is quoted and escaped as JSON is, and the next warning may follow it.
-            if let Some(Ok(text)) = serde_json::Deserializer::from_str(rest).into_iter().next() {
-                texts.push(text);
-            }
-        }
-    }
-    texts
-}
-
-#[cfg(test)]
-mod tests {
-    use http::HeaderValue;
-
-    use super::*;
-
-    #[test]
-    fn warnings_are_unquoted_whether_apart_or_joined() {
-        let mut headers = HeaderMap::new();
-        headers.append(WARNING, HeaderValue::from_static(r#"299 - "unknown field \"a\"", 299 - "old, and going""#));
-        headers.append(WARNING, HeaderValue::from_static(r#"110 cache "stale""#));
-        headers.append(WARNING, HeaderValue::from_static(r#"299 - "third""#));
-        assert_eq!(warnings(&headers), [r#"unknown field "a""#, "old, and going", "third"]);
     }
 }

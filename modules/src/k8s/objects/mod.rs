@@ -42,7 +42,8 @@ pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
         }
     }
 
-    let engine = args.connection.open(task, Access::Write).await?;
+    let access = if prune.is_some() { Access::Delete } else { Access::of(&instructions.intent) };
+    let engine = args.connection.open(task, access).await?;
     let is_one_deletion = matches!(selection, Selection::Labels(..)) && instructions.intent.deletes();
     let lists = selection.lists();
     let mut targets = selection.targets(&engine).await?;
