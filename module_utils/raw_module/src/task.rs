@@ -23,6 +23,7 @@ pub struct Task {
     /// Report differences.
     pub diff: bool,
     carried_files: BTreeMap<String, Vec<u8>>,
+    from_plugin: Rc<Value>,
     progress: Option<Rc<RefCell<Progress>>>,
     secrets: Rc<RefCell<BTreeSet<String>>>,
     warnings: Rc<RefCell<Vec<String>>>,
@@ -33,7 +34,7 @@ impl Task {
     pub(crate) fn take_from(args: &mut Map<String, Value>) -> Self {
         let flag = |name: &str| args.get(name) == Some(&Value::Bool(true));
         let files = args.get("_ferrokube_files").and_then(Value::as_object).into_iter().flatten();
-        let task = Self {
+        let mut task = Self {
             check_mode: flag("_ansible_check_mode"),
             diff: flag("_ansible_diff"),
             carried_files: files
@@ -42,6 +43,7 @@ impl Task {
             progress: (flag("_ferrokube_progress") && !flag("_ansible_no_log")).then(Rc::default),
             ..Self::default()
         };
+        task.from_plugin = Rc::new(args.remove("_ferrokube_context").unwrap_or_default());
         args.retain(|key, _| !key.starts_with("_ansible_") && !key.starts_with("_ferrokube_"));
         task
     }
@@ -49,6 +51,11 @@ impl Task {
     /// Vaulted files by path. The action plugin sends them decrypted, so that no clear copy is left on disk.
     pub fn carried_files(&self) -> &BTreeMap<String, Vec<u8>> {
         &self.carried_files
+    }
+
+    /// What the action plugin knows of the task under this name, such as the loop that it is in; null if nothing.
+    pub fn context(&self, name: &str) -> &Value {
+        &self.from_plugin[name]
     }
 
     /// Adds a warning to the reply, once.

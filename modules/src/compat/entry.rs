@@ -2,14 +2,15 @@
 
 use std::fmt::Display;
 
+use manifest::ObjectId;
 use manifest::field_path::HiddenFields;
-use manifest::{Object, ObjectId};
-use raw_module::{Diff, Failure, Task};
-use reconcile::{Change, Instructions, Intent, Method, Outcome, Report, Skip};
+use raw_module::{Failure, Task};
+use reconcile::{Instructions, Intent, Method, Outcome, Report, Skip};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::diff::diff_of;
 use super::failure::{FailureKeys, failure};
 
 /// What became of one object.
@@ -63,7 +64,7 @@ impl Entry {
     pub fn new(report: Report, hidden: &HiddenFields, task: &Task) -> Self {
         let mut entry = Self {
             changed: report.outcome.is_change(),
-            diff: if task.diff { diff_of(&report.outcome, hidden) } else { None },
+            diff: if task.diff { diff_of(&report.outcome, hidden, task) } else { None },
             failure: report.error().map(|error| failure(task, error)),
             ..Self::default()
         };
@@ -150,28 +151,4 @@ fn method(intent: &Intent, outcome: &Outcome) -> Option<&'static str> {
         Method::Replace => "replace",
         Method::Delete => "delete",
     })
-}
-
-/// An object that was looked at and not changed has an empty diff, and one that was never looked at has none.
-fn diff_of(outcome: &Outcome, hidden: &HiddenFields) -> Option<Value> {
-    match outcome {
-        Outcome::Created(after) => Some(diff(after.id(), None, Some(after), hidden)),
-        Outcome::Updated(Change { before, after }) | Outcome::Recreated(Change { before, after }) => {
-            Some(diff(after.id(), Some(before), Some(after), hidden))
-        }
-        Outcome::Deleted { before, .. } => Some(diff(before.id(), Some(before), None, hidden)),
-        Outcome::Scaled { object, field, from, to } => {
-            let metadata = json!({"name": object.name(), "namespace": object.namespace()});
-            let with = |count| json!({"kind": object.kind(), "metadata": metadata, "spec": {*field: count}});
-            Some(diff(object.id(), Some(&with(from)), Some(&with(to)), hidden))
-        }
-        Outcome::Unchanged(_) | Outcome::Terminating(_) | Outcome::Absent => Some(json!({})),
-        Outcome::Skipped(_) | Outcome::NotRecreated(_) | Outcome::Unsure(_) | Outcome::Failed(_) => None,
-    }
-}
-
-/// The change between two versions of the object `id`, as `--diff` shows it.
-pub fn diff(id: ObjectId, before: Option<&Value>, after: Option<&Value>, hidden: &HiddenFields) -> Value {
-    let (before, after) = plan::change::sides(before, after, hidden);
-    json!(Diff::new(id, before, after))
 }

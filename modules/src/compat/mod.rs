@@ -1,13 +1,15 @@
 //! The shapes and the words in which kubernetes.core reports, on which playbooks depend.
 
+mod diff;
 mod entries;
 mod entry;
 mod failure;
 pub mod python_text;
 pub mod snake_case;
 
+pub use diff::diff;
 pub use entries::Entries;
-pub use entry::{Entry, diff};
+pub use entry::Entry;
 pub use failure::{FailureKeys, failure, http_status};
 
 /// Ansible's own stand-in for a secret in a result.

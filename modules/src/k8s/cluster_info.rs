@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::compat::NO_LOG;
-use crate::options::connection::{Access, Connection};
+use crate::options::access::Access;
+use crate::options::connection::Connection;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_cluster_info.yml");
 

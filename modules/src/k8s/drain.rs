@@ -10,7 +10,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::compat::failure;
-use crate::options::connection::{Access, Connection};
+use crate::options::access::Access;
+use crate::options::connection::Connection;
 use crate::options::empty::selector_for_writing;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_drain.yml");

@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::compat::python_text;
-use crate::options::connection::{Access, Connection};
+use crate::options::access::Access;
+use crate::options::connection::Connection;
 use crate::options::empty::non_empty;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_exec.yml");

@@ -15,7 +15,8 @@ use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
 use crate::compat::{FailureKeys, failure};
-use crate::options::connection::{Access, Connection};
+use crate::options::access::Access;
+use crate::options::connection::Connection;
 use crate::options::empty::non_empty;
 use crate::options::object::ApiVersion;
 use crate::options::wait::WaitOptions;

@@ -10,7 +10,8 @@ use reconcile::unreadable;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::options::connection::{Access, Connection};
+use crate::options::access::Access;
+use crate::options::connection::Connection;
 use crate::options::empty::non_empty;
 use crate::options::object::ApiVersion;
 

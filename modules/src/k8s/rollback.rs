@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::compat::{diff, failure};
-use crate::options::connection::{Access, Connection};
+use crate::options::access::Access;
+use crate::options::connection::Connection;
 use crate::options::empty::{non_empty, selector_for_writing};
 use crate::options::object::ApiVersion;
 
@@ -111,7 +112,7 @@ impl Output {
         let changed = rolled_back.is_change();
         let RolledBack { patch, change: Change { before, after } } = rolled_back;
         if changed && task.diff {
-            self.diff.push(diff(after.id(), Some(&before), Some(&after), &HiddenFields::default()));
+            self.diff.push(diff(after.id(), Some(&before), Some(&after), &HiddenFields::default(), task));
         }
         self.changed |= changed;
         self.rollback_info.push(RollbackInfo {

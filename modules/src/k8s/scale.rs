@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::compat::{Entries, Entry};
+use crate::options::access::Access;
 use crate::options::batch::Batch;
-use crate::options::connection::{Access, Connection};
+use crate::options::connection::Connection;
 use crate::options::empty::{non_empty, selector_for_writing};
 use crate::options::object::ObjectOptions;
 use crate::options::source::SourceOptions;

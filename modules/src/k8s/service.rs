@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::compat::{Entries, Entry};
-use crate::options::connection::{Access, Connection};
+use crate::options::access::Access;
+use crate::options::connection::Connection;
 use crate::options::source::SourceOptions;
 use crate::options::update::UpdateOptions;
 use crate::options::wait::WaitOptions;

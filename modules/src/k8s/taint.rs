@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::compat::{self, snake_case};
-use crate::options::connection::{Access, Connection};
+use crate::options::access::Access;
+use crate::options::connection::Connection;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_taint.yml");
 
@@ -99,6 +100,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
             Some(&only_taints(&before)),
             Some(&only_taints(&after)),
             &HiddenFields::default(),
+            task,
         )),
     };
     let result = match args.state {

@@ -5,12 +5,13 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use cluster::{Kubeconfig, Policy, Settings};
 use raw_module::Task;
+use reconcile::Engine;
 use reconcile::select::Downloads;
-use reconcile::{Engine, Intent};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::access::Access;
 use super::empty::non_empty;
 
 #[derive(Deserialize, JsonSchema)]
@@ -86,21 +87,6 @@ struct ProxyHeaders {
     user_agent: Option<String>,
 }
 
-/// What a task does with its cluster.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Access {
-    Read,
-    Write,
-    /// It deletes objects, or prunes them.
-    Delete,
-}
-
-impl Access {
-    pub fn of(intent: &Intent) -> Self {
-        if intent.deletes() { Self::Delete } else { Self::Write }
-    }
-}
-
 impl Connection {
     /// The engine, signed in to the cluster.
     pub async fn open(self, task: &Task, access: Access) -> Result<Engine> {
@@ -108,7 +94,7 @@ impl Connection {
         let headers = self.proxy_headers.unwrap_or_default();
         let settings = Settings {
             kubeconfig: self.kubeconfig.filter(|given| given != "").map(kubeconfig).transpose()?,
-            context: non_empty(self.context),
+            context: access.chosen("context", self.context, task)?,
             host: non_empty(self.host),
             token: non_empty(self.api_key),
             username: non_empty(self.username),

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 pub use self::args::Args;
 use crate::compat::{Entries, Entry};
-use crate::options::connection::Access;
+use crate::options::access::Access;
 
 pub const EXAMPLES: &str = include_str!("../../examples/k8s.yml");
 
