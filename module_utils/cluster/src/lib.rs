@@ -17,7 +17,7 @@ pub use self::api::client::Cluster;
 pub use self::api::exec::{Exec, Exit};
 pub use self::api::query::{Detail, Query, Selectors};
 pub use self::api::resource::Resource;
-pub use self::api::watch::{Followed, WaitLimits};
+pub use self::api::watch::{Followed, News, WaitLimits};
 pub use self::api::write::{Run, Write};
 pub use self::config::endpoint::Endpoint;
 pub use self::config::settings::{Kubeconfig, ProxyHeaders, Settings};

@@ -4,6 +4,8 @@
 pub trait Observer {
     /// Something to pass on as a warning.
     fn warn(&self, warning: String);
+    /// Which object a warning was about, or with an empty name which kind in which namespace.
+    fn warned_about(&self, _object: manifest::ObjectId, _warning: String) {}
     /// A credential to keep out of messages.
     fn conceal(&self, secret: &str);
 }

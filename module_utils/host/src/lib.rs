@@ -3,5 +3,6 @@
 pub mod binary_cache;
 pub mod file;
 pub mod folder;
+pub mod identity;
 pub mod kustomize;
 pub mod process;

@@ -23,7 +23,7 @@ pub struct Defaults {
     pub kind: Option<String>,
     /// Its `metadata.name`.
     pub name: Option<String>,
-    /// Its `metadata.namespace`.
+    /// Its `metadata.namespace`. An empty one is filled in too, so that it can be told from none.
     pub namespace: Option<String>,
 }
 
@@ -65,13 +65,14 @@ impl Definitions {
 
     /// Whether none of them is left without a namespace.
     pub fn all_name_a_namespace(&self) -> bool {
-        self.defaults.namespace.is_some()
+        self.defaults.namespace.as_ref().is_some_and(|namespace| !namespace.is_empty())
             || self.each.iter().all(|definition| !definition.object.namespace().is_empty())
     }
 
-    /// Whether none of them is given a namespace.
+    /// Whether none of them is given a namespace, not even an empty one.
     pub fn none_names_a_namespace(&self) -> bool {
-        self.defaults.namespace.is_none() && self.each.iter().all(|definition| definition.object.namespace().is_empty())
+        let mut objects = self.each.iter().map(|definition| &definition.object);
+        self.defaults.namespace.is_none() && objects.all(|object| object["metadata"].get("namespace").is_none())
     }
 
     /// Whether they come to one object, and that has no name.
@@ -102,6 +103,11 @@ pub fn collect(definitions: &mut Vec<Definition>, place: String, value: Value) -
         _ => bail!("{place}: expected an object with apiVersion, kind and metadata, and found a plain value"),
     }
     Ok(())
+}
+
+/// Whether a field of `metadata` is there and holds nothing, as after a template with a variable that was not set.
+pub fn is_left_empty(object: &Value, field: &str) -> bool {
+    object["metadata"].get(field).is_some() && object.meta(field).is_empty()
 }
 
 /// Whether `object` is a List, unless a server has a kind of that name, as `AllowList` might be.

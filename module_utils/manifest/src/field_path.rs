@@ -3,6 +3,8 @@
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
+use crate::{LAST_APPLIED, Object, canonical, secret, text};
+
 /// Fields to leave out of a result.
 #[derive(Clone, Debug, Default)]
 pub struct HiddenFields(Vec<Vec<String>>);
@@ -21,10 +23,40 @@ impl HiddenFields {
 
     /// Removes the fields from `object`, and any mapping or list that this leaves empty.
     pub fn hide(&self, object: &mut Value) {
-        for path in &self.0 {
-            remove(object, path);
+        if self.is_empty() {
+            return;
+        }
+        remove(object, &self.0.iter().map(Vec::as_slice).collect::<Vec<_>>(), Index::Exact);
+        self.hide_in_last_applied(object);
+    }
+
+    /// The record of an apply repeats the object's fields.
+    fn hide_in_last_applied(&self, object: &mut Value) {
+        let Ok(recorded) = serde_json::from_str::<Value>(text(&object["metadata"]["annotations"][LAST_APPLIED])) else {
+            return;
+        };
+        let mut paths = self.0.clone();
+        // kubectl records a Secret's values as they were given.
+        if secret::is_secret(object) {
+            let in_data = self.0.iter().filter_map(|path| path.strip_prefix(&["data".to_owned()]));
+            paths.extend(in_data.map(|below| [&["stringData".to_owned()], below].concat()));
+        }
+        let mut shown = recorded.clone();
+        remove(&mut shown, &paths.iter().map(Vec::as_slice).collect::<Vec<_>>(), Index::Any);
+        if shown != recorded {
+            object
+                .mapping_at(&["metadata", "annotations"])
+                .insert(LAST_APPLIED.into(), canonical::to_json(&shown).into());
         }
     }
+}
+
+/// What an index in a path stands for.
+#[derive(Clone, Copy, PartialEq)]
+enum Index {
+    Exact,
+    /// Every item. Others may have added to a live list, so its indexes say nothing of the list that was applied.
+    Any,
 }
 
 /// The keys and indexes along `path`.
@@ -44,23 +76,24 @@ pub fn steps(path: &str) -> Option<Vec<String>> {
     Some(steps)
 }
 
-/// Returns whether the removal left `value` empty.
-fn remove(value: &mut Value, path: &[String]) -> bool {
-    let Some((step, rest)) = path.split_first() else { return false };
-    let is_to_go = |member: Option<&mut Value>| member.is_some_and(|member| rest.is_empty() || remove(member, rest));
-    match (value, step.parse::<usize>()) {
-        (Value::Object(entries), _) => {
-            if !is_to_go(entries.get_mut(step)) {
-                return false;
-            }
-            entries.remove(step);
+/// Takes all `paths` at once, so that each index means the list as it was. Returns whether that left `value` empty.
+fn remove(value: &mut Value, paths: &[&[String]], index: Index) -> bool {
+    let is_to_go = |member: &mut Value, is_its_step: &dyn Fn(&str) -> bool| {
+        let leading_here = paths.iter().filter_map(|path| path.split_first()).filter(|(step, _)| is_its_step(step));
+        let below: Vec<_> = leading_here.map(|(_, rest)| rest).collect();
+        below.iter().any(|rest| rest.is_empty()) || (!below.is_empty() && remove(member, &below, index))
+    };
+    match value {
+        Value::Object(entries) if !entries.is_empty() => {
+            entries.retain(|key, member| !is_to_go(member, &|step| step == key));
             entries.is_empty()
         }
-        (Value::Array(items), Ok(index)) => {
-            if !is_to_go(items.get_mut(index)) {
-                return false;
-            }
-            items.remove(index);
+        Value::Array(items) if !items.is_empty() => {
+            let mut places = 0usize..;
+            items.retain_mut(|item| {
+                let place = places.next();
+                !is_to_go(item, &|step| step.parse().is_ok_and(|given| index == Index::Any || Some(given) == place))
+            });
             items.is_empty()
         }
         _ => false,
@@ -79,5 +112,32 @@ mod tests {
         let paths = ["metadata.annotations[x.io/y]", "list[0].a", "list[1]", "list[9]", "empty.nothing", "missing.too"];
         HiddenFields::parse(&paths.map(String::from)).unwrap().hide(&mut object);
         assert_eq!(object, json!({"metadata": {"name": "a"}, "list": [{"b": 2}], "empty": {}}));
+    }
+
+    fn hidden(paths: &[&str], mut object: Value) -> Value {
+        HiddenFields::parse(&paths.iter().map(|path| path.to_string()).collect::<Vec<_>>()).unwrap().hide(&mut object);
+        object
+    }
+
+    #[test]
+    fn each_index_means_the_list_as_it_was() {
+        assert_eq!(hidden(&["a[0]", "a[1]"], json!({"a": [0, 1, 2]})), json!({"a": [2]}));
+        assert_eq!(hidden(&["a[0].b", "a[1].b"], json!({"a": [{"b": 0}, {"b": 1, "c": 1}]})), json!({"a": [{"c": 1}]}));
+    }
+
+    #[test]
+    fn a_hidden_field_is_hidden_in_the_record_of_an_apply_too() {
+        let record = |kind: &str, paths: &[&str], recorded: &str| {
+            let object =
+                json!({"apiVersion": "v1", "kind": kind, "metadata": {"annotations": {LAST_APPLIED: recorded}}});
+            hidden(paths, object)["metadata"]["annotations"][LAST_APPLIED].take()
+        };
+        let both = r#"{"data": {"a": "x", "b": "y"}, "stringData": {"a": "z"}}"#;
+        assert_eq!(record("Secret", &["data.a"], both), r#"{"data":{"b":"y"}}"#);
+        assert_eq!(record("Secret", &["type"], both), both);
+        assert_eq!(
+            record("Pod", &["list[1].env"], r#"{"list": [{"env": 1, "name": "a"}]}"#),
+            r#"{"list":[{"name":"a"}]}"#
+        );
     }
 }

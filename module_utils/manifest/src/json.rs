@@ -17,7 +17,8 @@ pub(crate) fn parse(text: &str) -> Option<Result<Loaded>> {
     }
     let text = text.replace("\n---", "\n   ");
     let (mut loaded, mut budget) = (Loaded::default(), Budget::default());
-    let mut input = Deserializer::from_str(&text);
+    // Between documents `end` makes an error. For a text, serde would count the lines from the start for each of these.
+    let mut input = Deserializer::from_reader(text.as_bytes());
     while input.end().is_err() {
         let added = match (Node { loaded: &mut loaded, budget: &mut budget, depth: 0 }).deserialize(&mut input) {
             Ok(document) => loaded.add(document),

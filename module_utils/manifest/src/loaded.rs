@@ -31,11 +31,15 @@ impl Loaded {
         if top_level && matches!(key, "apiVersion" | "kind") {
             bail!("{key} is repeated, so an object would be lost; is a --- missing before it?");
         }
+        self.warn(line, &format!("the key {key} is repeated; the last one is used"));
+        Ok(())
+    }
+
+    pub(crate) fn warn(&mut self, line: Option<usize>, warning: &str) {
         if self.warnings.len() < MAX_WARNINGS {
             let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
-            self.warnings.push(format!("{place}the key {key} is repeated; the last one is used"));
+            self.warnings.push(format!("{place}{warning}"));
         }
-        Ok(())
     }
 }
 

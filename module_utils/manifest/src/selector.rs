@@ -59,6 +59,13 @@ impl Selector {
         Self { text: expression.to_string(), requirements: vec![Requirement::Expression(expression)] }
     }
 
+    /// The objects that `other` matches too.
+    pub fn and(mut self, other: &Self) -> Self {
+        self.requirements.extend(other.requirements.iter().cloned());
+        self.text = format!("{},{}", self.text, other.text);
+        self
+    }
+
     /// What a workload or a Service selects its Pods by; `None` for an object that selects none.
     pub fn of_pods_of(object: &Value) -> Result<Option<Self>> {
         const INVALID: &str = "its spec.selector is not a label selector";

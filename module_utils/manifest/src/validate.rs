@@ -1,5 +1,6 @@
 //! Checks an object against its kind's schema. Playbooks match on the wording of these faults.
 
+use base64::prelude::*;
 use serde_json::{Map, Value};
 
 use crate::schema::{Shape, Type};
@@ -31,6 +32,18 @@ pub fn hint_for(path: &str, root: Type) -> String {
     parent.map(|parent| did_you_mean(unknown, parent.fields().into_keys())).unwrap_or_default()
 }
 
+/// Whether the schema keeps a field at `path`.
+pub fn keeps(path: &str, root: Type) -> bool {
+    let mut parent = root;
+    for step in field_path::steps(path).unwrap_or_default() {
+        match parent.item().or_else(|| parent.field(&step)) {
+            Some(child) => parent = child,
+            None => return parent.keyword("x-kubernetes-preserve-unknown-fields") == true,
+        }
+    }
+    true
+}
+
 struct Check {
     rules: Rules,
     may_quote: bool,
@@ -49,6 +62,10 @@ impl Check {
                     self.value(member, item, &format!("{path}[{index}]"));
                 }
                 return;
+            }
+            // The server's decoder passes over line breaks.
+            (Shape::Bytes, Value::String(text)) if !is_base64(&text.replace(['\r', '\n'], "")) => {
+                return self.faults.push(format!("{path}: the value is not base64"));
             }
             (Shape::Text | Shape::Bytes | Shape::IntOrString | Shape::Quantity, Value::String(_))
             | (Shape::Number | Shape::Quantity, Value::Number(_))
@@ -119,6 +136,11 @@ impl Check {
     }
 }
 
+fn is_base64(text: &str) -> bool {
+    // The server does not mind what the unused bits of the last character are.
+    matches!(BASE64_STANDARD.decode(text), Ok(_) | Err(base64::DecodeError::InvalidLastSymbol { .. }))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -148,5 +170,8 @@ mod tests {
     fn a_secrets_value_is_not_quoted() {
         let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {}, "stringData": {"pin": 1234}});
         assert_eq!(faults_of(secret), ["stringData.pin: the value is not of type 'string'"]);
+        let secret =
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": {}, "data": {"a": "cl ear", "b": "eA\n=="}});
+        assert_eq!(faults_of(secret), ["data.a: the value is not base64"]);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
 use serde_json::{Map, Value};
 
@@ -17,7 +17,7 @@ pub(crate) fn parse(text: &str) -> Result<Loaded> {
     let mut builder = Builder::default();
     for event in Parser::new_from_str_with_options(text, options) {
         let (event, span) = event.map_err(|error| syntax_error(&error, text))?;
-        let line = span.start.line();
+        let line = span.tag_start.unwrap_or(span.start).line();
         builder.take(event, line).map_err(|error| anyhow!("line {line}: {error}"))?;
     }
     Ok(builder.loaded)
@@ -75,8 +75,12 @@ impl Builder {
     fn take(&mut self, event: Event, line: usize) -> Result<()> {
         match event {
             Event::DocumentStart(..) => self.anchors.clear(),
-            Event::SequenceStart(_, anchor, _) => self.begin(Members::List(Vec::new()), anchor)?,
-            Event::MappingStart(_, anchor, _) => {
+            Event::SequenceStart(_, anchor, tag) => {
+                tag.as_deref().map(known_tag).transpose()?;
+                self.begin(Members::List(Vec::new()), anchor)?;
+            }
+            Event::MappingStart(_, anchor, tag) => {
+                tag.as_deref().map(known_tag).transpose()?;
                 self.begin(Members::Mapping { explicit: Map::new(), merged: Map::new(), key: None }, anchor)?;
             }
             Event::SequenceEnd | Event::MappingEnd => self.end(line)?,
@@ -89,6 +93,9 @@ impl Builder {
                 }
                 let node =
                     Node { value: typed(&text, style, tag.as_deref())?, weight: Budget::scalar(text.len()), height: 0 };
+                if anchor != 0 && node.value.is_null() {
+                    self.loaded.warn(Some(line), "a value begins with &, so it is read as null; put text in quotes");
+                }
                 self.budget.spend(node.weight)?;
                 self.finish(node, anchor, line)?;
             }
@@ -163,13 +170,40 @@ impl Builder {
 
 fn typed(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value> {
     match tag {
-        Some(tag) => scalar::tagged(
-            tag.core_suffix().or(tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref()).unwrap_or("str"),
-            text,
-        ),
+        Some(tag) => scalar::tagged(known_tag(tag)?, text),
         None if style == ScalarStyle::Plain => scalar::plain(text),
         None => Ok(text.into()),
     }
+}
+
+/// The name of a tag that leaves no doubt about its value. Any other would be dropped, and with it what it stands for.
+fn known_tag(tag: &Tag) -> Result<&'static str> {
+    const STANDARD: [&str; 14] = [
+        "str",
+        "int",
+        "float",
+        "bool",
+        "null",
+        "binary",
+        "timestamp",
+        "map",
+        "seq",
+        "set",
+        "omap",
+        "pairs",
+        "python/str",
+        "python/unicode",
+    ];
+    // Ansible's mark for a text that is not to be templated.
+    if tag.suffix_in_namespace("!").as_deref() == Some("unsafe") {
+        return Ok("str");
+    }
+    let name = tag.suffix_in_namespace("tag:yaml.org,2002:");
+    // The tag is not named, since it may be a password that begins with a `!`.
+    STANDARD.into_iter().find(|known| name.as_deref() == Some(known)).context(
+        "a value begins with !, which makes it a YAML tag, and tags such as !vault or !Ref are not resolved in a \
+         manifest; put text in quotes, and fill in other values with a template",
+    )
 }
 
 fn key_text(key: Value) -> Result<String> {

@@ -22,7 +22,7 @@ fn scalars_have_the_types_that_kubectl_and_pyyaml_give() {
     let typed = json!({
         "yes": true, "on": true, "Off": false, "~": null, "0644": 420, "0o644": 420, "007": 7, "0x1F": 31, "0b101": 5,
         "1_000": 1000, "1.0": 1, "1.10": 1.1, ".5": 0.5, "+12": 12, "-0.5e+1": -5, "\"yes\"": "yes", "!!str 12": "12",
-        "!!int \"12\"": 12, "!!binary aGk=": "hi", "!foo 12": "12", "9223372036854775808": 9223372036854775808u64,
+        "!!int \"12\"": 12, "!!binary aGk=": "hi", "!unsafe 12": "12", "9223372036854775808": 9223372036854775808u64,
     });
     for (text, expected) in typed.as_object().into_iter().flatten() {
         assert_eq!(&documents(format!("a: {text}"))[0]["a"], expected, "{text}");
@@ -30,6 +30,25 @@ fn scalars_have_the_types_that_kubectl_and_pyyaml_give() {
     for text in "y n yEs nUll 089 1e3 12e03 1e999 1:30 2001-12-14 = << inf 100m 1.2.3 . 0x -x _1".split(' ') {
         assert_eq!(documents(format!("a: {text}"))[0]["a"], text);
     }
+}
+
+#[test]
+fn a_tag_that_is_not_standard_is_refused_by_its_line_and_never_quoted() {
+    for value in
+        ["!hunter2", "!hunter2 x", "!!hunter2", "!hunter2 |\n  x", "!hunter2 [a]", "!hunter2\n  a: b", "! hunter2"]
+    {
+        let refusal = refusal(format!("a: 1\nb: {value}\n\nc: 3"));
+        assert!(refusal.starts_with("m.yaml: line 2: a value begins with !"), "{value}: {refusal}");
+        assert!(!refusal.contains("hunter2"), "{value}");
+    }
+    assert!(!refusal("b: !a!hunter2").contains("hunter2"));
+    assert_eq!(documents("a: !!map {b: !!seq ['!c']}"), [json!({"a": {"b": ["!c"]}})]);
+}
+
+#[test]
+fn a_value_that_is_only_an_anchor_gets_a_warning() {
+    let warnings = load("m.yaml", b"password: &hunter2").expect("a readable manifest").warnings;
+    assert_eq!(warnings, ["m.yaml: line 1: a value begins with &, so it is read as null; put text in quotes"]);
 }
 
 #[test]

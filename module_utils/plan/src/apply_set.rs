@@ -6,18 +6,23 @@ use anyhow::{Result, ensure};
 use base64::prelude::*;
 use manifest::{FIELD_MANAGER, Object, items, text};
 use ring::digest::{SHA256, digest};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 /// The label that makes an object a member.
 pub const PART_OF: &str = "applyset.kubernetes.io/part-of";
-const ID: &str = "applyset.kubernetes.io/id";
+/// The label that makes a Secret a parent.
+pub const ID: &str = "applyset.kubernetes.io/id";
 const TOOLING: &str = "applyset.kubernetes.io/tooling";
 const KINDS: &str = "applyset.kubernetes.io/contains-group-kinds";
 const NAMESPACES: &str = "applyset.kubernetes.io/additional-namespaces";
+const APPLIERS: &str = "ferrokube/field-managers";
+const RUNS: &str = "ferrokube/runs";
 /// The version is that of this format, so that an upgrade rewrites nothing.
 const TOOL: &str = "ferrokube/v1.0.0";
 
 /// A set, whose parent is a Secret without data, as with kubectl.
+#[derive(Clone)]
 pub struct ApplySet {
     /// The parent's name.
     pub name: String,
@@ -25,6 +30,39 @@ pub struct ApplySet {
     pub namespace: String,
     /// The value of the members' label.
     pub id: String,
+}
+
+/// What the parent of a set says.
+#[derive(Clone, Default, PartialEq)]
+pub struct Record {
+    /// Where members may be.
+    pub extent: Extent,
+    /// The field managers under which members were applied on the server.
+    pub appliers: BTreeSet<String>,
+    /// The runs that have begun to change the set, and have not ended.
+    pub runs: Vec<Run>,
+}
+
+/// A run that is changing a set.
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+pub struct Run {
+    /// What tells it from all others.
+    pub id: String,
+    /// Its process, for the machine that it is on.
+    pub process: Option<String>,
+    /// When it was last heard from, in seconds since 1970.
+    pub heard: i64,
+    /// The members that it is to delete, each by its [`mark`].
+    pub deletes: BTreeSet<String>,
+    /// Whether another run has been at work meanwhile, and may have added members that this one does not know.
+    pub is_overlapped: bool,
+}
+
+/// A short name for a live member, which is the same under each API that serves it.
+pub fn mark(member: &Value) -> String {
+    // Some extension servers keep no uids.
+    let identity = if member.uid().is_empty() { member.id().to_string() } else { member.uid().into() };
+    BASE64_URL_SAFE_NO_PAD.encode(&digest(&SHA256, identity.as_bytes()).as_ref()[..6])
 }
 
 /// Where members may be.
@@ -68,17 +106,24 @@ impl ApplySet {
         }
     }
 
-    /// The parent that records `extent`.
-    pub fn parent(&self, extent: &Extent) -> Value {
+    /// The parent that holds `record`. An annotation that is not to be there is null.
+    pub fn parent(&self, Record { extent, appliers, runs }: &Record) -> Value {
         let joined = |names: &BTreeSet<String>| names.iter().map(String::as_str).collect::<Vec<_>>().join(",");
         let namespaces = Some(joined(&extent.namespaces)).filter(|names| !names.is_empty());
-        let annotations = json!({TOOLING: TOOL, KINDS: joined(&extent.kinds), NAMESPACES: namespaces});
+        let as_text = |list: Value| (!items(&list).is_empty()).then(|| list.to_string());
+        let annotations = json!({
+            TOOLING: TOOL,
+            KINDS: joined(&extent.kinds),
+            NAMESPACES: namespaces,
+            APPLIERS: as_text(json!(appliers)),
+            RUNS: as_text(json!(runs)),
+        });
         let metadata = json!({"name": self.name, "namespace": self.namespace, "labels": {ID: self.id}, "annotations": annotations});
         json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata})
     }
 
     /// What a live parent records. Any other Secret of that name is refused.
-    pub fn recorded(&self, parent: &Value) -> Result<Extent> {
+    pub fn recorded(&self, parent: &Value) -> Result<Record> {
         let annotation = |key: &str| text(&parent["metadata"]["annotations"][key]);
         let (id, tool) = (parent.id(), annotation(TOOLING));
         ensure!(
@@ -90,18 +135,33 @@ impl ApplySet {
             "{id} is the record of a set that {tool} manages; give prune another name"
         );
         let names = |key| annotation(key).split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect();
-        Ok(Extent { kinds: names(KINDS), namespaces: names(NAMESPACES) })
+        Ok(Record {
+            extent: Extent { kinds: names(KINDS), namespaces: names(NAMESPACES) },
+            appliers: serde_json::from_str(annotation(APPLIERS)).unwrap_or_default(),
+            runs: serde_json::from_str(annotation(RUNS)).unwrap_or_default(),
+        })
     }
 }
 
-/// Whether a controller made `object` and copied a member's labels onto it, as onto a Service's Endpoints.
-pub fn is_copy(object: &Value) -> bool {
-    let labelled_by_us = items(&object["metadata"]["managedFields"]).iter().any(|entry| {
-        let by_us = entry["manager"] == FIELD_MANAGER
-            || (entry["operation"] == "Apply" && object["metadata"]["ownerReferences"].is_null());
-        by_us && entry["fieldsV1"]["f:metadata"]["f:labels"].get(format!("f:{PART_OF}")).is_some()
-    });
-    !labelled_by_us && (object.is("", "Endpoints") || !items(&object["metadata"]["ownerReferences"]).is_empty())
+/// Whether a controller may have made `object` and copied a member's labels onto it, as onto a Service's Endpoints.
+pub fn may_be_copy(object: &Value) -> bool {
+    object.is("", "Endpoints") || !items(&object["metadata"]["ownerReferences"]).is_empty()
+}
+
+/// The field managers that have applied the label of a set to `object` on the server.
+pub fn appliers_of(object: &Value) -> impl Iterator<Item = &str> {
+    labellers(object).filter(|entry| entry["operation"] == "Apply").map(|entry| text(&entry["manager"]))
+}
+
+/// Whether a task gave `object` its label: by a plain write, or by an apply under one of `appliers`.
+pub fn is_labelled_by_task(object: &Value, appliers: &BTreeSet<String>) -> bool {
+    labellers(object).any(|entry| entry["manager"] == FIELD_MANAGER)
+        || appliers_of(object).any(|manager| appliers.contains(manager))
+}
+
+fn labellers(object: &Value) -> impl Iterator<Item = &Value> {
+    let has_label = |entry: &&Value| entry["fieldsV1"]["f:metadata"]["f:labels"].get(format!("f:{PART_OF}")).is_some();
+    items(&object["metadata"]["managedFields"]).iter().filter(has_label)
 }
 
 #[cfg(test)]
@@ -114,13 +174,13 @@ mod tests {
         let object = |api_version, kind, namespace| json!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": namespace}});
         let members =
             [object("apps/v1", "Deployment", "home"), object("v1", "Service", "away"), object("v1", "Node", "")];
-        let extent = set.extent_of(members.iter());
-        let mut parent = set.parent(&extent);
+        let record = Record { extent: set.extent_of(members.iter()), ..Record::default() };
+        let mut parent = set.parent(&record);
         assert_eq!(
             parent["metadata"]["annotations"],
-            json!({TOOLING: "ferrokube/v1.0.0", KINDS: "Deployment.apps,Node,Service", NAMESPACES: "away"})
+            json!({TOOLING: "ferrokube/v1.0.0", KINDS: "Deployment.apps,Node,Service", NAMESPACES: "away", APPLIERS: null, RUNS: null})
         );
-        assert!(set.recorded(&parent).unwrap() == extent);
+        assert!(set.recorded(&parent).unwrap() == record);
         assert!(ApplySet::new("shop", "away").recorded(&parent).is_err());
         parent["metadata"]["annotations"][TOOLING] = "kubectl/v1.34.0".into();
         assert!(set.recorded(&parent).is_err());

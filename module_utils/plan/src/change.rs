@@ -1,8 +1,8 @@
 //! Whether two versions of an object differ, and how to show it.
 
 use manifest::field_path::HiddenFields;
-use manifest::{LAST_APPLIED, Object, secret, to_yaml};
-use serde_json::Value;
+use manifest::{LAST_APPLIED, Object, items, secret, to_yaml};
+use serde_json::{Value, json};
 
 use crate::ownership::applied_by;
 
@@ -12,18 +12,25 @@ const BOOKKEEPING: [&str; 3] = ["resourceVersion", "generation", "managedFields"
 fn differs(before: &Value, after: &Value, hidden: &HiddenFields) -> bool {
     let content = |object: &Value| {
         let mut object = without(object, &BOOKKEEPING);
-        // The record of an apply repeats the hidden fields, so they are hidden there too.
-        if !hidden.is_empty()
-            && let Ok(mut record) =
-                serde_json::from_str(manifest::text(&object["metadata"]["annotations"][LAST_APPLIED]))
-        {
-            hidden.hide(&mut record);
-            object.mapping_at(&["metadata", "annotations"]).insert(LAST_APPLIED.into(), record);
-        }
         hidden.hide(&mut object);
         object
     };
     content(before) != content(after)
+}
+
+/// Who owns which fields, as far as that is not `hidden`. It shows that a hidden field has come or gone.
+fn owners(object: &Value, hidden: &HiddenFields) -> Vec<String> {
+    let mut shown = json!({"metadata": {"managedFields": object["metadata"]["managedFields"]}});
+    hidden.hide(&mut shown);
+    let timeless = |entry: &Value| {
+        let mut entry = entry.clone();
+        entry.remove_at(&["time"]);
+        entry.to_string()
+    };
+    // The server orders the entries by their times.
+    let mut entries: Vec<_> = items(&shown["metadata"]["managedFields"]).iter().map(timeless).collect();
+    entries.sort();
+    entries
 }
 
 /// Whether a write has changed an object in a way that is not `hidden`. `applier` is the manager of a server-side apply.
@@ -32,7 +39,7 @@ pub fn is_altered(before: &Value, after: &Value, hidden: &HiddenFields, applier:
         return false;
     }
     if differs(before, after, &HiddenFields::default()) {
-        return hidden.is_empty() || differs(before, after, hidden);
+        return hidden.is_empty() || differs(before, after, hidden) || owners(before, hidden) != owners(after, hidden);
     }
     // A server-side apply that only claims fields has still changed who owns them.
     let Some(manager) = applier else { return false };
@@ -101,8 +108,6 @@ fn without(object: &Value, fields: &[&str]) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn secret(version: &str, data: Value) -> Value {

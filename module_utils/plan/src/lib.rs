@@ -13,6 +13,7 @@ pub mod removal;
 pub mod revision;
 pub mod stage;
 mod step;
+pub mod successor;
 pub mod taints;
 pub mod typed;
 mod unions;

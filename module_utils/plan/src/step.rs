@@ -66,6 +66,8 @@ pub struct Patch {
     pub merge_type: MergeType,
     /// The patch.
     pub body: Value,
+    /// Whether the items that the definition's lists leave out are dropped by it.
+    pub replaces_lists: bool,
 }
 
 impl Patch {
@@ -78,13 +80,7 @@ impl Patch {
 /// The step from `live`, which is `None` for an object that does not exist, to `desired`.
 pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
     let Some(live) = live else {
-        let mut new = predict(desired, None, update);
-        // The server would store a null label as an empty one.
-        for field in ["labels", "annotations"] {
-            if new["metadata"][field].is_object() {
-                new.mapping_at(&["metadata", field]).retain(|_, value| !value.is_null());
-            }
-        }
+        let mut new = without_nulls(predict(desired, None, update), update);
         // The server refuses one on a new object; kubectl drops it too.
         new.remove_at(&["metadata", "resourceVersion"]);
         return match update {
@@ -93,8 +89,10 @@ pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
         };
     };
     let patches = match update {
-        Update::Replace => return Step::Replace(desired.clone()),
-        Update::ServerSideApply(applier) => return Step::ServerSideApply(desired.clone(), applier.clone()),
+        Update::Replace => return Step::Replace(without_nulls(desired.clone(), update)),
+        Update::ServerSideApply(applier) => {
+            return Step::ServerSideApply(without_nulls(desired.clone(), update), applier.clone());
+        }
         Update::Apply => merge_patch(live, &predict(desired, Some(live), update)).into_iter().collect(),
         Update::Patch(merge_types) => patches(desired, live, merge_types),
     };
@@ -117,6 +115,21 @@ pub fn predict(desired: &Value, live: Option<&Value>, update: &Update) -> Value 
     }
 }
 
+/// A whole object without the nulls that stand for a field that is not to be there. The server would store them, as
+/// empty texts or as they are, and the next run would have a change to make.
+fn without_nulls(mut object: Value, update: &Update) -> Value {
+    if let Update::Patch(_) | Update::Apply = update {
+        return merge(&Value::Null, &object, &Value::Null, Type::of(&object));
+    }
+    // These two send the same object every time, and a custom resource may want a null.
+    for field in ["labels", "annotations"] {
+        if object["metadata"][field].is_object() {
+            object.mapping_at(&["metadata", field]).retain(|_, value| !value.is_null());
+        }
+    }
+    object
+}
+
 fn patches(desired: &Value, live: &Value, merge_types: &[MergeType]) -> Vec<Patch> {
     let known = Type::of(desired);
     let merge_types = match merge_types {
@@ -126,9 +139,9 @@ fn patches(desired: &Value, live: &Value, merge_types: &[MergeType]) -> Vec<Patc
         given => given,
     };
     let merged_here = |known| merge_patch(live, &merge(live, desired, &Value::Null, known));
-    let by_server = || Some(Patch { merge_type: MergeType::Strategic, body: desired.clone() });
+    let by_server = || Some(Patch { merge_type: MergeType::Strategic, body: desired.clone(), replaces_lists: false });
     let patch = |merge_type: &MergeType| match merge_type {
-        MergeType::Merge => merged_here(None),
+        MergeType::Merge => merged_here(None).map(|plain| Patch { replaces_lists: true, ..plain }),
         MergeType::Strategic if has_directive(desired) => by_server(),
         MergeType::Strategic if known.is_some() => merged_here(known),
         MergeType::Strategic => {
@@ -136,12 +149,12 @@ fn patches(desired: &Value, live: &Value, merge_types: &[MergeType]) -> Vec<Patc
         }
     };
     let mut patches: Vec<_> = merge_types.iter().map_while(patch).collect();
-    patches.dedup();
+    patches.dedup_by(|later, earlier| (later.merge_type, &later.body) == (earlier.merge_type, &earlier.body));
     patches
 }
 
 fn merge_patch(live: &Value, merged: &Value) -> Option<Patch> {
-    difference(live, merged).map(|body| Patch { merge_type: MergeType::Merge, body })
+    difference(live, merged).map(|body| Patch { merge_type: MergeType::Merge, body, replaces_lists: false })
 }
 
 fn has_list(value: &Value) -> bool {
@@ -149,7 +162,7 @@ fn has_list(value: &Value) -> bool {
 }
 
 /// Whether the author steers the strategic merge, which only the server then follows.
-fn has_directive(value: &Value) -> bool {
+pub(crate) fn has_directive(value: &Value) -> bool {
     const DIRECTIVES: [&str; 4] = ["$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/"];
     match value {
         Value::Array(members) => members.iter().any(has_directive),

@@ -39,6 +39,52 @@ fn a_passed_progress_deadline_counts_only_for_the_current_generation() {
 }
 
 #[test]
+fn a_deadline_that_passed_before_the_last_change_does_not_count() {
+    let overdue = |passed: &str, changed: &str| {
+        let progress = json!({"type": "Progressing", "reason": "ProgressDeadlineExceeded", "lastUpdateTime": passed});
+        let status = json!({"observedGeneration": 2, "conditions": [progress]});
+        let mut deployment = object("apps/v1", "Deployment", json!({"replicas": 1}), status);
+        deployment["metadata"]["managedFields"] = json!([
+            {"time": changed, "fieldsV1": {"f:spec": {}}},
+            {"time": "2030-01-01T00:00:00Z", "fieldsV1": {"f:status": {}}},
+        ]);
+        deployment
+    };
+    let [first, second, third] = [1, 2, 3].map(|second| format!("2020-01-01T00:00:0{second}Z"));
+    let (goal, under_way) = (Goal::default(), waiting("0 of 1 replicas ready"));
+    assert_eq!(goal.verdict(&overdue(&second, &third)), under_way);
+    assert_eq!(goal.verdict(&overdue(&second, &second)), under_way);
+    let stuck = overdue(&second, &first);
+    assert!(matches!(goal.verdict(&stuck), Verdict::Failed(_)));
+    assert_eq!(goal.verdict_since(&stuck, &stuck), under_way);
+    assert!(matches!(goal.verdict_since(&stuck, &overdue(&third, &first)), Verdict::Failed(_)));
+}
+
+#[test]
+fn old_replicas_are_not_blamed_while_new_ones_are_unready() {
+    let status = json!({"observedGeneration": 2, "replicas": 2, "updatedReplicas": 1, "availableReplicas": 1, "unavailableReplicas": 1});
+    assert_eq!(rolled_out(&object("apps/v1", "Deployment", json!({}), status)), waiting("1 new replicas not ready"));
+}
+
+#[test]
+fn only_a_plain_wait_ends_for_a_rollout_that_is_held_back() {
+    let paused = |available: i32| {
+        let status = json!({"observedGeneration": 2, "replicas": 1, "availableReplicas": available});
+        object("apps/v1", "Deployment", json!({"paused": true}), status)
+    };
+    let on_delete = |existing: i32| {
+        let status = json!({"observedGeneration": 2, "replicas": existing});
+        object("apps/v1", "StatefulSet", json!({"updateStrategy": {"type": "OnDelete"}}), status)
+    };
+    let (plain, usable) = (Goal::default(), Goal { usable: true, ..Goal::default() });
+    assert_eq!((plain.verdict(&paused(1)), plain.verdict(&on_delete(1))), (Verdict::Ready, Verdict::Ready));
+    assert_eq!(plain.verdict(&paused(0)), waiting("0 of 1 replicas ready"));
+    assert_eq!(plain.verdict(&on_delete(0)), waiting("0 of 1 Pods created"));
+    assert_eq!(usable.verdict(&paused(1)), waiting("0 of 1 replicas updated"));
+    assert_eq!(usable.verdict(&on_delete(1)), waiting("0 of 1 replicas ready"));
+}
+
+#[test]
 fn a_partition_holds_replicas_back() {
     let verdict = |partition: i64| {
         let spec = json!({"replicas": 3, "updateStrategy": {"rollingUpdate": {"partition": partition}}});
@@ -60,6 +106,7 @@ fn a_condition_of_an_older_generation_does_not_count() {
         meets(&object("x.io/v1", "Widget", json!({}), status), &wanted)
     };
     assert!(matches!((verdict(1), verdict(2)), (Verdict::Waiting(_), Verdict::Ready)));
+    assert_eq!(verdict(0), Verdict::Ready, "0 names no generation");
 }
 
 #[test]

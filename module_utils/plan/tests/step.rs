@@ -76,6 +76,18 @@ fn only_built_in_kinds_merge_lists_by_key() {
 }
 
 #[test]
+fn a_null_in_a_new_object_leaves_nothing_for_a_second_run() {
+    let custom = object("x.io/v1", "Widget", json!({"a": null, "b": {"c": null}, "d": [null]}));
+    for desired in [config_map(json!({"a": null, "b": "1"})), custom] {
+        for update in [PATCH, Update::Apply] {
+            let Step::Create(new) = step(&desired, None, &update) else { panic!("no creation") };
+            assert!(new["data"].get("a").is_none() && new["spec"].get("a").is_none());
+            assert_eq!(step(&desired, Some(&new), &update), Step::Keep);
+        }
+    }
+}
+
+#[test]
 fn a_directive_is_left_to_the_server() {
     let desired = pod(json!({"containers": [{"name": "a", "$patch": "delete"}]}));
     let Step::Patch(patches) = step(&desired, Some(&pod(json!({}))), &PATCH) else { panic!("no patch") };

@@ -26,7 +26,8 @@ pub struct Task {
     from_plugin: Rc<Value>,
     progress: Option<Rc<RefCell<Progress>>>,
     secrets: Rc<RefCell<BTreeSet<String>>>,
-    warnings: Rc<RefCell<Vec<String>>>,
+    /// Each with its place in the order in which they came.
+    warnings: Rc<RefCell<BTreeMap<String, usize>>>,
 }
 
 impl Task {
@@ -60,10 +61,9 @@ impl Task {
 
     /// Adds a warning to the reply, once.
     pub fn warn(&self, warning: impl Into<String>) {
-        let (warning, mut warnings) = (warning.into(), self.warnings.borrow_mut());
-        if !warnings.contains(&warning) {
-            warnings.push(warning);
-        }
+        let mut warnings = self.warnings.borrow_mut();
+        let place = warnings.len();
+        warnings.entry(warning.into()).or_insert(place);
     }
 
     /// Notes how far the task has come, for [`Self::show_progress`].
@@ -80,14 +80,36 @@ impl Task {
         }
     }
 
-    /// Keeps `secret` out of every message and warning.
+    /// Keeps `secret`, and each of its lines, out of every message and warning.
     pub fn conceal(&self, secret: &str) {
-        let secret = secret.trim();
-        if secret.len() >= SHORTEST_SECRET {
+        for part in secret.lines().chain([secret]).map(str::trim).filter(|part| part.len() >= SHORTEST_SECRET) {
             // Servers quote what they refuse, with escapes.
-            let quoted = Value::from(secret).to_string();
-            self.secrets.borrow_mut().extend([secret.to_owned(), quoted[1..quoted.len() - 1].to_owned()]);
+            let quoted = Value::from(part).to_string();
+            self.secrets.borrow_mut().extend([part.to_owned(), quoted[1..quoted.len() - 1].to_owned()]);
         }
+    }
+
+    /// [`Self::redact`] for a text that was cut out of a longer one, such as the end of a log. It may begin with the
+    /// end of a secret, or end with the beginning of one.
+    pub fn redact_excerpt(&self, text: &str) -> String {
+        let text = text.trim_end();
+        let (mut start, mut end) = (0, text.len());
+        for secret in self.secrets.borrow().iter() {
+            for (cut, _) in secret.char_indices() {
+                let (head, tail) = secret.split_at(cut);
+                // A whole line counts however short it is, since it is no accident that the text begins with it.
+                let is_whole_line = head.ends_with('\n') && text.lines().next() == tail.lines().next();
+                if text.starts_with(tail) && (tail.len() >= SHORTEST_SECRET || is_whole_line) {
+                    start = start.max(tail.len());
+                }
+                if head.len() >= SHORTEST_SECRET && text.ends_with(head) {
+                    end = end.min(text.len() - head.len());
+                }
+            }
+        }
+        let Some(middle) = text.get(start..end) else { return MASK.into() };
+        let mask_if = |is_cut: bool| if is_cut { MASK } else { "" };
+        format!("{}{}{}", mask_if(start > 0), self.redact(middle), mask_if(end < text.len()))
     }
 
     /// `text` with every concealed secret masked.
@@ -100,6 +122,38 @@ impl Task {
     }
 
     pub(crate) fn warnings(&self) -> Vec<String> {
-        self.warnings.borrow().iter().map(|warning| self.redact(warning)).collect()
+        let warnings = self.warnings.borrow();
+        let in_order: BTreeMap<_, _> = warnings.iter().map(|(warning, place)| (place, warning)).collect();
+        in_order.into_values().map(|warning| self.redact(warning)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_line_and_no_cut_end_of_a_secret_is_shown() {
+        let task = Task::default();
+        task.conceal("first-line\r\n  second-line\nx=\n");
+        assert_eq!(task.redact("bad: first-line second-line!"), "bad: ******** ********!");
+        for (excerpt, expected) in [
+            ("ond-line\nx=\nexiting", "********\nexiting"),
+            ("x=\nexiting", "********\nexiting"),
+            ("cannot parse first-li", "cannot parse ********"),
+            ("line", "********"),
+            ("x= is no secret\n", "x= is no secret"),
+        ] {
+            assert_eq!(task.redact_excerpt(excerpt), expected);
+        }
+    }
+
+    #[test]
+    fn warnings_keep_their_order_and_come_once() {
+        let task = Task::default();
+        for warning in ["b", "a", "b"] {
+            task.warn(warning);
+        }
+        assert_eq!(task.warnings(), ["b", "a"]);
     }
 }

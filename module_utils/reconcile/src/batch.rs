@@ -34,7 +34,7 @@ pub trait Work {
     /// Whether dependants go first.
     fn deletes(&self) -> bool;
 
-    async fn write(&self, index: usize) -> Outcome;
+    async fn write(&self, index: usize) -> Report;
 
     /// Waits for what `write` did to take effect, if the task waits. The timeout counts from `began`.
     async fn wait(&self, index: usize, outcome: &Outcome, began: Instant) -> Option<Waited>;
@@ -83,7 +83,7 @@ impl<W: Work> Batch<'_, W> {
             self.begun.update(|count| count + 1);
             let target = &self.targets[index].desired;
             self.task.progress(|| format!("object {} of {}: {}", self.begun.get(), self.targets.len(), target.id()));
-            let report = Report::from(self.work.write(index).await);
+            let report = self.work.write(index).await;
             self.stop_if_failed(&report);
             (index, report)
         });
@@ -147,12 +147,12 @@ mod tests {
             self.deletes
         }
 
-        async fn write(&self, index: usize) -> Outcome {
+        async fn write(&self, index: usize) -> Report {
             self.calls.borrow_mut().push(format!("w{index}"));
             if self.failing == Some(index) {
-                Outcome::Failed(anyhow::anyhow!("no"))
+                Outcome::Failed(anyhow::anyhow!("no")).into()
             } else {
-                Outcome::Created(index.into())
+                Outcome::Created(index.into()).into()
             }
         }
 

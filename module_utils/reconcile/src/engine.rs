@@ -1,24 +1,47 @@
 //! What every part of the engine works with.
 
 use anyhow::Result;
-use cluster::{Cluster, Observer, Policy, Run, Settings};
+use cluster::{Cluster, Policy, Run, Settings};
+use manifest::{Object, ObjectId, secret};
 use raw_module::Task;
+use serde_json::Value;
 
+use crate::access::Access;
+use crate::outcome::{Outcome, Report};
 use crate::schemas::Schemas;
+use crate::warnings::Warnings;
 
 /// One task's connection to its cluster, and what the task has learnt of that cluster.
 pub struct Engine {
     /// Reads go to it directly. Writes go through the engine.
     pub cluster: Cluster,
     pub(crate) task: Task,
+    pub(crate) access: Access,
     pub(crate) schemas: Schemas,
+    pub(crate) warnings: Warnings,
 }
 
 impl Engine {
     /// Signs in. In check mode every write of this engine is a dry run.
-    pub async fn connect(settings: &Settings, policy: Policy, task: &Task) -> Result<Self> {
-        let cluster = Cluster::connect(settings, policy, Box::new(TaskObserver(task.clone()))).await?;
-        Ok(Self { cluster, task: task.clone(), schemas: Schemas::default() })
+    pub async fn connect(settings: &Settings, policy: Policy, access: Access, task: &Task) -> Result<Self> {
+        let warnings = Warnings::new(task);
+        let cluster = Cluster::connect(settings, policy, Box::new(warnings.clone())).await?;
+        Ok(Self { cluster, task: task.clone(), access, schemas: Schemas::default(), warnings })
+    }
+
+    /// Keeps the values of `object` out of every message, if it is a Secret.
+    pub(crate) fn conceal(&self, object: &Value) {
+        for value in secret::values(object) {
+            self.task.conceal(&value);
+        }
+    }
+
+    /// What became of the object `id`, with the warnings that were about it.
+    pub(crate) fn report(&self, id: &ObjectId, outcome: Result<Outcome>) -> Report {
+        let outcome = outcome.unwrap_or_else(Outcome::Failed);
+        // An object may have got its name, or its kind's namespace, only at its turn.
+        let warnings = self.warnings.take(&outcome.object().map_or_else(|| id.clone(), Object::id));
+        Report { warnings, ..outcome.into() }
     }
 
     pub(crate) fn run(&self) -> Run {
@@ -29,16 +52,4 @@ impl Engine {
 /// What an error begins with when an object cannot be read. Playbooks match on it.
 pub fn unreadable(subject: impl std::fmt::Display) -> String {
     format!("{subject}: Failed to retrieve requested object")
-}
-
-struct TaskObserver(Task);
-
-impl Observer for TaskObserver {
-    fn warn(&self, warning: String) {
-        self.0.warn(warning);
-    }
-
-    fn conceal(&self, secret: &str) {
-        self.0.conceal(secret);
-    }
 }

@@ -166,6 +166,13 @@ pub struct Instructions {
     pub batch: BatchOptions,
 }
 
+impl Instructions {
+    /// Whether its wait is for something that only an object that exists can do.
+    pub(crate) fn awaits_an_object(&self) -> bool {
+        !self.intent.deletes() && self.wait.as_ref().is_some_and(|wait| wait.goal.needs_an_object())
+    }
+}
+
 impl From<Intent> for Instructions {
     fn from(intent: Intent) -> Self {
         Self { intent, filter: None, hidden: HiddenFields::default(), wait: None, batch: BatchOptions::default() }

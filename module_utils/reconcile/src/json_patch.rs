@@ -3,7 +3,6 @@
 use anyhow::{Context, Error, Result, bail};
 use cluster::{Address, Write};
 use manifest::field_path::HiddenFields;
-use manifest::secret;
 use plan::change::is_altered;
 use raw_module::Task;
 use serde::Deserialize;
@@ -29,13 +28,11 @@ pub async fn run(
             conceal(&engine.task, &operation["value"]);
         }
     }
-    let mut report = Report::from(patch(engine, address, operations, hidden).await.unwrap_or_else(Outcome::Failed));
-    if let (Some(wait), Outcome::Unchanged(object) | Outcome::Updated(Change { after: object, .. })) =
-        (wait, &report.outcome)
-        && !engine.task.check_mode
-    {
+    let mut report = engine.report(&address.id(), patch(engine, address, operations, hidden).await);
+    if let (Some(wait), Some(object)) = (wait, report.outcome.object()) {
         let waiter = Waiter { engine, wait, began: Instant::now(), timed_out: "Resource update timed out" };
-        report.waited = Some(waiter.until_ready(resource, object, &|live| wait.goal.verdict(live)).await);
+        let waited = waiter.until_goal(resource, object, &report.outcome).await;
+        report.waited = Some(waited).filter(|waited| !engine.task.check_mode || waited.error.is_some());
     }
     report
 }
@@ -44,12 +41,7 @@ async fn patch(engine: &Engine, address: &Address, operations: &[Value], hidden:
     let id = address.id();
     let live = engine.cluster.get_existing(address).await.with_context(|| unreadable(&id))?;
     let plan = async |attempt: Attempt<'_>| {
-        let Some(live) = attempt.live else { return Ok(None) };
-        // The server quotes the patched object when it refuses it.
-        for value in secret::values(live) {
-            engine.task.conceal(&value);
-        }
-        Ok(Some(Planned::new(Write::JsonPatch(operations.into()), Guard::Version)))
+        Ok(attempt.live.is_some().then(|| Planned::new(Write::JsonPatch(operations.into()), Guard::Version)))
     };
     match write_guarded(engine, address, Seen::fresh(Some(live)), Repeat::AtMostOnce, plan).await? {
         Written::Done { before: Some(before), after: Some(after) } => {

@@ -10,6 +10,7 @@
 //! | [`scale`], [`rollback`], [`json_patch`], [`node`] | The narrower changes |
 //! | `batch`, [`wait`] | The order of the writes, and the wait after them |
 
+mod access;
 mod batch;
 pub mod converge;
 mod engine;
@@ -24,8 +25,10 @@ mod schemas;
 pub mod select;
 pub mod validation;
 pub mod wait;
+mod warnings;
 mod write;
 
+pub use access::Access;
 pub use batch::BatchOptions;
 pub use engine::{Engine, unreadable};
 pub use intent::{DataLoss, IfMissing, Instructions, Intent, Method, OnImmutable, StatusUpdate};

@@ -1,7 +1,7 @@
 //! What became of each object.
 
 use anyhow::Error;
-use manifest::ObjectId;
+use manifest::{Object, ObjectId};
 use serde_json::Value;
 
 /// What a task did to one object, or in check mode would do. It is decided before any wait.
@@ -28,7 +28,12 @@ pub enum Outcome {
     /// It was deleted and created anew.
     Recreated(Change),
     /// It was deleted in order to be created anew, and that failed.
-    NotRecreated(Error),
+    NotRecreated {
+        /// The object that was deleted. The task may hold its only copy.
+        old: Value,
+        /// What went wrong.
+        error: Error,
+    },
     /// Its deletion was begun, or made faster.
     Deleted {
         /// The object as it was.
@@ -89,14 +94,30 @@ impl Outcome {
             Self::Created(_) | Self::Updated(_) | Self::Scaled { .. } | Self::Recreated(_) | Self::Deleted { .. } => {
                 true
             }
-            Self::NotRecreated(_) | Self::Unsure(_) => true,
+            Self::NotRecreated { .. } | Self::Unsure(_) => true,
             Self::Skipped(_) | Self::Unchanged(_) | Self::Terminating(_) | Self::Absent | Self::Failed(_) => false,
         }
     }
 
+    /// The object as the write left it, or as it was before its deletion.
+    pub(crate) fn object(&self) -> Option<&Value> {
+        match self {
+            Self::Unchanged(object) | Self::Created(object) | Self::Scaled { object, .. } => Some(object),
+            Self::Updated(change) | Self::Recreated(change) => Some(&change.after),
+            Self::Deleted { before: object, .. } | Self::Terminating(object) => Some(object),
+            Self::Skipped(_) | Self::Absent | Self::NotRecreated { .. } | Self::Unsure(_) | Self::Failed(_) => None,
+        }
+    }
+
+    /// Whether the write took a finalizer off an object that is being deleted. Its author knows that it will go.
+    pub(crate) fn lets_go(&self) -> bool {
+        let Self::Updated(Change { before, after }) = self else { return false };
+        before.is_terminating() && after.finalizers().len() < before.finalizers().len()
+    }
+
     fn error(&self) -> Option<&Error> {
         match self {
-            Self::NotRecreated(error) | Self::Unsure(error) | Self::Failed(error) => Some(error),
+            Self::NotRecreated { error, .. } | Self::Unsure(error) | Self::Failed(error) => Some(error),
             Self::Skipped(_) | Self::Unchanged(_) | Self::Created(_) | Self::Updated(_) | Self::Scaled { .. } => None,
             Self::Recreated(_) | Self::Deleted { .. } | Self::Terminating(_) | Self::Absent => None,
         }
@@ -120,11 +141,13 @@ pub struct Report {
     pub outcome: Outcome,
     /// `None` if there was no wait.
     pub waited: Option<Waited>,
+    /// The task's warnings that are about this object.
+    pub warnings: Vec<String>,
 }
 
 impl From<Outcome> for Report {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, waited: None }
+        Self { outcome, waited: None, warnings: Vec::new() }
     }
 }
 
@@ -136,6 +159,7 @@ impl Report {
 }
 
 /// What became of the objects of a task.
+#[derive(Default)]
 pub struct Reports {
     /// In document order. The objects that a failure kept the task from have none.
     pub each: Vec<Report>,

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use crate::batch::{self, BatchOptions, Work};
 use crate::engine::{Engine, unreadable};
-use crate::outcome::{Outcome, Reports, Skip, Waited};
+use crate::outcome::{Outcome, Report, Reports, Skip, Waited};
 use crate::select::{Kind, Selection, Target, unknown_kind};
 use crate::wait::{Wait, Waiter};
 use crate::write::{Attempt, Guard, Planned, update_existing};
@@ -182,16 +182,15 @@ impl Work for Scaler<'_> {
         false
     }
 
-    async fn write(&self, index: usize) -> Outcome {
-        self.scale(&self.targets[index]).await.unwrap_or_else(Outcome::Failed)
+    async fn write(&self, index: usize) -> Report {
+        let target = &self.targets[index];
+        self.engine.report(&target.desired.id(), self.scale(target).await)
     }
 
     async fn wait(&self, index: usize, outcome: &Outcome, began: Instant) -> Option<Waited> {
         let (wait, resource) = (self.scaling.wait.as_ref()?, self.targets[index].kind.resource()?);
         let waiter = Waiter { engine: self.engine, wait, began, timed_out: "Resource scaling timed out" };
-        if let Outcome::Scaled { object, to, .. } = outcome
-            && !self.engine.task.check_mode
-        {
+        if let Outcome::Scaled { object, to, .. } = outcome {
             return Some(waiter.until_ready(resource, object, &|live| ready::scaled_to(live, *to)).await);
         }
         Some(waiter.at_once())

@@ -20,7 +20,7 @@ pub fn diff_of(outcome: &Outcome, hidden: &HiddenFields, task: &Task) -> Option<
             Some(diff(object.id(), Some(&with(from)), Some(&with(to)), hidden, task))
         }
         Outcome::Unchanged(_) | Outcome::Terminating(_) | Outcome::Absent => Some(json!({})),
-        Outcome::Skipped(_) | Outcome::NotRecreated(_) | Outcome::Unsure(_) | Outcome::Failed(_) => None,
+        Outcome::Skipped(_) | Outcome::NotRecreated { .. } | Outcome::Unsure(_) | Outcome::Failed(_) => None,
     }
 }
 

@@ -35,7 +35,8 @@ impl Entries {
         if self.is_single
             && let Some(only) = self.each.pop()
         {
-            return (only, None);
+            // The task has its own list, with these in it.
+            return (Entry { warnings: Vec::new(), ..only }, None);
         }
         let duration = self.each.iter().find(|entry| entry.failure.is_some()).and_then(|entry| entry.duration);
         let failures: Vec<_> = self.each.iter_mut().filter_map(demote_failure).collect();
@@ -101,7 +102,7 @@ mod tests {
     #[test]
     fn one_object_is_the_tasks_own_result_and_a_failed_wait_keeps_its_change() {
         let waited = Waited { seconds: 3, latest: Some(json!({"a": 2})), error: Some(anyhow!("slow")) };
-        let report = Report { outcome: Outcome::Created(json!({"a": 1})), waited: Some(waited) };
+        let report = Report { waited: Some(waited), ..Outcome::Created(json!({"a": 1})).into() };
         assert_eq!(
             json!(entries(vec![report], false).into_results()),
             json!({"changed": true, "method": "create", "result": {"a": 2}, "duration": 3, "failed": true, "msg": "slow"})

@@ -35,6 +35,9 @@ pub struct Entry {
     /// Why this object failed, as `msg` and the server's `reason`, where the task went on or has several objects.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Map<String, Value>>,
+    /// In an entry of `results`, the warnings that are about its object.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// In diff mode, the object before and after as YAML; a list of these for several objects.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<Value>,
@@ -53,6 +56,7 @@ impl Default for Entry {
             duration: None,
             msg: None,
             error: None,
+            warnings: Vec::new(),
             diff: None,
             failure: None,
         }
@@ -66,6 +70,7 @@ impl Entry {
             changed: report.outcome.is_change(),
             diff: if task.diff { diff_of(&report.outcome, hidden, task) } else { None },
             failure: report.error().map(|error| failure(task, error)),
+            warnings: report.warnings.iter().map(|warning| task.redact(warning)).collect(),
             ..Self::default()
         };
         match report.outcome {
@@ -76,7 +81,8 @@ impl Entry {
             Outcome::Updated(change) | Outcome::Recreated(change) => entry.result = change.after,
             Outcome::Skipped(skip) => entry.explain(skip, task),
             Outcome::Deleted { answer: None, .. } | Outcome::Absent => {}
-            Outcome::NotRecreated(_) | Outcome::Unsure(_) | Outcome::Failed(_) => {}
+            Outcome::NotRecreated { old, .. } => entry.result = old,
+            Outcome::Unsure(_) | Outcome::Failed(_) => {}
         }
         if let Some(waited) = report.waited {
             entry.duration = Some(waited.seconds);
@@ -105,9 +111,18 @@ impl Entry {
                 Some(own) if own != json!({}) => vec![own],
                 Some(_) | None => Vec::new(),
             };
-            diffs.push(diff);
+            match diff {
+                Value::Array(several) => diffs.extend(several),
+                one => diffs.push(one),
+            }
             self.diff = Some(diffs.into());
         }
+    }
+
+    /// Warns of something that is about this object.
+    pub fn warn(&mut self, task: &Task, warning: String) {
+        self.warnings.push(task.redact(&warning));
+        task.warn(warning);
     }
 
     fn explain(&mut self, skip: Skip, task: &Task) {
@@ -116,11 +131,11 @@ impl Entry {
                 let namespace = if namespace.is_empty() { namespace } else { format!(",namespace={namespace}") };
                 self.msg = Some(format!("resource 'kind={kind},name={name}{namespace}' filtered by label_selectors."));
             }
-            Skip::Missing(ObjectId { kind, name, .. }) => task.warn(format!(
+            Skip::Missing(ObjectId { kind, name, .. }) => self.warn(task, format!(
                 "resource 'kind={kind},name={name}' was not found but will not be created as 'state' parameter has been set to 'patched'"
             )),
-            Skip::OtherVersion { id, expected, actual } => task.warn(mismatch("expected resource version", expected, actual, &id)),
-            Skip::OtherReplicas { id, expected, actual } => task.warn(mismatch("current replicas", expected, actual, &id)),
+            Skip::OtherVersion { id, expected, actual } => self.warn(task, mismatch("expected resource version", expected, actual, &id)),
+            Skip::OtherReplicas { id, expected, actual } => self.warn(task, mismatch("current replicas", expected, actual, &id)),
             Skip::UnknownKind => {}
         }
     }
@@ -141,7 +156,7 @@ fn method(intent: &Intent, outcome: &Outcome) -> Option<&'static str> {
         Outcome::Deleted { .. } | Outcome::Terminating(_) | Outcome::Absent | Outcome::Skipped(Skip::UnknownKind) => {
             Method::Delete
         }
-        Outcome::Recreated(_) | Outcome::NotRecreated(_) => return Some("recreate"),
+        Outcome::Recreated(_) | Outcome::NotRecreated { .. } => return Some("recreate"),
         Outcome::Skipped(_) | Outcome::Unsure(_) | Outcome::Failed(_) => return None,
     };
     Some(match method {

@@ -7,7 +7,7 @@ use manifest::{ObjectId, selector};
 use raw_module::{Failure, Task};
 use reconcile::select::kind_hint;
 use reconcile::unreadable;
-use reconcile::wait::{Followed, Waiter};
+use reconcile::wait::{Followed, Wait, Waiter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
@@ -17,7 +17,7 @@ use tokio::time::Instant;
 use crate::compat::{FailureKeys, failure};
 use crate::options::access::Access;
 use crate::options::connection::Connection;
-use crate::options::empty::non_empty;
+use crate::options::empty::check_entries;
 use crate::options::object::ApiVersion;
 use crate::options::wait::WaitOptions;
 
@@ -26,7 +26,7 @@ pub const EXAMPLES: &str = include_str!("../examples/k8s_info.yml");
 /// Read Kubernetes objects of any kind.
 ///
 /// With `wait`, it follows the selected objects as they come and go, until there is one and all are ready.
-/// If there is none by the timeout, it succeeds with an empty list.
+/// If there is none by the timeout, it succeeds with an empty list, but `wait_ready` and `wait_fields` fail.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     #[serde(flatten)]
@@ -80,7 +80,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         args.name.as_deref() != Some("") || !selectors.is_empty(),
         "{kind}: name is empty; leave it out to read every object"
     );
-    let name = non_empty(args.name);
+    check_entries("label_selectors", &args.label_selectors, Access::Read, task)?;
+    check_entries("field_selectors", &args.field_selectors, Access::Read, task)?;
+    let name = Access::Read.chosen("name", args.name, task)?;
     let hidden = HiddenFields::parse(&args.hidden_fields.unwrap_or_default())?;
     let detail = if args.metadata_only { Detail::Metadata } else { Detail::Whole };
     let wait = args.wait.resolve(task)?;
@@ -93,9 +95,11 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         let hint = kind_hint(cluster, kind).await;
         let msg =
             format!("Failed to find API for resource with apiVersion \"{api_version}\" and kind \"{kind}\"{hint}");
+        ensure!(!wait.is_some_and(|wait| wait.goal.needs_an_object()), "{msg}");
         return Ok(Output { msg: Some(msg), ..Output::default() });
     };
-    let collection = match (non_empty(args.namespace), &name) {
+    let namespace = if resource.namespaced { Access::Read.chosen("namespace", args.namespace, task)? } else { None };
+    let collection = match (namespace, &name) {
         (Some(namespace), _) => Collection::in_namespace(&resource, &namespace),
         (None, Some(_)) => Collection::in_namespace(&resource, cluster.default_namespace()),
         (None, None) => Ok(Collection::everywhere(&resource)),
@@ -110,7 +114,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
             &format!("Failed to gather information about {kind}(s) even after waiting for {seconds} seconds");
         let followed =
             Waiter { engine: &engine, wait, began: Instant::now(), timed_out }.until_all_ready(&query, &subject).await;
-        return after_wait(followed, &subject, seconds, detail, &hidden, task);
+        return after_wait(followed, &subject, wait, detail, &hidden, task);
     }
     let mut resources = cluster.read_raw(&query, detail).await.with_context(|| unreadable(&subject))?;
     // With nothing to hide, the server's own text is passed on, and is never parsed.
@@ -125,15 +129,15 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 fn after_wait(
     followed: Followed,
     subject: &ObjectId,
-    seconds: u64,
+    wait: &Wait,
     detail: Detail,
     hidden: &HiddenFields,
     task: &Task,
 ) -> Result<Output> {
     let mut output = Output { api_found: true, ..Output::default() };
     // As in kubernetes.core, it is no failure that nothing came.
-    if followed.objects.as_ref().is_some_and(Vec::is_empty) {
-        task.warn(format!("{subject}: nothing matched within {seconds} s."));
+    if followed.objects.as_ref().is_some_and(Vec::is_empty) && !followed.has_outage && !wait.goal.needs_an_object() {
+        task.warn(format!("{subject}: nothing matched within {} s.", wait.timeout.as_secs()));
         return Ok(output);
     }
     for object in followed.objects.into_iter().flatten() {

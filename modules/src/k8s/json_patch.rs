@@ -36,7 +36,8 @@ pub struct Args {
     namespace: Option<String>,
     /// The operations, each with `op`, `path`, and the `value` or `from` that it needs.
     patch: Vec<Map<String, Value>>,
-    /// Fields to leave out of the result and the diff. A change to these alone is not reported as one.
+    /// Fields to leave out of the result and the diff. A change to these alone is reported only if it shows in
+    /// `metadata.managedFields`, as a new key does.
     #[serde(default)]
     hidden_fields: Vec<String>,
 }
@@ -67,7 +68,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let wait = args.wait.resolve(task)?;
     let operations: Vec<_> = args.patch.into_iter().map(Value::from).collect();
     let engine = args.connection.open(task, Access::Write).await?;
-    let address = args.api.kind_ref(&args.kind, args.namespace).object(&engine.cluster, &args.name).await?;
+    let namespace = Access::Write.chosen("namespace", args.namespace, task)?;
+    let address = args.api.kind_ref(&args.kind, namespace).object(&engine.cluster, &args.name).await?;
 
     let report = reconcile::json_patch::run(&engine, &address, &operations, &hidden, wait.as_ref()).await;
     let error = report.error().and_then(http_status);

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 use crate::compat::{diff, failure};
 use crate::options::access::Access;
 use crate::options::connection::Connection;
-use crate::options::empty::{non_empty, selector_for_writing};
+use crate::options::empty::{check_entries, non_empty, selector_for_writing};
 use crate::options::object::ApiVersion;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_rollback.yml");
@@ -74,11 +74,14 @@ struct RollbackInfo {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let kind = args.api.kind_ref(&non_empty(args.kind).context(KIND_REQUIRED)?, args.namespace);
+    let namespace = Access::Write.chosen("namespace", args.namespace, task)?;
+    let kind = args.api.kind_ref(&non_empty(args.kind).context(KIND_REQUIRED)?, namespace);
     let labels = selector_for_writing(&args.label_selectors)?;
     let selectors =
         Selectors { fields: selector::join(&args.field_selectors), ..Selectors::by_labels(labels.as_ref()) };
-    let name = args.name.unwrap_or_default();
+    check_entries("label_selectors", &args.label_selectors, Access::Write, task)?;
+    check_entries("field_selectors", &args.field_selectors, Access::Write, task)?;
+    let name = Access::Write.chosen("name", args.name, task)?.unwrap_or_default();
 
     let engine = args.connection.open(task, Access::Write).await?;
     let collection = kind.collection(&engine.cluster, &name).await?;

@@ -15,7 +15,7 @@ use crate::compat::{Entries, Entry};
 use crate::options::access::Access;
 use crate::options::batch::Batch;
 use crate::options::connection::Connection;
-use crate::options::empty::{non_empty, selector_for_writing};
+use crate::options::empty::{check_entries, non_empty, selector_for_writing};
 use crate::options::object::ObjectOptions;
 use crate::options::source::SourceOptions;
 
@@ -75,13 +75,15 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         wait: args.wait.then(|| Wait::new(Goal::default(), args.wait_timeout, args.wait_sleep)),
         batch: args.batch.into(),
     };
+    check_entries("label_selectors", &args.label_selectors, Access::Write, task)?;
     let loaded = args.source.load(&args.connection, task).await?;
     let selection = match &scaling.filter {
         None => args.object.named(loaded)?,
         Some(selector) => {
+            Access::Write.chosen("name", args.object.name.clone(), task)?;
             let definitions = args.object.definitions(loaded)?;
             // A namespace that is given as an empty text is a mistake, and must not come to mean all of them.
-            let names_none = args.object.namespace.is_none() && definitions.none_names_a_namespace();
+            let names_none = definitions.none_names_a_namespace();
             Selection::Labels(
                 definitions,
                 selector.clone(),
@@ -97,13 +99,14 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         let mut entry = Entry::new(report, &HiddenFields::default(), task);
         // Unlike `k8s`, this module says in a warning why it passes over an object.
         if let Some(reason) = entry.msg.take() {
-            task.warn(reason);
+            entry.warn(task, reason);
         }
         entry
     };
     let (mut summary, results) = Entries::new(reports, scaling.batch, task, entry).summarize();
-    if args.wait && found_none {
-        summary.duration = Some(0);
+    if found_none {
+        summary.duration = args.wait.then_some(0);
+        task.warn("Nothing matches, so nothing was scaled.");
     }
     Ok(Output { summary, results })
 }

@@ -108,9 +108,16 @@ fn save(dest: &Path, resources: &[Resource], task: &Task) -> Result<(bool, Optio
     if before.as_deref() == Some(after.as_bytes()) {
         return Ok((false, None));
     }
-    // In check mode an earlier task may only have predicted the folder.
+    let has_folder = file::folder_of(&target).is_dir();
+    if task.check_mode && !has_folder {
+        // An earlier task may only have predicted the folder.
+        task.warn(format!(
+            "The folder of {} does not exist; a real run fails unless an earlier task makes it.",
+            dest.display()
+        ));
+    }
     if !task.check_mode {
-        ensure!(file::folder_of(&target).is_dir(), "its folder does not exist");
+        ensure!(has_folder, "its folder does not exist");
         let widest = if resources.iter().any(|resource| resource.is_sensitive) { 0o600 } else { 0o666 };
         file::replace(&target, after.as_bytes(), Mode::AtMost(widest), Owner::KeptIfAllowed)?;
     }

@@ -116,7 +116,7 @@ impl Connection {
             writes: access != Access::Read,
             carried_files: task.carried_files().clone(),
         };
-        Engine::connect(&settings, policy, task).await
+        Engine::connect(&settings, policy, access, task).await
     }
 
     /// A URL that is not the cluster's is fetched with the same deadlines and checks.

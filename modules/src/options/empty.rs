@@ -2,6 +2,8 @@
 
 use anyhow::{Result, ensure};
 use manifest::selector::Selector;
+use raw_module::Task;
+use reconcile::Access;
 
 /// An option that is given as an empty text counts as omitted.
 pub fn non_empty(option: Option<String>) -> Option<String> {
@@ -16,4 +18,12 @@ pub fn selector_for_writing(parts: &[String]) -> Result<Option<Selector>> {
         "label_selectors holds only blank entries, which would select everything"
     );
     Ok(selector)
+}
+
+/// A blank entry in a list of selectors is dropped, and the list then selects more than its author meant.
+pub fn check_entries(option: &str, parts: &[String], access: Access, task: &Task) -> Result<()> {
+    if parts.iter().any(|part| part.trim().is_empty()) {
+        access.found_empty(&format!("An entry of {option}"), task)?;
+    }
+    Ok(())
 }

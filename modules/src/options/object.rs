@@ -18,7 +18,7 @@ pub struct ApiVersion {
 impl ApiVersion {
     /// The kind `kind` of this version, in `namespace` or else the context's.
     pub fn kind_ref(&self, kind: &str, namespace: Option<String>) -> KindRef {
-        KindRef { api_version: self.api_version.clone(), kind: kind.into(), namespace: non_empty(namespace) }
+        KindRef { api_version: self.api_version.clone(), kind: kind.into(), namespace }
     }
 }
 
@@ -41,7 +41,8 @@ impl ObjectOptions {
             api_version: self.api.api_version.clone(),
             kind: self.kind.clone(),
             name: non_empty(self.name.clone()),
-            namespace: non_empty(self.namespace.clone()),
+            // The engine knows whether an empty one matters: not for a kind without namespaces.
+            namespace: self.namespace.clone(),
         };
         if let Some(each) = loaded {
             return Ok(Definitions { each, defaults });

@@ -15,8 +15,9 @@ pub struct UpdateOptions {
     /// Replace the object, as `kubectl replace` does. `apply` wins over this.
     #[serde(default)]
     force: bool,
-    /// Where the server refuses a change because a field is immutable, delete the object and create it from the
-    /// definition. A dry run first shows that the new object is valid.
+    /// Where the server refuses a change because a field is immutable, delete the object and create it anew.
+    /// Without `apply` or `force` it keeps what the task does not mention. A dry run first shows that the new object is
+    /// valid. If the task fails after the deletion, `result` is the old object.
     #[serde(default)]
     pub recreate: bool,
 }

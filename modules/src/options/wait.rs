@@ -15,7 +15,9 @@ pub struct WaitOptions {
     /// Wait until the object has rolled out, or is gone.
     ///
     /// Deployments, StatefulSets and DaemonSets follow the rules of `kubectl rollout status`; a Pod must be ready and
-    /// a Job complete. Other kinds return at once. A failed Job or Pod, or a passed progress deadline, fails at once.
+    /// a Job complete. Other kinds return at once. A failed Job or Pod, or a progress deadline that has passed
+    /// since the last change, fails at once. A paused Deployment needs only its Pods available, and an OnDelete
+    /// StatefulSet only its Pods to exist.
     #[serde(default)]
     wait: bool,
     /// With `wait`, wait for this entry of `status.conditions` in place of the rollout.

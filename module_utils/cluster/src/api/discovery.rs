@@ -6,7 +6,10 @@
 use std::rc::Rc;
 
 use futures::StreamExt;
+use http::StatusCode;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResource, APIResourceList};
+use kube::core::Status;
+use kube::core::response::reason;
 use manifest::schema::BUILTINS;
 use manifest::{Object, items, text};
 use serde::Deserialize;
@@ -16,9 +19,11 @@ use super::client::Cluster;
 use super::resource::{Resource, api_path, texts};
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
+use crate::http::retry::Policy;
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 const GROUPS_AT_ONCE: usize = 8;
+const LOOKS_FOR_A_GONE_KIND: u32 = 4;
 
 impl Cluster {
     /// The resource that `kind` names in `api_version`. A version without a group is looked for in every group.
@@ -86,6 +91,28 @@ impl Cluster {
         Ok(std::mem::take(document.mapping_at(&["components", "schemas"])))
     }
 
+    /// `error`, or the server's own "not found" where it comes from a kind that has gone since it was looked up. The
+    /// server answers for such a kind with a bare 404, as a gateway would for one that is still there.
+    pub(super) async fn check_kind_after(&self, error: Error, resource: &Resource) -> Error {
+        if !error.is(404) || error.is_not_found() || !resource.group().contains('.') {
+            return error;
+        }
+        // Discovery learns of a deleted CustomResourceDefinition a moment after its objects' handler does.
+        for pause in 0..LOOKS_FOR_A_GONE_KIND {
+            let Ok(served) = self.resources_in(&resource.api_version).await else { break };
+            if served.iter().all(|other| other.plural != resource.plural) {
+                // The listing of groups shows that it is the API server that answers.
+                if self.group_names().await.is_err() {
+                    break;
+                }
+                let message = format!("the cluster no longer serves {} in {}", resource.kind, resource.api_version);
+                return Error::from_status(StatusCode::NOT_FOUND, Status::failure(&message, reason::NOT_FOUND));
+            }
+            tokio::time::sleep(Policy::pause(pause)).await;
+        }
+        error
+    }
+
     async fn resources_in(&self, api_version: &str) -> Result<Vec<Resource>> {
         let answer: Value = match self.send(Request::get(api_path(api_version))).await {
             Ok(reply) => reply.body,
@@ -95,7 +122,7 @@ impl Cluster {
         // Every field of the type may be missing, so any JSON object would pass for an empty list.
         let is_list = answer.kind() == "APIResourceList" || answer["resources"].is_array();
         match APIResourceList::deserialize(&answer) {
-            Ok(list) if is_list => Ok(from_list(&list.resources, api_version)),
+            Ok(list) if is_list => Ok(stored_first(from_list(&list.resources, api_version))),
             _ => Err(Error::garbled(&self.host)),
         }
     }
@@ -116,7 +143,9 @@ impl Cluster {
                     self.warn_unavailable(&api_version);
                 }
                 let entries = items(&version["resources"]).iter();
-                all.extend(entries.filter_map(|entry| from_aggregated(entry, &api_version, rank == 0)));
+                all.extend(stored_first(
+                    entries.filter_map(|entry| from_aggregated(entry, &api_version, rank == 0)).collect(),
+                ));
             }
         }
         all
@@ -138,6 +167,13 @@ impl Cluster {
     fn warn_unavailable(&self, api_version: &str) {
         self.observer.warn(format!("The API {api_version} is unavailable, so its kinds are left out."));
     }
+}
+
+/// Of two resources with one kind, the one that stores objects is meant: OpenShift lists `processedtemplates`, which
+/// only answers, before `templates`.
+fn stored_first(mut resources: Vec<Resource>) -> Vec<Resource> {
+    resources.sort_by_key(|resource| !resource.is_stored());
+    resources
 }
 
 /// The kind's exact name wins over a plural or a short name of another.

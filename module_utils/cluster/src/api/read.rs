@@ -1,20 +1,26 @@
 //! Reads objects and lists.
 
+use http::header::{ACCEPT_ENCODING, HeaderValue};
 use kube::core::ListMeta;
 use kube::core::params::{GetParams, ListParams, Preconditions};
+use manifest::Object;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::address::{Address, Collection};
-use super::client::Cluster;
+use super::client::{Cluster, LARGEST_REPLY};
 use super::query::{Detail, Query, Selectors};
 use super::write::{Run, Write};
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
+use crate::http::retry::Policy;
+use crate::http::{response, warnings};
 
 const PAGE_SIZE: u32 = 500;
+/// What a page counts for at least, so that empty pages without end meet the limit too.
+const SMALLEST_PAGE: usize = 64 << 10;
 // kube asks for the first type of each alone, which an extension server may not offer.
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
@@ -41,12 +47,21 @@ pub(super) struct Listed {
 impl Cluster {
     /// One object; `None` if it does not exist.
     pub async fn get(&self, address: &Address) -> Result<Option<Value>> {
-        none_if_missing(self.get_existing(address).await)
+        let forbidden = match none_if_missing(self.get_existing(address).await) {
+            Err(error) if error.is(403) => error,
+            other => return other,
+        };
+        // kubectl deletes and prunes by label with the right to list, and never needs the right to get.
+        let query = Query::Named(address.clone());
+        let (collection, by_name) = query.as_list();
+        let Ok(listed) = self.list(collection, &by_name, Detail::Whole).await else { return Err(forbidden) };
+        // An extension server may ignore the selector.
+        Ok(self.parse_all(listed.items)?.into_iter().find(|object| object.name() == address.name()))
     }
 
     /// One object, where its absence is an error like any other.
     pub async fn get_existing(&self, address: &Address) -> Result<Value> {
-        let object: Value = self.send(get_request(address)?).await?.body;
+        let object: Value = self.send_read(address.collection(), address.name(), get_request(address)?).await?;
         if !object.is_object() {
             return Err(Error::garbled(&self.host));
         }
@@ -72,44 +87,67 @@ impl Cluster {
 
     /// The same as the server's own text, which takes a fraction of the memory.
     pub async fn read_raw(&self, query: &Query, detail: Detail) -> Result<Vec<Box<RawValue>>> {
-        let request = match (query, detail) {
+        let (address, request) = match (query, detail) {
             (Query::Matching(collection, selectors), _) => {
                 return Ok(self.list(collection, selectors, detail).await?.items);
             }
-            (Query::Named(address), Detail::Whole) => get_request(address)?,
-            (Query::Named(address), Detail::Metadata) => get_request(address)?.accept(METADATA),
+            (Query::Named(address), Detail::Whole) => (address, get_request(address)?),
+            (Query::Named(address), Detail::Metadata) => (address, get_request(address)?.accept(METADATA)),
         };
-        match none_if_missing(self.send::<Box<RawValue>>(request).await)?.map(|reply| reply.body) {
+        match none_if_missing(self.send_read::<Box<RawValue>>(address.collection(), address.name(), request).await)? {
             Some(object) if object.get().starts_with('{') => Ok(vec![object]),
             Some(_) => Err(Error::garbled(&self.host)),
             None => Ok(Vec::new()),
         }
     }
 
-    /// Up to `limit` of the objects that match, and whether these are all.
+    /// Up to `limit` of the objects that match, and whether these are all. This is for what can be done without: it is
+    /// tried once, and given up beyond `most_bytes`.
     pub async fn read_some(
         &self,
         collection: &Collection,
         selectors: &Selectors,
         limit: u32,
+        most_bytes: usize,
     ) -> Result<(Vec<Value>, bool)> {
-        let page = self.page(collection, &list_params(selectors).limit(limit), Detail::Whole).await?;
-        Ok((self.parse_all(page.items)?, page.next.is_none()))
+        let mut request = Request::from_kube(collection.requests().list(&list_params(selectors).limit(limit)))?;
+        if self.endpoint().wants_compression() {
+            request = request.header(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
+        }
+        let client = self.kube_client().await?;
+        let attempt = async || {
+            let answer = response::begin(&client, &self.host, &request).await?;
+            let (head, body) = response::read(&self.host, answer, most_bytes).await?;
+            self.note_read(&head.headers);
+            self.note_warnings(collection, "", warnings(&head.headers));
+            if !head.status.is_success() {
+                return Err(Error::from_answer(&self.host, &head, &body));
+            }
+            serde_json::from_slice(&body).map_err(|_| Error::garbled(&self.host))
+        };
+        let page = Policy { retries: 0, ..self.policy }.run(&self.host, request.repeat, attempt).await?;
+        let listed = self.open_page(collection, page)?;
+        Ok((self.parse_all(listed.items)?, listed.next.is_none()))
     }
 
     /// Every page of a list.
     pub(super) async fn list(&self, collection: &Collection, selectors: &Selectors, detail: Detail) -> Result<Listed> {
         let mut params = list_params(selectors).limit(PAGE_SIZE);
-        let mut items = Vec::new();
+        let (mut items, mut bytes) = (Vec::new(), 0);
         loop {
             let page = match self.page(collection, &params, detail).await {
                 // The pages so far have expired; one unpaged read cannot.
                 Err(error) if error.is(410) && params.continue_token.is_some() && params.limit.is_some() => {
-                    (items, params) = (Vec::new(), list_params(selectors));
+                    (items, bytes, params) = (Vec::new(), 0, list_params(selectors));
                     continue;
                 }
                 other => other?,
             };
+            bytes += page.items.iter().map(|item| item.get().len()).sum::<usize>().max(SMALLEST_PAGE);
+            if bytes > LARGEST_REPLY {
+                let most = LARGEST_REPLY >> 20;
+                return Err(Error::other(format!("the list from {} is larger than {most} MB; narrow it", self.host)));
+            }
             items.extend(page.items);
             if page.next.is_none() {
                 return Ok(Listed { items, ..page });
@@ -127,7 +165,10 @@ impl Cluster {
             Detail::Whole => request,
             Detail::Metadata => request.accept(METADATA_LIST),
         };
-        let Page { metadata, items } = self.send(request).await?.body;
+        self.open_page(collection, self.send_read(collection, "", request).await?)
+    }
+
+    fn open_page(&self, collection: &Collection, Page { metadata, items }: Page) -> Result<Listed> {
         let (metadata, mut items) = (metadata.unwrap_or_default(), items.unwrap_or_default());
         let resource = collection.resource();
         let header = json!({"apiVersion": resource.api_version, "kind": resource.kind}).to_string();
@@ -140,6 +181,23 @@ impl Cluster {
 
     pub(super) fn parse_all(&self, items: Vec<Box<RawValue>>) -> Result<Vec<Value>> {
         items.into_iter().map(|item| serde_json::from_str(item.get()).map_err(|_| Error::garbled(&self.host))).collect()
+    }
+
+    /// Sends a read of the object `name` in `collection`, or with an empty name of the collection itself.
+    async fn send_read<T: DeserializeOwned>(&self, collection: &Collection, name: &str, request: Request) -> Result<T> {
+        match self.send(request).await {
+            Ok(reply) => {
+                self.note_warnings(collection, name, reply.warnings);
+                Ok(reply.body)
+            }
+            Err(error) => Err(self.check_kind_after(error, collection.resource()).await),
+        }
+    }
+
+    fn note_warnings(&self, collection: &Collection, name: &str, warnings: Vec<String>) {
+        for warning in warnings {
+            self.observer.warned_about(collection.id(name), warning);
+        }
     }
 }
 

@@ -114,9 +114,10 @@ impl Resource {
         self.subresources.iter().any(|own| own == name)
     }
 
-    /// Whether its objects can be read back. A review is only created and answered.
+    /// Whether its objects can be read back. A review, or OpenShift's ProjectRequest, is only created and answered.
     pub fn is_stored(&self) -> bool {
-        self.verbs != ["create"]
+        let has = |verb: &str| self.verbs.iter().any(|own| own == verb);
+        !has("create") || has("get") || has("delete")
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! kube's `await_condition` fails when a watch expires, and cannot poll.
 
+use std::cmp::Ordering;
 use std::time::Duration;
 
 use http::StatusCode;
@@ -22,10 +23,23 @@ use crate::http::retry::Policy;
 const WATCH_LENGTH: Duration = Duration::from_secs(30);
 /// The time allowed for one more read at the deadline.
 const LAST_LOOK: Duration = Duration::from_secs(1);
+/// Far above the size of any object.
+const LARGEST_EVENT: usize = 64 << 20;
 const SHORTEST_POLL: Duration = Duration::from_millis(200);
 
-/// Whether the objects are as they should be.
-type Done<'a> = &'a dyn Fn(&[Value]) -> bool;
+/// Whether the objects, after this news of them, are as they should be.
+type Done<'a> = &'a dyn Fn(&[Value], News) -> bool;
+
+/// What has changed among the objects that are followed.
+#[derive(Clone, Copy)]
+pub enum News<'a> {
+    /// All were read anew.
+    Listed,
+    /// This one has come, or is now like this.
+    Changed(&'a Value),
+    /// This one has gone.
+    Gone(&'a Value),
+}
 
 /// How long to follow.
 #[derive(Clone, Copy)]
@@ -46,7 +60,8 @@ pub struct Followed {
 }
 
 impl Followed {
-    fn saw(&mut self, objects: Vec<Value>) -> &mut Vec<Value> {
+    fn saw(&mut self, mut objects: Vec<Value>) -> &mut Vec<Value> {
+        objects.sort_by(list_order);
         self.outage = None;
         self.objects.insert(objects)
     }
@@ -55,7 +70,12 @@ impl Followed {
 impl Cluster {
     /// Follows the objects of `query`, as they come and go, until `done` holds for them or the deadline passes.
     /// Faults that may pass, such as a cut connection, do not end it.
-    pub async fn follow(&self, query: &Query, limits: WaitLimits, done: Done<'_>) -> Result<Followed> {
+    pub async fn follow(&self, query: &Query, limits: WaitLimits, done: &dyn Fn(&[Value]) -> bool) -> Result<Followed> {
+        self.follow_news(query, limits, &|objects, _| done(objects)).await
+    }
+
+    /// The same for many objects, where `done` cannot afford to look at them all each time that one changes.
+    pub async fn follow_news(&self, query: &Query, limits: WaitLimits, done: Done<'_>) -> Result<Followed> {
         let mut followed = Followed::default();
         if let Ok(ended) = timeout_at(limits.deadline, self.until_done(query, limits.poll, done, &mut followed)).await {
             return ended.map(|()| followed);
@@ -107,7 +127,7 @@ impl Cluster {
             Err(error) if error.is_not_found() => Vec::new(),
             other => other?,
         };
-        Ok(done(followed.saw(objects)))
+        Ok(done(followed.saw(objects), News::Listed))
     }
 
     /// Lists the objects, and watches them for a while. Returns whether `done` came to hold.
@@ -115,7 +135,7 @@ impl Cluster {
         let (collection, selectors) = query.as_list();
         let listed = self.list(collection, &selectors, Detail::Whole).await?;
         let objects = followed.saw(self.parse_all(listed.items)?);
-        if done(objects) {
+        if done(objects, News::Listed) {
             return Ok(true);
         }
         let params = WatchParams {
@@ -137,11 +157,13 @@ impl Cluster {
                 continue;
             };
             pending.extend_from_slice(&chunk);
+            if pending.len() > LARGEST_EVENT {
+                return Err(Error::garbled(&self.host));
+            }
             let Some(last_break) = chunk.iter().rposition(|byte| *byte == b'\n') else { continue };
             let lines: Vec<u8> = pending.drain(..pending.len() - chunk.len() + last_break).collect();
             for event in serde_json::Deserializer::from_slice(&lines).into_iter() {
-                apply(event.map_err(|_| Error::garbled(&self.host))?, objects)?;
-                if done(objects) {
+                if apply(event.map_err(|_| Error::garbled(&self.host))?, objects, done)? {
                     return Ok(true);
                 }
             }
@@ -150,23 +172,38 @@ impl Cluster {
     }
 }
 
-fn apply(event: WatchEvent<Value>, objects: &mut Vec<Value>) -> Result<()> {
-    let is_same = |one: &Value, other: &Value| (one.namespace(), one.name()) == (other.namespace(), other.name());
+/// The order in which the server lists objects.
+fn list_order(one: &Value, other: &Value) -> Ordering {
+    fn key(object: &Value) -> impl Iterator<Item = u8> {
+        object.namespace().bytes().chain(*b"/").chain(object.name().bytes())
+    }
+    key(one).cmp(key(other))
+}
+
+/// Brings `objects`, which are in order, up to date. Returns whether `done` holds then.
+fn apply(event: WatchEvent<Value>, objects: &mut Vec<Value>, done: Done) -> Result<bool> {
     match event {
         WatchEvent::Added(object) | WatchEvent::Modified(object) => {
-            match objects.iter_mut().find(|known| is_same(known, &object)) {
-                Some(known) => *known = object,
-                None => objects.push(object),
+            let place = objects.binary_search_by(|known| list_order(known, &object));
+            match place {
+                Ok(index) => objects[index] = object,
+                Err(index) => objects.insert(index, object),
             }
+            let (Ok(index) | Err(index)) = place;
+            Ok(done(objects, News::Changed(&objects[index])))
         }
-        WatchEvent::Deleted(object) => objects.retain(|known| !is_same(known, &object)),
-        WatchEvent::Bookmark(_) => {}
+        WatchEvent::Deleted(object) => {
+            if let Ok(index) = objects.binary_search_by(|known| list_order(known, &object)) {
+                objects.remove(index);
+            }
+            Ok(done(objects, News::Gone(&object)))
+        }
+        WatchEvent::Bookmark(_) => Ok(false),
         WatchEvent::Error(status) => {
             let code = StatusCode::from_u16(status.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-            return Err(Error::from_status(code, *status));
+            Err(Error::from_status(code, *status))
         }
     }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -189,7 +226,7 @@ mod tests {
             ("ADDED", pod("c", "new")),
             ("DELETED", pod("b", "new")),
         ] {
-            apply(event(kind, object), &mut objects).unwrap();
+            apply(event(kind, object), &mut objects, &|_, _| false).unwrap();
         }
         assert_eq!(objects, [pod("a", "new"), pod("c", "new")]);
     }
@@ -197,7 +234,7 @@ mod tests {
     #[test]
     fn an_error_event_keeps_its_code() {
         let expired = event("ERROR", json!({"kind": "Status", "code": 410, "message": "too old"}));
-        let error = apply(expired, &mut Vec::new()).unwrap_err();
+        let error = apply(expired, &mut Vec::new(), &|_, _| false).unwrap_err();
         assert_eq!((error.is(410), error.message.as_str()), (true, "too old (410 Gone)"));
     }
 }

@@ -62,16 +62,19 @@ impl Cluster {
         preconditions: &Preconditions,
         run: Run,
     ) -> Result<Reply<Value>> {
-        self.send_write(request(address, write, preconditions, run)?).await
+        self.send_write(address.collection(), request(address, write, preconditions, run)?).await
     }
 
     /// Creates an object, which need have no name.
     pub async fn create(&self, collection: &Collection, object: &Value, run: Run) -> Result<Reply<Value>> {
-        self.send_write(create_request(collection, object, run)?).await
+        self.send_write(collection, create_request(collection, object, run)?).await
     }
 
-    async fn send_write(&self, request: Request) -> Result<Reply<Value>> {
-        let reply: Reply<Value> = self.send(request).await?;
+    async fn send_write(&self, collection: &Collection, request: Request) -> Result<Reply<Value>> {
+        let reply: Reply<Value> = match self.send(request).await {
+            Ok(reply) => reply,
+            Err(error) => return Err(self.check_kind_after(error, collection.resource()).await),
+        };
         if reply.body.is_object() { Ok(reply) } else { Err(Error::garbled(&self.host)) }
     }
 }

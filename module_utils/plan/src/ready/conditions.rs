@@ -39,9 +39,9 @@ pub fn has_condition(object: &Value, name: &str, status: &str, reason: Option<&s
     is_current(object, observed_generation(found).or(observed_generation(&object["status"])))
 }
 
-/// The generation that a status, or one condition, was written for.
+/// The generation that a status, or one condition, was written for. A controller that never fills it in writes 0.
 pub fn observed_generation(part: &Value) -> Option<i64> {
-    part["observedGeneration"].as_i64()
+    part["observedGeneration"].as_i64().filter(|generation| *generation != 0)
 }
 
 /// Whether a status was written for the current spec. One that names no generation is taken as current.

@@ -4,8 +4,9 @@ use manifest::Object;
 use serde_json::Value;
 
 use super::conditions::has_condition;
+use super::deadline;
 use super::field_test::FieldTest;
-use super::rollout::rolled_out;
+use super::rollout::{rolled_out, settled};
 use super::usable;
 use super::verdict::Verdict;
 
@@ -32,10 +33,25 @@ pub struct Goal {
 }
 
 impl Goal {
+    /// Whether it is a plain wait, for the rollout alone.
+    pub fn is_plain(&self) -> bool {
+        !self.needs_an_object() && self.condition.is_none()
+    }
+
+    /// Whether it fails where there is no object. In kubernetes.core, the waits that it has too do not.
+    pub fn needs_an_object(&self) -> bool {
+        self.usable || !self.fields.is_empty()
+    }
+
+    /// How far `live` has come since a change, to which the server answered with `written`.
+    pub fn verdict_since(&self, written: &Value, live: &Value) -> Verdict {
+        self.verdict(deadline::without_earlier(live, written).as_ref().unwrap_or(live))
+    }
+
     /// How far `object` has come.
     pub fn verdict(&self, object: &Value) -> Verdict {
-        if !self.usable && self.condition.is_none() && self.fields.is_empty() {
-            return rolled_out(object);
+        if self.is_plain() {
+            return settled(object);
         }
         let mut verdict = if self.usable { usable::verdict(object) } else { Verdict::Ready };
         if let Some(wanted) = &self.condition {

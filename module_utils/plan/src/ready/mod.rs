@@ -1,6 +1,7 @@
 //! When a wait is over.
 
 mod conditions;
+mod deadline;
 mod field_test;
 mod goal;
 mod rollout;

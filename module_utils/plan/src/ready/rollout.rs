@@ -7,20 +7,40 @@ use manifest::Object;
 use serde_json::Value;
 
 use super::conditions::{has_condition, is_observed, reason_and_message};
+use super::deadline;
 use super::verdict::Verdict;
 use crate::typed::{self, Workload, each};
 
 /// The server's default for `spec.replicas` and `spec.completions`.
 pub const DEFAULT_COUNT: i32 = 1;
 
-/// The verdict of a plain `wait`. A kind without a rollout is ready at once.
+/// The verdict of a plain `wait`. It does not wait for a rollout that only a later task can set going.
+pub fn settled(object: &Value) -> Verdict {
+    let verdict = rolled_out(object);
+    if verdict == Verdict::Ready {
+        return verdict;
+    }
+    judge_workload(object, |workload| {
+        let wanted = workload.replicas().unwrap_or(DEFAULT_COUNT);
+        match workload {
+            Workload::Deployment(Deployment { spec: Some(spec), status, .. }) if spec.paused == Some(true) => {
+                let available = status.and_then(|status| status.available_replicas);
+                is_observed(object).and(|| at_least(available, wanted, "replicas ready"))
+            }
+            Workload::StatefulSet(set) if is_on_delete(&set) => is_observed(object).and(|| has_its_pods(set, wanted)),
+            _ => verdict,
+        }
+    })
+}
+
+/// Whether all replicas are new and ready. A kind without a rollout is ready at once.
 pub fn rolled_out(object: &Value) -> Verdict {
     if object.is("config.openshift.io", "ClusterOperator") {
         let is = |name, status| has_condition(object, name, status, None);
         return is("Available", "True").and(|| is("Progressing", "False")).and(|| is("Degraded", "False"));
     }
     judge_workload(object, |workload| match workload {
-        Workload::Deployment(found) => is_observed(object).and(|| deployment(found)),
+        Workload::Deployment(found) => is_observed(object).and(|| deployment(found, deadline::has_passed(object))),
         Workload::StatefulSet(found) => is_observed(object).and(|| stateful_set(found)),
         Workload::DaemonSet(found) => is_observed(object).and(|| daemon_set(found)),
         Workload::Job(found) => job(found),
@@ -36,6 +56,9 @@ pub fn scaled_to(object: &Value, replicas: i32) -> Verdict {
             Workload::Deployment(Deployment { status, .. }) => {
                 let status = status.unwrap_or_default();
                 (status.available_replicas, status.replicas)
+            }
+            Workload::StatefulSet(set) if is_on_delete(&set) => {
+                return is_observed(object).and(|| has_its_pods(set, replicas));
             }
             Workload::StatefulSet(StatefulSet { status, .. }) => {
                 let status = status.unwrap_or_default();
@@ -67,14 +90,17 @@ fn at_most(have: Option<i32>, want: i32) -> Verdict {
     Verdict::waiting_if(extra > 0, || format!("{extra} old replicas still running"))
 }
 
-fn deployment(deployment: Deployment) -> Verdict {
+fn deployment(deployment: Deployment, is_overdue: bool) -> Verdict {
     let wanted = deployment.spec.and_then(|spec| spec.replicas).unwrap_or(DEFAULT_COUNT);
     let status = deployment.status.unwrap_or_default();
     let verdict = at_least(status.available_replicas, wanted, "replicas ready")
         .and(|| at_least(status.updated_replicas, wanted, "replicas updated"))
+        // Old replicas stay, and count as available, for as long as the new ones are not ready.
+        .and(|| {
+            let unready = status.unavailable_replicas.unwrap_or(0);
+            Verdict::waiting_if(unready > 0, || format!("{unready} new replicas not ready"))
+        })
         .and(|| at_most(status.replicas, wanted));
-    let progress = each(&status.conditions).iter().find(|condition| condition.type_ == "Progressing");
-    let is_overdue = progress.and_then(|progress| progress.reason.as_deref()) == Some("ProgressDeadlineExceeded");
     match verdict {
         Verdict::Waiting(state) if is_overdue => {
             Verdict::Failed(format!("{state}, and its progress deadline has passed (ProgressDeadlineExceeded)"))
@@ -83,14 +109,24 @@ fn deployment(deployment: Deployment) -> Verdict {
     }
 }
 
+fn is_on_delete(set: &StatefulSet) -> bool {
+    let strategy = set.spec.as_ref().and_then(|spec| spec.update_strategy.as_ref()?.type_.as_deref());
+    strategy == Some("OnDelete")
+}
+
+/// Such a set is looked after by hand, and its Pods may be unready until a later task has, say, unsealed them.
+fn has_its_pods(set: StatefulSet, wanted: i32) -> Verdict {
+    let existing = set.status.map(|status| status.replicas);
+    at_least(existing, wanted, "Pods created").and(|| at_most(existing, wanted))
+}
+
 fn stateful_set(set: StatefulSet) -> Verdict {
+    let is_on_delete = is_on_delete(&set);
     let (spec, status) = (set.spec.unwrap_or_default(), set.status.unwrap_or_default());
     let (strategy, wanted) = (spec.update_strategy.unwrap_or_default(), spec.replicas.unwrap_or(DEFAULT_COUNT));
     // The controller replaces none of the Pods under OnDelete, and none below the partition.
-    let held_back = match strategy.type_.as_deref() {
-        Some("OnDelete") => wanted,
-        _ => strategy.rolling_update.and_then(|rolling| rolling.partition).unwrap_or(0),
-    };
+    let partition = strategy.rolling_update.and_then(|rolling| rolling.partition);
+    let held_back = if is_on_delete { wanted } else { partition.unwrap_or(0) };
     at_least(status.ready_replicas, wanted, "replicas ready")
         .and(|| at_least(status.updated_replicas, wanted.saturating_sub(held_back), "replicas updated"))
         .and(|| at_most(Some(status.replicas), wanted))

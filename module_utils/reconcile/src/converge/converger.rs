@@ -1,38 +1,51 @@
 //! Takes each target through its turn: find its kind, read it, write it, say what that did, and wait.
 
+use std::collections::HashMap;
 use std::rc::Rc;
-use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use cluster::Resource;
 use manifest::Object;
 use plan::change::is_altered;
 use serde_json::Value;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
-use super::dry_run::DryRunState;
+use super::dry_run::{DryRunState, check_prediction};
+use super::new_kinds::{NewKinds, await_schema};
 use super::put::{put, simulate};
 use super::reads::{self, Reads};
 use super::recreate::{recreate, refuse_data_loss};
 use super::refusal::{self, is_immutable};
-use super::subject::{Subject, check_fit, is_filtered_out};
+use super::subject::{Subject, check_fit, check_name, is_filtered_out};
+use super::{project, unreadable};
 use crate::batch::{self, Work};
 use crate::engine::Engine;
 use crate::intent::{IfMissing, Instructions, Intent, OnImmutable};
-use crate::outcome::{Change, Outcome, Reports, Skip, Waited};
-use crate::select::{Kind, Target, unknown_kind};
+use crate::outcome::{Change, Outcome, Report, Reports, Skip, Waited};
+use crate::select::{Kind, Target, confirm_absent, unknown_kind};
 use crate::wait::Waiter;
 use crate::write::{Seen, Written};
 
-/// How often the server is asked whether it serves a kind that the task has just defined.
-const BETWEEN_LOOKUPS: Duration = Duration::from_millis(50);
-
-/// Converges `targets`, with no check beforehand.
-pub async fn execute(engine: &Engine, instructions: &Instructions, targets: &[Target]) -> Reports {
-    let reads = Reads::new(&engine.cluster, targets, instructions.batch.parallel == 1);
-    let wanted = (0..targets.len()).filter(|&index| !is_filtered_out(instructions, &targets[index].desired));
-    reads.read_ahead(wanted.collect()).await;
-    let converger = Converger { engine, instructions, targets, reads, dry_run: DryRunState::default() };
+/// Converges `targets`, with no check beforehand. `known` has, by their indexes, those that were just read.
+pub async fn execute(
+    engine: &Engine,
+    instructions: &Instructions,
+    targets: &[Target],
+    known: HashMap<usize, Value>,
+) -> Reports {
+    let is_unread =
+        |index: &usize| !known.contains_key(index) && !is_filtered_out(instructions, &targets[*index].desired);
+    let unread = (0..targets.len()).filter(is_unread).collect();
+    let reads = Reads::new(&engine.cluster, targets, known, instructions.batch.parallel == 1);
+    reads.read_ahead(unread).await;
+    let converger = Converger {
+        engine,
+        instructions,
+        targets,
+        reads,
+        dry_run: DryRunState::default(),
+        new_kinds: NewKinds::default(),
+    };
     batch::run(instructions.batch, targets, &converger, &engine.task).await
 }
 
@@ -42,69 +55,87 @@ struct Converger<'a> {
     targets: &'a [Target],
     reads: Reads<'a>,
     dry_run: DryRunState,
+    new_kinds: NewKinds,
 }
 
 impl Converger<'_> {
     async fn converge(&self, index: usize) -> Result<Outcome> {
-        let (Engine { cluster, task, .. }, intent) = (self.engine, &self.instructions.intent);
-        let target = &self.targets[index];
+        let (engine, intent, target) = (self.engine, &self.instructions.intent, &self.targets[index]);
+        check_name(self.instructions, &target.desired, self.targets.len() == 1)?;
         if is_filtered_out(self.instructions, &target.desired) {
             return Ok(Outcome::Skipped(Skip::Filtered(target.desired.id())));
         }
-        let resource = match self.resource_of(target).await? {
-            Some(resource) => resource,
-            None if intent.deletes() => return Ok(Outcome::Skipped(Skip::UnknownKind)),
-            None => return Err(unknown_kind(cluster, &target.desired).await),
-        };
-        let mut subject = Subject::new(cluster, self.instructions, resource, &target.desired);
+        let Some(resource) = self.resource_of(target).await? else { return self.without_kind(target).await };
+        let mut subject = Subject::new(&engine.cluster, self.instructions, resource, &target.desired);
         check_fit(intent, &subject.resource, &subject.desired)?;
+        if project::is_request(&subject.resource) && intent.creates() {
+            return project::converge_request(engine, &subject).await;
+        }
 
         let predicted = self.dry_run.of(&subject.desired);
         subject.is_simulated =
-            predicted.is_some() || (task.check_mode && matches!(target.kind, Kind::DefinedByTask(_)));
+            predicted.is_some() || (engine.task.check_mode && matches!(target.kind, Kind::DefinedByTask(_)));
         let seen = match predicted {
-            Some(live) => Seen::fresh(live),
-            None => self.reads.take(index, &subject).await?,
+            Some(live) => Ok(Seen::fresh(live)),
+            None => self.reads.take(index, &subject).await,
+        };
+        let seen = match (seen, intent) {
+            (Ok(seen), _) => seen,
+            (Err(error), _) if !unreadable::is_forbidden(&error) => return Err(error),
+            (Err(_), Intent::Absent(params)) if !subject.is_chosen_by_labels() => {
+                return unreadable::delete(engine, intent, &subject, params).await;
+            }
+            (Err(_), Intent::Created(_)) => Seen::fresh(None),
+            (Err(_), Intent::Present { .. }) if project::is_project(&subject.resource) => Seen::fresh(None),
+            (Err(error), _) => return Err(error),
         };
         if intent.creates() {
             subject.generate_name();
         }
+        match self.new_kinds.changed_at(&subject.resource) {
+            Some(_) if engine.task.check_mode => subject.is_simulated = true,
+            Some(changed_at) => await_schema(engine, intent, &subject, seen.live.as_ref(), changed_at).await?,
+            None => {}
+        }
         let was_fresh = seen.is_fresh;
-        let mut written = put(self.engine, intent, &subject, seen).await?;
+        let mut written = put(engine, intent, &subject, seen).await?;
         // A write is guarded by its version, but nothing guards the finding that none is needed.
         if !was_fresh && matches!(written, Written::Needless(_)) {
-            written = put(self.engine, intent, &subject, self.reads.confirm(index, &subject).await?).await?;
+            written = put(engine, intent, &subject, self.reads.confirm(index, &subject).await?).await?;
         }
         self.conclude(subject, written).await
     }
 
-    /// The target's kind as the cluster has it by now; `None` if it does not.
     async fn resource_of(&self, target: &Target) -> Result<Option<Rc<Resource>>> {
-        let cluster = &self.engine.cluster;
-        let look_up = async || cluster.resolve_in(target.desired.api_version(), target.desired.kind()).await;
-        match &target.kind {
-            Kind::Served(resource) => Ok(Some(resource.clone())),
-            Kind::DefinedByTask(_) | Kind::Unknown if self.instructions.intent.deletes() => Ok(None),
-            Kind::DefinedByTask(resource) if self.engine.task.check_mode => Ok(Some(resource.clone())),
-            Kind::DefinedByTask(_) => {
-                // The server takes a moment to serve a kind after its CRD is stored.
-                let deadline = Instant::now() + cluster.policy().timeout;
-                while look_up().await?.is_none() && Instant::now() < deadline {
-                    sleep(BETWEEN_LOOKUPS).await;
-                }
-                Ok(look_up().await?)
-            }
-            Kind::Unknown => Ok(look_up().await?),
+        let found = self.new_kinds.resource_of(self.engine, &self.instructions.intent, target).await;
+        found.map_err(|error| error.context(target.desired.id()))
+    }
+
+    async fn without_kind(&self, Target { kind, desired, .. }: &Target) -> Result<Outcome> {
+        if !self.instructions.intent.deletes() {
+            return Err(unknown_kind(&self.engine.cluster, desired).await);
         }
+        // A kind whose CRD the task deletes too is neither misspelt nor out of date.
+        if let Kind::Unknown = kind {
+            confirm_absent(self.engine, desired, self.instructions.filter.as_ref()).await?;
+        }
+        Ok(Outcome::Skipped(Skip::UnknownKind))
     }
 
     async fn conclude(&self, subject: Subject<'_>, mut written: Written) -> Result<Outcome> {
         let intent = &self.instructions.intent;
+        let mut is_predicted = subject.is_simulated;
         if let Written::Refused { live, error } = &mut written
             && !intent.deletes()
-            && self.dry_run.explains(error, &subject.resource)
+            && self.dry_run.explains(error, &subject)
         {
-            written = simulate(intent, &subject, live.take());
+            (written, is_predicted) = (simulate(intent, &subject, live.take()), true);
+        }
+        if let Written::Done { before, after: Some(after) } = &written
+            && is_predicted
+            && !intent.deletes()
+        {
+            check_prediction(self.engine, &subject, after, before.is_none()).await?;
         }
         let (before, after) = match written {
             Written::Needless(Some(live)) if subject.is_excluded_by_selector(&live) => {
@@ -113,7 +144,7 @@ impl Converger<'_> {
             Written::Needless(Some(live)) if !intent.deletes() => return Ok(Outcome::Unchanged(live)),
             Written::Needless(live) => (live.clone(), live),
             Written::Done { before, after } => (before, after),
-            Written::Refused { live, error } => return self.recreate_or_fail(subject, live.is_some(), error).await,
+            Written::Refused { live, error } => return self.after_refusal(subject, live.is_some(), error).await,
             Written::Unsure(error) => return Ok(Outcome::Unsure(error.into())),
         };
         if intent.deletes() {
@@ -123,8 +154,16 @@ impl Converger<'_> {
         }
     }
 
-    async fn recreate_or_fail(&self, subject: Subject<'_>, existed: bool, error: cluster::Error) -> Result<Outcome> {
+    async fn after_refusal(&self, subject: Subject<'_>, existed: bool, error: cluster::Error) -> Result<Outcome> {
         let intent = &self.instructions.intent;
+        if !existed && error.is(403) && project::is_project(&subject.resource) {
+            return project::create_by_request(self.engine, intent, &subject).await;
+        }
+        if let Intent::Created(_) = intent
+            && let Some(outcome) = unreadable::found_by_creating(&subject, &error)
+        {
+            return Ok(outcome);
+        }
         if let Intent::Present { update, on_immutable: OnImmutable::Recreate(data_loss) } = intent
             && is_immutable(&error)
             && let Some(live) = reads::read(&self.engine.cluster, &subject).await?.live
@@ -137,7 +176,7 @@ impl Converger<'_> {
             }
             return Ok(outcome);
         }
-        Err(refusal::explain(intent, &subject.desired, existed, error))
+        Err(refusal::explain(self.engine, intent, &subject.desired, existed, error))
     }
 
     fn after_write(&self, subject: &Subject, before: Option<Value>, after: Option<Value>) -> Result<Outcome> {
@@ -175,6 +214,11 @@ impl Converger<'_> {
                 subject.desired.id()
             ));
         }
+        if !subject.resource.is_stored() {
+            self.engine
+                .warnings
+                .add(subject.desired.id(), "nothing is deleted, since the server stores no object of this kind");
+        }
         let Some(before) = before else { return Outcome::Absent };
         if task.check_mode {
             self.dry_run.record(before.id(), None);
@@ -206,13 +250,11 @@ impl Converger<'_> {
         waiter: Waiter<'_>,
         resource: &Rc<Resource>,
         object: &Value,
-        was_changed: bool,
+        outcome: &Outcome,
     ) -> Waited {
-        let goal = &waiter.wait.goal;
-        let with_status =
-            if goal.usable && was_changed { waiter.until_first_status(resource, object).await } else { None };
-        let mut waited =
-            waiter.until_ready(resource, with_status.as_ref().unwrap_or(object), &|live| goal.verdict(live)).await;
+        let awaits_status = waiter.wait.goal.usable && outcome.is_change() && !self.engine.task.check_mode;
+        let with_status = if awaits_status { waiter.until_first_status(resource, object).await } else { None };
+        let mut waited = waiter.until_goal(resource, with_status.as_ref().unwrap_or(object), outcome).await;
         waited.latest = waited.latest.or(with_status);
         // While the task waited, the cluster has moved on.
         if waited.latest.as_ref().is_some_and(|latest| latest.resource_version() != object.resource_version()) {
@@ -227,33 +269,41 @@ impl Work for Converger<'_> {
         self.instructions.intent.deletes()
     }
 
-    async fn write(&self, index: usize) -> Outcome {
-        self.converge(index).await.unwrap_or_else(Outcome::Failed)
+    async fn write(&self, index: usize) -> Report {
+        let outcome = self.converge(index).await;
+        if let Ok(outcome) = &outcome {
+            self.new_kinds.note(outcome);
+            let is_to_stay = self.instructions.intent.creates() && !outcome.lets_go();
+            if let Some(object) = outcome.object().filter(|object| is_to_stay && object.is_terminating()) {
+                self.engine.warnings.add(object.id(), "it is being deleted, so it will not stay");
+            }
+        }
+        self.engine.report(&self.targets[index].desired.id(), outcome)
     }
 
     async fn wait(&self, index: usize, outcome: &Outcome, began: Instant) -> Option<Waited> {
-        let wait = self.instructions.wait.as_ref()?;
+        let (wait, target) = (self.instructions.wait.as_ref()?, &self.targets[index]);
+        let (id, check_mode) = (target.desired.id(), self.engine.task.check_mode);
+        let timed_out = &format!("\"{}\" \"{}\": Timed out waiting on resource", id.kind, id.name);
+        let waiter = Waiter { engine: self.engine, wait, began, timed_out };
         let object = match outcome {
-            Outcome::Unchanged(object) | Outcome::Created(object) | Outcome::Scaled { object, .. } => object,
-            Outcome::Updated(change) | Outcome::Recreated(change) => &change.after,
-            Outcome::Deleted { before: object, .. } | Outcome::Terminating(object) => object,
             Outcome::Absent | Outcome::Skipped(Skip::UnknownKind) => return Some(Waited::default()),
-            Outcome::Skipped(_) | Outcome::NotRecreated(_) | Outcome::Unsure(_) | Outcome::Failed(_) => return None,
+            // In check mode an earlier task may only have predicted the object.
+            Outcome::Skipped(Skip::Missing(_)) if self.instructions.awaits_an_object() && !check_mode => {
+                return Some(waiter.failed(anyhow!("{id}: it does not exist, so there is nothing to wait for")));
+            }
+            other => other.object()?,
         };
-        if self.engine.task.check_mode {
+        if self.deletes() && (check_mode || unreadable::is_gone(outcome)) {
             return Some(Waited::default());
         }
-        let target = &self.targets[index];
         // The write has looked the kind up, so this takes no request.
         let resource = match self.resource_of(target).await {
             Ok(resource) => resource?,
-            Err(error) => return Some(Waited { error: Some(error), ..Waited::default() }),
+            Err(error) => return Some(waiter.failed(error)),
         };
-        let id = target.desired.id();
-        let timed_out = &format!("\"{}\" \"{}\": Timed out waiting on resource", id.kind, id.name);
-        let waiter = Waiter { engine: self.engine, wait, began, timed_out };
         if !self.deletes() {
-            return Some(self.until_ready(waiter, &resource, object, outcome.is_change()).await);
+            return Some(self.until_ready(waiter, &resource, object, outcome).await);
         }
         let waited = waiter.until_gone(&resource, object).await;
         // What the object owned has gone with it.

@@ -3,9 +3,15 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use cluster::Resource;
+use anyhow::{Error, Result, ensure};
+use cluster::{Collection, Run};
+use manifest::schema::Type;
+use manifest::validate::{Rules, faults};
 use manifest::{Object, ObjectId};
 use serde_json::Value;
+
+use super::subject::Subject;
+use crate::engine::Engine;
 
 /// Each object that the task would have written, or `None` for one that it would have deleted.
 #[derive(Default)]
@@ -27,14 +33,64 @@ impl DryRunState {
 
     /// Whether a dry run failed only for want of something that the task would have written by now,
     /// such as a namespace, a service account or a newer schema.
-    pub fn explains(&self, error: &cluster::Error, resource: &Resource) -> bool {
-        // The server has no code for this: each admission plugin words it in its own way.
-        let message = error.message.to_lowercase();
-        let is_missed = |id: &ObjectId| {
-            message.contains(" found") && message.contains(&id.kind.to_lowercase()) && message.contains(&id.name)
+    pub fn explains(&self, error: &cluster::Error, Subject { resource, desired, .. }: &Subject) -> bool {
+        let redefines = |id: &ObjectId| id.kind == "CustomResourceDefinition" && id.name == resource.crd_name();
+        let is_excuse = |id: &ObjectId| {
+            let is_in_reach = id.namespace.is_empty() || id.namespace == desired.namespace();
+            (is_in_reach && says_is_missing(&error.message, id)) || (error.is(422) && redefines(id))
         };
-        let redefines =
-            |id: &ObjectId| id.kind == "CustomResourceDefinition" && id.name == resource.crd_name() && error.is(422);
-        self.0.borrow().iter().any(|(id, after)| after.is_some() && (is_missed(id) || redefines(id)))
+        self.0.borrow().iter().any(|(id, after)| after.is_some() && is_excuse(id))
+    }
+}
+
+/// The server has no code for this. Each admission plugin words it in its own way, after what it says of the object.
+fn says_is_missing(message: &str, id: &ObjectId) -> bool {
+    message.rsplit(": ").find(|clause| clause.contains(" found")).is_some_and(|clause| {
+        clause.split([' ', '"']).any(|word| word == id.name) && clause.to_lowercase().contains(&id.kind.to_lowercase())
+    })
+}
+
+/// Fails if a `predicted` object, which the server could not judge where it belongs, is sure to be refused.
+pub async fn check_prediction(engine: &Engine, subject: &Subject<'_>, predicted: &Value, is_new: bool) -> Result<()> {
+    let (cluster, id) = (&engine.cluster, subject.desired.id());
+    if Type::of(predicted).is_none() {
+        let Some(schema) = engine.schemas.at_hand(predicted.api_version(), predicted.kind()) else { return Ok(()) };
+        let found = faults(predicted, schema.root(), Rules { unknown_fields: false, missing_fields: true });
+        ensure!(found.is_empty(), "{id}: its schema would refuse it: {}", found.join("; "));
+    } else if is_new && subject.resource.namespaced {
+        // Whether a field is valid does not depend on the namespace, so one that exists will do.
+        let mut moved = predicted.clone();
+        moved.set_meta("namespace", cluster.default_namespace());
+        moved.remove_at(&["metadata", "resourceVersion"]);
+        let collection = Collection::in_namespace(&subject.resource, cluster.default_namespace())?;
+        // A policy's refusal names no field, and may be meant for that namespace alone.
+        if let Err(error) = cluster.create(&collection, &moved, Run::Dry).await
+            && error.is(422)
+            && error.causes.iter().any(|cause| !cause.field.is_empty())
+        {
+            return Err(Error::new(error).context(format!("{id}: Failed to create object")));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_whole_name_of_what_is_missing_counts() {
+        let is_missing = |message, kind: &str, name: &str| {
+            says_is_missing(
+                message,
+                &ObjectId { group: String::new(), kind: kind.into(), namespace: String::new(), name: name.into() },
+            )
+        };
+        let account =
+            r#"pods "web" is forbidden: error looking up service account a/app: serviceaccount "app" not found"#;
+        assert!(is_missing(account, "ServiceAccount", "app") && !is_missing(account, "ServiceAccount", "web"));
+        let namespace = r#"namespaces "shop-prod" not found (404 Not Found)"#;
+        assert!(is_missing(namespace, "Namespace", "shop-prod") && !is_missing(namespace, "Namespace", "shop"));
+        assert!(is_missing("forbidden: no PriorityClass with name high was found", "PriorityClass", "high"));
     }
 }

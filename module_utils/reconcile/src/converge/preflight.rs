@@ -1,26 +1,31 @@
 //! The failures that can be foreseen, before the first write.
 
-use anyhow::Result;
-use cluster::Run;
+use anyhow::{Result, ensure};
 use manifest::Object;
 use plan::removal;
 use serde_json::Value;
 
 use super::recreate::refuse_data_loss;
 use super::refusal::is_immutable;
-use super::subject::{Subject, check_fit, is_filtered_out};
+use super::subject::{Subject, check_fit, check_name, is_filtered_out};
 use super::{reads, step};
 use crate::engine::Engine;
 use crate::intent::{DataLoss, Instructions, Intent, OnImmutable};
-use crate::select::{Kind, Target, unknown_kind};
-use crate::write::{Attempt, write_once};
+use crate::select::{Kind, Target, confirm_absent, unknown_kind};
+use crate::write::try_out;
 
 /// Fails where the task is sure to fail later, and writes nothing.
 pub async fn check(engine: &Engine, instructions: &Instructions, targets: &[Target]) -> Result<()> {
     let wanted = || targets.iter().enumerate().filter(|(_, target)| !is_filtered_out(instructions, &target.desired));
     if !instructions.batch.continue_on_error {
+        for target in targets {
+            check_name(instructions, &target.desired, targets.len() == 1)?;
+        }
         for (index, target) in wanted() {
-            if !has_kind_in_time(instructions, target, &targets[..index]) {
+            if instructions.intent.deletes() && matches!(target.kind, Kind::Unknown) {
+                confirm_absent(engine, &target.desired, instructions.filter.as_ref()).await?;
+            }
+            if !has_kind_in_time(instructions, targets, index) {
                 return Err(unknown_kind(&engine.cluster, &target.desired).await);
             }
             if let Some(resource) = target.kind.resource() {
@@ -36,18 +41,41 @@ pub async fn check(engine: &Engine, instructions: &Instructions, targets: &[Targ
     Ok(())
 }
 
-/// Whether the cluster may have the kind of `target` once the `earlier` targets are written.
-fn has_kind_in_time(instructions: &Instructions, target: &Target, earlier: &[Target]) -> bool {
-    // An object whose kind is missing is as absent as can be.
+/// Takes out of what a listing gave the kinds that the cluster lacks, where the task can do without them, and says so
+/// if it found nothing to restart.
+pub async fn check_listing(engine: &Engine, instructions: &Instructions, targets: &mut Vec<Target>) -> Result<()> {
+    for Target { desired, .. } in targets.iter().filter(|target| target.listed.is_none()) {
+        if !instructions.intent.deletes() {
+            return Err(unknown_kind(&engine.cluster, desired).await);
+        }
+        confirm_absent(engine, desired, instructions.filter.as_ref()).await?;
+    }
+    targets.retain(|target| target.listed.is_some());
+    if targets.is_empty() && !instructions.intent.deletes() {
+        ensure!(
+            !instructions.awaits_an_object() || engine.task.check_mode,
+            "label_selectors matches nothing, so there is nothing to wait for"
+        );
+        engine.task.warn("label_selectors matches nothing, so nothing was restarted.");
+    }
+    Ok(())
+}
+
+/// Whether the cluster may have the kind of the target at `index` once those before it are written.
+fn has_kind_in_time(instructions: &Instructions, targets: &[Target], index: usize) -> bool {
     if instructions.intent.deletes() {
         return true;
     }
-    let mut earlier = earlier.iter().map(|earlier| &earlier.desired);
+    let written_among = |targets: &[Target], is_it: &dyn Fn(&Value) -> bool| {
+        targets.iter().any(|other| is_it(&other.desired) && !is_filtered_out(instructions, &other.desired))
+    };
+    let (earlier, target) = (&targets[..index], &targets[index]);
     match &target.kind {
         Kind::Served(_) => true,
         Kind::DefinedByTask(resource) => {
             let goes_by_stage = instructions.batch.parallel > 1;
-            goes_by_stage || earlier.any(|other| other.is_crd() && other["spec"]["names"]["kind"] == resource.kind)
+            let defines_it = |other: &Value| other.is_crd() && other["spec"]["names"]["kind"] == resource.kind;
+            written_among(if goes_by_stage { targets } else { earlier }, &defines_it)
         }
         Kind::Unknown => {
             // An extension server, or an operator that has been waited for, may bring the kind.
@@ -56,7 +84,7 @@ fn has_kind_in_time(instructions: &Instructions, target: &Target, earlier: &[Tar
                     || (instructions.wait.is_some() && matches!(other.group(), "apps" | "batch"))
             };
             // The group of such a kind must be a domain.
-            target.desired.group().contains('.') && earlier.any(may_bring_kinds)
+            target.desired.group().contains('.') && written_among(earlier, &may_bring_kinds)
         }
     }
 }
@@ -70,11 +98,8 @@ async fn foresee_data_loss(engine: &Engine, instructions: &Instructions, target:
     }
     let subject = Subject::new(&engine.cluster, instructions, resource.clone(), desired);
     let Some(live) = reads::read(&engine.cluster, &subject).await?.live else { return Ok(()) };
-    // With no version, where the write allows that: a conflict would hide the refusal that is looked for.
-    let mut attempt = Attempt::first(Some(&live));
-    attempt.failures = step::GUARDED_TRIES;
-    let Some(planned) = step::decide(&instructions.intent, &subject.desired, attempt) else { return Ok(()) };
-    match write_once(engine, &subject.address()?, planned, Some(&live), Run::Dry).await {
+    let Some(planned) = step::decide_trial(&instructions.intent, &subject.desired, Some(&live)) else { return Ok(()) };
+    match try_out(engine, &subject.address()?, planned, Some(&live)).await {
         Err(error) if is_immutable(&error) => refuse_data_loss(&live, "recreate", DataLoss::Refused),
         Err(_) | Ok(_) => Ok(()),
     }

@@ -1,7 +1,7 @@
 //! Writes one subject, whether it can be read back or not, and in check mode whether the server can try it or not.
 
 use anyhow::{Result, bail, ensure};
-use cluster::{Address, Run, Write};
+use cluster::{Address, Write};
 use manifest::Object;
 use plan::{ownership, typed};
 use serde_json::{Value, json};
@@ -58,7 +58,8 @@ fn decide(intent: &Intent, subject: &Subject, attempt: Attempt) -> Result<Option
             subject.desired.id()
         );
     }
-    Ok(step::decide(intent, &subject.desired, attempt))
+    let planned = step::decide(intent, &subject.desired, attempt);
+    Ok(if subject.is_chosen_by_labels() { planned.map(Planned::only_as_read) } else { planned })
 }
 
 /// Without a name nothing can be read, so there is no object to guard.
@@ -67,7 +68,7 @@ async fn put_nameless(engine: &Engine, intent: &Intent, subject: &Subject<'_>) -
     let Write::Create(object) = planned.write else {
         bail!("{}: a server-side apply needs a name", subject.desired.id())
     };
-    Ok(match create_nameless(engine, &subject.collection()?, &object, engine.run()).await {
+    Ok(match create_nameless(engine, &subject.collection()?, &object).await {
         Ok(answer) => Written::Done { before: None, after: Some(answer) },
         Err(error) => Written::Refused { live: None, error },
     })
@@ -82,7 +83,7 @@ async fn hand_over_fields(engine: &Engine, intent: &Intent, address: &Address, a
     let Some(entries) = intent.applier().and_then(|manager| ownership::handed_over(applied, manager)) else { return };
     let planned = Planned::new(Write::MergePatch(json!({"metadata": {"managedFields": entries}})), Guard::Version);
     // If another writer is faster, the next apply hands them over.
-    if let Ok(answer) = write_once(engine, address, planned, Some(applied), Run::Real).await {
+    if let Ok(answer) = write_once(engine, address, planned, Some(applied)).await {
         *applied = answer;
     }
 }

@@ -18,6 +18,10 @@ use crate::write::Seen;
 const AT_ONCE: usize = 8;
 /// From this many objects of one kind in one namespace, a list is cheaper than a GET for each.
 const WORTH_A_LIST: usize = 8;
+/// A list may bring this many bytes for each of the task's objects, and this many for each byte of their definitions.
+/// Beyond that it is mostly of their neighbours.
+const BYTES_PER_OBJECT: usize = 16 << 10;
+const BYTES_PER_DEFINED_BYTE: usize = 8;
 
 /// The objects of a task's targets, which it knows by their indexes.
 pub struct Reads<'a> {
@@ -54,13 +58,13 @@ fn is_readable(resource: &Resource, desired: &Value) -> bool {
 }
 
 impl<'a> Reads<'a> {
-    pub fn new(cluster: &'a Cluster, targets: &'a [Target], in_order: bool) -> Self {
-        let listed =
-            targets.iter().enumerate().filter_map(|(index, target)| Some((index, (0, Some(target.listed.clone()?)))));
+    /// `known` has the objects that the task has read already, beside those that a listing found.
+    pub fn new(cluster: &'a Cluster, targets: &'a [Target], known: HashMap<usize, Value>, in_order: bool) -> Self {
+        let listed = targets.iter().enumerate().filter_map(|(index, target)| Some((index, target.listed.clone()?)));
         Self {
             cluster,
             targets,
-            ahead: RefCell::new(listed.collect()),
+            ahead: RefCell::new(listed.chain(known).map(|(index, live)| (index, (0, Some(live)))).collect()),
             write_count: Cell::new(0),
             window: Cell::new(0),
             in_order,
@@ -133,9 +137,13 @@ impl<'a> Reads<'a> {
         let write_count = self.write_count.get();
         // Bounded, since the namespace may hold far more objects than the task has.
         let limit = u32::try_from(indexes.len() * 2).unwrap_or(u32::MAX);
+        let share =
+            |index: &usize| BYTES_PER_OBJECT + BYTES_PER_DEFINED_BYTE * self.targets[*index].desired.to_string().len();
         if indexes.len() >= WORTH_A_LIST
             && let Ok(collection) = Collection::in_namespace(resource, namespace)
-            && let Ok((objects, are_all)) = self.cluster.read_some(&collection, &Selectors::default(), limit).await
+            && let Ok((objects, are_all)) =
+                self.cluster.read_some(&collection, &Selectors::default(), limit, indexes.iter().map(share).sum()).await
+            && !self.cluster.is_behind_cache()
         {
             let mut by_name: HashMap<_, _> =
                 objects.into_iter().map(|object| (object.name().to_owned(), Some(object))).collect();

@@ -4,7 +4,7 @@ use anyhow::{Context, Error, Result, bail};
 use cluster::{DeleteParams, Run};
 use manifest::Object;
 use plan::ready::Goal;
-use plan::{Step, Update, removal};
+use plan::{Step, Update, removal, successor};
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -15,8 +15,8 @@ use crate::engine::Engine;
 use crate::intent::{DataLoss, Instructions};
 use crate::outcome::{Change, Outcome};
 use crate::wait::{Wait, Waiter};
-use crate::write::deletion::{Removal, delete_exactly};
-use crate::write::{Seen, Written};
+use crate::write::deletion::{self, Removal};
+use crate::write::{Attempt, Planned, Repeat, Seen, Written, write_guarded};
 
 /// The seconds that the old object may take to go, in a task that sets no wait.
 const DEFAULT_TIMEOUT: u32 = 120;
@@ -37,36 +37,42 @@ pub async fn recreate(
     mut subject: Subject<'_>,
     live: Value,
 ) -> Result<Outcome> {
-    let id = live.id();
-    carry_data_over(&mut subject.desired, &live, update);
+    let (id, definition) = (live.id(), subject.desired.take());
+    let refused = || format!("{id}: it is not recreated");
+    subject.desired = successor::of(&definition, &live, update).with_context(refused)?;
     let trial = try_creating(engine, &subject, &live, update).await;
-    let trial = trial.with_context(|| format!("{id}: it is not recreated, since the new object is invalid"))?;
-    if engine.task.check_mode {
-        return Ok(Outcome::Recreated(Change { before: live, after: trial }));
-    }
-    // Without a policy, a Job's Pods would stay.
-    match delete_exactly(engine, &subject.address()?, &live, Removal::Delete, &DeleteParams::background()).await? {
-        Written::Done { .. } | Written::Needless(_) => {}
-        Written::Refused { error, .. } | Written::Unsure(error) => {
-            return Err(Error::new(error).context(format!("{id}: Failed to delete object")));
+    let trial = trial.with_context(|| format!("{}, since the new object is invalid", refused()))?;
+
+    let plan = async |attempt: Attempt<'_>| {
+        if attempt.live.is_none_or(|found| found.uid() != live.uid()) {
+            return Ok(None);
         }
+        // Without a policy, a Job's Pods would stay. With the version, what another writer adds meanwhile is not lost.
+        Ok(deletion::plan(attempt, Removal::Delete, &DeleteParams::background()).map(Planned::only_as_read))
+    };
+    let address = subject.address()?;
+    let deleted = write_guarded(engine, &address, Seen::fresh(Some(live.clone())), Repeat::Harmless, plan);
+    let old = match deleted.await? {
+        Written::Done { before, .. } => before.unwrap_or(live),
+        Written::Needless(_) => live,
+        Written::Refused { error, .. } | Written::Unsure(error) => {
+            let is_in_doubt = error.may_have_applied && !engine.task.check_mode;
+            let error = Error::new(error).context(format!("{id}: Failed to delete object"));
+            return if is_in_doubt { Ok(not_recreated(live, error)) } else { Err(error) };
+        }
+    };
+    if engine.task.check_mode {
+        return Ok(Outcome::Recreated(Change { before: old, after: trial }));
     }
-    Ok(match create_once_gone(engine, instructions, &subject, &live).await {
-        Ok(after) => Outcome::Recreated(Change { before: live, after }),
-        Err(error) => Outcome::NotRecreated(error),
+    subject.desired = successor::of(&definition, &old, update).unwrap_or(subject.desired);
+    Ok(match create_once_gone(engine, instructions, &subject, &old).await {
+        Ok(after) => Outcome::Recreated(Change { before: old, after }),
+        Err(error) => not_recreated(old, error),
     })
 }
 
-/// A patch of one key is a valid ConfigMap or Secret by itself, so without this the other keys would be lost.
-fn carry_data_over(desired: &mut Value, live: &Value, update: &Update) {
-    if matches!(update, Update::Patch(_)) && (live.is("", "ConfigMap") || live.is("", "Secret")) {
-        let merged = plan::predict(desired, Some(live), update);
-        for field in ["data", "binaryData", "type", "immutable"] {
-            if !merged[field].is_null() {
-                desired[field] = merged[field].clone();
-            }
-        }
-    }
+fn not_recreated(old: Value, error: Error) -> Outcome {
+    Outcome::NotRecreated { old, error: error.context("The old object is deleted, and result holds its last copy") }
 }
 
 /// The new object, once a dry run has accepted it.
@@ -101,5 +107,5 @@ async fn create_once_gone(
         Written::Refused { live, error } => (live.is_some(), error),
         Written::Unsure(error) => (false, error),
     };
-    Err(refusal::explain(intent, &subject.desired, existed, error).context("The old object is deleted"))
+    Err(refusal::explain(engine, intent, &subject.desired, existed, error))
 }

@@ -3,9 +3,11 @@
 use anyhow::Error;
 use manifest::Object;
 use manifest::schema::Type;
-use plan::removal;
+use manifest::validate::{Rules, faults};
+use plan::{Update, removal};
 use serde_json::Value;
 
+use crate::engine::Engine;
 use crate::intent::{Intent, Method};
 
 /// Whether the server refused a write because a field can never change.
@@ -14,7 +16,7 @@ pub fn is_immutable(error: &cluster::Error) -> bool {
 }
 
 /// The failure to bring an object that `existed`, or did not, to `desired`.
-pub fn explain(intent: &Intent, desired: &Value, existed: bool, error: cluster::Error) -> Error {
+pub fn explain(engine: &Engine, intent: &Intent, desired: &Value, existed: bool, error: cluster::Error) -> Error {
     let verb = match intent.method(existed) {
         Method::Create => "create",
         Method::Patch => "patch",
@@ -22,8 +24,24 @@ pub fn explain(intent: &Intent, desired: &Value, existed: bool, error: cluster::
         Method::Replace => "replace",
         Method::Delete => "delete",
     };
-    let way_out = way_out(intent, desired, &error);
-    Error::new(error.with_suffix(&way_out)).context(format!("{}: Failed to {verb} object", desired.id()))
+    let (wrong_types, way_out) = (wrong_types(engine, desired, &error), way_out(intent, desired, &error));
+    Error::new(error.with_suffix(&way_out)).context(format!("{}: Failed to {verb} object{wrong_types}", desired.id()))
+}
+
+/// Where the server cannot decode an object it names a field of its own types, and no key or list item. The schema can.
+fn wrong_types(engine: &Engine, desired: &Value, error: &cluster::Error) -> String {
+    const MOST_SHOWN: usize = 5;
+    let is_undecoded = ["cannot unmarshal", "cannot be handled as", "illegal base64", "failed to create typed patch"]
+        .iter()
+        .any(|words| error.message.contains(words));
+    if !is_undecoded {
+        return String::new();
+    }
+    let Some(schema) = engine.schemas.at_hand(desired.api_version(), desired.kind()) else { return String::new() };
+    let found = faults(desired, schema.root(), Rules { unknown_fields: false, missing_fields: false });
+    let Some(first) = found.first() else { return String::new() };
+    let hint = if first.ends_with("'string'") { "; put text in quotes" } else { "" };
+    format!(": {}{hint}. The server says", found[..found.len().min(MOST_SHOWN)].join("; "))
 }
 
 fn way_out(intent: &Intent, desired: &Value, error: &cluster::Error) -> String {
@@ -32,6 +50,9 @@ fn way_out(intent: &Intent, desired: &Value, error: &cluster::Error) -> String {
     }
     if is_immutable(error) && matches!(intent, Intent::Present { .. }) {
         return format!("; set recreate: true to replace the {}", desired.kind());
+    }
+    if error.cause("FieldValueDuplicate").is_some() && matches!(intent.update(), Some(Update::Patch(_))) {
+        return "; lists are merged with the live ones unless merge_type is merge alone".into();
     }
     // A server-side apply names an unknown field as `.spec.replica: field not declared in schema`.
     if error.message.contains("not declared in schema")

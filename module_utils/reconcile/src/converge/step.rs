@@ -11,7 +11,7 @@ use crate::write::{Attempt, Guard, Planned};
 
 /// After this many failures a write that is right for any version stops naming one, so that a busy object cannot
 /// starve it.
-pub const GUARDED_TRIES: u32 = 3;
+const GUARDED_TRIES: u32 = 3;
 
 /// `None` where there is nothing to write.
 pub fn decide(intent: &Intent, desired: &Value, attempt: Attempt) -> Option<Planned> {
@@ -32,6 +32,13 @@ pub fn decide(intent: &Intent, desired: &Value, attempt: Attempt) -> Option<Plan
         Step::Patch(patches) => planner.patch(patches),
         Step::ServerSideApply(object, applier) => Some(planner.apply(object, applier)),
     }
+}
+
+/// The same for a dry run. It names no version where the write allows that, since a conflict would hide the answer.
+pub fn decide_trial(intent: &Intent, desired: &Value, live: Option<&Value>) -> Option<Planned> {
+    let mut attempt = Attempt::first(live);
+    attempt.failures = GUARDED_TRIES;
+    decide(intent, desired, attempt)
 }
 
 fn delete(params: &DeleteParams, live: &Value, attempt: Attempt) -> Option<Planned> {
@@ -61,15 +68,24 @@ impl Planner<'_> {
 
     /// Each patch is the fallback of the one before it.
     fn patch(&self, patches: Vec<Patch>) -> Option<Planned> {
-        let is_not_understood = |error: &cluster::Error| error.is(400) || error.is(415) || error.is(422);
         let planned = patches.into_iter().map(|patch| {
             let guard = if patch.depends_on_live() { Guard::Version } else { self.version_at_first() };
-            match patch.merge_type {
-                MergeType::Merge => self.guarded(Write::MergePatch(patch.body), guard),
-                MergeType::Strategic => self.guarded(Write::StrategicPatch(patch.body), guard),
-            }
+            let write = match patch.merge_type {
+                MergeType::Merge => Write::MergePatch(patch.body),
+                MergeType::Strategic => Write::StrategicPatch(patch.body),
+            };
+            (patch.replaces_lists, self.guarded(write, guard))
         });
-        planned.rev().reduce(|later, earlier| earlier.or_if(is_not_understood, later))
+        let (_, first) = planned.rev().reduce(|(later_replaces_lists, later), (replaces_lists, earlier)| {
+            // An invalid result is no reason to replace lists: that would pass by dropping their other items.
+            let is_called_for: fn(&cluster::Error) -> bool = if later_replaces_lists {
+                |error| error.is(415)
+            } else {
+                |error| error.is(400) || error.is(415) || error.is(422)
+            };
+            (replaces_lists, earlier.or_if(is_called_for, later))
+        })?;
+        Some(first)
     }
 
     fn apply(&self, mut object: Value, Applier { manager, force }: Applier) -> Planned {

@@ -39,6 +39,11 @@ impl<'a> Subject<'a> {
         Address::of(&self.resource, &self.desired).with_context(|| self.desired.id())
     }
 
+    /// Whether the labels of the live object decide if it is meant.
+    pub fn is_chosen_by_labels(&self) -> bool {
+        self.live_filter.is_some()
+    }
+
     pub fn is_excluded_by_selector(&self, live: &Value) -> bool {
         self.live_filter.is_some_and(|filter| !filter.matches(live))
     }
@@ -67,6 +72,21 @@ pub fn is_filtered_out(instructions: &Instructions, definition: &Value) -> bool 
 /// A deletion or a restart by name alone has no labels, so the live ones count.
 fn is_judged_live(instructions: &Instructions, definition: &Value) -> bool {
     instructions.intent.needs_only_names() && definition["metadata"]["labels"].is_null()
+}
+
+/// Fails where a definition without a name is to change what exists. It is asked before the task's selector, which
+/// would pass over a definition that was meant for the objects that match.
+pub fn check_name(instructions: &Instructions, definition: &Value, is_only: bool) -> Result<()> {
+    let id = definition.id();
+    let lacks_name = match instructions.intent {
+        Intent::Patched(_) | Intent::Status { .. } => definition.name().is_empty(),
+        Intent::Present { .. } | Intent::Created(_) => {
+            is_only && id.name.is_empty() && is_filtered_out(instructions, definition)
+        }
+        Intent::Restarted | Intent::Absent(_) => false,
+    };
+    ensure!(!lacks_name, "{id}: it has no name; label_selectors finds objects only for state absent or restarted");
+    Ok(())
 }
 
 /// Fails where what the task asks cannot be done to this object of this kind.

@@ -17,7 +17,7 @@ pub struct KindRef {
     pub api_version: String,
     /// Its name, or its plural, singular or short name.
     pub kind: String,
-    /// `None` for the context's.
+    /// `None` for the context's. An empty one is the task's to answer for: see [`Access`](crate::Access).
     pub namespace: Option<String>,
 }
 
@@ -56,8 +56,11 @@ pub async fn kind_hint(cluster: &Cluster, kind: &str) -> String {
     suggest::did_you_mean(kind, known)
 }
 
-/// The error for an object whose kind the cluster lacks.
+/// The error for an object whose kind the cluster lacks, or cannot be asked about.
 pub async fn unknown_kind(cluster: &Cluster, object: &Value) -> Error {
+    if let Err(error) = cluster.resolve_in(object.api_version(), object.kind()).await {
+        return Error::new(error).context(object.id());
+    }
     let mut hint = kind_hint(cluster, object.kind()).await;
     if hint.is_empty() {
         hint = "; is its CustomResourceDefinition installed?".into();

@@ -4,9 +4,11 @@ mod kinds;
 mod selection;
 mod source;
 mod target;
+mod unserved;
 
 pub use kinds::{KIND_REQUIRED, KindRef, kind_hint, unknown_kind};
 pub use selection::{NoNamespace, Selection};
 pub use source::{Downloads, Source};
 pub use target::{Kind, Target, normalize};
 pub(crate) use target::{list, set_kind_and_namespace};
+pub(crate) use unserved::confirm_absent;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail};
 use cluster::{Cluster, Collection, Resource};
 use manifest::Object;
-use manifest::definition::Definitions;
+use manifest::definition::{self, Definitions};
 use manifest::selector::Selector;
 use serde_json::Value;
 
@@ -80,6 +80,9 @@ impl Selection {
             check(&defined).await?;
             match (&listing, &defined.kind) {
                 (Some((selector, rule)), Kind::Served(resource)) if defined.desired.name().is_empty() => {
+                    if definition::is_left_empty(&defined.desired, "name") {
+                        engine.access.found_empty("name", &engine.task).with_context(|| defined.desired.id())?;
+                    }
                     let collection = where_to_list(&engine.cluster, resource, &defined.desired, *rule)?;
                     targets.extend(target::list(&engine.cluster, collection, selector.as_ref()).await?);
                 }

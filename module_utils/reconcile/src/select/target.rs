@@ -29,7 +29,7 @@ pub enum Kind {
     Served(Rc<Resource>),
     /// A CustomResourceDefinition of the same task defines it.
     DefinedByTask(Rc<Resource>),
-    /// Neither.
+    /// Neither, or its API is down.
     Unknown,
 }
 
@@ -52,11 +52,11 @@ pub async fn resolve(engine: &Engine, Definitions { each, defaults }: Definition
     while let Some(Definition { place, mut object }) = pending.pop_front() {
         defaults.complete(&mut object);
         ensure!(!object.kind().is_empty(), "{place} has no kind: {KIND_REQUIRED}");
-        for value in secret::values(&object) {
-            engine.task.conceal(&value);
-        }
         let kind = kinds.of(&object).await.with_context(|| object.id())?;
         if let Some(resource) = kind.resource() {
+            if resource.namespaced && definition::is_left_empty(&object, "namespace") {
+                engine.access.found_empty("namespace", &engine.task).with_context(|| object.id())?;
+            }
             set_kind_and_namespace(&mut object, resource, &engine.cluster);
         } else if definition::looks_like_list(&object) {
             let members = definition::members(place, object)?;
@@ -66,6 +66,8 @@ pub async fn resolve(engine: &Engine, Definitions { each, defaults }: Definition
             }
             continue;
         }
+        // Only now is the kind spelt as a Secret's is.
+        engine.conceal(&object);
         targets.push(Target { kind, desired: object, listed: None });
     }
     Ok(targets)
@@ -153,8 +155,14 @@ impl Kinds<'_> {
         if !self.served.contains_key(&key) {
             // A kind that the task defines is expected to be missing, so the other groups are not searched for it.
             let served = match defined {
-                Some(_) => self.cluster.resolve_in(api_version, kind).await?,
-                None => self.cluster.resolve(api_version, kind).await?,
+                Some(_) => self.cluster.resolve_in(api_version, kind).await,
+                None => self.cluster.resolve(api_version, kind).await,
+            };
+            // One API that is down is the fault of its own objects alone. It is asked again for them.
+            let is_down = |error: &cluster::Error| error.status.is_some_and(|status| status.is_server_error());
+            let served = match served {
+                Err(error) if is_down(&error) && api_version.contains('/') => None,
+                other => other?,
             };
             self.served.insert(key.clone(), served);
         }

@@ -21,6 +21,7 @@ use crate::engine::Engine;
 /// The wait has had its time, so this is all that its explanation may add.
 const TIME: Duration = Duration::from_secs(2);
 const MOST_READ: u32 = 500;
+const MOST_BYTES: usize = 32 << 20;
 const PODS_SHOWN: usize = 5;
 const EVENTS_SHOWN: usize = 10;
 const LOG_LINES: i64 = 10;
@@ -76,11 +77,12 @@ impl Diagnosis {
         problems.sort_by_key(|problem| !problem.explained);
         problems.truncate(PODS_SHOWN);
         for problem in &mut problems {
-            problem.message = task.redact(&problem.message);
+            // The kubelet may have made it from the last bytes of the log.
+            problem.message = task.redact_excerpt(&problem.message);
             explain_by_event(problem, &warnings);
             if problem.exit_code.is_some() {
-                let lines = reader.log(problem).await;
-                problem.log = lines.iter().map(|line| task.redact(line).chars().take(LONGEST_LINE).collect()).collect();
+                let log = task.redact_excerpt(&reader.log(problem).await);
+                problem.log = log.lines().map(|line| line.chars().take(LONGEST_LINE).collect()).collect();
             }
         }
         warnings.truncate(EVENTS_SHOWN);
@@ -90,7 +92,7 @@ impl Diagnosis {
             kind: id.kind,
             namespace: id.namespace,
             name: id.name,
-            state: state.into(),
+            state: task.redact(state),
             cause: task.redact(&likeliest_cause(object, problems.first(), &warnings)),
             finalizers: object.finalizers().into_iter().map(String::from).collect(),
             pods: problems,
@@ -108,7 +110,7 @@ impl Warning {
             kind: event.involved_object.kind.unwrap_or_default(),
             name: event.involved_object.name.unwrap_or_default(),
             reason: event.reason.unwrap_or_default(),
-            message: task.redact(event.message.unwrap_or_default().trim()),
+            message: task.redact_excerpt(event.message.unwrap_or_default().trim()),
             count: event.count.or(series.count).unwrap_or(1),
             time: times.iter().find_map(Value::as_str).unwrap_or_default().into(),
         }
@@ -173,7 +175,7 @@ impl Reader<'_> {
         // Events about an object outside namespaces are kept in `default`.
         let namespace = if self.namespace.is_empty() { "default" } else { self.namespace };
         let Ok(collection) = Collection::in_namespace(&resource, namespace) else { return Vec::new() };
-        match timeout_at(self.deadline, self.cluster.read_some(&collection, &selectors, MOST_READ)).await {
+        match timeout_at(self.deadline, self.cluster.read_some(&collection, &selectors, MOST_READ, MOST_BYTES)).await {
             Ok(Ok((objects, _are_all))) => objects,
             Ok(Err(_)) | Err(_) => Vec::new(),
         }
@@ -198,8 +200,8 @@ impl Reader<'_> {
         listed.iter().filter_map(|pod| typed::pod(pod).ok()).filter(is_owned).collect()
     }
 
-    async fn log(&self, problem: &PodProblem) -> Vec<String> {
-        let Ok(pod) = Address::new(&Resource::pods(), self.namespace, &problem.name) else { return Vec::new() };
+    async fn log(&self, problem: &PodProblem) -> String {
+        let Ok(pod) = Address::new(&Resource::pods(), self.namespace, &problem.name) else { return String::new() };
         // The kubelet may have started another instance since the status was read, or removed the earlier one.
         for previous in [problem.restarted, !problem.restarted] {
             let params = LogParams {
@@ -214,9 +216,9 @@ impl Reader<'_> {
                 && !log.is_empty()
                 && !log.starts_with(b"unable to retrieve container logs")
             {
-                return String::from_utf8_lossy(&log).lines().map(str::to_owned).collect();
+                return String::from_utf8_lossy(&log).into_owned();
             }
         }
-        Vec::new()
+        String::new()
     }
 }

@@ -1,13 +1,13 @@
 //! Follows objects until they are ready, or gone.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Error};
-use cluster::{Address, Query, Resource, WaitLimits};
+use anyhow::{Context, Error, anyhow};
+use cluster::{Address, News, Query, Resource, WaitLimits};
 use manifest::schema::Type;
 use manifest::{Object, ObjectId};
 use plan::ready::{Goal, Verdict};
@@ -16,10 +16,12 @@ use tokio::time::Instant;
 
 use super::diagnosis::Diagnosis;
 use crate::engine::Engine;
-use crate::outcome::Waited;
+use crate::outcome::{Outcome, Waited};
 
 /// How long a new custom resource is given to get a status. Without one it cannot be told from a kind that has none.
 const FIRST_STATUS: Duration = Duration::from_secs(10);
+const NOTHING: &str = "nothing matches";
+const BEING_DELETED: &str = "it is being deleted";
 
 /// What a task waits for, and how long.
 #[derive(Clone)]
@@ -61,6 +63,8 @@ pub struct Followed {
     pub objects: Option<Vec<Value>>,
     /// Why they did not get there.
     pub error: Option<Error>,
+    /// Whether a fault kept them from view at the end, so that they may be otherwise by now.
+    pub has_outage: bool,
     /// How long the waiting took, without the diagnosis.
     seconds: u64,
 }
@@ -83,48 +87,79 @@ pub struct Waiter<'a> {
 impl Waiter<'_> {
     /// Waits until `query` finds an object, and all that it finds meet the goal. `subject` names them in a failure.
     pub async fn until_all_ready(&self, query: &Query, subject: &ObjectId) -> Followed {
-        // Each event of a watch has all the objects judged, and it has changed only one of them.
-        let by_uid = RefCell::new(HashMap::<String, (String, Verdict)>::new());
-        let verdict = |object: &Value| {
-            let mut by_uid = by_uid.borrow_mut();
-            if let Some((version, verdict)) = by_uid.get(object.uid())
-                && version == object.resource_version()
-            {
-                return verdict.clone();
+        // Each event of a watch changes one object, and only that one is judged anew.
+        let unready = RefCell::new(BTreeMap::new());
+        let is_over = |objects: &[Value], news: News| {
+            let mut unready = unready.borrow_mut();
+            let changed = match news {
+                News::Listed => {
+                    unready.clear();
+                    objects
+                }
+                News::Changed(object) => std::slice::from_ref(object),
+                News::Gone(object) => {
+                    unready.remove(&object.id());
+                    &[]
+                }
+            };
+            for object in changed {
+                match self.verdict_in(subject, object) {
+                    Verdict::Ready => unready.remove(&object.id()),
+                    Verdict::Waiting(state) => unready.insert(object.id(), state),
+                    Verdict::Failed(_) => return true,
+                };
             }
-            let verdict = self.verdict_in(subject, object);
-            if !object.uid().is_empty() && !object.resource_version().is_empty() {
-                by_uid.insert(object.uid().into(), (object.resource_version().into(), verdict.clone()));
+            match unready.first_key_value() {
+                Some((id, state)) => self.show(id, state),
+                None => self.show(subject, NOTHING),
             }
-            verdict
+            unready.is_empty() && !objects.is_empty()
         };
-        self.follow(query, subject, &|objects| worst(objects.iter().map(&verdict))).await
+        let judge = |objects: &[Value]| worst(objects.iter().map(|object| self.verdict_in(subject, object)));
+        self.follow(query, subject, &is_over, &judge).await
     }
 
     fn verdict_in(&self, subject: &ObjectId, object: &Value) -> Verdict {
+        let (is_named, goal) = (!subject.name.is_empty(), &self.wait.goal);
         // Of the Pods that a selector finds, one that ends will be replaced.
-        let is_replaceable = subject.name.is_empty() && object.kind() == "Pod";
-        if is_replaceable && object.is_terminating() {
-            return Verdict::Waiting("it is being deleted".into());
+        let is_replaceable = !is_named && object.kind() == "Pod";
+        // A condition or a field may well be one that tells of the deletion.
+        if object.is_terminating() && (is_replaceable || (is_named && goal.is_plain())) {
+            return Verdict::Waiting(BEING_DELETED.into());
         }
-        match self.wait.goal.verdict(object) {
+        match goal.verdict(object) {
             Verdict::Failed(why) if is_replaceable => Verdict::Waiting(why),
             verdict => verdict,
         }
     }
 
-    /// Waits until `verdict` finds `object` ready.
+    /// Waits until `object`, which is what `outcome` left, meets the goal.
+    pub(crate) async fn until_goal(&self, resource: &Rc<Resource>, object: &Value, outcome: &Outcome) -> Waited {
+        let goal = &self.wait.goal;
+        if outcome.lets_go() {
+            return self.at_once();
+        }
+        if !outcome.is_change() {
+            return self.until_ready(resource, object, &|live| goal.verdict(live)).await;
+        }
+        self.until_ready(resource, object, &|live| goal.verdict_since(object, live)).await
+    }
+
+    /// Waits until `verdict` finds `object`, which the task wants to stay, ready. Check mode does not wait.
     pub(crate) async fn until_ready(
         &self,
         resource: &Rc<Resource>,
         object: &Value,
         verdict: &dyn Fn(&Value) -> Verdict,
     ) -> Waited {
-        if verdict(object) == Verdict::Ready {
+        if object.is_terminating() {
+            return self.failed(anyhow!("{}: {BEING_DELETED}, and {}", object.id(), why_it_stays(object)));
+        }
+        if self.engine.task.check_mode || verdict(object) == Verdict::Ready {
             return self.at_once();
         }
         let judge = |objects: &[Value]| match objects.first() {
-            Some(live) => (verdict(live), Some(0)),
+            Some(live) => (stays_and(object, live, verdict), Some(0)),
             None => (Verdict::Waiting("it does not exist".into()), None),
         };
         self.follow_one(resource, object, &judge).await
@@ -161,6 +196,15 @@ impl Waiter<'_> {
         Waited { seconds: self.began.elapsed().as_secs(), ..Waited::default() }
     }
 
+    /// The end of a wait that cannot begin.
+    pub(crate) fn failed(&self, error: Error) -> Waited {
+        Waited { error: Some(error), ..self.at_once() }
+    }
+
+    fn show(&self, id: &ObjectId, state: &str) {
+        self.engine.task.progress(|| format!("{id}: {state}"));
+    }
+
     async fn follow_one(
         &self,
         resource: &Rc<Resource>,
@@ -169,30 +213,36 @@ impl Waiter<'_> {
     ) -> Waited {
         let address = match Address::of(resource, object).with_context(|| cannot_wait(&object.id())) {
             Ok(address) => address,
-            Err(error) => return Waited { error: Some(error), ..self.at_once() },
+            Err(error) => return self.failed(error),
         };
-        let Followed { objects, error, seconds } = self.follow(&Query::Named(address), &object.id(), judge).await;
+        let id = object.id();
+        let is_over = |objects: &[Value], _: News| {
+            let (Verdict::Waiting(state), _) = judge(objects) else { return true };
+            self.show(&id, &state);
+            false
+        };
+        let Followed { objects, error, seconds, .. } = self.follow(&Query::Named(address), &id, &is_over, judge).await;
         Waited { seconds, latest: objects.into_iter().flatten().next(), error }
     }
 
-    /// Follows `query` until `judge` has a final verdict, or the time is up.
-    async fn follow(&self, query: &Query, subject: &ObjectId, judge: &dyn Fn(&[Value]) -> Judgement) -> Followed {
+    /// Follows `query` until it `is_over`, or the time is up, and then has `judge` say how it stands.
+    async fn follow(
+        &self,
+        query: &Query,
+        subject: &ObjectId,
+        is_over: &dyn Fn(&[Value], News) -> bool,
+        judge: &dyn Fn(&[Value]) -> Judgement,
+    ) -> Followed {
         let limits = WaitLimits { deadline: self.began + self.wait.timeout, poll: self.wait.poll };
-        let done = |objects: &[Value]| {
-            let (Verdict::Waiting(state), at_fault) = judge(objects) else { return true };
-            self.engine
-                .task
-                .progress(|| format!("{}: {state}", at_fault.map_or(subject.clone(), |index| objects[index].id())));
-            false
-        };
-        let followed = self.engine.cluster.follow(query, limits, &done).await;
+        let followed = self.engine.cluster.follow_news(query, limits, is_over).await;
         let seconds = self.began.elapsed().as_secs();
         match followed.with_context(|| cannot_wait(subject)) {
             Ok(followed) => {
                 let error = self.explain(&followed, subject, seconds, judge).await;
-                Followed { objects: followed.objects, error: error.map(Error::new), seconds }
+                let has_outage = followed.outage.is_some();
+                Followed { objects: followed.objects, error: error.map(Error::new), has_outage, seconds }
             }
-            Err(error) => Followed { objects: None, error: Some(error), seconds },
+            Err(error) => Followed { objects: None, error: Some(error), has_outage: true, seconds },
         }
     }
 
@@ -216,22 +266,20 @@ impl Waiter<'_> {
             Verdict::Failed(why) => (why, false),
             Verdict::Waiting(state) => (state, true),
         };
-        let mut message = format!("{}: {state}", at_fault.map_or(subject.clone(), Object::id));
-        if has_timed_out {
-            message += &format!(" after {seconds} s");
-        }
         let mut diagnosis = None;
-        if let Some(outage) = &followed.outage {
+        let cause = match (&followed.outage, at_fault) {
             // A server that does not answer cannot be asked for the cause either.
-            message += &format!("; {outage}");
-        } else if let Some(object) = at_fault {
-            let found = diagnosis.insert(Diagnosis::of(self.engine, object, &state).await);
-            if !found.cause.is_empty() {
-                message += &format!("; {}", found.cause);
-            }
+            (Some(outage), _) => outage.to_string(),
+            (None, Some(object)) => diagnosis.insert(Diagnosis::of(self.engine, object, &state).await).cause.clone(),
+            (None, None) => String::new(),
+        };
+        let mut message = format!("{}: ", at_fault.map_or(subject.clone(), Object::id));
+        if !cause.is_empty() {
+            message += &format!("{cause}; ");
         }
+        message += &state;
         if has_timed_out {
-            message += &format!(". {}", self.timed_out);
+            message += &format!(" after {seconds} s. {}", self.timed_out);
         }
         Some(WaitError { message, diagnosis })
     }
@@ -244,12 +292,26 @@ fn cannot_wait(subject: &ObjectId) -> String {
 /// The first failure among `verdicts`, or else the first that is still waiting.
 fn worst(verdicts: impl ExactSizeIterator<Item = Verdict>) -> Judgement {
     if verdicts.len() == 0 {
-        return (Verdict::Waiting("nothing matches".into()), None);
+        return (Verdict::Waiting(NOTHING.into()), None);
     }
     let unready = verdicts.enumerate().filter(|(_, verdict)| *verdict != Verdict::Ready);
     match unready.min_by_key(|(_, verdict)| !matches!(verdict, Verdict::Failed(_))) {
         Some((index, verdict)) => (verdict, Some(index)),
         None => (Verdict::Ready, None),
+    }
+}
+
+/// The `verdict` on `live`, if that is no older than `written` and is not on its way out.
+fn stays_and(written: &Value, live: &Value, verdict: &dyn Fn(&Value) -> Verdict) -> Verdict {
+    let generation = |object: &Value| object["metadata"]["generation"].as_i64();
+    if live.uid() == written.uid() && generation(live) < generation(written) {
+        return Verdict::Waiting("the change is not in the server's cache yet".into());
+    }
+    // What has run to its end may be cleaned up at once.
+    let has_ended = live.kind() == "Job" || live["status"]["phase"] == "Succeeded";
+    match verdict(live) {
+        Verdict::Ready if live.is_terminating() && !has_ended => Verdict::Waiting(BEING_DELETED.into()),
+        verdict => verdict,
     }
 }
 
@@ -265,6 +327,14 @@ fn why_it_stays(object: &Value) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_older_or_a_dying_version_of_what_was_written_is_not_ready() {
+        let version = |kind: &str, generation: i64, deleted: &str| serde_json::json!({"kind": kind, "metadata": {"generation": generation, "deletionTimestamp": deleted}});
+        let is_ready = |live| stays_and(&version("Widget", 2, ""), &live, &|_| Verdict::Ready) == Verdict::Ready;
+        assert!(is_ready(version("Widget", 2, "")) && is_ready(version("Job", 2, "now")));
+        assert!(!is_ready(version("Widget", 1, "")) && !is_ready(version("Widget", 2, "now")));
+    }
 
     #[test]
     fn a_failure_outranks_a_wait_and_nothing_is_not_ready() {

@@ -105,8 +105,10 @@ pub async fn write_guarded(
         if let Some(error) = last_error {
             return Ok(refused(seen.live, error));
         }
+        // The server may quote the object when it refuses the write.
+        seen.live.iter().for_each(|live| engine.conceal(live));
         let has_given_guard = matches!(planned.guard, Guard::Given(_));
-        let error = match write_once(engine, address, planned, seen.live.as_ref(), engine.run()).await {
+        let error = match write_once(engine, address, planned, seen.live.as_ref()).await {
             Ok(answer) => {
                 return Ok(Written::Done { before: before_lost_answer.unwrap_or(seen.live), after: Some(answer) });
             }

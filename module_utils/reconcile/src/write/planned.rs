@@ -41,6 +41,15 @@ impl Planned {
         Self { subresource, ..self }
     }
 
+    /// The same write for an object that was chosen for what it holds, and so may have stopped being meant in any
+    /// later version.
+    pub fn only_as_read(self) -> Self {
+        match self.guard {
+            Guard::AnyVersion => Self { guard: Guard::Version, ..self },
+            Guard::Version | Guard::Given(_) => self,
+        }
+    }
+
     /// This write, or else `next` if the server refuses this one in such a way.
     pub fn or_if(self, is_called_for: fn(&cluster::Error) -> bool, next: Self) -> Self {
         Self { fallback: Some(Fallback { is_called_for, planned: Box::new(next) }), ..self }

@@ -4,11 +4,12 @@ use anyhow::{Context, Result, bail, ensure};
 use cluster::DeleteParams;
 use manifest::definition::Definition;
 use manifest::field_path::HiddenFields;
+use manifest::{items, text};
 use plan::MergeType;
 use raw_module::Task;
-use reconcile::prune::{self, Prune};
+use reconcile::prune::{self, Loop, Prune};
 use reconcile::select::{NoNamespace, Selection};
-use reconcile::{DataLoss, IfMissing, Instructions, Intent, StatusUpdate};
+use reconcile::{Access, DataLoss, IfMissing, Instructions, Intent, StatusUpdate};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -16,7 +17,7 @@ use serde_json::Value;
 use crate::options::batch::Batch;
 use crate::options::connection::Connection;
 use crate::options::delete::DeleteOptions;
-use crate::options::empty::{non_empty, selector_for_writing};
+use crate::options::empty::{check_entries, selector_for_writing};
 use crate::options::object::ObjectOptions;
 use crate::options::source::{self, SourceOptions};
 use crate::options::update::{ServerSideApply, UpdateOptions};
@@ -55,6 +56,7 @@ pub struct Args {
     template: Option<Value>,
     /// The kinds of patch to try, in order. `strategic-merge` merges the lists of built-in kinds by key, and `merge`
     /// replaces lists whole. The default is the first for built-in kinds and the second for custom resources.
+    /// `merge` follows `strategic-merge` only where the server does not support that.
     #[schemars(extend("x-excludes" = ["apply"]))]
     merge_type: Option<Vec<PatchKind>>,
     /// With `apply`, let the server merge and record who owns each field.
@@ -75,14 +77,15 @@ pub struct Args {
     /// How `absent` deletes.
     delete_options: Option<DeleteOptions>,
     /// Fields to leave out of the result and the diff, such as `metadata.managedFields`, `spec.containers[0].env` or
-    /// `metadata.annotations[example.com/key]`. A change to these alone is not reported.
+    /// `metadata.annotations[example.com/key]`. A change to these alone is reported only if it shows in
+    /// `metadata.managedFields`, as a new key does.
     hidden_fields: Option<Vec<String>>,
     /// Check every definition against its schema before the first write.
     pub validate: Option<Validate>,
     /// Make the task's objects the set of this name, and delete its members that are no longer listed.
     ///
     /// The set is recorded in a Secret of this name in `namespace`. Nothing is pruned after a failure.
-    /// With `absent`, the whole set is deleted.
+    /// With `absent`, the whole set is deleted, or all of it that `label_selectors` matches.
     #[schemars(length(min = 1), extend("x-excludes" = ["subresource"]))]
     prune: Option<String>,
     /// Let `prune` and `recreate` delete what takes data with it: a Namespace, a CRD, a volume, a claim, or a
@@ -129,25 +132,39 @@ impl Args {
         if self.server_side_apply.is_some() && !self.update.apply {
             task.warn("server_side_apply has no effect without apply: true.");
         }
+        let selectors = self.label_selectors.as_deref().unwrap_or_default();
+        let filter = selector_for_writing(selectors)?;
+        let intent = self.intent()?;
+        check_entries("label_selectors", selectors, Access::of(&intent), task)?;
         Ok(Instructions {
-            filter: selector_for_writing(self.label_selectors.as_deref().unwrap_or_default())?,
+            filter,
             hidden: HiddenFields::parse(self.hidden_fields.as_deref().unwrap_or_default())?,
             wait: self.wait.resolve(task)?,
             batch: self.batch.into(),
-            intent: self.intent()?,
+            intent,
         })
     }
 
     /// The set that the objects are, if they are one.
-    pub fn prune(&self, intent: &Intent) -> Result<Option<Prune>> {
+    pub fn prune(&self, intent: &Intent, task: &Task) -> Result<Option<Prune>> {
         let Some(name) = self.prune.clone() else { return Ok(None) };
         prune::check_intent(intent)?;
-        let namespace = non_empty(self.object.namespace.clone());
-        Ok(Some(Prune { name, namespace, delete: self.delete_params(), data_loss: self.data_loss() }))
+        let namespace = Access::Delete.chosen("namespace", self.object.namespace.clone(), task)?;
+        let known = task.context("loop");
+        let in_loop = known.is_object().then(|| Loop {
+            shares_set: known["shares_set"] == true,
+            listed: items(&known["listed"]).iter().map(|key| text(key).to_owned()).collect(),
+        });
+        Ok(Some(Prune { name, namespace, delete: self.delete_params(), data_loss: self.data_loss(), in_loop }))
     }
 
     /// Which objects the task is about, given the definitions that were `loaded`.
-    pub fn selection(&self, loaded: Option<Vec<Definition>>, instructions: &Instructions) -> Result<Selection> {
+    pub fn selection(
+        &self,
+        loaded: Option<Vec<Definition>>,
+        instructions: &Instructions,
+        task: &Task,
+    ) -> Result<Selection> {
         let Instructions { intent, filter, .. } = instructions;
         // Beside a definition or a name, or in another state, `delete_all` has no effect.
         let may_delete_all = self.delete_all && intent.deletes() && loaded.is_none();
@@ -165,6 +182,9 @@ impl Args {
                 (named, _) => named,
             },
         };
+        if selection.lists() && self.object.name.is_some() {
+            Access::of(intent).found_empty("name", task)?;
+        }
         ensure!(
             self.prune.is_none() || !selection.lists(),
             "prune takes definitions or names; it cannot be given with a deletion by kind"

@@ -7,13 +7,13 @@ use manifest::{LAST_APPLIED, Object, hash, secret};
 use raw_module::Task;
 use reconcile::prune::{self, PruneResult};
 use reconcile::select::{self, Selection, Target};
-use reconcile::{Instructions, converge};
+use reconcile::{Instructions, Reports, converge};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 pub use self::args::Args;
-use crate::compat::{Entries, Entry};
+use crate::compat::{Entries, Entry, failure};
 use crate::options::access::Access;
 
 pub const EXAMPLES: &str = include_str!("../../examples/k8s.yml");
@@ -26,13 +26,17 @@ pub struct Output {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Vec<Map<String, Value>>>")]
     pruned: Option<Vec<Value>>,
+    /// For the action plugin, which hands it to the later items of a loop.
+    #[serde(rename = "_ferrokube_listed", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    listed: Vec<String>,
 }
 
 pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
     let instructions = args.instructions(task)?;
-    let prune = args.prune(&instructions.intent)?;
+    let prune = args.prune(&instructions.intent, task)?;
     let loaded = args.load(task).await?;
-    let selection = args.selection(loaded, &instructions)?;
+    let selection = args.selection(loaded, &instructions, task)?;
     let validation = args.validate.as_ref().and_then(|validate| validate.resolve(&instructions.intent, task));
     let only_validates = args.validate.is_some_and(|validate| validate.only);
     if let Some(validation) = &validation {
@@ -48,8 +52,7 @@ pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
     let lists = selection.lists();
     let mut targets = selection.targets(&engine).await?;
     if lists {
-        // A kind that the cluster lacks has no objects.
-        targets.retain(|target| target.listed.is_some());
+        converge::check_listing(&engine, &instructions, &mut targets).await?;
     } else {
         complete_names(&mut targets, args.generate_name.as_deref(), args.append_hash);
     }
@@ -67,7 +70,7 @@ pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
     let entries = Entries::converged(converge::run(&engine, &instructions, &targets).await?, &instructions, task);
     Ok(Output {
         entry: if is_one_deletion { entries.into_one_deletion() } else { entries.into_results() },
-        pruned: None,
+        ..Output::default()
     })
 }
 
@@ -85,15 +88,14 @@ fn complete_names(targets: &mut [Target], generate_name: Option<&str>, append_ha
 }
 
 fn with_pruned(result: PruneResult, instructions: &Instructions, task: &Task) -> Output {
-    let PruneResult { reports, mut pruned, others, record } = result;
+    let PruneResult { reports, mut pruned, others, changed_record, error, listed } = result;
     let mut entry = Entries::converged(reports, instructions, task).into_results();
-    for report in others {
-        entry.absorb(Entry::new(report, &instructions.hidden, task));
-    }
-    for report in record {
-        // The record is our own bookkeeping, and no part of what the user would review.
-        entry.absorb(Entry { diff: None, ..Entry::new(report, &instructions.hidden, task) });
-    }
+    entry.absorb(Entries::converged(Reports { each: others, is_single: false }, instructions, task).summarize().0);
+    entry.absorb(Entry {
+        changed: changed_record,
+        failure: error.map(|error| failure(task, &error)),
+        ..Entry::default()
+    });
     for member in &mut pruned {
         if secret::is_secret(member) {
             member.remove_at(&["data"]);
@@ -101,5 +103,5 @@ fn with_pruned(result: PruneResult, instructions: &Instructions, task: &Task) ->
         }
         instructions.hidden.hide(member);
     }
-    Output { entry, pruned: Some(pruned) }
+    Output { entry, pruned: Some(pruned), listed }
 }

@@ -1,0 +1,16 @@
+//! Makes a task's objects a named set, and deletes the members that are no longer listed.
+//!
+//! A run makes its `choice` of a set, takes a `survey` of the `members`, enters its `claim` in the set's `parent`,
+//! writes, prunes, and takes the claim out again. `pruner.rs` does these in turn.
+
+mod choice;
+mod claim;
+mod loops;
+mod members;
+mod parent;
+mod pruner;
+mod request;
+mod survey;
+
+pub use pruner::run;
+pub use request::{Loop, Prune, PruneResult, check_intent};
