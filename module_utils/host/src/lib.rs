@@ -1,5 +1,6 @@
 //! The machine that runs a module: its files, locks and child processes. Knows nothing of Ansible or of a cluster.
 
+pub mod account;
 pub mod binary_cache;
 pub mod file;
 pub mod folder;

@@ -26,7 +26,7 @@ pub(crate) fn coerce(value: Value, schema: &Value) -> Value {
 
 fn expand_path(path: &str) -> String {
     let variable = |name: &str| std::env::var(name).ok();
-    shellexpand::full_with_context_no_errors(path, || variable("HOME"), variable).into_owned()
+    host::account::expand_home(&shellexpand::env_with_context_no_errors(path, variable))
 }
 
 fn boolean(text: &str) -> Option<Value> {

@@ -1,9 +1,9 @@
 //! What Ansible's own modules report of a file.
 
-use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use host::account;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -32,18 +32,11 @@ impl Attributes {
         Some(Self {
             uid: found.uid(),
             gid: found.gid(),
-            owner: name_in("/etc/passwd", found.uid()),
-            group: name_in("/etc/group", found.gid()),
+            owner: account::user_name(found.uid()),
+            group: account::group_name(found.gid()),
             mode: format!("{:04o}", found.mode() & 0o7777),
             state: "file",
             size: found.len(),
         })
     }
-}
-
-/// The name for `id`, or else the number. A static binary cannot ask the system's name service.
-fn name_in(table: &str, id: u32) -> String {
-    let (rows, id) = (fs::read_to_string(table).unwrap_or_default(), id.to_string());
-    let row = rows.lines().find(|row| row.split(':').nth(2) == Some(&id));
-    row.and_then(|row| row.split(':').next()).map_or(id, str::to_owned)
 }

@@ -9,7 +9,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use host::file::{self, Mode, Owner};
 use host::folder::{self, Lock};
 use raw_module::{Diff, Task};
@@ -74,6 +74,10 @@ pub struct Output {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let dest = args.dest.filter(|dest| !dest.is_empty()).unwrap_or_else(|| args.path.clone());
+    for path in [&args.path, &dest] {
+        // Otherwise a folder named ~ would be made.
+        ensure!(!path.starts_with("~/"), "{path}: this user has no home; set HOME, or give the whole path");
+    }
     let target = file::follow_links(Path::new(&dest))?;
     let cannot_write = || format!("Failed to write kubeconfig {}", target.display());
     let read = || anyhow::Ok((Document::read(Path::new(&args.path), task)?, Document::read(Path::new(&dest), task)?));

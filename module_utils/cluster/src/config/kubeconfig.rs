@@ -147,7 +147,6 @@ fn find(configs: &[Config], kind: &str, name: &str) -> Option<Entry> {
 
 fn load(settings: &Settings) -> Result<Vec<Config>> {
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let home = variable("HOME").or_else(|| Some(std::env::home_dir()?.to_str()?.to_owned())).unwrap_or_default();
     let paths = match &settings.kubeconfig {
         Some(Kubeconfig::Inline(document)) => return Ok(vec![Config { document: document.clone(), file: None }]),
         Some(Kubeconfig::Paths(paths)) => paths.clone(),
@@ -156,7 +155,7 @@ fn load(settings: &Settings) -> Result<Vec<Config>> {
     let mut configs = Vec::new();
     let mut found = false;
     for path in paths.split(':').filter(|path| !path.is_empty()) {
-        let file = path.strip_prefix("~/").map_or_else(|| PathBuf::from(path), |rest| Path::new(&home).join(rest));
+        let file = PathBuf::from(host::account::expand_home(path));
         let bytes = match settings.carried_files.get(path) {
             Some(bytes) => bytes.clone(),
             None if matches!(file.try_exists(), Ok(false)) => continue,
