@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 /// The value in the type that `schema` names. One that does not convert is left for validation to refuse.
 pub(crate) fn coerce(value: Value, schema: &Value) -> Value {
     let converted = match (schema["type"].as_str(), &value) {
+        (None, Value::String(text)) if is_document(text) => None,
         (Some("string") | None, Value::String(text)) if schema["format"] == "path" => Some(expand_path(text).into()),
         (None, Value::Array(items)) if schema["format"] == "path" => {
             Some(items.iter().map(|item| coerce(item.clone(), schema)).collect())
@@ -22,6 +23,12 @@ pub(crate) fn coerce(value: Value, schema: &Value) -> Value {
         _ => None,
     };
     converted.unwrap_or(value)
+}
+
+/// Whether an option that takes a path or a document was given the document: a dictionary arrives as text from an
+/// ad-hoc call, and a file's contents from a lookup.
+pub fn is_document(text: &str) -> bool {
+    text.trim_start().starts_with('{') || text.trim().contains('\n')
 }
 
 fn expand_path(path: &str) -> String {

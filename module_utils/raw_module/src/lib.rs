@@ -14,6 +14,7 @@ pub mod schema;
 mod task;
 mod validate;
 
+pub use coerce::is_document;
 pub use entry::{answer, main};
 pub use module::{Module, call};
 pub use reply::{Diff, Failure};

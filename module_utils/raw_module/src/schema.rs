@@ -9,7 +9,7 @@
 //! | `x-env` | The environment variable that stands in for it |
 //! | `x-excludes` | Options that may not be given with it |
 //! | `writeOnly` | Its value is a secret |
-//! | `format: path` | `~` and `$VARIABLES` in it are expanded |
+//! | `format: path` | `~` and `$VARIABLES` in it are expanded, unless it has no type and is given a document |
 //!
 //! On the options' struct, `x-check-mode: "ignored"` documents that the module acts in check mode too.
 

@@ -132,12 +132,9 @@ impl Connection {
 fn kubeconfig(given: Value) -> Result<Kubeconfig> {
     match given {
         Value::Object(_) => Ok(Kubeconfig::Inline(given)),
-        // A dictionary arrives as text from an ad-hoc call, and a file's contents from a lookup.
-        Value::String(text) if text.trim_start().starts_with('{') || text.trim().contains('\n') => {
-            Ok(Kubeconfig::Inline(
-                manifest::load("kubeconfig", text.as_bytes())?.documents.into_iter().next().unwrap_or_default(),
-            ))
-        }
+        Value::String(text) if raw_module::is_document(&text) => Ok(Kubeconfig::Inline(
+            manifest::load("kubeconfig", text.as_bytes())?.documents.into_iter().next().unwrap_or_default(),
+        )),
         Value::String(paths) => Ok(Kubeconfig::Paths(paths)),
         _ => bail!("kubeconfig must be a path or a dictionary"),
     }
