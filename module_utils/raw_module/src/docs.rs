@@ -86,7 +86,8 @@ fn describe_options(schema: &Value) -> Map<String, Value> {
     let describe_option = |(name, option): (&String, &Value)| {
         let (mut entry, element) = describe(option);
         let excluded = names(option, "x-excludes").map(|other| format!("Cannot be given with C({other})."));
-        let fallback = option["x-env"].as_str().map(|variable| format!("If omitted, E({variable}) is used."));
+        let variables: Vec<_> = names(option, "x-env").map(|variable| format!("E({variable})")).collect();
+        let fallback = (!variables.is_empty()).then(|| format!("If omitted, {} is used.", variables.join(" or else ")));
         entry["description"] = paragraphs(option).into_iter().chain(excluded).chain(fallback).collect();
         for (key, value) in
             [("aliases", &option["x-aliases"]), ("default", &option["default"]), ("choices", &element["enum"])]

@@ -31,18 +31,46 @@ fn normalize_group(mut given: Map<String, Value>, schema: &Value, task: &Task) -
                 task.warn(format!("Both option {name} and its alias {alias} are set; {alias} is used."));
             }
         }
-        if let Some(value) = given.remove(name).or_else(|| from_environment(option)) {
+        let value = given.remove(name);
+        if value.as_ref().is_some_and(is_empty)
+            && let Some((variable, _)) = first_variable(option)
+        {
+            task.warn(format!("{name} is empty, and hides {variable}; leave it out to use the variable."));
+        }
+        if let Some(value) = value.or_else(|| from_environment(option, task)) {
             given.insert(name.clone(), normalize(value, option, task));
         }
     }
     given
 }
 
-fn from_environment(option: &Value) -> Option<Value> {
-    match option["x-env"].as_str() {
-        Some(variable) => std::env::var(variable).ok().filter(|value| !value.is_empty()).map(Value::from),
-        None => properties(option).any(|(_, member)| from_environment(member).is_some()).then(|| Map::new().into()),
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(members) => members.is_empty(),
+        _ => false,
     }
+}
+
+/// The option's variables that are set, with their values.
+fn variables(option: &Value) -> impl Iterator<Item = (&str, Value)> {
+    names(option, "x-env").filter_map(|variable| Some((variable, std::env::var(variable).ok()?.into())))
+}
+
+fn first_variable(option: &Value) -> Option<(&str, Value)> {
+    variables(option).find(|(_, value)| !is_empty(value))
+}
+
+fn from_environment(option: &Value, task: &Task) -> Option<Value> {
+    if let Some((_, value)) = first_variable(option) {
+        return Some(value);
+    }
+    // A play's `environment` makes an empty variable of one of its own that was not set.
+    for (variable, _) in variables(option) {
+        task.warn(format!("{variable} is set and empty, so it is ignored; give it a value, or unset it."));
+    }
+    properties(option).any(|(_, member)| first_variable(member).is_some()).then(|| Map::new().into())
 }
 
 /// Runs after validation, so that a default never counts as given in an exclusion.

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `default` | The value of an omitted option |
 //! | `x-aliases` | Other names for it |
-//! | `x-env` | The environment variable that stands in for it |
+//! | `x-env` | The environment variables that stand in for it; the first that has a value is used |
 //! | `x-excludes` | Options that may not be given with it |
 //! | `writeOnly` | Its value is a secret |
 //! | `format: path` | `~` and `$VARIABLES` in it are expanded, unless it has no type and is given a document |

@@ -20,70 +20,74 @@ pub struct Connection {
     ///
     /// Without it a Pod's service account is used, or else `KUBECONFIG`, or else `~/.kube/config`.
     /// None of these is read when `host` comes with its own credentials.
-    #[schemars(extend("x-env" = "K8S_AUTH_KUBECONFIG", "format" = "path"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_KUBECONFIG"], "format" = "path"))]
     kubeconfig: Option<Value>,
     /// The kubeconfig context to use in place of the current one.
-    #[schemars(extend("x-env" = "K8S_AUTH_CONTEXT"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_CONTEXT"]))]
     context: Option<String>,
     /// The URL of the API server.
-    #[schemars(extend("x-env" = "K8S_AUTH_HOST"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_HOST"]))]
     host: Option<String>,
     /// A bearer token.
-    #[schemars(extend("x-env" = "K8S_AUTH_API_KEY", "writeOnly" = true))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_API_KEY"], "writeOnly" = true))]
     api_key: Option<String>,
     /// The user for HTTP basic authentication.
-    #[schemars(extend("x-env" = "K8S_AUTH_USERNAME"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_USERNAME"]))]
     username: Option<String>,
     /// The password that goes with `username`.
-    #[schemars(extend("x-env" = "K8S_AUTH_PASSWORD", "writeOnly" = true))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_PASSWORD"], "writeOnly" = true))]
     password: Option<String>,
     /// A PEM file of the authorities that the server's certificate is checked against.
-    #[schemars(extend("x-env" = "K8S_AUTH_SSL_CA_CERT", "x-aliases" = ["ssl_ca_cert"], "format" = "path"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_CA_CERT", "K8S_AUTH_SSL_CA_CERT"]))]
+    #[schemars(extend("x-aliases" = ["ssl_ca_cert"], "format" = "path"))]
     ca_cert: Option<String>,
     /// A PEM file with a client certificate.
-    #[schemars(extend("x-env" = "K8S_AUTH_CERT_FILE", "x-aliases" = ["cert_file"], "format" = "path"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_CERT", "K8S_AUTH_CERT_FILE"]))]
+    #[schemars(extend("x-aliases" = ["cert_file"], "format" = "path"))]
     client_cert: Option<String>,
     /// A PEM file with the key of `client_cert`.
-    #[schemars(extend("x-env" = "K8S_AUTH_KEY_FILE", "x-aliases" = ["key_file"], "format" = "path"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_KEY", "K8S_AUTH_KEY_FILE"]))]
+    #[schemars(extend("x-aliases" = ["key_file"], "format" = "path"))]
     client_key: Option<String>,
     /// Whether to check the server's certificate. It is checked unless the kubeconfig says otherwise.
-    #[schemars(extend("x-env" = "K8S_AUTH_VERIFY_SSL", "x-aliases" = ["verify_ssl"]))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_VALIDATE_CERTS", "K8S_AUTH_VERIFY_SSL"]))]
+    #[schemars(extend("x-aliases" = ["verify_ssl"]))]
     validate_certs: Option<bool>,
     /// The URL of an HTTP, HTTPS or SOCKS5 proxy. It beats the kubeconfig's `proxy-url`, which beats `HTTPS_PROXY`.
-    #[schemars(extend("x-env" = "K8S_AUTH_PROXY"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_PROXY"]))]
     proxy: Option<String>,
     /// Hosts, domains, addresses and networks to reach without a proxy, apart by commas.
-    #[schemars(extend("x-env" = "K8S_AUTH_NO_PROXY"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_NO_PROXY"]))]
     no_proxy: Option<String>,
     /// Headers to send to an HTTP proxy.
     proxy_headers: Option<ProxyHeaders>,
     /// The user to act as.
-    #[schemars(extend("x-env" = "K8S_AUTH_IMPERSONATE_USER"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_IMPERSONATE_USER"]))]
     impersonate_user: Option<String>,
     /// The groups to act as, with `impersonate_user`.
-    #[schemars(extend("x-env" = "K8S_AUTH_IMPERSONATE_GROUPS"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_IMPERSONATE_GROUPS"]))]
     impersonate_groups: Option<Vec<String>>,
     /// Whether OIDC tokens are written back to their kubeconfig after a refresh.
-    #[schemars(extend("x-env" = "K8S_AUTH_PERSIST_CONFIG"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_PERSIST_CONFIG"]))]
     persist_config: Option<bool>,
     /// The seconds that one request, or a credential plugin, may take.
-    #[schemars(range(min = 1), extend("x-env" = "K8S_AUTH_REQUEST_TIMEOUT", "default" = 30))]
+    #[schemars(range(min = 1), extend("x-env" = ["K8S_AUTH_REQUEST_TIMEOUT"], "default" = 30))]
     request_timeout: u32,
     /// How often a request is sent again after throttling, a server error or a lost connection.
-    #[schemars(range(max = 100), extend("x-env" = "K8S_AUTH_RETRIES", "default" = 5))]
+    #[schemars(range(max = 100), extend("x-env" = ["K8S_AUTH_RETRIES"], "default" = 5))]
     retries: u32,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 struct ProxyHeaders {
     /// `user:password`, sent as `Proxy-Authorization`.
-    #[schemars(extend("x-env" = "K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH", "writeOnly" = true))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH"], "writeOnly" = true))]
     proxy_basic_auth: Option<String>,
     /// `user:password`, sent as `Authorization`.
-    #[schemars(extend("x-env" = "K8S_AUTH_PROXY_HEADERS_BASIC_AUTH", "writeOnly" = true))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_BASIC_AUTH"], "writeOnly" = true))]
     basic_auth: Option<String>,
     /// Sent as `User-Agent`.
-    #[schemars(extend("x-env" = "K8S_AUTH_PROXY_HEADERS_USER_AGENT"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_USER_AGENT"]))]
     user_agent: Option<String>,
 }
 
