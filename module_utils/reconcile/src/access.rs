@@ -33,9 +33,9 @@ impl Access {
         Ok(())
     }
 
-    /// The value of such an option; `None` where it is omitted or empty.
+    /// The value of such an option; `None` where it is omitted, empty or blank.
     pub fn chosen(self, option: &str, given: Option<String>, task: &Task) -> Result<Option<String>> {
-        if given.as_deref() == Some("") {
+        if given.as_deref().is_some_and(|text| text.trim().is_empty()) {
             self.found_empty(option, task)?;
             return Ok(None);
         }

@@ -9,7 +9,7 @@ use reconcile::Engine;
 use reconcile::select::Downloads;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::access::Access;
 use super::empty::non_empty;
@@ -95,32 +95,52 @@ impl Connection {
     /// The engine, signed in to the cluster.
     pub async fn open(self, task: &Task, access: Access) -> Result<Engine> {
         let policy = self.policy();
+        Engine::connect(&self.settings(task, access)?, policy, access, task).await
+    }
+
+    fn settings(self, task: &Task, access: Access) -> Result<Settings> {
+        // An empty option that would be passed over whatever it held puts no deletion at risk.
+        let unless = |is_passed_over: bool| if is_passed_over { Access::Read } else { access };
+        let token = access.chosen("api_key", self.api_key, task)?;
         let headers = self.proxy_headers.unwrap_or_default();
-        let settings = Settings {
-            kubeconfig: self.kubeconfig.filter(|given| given != "").map(kubeconfig).transpose()?,
-            context: access.chosen("context", self.context, task)?,
-            host: non_empty(self.host),
-            token: non_empty(self.api_key),
-            username: non_empty(self.username),
-            password: non_empty(self.password),
-            ca_cert: non_empty(self.ca_cert),
-            client_cert: non_empty(self.client_cert),
-            client_key: non_empty(self.client_key),
+        let mut settings = Settings {
+            kubeconfig: None,
+            context: None,
+            host: access.chosen("host", self.host, task)?,
+            username: unless(token.is_some()).chosen("username", self.username, task)?,
+            password: unless(token.is_some()).chosen("password", self.password, task)?,
+            token,
+            ca_cert: unless(self.validate_certs == Some(false)).chosen("ca_cert", self.ca_cert, task)?,
+            client_cert: access.chosen("client_cert", self.client_cert, task)?,
+            client_key: access.chosen("client_key", self.client_key, task)?,
             validate_certs: self.validate_certs,
-            proxy: non_empty(self.proxy),
+            proxy: access.chosen("proxy", self.proxy, task)?,
             no_proxy: non_empty(self.no_proxy),
             proxy_headers: cluster::ProxyHeaders {
                 proxy_basic_auth: non_empty(headers.proxy_basic_auth),
                 basic_auth: non_empty(headers.basic_auth),
                 user_agent: non_empty(headers.user_agent),
             },
-            impersonate_user: non_empty(self.impersonate_user),
-            impersonate_groups: self.impersonate_groups.unwrap_or_default(),
+            impersonate_user: access.chosen("impersonate_user", self.impersonate_user, task)?,
+            impersonate_groups: groups(self.impersonate_groups.unwrap_or_default(), access, task)?,
             persist_config: self.persist_config.unwrap_or_default(),
             writes: access != Access::Read,
             carried_files: task.carried_files().clone(),
         };
-        Engine::connect(&settings, policy, access, task).await
+        let access = unless(settings.needs_no_kubeconfig());
+        // Other empty variables get a warning alone, since playbooks that work with kubernetes.core have them.
+        let has_empty_variable = std::env::var("K8S_AUTH_CONTEXT").is_ok_and(|name| name.trim().is_empty());
+        if access == Access::Delete && self.context.is_none() && has_empty_variable {
+            access.found_empty("K8S_AUTH_CONTEXT", task)?;
+        }
+        settings.context = access.chosen("context", self.context, task)?;
+        if let Some(given) = self.kubeconfig {
+            settings.kubeconfig = kubeconfig(given)?;
+            if settings.kubeconfig.is_none() {
+                access.found_empty("kubeconfig", task)?;
+            }
+        }
+        Ok(settings)
     }
 
     /// A URL that is not the cluster's is fetched with the same deadlines and checks.
@@ -133,13 +153,26 @@ impl Connection {
     }
 }
 
-fn kubeconfig(given: Value) -> Result<Kubeconfig> {
-    match given {
-        Value::Object(_) => Ok(Kubeconfig::Inline(given)),
-        Value::String(text) if raw_module::is_document(&text) => Ok(Kubeconfig::Inline(
-            manifest::load("kubeconfig", text.as_bytes())?.documents.into_iter().next().unwrap_or_default(),
-        )),
-        Value::String(paths) => Ok(Kubeconfig::Paths(paths)),
-        _ => bail!("kubeconfig must be a path or a dictionary"),
+/// An empty list says that there are no groups. An empty text arrives as a list of one.
+fn groups(given: Vec<String>, access: Access, task: &Task) -> Result<Vec<String>> {
+    let groups: Vec<_> = given.iter().filter(|group| !group.trim().is_empty()).cloned().collect();
+    if groups.len() < given.len() {
+        let what = if groups.is_empty() { "impersonate_groups" } else { "An item of impersonate_groups" };
+        access.found_empty(what, task)?;
     }
+    Ok(groups)
+}
+
+/// `None` for one that is empty.
+fn kubeconfig(given: Value) -> Result<Option<Kubeconfig>> {
+    let document = match given {
+        Value::Object(_) => given,
+        Value::String(text) if text.trim().is_empty() => return Ok(None),
+        Value::String(text) if raw_module::is_document(&text) => {
+            manifest::load("kubeconfig", text.as_bytes())?.documents.into_iter().next().unwrap_or_default()
+        }
+        Value::String(paths) => return Ok(Some(Kubeconfig::Paths(paths))),
+        _ => bail!("kubeconfig must be a path or a dictionary"),
+    };
+    Ok((document != json!({})).then_some(Kubeconfig::Inline(document)))
 }

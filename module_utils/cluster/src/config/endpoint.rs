@@ -107,10 +107,7 @@ impl Endpoint {
 
 /// The order is kubernetes.core's, so that a playbook goes on reaching the same cluster.
 fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
-    let has_credentials = settings.token.is_some()
-        || (settings.username.is_some() && settings.password.is_some())
-        || (settings.client_cert.is_some() && settings.client_key.is_some());
-    if has_credentials && settings.host.is_some() {
+    if settings.needs_no_kubeconfig() {
         return Ok(KubeContext::default());
     }
     let asks_for_kubeconfig = settings.kubeconfig.is_some() || settings.context.is_some();

@@ -45,6 +45,16 @@ pub struct Settings {
     pub carried_files: BTreeMap<String, Vec<u8>>,
 }
 
+impl Settings {
+    /// Whether `host` comes with its own credentials, so that no kubeconfig is read.
+    pub fn needs_no_kubeconfig(&self) -> bool {
+        let has_credentials = self.token.is_some()
+            || (self.username.is_some() && self.password.is_some())
+            || (self.client_cert.is_some() && self.client_key.is_some());
+        has_credentials && self.host.is_some()
+    }
+}
+
 /// The `kubeconfig` option.
 pub enum Kubeconfig {
     /// Paths, apart by colons.
