@@ -49,7 +49,8 @@ pub struct Connection {
     #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_KEY", "K8S_AUTH_KEY_FILE"]))]
     #[schemars(extend("x-aliases" = ["key_file"], "format" = "path"))]
     client_key: Option<String>,
-    /// Whether to check the server's certificate. It is checked unless the kubeconfig says otherwise.
+    /// Whether to check the server's certificate. It is checked unless the kubeconfig says otherwise and there is no
+    /// `ca_cert`.
     #[schemars(extend("x-env" = ["K8S_AUTH_VALIDATE_CERTS", "K8S_AUTH_VERIFY_SSL"]))]
     #[schemars(extend("x-aliases" = ["verify_ssl"]))]
     validate_certs: Option<bool>,

@@ -47,7 +47,7 @@ pub struct Endpoint {
 impl Endpoint {
     pub(crate) fn resolve(settings: &Settings, observer: &dyn Observer) -> Result<Self> {
         let KubeContext { mut cluster, mut user, namespace } = choose_context(settings, observer)?;
-        override_cluster(&mut cluster, settings);
+        override_cluster(&mut cluster, settings, observer);
         override_user(&mut user, settings)?;
         let server = cluster.get("server").context(
             "No cluster is configured: set kubeconfig, or host with credentials, or KUBECONFIG, or create ~/.kube/config",
@@ -134,12 +134,16 @@ fn in_cluster(account: &Path, variable: impl Fn(&str) -> Option<String>) -> Opti
     })
 }
 
-fn override_cluster(cluster: &mut Entry, settings: &Settings) {
+fn override_cluster(cluster: &mut Entry, settings: &Settings, observer: &dyn Observer) {
     if let Some(host) = &settings.host {
         cluster.set("server", host.as_str());
     }
-    if let Some(validate) = settings.validate_certs {
+    // As in kubectl, to name an authority is to ask for the check, whatever the kubeconfig says.
+    if let Some(validate) = settings.validate_certs.or(settings.ca_cert.is_some().then_some(true)) {
         cluster.set("insecure-skip-tls-verify", !validate);
+    }
+    if settings.ca_cert.is_some() && settings.validate_certs == Some(false) {
+        observer.warn("ca_cert is not used, because validate_certs is false.".into());
     }
     override_file(cluster, "certificate-authority", settings.ca_cert.as_deref());
 }
