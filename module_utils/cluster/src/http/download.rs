@@ -12,7 +12,7 @@ use super::{response, transport};
 use crate::config::endpoint::Trust;
 use crate::config::proxy::Proxy;
 use crate::config::settings::ProxyHeaders;
-use crate::config::url::{basic, redact_url, split_login};
+use crate::config::url::{self, basic, redact_url, split_login};
 
 const MOST_REDIRECTS: usize = 10;
 
@@ -35,7 +35,7 @@ pub async fn download(url: &str, verify: bool, policy: Policy) -> Result<Bytes> 
 
 /// Sends `request` to `url`, following redirects.
 pub async fn fetch(url: &str, mut request: Request, trust: &Trust, policy: Policy) -> Result<Bytes> {
-    let mut url: Uri = url.replace(' ', "%20").parse().context("it is not a valid URL")?;
+    let mut url = url::parse(&url.replace(' ', "%20"))?;
     for _ in 0..=MOST_REDIRECTS {
         request.target = url.path_and_query().map_or("/".into(), ToString::to_string);
         match ask(&url, &request, trust, policy).await? {
@@ -58,6 +58,8 @@ async fn ask(url: &Uri, request: &Request, trust: &Trust, policy: Policy) -> Res
     }
     let origin = format!("{scheme}://{address}");
     let server = origin.parse()?;
+    // What passes for the host and the port may be a user and the start of a password.
+    let origin = if request.target.contains('@') { "the server".into() } else { origin };
     let proxy = Proxy::choose(&server, None, None, &ProxyHeaders::default())?;
     let client = transport::client(&server, trust, None, proxy.as_ref(), headers)?;
     let attempt = async || {

@@ -20,7 +20,7 @@ use super::request::{Request, encode};
 use super::retry::Policy;
 use crate::config::endpoint::{Endpoint, Trust};
 use crate::config::kubeconfig::{self, Entry};
-use crate::config::url::basic;
+use crate::config::url::{basic, redact_url};
 use crate::observer::Observer;
 
 /// A token that expires sooner than this might do so on its way to the server.
@@ -84,7 +84,7 @@ async fn refresh(provider: &Entry, policy: Policy, observer: &dyn Observer) -> R
     let trust = Trust { authorities: provider.bytes("idp-certificate-authority")?, ..Trust::system(true) };
     let call = async |url: &str, request: Request| -> Result<Value> {
         serde_json::from_slice(&fetch(url, request, &trust, policy).await?)
-            .map_err(|_| anyhow!("{url} did not answer with JSON"))
+            .map_err(|_| anyhow!("{} did not answer with JSON", redact_url(url)))
     };
     let issuer = provider.text("idp-issuer-url").trim_end_matches('/');
     let discovered = call(&format!("{issuer}/.well-known/openid-configuration"), Request::get("")).await?;
