@@ -48,9 +48,10 @@ impl Cluster {
     pub async fn connect(settings: &Settings, policy: Policy, observer: Box<dyn Observer>) -> anyhow::Result<Self> {
         let endpoint = Endpoint::resolve(settings, &*observer)?;
         let session = Session::open(&endpoint, policy, &*observer).await?;
+        let server = url::redact_url(&endpoint.host());
         let host = match &endpoint.proxy {
-            Some(proxy) => format!("{} (through the proxy {})", endpoint.host(), url::shown(&proxy.url)),
-            None => endpoint.host(),
+            Some(proxy) => format!("{server} (through the proxy {})", url::shown(&proxy.url)),
+            None => server,
         };
         Ok(Self {
             host,

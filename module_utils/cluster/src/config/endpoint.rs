@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use http::Uri;
 use serde_json::json;
 
@@ -39,6 +39,8 @@ pub struct Endpoint {
     pub namespace: Option<String>,
     pub(crate) cluster: Entry,
     pub(crate) user: Entry,
+    /// The user and password that the server's URL held, as an Ansible operator's does.
+    pub(crate) login: Option<(String, String)>,
     pub(crate) trust: Trust,
     pub(crate) proxy: Option<Proxy>,
     pub(crate) persist_config: bool,
@@ -52,7 +54,11 @@ impl Endpoint {
         let server = cluster.get("server").context(
             "No cluster is configured: set kubeconfig, or host with credentials, or KUBECONFIG, or create ~/.kube/config",
         )?;
-        let url = server_url(server)?;
+        let (url, login) = server_url(server)?;
+        if let Some((name, password)) = &login {
+            observer.conceal(name);
+            observer.conceal(password);
+        }
         let trust = Trust {
             verify: cluster.fields["insecure-skip-tls-verify"] != true,
             authorities: cluster.bytes("certificate-authority")?,
@@ -60,7 +66,7 @@ impl Endpoint {
         };
         let named_proxy = settings.proxy.as_deref().or(cluster.get("proxy-url"));
         let proxy = Proxy::choose(&url, named_proxy, settings.no_proxy.as_deref(), &settings.proxy_headers)?;
-        Ok(Self { url, namespace, cluster, user, trust, proxy, persist_config: settings.persist_config })
+        Ok(Self { url, namespace, cluster, user, login, trust, proxy, persist_config: settings.persist_config })
     }
 
     /// The server's URL as people write it.
@@ -78,9 +84,9 @@ impl Endpoint {
         self.user.path("client-certificate")
     }
 
-    /// The user of basic authentication.
+    /// The user of basic authentication, unless it is the one in the server's URL, which may be a token.
     pub fn username(&self) -> Option<&str> {
-        self.user.get("username")
+        self.user.get("username").filter(|name| self.login.as_ref().is_none_or(|(in_url, _)| in_url != name))
     }
 
     /// Whether a password is set for basic authentication.
@@ -182,23 +188,19 @@ fn override_file(entry: &mut Entry, field: &str, path: Option<&str>) {
     }
 }
 
-fn server_url(server: &str) -> Result<Uri> {
+/// The URL without its login, and the login.
+fn server_url(server: &str) -> Result<(Uri, Option<(String, String)>)> {
     let server = server.trim();
-    let complete = if server.contains("://") { server.to_owned() } else { format!("https://{server}") };
     let shown = redact_url(server);
-    let url: Uri = complete.parse().with_context(|| format!("The server address {shown} is not a URL"))?;
-    let host = url
-        .host()
-        .filter(|host| !host.is_empty())
-        .ok_or_else(|| anyhow!("The server address {shown} names no host"))?;
-    if !matches!(url.scheme_str(), Some("http" | "https")) {
-        bail!("The server address {shown} must begin with https:// or http://");
-    }
+    let (login, address) = url::take_login(server);
+    let complete = if address.contains("://") { address } else { format!("https://{address}") };
+    let url = url::parse(&complete).with_context(|| format!("The server address {shown}"))?;
+    ensure!(url.host().is_some_and(|host| !host.is_empty()), "The server address {shown} names no host");
     ensure!(
-        url.authority().is_some_and(|authority| authority.as_str().starts_with(host)),
-        "The server address {shown} holds a user; give username and password instead"
+        matches!(url.scheme_str(), Some("http" | "https")),
+        "The server address {shown} must begin with https:// or http://"
     );
-    Ok(url)
+    Ok((url, login))
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use manifest::{items, text};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::config::kubeconfig::Entry;
+use crate::config::endpoint::Endpoint;
 use crate::config::url::{basic, secret_header};
 
 /// A user's credentials, as they are for now.
@@ -30,7 +30,8 @@ impl Credentials {
     }
 
     /// The headers that authenticate and impersonate.
-    pub fn headers(&self, user: &Entry) -> Result<HeaderMap> {
+    pub fn headers(&self, endpoint: &Endpoint) -> Result<HeaderMap> {
+        let user = &endpoint.user;
         let mut headers = HeaderMap::new();
         // A token file usually ends with a line break.
         let token = self.token.trim();
@@ -38,6 +39,8 @@ impl Credentials {
             headers.insert(AUTHORIZATION, secret_header(&format!("Bearer {token}"))?);
         } else if let Some(username) = user.get("username") {
             headers.insert(AUTHORIZATION, basic(&format!("{username}:{}", user.text("password")))?);
+        } else if let Some((username, password)) = &endpoint.login {
+            headers.insert(AUTHORIZATION, basic(&format!("{username}:{password}"))?);
         }
         impersonate(&mut headers, "user", user.text("as"))?;
         impersonate(&mut headers, "uid", user.text("as-uid"))?;

@@ -35,7 +35,7 @@ impl Session {
             (None, Some(_)) => bail!("A client key is set without its certificate"),
             (None, None) => {}
         }
-        let headers = credentials.headers(user)?;
+        let headers = credentials.headers(endpoint)?;
         let certificate = credentials.certificate.as_ref();
         let client = transport::client(&endpoint.url, &endpoint.trust, certificate, endpoint.proxy.as_ref(), headers)?;
         // Credentials that arrive expired would otherwise be fetched again for every request.
