@@ -33,14 +33,22 @@ pub async fn download(url: &str, verify: bool, policy: Policy) -> Result<Bytes> 
         .with_context(|| format!("Cannot download {}", redact_url(url)))
 }
 
-/// Sends `request` to `url`, following redirects.
+/// Sends `request` to `url`, following redirects. A POST holds credentials, and so stays on its server.
 pub async fn fetch(url: &str, mut request: Request, trust: &Trust, policy: Policy) -> Result<Bytes> {
     let mut url = url::parse(&url.replace(' ', "%20"))?;
     for _ in 0..=MOST_REDIRECTS {
         request.target = url.path_and_query().map_or("/".into(), ToString::to_string);
         match ask(&url, &request, trust, policy).await? {
             Answer::Contents(bytes) => return Ok(bytes),
-            Answer::Redirect(location) => url = follow(&url, &location)?,
+            Answer::Redirect(location) => {
+                let next = follow(&url, &location)?;
+                ensure!(
+                    request.is_read() || is_same_server(&url, &next),
+                    "it redirects to {}, and credentials are not sent on to another server",
+                    redact_url(&next.to_string())
+                );
+                url = next;
+            }
         }
     }
     bail!("it redirects more than {MOST_REDIRECTS} times")
@@ -74,6 +82,11 @@ async fn ask(url: &Uri, request: &Request, trust: &Trust, policy: Policy) -> Res
         }
     };
     Ok(policy.run(&origin, request.repeat, attempt).await?)
+}
+
+fn is_same_server(url: &Uri, next: &Uri) -> bool {
+    let ports = (url::port(url), url::port(next));
+    url::bare_host(url).eq_ignore_ascii_case(url::bare_host(next)) && (ports.0 == ports.1 || ports == (80, 443))
 }
 
 /// The URL that a redirect from `url` leads to. `location` may be relative.
