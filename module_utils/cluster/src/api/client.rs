@@ -8,7 +8,6 @@ use bytes::Bytes;
 use http::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue};
 use kube::client::Body;
 use serde::de::DeserializeOwned;
-use tokio::sync::Mutex;
 
 use super::resource::Resource;
 use crate::config::endpoint::Endpoint;
@@ -27,8 +26,7 @@ pub(super) const LARGEST_REPLY: usize = 1 << 30;
 
 /// A connection to one cluster, as one user.
 pub struct Cluster {
-    endpoint: Endpoint,
-    session: Mutex<Session>,
+    session: Session,
     compress: bool,
     is_behind_cache: Cell<bool>,
     /// Whether the task may write, and so must not go by a stale read.
@@ -36,7 +34,7 @@ pub struct Cluster {
     /// The server, as messages name it.
     pub(super) host: String,
     pub(super) policy: Policy,
-    pub(super) observer: Box<dyn Observer>,
+    pub(super) observer: Rc<dyn Observer>,
     /// The kinds of each API version that has been asked about.
     pub(super) kinds_by_version: RefCell<HashMap<String, Vec<Rc<Resource>>>>,
     /// Those of all versions, once they have been asked for.
@@ -47,7 +45,7 @@ impl Cluster {
     /// Resolves the settings and signs in. The server is first contacted by the first request.
     pub async fn connect(settings: &Settings, policy: Policy, observer: Box<dyn Observer>) -> anyhow::Result<Self> {
         let endpoint = Endpoint::resolve(settings, &*observer)?;
-        let session = Session::open(&endpoint, policy, &*observer).await?;
+        let observer = Rc::<dyn Observer>::from(observer);
         let server = url::redact_url(&endpoint.host());
         let host = match &endpoint.proxy {
             Some(proxy) => format!("{server} (through the proxy {})", url::shown(&proxy.url)),
@@ -58,8 +56,7 @@ impl Cluster {
             compress: endpoint.wants_compression(),
             is_behind_cache: Cell::new(false),
             writes: settings.writes,
-            endpoint,
-            session: Mutex::new(session),
+            session: Session::open(endpoint, policy, observer.clone()).await?,
             policy,
             observer,
             kinds_by_version: RefCell::default(),
@@ -69,7 +66,7 @@ impl Cluster {
 
     /// Where it is, and how it is reached.
     pub fn endpoint(&self) -> &Endpoint {
-        &self.endpoint
+        &self.session.endpoint
     }
 
     /// Its deadlines and retries.
@@ -79,7 +76,7 @@ impl Cluster {
 
     /// The namespace of an object that names none.
     pub fn default_namespace(&self) -> &str {
-        self.endpoint.namespace.as_deref().unwrap_or("default")
+        self.endpoint().namespace.as_deref().unwrap_or("default")
     }
 
     /// Whether a read has been answered from a cache that may lag, as by the proxy of an Ansible operator.
@@ -98,13 +95,10 @@ impl Cluster {
         }
     }
 
-    /// kube's client with current credentials. It has no deadlines and no retries.
-    pub(super) async fn kube_client(&self) -> Result<kube::Client> {
-        let mut session = self.session.lock().await;
-        if session.has_expired() {
-            *session = Session::open(&self.endpoint, self.policy, &*self.observer).await.map_err(Error::other)?;
-        }
-        Ok(session.client.clone())
+    /// The client, with credentials that have not expired. It has no deadlines, and repeats a request only after a 401.
+    pub(super) async fn kube_client(&self) -> Result<&Session> {
+        self.session.renew_if_expired().await?;
+        Ok(&self.session)
     }
 
     /// Sends a request whose answer is JSON.

@@ -10,6 +10,7 @@ pub mod request;
 pub mod response;
 pub mod retry;
 pub mod session;
+mod sign_in;
 mod tls;
 mod transport;
 

@@ -1,4 +1,4 @@
-//! The `oidc` auth-provider: uses the stored ID token, and refreshes it once it has expired.
+//! The `oidc` auth-provider: uses the stored ID token, and refreshes it once it has expired or been rejected.
 //!
 //! kube's refresh stays in memory, so a rotated refresh token would be lost, and it ignores the provider's own CA.
 
@@ -27,41 +27,66 @@ use crate::observer::Observer;
 const MARGIN: SignedDuration = SignedDuration::from_secs(10);
 const CONFIG: [&str; 3] = ["user", "auth-provider", "config"];
 
-pub async fn sign_in(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -> Result<Credentials> {
-    let user = &endpoint.user;
-    let mut provider = Entry { fields: user.fields["auth-provider"]["config"].clone(), ..user.clone() };
-    if let Some(credentials) = unexpired(&provider) {
-        return Ok(credentials);
+/// A user's provider, with the newest tokens that the task has.
+pub struct Provider {
+    config: Entry,
+    /// The same as the kubeconfig was last known to hold it.
+    on_disk: Value,
+}
+
+impl Provider {
+    pub fn of(user: &Entry) -> Self {
+        let fields = &user.fields["auth-provider"]["config"];
+        Self { config: Entry { fields: fields.clone(), ..user.clone() }, on_disk: fields.clone() }
     }
-    let warn_unsaved =
-        |error: anyhow::Error| observer.warn(format!("persist_config: the new token cannot be saved: {error:#}"));
-    let mut store = match &user.file {
-        Some(path) if endpoint.persist_config => {
-            Store::open(path, &user.name, policy.timeout).await.map_err(warn_unsaved).ok()
-        }
-        _ => None,
-    };
-    if let Some(store) = &mut store {
-        // A refresh token may be good for one use, which another task may have had.
-        provider.fields = store.provider().clone().into();
-        if let Some(credentials) = unexpired(&provider) {
+
+    /// An ID token that has not expired, and is not the one that the server has `rejected`.
+    pub async fn sign_in(
+        &mut self,
+        endpoint: &Endpoint,
+        rejected: Option<&str>,
+        policy: Policy,
+        observer: &dyn Observer,
+    ) -> Result<Credentials> {
+        let usable = |config: &Entry| unexpired(config).filter(|found| Some(found.token.as_str()) != rejected);
+        if let Some(credentials) = usable(&self.config) {
             return Ok(credentials);
         }
-    }
-    let tokens = refresh(&provider, policy, observer).await?;
-    for (field, key) in [("id-token", "id_token"), ("refresh-token", "refresh_token")] {
-        let Some(token) = tokens[key].as_str() else { continue };
-        observer.conceal(token);
-        if let Some(store) = &mut store {
-            store.provider().insert(field.into(), token.into());
+        let warn_unsaved =
+            |error: anyhow::Error| observer.warn(format!("persist_config: the new token cannot be saved: {error:#}"));
+        let mut store = match &endpoint.user.file {
+            Some(path) if endpoint.persist_config => {
+                Store::open(path, &endpoint.user.name, policy.timeout).await.map_err(warn_unsaved).ok()
+            }
+            _ => None,
+        };
+        // A refresh token may be good for one use, which another task may have had.
+        if let Some(stored) = store.as_mut().map(|store| Value::from(store.provider().clone()))
+            && stored != self.on_disk
+        {
+            (self.config.fields, self.on_disk) = (stored.clone(), stored);
+            if let Some(credentials) = usable(&self.config) {
+                return Ok(credentials);
+            }
         }
+        let tokens = refresh(&self.config, policy, observer).await?;
+        for (field, key) in [("id-token", "id_token"), ("refresh-token", "refresh_token")] {
+            if let Some(token) = tokens[key].as_str().filter(|token| !token.is_empty()) {
+                observer.conceal(token);
+                self.config.set(field, token);
+            }
+        }
+        if let Some(mut store) = store {
+            *store.provider() = self.config.fields.mapping_at(&[]).clone();
+            match store.save() {
+                Ok(()) => self.on_disk = self.config.fields.clone(),
+                Err(error) => warn_unsaved(error),
+            }
+        }
+        let token = text(&tokens["id_token"]);
+        ensure!(!token.is_empty(), "the provider returned no id_token");
+        Ok(Credentials::bearer(token, expiry(token)))
     }
-    if let Some(store) = store {
-        store.save().unwrap_or_else(warn_unsaved);
-    }
-    let token = text(&tokens["id_token"]);
-    ensure!(!token.is_empty(), "the provider returned no id_token");
-    Ok(Credentials::bearer(token, expiry(token)))
 }
 
 fn expiry(token: &str) -> Option<Timestamp> {
@@ -80,7 +105,7 @@ async fn refresh(provider: &Entry, policy: Policy, observer: &dyn Observer) -> R
         (provider.text("client-id"), provider.text("client-secret"), provider.text("refresh-token"));
     observer.conceal(secret);
     observer.conceal(token);
-    ensure!(!token.is_empty(), "the id-token has expired and there is no refresh-token; sign in again");
+    ensure!(!token.is_empty(), "the id-token is no longer valid and there is no refresh-token; sign in again");
     let trust = Trust { authorities: provider.bytes("idp-certificate-authority")?, ..Trust::system(true) };
     let call = async |url: &str, request: Request| -> Result<Value> {
         serde_json::from_slice(&fetch(url, request, &trust, policy).await?)

@@ -20,9 +20,21 @@ pub struct Reply<T> {
     pub warnings: Vec<String>,
 }
 
-/// The head of the answer, with its body still to come. Of kube's ways to send, only this one keeps the headers.
-pub async fn begin(client: &kube::Client, host: &str, request: &Request) -> Result<Response<Body>> {
-    client.send(request.to_http()?).await.map_err(|error| Error::from_transport(host, &error))
+/// What a request can be sent through.
+pub trait Client {
+    async fn ask(&self, host: &str, request: &Request) -> Result<Response<Body>>;
+}
+
+impl Client for kube::Client {
+    /// Of kube's ways to send, only this one keeps the headers.
+    async fn ask(&self, host: &str, request: &Request) -> Result<Response<Body>> {
+        self.send(request.to_http()?).await.map_err(|error| Error::from_transport(host, &error))
+    }
+}
+
+/// The head of the answer, with its body still to come.
+pub async fn begin(client: &impl Client, host: &str, request: &Request) -> Result<Response<Body>> {
+    client.ask(host, request).await
 }
 
 /// The whole answer, whose body may have up to `limit` bytes both before and after it is inflated.

@@ -1,74 +1,88 @@
-//! Signs in as a kubeconfig's user, and again when the credentials expire.
+//! Stays signed in: gets new credentials when the old ones expire, and when the server rejects them.
 
-use anyhow::{Context, Result, bail};
-use jiff::{SignedDuration, Timestamp};
-use manifest::text;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
-use super::credentials::{ClientCertificate, Credentials};
+use http::{Response, StatusCode};
+use kube::client::Body;
+use tokio::sync::Mutex;
+
+use super::error::{Error, Result};
+use super::request::Request;
+use super::response::Client;
 use super::retry::Policy;
-use super::{exec_plugin, oidc, transport};
+use super::sign_in::{Method, SignedIn};
 use crate::config::endpoint::Endpoint;
 use crate::observer::Observer;
 
-/// A projected token is replaced on disk well before it expires.
-const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_secs(60);
-
-/// A client that carries a user's credentials.
+/// A client that carries a user's current credentials. It has no deadlines.
 pub struct Session {
-    /// It has no deadlines and no retries.
-    pub client: kube::Client,
-    expires: Option<Timestamp>,
+    pub endpoint: Endpoint,
+    policy: Policy,
+    observer: Rc<dyn Observer>,
+    /// Locked while signing in, so that requests which are refused together sign in once.
+    method: Mutex<Method>,
+    current: RefCell<Rc<SignedIn>>,
+    /// Whether a 401 has led to signing in, and no request has been accepted since. Then the next 401 is final.
+    is_last_try: Cell<bool>,
 }
 
 impl Session {
-    pub async fn open(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -> Result<Self> {
-        let user = &endpoint.user;
-        let mut credentials = sign_in(endpoint, policy, observer).await?;
-        observer.conceal(&credentials.token);
-        observer.conceal(user.text("password"));
-        match (user.bytes("client-certificate")?, user.bytes("client-key")?) {
-            (Some(chain), key) => {
-                // One file may hold both.
-                let key = key.unwrap_or_else(|| chain.clone());
-                credentials.certificate = Some(ClientCertificate { chain, key });
-            }
-            (None, Some(_)) => bail!("A client key is set without its certificate"),
-            (None, None) => {}
-        }
-        let headers = credentials.headers(endpoint)?;
-        let certificate = credentials.certificate.as_ref();
-        let client = transport::client(&endpoint.url, &endpoint.trust, certificate, endpoint.proxy.as_ref(), headers)?;
-        // Credentials that arrive expired would otherwise be fetched again for every request.
-        Ok(Self { client, expires: credentials.expires.filter(|expires| *expires > Timestamp::now()) })
+    pub async fn open(endpoint: Endpoint, policy: Policy, observer: Rc<dyn Observer>) -> anyhow::Result<Self> {
+        let mut method = Method::of(&endpoint.user)?;
+        let current = RefCell::new(Rc::new(method.sign_in(&endpoint, None, policy, &*observer).await?));
+        Ok(Self { endpoint, policy, observer, method: Mutex::new(method), current, is_last_try: Cell::new(false) })
     }
 
-    pub fn has_expired(&self) -> bool {
-        self.expires.is_some_and(|expires| expires <= Timestamp::now())
+    pub async fn renew_if_expired(&self) -> Result<()> {
+        let mut method = self.method.lock().await;
+        if self.current().has_expired() {
+            self.renew(&mut method, None).await.map_err(Error::other)?;
+        }
+        Ok(())
+    }
+
+    fn current(&self) -> Rc<SignedIn> {
+        self.current.borrow().clone()
+    }
+
+    fn is_current(&self, signed_in: &Rc<SignedIn>) -> bool {
+        Rc::ptr_eq(signed_in, &self.current())
+    }
+
+    async fn renew(&self, method: &mut Method, rejected: Option<&str>) -> anyhow::Result<()> {
+        let signed_in = method.sign_in(&self.endpoint, rejected, self.policy, &*self.observer).await?;
+        self.current.replace(Rc::new(signed_in));
+        Ok(())
+    }
+
+    /// Newer credentials than the `rejected` ones, if any are to be had.
+    async fn replace(&self, rejected: &Rc<SignedIn>) -> Option<Rc<SignedIn>> {
+        let mut method = self.method.lock().await;
+        if self.is_current(rejected) && !matches!(*method, Method::Fixed) && !self.is_last_try.get() {
+            if let Err(error) = self.renew(&mut method, Some(&rejected.token)).await {
+                self.observer.warn(format!("The credentials were rejected, and no new ones could be had: {error:#}"));
+            }
+            self.is_last_try.set(true);
+        }
+        (!self.is_current(rejected)).then(|| self.current())
     }
 }
 
-/// The first way of signing in that the user has, in kubectl's order. kube's puts a token file last but one.
-async fn sign_in(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -> Result<Credentials> {
-    let user = &endpoint.user;
-    if let Some(path) = user.path("tokenFile")
-        && (path.exists() || user.get("token").is_none())
-    {
-        let token = manifest::read_file(&path).context("tokenFile")?;
-        return Ok(Credentials::bearer(&String::from_utf8_lossy(&token), Some(Timestamp::now() + TOKEN_FILE_LIFE)));
-    }
-    if user.get("token").is_some() || user.get("username").is_some() {
-        return Ok(Credentials::bearer(user.text("token"), None));
-    }
-    if user.fields["exec"].is_object() {
-        return exec_plugin::run(endpoint, policy, observer).await;
-    }
-    match text(&user.fields["auth-provider"]["name"]) {
-        "" => Ok(Credentials::default()),
-        "oidc" => {
-            oidc::sign_in(endpoint, policy, observer).await.with_context(|| format!("OIDC sign-in of {}", user.name))
+impl Client for &Session {
+    /// A request that is answered with 401 was not carried out, so even a write is sent once more.
+    async fn ask(&self, host: &str, request: &Request) -> Result<Response<Body>> {
+        let mut used = self.current();
+        let mut answer = used.client.ask(host, request).await?;
+        if answer.status() == StatusCode::UNAUTHORIZED
+            && let Some(newer) = self.replace(&used).await
+        {
+            answer = newer.client.ask(host, request).await?;
+            used = newer;
         }
-        other => {
-            bail!("The auth-provider {other} of {} is no longer part of Kubernetes; use its exec plugin", user.name)
+        if answer.status() != StatusCode::UNAUTHORIZED && self.is_current(&used) {
+            self.is_last_try.set(false);
         }
+        Ok(answer)
     }
 }

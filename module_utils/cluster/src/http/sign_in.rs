@@ -1,0 +1,104 @@
+//! Gets the credentials of a kubeconfig's user, and makes a client that carries them.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use jiff::{SignedDuration, Timestamp};
+use manifest::text;
+
+use super::credentials::{ClientCertificate, Credentials};
+use super::retry::Policy;
+use super::{exec_plugin, oidc, transport};
+use crate::config::endpoint::Endpoint;
+use crate::config::kubeconfig::Entry;
+use crate::observer::Observer;
+
+/// A projected token is replaced on disk well before it expires.
+const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_secs(60);
+
+/// Where a user's credentials come from.
+pub enum Method {
+    /// The kubeconfig or the options hold them, or there are none.
+    Fixed,
+    TokenFile(PathBuf),
+    Plugin,
+    Oidc(oidc::Provider),
+}
+
+/// The outcome of signing in once.
+pub struct SignedIn {
+    /// It has no deadlines and no retries.
+    pub client: kube::Client,
+    pub token: String,
+    expires: Option<Timestamp>,
+}
+
+impl Method {
+    /// The first that the user has, in kubectl's order. kube's puts a token file last but one.
+    pub fn of(user: &Entry) -> Result<Self> {
+        if let Some(path) = user.path("tokenFile")
+            && (path.exists() || user.get("token").is_none())
+        {
+            return Ok(Self::TokenFile(path));
+        }
+        if user.get("token").is_some() || user.get("username").is_some() {
+            return Ok(Self::Fixed);
+        }
+        if user.fields["exec"].is_object() {
+            return Ok(Self::Plugin);
+        }
+        match text(&user.fields["auth-provider"]["name"]) {
+            "" => Ok(Self::Fixed),
+            "oidc" => Ok(Self::Oidc(oidc::Provider::of(user))),
+            other => {
+                bail!("The auth-provider {other} of {} is no longer part of Kubernetes; use its exec plugin", user.name)
+            }
+        }
+    }
+
+    /// Gets credentials anew. `rejected` is the token that the server has refused, if that is the reason.
+    pub async fn sign_in(
+        &mut self,
+        endpoint: &Endpoint,
+        rejected: Option<&str>,
+        policy: Policy,
+        observer: &dyn Observer,
+    ) -> Result<SignedIn> {
+        let user = &endpoint.user;
+        let mut credentials = match self {
+            Self::Fixed => Credentials::bearer(user.text("token"), None),
+            Self::TokenFile(path) => {
+                let token = manifest::read_file(path).context("tokenFile")?;
+                Credentials::bearer(&String::from_utf8_lossy(&token), Some(Timestamp::now() + TOKEN_FILE_LIFE))
+            }
+            Self::Plugin => exec_plugin::run(endpoint, policy, observer).await?,
+            Self::Oidc(provider) => {
+                let signed_in = provider.sign_in(endpoint, rejected, policy, observer).await;
+                signed_in.with_context(|| format!("OIDC sign-in of {}", user.name))?
+            }
+        };
+        observer.conceal(&credentials.token);
+        observer.conceal(user.text("password"));
+        match (user.bytes("client-certificate")?, user.bytes("client-key")?) {
+            (Some(chain), key) => {
+                // One file may hold both.
+                let key = key.unwrap_or_else(|| chain.clone());
+                credentials.certificate = Some(ClientCertificate { chain, key });
+            }
+            (None, Some(_)) => bail!("A client key is set without its certificate"),
+            (None, None) => {}
+        }
+        let headers = credentials.headers(endpoint)?;
+        let certificate = credentials.certificate.as_ref();
+        let client = transport::client(&endpoint.url, &endpoint.trust, certificate, endpoint.proxy.as_ref(), headers)?;
+        // Credentials that arrive expired would otherwise be fetched again for every request.
+        let expires = credentials.expires.filter(|expires| *expires > Timestamp::now());
+        Ok(SignedIn { client, token: credentials.token, expires })
+    }
+}
+
+impl SignedIn {
+    pub fn has_expired(&self) -> bool {
+        self.expires.is_some_and(|expires| expires <= Timestamp::now())
+    }
+}
