@@ -1,10 +1,15 @@
-//! Runs a program to its end, with no input and under a deadline.
+//! Runs a program to its end, with no input, under a deadline and up to a limit on its output.
 
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+/// The most that a program may print to either stream. It is the size of the largest manifest.
+pub const MOST_OUTPUT_MB: u64 = 64;
 
 /// Why a program gave no exit status.
 #[derive(Debug)]
@@ -13,17 +18,29 @@ pub enum Error {
     NotStarted(io::Error),
     /// It was killed at the deadline.
     TimedOut,
+    /// It was killed for printing more than [`MOST_OUTPUT_MB`].
+    TooMuchOutput,
 }
 
 /// The exit status and the output of `command`.
 pub async fn run(command: Command, timeout: Duration) -> Result<Output, Error> {
     let mut command = tokio::process::Command::from(command);
     // A task has no terminal, so a program that asks a question must read the end of its input.
-    command.stdin(Stdio::null()).kill_on_drop(true);
-    match tokio::time::timeout(timeout, command.output()).await {
-        Ok(output) => output.map_err(Error::NotStarted),
-        Err(_) => Err(Error::TimedOut),
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    let mut child = command.spawn().map_err(Error::NotStarted)?;
+    let finish = async {
+        let (stdout, stderr) = tokio::try_join!(read(child.stdout.take()), read(child.stderr.take()))?;
+        Ok(Output { status: child.wait().await.map_err(Error::NotStarted)?, stdout, stderr })
+    };
+    tokio::time::timeout(timeout, finish).await.unwrap_or(Err(Error::TimedOut))
+}
+
+async fn read(stream: Option<impl AsyncRead + Unpin>) -> Result<Vec<u8>, Error> {
+    let (mut bytes, limit) = (Vec::new(), MOST_OUTPUT_MB << 20);
+    if let Some(stream) = stream {
+        stream.take(limit + 1).read_to_end(&mut bytes).await.map_err(Error::NotStarted)?;
     }
+    if bytes.len() as u64 > limit { Err(Error::TooMuchOutput) } else { Ok(bytes) }
 }
 
 /// The program `name` in the first of `folders`, and then of `PATH`, that has it.
@@ -51,6 +68,7 @@ mod tests {
         let output = run(shell("cat; echo out; echo err >&2; exit 3"), minute).await.unwrap();
         assert_eq!((output.status.code(), &*output.stdout, &*output.stderr), (Some(3), &b"out\n"[..], &b"err\n"[..]));
         assert!(matches!(run(shell("exec sleep 600"), Duration::from_millis(10)).await, Err(Error::TimedOut)));
+        assert!(matches!(run(shell("exec cat /dev/zero >&2"), minute).await, Err(Error::TooMuchOutput)));
         assert!(matches!(run(Command::new("/no/such/program"), minute).await, Err(Error::NotStarted(_))));
     }
 }

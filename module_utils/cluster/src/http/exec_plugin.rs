@@ -28,6 +28,7 @@ pub async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -
 
     let output = process::run(command, policy.timeout).await.map_err(|error| match error {
         process::Error::NotStarted(cause) => anyhow!("{plugin} cannot be run: {cause}. {}", text(&exec["installHint"])),
+        process::Error::TooMuchOutput => anyhow!("{plugin} printed more than {} MB", process::MOST_OUTPUT_MB),
         process::Error::TimedOut => {
             anyhow!("{plugin} timed out after {} s; raise request_timeout if it needs longer", policy.timeout.as_secs())
         }

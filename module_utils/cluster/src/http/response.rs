@@ -1,12 +1,13 @@
 //! Sends a request once, and reads its answer up to a limit.
 
-use std::io::Read;
+use std::io::{self, Write};
 
 use bytes::Bytes;
+use flate2::write::MultiGzDecoder;
 use http::Response;
 use http::header::CONTENT_ENCODING;
 use http::response::Parts;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
 use kube::client::Body;
 
 use super::error::{Error, Result};
@@ -37,24 +38,56 @@ pub async fn begin(client: &impl Client, host: &str, request: &Request) -> Resul
     client.ask(host, request).await
 }
 
-/// The whole answer, whose body may have up to `limit` bytes both before and after it is inflated.
+/// The whole answer, whose body may have up to `limit` bytes once it is inflated.
 pub async fn read(host: &str, answer: Response<Body>, limit: usize) -> Result<(Parts, Bytes)> {
-    let too_large = || Error::other(format!("the reply from {host} is larger than {} MB", limit >> 20));
     let (head, body) = answer.into_parts();
-    let bytes = match Limited::new(body, limit).collect().await {
-        Ok(collected) => collected.to_bytes(),
-        Err(error) if error.is::<LengthLimitError>() => return Err(too_large()),
-        Err(error) => return Err(Error::from_transport(host, &*error)),
-    };
-    if head.headers.get(CONTENT_ENCODING).is_none_or(|encoding| encoding != "gzip") {
-        return Ok((head, bytes));
+    let mut buffer = Capped { bytes: Vec::new(), limit };
+    if head.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip") {
+        let mut inflater = MultiGzDecoder::new(&mut buffer);
+        copy(host, body, &mut inflater).await?;
+        inflater.try_finish().map_err(|error| unusable(host, &error))?;
+    } else {
+        copy(host, body, &mut buffer).await?;
     }
-    let mut inflated = Vec::new();
-    flate2::read::MultiGzDecoder::new(&*bytes)
-        .take(limit as u64 + 1)
-        .read_to_end(&mut inflated)
-        .map_err(|_| Error::garbled(host))?;
-    if inflated.len() > limit { Err(too_large()) } else { Ok((head, inflated.into())) }
+    Ok((head, buffer.bytes.into()))
+}
+
+async fn copy(host: &str, mut body: Body, sink: &mut impl Write) -> Result<()> {
+    while let Some(frame) = body.frame().await {
+        if let Some(chunk) = frame.map_err(|error| Error::from_transport(host, &error))?.data_ref() {
+            sink.write_all(chunk).map_err(|error| unusable(host, &error))?;
+        }
+    }
+    Ok(())
+}
+
+fn unusable(host: &str, error: &io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::FileTooLarge => Error::other(format!("the reply from {host} is {error}")),
+        _ => Error::garbled(host),
+    }
+}
+
+/// A buffer that never takes more memory than its limit.
+struct Capped {
+    bytes: Vec<u8>,
+    limit: usize,
+}
+
+impl Write for Capped {
+    fn write(&mut self, chunk: &[u8]) -> io::Result<usize> {
+        let needed = self.bytes.len() + chunk.len();
+        if needed > self.limit {
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("larger than {} MB", self.limit >> 20)));
+        }
+        self.bytes.reserve_exact(needed.next_power_of_two().min(self.limit) - self.bytes.len());
+        self.bytes.extend_from_slice(chunk);
+        Ok(chunk.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// The error in an answer that is not the one that was hoped for.
@@ -63,5 +96,38 @@ pub async fn refusal(host: &str, answer: Response<Body>) -> Error {
     match read(host, answer, LARGEST_REFUSAL).await {
         Ok((head, body)) => Error::from_answer(host, &head, &body),
         Err(error) => error,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use flate2::write::GzEncoder;
+
+    use super::*;
+
+    const LIMIT: usize = 1 << 20;
+
+    fn gzip(length: usize) -> Vec<u8> {
+        let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(&vec![b'x'; length]).unwrap();
+        encoder.finish().unwrap()
+    }
+
+    async fn length(encoding: &str, body: Vec<u8>) -> Result<usize, String> {
+        let answer = Response::builder().header(CONTENT_ENCODING, encoding).body(body.into()).unwrap();
+        read("host", answer, LIMIT).await.map(|(_, body)| body.len()).map_err(|error| error.message)
+    }
+
+    #[tokio::test]
+    async fn a_reply_is_read_whole_up_to_the_limit_whether_or_not_it_is_compressed() {
+        let too_large = Err("the reply from host is larger than 1 MB".to_owned());
+        assert_eq!(length("identity", vec![0; LIMIT]).await, Ok(LIMIT));
+        assert_eq!(length("identity", vec![0; LIMIT + 1]).await, too_large);
+        assert_eq!(length("gzip", [gzip(1), gzip(LIMIT - 1)].concat()).await, Ok(LIMIT));
+        assert_eq!(length("gzip", gzip(LIMIT + 1)).await, too_large);
+        let whole = gzip(LIMIT);
+        for kept in [5, whole.len() / 2, whole.len() - 1] {
+            assert_eq!(length("gzip", whole[..kept].to_vec()).await, Err(Error::garbled("host").message));
+        }
     }
 }
