@@ -20,6 +20,7 @@ pub use self::api::resource::Resource;
 pub use self::api::watch::{Followed, News, WaitLimits};
 pub use self::api::write::{Run, Write};
 pub use self::config::endpoint::Endpoint;
+pub use self::config::pasted::refuse_pasted;
 pub use self::config::settings::{Kubeconfig, ProxyHeaders, Settings};
 pub use self::config::url::redact_url;
 pub use self::http::download::{download, is_url};

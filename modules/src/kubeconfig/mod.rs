@@ -74,7 +74,9 @@ pub struct Output {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let dest = args.dest.filter(|dest| !dest.is_empty()).unwrap_or_else(|| args.path.clone());
-    for path in [&args.path, &dest] {
+    cluster::refuse_pasted("current_context", "a name", args.current_context.as_deref().unwrap_or_default())?;
+    for (option, path) in [("path", &args.path), ("dest", &dest)] {
+        cluster::refuse_pasted(option, "the path of a file", path)?;
         // Otherwise a folder named ~ would be made.
         ensure!(!path.starts_with("~/"), "{path}: this user has no home; set HOME, or give the whole path");
     }

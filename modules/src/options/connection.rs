@@ -173,6 +173,7 @@ fn kubeconfig(given: Value) -> Result<Option<Kubeconfig>> {
             manifest::load("kubeconfig", text.as_bytes())?.documents.into_iter().next().unwrap_or_default()
         }
         Value::String(paths) => return Ok(Some(Kubeconfig::Paths(paths))),
+        Value::Array(_) => bail!("kubeconfig must be a path or a dictionary, not a list; join paths with colons"),
         _ => bail!("kubeconfig must be a path or a dictionary"),
     };
     Ok((document != json!({})).then_some(Kubeconfig::Inline(document)))

@@ -7,6 +7,7 @@ use http::Uri;
 use serde_json::json;
 
 use super::kubeconfig::{self, Entry, KubeContext};
+use super::pasted;
 use super::proxy::{self, Proxy};
 use super::settings::Settings;
 use super::url::{self, LOOPBACK, redact_url};
@@ -48,12 +49,14 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub(crate) fn resolve(settings: &Settings, observer: &dyn Observer) -> Result<Self> {
+        check_options(settings)?;
         let KubeContext { mut cluster, mut user, namespace } = choose_context(settings, observer)?;
         override_cluster(&mut cluster, settings, observer);
         override_user(&mut user, settings)?;
         let server = cluster.get("server").context(
             "No cluster is configured: set kubeconfig, or host with credentials, or KUBECONFIG, or create ~/.kube/config",
         )?;
+        pasted::check_address("The server address", server, observer)?;
         let (url, login) = server_url(server)?;
         if let Some((name, password)) = &login {
             observer.conceal(name);
@@ -65,6 +68,7 @@ impl Endpoint {
             server_name: cluster.get("tls-server-name").map(str::to_owned),
         };
         let named_proxy = settings.proxy.as_deref().or(cluster.get("proxy-url"));
+        named_proxy.iter().try_for_each(|proxy| pasted::check_address("The proxy", proxy, observer))?;
         let proxy = Proxy::choose(&url, named_proxy, settings.no_proxy.as_deref(), &settings.proxy_headers)?;
         Ok(Self { url, namespace, cluster, user, login, trust, proxy, persist_config: settings.persist_config })
     }
@@ -109,6 +113,18 @@ impl Endpoint {
         let is_on_this_machine = self.proxy.is_none() && proxy::bypasses(LOOPBACK, &self.url);
         !is_on_this_machine && self.cluster.fields["disable-compression"] != true
     }
+}
+
+fn check_options(settings: &Settings) -> Result<()> {
+    let files =
+        [("ca_cert", &settings.ca_cert), ("client_cert", &settings.client_cert), ("client_key", &settings.client_key)];
+    for (option, given) in files {
+        given.iter().try_for_each(|given| pasted::check_path(option, given, Path::new(given)))?;
+    }
+    settings.host.iter().try_for_each(|host| pasted::refuse_pasted("host", "a URL", host))?;
+    // The server would quote these in its refusal.
+    settings.impersonate_user.iter().try_for_each(|user| pasted::refuse_pasted("impersonate_user", "a name", user))?;
+    settings.impersonate_groups.iter().try_for_each(|group| pasted::refuse_pasted("impersonate_groups", "names", group))
 }
 
 /// The order is kubernetes.core's, so that a playbook goes on reaching the same cluster.

@@ -7,8 +7,12 @@ use base64::prelude::*;
 use manifest::{Object, items, text};
 use serde_json::Value;
 
+use super::pasted;
 use super::settings::{Kubeconfig, Settings};
 use crate::observer::Observer;
+
+const DEFAULT_PATH: &str = "~/.kube/config";
+const PATH_OR_CONFIG: &str = "the path of a file that exists, or the configuration as a dictionary, YAML or JSON";
 
 /// A cluster, a user or a context.
 #[derive(Clone, Default)]
@@ -43,14 +47,18 @@ impl Entry {
         self.get(field).map(|path| self.resolve(path))
     }
 
+    /// The file that `field` names.
+    pub fn read_file(&self, field: &str) -> Result<Vec<u8>> {
+        let path = self.resolve(self.text(field));
+        pasted::check_path(&format!("kubeconfig: {field} of {}", self.name), self.text(field), &path)?;
+        manifest::read_file(&path).with_context(|| field.to_owned())
+    }
+
     /// What `<field>-data` holds in base64, or else the file that `field` names.
     pub fn bytes(&self, field: &str) -> Result<Option<Vec<u8>>> {
         let encoded: String = self.text(&format!("{field}-data")).split_whitespace().collect();
         if encoded.is_empty() {
-            return self
-                .path(field)
-                .map(|path| manifest::read_file(&path).with_context(|| field.to_owned()))
-                .transpose();
+            return self.get(field).map(|_| self.read_file(field)).transpose();
         }
         BASE64_STANDARD
             .decode(encoded)
@@ -74,19 +82,24 @@ struct Config {
 
 /// The context that the options name, or else the current one.
 pub fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
-    let configs = load(settings)?;
+    let configs = load(settings, observer)?;
     let Some(name) = settings.context.clone().or_else(|| current_contexts(&configs).next()) else {
-        ensure!(
-            configs.is_empty() || settings.host.is_some(),
-            "The kubeconfig has no current-context; set the option context"
-        );
+        if !configs.is_empty() && settings.host.is_none() {
+            check_has_contexts(&configs)?;
+            bail!("The kubeconfig has no current-context; set the option context");
+        }
         return Ok(KubeContext::default());
     };
-    let context = find(&configs, "context", &name).ok_or_else(|| {
+    let Some(context) = find(&configs, "context", &name) else {
+        check_has_contexts(&configs)?;
         let known =
             configs.iter().flat_map(|config| items(&config.document["contexts"])).map(|context| text(&context["name"]));
-        anyhow!("The kubeconfig has no context {name}{}", manifest::suggest::did_you_mean(&name, known))
-    })?;
+        let hint = manifest::suggest::did_you_mean(&name, known);
+        match pasted::suspected(&name) {
+            Some(form) => bail!("{}{hint}", pasted::complaint("context", "the name of a context that exists", &form)),
+            None => bail!("The kubeconfig has no context {name}{hint}"),
+        }
+    };
     let cluster = member(&configs, &context, "cluster");
     ensure!(
         cluster.is_some() || settings.host.is_some(),
@@ -102,6 +115,21 @@ pub fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<Ku
     }
     let namespace = Some(name_of(&context.fields["namespace"])).filter(|namespace| !namespace.is_empty());
     Ok(KubeContext { cluster, user: user.unwrap_or_default(), namespace })
+}
+
+/// Says what an inline kubeconfig is, where it is something else.
+fn check_has_contexts(configs: &[Config]) -> Result<()> {
+    let [Config { document, file: None }] = configs else { return Ok(()) };
+    let form = match document {
+        Value::Object(keys) if keys.contains_key("contexts") => return Ok(()),
+        Value::Object(keys) if keys.keys().any(|key| key.starts_with("u'")) => {
+            "a dictionary as Python 2 prints it".into()
+        }
+        Value::Object(_) => "a dictionary without contexts, such as a Secret or the whole result of a task".into(),
+        Value::Array(_) => "a list".into(),
+        other => pasted::recognized(text(other)).unwrap_or_else(|| "text that is no mapping".into()),
+    };
+    bail!(pasted::complaint("kubeconfig", PATH_OR_CONFIG, &form))
 }
 
 fn current_contexts(configs: &[Config]) -> impl DoubleEndedIterator<Item = String> {
@@ -145,35 +173,52 @@ fn find(configs: &[Config], kind: &str, name: &str) -> Option<Entry> {
     })
 }
 
-fn load(settings: &Settings) -> Result<Vec<Config>> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let paths = match &settings.kubeconfig {
-        Some(Kubeconfig::Inline(document)) => return Ok(vec![Config { document: document.clone(), file: None }]),
-        Some(Kubeconfig::Paths(paths)) => paths.clone(),
-        None => variable("KUBECONFIG").unwrap_or_else(|| "~/.kube/config".into()),
+fn load(settings: &Settings, observer: &dyn Observer) -> Result<Vec<Config>> {
+    let paths = match (&settings.kubeconfig, std::env::var("KUBECONFIG")) {
+        (Some(Kubeconfig::Inline(document)), _) => return Ok(vec![Config { document: document.clone(), file: None }]),
+        (Some(Kubeconfig::Paths(paths)), _) => paths.clone(),
+        (None, Ok(paths)) if !paths.is_empty() => paths,
+        (None, variable) => {
+            if variable.is_ok() {
+                observer.warn(format!("KUBECONFIG is set and empty, so {DEFAULT_PATH} is used."));
+            }
+            DEFAULT_PATH.into()
+        }
     };
+    let suspicion = pasted::suspected(&paths);
     let mut configs = Vec::new();
     let mut found = false;
     for path in paths.split(':').filter(|path| !path.is_empty()) {
         let file = PathBuf::from(host::account::expand_home(path));
         let bytes = match settings.carried_files.get(path) {
             Some(bytes) => bytes.clone(),
-            None if matches!(file.try_exists(), Ok(false)) => continue,
+            // The error of a read would quote what may be a secret.
+            None if !file.try_exists().unwrap_or(suspicion.is_none()) => continue,
             None => manifest::read_file(&file)?,
         };
         found = true;
         configs.extend(parse(&file, &bytes)?.map(|document| Config { document, file: Some(file) }));
     }
-    // The value is not shown where it may be a kubeconfig's text, given by mistake.
-    let shown = if paths.contains(char::is_whitespace) && paths.contains(": ") { "that was given" } else { &paths };
-    ensure!(found || settings.kubeconfig.is_none(), "Could not find or access the kubeconfig {shown}");
-    Ok(configs)
+    match (found, &settings.kubeconfig, suspicion) {
+        (false, Some(_), None) => bail!("Could not find or access the kubeconfig {paths}"),
+        (false, Some(_), Some(form)) => {
+            bail!("Could not find or access the kubeconfig: {}", pasted::complaint("it", PATH_OR_CONFIG, &form))
+        }
+        (false, None, Some(form)) if settings.host.is_none() => {
+            bail!(pasted::complaint("KUBECONFIG", "the path of a file that exists", &form))
+        }
+        _ => Ok(configs),
+    }
 }
 
 /// The configuration in a file; `None` for an empty one.
 pub fn parse(file: &Path, bytes: &[u8]) -> Result<Option<Value>> {
     let origin = format!("kubeconfig {}", file.display());
-    let document = manifest::load(&origin, bytes)?.documents.into_iter().next();
-    ensure!(document.as_ref().is_none_or(Value::is_object), "{origin}: it is not a mapping");
-    Ok(document)
+    match manifest::load(&origin, bytes)?.documents.into_iter().next() {
+        Some(other) if !other.is_object() => {
+            let hint = pasted::recognized(text(&other)).map(|form| format!(", but seems to hold {form}"));
+            bail!("{origin}: it is not a mapping{}", hint.unwrap_or_default())
+        }
+        document => Ok(document),
+    }
 }

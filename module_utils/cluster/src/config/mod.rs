@@ -5,6 +5,7 @@
 
 pub mod endpoint;
 pub mod kubeconfig;
+pub mod pasted;
 pub mod proxy;
 pub mod settings;
 pub mod url;

@@ -1,7 +1,5 @@
 //! Gets the credentials of a kubeconfig's user, and makes a client that carries them.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, bail};
 use jiff::{SignedDuration, Timestamp};
 use manifest::text;
@@ -20,7 +18,7 @@ const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_secs(60);
 pub enum Method {
     /// The kubeconfig or the options hold them, or there are none.
     Fixed,
-    TokenFile(PathBuf),
+    TokenFile,
     Plugin,
     Oidc(oidc::Provider),
 }
@@ -39,7 +37,7 @@ impl Method {
         if let Some(path) = user.path("tokenFile")
             && (path.exists() || user.get("token").is_none())
         {
-            return Ok(Self::TokenFile(path));
+            return Ok(Self::TokenFile);
         }
         if user.get("token").is_some() || user.get("username").is_some() {
             return Ok(Self::Fixed);
@@ -67,8 +65,8 @@ impl Method {
         let user = &endpoint.user;
         let mut credentials = match self {
             Self::Fixed => Credentials::bearer(user.text("token"), None),
-            Self::TokenFile(path) => {
-                let token = manifest::read_file(path).context("tokenFile")?;
+            Self::TokenFile => {
+                let token = user.read_file("tokenFile")?;
                 Credentials::bearer(&String::from_utf8_lossy(&token), Some(Timestamp::now() + TOKEN_FILE_LIFE))
             }
             Self::Plugin => exec_plugin::run(endpoint, policy, observer).await?,
