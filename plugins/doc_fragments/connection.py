@@ -15,21 +15,21 @@ options:
     - ssl_ca_cert
     description:
     - A PEM file of the authorities that the server's certificate is checked against.
-    - If omitted, E(K8S_AUTH_SSL_CA_CERT) is used.
+    - If omitted, E(K8S_AUTH_CA_CERT) or else E(K8S_AUTH_SSL_CA_CERT) is used.
     type: path
   client_cert:
     aliases:
     - cert_file
     description:
     - A PEM file with a client certificate.
-    - If omitted, E(K8S_AUTH_CERT_FILE) is used.
+    - If omitted, E(K8S_AUTH_CLIENT_CERT) or else E(K8S_AUTH_CERT_FILE) is used.
     type: path
   client_key:
     aliases:
     - key_file
     description:
     - A PEM file with the key of C(client_cert).
-    - If omitted, E(K8S_AUTH_KEY_FILE) is used.
+    - If omitted, E(K8S_AUTH_CLIENT_KEY) or else E(K8S_AUTH_KEY_FILE) is used.
     type: path
   context:
     description:
@@ -64,7 +64,9 @@ options:
     type: raw
   no_proxy:
     description:
-    - Hosts, domains, addresses and networks to reach without a proxy, apart by commas.
+    - >-
+      Hosts, domains, addresses and networks to reach without a proxy, apart by commas. It is
+      for the cluster alone.
     - If omitted, E(K8S_AUTH_NO_PROXY) is used.
     type: str
   password:
@@ -82,6 +84,9 @@ options:
     - >-
       The URL of an HTTP, HTTPS or SOCKS5 proxy. It beats the kubeconfig's C(proxy-url), which
       beats C(HTTPS_PROXY).
+    - >-
+      It is for the cluster alone. A URL in C(src) and an OIDC provider are reached as the
+      environment says.
     - If omitted, E(K8S_AUTH_PROXY) is used.
     type: str
   proxy_headers:
@@ -127,7 +132,7 @@ options:
     description:
     - >-
       Whether to check the server's certificate. It is checked unless the kubeconfig says
-      otherwise.
-    - If omitted, E(K8S_AUTH_VERIFY_SSL) is used.
+      otherwise and there is no C(ca_cert).
+    - If omitted, E(K8S_AUTH_VALIDATE_CERTS) or else E(K8S_AUTH_VERIFY_SSL) is used.
     type: bool
 """

@@ -83,7 +83,7 @@ def test_a_bad_kubeconfig_is_named_and_never_quoted(run, tmp_path):
         ({"kubeconfig": tmp_path / "missing"}, "Could not find or access the kubeconfig"),
         ({"env": {"KUBECONFIG": "/dev/null"}}, "No cluster is configured"),
         ({"context": "tset"}, "did you mean test?"),
-        ({"kubeconfig": kubeconfig({"server": "https://me:hunter2@host.test"})}, "holds a user"),
+        ({"kubeconfig": kubeconfig({"server": "https://me:hunter2/@host.test"})}, "write / as %2F"),
         ({"kubeconfig": kubeconfig(user={"token": "hunter2\x01"})}, "does not allow"),
         ({"kubeconfig": kubeconfig(user={"token": "hunter2"})}, "401 Unauthorized"),
         ({"kubeconfig": kubeconfig(user={"auth-provider": {"name": "azure"}})}, "use its exec plugin"),

@@ -55,9 +55,11 @@ pub struct Connection {
     #[schemars(extend("x-aliases" = ["verify_ssl"]))]
     validate_certs: Option<bool>,
     /// The URL of an HTTP, HTTPS or SOCKS5 proxy. It beats the kubeconfig's `proxy-url`, which beats `HTTPS_PROXY`.
+    ///
+    /// It is for the cluster alone. A URL in `src` and an OIDC provider are reached as the environment says.
     #[schemars(extend("x-env" = ["K8S_AUTH_PROXY"]))]
     proxy: Option<String>,
-    /// Hosts, domains, addresses and networks to reach without a proxy, apart by commas.
+    /// Hosts, domains, addresses and networks to reach without a proxy, apart by commas. It is for the cluster alone.
     #[schemars(extend("x-env" = ["K8S_AUTH_NO_PROXY"]))]
     no_proxy: Option<String>,
     /// Headers to send to an HTTP proxy.

@@ -84,7 +84,9 @@ struct Config {
 pub fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
     let configs = load(settings, observer)?;
     let Some(name) = settings.context.clone().or_else(|| current_contexts(&configs).next()) else {
-        if !configs.is_empty() && settings.host.is_none() {
+        // `host` can do without a context, but not with something that is no kubeconfig at all.
+        let is_usable = |config: &Config| settings.host.is_some() && !config.document.is_string();
+        if !configs.iter().all(is_usable) {
             check_has_contexts(&configs)?;
             bail!("The kubeconfig has no current-context; set the option context");
         }

@@ -35,10 +35,12 @@ pub async fn download(url: &str, verify: bool, policy: Policy) -> Result<Bytes> 
 
 /// Sends `request` to `url`, following redirects. A POST holds credentials, and so stays on its server.
 pub async fn fetch(url: &str, mut request: Request, trust: &Trust, policy: Policy) -> Result<Bytes> {
+    // Before a later @, what passes for the host and the port may be a user and the start of a password.
+    let may_name_server = !url::take_login(url).1.contains('@');
     let mut url = url::parse(&url.replace(' ', "%20"))?;
     for _ in 0..=MOST_REDIRECTS {
         request.target = url.path_and_query().map_or("/".into(), ToString::to_string);
-        match ask(&url, &request, trust, policy).await? {
+        match ask(&url, may_name_server, &request, trust, policy).await? {
             Answer::Contents(bytes) => return Ok(bytes),
             Answer::Redirect(location) => {
                 let next = follow(&url, &location)?;
@@ -54,7 +56,7 @@ pub async fn fetch(url: &str, mut request: Request, trust: &Trust, policy: Polic
     bail!("it redirects more than {MOST_REDIRECTS} times")
 }
 
-async fn ask(url: &Uri, request: &Request, trust: &Trust, policy: Policy) -> Result<Answer> {
+async fn ask(url: &Uri, may_name_server: bool, request: &Request, trust: &Trust, policy: Policy) -> Result<Answer> {
     let (Some(scheme @ ("http" | "https")), Some(authority)) = (url.scheme_str(), url.authority()) else {
         bail!("only http and https URLs are supported");
     };
@@ -66,8 +68,7 @@ async fn ask(url: &Uri, request: &Request, trust: &Trust, policy: Policy) -> Res
     }
     let origin = format!("{scheme}://{address}");
     let server = origin.parse()?;
-    // What passes for the host and the port may be a user and the start of a password.
-    let origin = if request.target.contains('@') { "the server".into() } else { origin };
+    let origin = if may_name_server { origin } else { "the server".into() };
     let proxy = Proxy::choose(&server, None, None, &ProxyHeaders::default())?;
     let client = transport::client(&server, trust, None, proxy.as_ref(), headers)?;
     let attempt = async || {
