@@ -1,6 +1,6 @@
 //! What the lookup `k8s` asks of the binary. Its options are documented in `plugins/lookup/k8s.py`.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cluster::{Address, Cluster, Collection, Detail, Query, Selectors};
 use manifest::Object;
 use manifest::definition::{Defaults, Definitions};
@@ -57,19 +57,32 @@ pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> 
         let cluster = options.connection.open(task, Access::Read).await?.cluster;
         return Ok(Output { found: vec![to_raw_value(&describe(&cluster, &topic).await?)?] });
     }
-    let (name, namespace) = (non_empty(options.resource_name), non_empty(options.namespace));
+    let chosen = |option, given| Access::Read.chosen(option, given, task);
+    let name_is_empty = options.resource_name.as_deref() == Some("");
+    let (name, namespace) = (non_empty(options.resource_name), chosen("namespace", options.namespace)?);
     let defaults = Defaults { api_version: options.api_version, kind: options.kind, name, namespace };
     let definitions = match options.source.load(&options.connection, task).await? {
         Some(each) => Definitions { each, defaults },
         None if defaults.kind.is_some() => Definitions::from_defaults(defaults),
         None => bail!("no Kind specified; give kind, resource_definition or src"),
     };
-    let selectors = Selectors { labels: non_empty(options.label_selector), fields: non_empty(options.field_selector) };
+    let selectors = Selectors {
+        labels: chosen("label_selector", options.label_selector)?,
+        fields: chosen("field_selector", options.field_selector)?,
+    };
     let lists_everywhere = definitions.none_names_a_namespace();
 
     let engine = options.connection.open(task, Access::Read).await?;
     let mut found = Vec::new();
     for target in Selection::Definitions(definitions).targets(&engine).await? {
+        if target.desired.name().is_empty() && selectors.is_empty() {
+            let kind = target.desired.kind();
+            ensure!(!name_is_empty, "{kind}: resource_name is empty; leave it out to read every object");
+            ensure!(
+                target.desired["metadata"]["name"] != "",
+                "{kind}: metadata.name is empty; leave it out to read every object"
+            );
+        }
         found.extend(read(&engine.cluster, &target, &selectors, lists_everywhere).await?);
     }
     Ok(Output { found })
