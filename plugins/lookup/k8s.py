@@ -8,7 +8,8 @@ name: k8s
 short_description: Read Kubernetes objects, or facts about the cluster
 description:
   - Reads one object by name, or every object of a kind that the selectors match. A missing object gives an empty list.
-  - It runs on the controller, where neither C(module_defaults) nor a task's C(environment) reaches it.
+  - It runs on the controller, under the C(environment) of its play, block and task.
+    C(module_defaults) do not reach it.
   - Use C(query) to get a list however many objects there are.
 author:
   - The ferrokube project (!UNKNOWN)
@@ -27,7 +28,7 @@ options:
     description: The kind to read, or its plural, singular or short name. It is needed unless a definition gives it.
     type: str
   resource_name:
-    description: The name of the one object to read.
+    description: The name of the one object to read. An empty text is refused, unless a selector narrows the list.
     type: str
   namespace:
     description: The namespace to read. The default is all of them, or with a name the kubeconfig context's.
@@ -68,14 +69,17 @@ _list:
 
 # ansible-test wants the documentation before the imports.
 # ruff: noqa: E402
+import os
 from typing import Any
 
-from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils.ask import ask
+from ..plugin_utils.ask import look_up
+from ..plugin_utils.controller_files import carried
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
-        return list(ask("k8s_lookup", {"lookup": options}, AnsibleLookupError)["found"])
+        files = [options[name] for name in ("src", "kubeconfig") if isinstance(options.get(name), str)]
+        vaulted = carried(self._loader, (os.path.expanduser(os.path.expandvars(path)) for path in files))
+        return list(look_up(self, variables, "k8s_lookup", {"lookup": options, "_ferrokube_files": vaulted})["found"])

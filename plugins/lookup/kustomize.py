@@ -8,6 +8,7 @@ name: kustomize
 short_description: Build a kustomization
 description:
   - Runs C(kustomize build) on the controller, or C(kubectl kustomize) if only kubectl is installed.
+  - The program gets the C(environment) of the play, block and task, and over that O(environment).
 author:
   - The ferrokube project (!UNKNOWN)
 options:
@@ -58,7 +59,7 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
-from ..plugin_utils.ask import ask
+from ..plugin_utils.ask import look_up
 
 OPTIONS = ("dir", "binary_path", "opt_dirs", "enable_helm")
 
@@ -70,7 +71,7 @@ class LookupModule(LookupBase):
         self.set_options(direct={name: value for name, value in options.items() if value is not None})
         lookup = {name: self.get_option(name) for name in OPTIONS}
         lookup["environment"] = _variables(self.get_option("environment"))
-        return [ask("kustomize", {"lookup": lookup}, AnsibleLookupError)["manifest"]]
+        return [look_up(self, variables, "kustomize", {"lookup": lookup})["manifest"]]
 
 
 def _variables(given: object) -> dict[str, str]:

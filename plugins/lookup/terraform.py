@@ -9,6 +9,7 @@ short_description: The Kubernetes objects that a Terraform configuration would c
 description:
   - Converts each configuration on the controller, as M(ferrokube.core.k8s_terraform) does.
   - It needs no cluster, no Terraform and no network. What gives no object is named in a warning.
+  - It reads C(TF_VAR_*) from the C(environment) of its play, block and task too.
 options:
   _terms:
     description: Folders of root modules, or single C(.tf) or C(.tf.json) files, found in Ansible's search path.
@@ -19,7 +20,7 @@ options:
     description: Values of variables. They outrank every other source.
     type: dict
   var_files:
-    description: C(.tfvars) or C(.tfvars.json) files, found in Ansible's search path. A later one wins.
+    description: C(.tfvars) or C(.tfvars.json) files, vaulted or not, in Ansible's search path. A later one wins.
     type: list
     elements: str
   values:
@@ -49,7 +50,8 @@ from typing import Any  # noqa: E402
 from ansible.errors import AnsibleLookupError  # noqa: E402
 from ansible.plugins.lookup import LookupBase  # noqa: E402
 
-from ..plugin_utils.ask import ask  # noqa: E402
+from ..plugin_utils.ask import look_up  # noqa: E402
+from ..plugin_utils.controller_files import clear_file  # noqa: E402
 
 Json = dict[str, Any]
 OPTIONS = ("vars", "var_files", "values", "provider")
@@ -61,13 +63,19 @@ class LookupModule(LookupBase):
             raise AnsibleLookupError(f"Unsupported options: {', '.join(unknown)}. Supported: {', '.join(OPTIONS)}")
         self.set_options(direct=kwargs)
         options = {name: self.get_option(name) for name in OPTIONS}
-        options["var_files"] = [self._find(path, variables) for path in options["var_files"] or []]
-        return [item for term in terms for item in self._convert(options | {"path": self._find(term, variables)})]
+        var_files = [self._find(path, variables) for path in options["var_files"] or []]
+        paths = [self._find(term, variables) for term in terms]
+        return [
+            item
+            for path in paths
+            for item in self._convert(options | {"var_files": var_files, "path": path}, variables)
+        ]
 
     def _find(self, path: str, variables: Json | None) -> str:
         """A path that is not found stays as it is, for the binary to report."""
         expanded = os.path.expanduser(str(path))
-        return str(self.find_file_in_search_path(variables or {}, "files", expanded, ignore_missing=True) or path)
+        found = self.find_file_in_search_path(variables or {}, "files", expanded, ignore_missing=True)
+        return clear_file(self._loader, str(found)) if found else str(path)
 
-    def _convert(self, options: Json) -> list[Json]:
-        return list(ask("k8s_terraform", options, AnsibleLookupError, self._loader.get_basedir())["resources"])
+    def _convert(self, options: Json, variables: Json | None) -> list[Json]:
+        return list(look_up(self, variables, "k8s_terraform", options, self._loader.get_basedir())["resources"])

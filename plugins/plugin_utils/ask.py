@@ -3,14 +3,32 @@
 
 from __future__ import annotations
 
-from ansible.errors import AnsibleError
+from ansible.errors import AnsibleError, AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
-from . import binary
+from . import binary, lookup_environment
+from .binary import Json
 
 
-def ask(entry_point: str, options: binary.Json, error: type[AnsibleError], folder: str | None = None) -> binary.Json:
-    reply = binary.run_here(binary.plain(options) | {"_ferrokube_module": entry_point}, {}, folder)
+def ask(entry_point: str, options: Json, error: type[AnsibleError]) -> Json:
+    return _answer(binary.run_here(_request(entry_point, options), {}), error)
+
+
+def look_up(
+    lookup: LookupBase, variables: Json | None, entry_point: str, options: Json, folder: str | None = None
+) -> Json:
+    """Asks under the `environment` of the task that `lookup` is in."""
+    request = _request(entry_point, options)
+    environment = lookup_environment.for_request(lookup, variables or {}, request)
+    return _answer(binary.run_here(request, environment, folder), AnsibleLookupError)
+
+
+def _request(entry_point: str, options: Json) -> Json:
+    return binary.plain(options) | {"_ferrokube_module": entry_point}
+
+
+def _answer(reply: Json, error: type[AnsibleError]) -> Json:
     for warning in reply.get("warnings", []):
         Display().warning(warning)
     if reply.get("failed"):

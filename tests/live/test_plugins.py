@@ -2,9 +2,10 @@
 
 import base64
 import json
+import shutil
 
 import pytest
-from harness import Ansible
+from harness import KUBECONFIG, Ansible
 from objects import config_map
 from test_ansible import RELEASES
 
@@ -72,11 +73,79 @@ def test_kustomize_gets_its_flags_and_environment(ansible, tmp_path):
     assert found == {"text": "build . a b=c", "helm": "build . --enable-helm 1"}
 
 
+def test_an_empty_option_that_widens_a_lookup_is_named(ansible, kube, namespace):
+    kube.create(config_map("one", labels={"set": namespace}), config_map("two"))
+    read = "query('ferrokube.core.k8s', kind='ConfigMap', {}) | map(attribute='metadata.name') | list".format
+    expressions = {
+        "selected": read("namespace='', resource_name='', label_selector='set=' ~ space, field_selector=''"),
+        "defined": read("namespace=space, resource_name='', label_selector='', definition=sought"),
+    }
+    found, output = evaluate(ansible, expressions, {"space": namespace, "sought": config_map("two")})
+    assert found == {"selected": ["one"], "defined": ["two"]}
+    assert all(f"{option} is empty" in output for option in ("namespace", "label_selector", "field_selector"))
+
+
+@pytest.fixture
+def echo(tmp_path):
+    """An expression for what a program that a lookup starts finds in its variables."""
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools/kustomize").write_text('#!/bin/sh\nprintf "%s" "$A-$B-$C-$https_proxy"\n')
+    (tmp_path / "tools/kustomize").chmod(0o755)
+    return "lookup('ferrokube.core.kustomize', opt_dirs=[playbook_dir ~ '/tools'])"
+
+
+def holds(*conditions, **keywords):
+    return {"assert": {"that": list(conditions)}} | keywords
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_lookups_see_the_environment(tmp_path, echo, release):
+    shutil.copy(KUBECONFIG, tmp_path / "config")
+    (tmp_path / "main.tf").write_text("""
+        variable "word" {}
+        resource "kubernetes_namespace" "one" {
+          metadata { name = var.word }
+        }
+    """)
+    namespaces = "query('ferrokube.core.k8s', kind='Namespace', resource_name='default')"
+    converted = "query('ferrokube.core.terraform', 'main.tf')[0].metadata.name"
+    block = [
+        holds(f"{echo} == 'play-block-task-'", environment={"C": "{{ 'task' }}", "https_proxy": "{{ omit }}"}),
+        holds(f"{echo} == 'play-block-' ~ item ~ '-'", environment={"C": "{{ item }}"}, loop=["x", "y"]),
+        holds(f"{echo} == 'play-block--'", vars={"environment": "production"}),
+        # The lookup of a loop comes before its items, and one in an environment before that environment.
+        holds("item == 'play-block--'", environment={"C": "{{ item }}"}, loop="{{ [" + echo + "] }}"),
+        {"command": "printenv C", "environment": {"B": "task", "C": "{{ " + echo + " }}"}, "register": "own"},
+    ]
+    tasks = [
+        {"block": block, "environment": "{{ of_block }}"},
+        holds("own.stdout == 'play-block--'", f"{namespaces} | length == 1"),
+        holds(f"{converted} == 'green'", environment={"TF_VAR_word": "{{ colour }}"}),
+        holds("true", environment={"K8S_AUTH_CONTEXT": "{{ item.metadata.name }}"}, loop="{{ " + namespaces + " }}"),
+    ]
+    settings = {
+        "environment": {"A": "play", "B": "play", "K8S_AUTH_KUBECONFIG": "{{ playbook_dir }}/config"},
+        "vars": {"of_block": {"B": "{{ 'block' }}"}, "colour": "green"},
+    }
+    output = Ansible(tmp_path, RELEASES[release]).play(tasks, play=settings, KUBECONFIG=tmp_path / "none")
+    assert output.count("A lookup runs without") == 1 and "without K8S_AUTH_CONTEXT" in output
+
+
+def test_a_lookup_leaves_out_what_describes_a_managed_host(ansible, echo):
+    version = "lookup('ferrokube.core.k8s', cluster_info='version').kubernetes.major == '1'"
+    tasks = [holds(f"{echo} == 'a---'", version), holds(f"{echo} == 'a---theirs'", delegate_to="localhost")]
+    environment = {"A": "a", "https_proxy": "theirs", "KUBECONFIG": "/only/on/the/host"}
+    output = ansible.play(tasks, "-i", "elsewhere,", play={"hosts": "all", "environment": environment})
+    assert "A lookup runs without KUBECONFIG" in output
+
+
 def test_failures_name_their_cause(ansible):
     causes = {
         "query('ferrokube.core.k8s', namespace='default')": "no Kind specified",
         "query('ferrokube.core.k8s', kind='Nonesuch')": "Failed to find exact match for v1.Nonesuch",
         "query('ferrokube.core.k8s', kind='Secret', impersonate_user='nobody')": "403 Forbidden",
+        "query('ferrokube.core.k8s', kind='Secret', resource_name='')": "Secret: resource_name is empty",
+        "query('ferrokube.core.k8s', definition=dict(kind='Pod', metadata=dict(name='')))": "metadata.name is empty",
         "query('ferrokube.core.kustomize', dir='nowhere')": "kustomize command failed with exit code 1",
         "query('ferrokube.core.kustomize', environment='bare')": "environment must be a dictionary",
         "dict(kind='Pod', metadata=dict(name='web')) | ferrokube.core.k8s_config_resource_name": "Pod web: only a",
