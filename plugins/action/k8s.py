@@ -13,6 +13,7 @@ from ansible.plugins.loader import module_loader
 from ..plugin_utils import binary, controller_files
 
 Json = dict[str, Any]
+SWITCH = "kubernetes.core."
 
 
 class ActionModule(ActionBase):
@@ -21,37 +22,50 @@ class ActionModule(ActionBase):
 
     def run(self, tmp: None = None, task_vars: Json | None = None) -> Json:
         task_vars = task_vars or {}
+        # Our modules name this plugin themselves, so it is reached through the switch only where it is borrowed.
+        borrowed = [name for name in self._redirected_names if name.startswith(SWITCH)]
+        if borrowed and not str(self._find_module().resolved_fqcn).startswith("ferrokube.core."):
+            # Imported on demand, here and below: each task is a new process, and pays for every import.
+            from ..plugin_utils import original
+
+            return original.run(self, borrowed[-1].removeprefix(SWITCH), task_vars)
+
         result: Json = super().run(tmp, task_vars)
-        is_local = self._connection.transport == "local"
         module = self._module_name()
         args = binary.plain(self._task.args) | {"_ferrokube_module": module}
+        if self._task.diff and any(name.startswith(SWITCH) for name in self._find_module().redirect_list):
+            args["_ferrokube_context"] = {"switched": True}
         if module == "k8s" and args.get("template") is not None:
-            # Imported on demand, here and below: each task is a new process, and pays for every import.
             from ..plugin_utils import templates
 
             args["template"] = templates.render_all(self, args["template"], task_vars)
-        if is_local:
+        if self._connection.transport == "local":
             controller_files.locate(self, args)
-
-        if is_local and not (self._connection.become or self._task.async_val or constants.DEFAULT_KEEP_REMOTE_FILES):
-            return result | self._run_in_place(args, task_vars)
-        from ..plugin_utils import host_cache
-
-        try:
-            if is_local:
-                return result | host_cache.copy_and_run(self, binary.for_controller(), args, task_vars)
-            return result | host_cache.run(self, args, task_vars)
-        finally:
-            if not self._task.async_val:
-                self._remove_tmp_path(self._connection._shell.tmpdir)
+        return result | self._run_binary(args, task_vars)
 
     def _module_name(self) -> str:
         name: str = self._task.action.rsplit(".", 1)[-1]
         if os.path.exists(os.path.join(binary.ROOT, "plugins", "modules", f"{name}.py")):
             return name
         # Someone's own redirect has given the module another name.
-        found = module_loader.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
-        return str(found.resolved_fqcn).rsplit(".", 1)[-1]
+        return str(self._find_module().resolved_fqcn).rsplit(".", 1)[-1]
+
+    def _find_module(self) -> Any:
+        return module_loader.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
+
+    def _run_binary(self, args: Json, task_vars: Json) -> Json:
+        is_local = self._connection.transport == "local"
+        if is_local and not (self._connection.become or self._task.async_val or constants.DEFAULT_KEEP_REMOTE_FILES):
+            return self._run_in_place(args, task_vars)
+        from ..plugin_utils import host_cache
+
+        try:
+            if is_local:
+                return host_cache.copy_and_run(self, binary.for_controller(), args, task_vars)
+            return host_cache.run(self, args, task_vars)
+        finally:
+            if not self._task.async_val:
+                self._remove_tmp_path(self._connection._shell.tmpdir)
 
     def _run_in_place(self, args: Json, task_vars: Json) -> Json:
         environment: Json = {}

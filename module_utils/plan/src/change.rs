@@ -65,13 +65,18 @@ pub fn sides(before: Option<&Value>, after: Option<&Value>, hidden: &HiddenField
         {
             shown.remove_at(&["metadata", "annotations"]);
         }
-        if secret::is_secret(object) {
-            mask(&mut shown, other.unwrap_or(&Value::Null), label);
-        }
-        hidden.hide(&mut shown);
-        to_yaml(&shown)
+        to_yaml(&masked(shown, other, label, hidden))
     };
     (side(before, after, "before"), side(after, before, "after"))
+}
+
+/// One side of a diff, without its `hidden` fields and a Secret's values. Those that differ in `other` show `label`.
+pub fn masked(mut side: Value, other: Option<&Value>, label: &str, hidden: &HiddenFields) -> Value {
+    if secret::is_secret(&side) {
+        mask(&mut side, other.unwrap_or(&Value::Null), label);
+    }
+    hidden.hide(&mut side);
+    side
 }
 
 fn mask(shown: &mut Value, other: &Value, label: &str) {

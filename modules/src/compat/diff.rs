@@ -2,9 +2,12 @@
 
 use manifest::field_path::HiddenFields;
 use manifest::{Object, ObjectId};
+use plan::change::{masked, sides};
 use raw_module::{Diff, Task};
 use reconcile::{Change, Outcome};
 use serde_json::{Value, json};
+
+use super::changed_fields::changed_fields;
 
 /// An object that was looked at and not changed has an empty diff, and one that was never looked at has none.
 pub fn diff_of(outcome: &Outcome, hidden: &HiddenFields, task: &Task) -> Option<Value> {
@@ -25,7 +28,16 @@ pub fn diff_of(outcome: &Outcome, hidden: &HiddenFields, task: &Task) -> Option<
 }
 
 /// The change between two versions of the object `id`, as `--diff` shows it.
-pub fn diff(id: ObjectId, before: Option<&Value>, after: Option<&Value>, hidden: &HiddenFields, _task: &Task) -> Value {
-    let (before, after) = plan::change::sides(before, after, hidden);
-    json!(Diff::new(id, before, after))
+///
+/// Its sides are YAML, except for a task that came through the switch: that gets kubernetes.core's dictionaries.
+pub fn diff(id: ObjectId, before: Option<&Value>, after: Option<&Value>, hidden: &HiddenFields, task: &Task) -> Value {
+    if task.context("switched") != true {
+        let (before, after) = sides(before, after, hidden);
+        return json!(Diff::new(id, before, after));
+    }
+    let side = |object: Option<&Value>, other, label| {
+        object.map_or_else(|| json!({}), |object| masked(object.clone(), other, label, hidden))
+    };
+    let (before, after) = changed_fields(&id.kind, &side(before, after, "before"), &side(after, before, "after"));
+    json!({"before": before, "after": after, "before_header": id.to_string(), "after_header": id.to_string()})
 }

@@ -1,5 +1,6 @@
 //! The shapes and the words in which kubernetes.core reports, on which playbooks depend.
 
+mod changed_fields;
 mod diff;
 mod entries;
 mod entry;
