@@ -41,6 +41,10 @@ class ActionModule(ActionBase):
             args["template"] = templates.render_all(self, args["template"], task_vars)
         if self._connection.transport == "local":
             controller_files.locate(self, args)
+        if module == "k8s" and args.get("prune") is not None:
+            from ..plugin_utils import prune_loop
+
+            return result | prune_loop.run(self, args, task_vars, self._run_binary)
         return result | self._run_binary(args, task_vars)
 
     def _module_name(self) -> str:
