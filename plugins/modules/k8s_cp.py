@@ -15,8 +15,8 @@ author:
 description:
 - Copy files and folders to and from a container.
 - >-
-  Only what differs is written. The container needs C(tar), or C(cat) where one file is
-  fetched from it.
+  Only what differs is written. The container needs C(tar); for a copy from it, a shell and
+  C(cat) will do.
 - >-
   A copy goes inside a destination that is an existing folder, unless that folder is the
   same copy already. A source that ends in C(/) stands for the contents of its folder.
@@ -27,8 +27,8 @@ options:
   container:
     description:
     - >-
-      The container, which may be a running init container. It is needed where the Pod has
-      several.
+      The container, which may be a running init container. The default is the one that the
+      Pod's annotation C(kubectl.kubernetes.io/default-container) names, or else its only one.
     type: str
   content:
     description:

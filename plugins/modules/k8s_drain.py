@@ -38,7 +38,9 @@ options:
       force:
         default: false
         description:
-        - Also remove Pods that have no owner, which nothing will replace.
+        - >-
+          Also remove Pods that have no controller, or whose DaemonSet is gone. Nothing will
+          replace them.
         type: bool
       ignore_daemonsets:
         default: false

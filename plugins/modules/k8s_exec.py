@@ -29,7 +29,9 @@ options:
     type: str
   container:
     description:
-    - The container to run the command in. The default is the Pod's first.
+    - >-
+      The container to run the command in. The default is the Pod's first, with a warning if
+      its annotation C(kubectl.kubernetes.io/default-container) names another.
     type: str
   namespace:
     description:
@@ -65,13 +67,15 @@ EXAMPLES = r"""
 RETURN = r"""
 rc:
   description:
-  - The command's exit code.
-  returned: success
+  - >-
+    The command's exit code. A command whose connection was lost, or whose output was too
+    large, has none.
+  returned: when it applies
   type: int
 return_code:
   description:
   - The same as C(rc), under its deprecated name.
-  returned: success
+  returned: when it applies
   type: int
 stderr:
   description:

@@ -14,14 +14,17 @@ author:
 - The ferrokube project (!UNKNOWN)
 description:
 - Read the log of a Pod.
-- "Given a workload or a selector, it reads one Pod: the first by name that is no longer pending."
+- "Given a workload or a selector, it reads one Pod: the one that C(kubectl logs) would, which is a ready one
+   if there is any."
 extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s_log
 options:
   all_containers:
     description:
-    - Read every container but the init containers, one after the other.
+    - >-
+      Read the init, main and ephemeral containers, one after the other. One that has no log is
+      left out with a warning.
     type: bool
   api_version:
     aliases:
@@ -33,7 +36,9 @@ options:
     type: str
   container:
     description:
-    - The container to read. It is needed where the Pod has several.
+    - >-
+      The container to read. The default is the one that the Pod's annotation
+      C(kubectl.kubernetes.io/default-container) names, or else its only one.
     - Cannot be given with C(all_containers).
     type: str
   kind:

@@ -138,3 +138,72 @@ def test_a_file_is_found_in_ansibles_search_path_and_may_be_vaulted(shell, kube,
     args = {"namespace": kube.namespace, "pod": "web", "local_path": "note", "remote_path": "/tmp"}
     ansible.play([{"ferrokube.core.k8s_cp": args}], *vault)
     assert shell("cat /tmp/note") == "opened"
+
+
+def test_a_folder_is_fetched_without_tar(pull, shell, tmp_path):
+    shell(r"""rm /bin/tar; mkdir -p '/data [1]/a b/empty' /void; cd '/data [1]'
+        for name in -n .hidden ..dots '*' 'a b/$x' 'end
+' "$(printf 'caf\351')"; do printf %s "$name" >"./$name"; done
+        : >blank; head -c 300000 /dev/zero >zeros; chmod 700 zeros; ln -s /etc up; ln -s gone broken; mkfifo pipe""")
+    options = {"remote_path": "/data [1]", "local_path": tmp_path / "copy"}
+    assert changes(pull, **options) == [True, True, False]
+    names = ["-n", ".hidden", "..dots", "*", "a b/$x", "end\n", os.fsdecode(b"caf\xe9")]
+    others = {"a b": False, "a b/empty": False, "blank": b"", "zeros": bytes(300000)}
+    assert contents(tmp_path / "copy") == {name: os.fsencode(name) for name in names} | others
+    assert (tmp_path / "copy/zeros").stat().st_mode & 0o777 == 0o700
+    assert pull(**options)["warnings"] == ["Links and special files in /data [1] are not copied: broken, pipe, up."]
+    assert changes(pull, remote_path="/void/", local_path=tmp_path / "void") == [True, True, False]
+
+    shell("rm /bin/cat")
+    assert "cannot run cat" in pull(remote_path="/data [1]", local_path=tmp_path / "other", fails=True)["msg"]
+    assert not (tmp_path / "other").exists()
+
+
+def test_the_annotation_chooses_the_container(run, kube):
+    kube.create(
+        pod(containers=[{"name": n, "image": "registry.test/app:1", "command": ["sleep", "600"]} for n in "ab"])
+    )
+    kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=b")
+    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    copy = functools.partial(run.k8s_cp, pod="web", content="text", remote_path="/tmp/note")
+    assert "container is empty" in copy(container="")["warnings"][0]
+    assert kube("exec", "web", "--container=b", "--", "cat", "/tmp/note") == "text"
+
+    kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=c", "--overwrite")
+    reply = copy(fails=True)
+    assert reply["msg"] == "Pod contains more than 1 container, option 'container' should be set"
+    assert "has no container c" in reply["warnings"][0]
+
+
+def test_the_right_to_create_an_exec_is_enough(push, pull, kube, tree, tmp_path):
+    account = kube.account("copier", [{"apiGroups": [""], "resources": ["pods/exec"], "verbs": ["create"]}])
+    assert push(local_path=tree, remote_path="/tmp", **account)["changed"]
+    assert pull(remote_path="/tmp/tree", local_path=tmp_path / "back", **account)["changed"]
+    assert contents(tmp_path / "back") == contents(tree)
+
+
+def test_check_mode_fails_where_the_copy_would(run, kube):
+    mounts = [{"name": "facts", "mountPath": "/facts"}, {"name": "data", "mountPath": "/data"}]
+    security = {"runAsUser": 1000, "readOnlyRootFilesystem": True}
+    container = {"command": ["sleep", "600"], "volumeMounts": mounts, "securityContext": security}
+    volumes = [{"name": "facts", "downwardAPI": {}}, {"name": "data", "emptyDir": {}}]
+    kube.create(pod(container=container, volumes=volumes))
+    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    kube("exec", "web", "--", "sh", "-c", "touch /data/file; mkdir -m 555 /data/shut")
+    copy = functools.partial(run.k8s_cp, pod="web")
+    assert changes(copy, content="a", remote_path="/data/new/a") == [True, True, False]
+    for options in [
+        *(
+            {"content": "a", "remote_path": path}
+            for path in ["/tmp/a", "a", "/facts/b/a", "/data/file/a", "/data/shut/a"]
+        ),
+        {"state": "from_pod", "remote_path": "/data/file", "local_path": "/proc/new/file"},
+    ]:
+        assert not any(copy(**options, check=check, fails=True)["changed"] for check in (True, False)), options
+
+
+def test_check_mode_fails_where_no_shell_can_make_the_parent(push, shell):
+    shell("rm /bin/sh")
+    assert push(content="a", remote_path="/tmp/a", check=True)["changed"]
+    for check in (True, False):
+        assert not push(content="a", remote_path="/tmp/new/a", check=check, fails=True)["changed"]

@@ -2,9 +2,9 @@ import functools
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from fault_proxy import Exchange, warning
+from fault_proxy import Exchange, status, warning
 from harness import eventually, kubectl
-from objects import READY_POD, pod
+from objects import READY_POD, pod, pod_spec, workload
 
 AT_ONCE = {"force": True, "terminate_grace_period": 0}
 
@@ -31,10 +31,10 @@ def with_metadata(item, **metadata):
     return item | {"metadata": item["metadata"] | metadata}
 
 
-def owned_by(kind, item):
+def owned_by(kind, item, **fields):
     # The garbage collector leaves a Pod alone whose owner it cannot look up.
     owner = {"apiVersion": "example.com/v1", "kind": kind, "name": "owner", "uid": kind, "controller": True}
-    return with_metadata(item, ownerReferences=[owner])
+    return with_metadata(item, ownerReferences=[owner | fields])
 
 
 def guard(kube, node):
@@ -118,6 +118,109 @@ def test_a_blocked_pod_holds_up_no_other_and_goes_when_its_budget_allows(drain, 
         kube("delete", "poddisruptionbudget", "keep-one")
         assert "21 Pod(s) deleted" in drained.result()["result"]
     assert kube.names("pod") == []
+
+
+def test_only_a_living_controller_makes_a_pod_managed(drain, kube, node):
+    kube.create(workload("DaemonSet", "alive", template=pod_spec(nodeSelector={"on": "no-node"})))
+    old_api = {"apiVersion": "extensions/v1beta1"}
+    kube.create(
+        owned_by("DaemonSet", pod("daemon", nodeName=node), name="alive", **old_api),
+        owned_by("DaemonSet", pod("foreign", nodeName=node)),
+        owned_by("DaemonSet", pod("orphan", nodeName=node), **old_api),
+        owned_by("ConfigMap", pod("owned", nodeName=node), controller=False),
+    )
+    refused = drain(delete_options={"ignore_daemonsets": True}, fails=True)
+    assert refused["msg"].endswith(f"(set force to remove them for good): {node}/orphan,{node}/owned.")
+    drain(delete_options=AT_ONCE | {"ignore_daemonsets": True})
+    assert kube.names("pod") == ["daemon", "foreign"]
+
+
+def test_a_drain_needs_no_right_to_watch_or_to_read_daemon_sets(drain, kube, node):
+    daemon = owned_by("DaemonSet", pod("daemon", nodeName=node), apiVersion="extensions/v1beta1")
+    kube.create(daemon, pod(nodeName=node))
+    rules = [
+        {"apiGroups": [""], "resources": [resource], "verbs": verbs}
+        for resource, verbs in [("nodes", ["get", "patch"]), ("pods", ["list"]), ("pods/eviction", ["create"])]
+    ]
+    role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": node}}
+    kube.create(role | {"rules": rules})
+    kube("create", "clusterrolebinding", node, f"--clusterrole={node}", f"--serviceaccount={node}:drainer")
+    options = AT_ONCE | {"ignore_daemonsets": True, "wait_timeout": 60}
+    reply = drain(delete_options=options, **kube.account("drainer", []))
+    assert (kube.names("pod"), "may not be read" in reply["warnings"][0]) == (["daemon"], True)
+
+
+def test_an_empty_option_stops_a_drain_and_not_a_cordon(drain, kube, node):
+    kube.create(pod(labels={"app": "web"}, nodeName=node))
+    for options in [{"context": ""}, *({"pod_selectors": given} for given in ["", [" "], ["app=web", ""]])]:
+        assert "is empty" in drain(delete_options=AT_ONCE, fails=True, **options)["msg"]
+    assert (is_cordoned(kube, node), kube.names("pod")) == (False, ["web"])
+    assert "context is empty" in drain(state="cordon", context="")["warnings"][0]
+
+
+def test_a_pod_that_stops_matching_while_it_is_blocked_stays(drain, kube, node, proxy, background):
+    guard(kube, node)
+    options = {"pod_selectors": ["app=guarded"], "delete_options": AT_ONCE | {"wait_timeout": 100, "wait_sleep": 0}}
+    drained = background(drain, **options, **proxy.options)
+    eventually(lambda: sum("/eviction" in path for _method, path in proxy.writes()) > 1)
+    kube("label", "pod/guarded", "app=other", "--overwrite")
+    assert (drained.result()["result"], kube.names("pod")) == (f"node {node} marked unschedulable.", ["guarded"])
+
+
+@pytest.mark.parametrize("disable_eviction", [False, True])
+@pytest.mark.parametrize(("label", "left"), [("app=other", ["web"]), ("more=labels", [])])
+def test_a_pod_that_changes_under_a_drain_goes_only_if_it_matches(
+    drain, kube, node, proxy, disable_eviction, label, left
+):
+    def relabel(exchange):
+        kube("label", "pod/web", label, "--overwrite")
+        exchange.forward()
+
+    kube.create(pod(labels={"app": "web"}, nodeName=node))
+    proxy.on(lambda request: request.writes and "/pods/" in request.path, relabel, 1)
+    options = AT_ONCE | {"disable_eviction": disable_eviction, "wait_timeout": 60}
+    drain(pod_selectors=["app=web"], delete_options=options, **proxy.options)
+    assert kube.names("pod") == left
+
+
+def test_an_evicted_pod_is_waited_for_whatever_its_labels_become(drain, kube, node, proxy):
+    def evict_then_relabel(exchange):
+        answer = exchange.upstream()
+        kube("label", "pod/web", "app-")
+        exchange.answer(*answer)
+
+    kube.create(pod(labels={"app": "web"}, nodeName=node, terminationGracePeriodSeconds=600))
+    proxy.on(lambda request: "/eviction" in request.path, evict_then_relabel)
+    options = {"pod_selectors": ["app=web"], "delete_options": {"force": True, "wait_timeout": 1}}
+    assert "web is still terminating" in drain(fails=True, **options, **proxy.options)["msg"]
+
+
+def test_a_stored_eviction_whose_answer_is_lost_is_counted_and_not_repeated(drain, kube, node, proxy):
+    kube.create(pod(nodeName=node, terminationGracePeriodSeconds=600))
+    proxy.on(lambda request: "/eviction" in request.path, Exchange.commit_then_drop)
+    assert "1 Pod(s) deleted" in drain(delete_options={"force": True}, retries=0, **proxy.options)["result"]
+    assert len(proxy.hits) == 1
+
+
+def test_an_eviction_is_not_repeated_before_the_server_allows(drain, kube, node, proxy):
+    kube.create(pod(nodeName=node))
+    proxy.on(lambda request: "/eviction" in request.path, status(429, "TooManyRequests", {"Retry-After": 600}))
+    reply = drain(delete_options=AT_ONCE | {"wait_timeout": 1, "wait_sleep": 0}, fails=True, **proxy.options)
+    assert ("web cannot be evicted yet" in reply["msg"], len(proxy.hits)) == (True, 1)
+
+
+def test_check_mode_sees_that_a_budget_has_no_room_for_all(drain, kube, node):
+    for name in ("first", "second"):
+        kube.create(pod(name, {"app": "web"}, nodeName=node))
+        kube.patch("pod", name, READY_POD, "--subresource=status")
+    kube("create", "poddisruptionbudget", "keep-one", "--selector=app=web", "--min-available=1")
+    eventually(lambda: kube.get("poddisruptionbudget", "keep-one")["status"].get("disruptionsAllowed"))
+    patient = drain(delete_options=AT_ONCE | {"wait_timeout": 60}, check=True)
+    assert ("deleted 2 Pod(s)" in patient["result"], "keep-one" in patient["warnings"][0]) == (True, True)
+    assert "warnings" not in drain(delete_options=AT_ONCE | {"disable_eviction": True}, check=True)
+    for check in (True, False):
+        reply = drain(delete_options=AT_ONCE, check=check, fails=True)
+        assert ("keep-one" in reply["msg"], " 1 Pod(s)" in reply["result"]) == (True, True)
 
 
 @pytest.mark.node

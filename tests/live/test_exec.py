@@ -57,3 +57,30 @@ def test_a_command_that_never_ran_has_no_exit_code(run, kube):
         assert cause in reply["msg"]
         assert not reply["changed"]
         assert "rc" not in reply
+
+
+def test_the_first_container_is_kept_with_a_warning_where_another_may_be_meant(run, kube):
+    def ask(**options):
+        reply = run.k8s_exec(pod="web", command="sh -c 'echo $ME'", **options)
+        return reply["stdout"].strip(), " ".join(reply.get("warnings", []))
+
+    name, warnings = ask(container="")
+    assert (name, "container is empty" in warnings) == ("first", True)
+    kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=first")
+    assert ask() == ("first", "")
+    kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=second", "--overwrite")
+    name, warnings = ask()
+    assert (name, "names second; set container" in warnings) == ("first", True)
+    assert ask(container="first") == ("first", "")
+
+
+@pytest.mark.parametrize("verbs", [["get", "create"], ["create"]], ids=["websocket", "spdy"])
+def test_the_right_to_exec_is_enough(run, kube, verbs):
+    kube.create(pod("single"))
+    account = kube.account("runner", [{"apiGroups": [""], "resources": ["pods/exec"], "verbs": verbs}])
+    kube("wait", "--for=condition=Ready", "pod/single", "--timeout=100s")
+    reply = run.k8s_exec(pod="single", command="sh -c 'seq 100000; hostname >&2; exit 3'", fails=True, **account)
+    assert (reply["rc"], reply["stderr"]) == (3, "single\n")
+    assert reply["stdout_lines"] == [str(number) for number in range(1, 100001)]
+    assert run.k8s_exec(pod="web", container="second", command="sh -c 'echo $ME'", **account)["stdout"] == "second\n"
+    assert "choose one of: [first second]" in run.k8s_exec(pod="web", command="true", fails=True, **account)["msg"]

@@ -1,6 +1,6 @@
 import pytest
 from harness import eventually
-from objects import UNSCHEDULED, config_map, job, pod
+from objects import READY_POD, UNSCHEDULED, config_map, job, pod
 
 
 def printing(name, text):
@@ -41,3 +41,67 @@ def test_a_log_that_cannot_be_had_is_explained(run, kube, namespace):
         ({}, "name must be provided for resources that do not support namespaced base url"),
     ]:
         assert run.k8s_log(**options, fails=True)["msg"] == message
+
+
+@pytest.mark.node
+def test_the_annotation_chooses_the_container_with_no_more_rights_than_are_needed(run, kube, namespace):
+    kube.create(
+        pod("one", container=printing("app", "only"), restartPolicy="Never"),
+        pod("two", {"app": "two"}, containers=[printing("a", "A"), printing("b", "B")], restartPolicy="Never"),
+    )
+    kube("annotate", "pod/one", "pod/two", "kubectl.kubernetes.io/default-container=b")
+    logs = {"apiGroups": [""], "resources": ["pods/log"], "verbs": ["get"]}
+    reader = kube.account("reader", [logs])
+    lister = kube.account("lister", [logs, {"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}])
+    kube("wait", "--for=jsonpath={.status.phase}=Succeeded", "pod/one", "pod/two", "--timeout=100s")
+
+    assert run.k8s_log(name="two") == {"changed": False, "log": "B", "log_lines": ["B"]}
+    assert run.k8s_log(name="two", container="a")["log"] == "A"
+    assert run.k8s_log(label_selectors=["app=two"], **lister)["log"] == "B"
+    assert run.k8s_log(label_selectors=["app=two"], all_containers=True, **lister)["log"] == "A\nB"
+    assert run.k8s_log(name="one", **reader)["log"] == "only"
+    misnamed = run.k8s_log(name="one")
+    assert (misnamed["log"], f"Pod {namespace}/one has no container b" in misnamed["warnings"][0]) == ("only", True)
+
+
+@pytest.mark.node
+def test_all_containers_are_read_as_far_as_they_have_a_log(run, kube):
+    kube.create(
+        pod(
+            initContainers=[printing("init", "init")],
+            containers=[
+                {"name": "app", "image": "registry.test/app:1", "command": ["sh", "-c", "echo app; exec sleep 600"]},
+                {"name": "stuck", "image": "registry.test/missing:1"},
+            ],
+        )
+    )
+    kube("debug", "web", "--image=registry.test/app:1", "--container=debug", "--", "echo", "debug")
+    eventually(lambda: "terminated" in str(kube.get("pod", "web")["status"].get("ephemeralContainerStatuses")))
+    eventually(lambda: "running" in kube.get("pod", "web")["status"]["containerStatuses"][0]["state"])
+    reply = eventually(lambda: "app" in (read := run.k8s_log(name="web", all_containers=True))["log"] and read)
+    assert reply["log"] == "init\napp\ndebug\n"
+    assert ["the log of stuck is left out" in warning for warning in reply["warnings"]] == [True]
+    none = run.k8s_log(name="web", all_containers=True, previous=True, fails=True)
+    assert "previous terminated container" in none["msg"]
+
+
+def test_a_ready_pod_is_preferred_to_one_that_comes_first_by_name(run, kube, proxy):
+    kube.create(*(pod(name, {"app": "web"}, **UNSCHEDULED) for name in "abc"))
+    for name, status in [("a", {"status": {"phase": "Failed"}}), ("b", {"status": {"phase": "Running"}})]:
+        kube.patch("pod", name, status, "--subresource=status")
+    kube.patch("pod", "c", READY_POD, "--subresource=status")
+    run.k8s_log(label_selectors=["app=web"], **proxy.options)
+    assert proxy.seen[-1][1].endswith("/pods/c/log")
+
+
+def test_an_empty_option_does_not_pass_without_a_word(run, kube):
+    kube.create(pod(labels={"app": "web"}, **UNSCHEDULED))
+    for option, options in [
+        ("namespace", {"name": kube.namespace, "namespace": "", "fails": True}),
+        ("container", {"name": "web", "container": ""}),
+        ("name", {"name": "", "label_selectors": ["app=web"]}),
+        ("label_selectors", {"name": "web", "label_selectors": [""]}),
+        ("label_selectors", {"name": "web", "label_selectors": ""}),
+        ("label_selectors", {"label_selectors": ["app=web", " "]}),
+    ]:
+        assert f"{option} is empty" in str(run.k8s_log(**options).get("warnings")), options

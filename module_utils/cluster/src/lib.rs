@@ -8,13 +8,14 @@ mod api;
 mod config;
 mod http;
 mod observer;
+mod retry_after;
 
 pub use kube::core::params::{DeleteParams, Preconditions, PropagationPolicy};
 pub use kube::core::subresource::LogParams;
 
 pub use self::api::address::{Address, Collection, Subresource};
 pub use self::api::client::Cluster;
-pub use self::api::exec::{Exec, Exit};
+pub use self::api::exec::{Exec, LARGEST_OUTPUT, Printed, Running};
 pub use self::api::query::{Detail, Query, Selectors};
 pub use self::api::resource::Resource;
 pub use self::api::watch::{Followed, News, WaitLimits};

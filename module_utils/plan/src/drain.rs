@@ -1,9 +1,12 @@
 //! Which of a node's Pods a drain removes, leaves, or refuses to go on for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
+use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use manifest::Object;
+use manifest::selector::Selector;
 use serde_json::Value;
 
 use crate::typed::{self, each};
@@ -18,7 +21,7 @@ const MIRROR: &str = "kubernetes.io/config.mirror";
 /// What a drain may do with the Pods that would otherwise stop it.
 #[derive(Clone, Copy, Default)]
 pub struct DrainPolicy {
-    /// Remove Pods that have no owner, which nothing will replace.
+    /// Remove Pods that have no controller, or whose DaemonSet is gone. Nothing will replace them.
     pub removes_unmanaged: bool,
     /// Leave the Pods of DaemonSets, which would come straight back.
     pub leaves_daemons: bool,
@@ -35,35 +38,57 @@ pub struct Sorted {
     pub mirrors: Vec<String>,
 }
 
+/// The namespaces and names of DaemonSets.
+pub type DaemonSets = BTreeSet<(String, String)>;
+
 /// Such as `shop/web`.
 pub fn full_name(pod: &Value) -> String {
     format!("{}/{}", pod.namespace(), pod.name())
 }
 
+/// The DaemonSets that `pods` name as their controllers.
+pub fn daemon_sets_of(pods: &[Value]) -> Result<DaemonSets> {
+    pods.iter().filter_map(|pod| typed::pod(pod).map(|pod| daemon_set_of(&pod)).transpose()).collect()
+}
+
+fn controller_of(pod: &Pod) -> Option<&OwnerReference> {
+    each(&pod.metadata.owner_references).iter().find(|owner| owner.controller == Some(true))
+}
+
+/// Only Kubernetes' own kind counts, since no other is to be found among its DaemonSets.
+fn daemon_set_of(pod: &Pod) -> Option<(String, String)> {
+    let owner = controller_of(pod).filter(|owner| owner.kind == "DaemonSet")?;
+    let is_builtin = matches!(owner.api_version.split_once('/'), Some(("apps" | "extensions", _)));
+    is_builtin.then(|| (pod.metadata.namespace.clone().unwrap_or_default(), owner.name.clone()))
+}
+
 impl DrainPolicy {
-    /// Sorts `pods`, or fails and names every Pod that is in the way.
-    pub fn sort(self, pods: Vec<Value>) -> Result<Sorted> {
+    /// Sorts `pods`, or fails and names every Pod that is in the way. `gone` are DaemonSets that no longer exist.
+    pub fn sort(self, pods: Vec<Value>, gone: &DaemonSets) -> Result<Sorted> {
         let mut sorted = Sorted::default();
         let mut in_the_way = BTreeMap::<_, Vec<_>>::new();
         for object in pods {
             let pod = typed::pod(&object)?;
-            let owners = each(&pod.metadata.owner_references);
-            let phase = pod.status.and_then(|status| status.phase);
+            // The Pods of a DaemonSet that was just deleted are on their way out, and need no `force`.
+            let is_orphan = daemon_set_of(&pod).is_some_and(|owner| gone.contains(&owner))
+                && (self.removes_unmanaged || !object.is_terminating());
+            let controller = controller_of(&pod).filter(|_| !is_orphan);
+            let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref());
             let mut refuse = |why| in_the_way.entry(why).or_default().push(full_name(&object));
-            if pod.metadata.annotations.is_some_and(|annotations| annotations.contains_key(MIRROR)) {
+            if pod.metadata.annotations.as_ref().is_some_and(|annotations| annotations.contains_key(MIRROR)) {
                 sorted.mirrors.push(full_name(&object));
-            } else if matches!(phase.as_deref(), Some("Succeeded" | "Failed")) {
+            } else if matches!(phase, Some("Succeeded" | "Failed")) {
                 sorted.to_remove.push(object);
-            } else if owners.iter().any(|owner| owner.kind == "DaemonSet") {
+            } else if controller.is_some_and(|owner| owner.kind == "DaemonSet") {
                 if !self.leaves_daemons {
                     refuse(DAEMONS);
                 }
             } else {
-                let volumes = pod.spec.and_then(|spec| spec.volumes);
-                if each(&volumes).iter().any(|volume| volume.empty_dir.is_some()) && !self.removes_local_data {
+                let mut volumes = pod.spec.iter().flat_map(|spec| each(&spec.volumes));
+                if volumes.any(|volume| volume.empty_dir.is_some()) && !self.removes_local_data {
                     refuse(STORAGE);
                 }
-                if owners.is_empty() && !self.removes_unmanaged {
+                if controller.is_none() && !self.removes_unmanaged {
                     refuse(UNMANAGED);
                 }
                 sorted.to_remove.push(object);
@@ -73,4 +98,29 @@ impl DrainPolicy {
         ensure!(reasons.is_empty(), "Pod deletion errors: {}", reasons.join(" "));
         Ok(sorted)
     }
+}
+
+/// Those of `pods` that the disruption `budget` refuses once the ones before them have used it up.
+pub fn over_budget<'p>(budget: &Value, pods: &[&'p Value]) -> Result<Vec<&'p Value>> {
+    // An empty selector covers the whole namespace, and a missing one nothing.
+    if !budget["spec"]["selector"].is_object() {
+        return Ok(Vec::new());
+    }
+    let selector = Selector::of_pods_of(budget)?;
+    let mut charged = Vec::new();
+    for &pod in pods {
+        let is_covered = pod.namespace() == budget.namespace() && selector.as_ref().is_none_or(|own| own.matches(pod));
+        if is_covered && is_healthy(&typed::pod(pod)?) {
+            charged.push(pod);
+        }
+    }
+    let allowed = budget["status"]["disruptionsAllowed"].as_u64().unwrap_or(0);
+    Ok(charged.into_iter().skip(allowed as usize).collect())
+}
+
+/// Only the eviction of such a Pod is sure to be charged to its budget.
+fn is_healthy(pod: &Pod) -> bool {
+    let Some(status) = &pod.status else { return false };
+    let is_ready = each(&status.conditions).iter().any(|found| found.type_ == "Ready" && found.status == "True");
+    is_ready && status.phase.as_deref() == Some("Running") && pod.metadata.deletion_timestamp.is_none()
 }

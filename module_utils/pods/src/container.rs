@@ -1,68 +1,149 @@
 //! One container of a Pod, in which commands run.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use bytes::Bytes;
-use cluster::{Address, Cluster, Exec, Exit};
+use cluster::{Address, Cluster, Exec, LARGEST_OUTPUT, Printed, Running};
 use k8s_openapi::api::core::v1::Pod;
 use plan::typed::each;
+use raw_module::Task;
 use tokio::sync::mpsc::Receiver;
 
-use crate::pod::{self, container_names};
+use crate::pod::{self, DEFAULT_CONTAINER};
+
+/// What is kept of each stream of an output that is too large.
+const EXCERPT: usize = 1 << 20;
+/// What is kept of the standard error of a command whose output is streamed.
+const COMPLAINT: usize = 4 << 10;
 
 /// A container in which commands can be run.
 pub struct Container<'a> {
     cluster: &'a Cluster,
     pod: Address,
-    name: String,
+    /// `None` where the Pod may not be read. The server then takes its only container, or refuses.
+    name: Option<String>,
+}
+
+/// What a command did.
+pub struct Ran {
+    /// Its exit code, or why it was not followed to its end.
+    pub code: Result<i32>,
+    /// Its standard output so far.
+    pub stdout: Vec<u8>,
+    /// Its standard error so far.
+    pub stderr: Vec<u8>,
+}
+
+/// How a command ended whose output was streamed.
+pub struct Exit {
+    /// Its exit code, or the runtime's reason for having none, such as a program that does not exist.
+    pub code: Result<i32, String>,
+    /// The beginning of its standard error.
+    pub stderr: Vec<u8>,
 }
 
 impl<'a> Container<'a> {
     /// The container `name`, or else the Pod's first. Only then is the Pod read.
-    pub async fn named_or_first(cluster: &'a Cluster, namespace: &str, pod: &str, name: Option<&str>) -> Result<Self> {
-        let name = match name {
-            Some(name) => name.into(),
-            None => {
-                container_names(&pod::read(cluster, namespace, pod).await?).first().copied().unwrap_or_default().into()
+    pub async fn named_or_first(
+        cluster: &'a Cluster,
+        namespace: &str,
+        pod: &str,
+        mut name: Option<String>,
+        task: &Task,
+    ) -> Result<Self> {
+        if name.is_none()
+            && let Some(found) = pod::read_if_allowed(cluster, namespace, pod).await?
+            && let Some(&first) = pod::main_containers(&found).first()
+        {
+            if let Some(default) = pod::default_container(&found, task).filter(|default| *default != first) {
+                task.warn(format!(
+                    "{}: the command runs in the first container, {first}, although the annotation \
+                     {DEFAULT_CONTAINER} names {default}; set container to choose.",
+                    pod::id(&found)
+                ));
             }
-        };
+            name = Some(first.into());
+        }
         Ok(Self { cluster, pod: pod::address(namespace, pod)?, name })
     }
 
-    /// The running container `name`, or else the Pod's only one.
-    pub async fn started(cluster: &'a Cluster, namespace: &str, pod: &str, name: Option<&str>) -> Result<Self> {
-        let found = pod::read(cluster, namespace, pod).await?;
+    /// The running container `name`, or else the one that the Pod's annotation names, or else its only one.
+    pub async fn started(
+        cluster: &'a Cluster,
+        namespace: &str,
+        pod: &str,
+        name: Option<String>,
+        task: &Task,
+    ) -> Result<Self> {
+        let address = pod::address(namespace, pod)?;
+        let Some(found) = pod::read_if_allowed(cluster, namespace, pod).await? else {
+            return Ok(Self { cluster, pod: address, name });
+        };
+        let name = name.as_deref().or_else(|| pod::default_container(&found, task));
         // Playbooks compare these three messages whole.
-        let name = match (name, container_names(&found).as_slice()) {
+        let name = match (name, pod::main_containers(&found).as_slice()) {
             (Some(name), _) | (None, &[name]) => name,
             (None, _) => bail!("Pod contains more than 1 container, option 'container' should be set"),
         };
-        ensure!(has_container(&found, name), "Pod has no container {name}");
+        ensure!(pod::all_containers(&found).contains(&name), "Pod has no container {name}");
         ensure!(is_running(&found, name), "Pod container {name} is not started");
-        Ok(Self { cluster, pod: pod::address(namespace, pod)?, name: name.into() })
+        Ok(Self { cluster, pod: address, name: Some(name.into()) })
     }
 
-    /// Runs a command, and hands over its output as it comes.
-    pub async fn stream(
+    /// Runs a command, and keeps its output. An error means that it did not start.
+    pub async fn run(&self, argv: &[&str]) -> Result<Ran> {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let keep = async |printed: Printed| {
+            let held = stdout.len() + stderr.len();
+            let (stream, chunk) = match printed {
+                Printed::Stdout(chunk) => (&mut stdout, chunk),
+                Printed::Stderr(chunk) => (&mut stderr, chunk),
+            };
+            if held + chunk.len() > LARGEST_OUTPUT {
+                stdout.truncate(EXCERPT);
+                stderr.truncate(EXCERPT);
+                return Err(too_large("output").with_suffix("; write it to a file, and fetch that with k8s_cp"));
+            }
+            stream.extend_from_slice(&chunk);
+            Ok(())
+        };
+        let code = match self.start(argv, None).await?.finish(keep).await {
+            Ok(Err(why)) if stdout.is_empty() && stderr.is_empty() => bail!(why),
+            Ok(code) => code.map_err(|why| anyhow!(why)),
+            Err(error) => Err(error.into()),
+        };
+        Ok(Ran { code, stdout, stderr })
+    }
+
+    /// Runs a command, and hands over its standard output as it comes.
+    pub(crate) async fn stream(
         &self,
         argv: &[&str],
         stdin: Option<Receiver<Bytes>>,
-        stdout: impl AsyncFnMut(Bytes),
+        mut stdout: impl AsyncFnMut(Bytes),
     ) -> Result<Exit> {
-        Ok(self.cluster.exec(Exec { pod: &self.pod, container: &self.name, argv, stdin }, stdout).await?)
+        let (mut stderr, mut size) = (Vec::new(), 0);
+        let take = async |printed: Printed| {
+            match printed {
+                Printed::Stdout(chunk) => stdout(chunk).await,
+                Printed::Stderr(chunk) => {
+                    size += chunk.len();
+                    stderr.extend(chunk.iter().take(COMPLAINT - stderr.len()));
+                }
+            }
+            if size > LARGEST_OUTPUT { Err(too_large("standard error")) } else { Ok(()) }
+        };
+        let code = self.start(argv, stdin).await?.finish(take).await?;
+        Ok(Exit { code, stderr })
     }
 
-    /// Runs a command, and returns its output too.
-    pub async fn run(&self, argv: &[&str]) -> Result<(Exit, Vec<u8>)> {
-        let mut stdout = Vec::new();
-        let exit = self.stream(argv, None, async |chunk| stdout.extend_from_slice(&chunk)).await?;
-        Ok((exit, stdout))
+    async fn start(&self, argv: &[&str], stdin: Option<Receiver<Bytes>>) -> cluster::Result<Running> {
+        self.cluster.exec(Exec { pod: &self.pod, container: self.name.as_deref(), argv, stdin }).await
     }
 }
 
-fn has_container(pod: &Pod, name: &str) -> bool {
-    let Some(spec) = &pod.spec else { return false };
-    spec.containers.iter().chain(each(&spec.init_containers)).any(|container| container.name == name)
-        || each(&spec.ephemeral_containers).iter().any(|container| container.name == name)
+fn too_large(what: &str) -> cluster::Error {
+    let megabytes = LARGEST_OUTPUT >> 20;
+    cluster::Error::other(format!("the command's {what} is larger than {megabytes} MB, and it may still be running"))
 }
 
 fn is_running(pod: &Pod, name: &str) -> bool {

@@ -1,9 +1,10 @@
 //! What is inside a Pod: commands in its containers, their logs and their files. Changes no object.
 
+mod choice;
 mod container;
 pub mod copy;
 pub mod log;
 mod pod;
 
-pub use container::Container;
-pub use pod::{container_names, read};
+pub use choice::choose_pod;
+pub use container::{Container, Ran};

@@ -1,69 +1,100 @@
 //! Reads the log of a Pod.
 
 use anyhow::{Context, Result, bail};
-use cluster::{Cluster, Collection, LogParams, Query, Resource, Selectors};
+use cluster::{Cluster, LogParams};
 use k8s_openapi::api::core::v1::Pod;
-use manifest::selector::Selector;
-use plan::typed;
+use raw_module::Task;
 
-use crate::pod::{self, container_names};
+use crate::pod;
 
-/// Whose log to read.
+/// The Pod whose log is read.
+pub enum Source {
+    /// The one of this name.
+    Named(String),
+    /// One from a list. It is not read again, which would need another right.
+    Listed(Box<Pod>),
+}
+
+/// Which of its containers to read.
 pub enum Containers {
-    /// The Pod's only one.
-    Only,
+    /// The one that the Pod's annotation names, or else its only one.
+    Default,
     /// This one.
     Named(String),
-    /// All but the init containers, one after the other.
+    /// The init, main and ephemeral containers, one after the other.
     All,
 }
 
-/// The log of the Pod `name`. Bytes that are not UTF-8 become U+FFFD.
+/// The log of a Pod in `namespace`.
 pub async fn read(
     cluster: &Cluster,
     namespace: &str,
-    name: &str,
+    source: Source,
     containers: Containers,
     params: LogParams,
-) -> Result<String> {
-    let containers = match containers {
-        Containers::Only => vec![None],
-        Containers::Named(container) => vec![Some(container)],
-        Containers::All => {
-            let pod = pod::read(cluster, namespace, name).await?;
-            container_names(&pod).into_iter().map(|container| Some(container.into())).collect()
-        }
+    task: &Task,
+) -> Result<Vec<u8>> {
+    let (name, listed) = match source {
+        Source::Named(name) => (name, None),
+        Source::Listed(pod) => (pod.metadata.name.clone().unwrap_or_default(), Some(*pod)),
     };
-    let address = pod::address(namespace, name)?;
-    let mut log = String::new();
-    for container in containers {
-        let bytes = match cluster.log(&address, &LogParams { container, ..params.clone() }).await {
-            Err(error) if error.is_not_found() => bail!("Pod {namespace}/{name} not found."),
-            other => other.with_context(|| format!("Unable to retrieve log from Pod {namespace}/{name}"))?,
-        };
-        // Or the last line of one container would run into the first of the next.
-        if !log.is_empty() && !log.ends_with('\n') && !bytes.is_empty() {
-            log.push('\n');
+    let reader = Reader { cluster, namespace, name: &name, params };
+    match (containers, listed) {
+        (Containers::Named(container), _) => reader.one(Some(&container), 0).await,
+        (Containers::Default, Some(pod)) => reader.one(pod::default_container(&pod, task), 0).await,
+        (Containers::Default, None) => {
+            let pod = pod::read_if_allowed(cluster, namespace, &name).await?;
+            reader.one(pod.as_ref().and_then(|pod| pod::default_container(pod, task)), 0).await
         }
-        log += &String::from_utf8_lossy(&bytes);
+        (Containers::All, Some(pod)) => reader.all(&pod, task).await,
+        (Containers::All, None) => reader.all(&pod::read(cluster, namespace, &name).await?, task).await,
     }
-    Ok(log)
 }
 
-/// The name of the first Pod that matches. One that has started, and one that is not ending, has the better log.
-pub async fn choose_pod(cluster: &Cluster, namespace: &str, selector: &Selector) -> Result<String> {
-    let list = async {
-        let query = Query::Matching(
-            Collection::in_namespace(&Resource::pods(), namespace)?,
-            Selectors::by_labels(Some(selector)),
-        );
-        cluster.read(&query).await?.iter().map(typed::pod).collect::<Result<Vec<_>>>()
-    };
-    let pods = list.await.with_context(|| format!("Failed to list the Pods in {namespace}"))?;
-    let rank = |pod: &Pod| {
-        let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref());
-        (phase == Some("Pending"), pod.metadata.deletion_timestamp.is_some())
-    };
-    let name = pods.into_iter().min_by_key(rank).and_then(|pod| pod.metadata.name);
-    name.with_context(|| format!("No pods in namespace {namespace} matched selector {}", selector.as_str()))
+struct Reader<'a> {
+    cluster: &'a Cluster,
+    namespace: &'a str,
+    name: &'a str,
+    params: LogParams,
+}
+
+impl Reader<'_> {
+    /// `held` is the size of what the task has read of other containers.
+    async fn one(&self, container: Option<&str>, held: usize) -> Result<Vec<u8>> {
+        let Self { cluster, namespace, name, .. } = self;
+        let params = LogParams { container: container.map(String::from), ..self.params.clone() };
+        match cluster.further_log(&pod::address(namespace, name)?, &params, held).await {
+            Err(error) if error.is_not_found() => bail!("Pod {namespace}/{name} not found."),
+            other => other.with_context(|| format!("Unable to retrieve log from Pod {namespace}/{name}")),
+        }
+    }
+
+    /// A container that has no log is left out with a warning, as long as another has one.
+    async fn all(&self, pod: &Pod, task: &Task) -> Result<Vec<u8>> {
+        let containers = pod::all_containers(pod);
+        let (mut log, mut missing) = (Vec::new(), Vec::new());
+        for container in &containers {
+            match self.one(Some(container), log.len()).await {
+                Ok(mut next) => {
+                    // Or the last line of one container would run into the first of the next.
+                    if !log.is_empty() && !log.ends_with(b"\n") && !next.is_empty() {
+                        log.push(b'\n');
+                    }
+                    log.append(&mut next);
+                }
+                // The answer for a container that has not started, or has no previous run.
+                Err(error) if error.downcast_ref().is_some_and(|cause: &cluster::Error| cause.is(400)) => {
+                    missing.push((container, error));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        if !missing.is_empty() && missing.len() == containers.len() {
+            return Err(missing.swap_remove(0).1);
+        }
+        for (container, error) in missing {
+            task.warn(format!("{}: the log of {container} is left out: {}", pod::id(pod), error.root_cause()));
+        }
+        Ok(log)
+    }
 }

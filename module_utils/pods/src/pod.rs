@@ -1,8 +1,12 @@
-//! Finds one Pod.
+//! Finds one Pod, and what it says of its containers.
 
 use anyhow::{Context, Result, ensure};
 use cluster::{Address, Cluster, Resource};
 use k8s_openapi::api::core::v1::Pod;
+use plan::typed::each;
+use raw_module::Task;
+
+pub const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
 
 pub fn address(namespace: &str, name: &str) -> Result<Address> {
     ensure!(!namespace.is_empty() && !name.is_empty(), "Pod {namespace}/{name}: its namespace or its name is empty");
@@ -16,7 +20,38 @@ pub async fn read(cluster: &Cluster, namespace: &str, name: &str) -> Result<Pod>
     plan::typed::pod(&found.with_context(|| format!("Pod {namespace}/{name} not found."))?).with_context(unreadable)
 }
 
-/// The names of a Pod's containers, without its init containers.
-pub fn container_names(pod: &Pod) -> Vec<&str> {
+/// `None` for an account that may not read the Pod. It may still run commands there, or read the log.
+pub async fn read_if_allowed(cluster: &Cluster, namespace: &str, name: &str) -> Result<Option<Pod>> {
+    match read(cluster, namespace, name).await {
+        Err(error) if error.downcast_ref().is_some_and(|cause: &cluster::Error| cause.is(403)) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Such as `Pod shop/web`.
+pub fn id(pod: &Pod) -> String {
+    let [namespace, name] = [&pod.metadata.namespace, &pod.metadata.name].map(|part| part.as_deref().unwrap_or(""));
+    format!("Pod {namespace}/{name}")
+}
+
+/// The names of a Pod's containers, without its init and ephemeral containers.
+pub fn main_containers(pod: &Pod) -> Vec<&str> {
     pod.spec.iter().flat_map(|spec| &spec.containers).map(|container| container.name.as_str()).collect()
+}
+
+/// The names of its init, main and ephemeral containers, in that order.
+pub fn all_containers(pod: &Pod) -> Vec<&str> {
+    let Some(spec) = &pod.spec else { return Vec::new() };
+    let declared = each(&spec.init_containers).iter().chain(&spec.containers).map(|container| container.name.as_str());
+    declared.chain(each(&spec.ephemeral_containers).iter().map(|container| container.name.as_str())).collect()
+}
+
+/// The container that the Pod's annotation makes the default. A name that it lacks is passed over with a warning.
+pub fn default_container<'p>(pod: &'p Pod, task: &Task) -> Option<&'p str> {
+    let name = pod.metadata.annotations.as_ref()?.get(DEFAULT_CONTAINER).filter(|name| !name.is_empty())?;
+    if all_containers(pod).contains(&name.as_str()) {
+        return Some(name);
+    }
+    task.warn(format!("{} has no container {name}, which its annotation {DEFAULT_CONTAINER} names.", id(pod)));
+    None
 }

@@ -1,6 +1,9 @@
 //! Splits text as Python does, since playbooks were written against that.
 
+use std::rc::Rc;
+
 use anyhow::{Context, Result, ensure};
+use serde::{Serialize, Serializer};
 
 /// The words of a command, as `shlex.split` finds them. The shlex crate differs: it drops what follows a `#`, and
 /// the backslash of `"\$"`.
@@ -32,10 +35,57 @@ pub fn split(command: &str) -> Result<Vec<String>> {
     Ok(words)
 }
 
-/// The lines of an output, as `str.splitlines` finds them.
-pub fn lines(text: &str) -> Vec<String> {
+/// An output as text. Bytes that are not UTF-8 become U+FFFD.
+pub struct Text(Rc<String>);
+
+/// The lines of a [`Text`]. They are cut while the reply is written, since a list would take many times the memory.
+pub enum Lines {
+    /// As `str.splitlines` finds them.
+    AtAnyBreak(Rc<String>),
+    /// As `str.split("\n")` does.
+    AtNewlines(Rc<String>),
+}
+
+impl Text {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        Self(Rc::new(text))
+    }
+
+    pub fn lines(&self) -> Lines {
+        Lines::AtAnyBreak(self.0.clone())
+    }
+
+    pub fn split_at_newlines(&self) -> Lines {
+        Lines::AtNewlines(self.0.clone())
+    }
+}
+
+impl Serialize for Text {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0)
+    }
+}
+
+impl Serialize for Lines {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::AtAnyBreak(text) => serializer.collect_seq(lines(text)),
+            Self::AtNewlines(text) => serializer.collect_seq(text.split('\n')),
+        }
+    }
+}
+
+fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
     const BREAKS: [char; 10] = ['\n', '\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}'];
-    text.replace("\r\n", "\n").split_terminator(BREAKS).map(String::from).collect()
+    std::iter::from_fn(move || {
+        if rest.is_empty() {
+            return None;
+        }
+        let (line, after) = rest.split_at(rest.find(BREAKS).unwrap_or(rest.len()));
+        rest = after.strip_prefix("\r\n").or_else(|| after.strip_prefix(BREAKS)).unwrap_or(after);
+        Some(line)
+    })
 }
 
 #[cfg(test)]
@@ -51,7 +101,8 @@ mod tests {
 
     #[test]
     fn lines_are_those_of_python() {
-        assert_eq!(lines("a\r\n\nb\rc\n"), ["a", "", "b", "c"]);
-        assert!(lines("").is_empty());
+        assert_eq!(Vec::from_iter(lines("a\r\n\nb\rc\n")), ["a", "", "b", "c"]);
+        assert_eq!(Vec::from_iter(lines("\r\r\n\u{2028}a")), ["", "", "", "a"]);
+        assert_eq!(lines("").count(), 0);
     }
 }

@@ -12,13 +12,12 @@ use serde::{Deserialize, Serialize};
 use crate::compat::failure;
 use crate::options::access::Access;
 use crate::options::connection::Connection;
-use crate::options::empty::non_empty;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_cp.yml");
 
 /// Copy files and folders to and from a container.
 ///
-/// Only what differs is written. The container needs `tar`, or `cat` where one file is fetched from it.
+/// Only what differs is written. The container needs `tar`; for a copy from it, a shell and `cat` will do.
 ///
 /// A copy goes inside a destination that is an existing folder, unless that folder is the same copy already.
 /// A source that ends in `/` stands for the contents of its folder.
@@ -30,7 +29,8 @@ pub struct Args {
     namespace: String,
     /// The Pod's name.
     pod: String,
-    /// The container, which may be a running init container. It is needed where the Pod has several.
+    /// The container, which may be a running init container. The default is the one that the Pod's annotation
+    /// `kubectl.kubernetes.io/default-container` names, or else its only one.
     container: Option<String>,
     /// The file or folder in the container.
     #[schemars(length(min = 1), extend("format" = "path"))]
@@ -94,8 +94,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         State::FromPod => Access::Read,
     };
     let cluster = args.connection.open(task, access).await?.cluster;
-    let container =
-        Container::started(&cluster, &args.namespace, &args.pod, non_empty(args.container).as_deref()).await?;
+    let name = access.chosen("container", args.container, task)?;
+    let container = Container::started(&cluster, &args.namespace, &args.pod, name, task).await?;
     let Copied { changed, error } = copy::run(container, remote_path, transfer, task).await?;
     let Some(error) = error else { return Ok(Output { changed, result: Some(result), failure: None }) };
     let error = error.context(format!("Pod {}/{}: Failed to copy {remote_path}", args.namespace, args.pod));

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use manifest::selector::Selector;
 use plan::drain::DrainPolicy;
 use raw_module::{Failure, Task};
 use reconcile::node::{Drain, DrainWait, Drained, Node, Removal};
@@ -12,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use crate::compat::failure;
 use crate::options::access::Access;
 use crate::options::connection::Connection;
-use crate::options::empty::selector_for_writing;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_drain.yml");
 
@@ -47,7 +47,7 @@ enum State {
 
 #[derive(Default, Deserialize, JsonSchema)]
 struct DeleteOptions {
-    /// Also remove Pods that have no owner, which nothing will replace.
+    /// Also remove Pods that have no controller, or whose DaemonSet is gone. Nothing will replace them.
     #[serde(default)]
     force: bool,
     /// Leave the Pods of DaemonSets where they are, in place of failing.
@@ -82,7 +82,8 @@ pub struct Output {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (engine, name) = (args.connection.open(task, Access::Write).await?, &args.name);
+    let access = if matches!(args.state, State::Drain) { Access::Delete } else { Access::Write };
+    let (engine, name) = (args.connection.open(task, access).await?, &args.name);
     let node = Node::read(&engine, name).await?.with_context(|| format!("Node {name} not found."))?;
     let marked = |changed, state: &str| {
         let already = if changed { "" } else { "already " };
@@ -91,7 +92,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let drain = match args.state {
         State::Cordon => return Ok(marked(node.set_unschedulable(true).await?, "unschedulable")),
         State::Uncordon => return Ok(marked(node.set_unschedulable(false).await?, "schedulable")),
-        State::Drain => args.delete_options.unwrap_or_default().drain(&args.pod_selectors.unwrap_or_default())?,
+        State::Drain => args.delete_options.unwrap_or_default().drain(&args.pod_selectors.unwrap_or_default(), task)?,
     };
     let Drained { cordoned, removed, error } = drain.run(&node).await?;
     let mut output = marked(cordoned, "unschedulable");
@@ -108,12 +109,15 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 }
 
 impl DeleteOptions {
-    fn drain(self, pod_selectors: &[String]) -> Result<Drain> {
+    fn drain(self, pod_selectors: &[String], task: &Task) -> Result<Drain> {
+        if pod_selectors.iter().any(|entry| entry.trim().is_empty()) {
+            Access::Delete.found_empty("an entry of pod_selectors", task)?;
+        }
         let seconds = |count: u32| Duration::from_secs(count.into());
         // 0 is no limit.
         let timeout = self.wait_timeout.map(|count| seconds(if count == 0 { u32::MAX } else { count }));
         Ok(Drain {
-            selector: selector_for_writing(pod_selectors)?,
+            selector: Selector::parse(pod_selectors)?,
             policy: DrainPolicy {
                 removes_unmanaged: self.force,
                 leaves_daemons: self.ignore_daemonsets,

@@ -1,15 +1,15 @@
 //! The module `k8s_exec`.
 
-use anyhow::{Context, Result, anyhow};
-use pods::Container;
+use anyhow::{Context, Result};
+use pods::{Container, Ran};
 use raw_module::{Failure, Task};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::compat::python_text;
+use crate::compat::failure;
+use crate::compat::python_text::{self, Lines, Text};
 use crate::options::access::Access;
 use crate::options::connection::Connection;
-use crate::options::empty::non_empty;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_exec.yml");
 
@@ -25,7 +25,8 @@ pub struct Args {
     namespace: String,
     /// The Pod's name.
     pod: String,
-    /// The container to run the command in. The default is the Pod's first.
+    /// The container to run the command in. The default is the Pod's first, with a warning if its annotation
+    /// `kubectl.kubernetes.io/default-container` names another.
     container: Option<String>,
     /// The program and its arguments, quoted as for a shell. No shell runs it: for pipes and variables, use `sh -c`.
     command: String,
@@ -35,18 +36,24 @@ pub struct Args {
 pub struct Output {
     #[schemars(skip)]
     changed: bool,
-    /// The command's exit code.
-    rc: i32,
+    /// The command's exit code. A command whose connection was lost, or whose output was too large, has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rc: Option<i32>,
     /// The same as `rc`, under its deprecated name.
-    return_code: i32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    return_code: Option<i32>,
     /// Its standard output. Bytes that are not UTF-8 become U+FFFD.
-    stdout: String,
+    #[schemars(with = "String")]
+    stdout: Text,
     /// The lines of `stdout`.
-    stdout_lines: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    stdout_lines: Lines,
     /// Its standard error.
-    stderr: String,
+    #[schemars(with = "String")]
+    stderr: Text,
     /// The lines of `stderr`.
-    stderr_lines: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    stderr_lines: Lines,
     #[serde(flatten)]
     #[schemars(skip)]
     failure: Option<Failure>,
@@ -57,21 +64,25 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let words = python_text::split(&args.command).with_context(|| subject.clone())?;
     let cluster = args.connection.open(task, Access::Write).await?.cluster;
     let failed = || format!("Failed to execute on pod {} in {}", args.pod, args.namespace);
-    let name = non_empty(args.container);
+    let name = Access::Write.chosen("container", args.container, task)?;
     let container =
-        Container::named_or_first(&cluster, &args.namespace, &args.pod, name.as_deref()).await.with_context(failed)?;
+        Container::named_or_first(&cluster, &args.namespace, &args.pod, name, task).await.with_context(failed)?;
     let argv: Vec<_> = words.iter().map(String::as_str).collect();
-    let (exit, stdout) = container.run(&argv).await.with_context(failed)?;
-    let rc = exit.code.map_err(|why| anyhow!(why)).with_context(failed)?;
-    let [stdout, stderr] = [stdout, exit.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let Ran { code, stdout, stderr } = container.run(&argv).await.with_context(failed)?;
+    let (rc, failure) = match code.with_context(failed) {
+        Ok(0) => (Some(0), None),
+        Ok(rc) => (Some(rc), Some(Failure::new(task, format!("{subject}: non-zero return code {rc}")))),
+        Err(error) => (None, Some(failure(task, &error))),
+    };
+    let [stdout, stderr] = [stdout, stderr].map(Text::new);
     Ok(Output {
         changed: true,
         rc,
         return_code: rc,
-        stdout_lines: python_text::lines(&stdout),
+        stdout_lines: stdout.lines(),
         stdout,
-        stderr_lines: python_text::lines(&stderr),
+        stderr_lines: stderr.lines(),
         stderr,
-        failure: (rc != 0).then(|| Failure::new(task, format!("{subject}: non-zero return code {rc}"))),
+        failure,
     })
 }

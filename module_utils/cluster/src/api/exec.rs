@@ -1,44 +1,32 @@
-//! Runs a command in a container, over a WebSocket.
+//! Runs a command in a container.
 //!
 //! kube's own stream hangs when its input is dropped, and on an older protocol loses the output when it is closed.
+
+mod spdy;
+mod websocket;
+mod wire;
 
 use std::pin::pin;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures::{Sink, SinkExt, StreamExt};
-use http::StatusCode;
-use http::header::{
-    CONNECTION, HeaderValue, SEC_WEBSOCKET_KEY, SEC_WEBSOCKET_PROTOCOL, SEC_WEBSOCKET_VERSION, UPGRADE,
-};
-use hyper::upgrade::Upgraded;
+use futures::{SinkExt, StreamExt};
+use http::{HeaderMap, StatusCode};
 use hyper_util::rt::TokioIo;
 use kube::core::Status;
 use tokio::sync::Notify;
 use tokio::sync::mpsc::Receiver;
 use tokio::time::timeout;
-use tokio_tungstenite::WebSocketStream;
-use tokio_tungstenite::tungstenite::Message;
-use tokio_tungstenite::tungstenite::handshake::client::generate_key;
-use tokio_tungstenite::tungstenite::protocol::Role;
 
+use self::wire::{Connection, Incoming, Outgoing, Sender, Wire};
 use super::address::Address;
 use super::client::Cluster;
 use crate::http::error::{Error, Result};
 use crate::http::request::{Repeat, Request, encode};
 use crate::http::{excerpt, response};
 
-// The first byte of each message names its channel.
-const STDIN: u8 = 0;
-const STDOUT: u8 = 1;
-const STDERR: u8 = 2;
-const STATUS: u8 = 3;
-const CLOSE: u8 = 255;
-/// The API server relays this protocol untouched, so the status comes after all the output or not at all. It
-/// translates the next one, and then may drop the end of the output for a slow reader and still report success.
-const RELAYED: &str = "v4.channel.k8s.io";
-/// Only the first of these can close the input.
-const WITH_INPUT: &str = "v5.channel.k8s.io, v4.channel.k8s.io";
+/// The most that a task keeps of a command's output, or of logs.
+pub const LARGEST_OUTPUT: usize = 256 << 20;
 /// A command may be quiet for hours, so pings tell it from a dead connection.
 const PING_PERIOD: Duration = Duration::from_secs(15);
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
@@ -47,109 +35,123 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 pub struct Exec<'a> {
     /// The Pod.
     pub pod: &'a Address,
-    /// The name of the container.
-    pub container: &'a str,
+    /// The name of the container; `None` for the Pod's only one.
+    pub container: Option<&'a str>,
     /// The program and its arguments.
     pub argv: &'a [&'a str],
     /// Its standard input. With one, the caller sets the deadline: a server that is busy with input answers no ping.
     pub stdin: Option<Receiver<Bytes>>,
 }
 
-/// How a command ended.
-pub struct Exit {
-    /// Its exit code, or the runtime's reason for having none, such as a program that does not exist.
-    pub code: Result<i32, String>,
-    /// Its standard error.
-    pub stderr: Vec<u8>,
+/// A piece of a command's output.
+pub enum Printed {
+    /// Of its standard output.
+    Stdout(Bytes),
+    /// Of its standard error.
+    Stderr(Bytes),
+}
+
+/// A command that the server has taken on.
+pub struct Running {
+    wire: Wire,
+    stdin: Option<Receiver<Bytes>>,
+    host: String,
 }
 
 impl Cluster {
-    /// Runs a command to its end, and hands its standard output to `stdout` as it comes. A command has no dry run.
-    pub async fn exec(&self, exec: Exec<'_>, mut stdout: impl AsyncFnMut(Bytes)) -> Result<Exit> {
-        let (socket, can_close) = self.upgrade(&exec).await?;
-        let longest_silence = if exec.stdin.is_some() { Duration::MAX } else { LONGEST_SILENCE };
-        let (sink, mut messages) = socket.split();
+    /// Starts a command. A command has no dry run.
+    pub async fn exec(&self, exec: Exec<'_>) -> Result<Running> {
+        let pod = format!("{}/{}", exec.pod.collection().requests().url_path, encode(exec.pod.name()));
+        let container = exec.container.map(|name| format!("container={}&", encode(name))).unwrap_or_default();
+        let command: String = exec.argv.iter().map(|word| format!("&command={}", encode(word))).collect();
+        let has_input = exec.stdin.is_some();
+        let target = format!("{pod}/exec?{container}stdin={has_input}&stdout=true&stderr=true{command}");
+        let wire = match self.upgrade(&websocket::request(&target, has_input)?).await {
+            Ok((connection, headers)) => websocket::open(connection, &headers).await,
+            // A WebSocket needs the verb `get` on pods/exec, and many roles grant only `create`. kubectl does the same.
+            Err(error) if error.is(403) => {
+                let (connection, _) = self.upgrade(&spdy::request(&target)).await?;
+                let opened = timeout(self.policy.timeout, spdy::open(connection, has_input)).await;
+                opened
+                    .map_err(|_| Error::timeout(&self.host, self.policy.timeout))?
+                    .map_err(|error| Error::from_transport(&self.host, &error))?
+            }
+            Err(error) => return Err(error),
+        };
+        Ok(Running { wire, stdin: exec.stdin, host: self.host.clone() })
+    }
+
+    /// The connection once it has left HTTP, and the headers of the answer. kube's own handshake offers no choice of
+    /// protocol.
+    async fn upgrade(&self, request: &Request) -> Result<(Connection, HeaderMap)> {
+        let client = self.kube_client().await?;
+        let attempt = async || {
+            let answer = response::begin(&client, &self.host, request).await?;
+            self.note_read(answer.headers());
+            if answer.status() != StatusCode::SWITCHING_PROTOCOLS {
+                return Err(response::refusal(&self.host, answer).await);
+            }
+            let headers = answer.headers().clone();
+            let stream = hyper::upgrade::on(answer).await.map_err(|error| Error::from_transport(&self.host, &error))?;
+            Ok((TokioIo::new(stream), headers))
+        };
+        self.policy.run(&self.host, Repeat::IfNotApplied, attempt).await.map_err(|error| {
+            let is_unanswered = error.may_have_applied && error.status.is_none();
+            error.with_suffix(if is_unanswered { "; the command may have run all the same" } else { "" })
+        })
+    }
+}
+
+impl Running {
+    /// Hands the output to `take` as it comes, until the command ends or `take` fails. Returns the exit code, or the
+    /// runtime's reason for having none, such as a program that does not exist.
+    pub async fn finish(self, mut take: impl AsyncFnMut(Printed) -> Result<()>) -> Result<Result<i32, String>> {
+        let Self { wire: Wire { sender, mut receiver }, stdin, host } = self;
+        let longest_silence = if stdin.is_some() { Duration::MAX } else { LONGEST_SILENCE };
         let lost = |why: &dyn std::fmt::Display| {
-            Error::other(format!("the connection to {} was lost before the command ended: {why}", self.host))
+            Error::other(format!("the connection to {host} was lost before the command ended: {why}"))
         };
         // A ping that reaches a server which has finished resets the connection, and what is unread is lost.
         // So one is sent only when there is nothing to read.
         let idle = Notify::new();
         let mut receive = pin!(async {
-            let (mut stderr, mut silence) = (Vec::new(), Duration::ZERO);
+            let mut silence = Duration::ZERO;
             while silence < longest_silence {
-                let Ok(message) = timeout(PING_PERIOD, messages.next()).await else {
+                let Ok(message) = timeout(PING_PERIOD, receiver.next()).await else {
                     silence += PING_PERIOD;
                     idle.notify_one();
                     continue;
                 };
                 silence = Duration::ZERO;
-                let message = message.ok_or_else(|| lost(&"it was closed"))?.map_err(|error| lost(&error))?;
-                let Message::Binary(frame) = message else { continue };
-                match *frame {
-                    [STDOUT, _, ..] => stdout(frame.slice(1..)).await,
-                    [STDERR, ref data @ ..] => stderr.extend_from_slice(data),
-                    [STATUS, _, ..] => {
-                        let status = serde_json::from_slice(&frame[1..]).map_err(|_| Error::garbled(&self.host))?;
-                        return Ok(Exit { code: exit_code(status), stderr });
+                match message.ok_or_else(|| lost(&"it was closed"))?.map_err(|error| lost(&error))? {
+                    Incoming::Printed(printed) => take(printed).await?,
+                    Incoming::Status(status) => {
+                        return serde_json::from_slice(&status).map(exit_code).map_err(|_| Error::garbled(&host));
                     }
-                    _ => {}
+                    Incoming::Other => {}
                 }
             }
             Err(lost(&"it answers no ping"))
         });
         tokio::select! {
-            exit = &mut receive => exit,
+            code = &mut receive => code,
             // Sending fails once the command has ended, and its status may still be on the way.
-            _ = send(sink, exec.stdin, can_close, &idle) => receive.await,
+            _ = send(sender, stdin, &idle) => receive.await,
         }
-    }
-
-    /// The socket, and whether its protocol can close the input. kube's own handshake offers no choice of protocol.
-    async fn upgrade(&self, exec: &Exec<'_>) -> Result<(WebSocketStream<TokioIo<Upgraded>>, bool)> {
-        let pod = format!("{}/{}", exec.pod.collection().requests().url_path, encode(exec.pod.name()));
-        let command: String = exec.argv.iter().map(|word| format!("&command={}", encode(word))).collect();
-        let (container, stdin) = (encode(exec.container), exec.stdin.is_some());
-        let target = format!("{pod}/exec?container={container}&stdin={stdin}&stdout=true&stderr=true{command}");
-        let request = Request::get(target)
-            .accept("*/*")
-            .header(CONNECTION, HeaderValue::from_static("Upgrade"))
-            .header(UPGRADE, HeaderValue::from_static("websocket"))
-            .header(SEC_WEBSOCKET_VERSION, HeaderValue::from_static("13"))
-            .header(SEC_WEBSOCKET_KEY, HeaderValue::from_str(&generate_key()).map_err(Error::other)?)
-            .header(SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(if stdin { WITH_INPUT } else { RELAYED }));
-        let client = self.kube_client().await?;
-        let attempt = async || {
-            let answer = response::begin(&client, &self.host, &request).await?;
-            if answer.status() != StatusCode::SWITCHING_PROTOCOLS {
-                return Err(response::refusal(&self.host, answer).await);
-            }
-            let can_close = answer.headers().get(SEC_WEBSOCKET_PROTOCOL).is_some_and(|protocol| protocol != RELAYED);
-            let stream = hyper::upgrade::on(answer).await.map_err(|error| Error::from_transport(&self.host, &error))?;
-            Ok((WebSocketStream::from_raw_socket(TokioIo::new(stream), Role::Client, None).await, can_close))
-        };
-        self.policy.run(&self.host, Repeat::IfNotApplied, attempt).await
     }
 }
 
 /// Sends the input, and then a ping whenever the connection is `idle`. It ends only with an error.
-async fn send<S: Sink<Message> + Unpin>(
-    mut sink: S,
-    stdin: Option<Receiver<Bytes>>,
-    can_close: bool,
-    idle: &Notify,
-) -> Result<(), S::Error> {
+async fn send(mut sender: Sender, stdin: Option<Receiver<Bytes>>, idle: &Notify) -> std::io::Result<()> {
     if let Some(mut stdin) = stdin {
         while let Some(chunk) = stdin.recv().await {
-            sink.send(Message::binary([&[STDIN], &*chunk].concat())).await?;
+            sender.send(Outgoing::Input(chunk)).await?;
         }
-        if can_close {
-            sink.send(Message::binary(vec![CLOSE, STDIN])).await?;
-        }
+        sender.send(Outgoing::EndOfInput).await?;
     }
     loop {
         idle.notified().await;
-        sink.send(Message::Ping(Bytes::new())).await?;
+        sender.send(Outgoing::Ping).await?;
     }
 }
 

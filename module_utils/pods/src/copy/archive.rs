@@ -83,7 +83,7 @@ pub fn save(mode: u32, content: &mut dyn Read, path: &Path) -> io::Result<u64> {
 }
 
 /// `name` as a path below the root, which it may not lead out of.
-fn confined(name: &Path) -> Result<PathBuf> {
+pub fn confined(name: &Path) -> Result<PathBuf> {
     let parts = name.components().filter(|part| *part != Component::CurDir);
     parts
         .map(|part| match part {

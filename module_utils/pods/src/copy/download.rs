@@ -10,7 +10,10 @@ use tempfile::TempDir;
 
 use super::local::own_name;
 use super::remote::{Found, Remote};
-use super::{archive, install, pipe};
+use super::{archive, file_by_file, install, pipe};
+
+/// How many of the names that are left out a warning lists.
+const MOST_NAMED: usize = 20;
 
 pub async fn run(remote: &Remote<'_>, local_path: &Path, task: &Task, changed: &mut bool) -> Result<()> {
     let wants_folder = local_path.as_os_str().as_encoded_bytes().ends_with(b"/");
@@ -18,7 +21,7 @@ pub async fn run(remote: &Remote<'_>, local_path: &Path, task: &Task, changed: &
     let local_path = local_path.canonicalize().or_else(|_| std::path::absolute(local_path))?;
     let staging = staging_folder(&local_path, task)?;
     let fetched = staging.path().join("copy");
-    fetch(remote, fetched.clone(), task).await?;
+    fetch(remote, &fetched, task).await?;
 
     let goes_inside = local_path.is_dir() || (wants_folder && remote.found != Found::Folder);
     let mut destination = local_path.clone();
@@ -30,7 +33,9 @@ pub async fn run(remote: &Remote<'_>, local_path: &Path, task: &Task, changed: &
         }
     }
     for action in install::plan(&fetched, &destination)? {
-        if !task.check_mode {
+        if task.check_mode {
+            action.foresee()?;
+        } else {
             action.perform()?;
         }
         *changed = true;
@@ -51,26 +56,32 @@ fn staging_folder(local_path: &Path, task: &Task) -> Result<TempDir> {
     builder.tempdir().context("cannot make a temporary folder")
 }
 
-async fn fetch(remote: &Remote<'_>, fetched: PathBuf, task: &Task) -> Result<()> {
-    let (container, path) = (&remote.container, remote.path.as_str());
-    match remote.found {
-        Found::File { mode } => {
-            let save = move |content: &mut dyn std::io::Read| Ok(archive::save(mode, content, &fetched)?);
-            let (exit, saved) = pipe::read_from(container, &["cat", path], save).await?;
-            pipe::succeeded("cat", &exit).and(saved.map(drop))
-        }
-        Found::Folder => {
-            let argv = ["tar", "-cf", "-", "-C", path, "."];
-            let (exit, skipped) = pipe::read_from(container, &argv, move |tar| archive::unpack(tar, &fetched)).await?;
-            let skipped = pipe::succeeded("tar", &exit).and(skipped)?;
-            if !skipped.is_empty() {
-                let names: Vec<_> = skipped.iter().map(|name| name.to_string_lossy()).collect();
-                task.warn(format!("Links and special files in {path} are not copied: {}.", names.join(", ")));
-            }
-            Ok(())
-        }
+async fn fetch(remote: &Remote<'_>, fetched: &Path, task: &Task) -> Result<()> {
+    let path = &remote.path;
+    let skipped = match remote.found {
+        Found::File { mode } => return file_by_file::fetch_file(remote, Path::new(path), mode, fetched.into()).await,
+        Found::Folder => fetch_folder(remote, fetched).await?,
         Found::Nothing | Found::Other => bail!("it is neither a file nor a folder"),
+    };
+    if !skipped.is_empty() {
+        let names: Vec<_> = skipped.iter().take(MOST_NAMED).map(|name| name.to_string_lossy()).collect();
+        let more = skipped.len() - names.len();
+        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+        task.warn(format!("Links and special files in {path} are not copied: {}{more}.", names.join(", ")));
     }
+    Ok(())
+}
+
+/// Returns the names of what is neither a file nor a folder.
+async fn fetch_folder(remote: &Remote<'_>, fetched: &Path) -> Result<Vec<PathBuf>> {
+    let (argv, root) = (["tar", "-cf", "-", "-C", &remote.path, "."], fetched.to_owned());
+    let (exit, skipped) = pipe::read_from(&remote.container, &argv, move |tar| archive::unpack(tar, &root)).await?;
+    // Some runtimes report a program that they cannot start with a shell's exit codes.
+    if matches!(exit.code, Err(_) | Ok(126 | 127)) {
+        std::fs::remove_dir_all(fetched)?;
+        return file_by_file::fetch_folder(remote, fetched).await;
+    }
+    pipe::succeeded("tar", &exit).and(skipped)
 }
 
 /// Whether an earlier run has made `folder` as the copy of `fetched`.

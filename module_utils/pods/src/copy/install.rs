@@ -47,6 +47,16 @@ impl Action {
         self.write().with_context(|| format!("cannot write {}", to.display()))
     }
 
+    /// Fails where [`Self::perform`] would for want of a place to write, and leaves no trace.
+    pub fn foresee(&self) -> Result<()> {
+        let (Self::MakeFolder(to) | Self::Move { to, .. }) = self;
+        let Some(folder) = to.ancestors().skip(1).find(|folder| folder.exists()) else { return Ok(()) };
+        // A file that is a mount is written in place.
+        let in_place = |error| fs::OpenOptions::new().write(true).open(to).map_err(|_| error);
+        tempfile::tempfile_in(folder).or_else(in_place).with_context(|| format!("cannot write {}", to.display()))?;
+        Ok(())
+    }
+
     fn write(&self) -> std::io::Result<()> {
         let (from, to, replaces) = match self {
             Self::MakeFolder(path) => return fs::create_dir_all(path),

@@ -2,6 +2,7 @@
 
 mod archive;
 mod download;
+mod file_by_file;
 mod install;
 mod local;
 mod pipe;

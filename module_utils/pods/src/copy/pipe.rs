@@ -2,13 +2,13 @@
 
 use std::io::{self, BufWriter, Read, Write};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use bytes::Bytes;
-use cluster::Exit;
+use cluster::LARGEST_OUTPUT;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tokio::task::spawn_blocking;
 
-use crate::container::Container;
+use crate::container::{Container, Exit};
 
 const CHUNK: usize = 32 << 10;
 const CHUNKS_IN_FLIGHT: usize = 16;
@@ -34,6 +34,18 @@ pub async fn read_from<T: Send + 'static>(
     drop(sender);
     let consumed = consumer.await?;
     Ok((exit?, consumed))
+}
+
+/// Runs a command, and returns its standard output too.
+pub async fn output(container: &Container<'_>, argv: &[&str]) -> Result<(Exit, Vec<u8>)> {
+    let keep = |printed: &mut dyn Read| {
+        let mut kept = Vec::new();
+        printed.take(LARGEST_OUTPUT as u64 + 1).read_to_end(&mut kept)?;
+        ensure!(kept.len() <= LARGEST_OUTPUT, "the container's answer is larger than {} MB", LARGEST_OUTPUT >> 20);
+        Ok(kept)
+    };
+    let (exit, kept) = read_from(container, argv, keep).await?;
+    Ok((exit, kept?))
 }
 
 /// Runs a command whose input `produce` writes.

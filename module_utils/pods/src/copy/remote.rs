@@ -3,12 +3,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Result;
-use cluster::Exit;
+use anyhow::{Result, ensure};
 
 use super::archive::{self, RemoteFiles};
 use super::pipe;
-use crate::container::Container;
+use crate::container::{Container, Exit};
 
 /// Prints whether there is a `head`, what `$1` is, and for a file its mode.
 const PROBE: &str = r#"
@@ -20,6 +19,21 @@ exit 0"#;
 const EXTRACT: &str = r#"
 size=$1 folder=$2; shift 2
 head -c "$size" | { [ -d "$folder" ] || mkdir -p "$folder" && "$@"; code=$?; head -c "$size" >/dev/null; exit $code; }"#;
+/// Fails, and says why, unless there is a tar that can write in each of the folders, or make it. BusyBox's `-w` does
+/// not see a read-only mount. A name with a space has another spelling among the mounts.
+const FORESEE: &str = r#"
+refuse() { echo "$1" >&2; exit 1; }
+command -v tar >/dev/null || refuse "tar: not found"
+for folder; do
+  while [ ! -e "$folder" ] && [ "$folder" != . ]; do folder=${folder%/*}; folder=${folder:-/}; done
+  [ -d "$folder" ] || refuse "$folder: Not a directory"
+  real=$(cd -P "$folder" && pwd) nearest= state=
+  [ -r /proc/self/mounts ] && [ "${real#* }" = "$real" ] && while read -r _ mount _ options _; do
+    case $real/ in "${mount%/}"/*) [ ${#mount} -lt ${#nearest} ] || nearest=$mount state=${options%%,*};; esac
+  done </proc/self/mounts
+  [ "$state" != ro ] || refuse "$folder: Read-only file system"
+  [ -w "$folder" ] || refuse "$folder: Permission denied"
+done"#;
 /// Arguments travel in the URL, which gateways limit to 8 KB. Escaping may triple a name.
 const NAME_BYTES_PER_COMMAND: usize = 2400;
 const BYTES_PER_ARGUMENT: usize = 6;
@@ -44,7 +58,7 @@ pub struct Remote<'a> {
 impl<'a> Remote<'a> {
     pub async fn probe(container: Container<'a>, path: &str) -> Result<Self> {
         let path = if path.starts_with('/') { path.to_owned() } else { format!("./{path}") };
-        let (exit, answer) = container.run(&["/bin/sh", "-c", PROBE, "sh", &path]).await?;
+        let (exit, answer) = pipe::output(&container, &["/bin/sh", "-c", PROBE, "sh", &path]).await?;
         let answer = String::from_utf8_lossy(&answer);
         let words: Vec<_> = answer.split_whitespace().collect();
         let mode = words.get(2).and_then(|mode| u32::from_str_radix(mode, 8).ok()).unwrap_or(0o666);
@@ -64,14 +78,8 @@ impl<'a> Remote<'a> {
     /// What those of `names` that exist in `folder` hold. It is read with tar, which a copy needs anyway.
     pub async fn fingerprints(&self, folder: &str, names: impl Iterator<Item = PathBuf>) -> Result<RemoteFiles> {
         let names: Vec<_> = names.map(|name| format!("./{}", name.display())).collect();
-        let mut bytes = 0;
-        let fits = |_: &String, next: &String| {
-            bytes += next.len() + BYTES_PER_ARGUMENT;
-            bytes = if bytes > NAME_BYTES_PER_COMMAND { 0 } else { bytes };
-            bytes > 0
-        };
         let mut files = RemoteFiles::new();
-        for batch in names.chunk_by(fits) {
+        for batch in batches(&names) {
             let mut argv = vec!["tar", "-cf", "-", "--no-recursion", "-C", folder];
             argv.extend(batch.iter().map(String::as_str));
             // tar fails for each name that is missing, and goes on to the next.
@@ -79,6 +87,22 @@ impl<'a> Remote<'a> {
             files.extend(found?);
         }
         Ok(files)
+    }
+
+    /// Fails where [`Self::extract`] in `folder` is sure to, for an archive that writes in the folders `written`.
+    pub async fn foresee_extract(&self, folder: &str, written: &[String]) -> Result<()> {
+        if !self.can_bound_input {
+            let found = probe_with_tar(&self.container, folder).await?;
+            ensure!(found == Found::Folder, "{folder} is no folder, and without /bin/sh and head none is made");
+            return Ok(());
+        }
+        for batch in batches(written) {
+            let mut argv = vec!["/bin/sh", "-c", FORESEE, "sh"];
+            argv.extend(batch.iter().map(String::as_str));
+            let (exit, _) = pipe::output(&self.container, &argv).await?;
+            ensure!(exit.code == Ok(0), "the container would refuse it: {}", String::from_utf8_lossy(&exit.stderr));
+        }
+        Ok(())
     }
 
     /// Unpacks in `folder` the archive of `size` bytes that `produce` writes.
@@ -97,10 +121,20 @@ impl<'a> Remote<'a> {
     }
 }
 
+/// `names`, in portions that one command can take.
+fn batches(names: &[String]) -> impl Iterator<Item = &[String]> {
+    let mut bytes = 0;
+    names.chunk_by(move |_, next| {
+        bytes += next.len() + BYTES_PER_ARGUMENT;
+        bytes = if bytes > NAME_BYTES_PER_COMMAND { 0 } else { bytes };
+        bytes > 0
+    })
+}
+
 /// For a container without a shell.
 async fn probe_with_tar(container: &Container<'_>, path: &str) -> Result<Found> {
     for (name, found) in [(format!("{path}/."), Found::Folder), (path.into(), Found::File { mode: 0o666 })] {
-        let (exit, _) = container.run(&["tar", "-cf", "/dev/null", "--no-recursion", &name]).await?;
+        let (exit, _) = pipe::output(container, &["tar", "-cf", "/dev/null", "--no-recursion", &name]).await?;
         if exit.code.is_err() {
             pipe::succeeded("tar", &exit)?;
         } else if exit.code == Ok(0) {

@@ -1,8 +1,10 @@
 //! Copies to a container whatever it does not hold already.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use host::folder::beneath;
 use raw_module::Task;
 
 use super::archive::RemoteFiles;
@@ -30,10 +32,15 @@ impl Upload<'_> {
             return Ok(());
         }
         let due = self.differing(&items, &before)?;
-        *changed = !due.is_empty();
-        if due.is_empty() || self.task.check_mode {
+        if due.is_empty() {
             return Ok(());
         }
+        if self.task.check_mode {
+            self.remote.foresee_extract(folder, &written_folders(folder, &due)).await?;
+            *changed = true;
+            return Ok(());
+        }
+        *changed = true;
         if !self.remote.can_bound_input {
             self.task.warn(
                 "The container lacks /bin/sh or head, so before Kubernetes 1.30 the completion of a copy cannot be verified.",
@@ -99,4 +106,11 @@ impl Upload<'_> {
         }
         Ok(differing)
     }
+}
+
+/// The folders in which `due` are written when they are unpacked in `folder`, but for those that are among them.
+fn written_folders(folder: &str, due: &[Item]) -> Vec<String> {
+    let new: BTreeSet<_> = due.iter().map(|item| item.name.as_path()).collect();
+    let parents: BTreeSet<_> = new.iter().filter_map(|name| name.parent()).collect();
+    parents.difference(&new).map(|parent| beneath(Path::new(folder), parent).display().to_string()).collect()
 }

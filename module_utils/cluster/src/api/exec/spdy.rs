@@ -1,0 +1,95 @@
+//! A command's streams over SPDY/3.1, as far as Kubernetes uses it: it has no flow control, and the headers of its
+//! replies say nothing, so they are not inflated.
+
+use std::io::{self, Write};
+
+use bytes::Bytes;
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+use futures::{StreamExt, sink, stream};
+use http::header::{CONNECTION, HeaderName, HeaderValue, UPGRADE};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+
+use super::Printed;
+use super::wire::{Connection, Incoming, Outgoing, Wire};
+use crate::http::request::Request;
+
+// A frame begins with the number of its stream, which for a client is odd, or with one of the control words below.
+const STATUS: u32 = 1;
+const STDOUT: u32 = 3;
+const STDERR: u32 = 5;
+const STDIN: u32 = 7;
+const SYN_STREAM: u32 = 0x8003_0001;
+const SYN_REPLY: u32 = 0x8003_0002;
+const PING: u32 = 0x8003_0006;
+/// The flag of a stream's last frame.
+const FIN: u8 = 1;
+/// A frame's length has 24 bits.
+const LONGEST_FRAME: usize = 0xff_ffff;
+
+pub fn request(target: &str) -> Request {
+    Request::post(target)
+        .accept("*/*")
+        .header(CONNECTION, HeaderValue::from_static("Upgrade"))
+        .header(UPGRADE, HeaderValue::from_static("SPDY/3.1"))
+        .header(HeaderName::from_static("x-stream-protocol-version"), HeaderValue::from_static("v4.channel.k8s.io"))
+}
+
+/// Opens the streams. The command starts once the server has them all.
+pub async fn open(mut connection: Connection, has_input: bool) -> io::Result<Wire> {
+    let streams = [(STATUS, "error"), (STDOUT, "stdout"), (STDERR, "stderr")];
+    // The headers of all streams are one zlib stream.
+    let mut headers = ZlibEncoder::new(Vec::new(), Compression::none());
+    for (number, kind) in streams.into_iter().chain(has_input.then_some((STDIN, "stdin"))) {
+        headers.write_all(&1_u32.to_be_bytes())?;
+        for text in ["streamtype", kind] {
+            headers.write_all(&(text.len() as u32).to_be_bytes())?;
+            headers.write_all(text.as_bytes())?;
+        }
+        headers.flush()?;
+        // It belongs to no other stream, and has no priority.
+        let payload = [&number.to_be_bytes()[..], &[0; 6], &std::mem::take(headers.get_mut())].concat();
+        write_frame(&mut connection, SYN_STREAM, 0, &payload).await?;
+        while read_frame(&mut connection).await?.0 != SYN_REPLY {}
+    }
+    let (reader, writer) = tokio::io::split(connection);
+    let sender = sink::unfold(writer, async |mut writer, outgoing| send(&mut writer, outgoing).await.map(|()| writer));
+    let receiver = stream::unfold(reader, async |mut reader| Some((read_frame(&mut reader).await.map(decode), reader)));
+    Ok(Wire { sender: Box::pin(sender), receiver: receiver.boxed_local() })
+}
+
+async fn send(writer: &mut (impl AsyncWrite + Unpin), outgoing: Outgoing) -> io::Result<()> {
+    match outgoing {
+        Outgoing::Input(input) => {
+            for chunk in input.chunks(LONGEST_FRAME) {
+                write_frame(writer, STDIN, 0, chunk).await?;
+            }
+            Ok(())
+        }
+        Outgoing::EndOfInput => write_frame(writer, STDIN, FIN, &[]).await,
+        Outgoing::Ping => write_frame(writer, PING, 0, &1_u32.to_be_bytes()).await,
+    }
+}
+
+fn decode((head, payload): (u32, Bytes)) -> Incoming {
+    match head {
+        _ if payload.is_empty() => Incoming::Other,
+        STDOUT => Incoming::Printed(Printed::Stdout(payload)),
+        STDERR => Incoming::Printed(Printed::Stderr(payload)),
+        STATUS => Incoming::Status(payload),
+        _ => Incoming::Other,
+    }
+}
+
+async fn write_frame(writer: &mut (impl AsyncWrite + Unpin), head: u32, flags: u8, payload: &[u8]) -> io::Result<()> {
+    let length = (payload.len() as u32).to_be_bytes();
+    writer.write_all(&[&head.to_be_bytes()[..], &[flags], &length[1..], payload].concat()).await?;
+    writer.flush().await
+}
+
+async fn read_frame(reader: &mut (impl AsyncRead + Unpin)) -> io::Result<(u32, Bytes)> {
+    let head = reader.read_u32().await?;
+    let mut payload = vec![0; reader.read_u32().await? as usize & LONGEST_FRAME];
+    reader.read_exact(&mut payload).await?;
+    Ok((head, payload.into()))
+}

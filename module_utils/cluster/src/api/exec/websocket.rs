@@ -1,0 +1,69 @@
+//! A command's streams as the channels of a WebSocket.
+
+use std::io;
+
+use bytes::Bytes;
+use futures::{SinkExt, StreamExt, stream};
+use http::header::{
+    CONNECTION, HeaderMap, HeaderValue, SEC_WEBSOCKET_KEY, SEC_WEBSOCKET_PROTOCOL, SEC_WEBSOCKET_VERSION, UPGRADE,
+};
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::handshake::client::generate_key;
+use tokio_tungstenite::tungstenite::protocol::Role;
+
+use super::Printed;
+use super::wire::{Connection, Incoming, Outgoing, Wire};
+use crate::http::error::{Error, Result};
+use crate::http::request::Request;
+
+// The first byte of each message names its channel.
+const STDIN: u8 = 0;
+const STDOUT: u8 = 1;
+const STDERR: u8 = 2;
+const STATUS: u8 = 3;
+const CLOSE: u8 = 255;
+/// The API server relays this protocol untouched, so the status comes after all the output or not at all. It
+/// translates the next one, and then may drop the end of the output for a slow reader and still report success.
+const RELAYED: &str = "v4.channel.k8s.io";
+/// Only the first of these can close the input.
+const WITH_INPUT: &str = "v5.channel.k8s.io, v4.channel.k8s.io";
+
+pub fn request(target: &str, has_input: bool) -> Result<Request> {
+    Ok(Request::get(target)
+        .accept("*/*")
+        .header(CONNECTION, HeaderValue::from_static("Upgrade"))
+        .header(UPGRADE, HeaderValue::from_static("websocket"))
+        .header(SEC_WEBSOCKET_VERSION, HeaderValue::from_static("13"))
+        .header(SEC_WEBSOCKET_KEY, HeaderValue::from_str(&generate_key()).map_err(Error::other)?)
+        .header(SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(if has_input { WITH_INPUT } else { RELAYED })))
+}
+
+/// `headers` are those of the answer to [`request`].
+pub async fn open(connection: Connection, headers: &HeaderMap) -> Wire {
+    let can_close = headers.get(SEC_WEBSOCKET_PROTOCOL).is_some_and(|protocol| protocol != RELAYED);
+    let (sink, messages) = WebSocketStream::from_raw_socket(connection, Role::Client, None).await.split();
+    let sender = sink.with_flat_map(move |outgoing| stream::iter(encode(outgoing, can_close).map(Ok)));
+    Wire {
+        sender: Box::pin(sender.sink_map_err(io::Error::other)),
+        receiver: messages.map(|message| message.map(decode).map_err(io::Error::other)).boxed_local(),
+    }
+}
+
+fn encode(outgoing: Outgoing, can_close: bool) -> Option<Message> {
+    match outgoing {
+        Outgoing::Input(chunk) => Some(Message::binary([&[STDIN], &*chunk].concat())),
+        Outgoing::EndOfInput => can_close.then(|| Message::binary(vec![CLOSE, STDIN])),
+        Outgoing::Ping => Some(Message::Ping(Bytes::new())),
+    }
+}
+
+fn decode(message: Message) -> Incoming {
+    let Message::Binary(frame) = message else { return Incoming::Other };
+    match *frame {
+        [STDOUT, _, ..] => Incoming::Printed(Printed::Stdout(frame.slice(1..))),
+        [STDERR, _, ..] => Incoming::Printed(Printed::Stderr(frame.slice(1..))),
+        [STATUS, _, ..] => Incoming::Status(frame.slice(1..)),
+        _ => Incoming::Other,
+    }
+}
