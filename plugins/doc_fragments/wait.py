@@ -12,7 +12,8 @@ options:
     - >-
       Deployments, StatefulSets and DaemonSets follow the rules of C(kubectl rollout status); a
       Pod must be ready and a Job complete. Other kinds return at once. A failed Job or Pod, or
-      a passed progress deadline, fails at once.
+      a progress deadline that has passed since the last change, fails at once. A paused
+      Deployment needs only its Pods available, and an OnDelete StatefulSet only its Pods to exist.
     type: bool
   wait_condition:
     description:

@@ -112,7 +112,7 @@ options:
     - >-
       Fields to leave out of the result and the diff, such as C(metadata.managedFields),
       C(spec.containers[0].env) or C(metadata.annotations[example.com/key]). A change to these alone is
-      not reported.
+      reported only if it shows in C(metadata.managedFields), as a new key does.
     elements: str
     type: list
   kind:
@@ -133,7 +133,8 @@ options:
     - >-
       The kinds of patch to try, in order. C(strategic-merge) merges the lists of built-in
       kinds by key, and C(merge) replaces lists whole. The default is the first for built-in kinds
-      and the second for custom resources.
+      and the second for custom resources. C(merge) follows C(strategic-merge) only where the
+      server does not support that.
     - Cannot be given with C(apply).
     elements: str
     type: list
@@ -164,7 +165,8 @@ options:
       listed.
     - >-
       The set is recorded in a Secret of this name in C(namespace). Nothing is pruned after a
-      failure. With C(absent), the whole set is deleted.
+      failure. With C(absent), the whole set is deleted, or all of it that C(label_selectors)
+      matches.
     - Cannot be given with C(subresource).
     type: str
   recreate:
@@ -172,7 +174,9 @@ options:
     description:
     - >-
       Where the server refuses a change because a field is immutable, delete the object and
-      create it from the definition. A dry run first shows that the new object is valid.
+      create it anew. Without C(apply) or C(force) it keeps what the task does not mention. A dry
+      run first shows that the new object is valid. If the task fails after the deletion, C(result)
+      is the old object.
     type: bool
   server_side_apply:
     description:
@@ -411,4 +415,10 @@ result:
      described here."
   returned: success
   type: dict
+warnings:
+  description:
+  - In an entry of C(results), the warnings that are about its object.
+  elements: str
+  returned: when it applies
+  type: list
 """

@@ -16,7 +16,8 @@ description:
 - Read Kubernetes objects of any kind.
 - >-
   With C(wait), it follows the selected objects as they come and go, until there is one and
-  all are ready. If there is none by the timeout, it succeeds with an empty list.
+  all are ready. If there is none by the timeout, it succeeds with an empty list, but
+  C(wait_ready) and C(wait_fields) fail.
 extends_documentation_fragment:
 - ferrokube.core.connection
 - ferrokube.core.wait

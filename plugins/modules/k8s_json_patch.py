@@ -34,8 +34,8 @@ options:
     default: []
     description:
     - >-
-      Fields to leave out of the result and the diff. A change to these alone is not reported
-      as one.
+      Fields to leave out of the result and the diff. A change to these alone is reported only
+      if it shows in C(metadata.managedFields), as a new key does.
     elements: str
     type: list
   kind:

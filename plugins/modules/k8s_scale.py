@@ -177,4 +177,10 @@ results:
   elements: dict
   returned: when it applies
   type: list
+warnings:
+  description:
+  - In an entry of C(results), the warnings that are about its object.
+  elements: str
+  returned: when it applies
+  type: list
 """

@@ -71,7 +71,9 @@ options:
     description:
     - >-
       Where the server refuses a change because a field is immutable, delete the object and
-      create it from the definition. A dry run first shows that the new object is valid.
+      create it anew. Without C(apply) or C(force) it keeps what the task does not mention. A dry
+      run first shows that the new object is valid. If the task fails after the deletion, C(result)
+      is the old object.
     type: bool
   selector:
     description:
@@ -187,4 +189,10 @@ result:
      described here."
   returned: success
   type: dict
+warnings:
+  description:
+  - In an entry of C(results), the warnings that are about its object.
+  elements: str
+  returned: when it applies
+  type: list
 """

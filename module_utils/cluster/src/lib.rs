@@ -8,7 +8,6 @@ mod api;
 mod config;
 mod http;
 mod observer;
-mod retry_after;
 
 pub use kube::core::params::{DeleteParams, Preconditions, PropagationPolicy};
 pub use kube::core::subresource::LogParams;

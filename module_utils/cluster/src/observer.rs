@@ -5,7 +5,7 @@ pub trait Observer {
     /// Something to pass on as a warning.
     fn warn(&self, warning: String);
     /// Which object a warning was about, or with an empty name which kind in which namespace.
-    fn warned_about(&self, _object: manifest::ObjectId, _warning: String) {}
+    fn warned_about(&self, object: manifest::ObjectId, warning: String);
     /// A credential to keep out of messages.
     fn conceal(&self, secret: &str);
 }

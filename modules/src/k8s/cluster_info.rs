@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use cluster::Endpoint;
 use raw_module::Task;
+use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::compat::NO_LOG;
-use crate::options::access::Access;
 use crate::options::connection::Connection;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_cluster_info.yml");

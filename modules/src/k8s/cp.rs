@@ -6,11 +6,11 @@ use anyhow::{Result, bail};
 use pods::Container;
 use pods::copy::{self, Copied, LocalFiles, Transfer};
 use raw_module::{Failure, Task};
+use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::compat::failure;
-use crate::options::access::Access;
 use crate::options::connection::Connection;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_cp.yml");

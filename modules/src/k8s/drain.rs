@@ -6,12 +6,12 @@ use anyhow::{Context, Result};
 use manifest::selector::Selector;
 use plan::drain::DrainPolicy;
 use raw_module::{Failure, Task};
+use reconcile::Access;
 use reconcile::node::{Drain, DrainWait, Drained, Node, Removal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::compat::failure;
-use crate::options::access::Access;
 use crate::options::connection::Connection;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_drain.yml");

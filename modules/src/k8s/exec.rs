@@ -3,12 +3,12 @@
 use anyhow::{Context, Result};
 use pods::{Container, Ran};
 use raw_module::{Failure, Task};
+use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::compat::failure;
 use crate::compat::python_text::{self, Lines, Text};
-use crate::options::access::Access;
 use crate::options::connection::Connection;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_exec.yml");

@@ -5,6 +5,7 @@ use cluster::{Collection, Detail, Query, Selectors};
 use manifest::field_path::HiddenFields;
 use manifest::{ObjectId, selector};
 use raw_module::{Failure, Task};
+use reconcile::Access;
 use reconcile::select::kind_hint;
 use reconcile::unreadable;
 use reconcile::wait::{Followed, Wait, Waiter};
@@ -15,7 +16,6 @@ use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
 use crate::compat::{FailureKeys, failure};
-use crate::options::access::Access;
 use crate::options::connection::Connection;
 use crate::options::empty::check_entries;
 use crate::options::object::ApiVersion;

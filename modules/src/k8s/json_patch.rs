@@ -3,12 +3,12 @@
 use anyhow::Result;
 use manifest::field_path::HiddenFields;
 use raw_module::{Failure, Task};
+use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::compat::{Entry, http_status};
-use crate::options::access::Access;
 use crate::options::connection::Connection;
 use crate::options::object::ApiVersion;
 use crate::options::wait::WaitOptions;

@@ -6,13 +6,13 @@ use manifest::selector::Selector;
 use pods::choose_pod;
 use pods::log::{self, Containers, Source};
 use raw_module::Task;
+use reconcile::Access;
 use reconcile::select::KindRef;
 use reconcile::unreadable;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::compat::python_text::{Lines, Text};
-use crate::options::access::Access;
 use crate::options::connection::Connection;
 use crate::options::object::ApiVersion;
 

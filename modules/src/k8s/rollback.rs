@@ -7,13 +7,12 @@ use manifest::{Object, selector};
 use raw_module::{Failure, Task};
 use reconcile::rollback::{self, RolledBack};
 use reconcile::select::KIND_REQUIRED;
-use reconcile::{Change, unreadable};
+use reconcile::{Access, Change, unreadable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::compat::{diff, failure};
-use crate::options::access::Access;
 use crate::options::connection::Connection;
 use crate::options::empty::{check_entries, non_empty, selector_for_writing};
 use crate::options::object::ApiVersion;

@@ -4,6 +4,7 @@ use anyhow::Result;
 use manifest::field_path::HiddenFields;
 use plan::ready::Goal;
 use raw_module::Task;
+use reconcile::Access;
 use reconcile::scale::{self, Scaling};
 use reconcile::select::{NoNamespace, Selection};
 use reconcile::wait::Wait;
@@ -12,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::compat::{Entries, Entry};
-use crate::options::access::Access;
 use crate::options::batch::Batch;
 use crate::options::connection::Connection;
 use crate::options::empty::{check_entries, non_empty, selector_for_writing};

@@ -6,13 +6,12 @@ use manifest::definition::{Defaults, Definitions};
 use plan::MergeType;
 use raw_module::Task;
 use reconcile::select::{self, Selection};
-use reconcile::{DataLoss, Instructions, Intent, converge};
+use reconcile::{Access, DataLoss, Instructions, Intent, converge};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::compat::{Entries, Entry};
-use crate::options::access::Access;
 use crate::options::connection::Connection;
 use crate::options::source::SourceOptions;
 use crate::options::update::UpdateOptions;

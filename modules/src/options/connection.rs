@@ -5,13 +5,12 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use cluster::{Kubeconfig, Policy, Settings};
 use raw_module::Task;
-use reconcile::Engine;
 use reconcile::select::Downloads;
+use reconcile::{Access, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::access::Access;
 use super::empty::non_empty;
 
 #[derive(Deserialize, JsonSchema)]

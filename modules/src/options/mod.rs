@@ -2,7 +2,6 @@
 //!
 //! A field's doc comment is its text in `ansible-doc`.
 
-pub mod access;
 pub mod batch;
 pub mod connection;
 pub mod delete;

@@ -5,6 +5,7 @@ use cluster::{Address, Cluster, Collection, Detail, Query, Selectors};
 use manifest::Object;
 use manifest::definition::{Defaults, Definitions};
 use raw_module::Task;
+use reconcile::Access;
 use reconcile::select::{Kind, Selection, Target, unknown_kind};
 use reconcile::unreadable;
 use schemars::JsonSchema;
@@ -12,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 
-use crate::options::access::Access;
 use crate::options::connection::Connection;
 use crate::options::empty::non_empty;
 use crate::options::source::SourceOptions;

@@ -35,7 +35,8 @@ pub struct Error {
     /// Whether an attempt may have been carried out all the same.
     pub may_have_applied: bool,
     transient: bool,
-    pub(crate) retry_after: Duration,
+    /// How long the server asks to be left alone; zero if it does not say.
+    pub retry_after: Duration,
 }
 
 impl Error {

@@ -55,7 +55,7 @@ impl Drain {
             // The server names the budget only among the causes.
             Ok(Answer::Blocked { why: format!("{} (429 Too Many Requests)", budget.message), pause: Duration::ZERO })
         } else if error.is(429) || error.is(409) {
-            Ok(Answer::Blocked { why: error.to_string(), pause: error.retry_after() })
+            Ok(Answer::Blocked { why: error.to_string(), pause: error.retry_after })
         } else {
             Err(error.into())
         }

@@ -7,14 +7,13 @@ use manifest::{LAST_APPLIED, Object, hash, secret};
 use raw_module::Task;
 use reconcile::prune::{self, PruneResult};
 use reconcile::select::{self, Selection, Target};
-use reconcile::{Instructions, Reports, converge};
+use reconcile::{Access, Instructions, Reports, converge};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 pub use self::args::Args;
 use crate::compat::{Entries, Entry, failure};
-use crate::options::access::Access;
 
 pub const EXAMPLES: &str = include_str!("../../examples/k8s.yml");
 

@@ -1,3 +1,0 @@
-//! What a task does with its cluster.
-
-pub use reconcile::Access;
