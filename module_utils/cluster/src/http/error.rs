@@ -45,6 +45,11 @@ impl Error {
         self.reason == reason::NOT_FOUND
     }
 
+    /// Whether the API server itself says that the account lacks the right. A gateway's 403 does not count.
+    pub fn is_forbidden(&self) -> bool {
+        self.reason == reason::FORBIDDEN
+    }
+
     /// Whether a precondition of a write did not hold, or another field manager is in its way.
     pub fn is_conflict(&self) -> bool {
         self.reason == reason::CONFLICT

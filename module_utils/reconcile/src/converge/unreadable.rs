@@ -14,7 +14,7 @@ use crate::write::{Guard, Planned, write_once};
 
 /// Whether `error` is the server's refusal of a read.
 pub fn is_forbidden(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<cluster::Error>().is_some_and(|error| error.is(403))
+    error.downcast_ref::<cluster::Error>().is_some_and(cluster::Error::is_forbidden)
 }
 
 /// The outcome of a creation that failed with `error`, if that says that the object is there already.
