@@ -36,13 +36,15 @@ def run(action: ActionBase, args: Json, task_vars: Json, execute: Callable[[Json
     if task._uuid not in _shares_set:
         _shares_set[task._uuid] = task.loop is not None and _all_items_share_a_set(action, task_vars)
     listed = _read(record)
-    context = args.get("_ferrokube_context", {}) | {"loop": {"shares_set": _shares_set[task._uuid], "listed": listed}}
-    args = args | {"_ferrokube_context": context}
+
+    def with_loop(*, is_async: bool) -> Json:
+        known = {"shares_set": _shares_set[task._uuid], "listed": listed, "is_async": is_async}
+        return args | {"_ferrokube_context": args.get("_ferrokube_context", {}) | {"loop": known}}
 
     if task.async_val:
-        _write(record, listed + _rehearse(task, args, task_vars, execute).get(LISTED, []))
-        return execute(args, task_vars)
-    result = execute(args, task_vars)
+        _write(record, listed + _rehearse(task, with_loop(is_async=False), task_vars, execute).get(LISTED, []))
+        return execute(with_loop(is_async=True), task_vars)
+    result = execute(with_loop(is_async=False), task_vars)
     _write(record, listed + result.pop(LISTED, []))
     return result
 
@@ -75,7 +77,7 @@ def _rehearse(task: Any, args: Json, task_vars: Json, execute: Callable[[Json, J
     given = task.async_val, task.check_mode
     task.async_val, task.check_mode = 0, True
     try:
-        return execute(dict(args), task_vars)
+        return execute(args, task_vars)
     finally:
         task.async_val, task.check_mode = given
 

@@ -102,5 +102,7 @@ fn with_pruned(result: PruneResult, instructions: &Instructions, task: &Task) ->
         }
         instructions.hidden.hide(member);
     }
-    Output { entry, pruned: Some(pruned), listed }
+    // The reply of an async task goes past the action plugin, straight to the user.
+    let is_async = task.context("loop")["is_async"] == true;
+    Output { entry, pruned: Some(pruned), listed: if is_async { Vec::new() } else { listed } }
 }
