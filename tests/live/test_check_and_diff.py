@@ -66,3 +66,20 @@ def test_a_secrets_values_stay_out_of_diffs_and_messages(run, way):
     refused.append(run.k8s(definition=secret() | {"data": {"pin": "old-value"}}, fails=True, **way))
     assert leaks([created, rotated, refused]) == []
     assert all("{" not in reply["msg"] for reply in refused)
+
+
+def test_check_mode_fails_where_the_real_run_would(run, namespace):
+    new = {"kind": "Namespace", "metadata": {"name": f"{namespace}-new"}}
+    for later, cause in [
+        (config_map(namespace=f"{namespace}-new-prod"), "not found"),
+        (config_map(data={"no spaces": "1"}, namespace=f"{namespace}-new"), "a valid config key"),
+    ]:
+        assert cause in run.k8s(definition=[new, later], check=True, fails=True)["msg"]
+
+
+@pytest.mark.parametrize("kind", ["secret", "secrets"])
+def test_a_secret_is_masked_however_its_kind_is_spelt(run, proxy, kind):
+    refusal = {"kind": "Status", "code": 403, "message": "the policy denies the value hunter2-hunter2"}
+    proxy.on(lambda request: request.writes, lambda request: request.answer(403, json.dumps(refusal).encode()))
+    reply = run.k8s(definition=secret(a="hunter2-hunter2") | {"kind": kind}, fails=True, **proxy.options)
+    assert "the policy denies the value" in reply["msg"] and "hunter2" not in reply["msg"]

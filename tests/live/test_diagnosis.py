@@ -2,7 +2,7 @@
 
 import pytest
 from harness import eventually
-from objects import config_map, job, pod_spec, workload
+from objects import config_map, job, pod_spec, secret, workload
 
 pytestmark = pytest.mark.node
 CLAIM = {"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "absent"}}]}
@@ -36,8 +36,21 @@ def explained(run, definition, cause, **options):
 def test_the_pod_and_the_reason_are_named(run, template, cause):
     reply = explained(run, workload(replicas=1, template=template), cause)
     pod = reply["diagnosis"]["pods"][0]
-    assert reply["msg"].startswith(f"Deployment {run.namespace}/web: 0 of 1 replicas ready after ")
-    assert f" s; Pod {pod['name']}" in reply["msg"] and pod["reason"] in reply["diagnosis"]["cause"]
+    assert reply["msg"].startswith(f"Deployment {run.namespace}/web: Pod {pod['name']}")
+    assert "; 0 of 1 replicas ready after " in reply["msg"] and pod["reason"] in reply["diagnosis"]["cause"]
+
+
+def test_a_failed_update_leads_with_its_cause(run):
+    run.k8s(definition=workload(replicas=1), wait=True)
+    reply = explained(run, workload(replicas=1, template=pod_spec(CRASH)), "no database")
+    assert reply["msg"].startswith(f"Deployment {run.namespace}/web: Pod ") and "old replicas" not in reply["msg"]
+
+
+def test_no_line_of_a_secret_is_quoted_from_a_log(run):
+    key = secret(key="first-line-of-the-key\nsecond-line-of-the-key\n")
+    printing = {"command": ["sh", "-c", 'echo "bad key: $key"; exit 3'], "envFrom": [{"secretRef": {"name": "item"}}]}
+    reply = run.k8s(definition=[key, job(container=printing, backoffLimit=0)], wait=True, fails=True)
+    assert "bad key" in reply["msg"] and "line-of-the-key" not in reply["msg"] + str(reply["diagnosis"])
 
 
 def test_a_failed_job_comes_with_its_log(run):

@@ -35,8 +35,8 @@ def test_check_mode_diff_and_hidden_fields(run, kube):
         True,
         False,
     ]
-    hidden = run.k8s_json_patch(**ITEM, patch=[add("/data/c", "y")], hidden_fields=["data.c"])
-    assert not hidden["changed"] and "c" not in hidden["result"]["data"]
+    added, altered = (run.k8s_json_patch(**ITEM, patch=[add("/data/c", c)], hidden_fields=["data.c"]) for c in "xy")
+    assert added["changed"] and not altered["changed"] and "c" not in altered["result"]["data"]
     assert kube.get("configmap", "item")["data"] == {"a": "1", "b": "x", "c": "y"}
 
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from fault_proxy import Exchange, Loopback
 from harness import BINARY, LAST_APPLIED, environment
-from objects import config_map, custom_kind, secret, service, workload
+from objects import config_map, custom_kind, pod_spec, secret, service, workload
 
 
 def test_one_object_is_created_updated_and_deleted(run, kube):
@@ -70,6 +70,7 @@ def test_a_url_is_followed_and_gets_no_cluster_credentials(run, kube):
     [
         (b"kind: ConfigMap\nkind: Secret", "is a --- missing"),
         (b"kind: Z\xfcrich", "UTF-8"),
+        (b"kind: Secret\nstringData: {a: !hunter2 }", "line 4: a value begins with !"),
         (b"just words", "document 2: expected an object"),
         (b"metadata: {name: b}", "document 2 has no kind"),
         (b"kind: ConfigMap\nmetadata: {name: 7}", "metadata.name must be text"),
@@ -82,7 +83,8 @@ def test_a_url_is_followed_and_gets_no_cluster_credentials(run, kube):
 def test_a_file_that_is_wrong_anywhere_changes_nothing(run, kube, tmp_path, later, cause):
     (tmp_path / "m.yaml").write_bytes(json.dumps(config_map()).encode() + b"\n---\n" + later)
     reply = run.k8s(src=tmp_path / "m.yaml", fails=True)
-    assert cause in reply["msg"] and not reply["changed"] and kube.names("configmaps") == []
+    assert cause in reply["msg"] and "hunter2" not in reply["msg"]
+    assert not reply["changed"] and kube.names("configmaps") == []
 
 
 @pytest.mark.parametrize(
@@ -115,6 +117,13 @@ def test_the_binary_reads_an_args_file_and_ansibles_name_for_the_module(tmp_path
 def test_patched_never_creates(run, kube, options):
     reply = run.k8s(definition=config_map(), state="patched", **options)
     assert not reply["changed"] and "was not found" in reply["warnings"][0] and kube.names("configmaps") == []
+
+
+def test_patched_needs_a_name(run, kube):
+    kube.create(config_map(labels={"tier": "old"}))
+    patch = {"kind": "ConfigMap", "state": "patched", "definition": {"data": {"a": "2"}}}
+    for choice in [{}, {"name": ""}, {"label_selectors": ["tier=old"]}]:
+        assert "it has no name" in run.k8s(fails=True, **patch, **choice)["msg"]
 
 
 def test_selectors_filter_in_every_state(run, kube):
@@ -172,6 +181,17 @@ def test_a_failure_names_its_object_and_keeps_earlier_results(run, kube):
     assert [("error" in entry, entry["changed"]) for entry in results] == [(False, False), (True, False), (False, True)]
 
 
+@pytest.mark.parametrize("way", [{}, {"apply": True, "server_side_apply": {"field_manager": "m"}}])
+def test_a_value_of_the_wrong_type_is_pointed_at(run, way):
+    env = [{"name": "HOST", "value": "db"}, {"name": "PORT", "value": 5432}]
+    for definition, place in [
+        (config_map(data={"host": "db", "port": 5432}), "data.port"),
+        (workload(template=pod_spec({"env": env})), "spec.template.spec.containers[0].env[1].value"),
+    ]:
+        message = run.k8s(definition=definition, fails=True, **way)["msg"]
+        assert message.startswith(definition["kind"]) and f"{place}: " in message and "put text in quotes" in message
+
+
 def test_a_stale_resource_version_in_a_definition_is_a_conflict(run):
     old = run.k8s(definition=config_map())["result"]
     run.k8s(definition=config_map(data={"a": "2"}))
@@ -186,6 +206,19 @@ def test_hidden_fields_are_neither_shown_nor_reported(run, kube, apply):
     assert not reply["changed"] and reply["result"]["data"] == {"b": "1"}
     assert not {"managedFields", "annotations"} & set(reply["result"]["metadata"])
     assert kube.get("configmap", "item")["data"]["a"] == "2"
+
+
+@pytest.mark.parametrize("apply", [False, True])
+def test_a_hidden_key_that_is_added_is_a_change(run, apply):
+    run.k8s(definition=secret(a="1"), apply=apply)
+    reply = run.k8s(definition=secret(a="1", b="private"), hidden_fields=["data"], apply=apply)
+    assert reply["changed"] and "cHJpdmF0ZQ" not in json.dumps(reply)
+
+
+def test_hidden_list_items_are_counted_in_the_whole_list(run):
+    hidden = [f"spec.template.spec.containers[0].args[{index}]" for index in (0, 1)]
+    reply = run.k8s(definition=workload(template=pod_spec({"args": list("abc")})), hidden_fields=hidden)
+    assert reply["result"]["spec"]["template"]["spec"]["containers"][0]["args"] == ["c"]
 
 
 def test_validation_fails_or_warns(run, kube):

@@ -153,3 +153,13 @@ def test_server_side_apply_respects_other_managers(run, kube):
     assert refused["reason"] == "Conflict" and "force_conflicts" in refused["msg"]
     forced = {"field_manager": "play", "force_conflicts": True}
     assert run.k8s(definition=config_map(data={"a": "2"}), apply=True, server_side_apply=forced)["changed"]
+
+
+@pytest.mark.parametrize("way", [{}, {"apply": True}, {"force": True}, SERVER_SIDE])
+def test_a_null_settles_in_one_run(run, way):
+    nulls = config_map(data={"a": "1", "b": None}, labels={"gone": None}, annotations=None)
+    container = {"env": [{"name": "A", "value": None}], "resources": {"limits": {"cpu": None}}}
+    objects = [nulls, workload(template=pod_spec(container), paused=True)]
+    first, second = (run.k8s(definition=objects, **way) for _run in range(2))
+    assert first["changed"] and not second["changed"]
+    assert first["result"]["results"][0]["result"]["data"] == second["result"]["results"][0]["result"]["data"]

@@ -1,6 +1,7 @@
 """Changes that the server refuses as immutable."""
 
 import pytest
+from fault_proxy import status
 from objects import config_map, job, secret, service, workload
 from test_prune import CLAIM
 
@@ -83,3 +84,34 @@ def test_data_is_lost_only_by_consent(run, kube):
     assert kube.names("configmaps") == []
     results = run.k8s(definition=changes, recreate=True, allow_data_loss=True)["result"]["results"]
     assert [entry["method"] for entry in results] == ["recreate"] * 2
+
+
+def test_a_patch_keeps_all_that_it_does_not_mention(run, kube):
+    sidecar = {"name": "sidecar", "image": "registry.test/app:1"}
+    old = job(suspend=True, backoffLimit=2)
+    old["metadata"]["labels"] = {"team": "shop"}
+    old["spec"]["template"]["spec"]["containers"].append(sidecar)
+    kube.create(old)
+    patch = {"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "registry.test/app:2"}]}}}}
+    assert run.k8s(api_version="batch/v1", kind="Job", name="task", definition=patch, recreate=True)["changed"]
+    kept = "{.metadata.labels.team} {.spec.backoffLimit} {.spec.template.spec.containers[*].image}"
+    assert kube("get", "job/task", f"-ojsonpath={kept}") == "shop 2 registry.test/app:2 registry.test/app:1"
+
+
+def test_what_another_writer_adds_meanwhile_is_kept(run, kube, proxy):
+    def label(request):
+        kube("label", "secret", "item", "team=shop")
+        request.forward()
+
+    run.k8s(definition=frozen(a="1"))
+    proxy.on(lambda request: request.command == "DELETE", label, 1)
+    stored = run.k8s(definition=secret(a="2"), recreate=True, **proxy.options)["result"]
+    assert (stored["data"], stored["metadata"]["labels"]) == ({"a": "Mg=="}, {"team": "shop"})
+
+
+def test_a_failure_after_the_deletion_hands_back_the_old_object(run, kube, proxy):
+    old = run.k8s(definition=frozen(a="1", b="the-only-copy"))["result"]
+    proxy.on(lambda request: request.command == "POST" and "dryRun" not in request.path, status(403))
+    reply = run.k8s(definition=secret(a="2"), recreate=True, fails=True, **proxy.options)
+    assert reply["changed"] and reply["result"] == old and kube.names("secrets") == []
+    assert "result holds its last copy" in reply["msg"] and old["data"]["b"] not in reply["msg"]

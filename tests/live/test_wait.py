@@ -38,7 +38,8 @@ def test_a_real_rollout_is_waited_for(run):
 def test_a_timeout_reports_the_write_and_stops_the_task(run, kube):
     stuck = workload(replicas=2, template=pod_spec(**UNSCHEDULED))
     reply = run.k8s(definition=[stuck, config_map()], wait=True, wait_timeout=3, wait_sleep=600, fails=True)
-    assert reply["msg"].startswith(f"Deployment {kube.namespace}/web: 0 of 2 replicas ready after ")
+    assert reply["msg"].startswith(f"Deployment {kube.namespace}/web: Pod web-")
+    assert "(no node has been chosen for it); 0 of 2 replicas ready after " in reply["msg"]
     assert '"Deployment" "web": Timed out waiting on resource' in reply["msg"]
     assert reply["changed"] and reply["duration"] >= 3 and kube.names("configmaps") == []
 
@@ -154,3 +155,57 @@ def test_a_custom_resource_is_ready_at_its_current_generation(run, namespace, pr
     report(2)
     assert not run.k8s(definition=widget(size=2), wait_ready=True, wait_timeout=0)["changed"]
     assert "no status" in run.k8s(definition=widget("bare"), wait_ready=True, wait_timeout=1)["warnings"][0]
+
+
+def test_a_wait_on_nothing_fails(run):
+    for wait in [{"wait_ready": True}, {"wait_fields": [{"path": ".data.a"}]}]:
+        for choice in [{"name": "item"}, {"label_selectors": ["app=web"]}]:
+            assert "ConfigMap" in run.k8s_info(kind="ConfigMap", wait_timeout=0, fails=True, **choice, **wait)["msg"]
+        patch = {"definition": config_map(), "state": "patched", **wait}
+        assert "there is nothing to wait for" in run.k8s(fails=True, **patch)["msg"]
+        assert not run.k8s(check=True, **patch)["changed"]
+
+
+def test_info_that_loses_the_server_does_not_report_an_empty_list(run, proxy):
+    proxy.on(lambda request: request.reads, Exchange.forward, 1)
+    proxy.on(lambda request: request.reads, status(503))
+    options = {"kind": "ConfigMap", "label_selectors": ["app=web"], "wait": True, "wait_timeout": 2, "retries": 0}
+    assert "503" in run.k8s_info(fails=True, **options, **proxy.options)["msg"]
+
+
+def test_an_object_that_is_being_deleted_is_never_ready(run, kube):
+    kube.create(HELD)
+    kube("delete", "configmap", "item", "--wait=false")
+    assert "it is being deleted" in run.k8s(definition=HELD)["warnings"][0]
+    for wait in [{"wait": True}, {"wait_ready": True}, {"wait_fields": [{"path": ".data.a"}]}]:
+        assert "being deleted" in run.k8s(definition=HELD, wait_timeout=1, fails=True, **wait)["msg"]
+    assert "warnings" not in run.k8s(definition=config_map(finalizers=None), state="patched", wait=True)
+
+
+@pytest.mark.parametrize("change", [{"replicas": 2}, {"progressDeadlineSeconds": 600}])
+def test_a_deadline_that_passed_before_the_change_does_not_end_the_wait(run, change):
+    stuck = workload(replicas=1, template=pod_spec(**UNSCHEDULED), progressDeadlineSeconds=4)
+    assert "ProgressDeadlineExceeded" in run.k8s(definition=stuck, wait=True, fails=True)["msg"]
+    stuck["spec"] |= change
+    assert "Timed out" in run.k8s(definition=stuck, wait=True, wait_timeout=1, fails=True)["msg"]
+
+
+def test_a_plain_wait_leaves_an_on_delete_set_to_its_keeper(run):
+    by_hand = workload("StatefulSet", replicas=1, template=pod_spec(**UNSCHEDULED), updateStrategy={"type": "OnDelete"})
+    assert run.k8s(definition=by_hand, wait=True)["result"]["status"]["replicas"] == 1
+    assert "0 of 1 replicas ready" in run.k8s(definition=by_hand, wait_ready=True, wait_timeout=0, fails=True)["msg"]
+
+
+@pytest.mark.node
+def test_a_plain_wait_does_not_wait_for_a_paused_rollout(run):
+    run.k8s(definition=workload(replicas=1), wait=True)
+    paused = workload(replicas=1, template=pod_spec({"image": "registry.test/app:2"}), paused=True)
+    assert run.k8s(definition=paused, wait=True, wait_timeout=60)["result"]["status"]["observedGeneration"] == 2
+
+
+def test_a_generation_of_zero_is_none(run, namespace):
+    definition, widget = custom_kind(namespace)
+    status = {"observedGeneration": 0, "conditions": [{"type": "Ready", "status": "True", "observedGeneration": 0}]}
+    run.k8s(definition=[definition, widget() | {"status": status}])
+    reply = run.k8s(definition=widget(), wait=True, wait_condition={"type": "Ready"}, wait_timeout=0)
+    assert reply["result"]["status"] == status
