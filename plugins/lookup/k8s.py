@@ -75,7 +75,7 @@ from typing import Any
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils.ask import look_up
-from ..plugin_utils.controller_files import carried
+from ..plugin_utils.vault import carried
 
 
 class LookupModule(LookupBase):

@@ -51,7 +51,7 @@ from ansible.errors import AnsibleLookupError  # noqa: E402
 from ansible.plugins.lookup import LookupBase  # noqa: E402
 
 from ..plugin_utils.ask import look_up  # noqa: E402
-from ..plugin_utils.controller_files import clear_file  # noqa: E402
+from ..plugin_utils.vault import clear_file  # noqa: E402
 
 Json = dict[str, Any]
 OPTIONS = ("vars", "var_files", "values", "provider")

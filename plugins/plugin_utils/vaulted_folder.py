@@ -10,7 +10,8 @@ from contextlib import suppress
 from ansible.errors import AnsibleActionFail
 from ansible.parsing.dataloader import DataLoader
 
-from .controller_files import is_vaulted, temporary, write_clear
+from .controller_files import is_vaulted
+from .vault import temporary, write_clear
 
 
 def clear_folder(loader: DataLoader, path: str) -> str:
