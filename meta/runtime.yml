@@ -1,5 +1,11 @@
 requires_ansible: ">=2.16.0"
 action_groups:
+  helm:
+    - helm
+    - helm_info
+    - helm_plugin
+    - helm_plugin_info
+    - helm_repository
   k8s:
     - k8s
     - k8s_cluster_info
@@ -15,6 +21,22 @@ action_groups:
     - k8s_taint
 plugin_routing:
   modules:
+    helm:
+      action_plugin: ferrokube.core.k8s
+    helm_info:
+      action_plugin: ferrokube.core.k8s
+    helm_plugin:
+      action_plugin: ferrokube.core.k8s
+    helm_plugin_info:
+      action_plugin: ferrokube.core.k8s
+    helm_pull:
+      action_plugin: ferrokube.core.k8s
+    helm_registry_auth:
+      action_plugin: ferrokube.core.k8s
+    helm_repository:
+      action_plugin: ferrokube.core.k8s
+    helm_template:
+      action_plugin: ferrokube.core.k8s
     k8s:
       action_plugin: ferrokube.core.k8s
     k8s_cluster_info:

@@ -5,6 +5,8 @@ use raw_module::docs::{self, Fragment};
 use raw_module::schema::of_options;
 
 use crate::options::connection::Connection;
+use crate::options::helm_connection::HelmConnection;
+use crate::options::helm_values::ValueOptions;
 use crate::options::source::SourceOptions;
 use crate::options::wait::WaitOptions;
 
@@ -14,6 +16,8 @@ const AUTHOR: &str = "The ferrokube project (!UNKNOWN)";
 pub fn files(modules: &[Module]) -> Vec<(String, String)> {
     let groups = [
         ("connection", of_options::<Connection>()),
+        ("helm_connection", of_options::<HelmConnection>()),
+        ("helm_values", of_options::<ValueOptions>()),
         ("source", of_options::<SourceOptions>()),
         ("wait", of_options::<WaitOptions>()),
     ];

@@ -2,6 +2,7 @@
 
 mod compat;
 pub mod documentation;
+mod helm;
 mod k8s;
 mod kubeconfig;
 mod options;
@@ -50,11 +51,20 @@ modules! {
     K8S_TAINT: "k8s_taint" in k8s::taint,
     KUBECONFIG: "kubeconfig" in kubeconfig,
     K8S_TERRAFORM: "k8s_terraform" in k8s::terraform,
+    HELM: "helm" in helm::release,
+    HELM_INFO: "helm_info" in helm::info,
+    HELM_PLUGIN: "helm_plugin" in helm::plugin,
+    HELM_PLUGIN_INFO: "helm_plugin_info" in helm::plugin_info,
+    HELM_PULL: "helm_pull" in helm::pull,
+    HELM_REGISTRY_AUTH: "helm_registry_auth" in helm::registry_auth,
+    HELM_REPOSITORY: "helm_repository" in helm::repository,
+    HELM_TEMPLATE: "helm_template" in helm::template,
 }
 
-/// What the lookups and filters call. No task can name these, so they have no documentation.
+/// What the lookups, the filter and the connection call. No task can name these, so they have no documentation.
 pub const FOR_PLUGINS: &[Module] = &[
     module!("hashed_name", plugins::hashed_name, ""),
     module!("k8s_lookup", plugins::k8s_lookup, ""),
+    module!("kubectl", plugins::kubectl, ""),
     module!("kustomize", plugins::kustomize, ""),
 ];

@@ -17,6 +17,9 @@ Files = dict[Path, bytes]
 OURS = Path(__file__).resolve().parents[2]
 COLLECTION = Path("ansible_collections/kubernetes/core")
 RUNTIME = Path("meta/runtime.yml")
+CONNECTION = Path("plugins/connection/kubectl.py")
+# A plugin that extends the connection imports its file, and an import follows no redirect.
+CONNECTION_TEXT = b"from ansible_collections.ferrokube.core.plugins.connection.kubectl import *\n"
 MARKER = Path("FERROKUBE_DROP_IN")
 MARKER_TEXT = b"Written by `ansible-playbook ferrokube.core.drop_in`, which replaces this folder on each run.\n"
 
@@ -29,7 +32,7 @@ def routed(runtime: Json) -> Json:
     """`runtime` with a redirect for each of our plugins."""
     ours = yaml.safe_load((OURS / RUNTIME).read_bytes())
     runtime["requires_ansible"] = ours["requires_ansible"]
-    routes = {plugin_type: plugin_names(plugin_type) for plugin_type in ("modules", "lookup", "filter")}
+    routes = {plugin_type: plugin_names(plugin_type) for plugin_type in ("modules", "lookup", "filter", "connection")}
     # Otherwise the original's action plugins run our modules, and drop module_defaults without a word.
     routes["action"] = routes["modules"]
     for plugin_type, names in routes.items():
@@ -81,6 +84,7 @@ def main(request: Json) -> Json:
 
     files = read_tree(original) if original else {}
     files[RUNTIME] = yaml.safe_dump(routed(yaml.safe_load(files.get(RUNTIME, b"")) or {})).encode()
+    files.setdefault(CONNECTION, CONNECTION_TEXT)
     files[MARKER] = MARKER_TEXT
     changed = files != read_tree(target)
     if changed and not request["check_mode"]:
@@ -90,7 +94,7 @@ def main(request: Json) -> Json:
     rest = f"a copy of {original}" if original else "nowhere, since no kubernetes.core is installed"
     advice = [
         f"To switch, set ANSIBLE_COLLECTIONS_PATH={os.pathsep.join([request['dest'], *others])}",
-        f"What ferrokube.core lacks, such as Helm, comes from {rest}.",
+        f"What other collections borrow from kubernetes.core comes from {rest}.",
     ]
     return {"changed": changed, "advice": advice}
 

@@ -75,6 +75,8 @@ class ActionModule(ActionBase):
         environment: Json = {}
         self._compute_environment_string(environment)
         self._update_module_args(self._task.action, args, task_vars)
+        # Ansible removes this folder, also after a task that it had to kill.
+        args["_ferrokube_context"] = args.get("_ferrokube_context", {}) | {"scratch": constants.DEFAULT_LOCAL_TMP}
         return binary.run_here(args, environment, self._loader.get_basedir(), self._show_progress)
 
     def _show_progress(self, state: str) -> None:

@@ -3,6 +3,7 @@ import secrets
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from charts import ChartServer, Helm
 from fault_proxy import FaultProxy
 from harness import HAS_NODE, Ansible, Kube, Modules, api_status
 
@@ -46,3 +47,15 @@ def proxy():
 def background():
     with ThreadPoolExecutor() as pool:
         yield pool.submit
+
+
+@pytest.fixture(params=[3, 4], ids=["helm3", "helm4"])
+def helm(request, run):
+    return Helm(request.param, run)
+
+
+@pytest.fixture
+def charts(helm):
+    with ChartServer(helm) as server:
+        server.publish("1.0.0", "1.1.0")
+        yield server

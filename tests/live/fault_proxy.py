@@ -49,7 +49,7 @@ class Exchange(BaseHTTPRequestHandler):
         with suppress(OSError, http.client.HTTPException):
             self.server.choose(self)(self)
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _handle
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = _handle
 
     def log_message(self, *message):
         pass

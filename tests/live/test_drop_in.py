@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 import yaml
+from charts import write
 from harness import COLLECTIONS, KUBECONFIG, Ansible
 from objects import config_map, secret, service, workload
 from test_ansible import RELEASES
@@ -59,12 +60,6 @@ def original(tmp_path):
     return root
 
 
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-
-
 def search(*folders):
     return {"ANSIBLE_COLLECTIONS_PATH": ":".join(map(str, [*folders, COLLECTIONS]))}
 
@@ -86,13 +81,13 @@ def routes(namespace):
 
 
 @pytest.mark.parametrize("release", RELEASES)
-def test_every_route_leads_to_us_and_helm_stays(tmp_path, original, kube, namespace, release):
+def test_every_route_leads_to_us(tmp_path, original, kube, namespace, release):
     ansible, before = Ansible(tmp_path, RELEASES[release]), contents(original)
     switch(ansible, "switch", **search(original))
     (tmp_path / "kustomization.yaml").write_text("configMapGenerator: [{name: built, literals: [a=b]}]")
     writes = list(routes(namespace))
     holds = [
-        "helm.original.release == 'from-defaults'",
+        "helm.status is none and 'original' not in helm",
         "info.resources | length == 1",
         "'name: built' in lookup('kubernetes.core.kustomize')",
         *(
@@ -102,12 +97,12 @@ def test_every_route_leads_to_us_and_helm_stays(tmp_path, original, kube, namesp
         *(f"empty | {prefix}k8s_config_resource_name == 'e-dk5k25c9dm'" for prefix in PREFIXES),
     ]
     others = [
-        {"kubernetes.core.helm": {}, "register": "helm"},
+        {"kubernetes.core.helm": {"state": "absent"}, "register": "helm"},
         {"k8s_info": {"kind": "Namespace", "name": namespace}, "collections": ["kubernetes.core"], "register": "info"},
         {"assert": {"that": holds}},
     ]
     defaults = {
-        "group/kubernetes.core.helm": {"release": "from-defaults"},
+        "group/kubernetes.core.helm": {"name": "web", "namespace": namespace, "kubeconfig": str(KUBECONFIG)},
         "kubernetes.core.k8s_info": {"kubeconfig": str(KUBECONFIG)},
     }
     variables = {"config": str(KUBECONFIG), "empty": {"kind": "ConfigMap", "metadata": {"name": "e"}}}
@@ -207,7 +202,8 @@ def test_the_dictionaries_of_each_module(run, kube):
 def test_it_works_without_the_original(ansible, tmp_path, kube, namespace):
     assert "no kubernetes.core is installed" in switch(ansible, "switch")
     task = next(routes(namespace))
-    ansible.play([task], **search(tmp_path / "switch"))
+    release = {"group/kubernetes.core.helm": {"name": "web", "namespace": namespace}}
+    ansible.play([task, {"kubernetes.core.helm_info": {}, "module_defaults": release}], **search(tmp_path / "switch"))
     assert kube.names("configmaps") == [task["name"]]
     runtime = yaml.safe_load((tmp_path / "switch" / CORE / "meta/runtime.yml").read_text())
     ours = yaml.safe_load((COLLECTIONS / "ansible_collections/ferrokube/core/meta/runtime.yml").read_text())

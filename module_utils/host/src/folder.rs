@@ -1,6 +1,7 @@
-//! Locks and lists folders.
+//! Locks, lists and replaces folders.
 
-use std::fs::{File, Metadata, TryLockError};
+use std::fs::{self, File, Metadata, TryLockError};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -43,6 +44,34 @@ pub fn walk(root: &Path) -> Result<Vec<(PathBuf, Metadata)>> {
 /// The path of an entry of [`walk`]. `join` alone would add a `/` for the empty name.
 pub fn beneath(root: &Path, name: &Path) -> PathBuf {
     if name.as_os_str().is_empty() { root.into() } else { root.join(name) }
+}
+
+/// Copies what `from` holds into a new folder `to`. Links stay links.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    for (name, metadata) in walk(&from.canonicalize().with_context(|| format!("cannot read {}", from.display()))?)? {
+        let (source, copy) = (beneath(from, &name), beneath(to, &name));
+        let copied = if metadata.is_dir() {
+            fs::create_dir_all(&copy)
+        } else if metadata.is_symlink() {
+            source.canonicalize().or_else(|_| source.read_link()).and_then(|target| symlink(target, &copy))
+        } else {
+            fs::copy(&source, &copy).map(drop)
+        };
+        copied.with_context(|| format!("cannot write {}", copy.display()))?;
+    }
+    Ok(())
+}
+
+/// Puts a copy of the folder `from` in the place of whatever is at `to`, which goes only once the copy is whole.
+pub fn replace(from: &Path, to: &Path) -> Result<()> {
+    let unwritable = || format!("cannot write {}", to.display());
+    let beside = tempfile::tempdir_in(crate::file::folder_of(to)).with_context(unwritable)?;
+    let (new, old) = (beside.path().join("new"), beside.path().join("old"));
+    copy(from, &new)?;
+    if to.symlink_metadata().is_ok() {
+        fs::rename(to, old).with_context(unwritable)?;
+    }
+    fs::rename(new, to).with_context(unwritable)
 }
 
 /// The files directly in `folder` that have one of these lower-case `endings`, in name order.

@@ -1,4 +1,4 @@
-//! Runs a program to its end, with no input, under a deadline and up to a limit on its output.
+//! Runs a program to its end, under a deadline and up to a limit on its output.
 
 use std::io;
 use std::os::unix::fs::PermissionsExt;
@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::ChildStdin;
 
 /// The most that a program may print to either stream. It is the size of the largest manifest.
 pub const MOST_OUTPUT_MB: u64 = 64;
@@ -22,17 +23,30 @@ pub enum Error {
     TooMuchOutput,
 }
 
-/// The exit status and the output of `command`.
+/// The exit status and the output of `command`, which gets no input.
 pub async fn run(command: Command, timeout: Duration) -> Result<Output, Error> {
+    run_with_input(command, &[], timeout).await
+}
+
+/// The same with `input`. A task has no terminal, so a program that asks a question reads the end of it.
+pub async fn run_with_input(command: Command, input: &[u8], timeout: Duration) -> Result<Output, Error> {
     let mut command = tokio::process::Command::from(command);
-    // A task has no terminal, so a program that asks a question must read the end of its input.
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     let mut child = command.spawn().map_err(Error::NotStarted)?;
     let finish = async {
-        let (stdout, stderr) = tokio::try_join!(read(child.stdout.take()), read(child.stderr.take()))?;
+        let (_, stdout, stderr) =
+            tokio::try_join!(write(child.stdin.take(), input), read(child.stdout.take()), read(child.stderr.take()))?;
         Ok(Output { status: child.wait().await.map_err(Error::NotStarted)?, stdout, stderr })
     };
     tokio::time::timeout(timeout, finish).await.unwrap_or(Err(Error::TimedOut))
+}
+
+async fn write(stream: Option<ChildStdin>, input: &[u8]) -> Result<(), Error> {
+    if let Some(mut stream) = stream {
+        // A program that ends without reading it says why in its own words.
+        let _ = stream.write_all(input).await;
+    }
+    Ok(())
 }
 
 async fn read(stream: Option<impl AsyncRead + Unpin>) -> Result<Vec<u8>, Error> {
@@ -63,10 +77,13 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn a_program_gets_no_input_and_no_more_than_its_time() {
+    async fn a_program_gets_its_input_and_no_more_than_its_time() {
         let minute = Duration::from_secs(60);
         let output = run(shell("cat; echo out; echo err >&2; exit 3"), minute).await.unwrap();
         assert_eq!((output.status.code(), &*output.stdout, &*output.stderr), (Some(3), &b"out\n"[..], &b"err\n"[..]));
+        let input = vec![b'x'; 1 << 20];
+        assert_eq!(run_with_input(shell("cat"), &input, minute).await.unwrap().stdout, input);
+        assert!(run_with_input(shell("true"), &input, minute).await.unwrap().status.success());
         assert!(matches!(run(shell("exec sleep 600"), Duration::from_millis(10)).await, Err(Error::TimedOut)));
         assert!(matches!(run(shell("exec cat /dev/zero >&2"), minute).await, Err(Error::TooMuchOutput)));
         assert!(matches!(run(Command::new("/no/such/program"), minute).await, Err(Error::NotStarted(_))));

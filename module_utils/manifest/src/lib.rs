@@ -18,6 +18,6 @@ pub mod suggest;
 pub mod validate;
 mod yaml;
 
-pub use load::{MAX_BYTES, load, read_file, to_yaml};
+pub use load::{MAX_BYTES, load, load_for_helm, read_file, to_yaml};
 pub use loaded::Loaded;
 pub use object::{FIELD_MANAGER, LAST_APPLIED, Object, ObjectId, items, spelled, text};

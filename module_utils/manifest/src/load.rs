@@ -7,8 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
+use crate::json;
 use crate::loaded::Loaded;
-use crate::{json, yaml};
+use crate::yaml::{self, Dialect};
 
 /// The size of the largest manifest.
 pub const MAX_BYTES: usize = 64 << 20;
@@ -31,17 +32,26 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
 
 /// Parses YAML or a JSON stream. Errors and warnings begin with `origin`, and quote no value.
 pub fn load(origin: &str, bytes: &[u8]) -> Result<Loaded> {
-    let mut loaded = parse(bytes).with_context(|| origin.to_owned())?;
+    load_as(Dialect::Manifest, origin, bytes)
+}
+
+/// The same as helm reads it: `y`, `n`, `089` and `12e03` are no texts.
+pub fn load_for_helm(origin: &str, bytes: &[u8]) -> Result<Loaded> {
+    load_as(Dialect::Helm, origin, bytes)
+}
+
+fn load_as(dialect: Dialect, origin: &str, bytes: &[u8]) -> Result<Loaded> {
+    let mut loaded = parse(bytes, dialect).with_context(|| origin.to_owned())?;
     loaded.warnings.iter_mut().for_each(|warning| *warning = format!("{origin}: {warning}"));
     Ok(loaded)
 }
 
-fn parse(bytes: &[u8]) -> Result<Loaded> {
+fn parse(bytes: &[u8], dialect: Dialect) -> Result<Loaded> {
     ensure!(bytes.len() <= MAX_BYTES, "it is larger than {} MB", MAX_BYTES >> 20);
     let text = decode(bytes)?;
     // A file that was saved twice may begin with two byte order marks, and files that were joined keep one each.
     let text = text.trim_start_matches('\u{FEFF}').replace("\n\u{FEFF}", "\n");
-    json::parse(&text).unwrap_or_else(|| yaml::parse(&text))
+    json::parse(&text).unwrap_or_else(|| yaml::parse(&text, dialect))
 }
 
 /// The text of UTF-8 bytes, or of UTF-16 bytes that begin with a byte order mark. No other encoding is guessed.

@@ -20,6 +20,19 @@ pub(crate) fn plain(text: &str) -> Result<Value> {
     })
 }
 
+/// The same by helm's rule, which is kubectl's without the exceptions.
+pub(crate) fn plain_for_helm(text: &str) -> Result<Value> {
+    let digits = text.replace('_', "");
+    let is_decimal = text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first))
+        && digits.chars().all(|character| character.is_ascii_digit() || "+-.eE".contains(character));
+    Ok(match (text, plain(text)?) {
+        ("y" | "Y", _) => true.into(),
+        ("n" | "N", _) => false.into(),
+        (_, Value::String(text)) if is_decimal => digits.parse().ok().and_then(from_float).unwrap_or(text.into()),
+        (_, value) => value,
+    })
+}
+
 /// The value of a scalar with a `!!tag`.
 pub(crate) fn tagged(tag: &str, text: &str) -> Result<Value> {
     let value = match tag {

@@ -12,9 +12,19 @@ use crate::scalar;
 /// What anchors and aliases may copy in one file, in bytes of memory.
 const MAX_COPIED: usize = 128 << 20;
 
-pub(crate) fn parse(text: &str) -> Result<Loaded> {
+/// Whose reading of YAML to follow.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Dialect {
+    /// That of a playbook's manifests.
+    #[default]
+    Manifest,
+    /// helm's, of values and of what a chart renders.
+    Helm,
+}
+
+pub(crate) fn parse(text: &str, dialect: Dialect) -> Result<Loaded> {
     let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
-    let mut builder = Builder::default();
+    let mut builder = Builder { dialect, ..Builder::default() };
     for event in Parser::new_from_str_with_options(text, options) {
         let (event, span) = event.map_err(|error| syntax_error(&error, text))?;
         let line = span.tag_start.unwrap_or(span.start).line();
@@ -37,6 +47,7 @@ fn syntax_error(error: &ScanError, text: &str) -> anyhow::Error {
 
 #[derive(Default)]
 struct Builder {
+    dialect: Dialect,
     loaded: Loaded,
     budget: Budget,
     open: Vec<Open>,
@@ -91,8 +102,8 @@ impl Builder {
                     *key = Some(Key::Merge);
                     return Ok(());
                 }
-                let node =
-                    Node { value: typed(&text, style, tag.as_deref())?, weight: Budget::scalar(text.len()), height: 0 };
+                let value = typed(&text, style, tag.as_deref(), self.dialect)?;
+                let node = Node { value, weight: Budget::scalar(text.len()), height: 0 };
                 if anchor != 0 && node.value.is_null() {
                     self.loaded.warn(Some(line), "a value begins with &, so it is read as null; put text in quotes");
                 }
@@ -158,7 +169,8 @@ impl Builder {
                 None => {
                     let name = key_text(node.value)?;
                     if explicit.contains_key(&name) {
-                        self.loaded.repeated_key(&name, depth == 1 || in_top_list, Some(line))?;
+                        let is_in_object = (depth == 1 || in_top_list) && self.dialect == Dialect::Manifest;
+                        self.loaded.repeated_key(&name, is_in_object, Some(line))?;
                     }
                     *key = Some(Key::Named(name));
                 }
@@ -168,11 +180,12 @@ impl Builder {
     }
 }
 
-fn typed(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value> {
+fn typed(text: &str, style: ScalarStyle, tag: Option<&Tag>, dialect: Dialect) -> Result<Value> {
     match tag {
         Some(tag) => scalar::tagged(known_tag(tag)?, text),
-        None if style == ScalarStyle::Plain => scalar::plain(text),
-        None => Ok(text.into()),
+        None if style != ScalarStyle::Plain => Ok(text.into()),
+        None if dialect == Dialect::Helm => scalar::plain_for_helm(text),
+        None => scalar::plain(text),
     }
 }
 

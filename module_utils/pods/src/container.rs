@@ -2,14 +2,16 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use bytes::Bytes;
-use cluster::{Address, Cluster, Exec, LARGEST_OUTPUT, Printed, Running};
+use cluster::{Address, Cluster, Exec, Input, LARGEST_OUTPUT, Printed, Running};
 use k8s_openapi::api::core::v1::Pod;
 use plan::typed::each;
 use raw_module::Task;
-use tokio::sync::mpsc::Receiver;
+use tokio::sync::mpsc::{Receiver, channel};
 
 use crate::pod::{self, DEFAULT_CONTAINER};
 
+/// The most input that travels in one message.
+pub(crate) const CHUNK: usize = 32 << 10;
 /// What is kept of each stream of an output that is too large.
 const EXCERPT: usize = 1 << 20;
 /// What is kept of the standard error of a command whose output is streamed.
@@ -66,6 +68,23 @@ impl<'a> Container<'a> {
         Ok(Self { cluster, pod: pod::address(namespace, pod)?, name })
     }
 
+    /// The container `name`, or else the one that `kubectl exec` would choose. Only then is the Pod read.
+    pub async fn named_or_default(
+        cluster: &'a Cluster,
+        namespace: &str,
+        pod: &str,
+        mut name: Option<String>,
+        task: &Task,
+    ) -> Result<Self> {
+        if name.is_none()
+            && let Some(found) = pod::read_if_allowed(cluster, namespace, pod).await?
+        {
+            name =
+                pod::default_container(&found, task).or(pod::main_containers(&found).first().copied()).map(Into::into);
+        }
+        Ok(Self { cluster, pod: pod::address(namespace, pod)?, name })
+    }
+
     /// The running container `name`, or else the one that the Pod's annotation names, or else its only one.
     pub async fn started(
         cluster: &'a Cluster,
@@ -89,8 +108,9 @@ impl<'a> Container<'a> {
         Ok(Self { cluster, pod: address, name: Some(name.into()) })
     }
 
-    /// Runs a command, and keeps its output. An error means that it did not start.
-    pub async fn run(&self, argv: &[&str]) -> Result<Ran> {
+    /// Runs a command on `input`, and keeps its output. An error means that it did not start.
+    pub async fn run(&self, argv: &[&str], input: Vec<u8>) -> Result<Ran> {
+        let stdin = (!input.is_empty()).then(|| Input { chunks: all_at_once(input.into()), needs_end: true });
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let keep = async |printed: Printed| {
             let held = stdout.len() + stderr.len();
@@ -106,7 +126,7 @@ impl<'a> Container<'a> {
             stream.extend_from_slice(&chunk);
             Ok(())
         };
-        let code = match self.start(argv, None).await?.finish(keep).await {
+        let code = match self.start(argv, stdin).await?.finish(keep).await {
             Ok(Err(why)) if stdout.is_empty() && stderr.is_empty() => bail!(why),
             Ok(code) => code.map_err(|why| anyhow!(why)),
             Err(error) => Err(error.into()),
@@ -118,7 +138,7 @@ impl<'a> Container<'a> {
     pub(crate) async fn stream(
         &self,
         argv: &[&str],
-        stdin: Option<Receiver<Bytes>>,
+        stdin: Option<Input>,
         mut stdout: impl AsyncFnMut(Bytes),
     ) -> Result<Exit> {
         let (mut stderr, mut size) = (Vec::new(), 0);
@@ -136,9 +156,18 @@ impl<'a> Container<'a> {
         Ok(Exit { code, stderr })
     }
 
-    async fn start(&self, argv: &[&str], stdin: Option<Receiver<Bytes>>) -> cluster::Result<Running> {
+    async fn start(&self, argv: &[&str], stdin: Option<Input>) -> cluster::Result<Running> {
         self.cluster.exec(Exec { pod: &self.pod, container: self.name.as_deref(), argv, stdin }).await
     }
+}
+
+fn all_at_once(input: Bytes) -> Receiver<Bytes> {
+    let (sender, chunks) = channel(input.len().div_ceil(CHUNK));
+    for start in (0..input.len()).step_by(CHUNK) {
+        // The channel has room for them all.
+        let _ = sender.try_send(input.slice(start..input.len().min(start + CHUNK)));
+    }
+    chunks
 }
 
 fn too_large(what: &str) -> cluster::Error {

@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::schema::names;
+
 /// The value in the type that `schema` names. One that does not convert is left for validation to refuse.
 pub(crate) fn coerce(value: Value, schema: &Value) -> Value {
     let converted = match (schema["type"].as_str(), &value) {
@@ -9,6 +11,9 @@ pub(crate) fn coerce(value: Value, schema: &Value) -> Value {
         (Some("string") | None, Value::String(text)) if schema["format"] == "path" => Some(expand_path(text).into()),
         (None, Value::Array(items)) if schema["format"] == "path" => {
             Some(items.iter().map(|item| coerce(item.clone(), schema)).collect())
+        }
+        (Some("string"), Value::Bool(flag)) if names(schema, "enum").any(|choice| choice == flag.to_string()) => {
+            Some(flag.to_string().into())
         }
         (Some("string"), Value::Bool(flag)) => Some(if *flag { "True" } else { "False" }.into()),
         (Some("string"), Value::Number(number)) => Some(number.to_string().into()),
@@ -31,9 +36,14 @@ pub fn is_document(text: &str) -> bool {
     text.trim_start().starts_with('{') || text.trim().contains('\n')
 }
 
-fn expand_path(path: &str) -> String {
-    let variable = |name: &str| std::env::var(name).ok();
-    host::account::expand_home(&shellexpand::env_with_context_no_errors(path, variable))
+/// `path` with its `~` and its variables expanded, as for an option of the format `path`.
+pub fn expand_path(path: &str) -> String {
+    host::account::expand_home(&expand_variables(path))
+}
+
+/// `text` with each `$VARIABLE` that is set replaced.
+pub fn expand_variables(text: &str) -> String {
+    shellexpand::env_with_context_no_errors(text, |name| std::env::var(name).ok()).into()
 }
 
 fn boolean(text: &str) -> Option<Value> {

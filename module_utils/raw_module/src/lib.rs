@@ -14,8 +14,8 @@ pub mod schema;
 mod task;
 mod validate;
 
-pub use coerce::is_document;
+pub use coerce::{expand_path, expand_variables, is_document};
 pub use entry::{answer, main};
 pub use module::{Module, call};
 pub use reply::{Diff, Failure};
-pub use task::Task;
+pub use task::{MASK, Task};

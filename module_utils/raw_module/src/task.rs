@@ -11,7 +11,8 @@ use serde_json::{Map, Value};
 
 use crate::progress::Progress;
 
-const MASK: &str = "********";
+/// What stands in the place of a secret.
+pub const MASK: &str = "********";
 /// Masking a shorter secret would garble messages and give the secret away by its gaps.
 const SHORTEST_SECRET: usize = 4;
 

@@ -1,19 +1,29 @@
 //! The one place where an error becomes output.
 
 use anyhow::Error;
+use helm::HelmError;
 use raw_module::{Failure, Task};
 use reconcile::wait::WaitError;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-/// The message of `error`, with the server's `reason` and `status`, or the `diagnosis` of a wait, where it has them.
+/// The message of `error`, with the server's `reason` and `status`, what helm printed, or the `diagnosis` of a wait,
+/// where it has them.
 pub fn failure(task: &Task, error: &Error) -> Failure {
     let mut failure = Failure::new(task, format!("{error:#}"));
     if let Some(status) = server_error(error).and_then(|cause| cause.status) {
         failure = failure.with("reason", status.canonical_reason()).with("status", status.as_u16());
     }
-    if let Some(WaitError { diagnosis: Some(diagnosis), .. }) = error.downcast_ref() {
+    let mut waited = error.downcast_ref();
+    if let Some(HelmError { ran, obstacle }) = error.downcast_ref() {
+        for (key, text) in [("command", &ran.command), ("stdout", &ran.stdout), ("stderr", &ran.stderr)] {
+            failure = failure.with(key, task.redact(text));
+        }
+        failure = failure.with("rc", ran.code);
+        waited = obstacle.as_ref();
+    }
+    if let Some(WaitError { diagnosis: Some(diagnosis), .. }) = waited {
         failure = failure.with("diagnosis", json!(diagnosis));
     }
     failure

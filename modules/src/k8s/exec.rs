@@ -68,7 +68,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let container =
         Container::named_or_first(&cluster, &args.namespace, &args.pod, name, task).await.with_context(failed)?;
     let argv: Vec<_> = words.iter().map(String::as_str).collect();
-    let Ran { code, stdout, stderr } = container.run(&argv).await.with_context(failed)?;
+    let Ran { code, stdout, stderr } = container.run(&argv, Vec::new()).await.with_context(failed)?;
     let (rc, failure) = match code.with_context(failed) {
         Ok(0) => (Some(0), None),
         Ok(rc) => (Some(rc), Some(Failure::new(task, format!("{subject}: non-zero return code {rc}")))),

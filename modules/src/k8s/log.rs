@@ -116,7 +116,7 @@ fn seconds(since: &str) -> Result<Option<i64>> {
 }
 
 /// The Pod that stands for a named object.
-async fn pod_of(cluster: &Cluster, kind: &KindRef, namespace: &str, name: String) -> Result<Source> {
+pub async fn pod_of(cluster: &Cluster, kind: &KindRef, namespace: &str, name: String) -> Result<Source> {
     // The default spelling needs no discovery.
     if kind.api_version == "v1" && kind.kind == "Pod" {
         return Ok(Source::Named(name));

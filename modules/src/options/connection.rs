@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use cluster::{Kubeconfig, Policy, Settings};
+use cluster::{Kubeconfig, Order, Policy, Settings};
 use raw_module::Task;
 use reconcile::select::Downloads;
 use reconcile::{Access, Engine};
@@ -13,75 +13,102 @@ use serde_json::{Value, json};
 
 use super::empty::non_empty;
 
-#[derive(Deserialize, JsonSchema)]
+const REQUEST_TIMEOUT: u32 = 30;
+const RETRIES: u32 = 5;
+
+#[derive(Default, Deserialize, JsonSchema)]
 pub struct Connection {
     /// The path of a kubeconfig, several paths apart by colons, or the configuration itself as a dictionary.
     ///
     /// Without it a Pod's service account is used, or else `KUBECONFIG`, or else `~/.kube/config`.
     /// None of these is read when `host` comes with its own credentials.
     #[schemars(extend("x-env" = ["K8S_AUTH_KUBECONFIG"], "format" = "path"))]
-    kubeconfig: Option<Value>,
+    pub kubeconfig: Option<Value>,
     /// The kubeconfig context to use in place of the current one.
     #[schemars(extend("x-env" = ["K8S_AUTH_CONTEXT"]))]
-    context: Option<String>,
+    pub context: Option<String>,
     /// The URL of the API server.
     #[schemars(extend("x-env" = ["K8S_AUTH_HOST"]))]
-    host: Option<String>,
+    pub host: Option<String>,
     /// A bearer token.
     #[schemars(extend("x-env" = ["K8S_AUTH_API_KEY"], "writeOnly" = true))]
-    api_key: Option<String>,
+    pub api_key: Option<String>,
     /// The user for HTTP basic authentication.
     #[schemars(extend("x-env" = ["K8S_AUTH_USERNAME"]))]
-    username: Option<String>,
+    pub username: Option<String>,
     /// The password that goes with `username`.
     #[schemars(extend("x-env" = ["K8S_AUTH_PASSWORD"], "writeOnly" = true))]
-    password: Option<String>,
+    pub password: Option<String>,
     /// A PEM file of the authorities that the server's certificate is checked against.
     #[schemars(extend("x-env" = ["K8S_AUTH_CA_CERT", "K8S_AUTH_SSL_CA_CERT"]))]
     #[schemars(extend("x-aliases" = ["ssl_ca_cert"], "format" = "path"))]
-    ca_cert: Option<String>,
+    pub ca_cert: Option<String>,
     /// A PEM file with a client certificate.
     #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_CERT", "K8S_AUTH_CERT_FILE"]))]
     #[schemars(extend("x-aliases" = ["cert_file"], "format" = "path"))]
-    client_cert: Option<String>,
+    pub client_cert: Option<String>,
     /// A PEM file with the key of `client_cert`.
     #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_KEY", "K8S_AUTH_KEY_FILE"]))]
     #[schemars(extend("x-aliases" = ["key_file"], "format" = "path"))]
-    client_key: Option<String>,
+    pub client_key: Option<String>,
     /// Whether to check the server's certificate. It is checked unless the kubeconfig says otherwise and there is no
     /// `ca_cert`.
     #[schemars(extend("x-env" = ["K8S_AUTH_VALIDATE_CERTS", "K8S_AUTH_VERIFY_SSL"]))]
     #[schemars(extend("x-aliases" = ["verify_ssl"]))]
-    validate_certs: Option<bool>,
+    pub validate_certs: Option<bool>,
     /// The URL of an HTTP, HTTPS or SOCKS5 proxy. It beats the kubeconfig's `proxy-url`, which beats `HTTPS_PROXY`.
     ///
     /// It is for the cluster alone. A URL in `src` and an OIDC provider are reached as the environment says.
     #[schemars(extend("x-env" = ["K8S_AUTH_PROXY"]))]
-    proxy: Option<String>,
+    pub proxy: Option<String>,
     /// Hosts, domains, addresses and networks to reach without a proxy, apart by commas. It is for the cluster alone.
     #[schemars(extend("x-env" = ["K8S_AUTH_NO_PROXY"]))]
-    no_proxy: Option<String>,
+    pub no_proxy: Option<String>,
     /// Headers to send to an HTTP proxy.
-    proxy_headers: Option<ProxyHeaders>,
+    pub proxy_headers: Option<ProxyHeaders>,
     /// The user to act as.
     #[schemars(extend("x-env" = ["K8S_AUTH_IMPERSONATE_USER"]))]
-    impersonate_user: Option<String>,
+    pub impersonate_user: Option<String>,
     /// The groups to act as, with `impersonate_user`.
     #[schemars(extend("x-env" = ["K8S_AUTH_IMPERSONATE_GROUPS"]))]
-    impersonate_groups: Option<Vec<String>>,
+    pub impersonate_groups: Option<Vec<String>>,
     /// Whether OIDC tokens are written back to their kubeconfig after a refresh.
     #[schemars(extend("x-env" = ["K8S_AUTH_PERSIST_CONFIG"]))]
-    persist_config: Option<bool>,
+    pub persist_config: Option<bool>,
+    #[serde(flatten)]
+    pub patience: Patience,
+    /// No option: it is set where helm or kubectl would have chosen the cluster.
+    #[serde(skip)]
+    pub order: Order,
+    /// No option: helm and kubectl have a setting for it.
+    #[serde(skip)]
+    pub server_name: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub struct Patience {
     /// The seconds that one request, or a credential plugin, may take.
-    #[schemars(range(min = 1), extend("x-env" = ["K8S_AUTH_REQUEST_TIMEOUT"], "default" = 30))]
-    request_timeout: u32,
+    #[schemars(range(min = 1), extend("x-env" = ["K8S_AUTH_REQUEST_TIMEOUT"], "default" = REQUEST_TIMEOUT))]
+    pub request_timeout: u32,
     /// How often a request is sent again after throttling, a server error or a lost connection.
-    #[schemars(range(max = 100), extend("x-env" = ["K8S_AUTH_RETRIES"], "default" = 5))]
+    #[schemars(range(max = 100), extend("x-env" = ["K8S_AUTH_RETRIES"], "default" = RETRIES))]
     retries: u32,
 }
 
+impl Default for Patience {
+    fn default() -> Self {
+        Self { request_timeout: REQUEST_TIMEOUT, retries: RETRIES }
+    }
+}
+
+impl From<Patience> for Policy {
+    fn from(Patience { request_timeout, retries }: Patience) -> Self {
+        Self { timeout: Duration::from_secs(request_timeout.into()), retries }
+    }
+}
+
 #[derive(Default, Deserialize, JsonSchema)]
-struct ProxyHeaders {
+pub struct ProxyHeaders {
     /// `user:password`, sent as `Proxy-Authorization`.
     #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH"], "writeOnly" = true))]
     proxy_basic_auth: Option<String>,
@@ -96,7 +123,7 @@ struct ProxyHeaders {
 impl Connection {
     /// The engine, signed in to the cluster.
     pub async fn open(self, task: &Task, access: Access) -> Result<Engine> {
-        let policy = self.policy();
+        let policy = self.patience.into();
         Engine::connect(&self.settings(task, access)?, policy, access, task).await
     }
 
@@ -116,6 +143,8 @@ impl Connection {
             client_cert: access.chosen("client_cert", self.client_cert, task)?,
             client_key: access.chosen("client_key", self.client_key, task)?,
             validate_certs: self.validate_certs,
+            server_name: self.server_name,
+            order: self.order,
             proxy: access.chosen("proxy", self.proxy, task)?,
             no_proxy: non_empty(self.no_proxy),
             proxy_headers: cluster::ProxyHeaders {
@@ -147,11 +176,7 @@ impl Connection {
 
     /// A URL that is not the cluster's is fetched with the same deadlines and checks.
     pub fn downloads(&self) -> Downloads {
-        Downloads { verify: self.validate_certs != Some(false), policy: self.policy() }
-    }
-
-    fn policy(&self) -> Policy {
-        Policy { timeout: Duration::from_secs(self.request_timeout.into()), retries: self.retries }
+        Downloads { verify: self.validate_certs != Some(false), policy: self.patience.into() }
     }
 }
 
@@ -166,7 +191,7 @@ fn groups(given: Vec<String>, access: Access, task: &Task) -> Result<Vec<String>
 }
 
 /// `None` for one that is empty.
-fn kubeconfig(given: Value) -> Result<Option<Kubeconfig>> {
+pub fn kubeconfig(given: Value) -> Result<Option<Kubeconfig>> {
     let document = match given {
         Value::Object(_) => given,
         Value::String(text) if text.trim().is_empty() => return Ok(None),

@@ -6,6 +6,8 @@ pub mod batch;
 pub mod connection;
 pub mod delete;
 pub mod empty;
+pub mod helm_connection;
+pub mod helm_values;
 pub mod object;
 pub mod source;
 pub mod update;

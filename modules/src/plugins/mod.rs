@@ -2,4 +2,5 @@
 
 pub mod hashed_name;
 pub mod k8s_lookup;
+pub mod kubectl;
 pub mod kustomize;

@@ -40,7 +40,15 @@ pub struct Exec<'a> {
     /// The program and its arguments.
     pub argv: &'a [&'a str],
     /// Its standard input. With one, the caller sets the deadline: a server that is busy with input answers no ping.
-    pub stdin: Option<Receiver<Bytes>>,
+    pub stdin: Option<Input>,
+}
+
+/// A command's standard input.
+pub struct Input {
+    /// It ends when their sender is dropped.
+    pub chunks: Receiver<Bytes>,
+    /// Whether the command reads until the end, which not every protocol can tell it of.
+    pub needs_end: bool,
 }
 
 /// A piece of a command's output.
@@ -66,19 +74,35 @@ impl Cluster {
         let command: String = exec.argv.iter().map(|word| format!("&command={}", encode(word))).collect();
         let has_input = exec.stdin.is_some();
         let target = format!("{pod}/exec?{container}stdin={has_input}&stdout=true&stderr=true{command}");
-        let wire = match self.upgrade(&websocket::request(&target, has_input)?).await {
-            Ok((connection, headers)) => websocket::open(connection, &headers).await,
-            // A WebSocket needs the verb `get` on pods/exec, and many roles grant only `create`. kubectl does the same.
-            Err(error) if error.is(403) => {
-                let (connection, _) = self.upgrade(&spdy::request(&target)).await?;
-                let opened = timeout(self.policy.timeout, spdy::open(connection, has_input)).await;
-                opened
-                    .map_err(|_| Error::timeout(&self.host, self.policy.timeout))?
-                    .map_err(|error| Error::from_transport(&self.host, &error))?
+        let wire = if exec.stdin.as_ref().is_some_and(|input| input.needs_end) {
+            // Over SPDY every version of Kubernetes can end the input, and loses no output. Some gateways refuse it.
+            match self.over_spdy(&target, has_input).await {
+                Err(error) if error.status.is_some() && !error.is_not_found() && !error.is_forbidden() => {
+                    self.over_websocket(&target, websocket::CLOSING).await?
+                }
+                other => other?,
             }
-            Err(error) => return Err(error),
+        } else {
+            match self.over_websocket(&target, if has_input { websocket::EITHER } else { websocket::RELAYED }).await {
+                // A WebSocket needs the verb `get` on pods/exec, and many roles grant only `create`. kubectl does the same.
+                Err(error) if error.is(403) => self.over_spdy(&target, has_input).await?,
+                other => other?,
+            }
         };
-        Ok(Running { wire, stdin: exec.stdin, host: self.host.clone() })
+        Ok(Running { wire, stdin: exec.stdin.map(|input| input.chunks), host: self.host.clone() })
+    }
+
+    async fn over_websocket(&self, target: &str, protocols: &'static str) -> Result<Wire> {
+        let (connection, headers) = self.upgrade(&websocket::request(target, protocols)?).await?;
+        Ok(websocket::open(connection, &headers).await)
+    }
+
+    async fn over_spdy(&self, target: &str, has_input: bool) -> Result<Wire> {
+        let (connection, _) = self.upgrade(&spdy::request(target)).await?;
+        let opened = timeout(self.policy.timeout, spdy::open(connection, has_input)).await;
+        opened
+            .map_err(|_| Error::timeout(&self.host, self.policy.timeout))?
+            .map_err(|error| Error::from_transport(&self.host, &error))
     }
 
     /// The connection once it has left HTTP, and the headers of the answer. kube's own handshake offers no choice of

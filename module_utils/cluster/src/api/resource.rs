@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use k8s_openapi::api::core::v1::{Event, Node, Pod};
+use k8s_openapi::api::core::v1::{ConfigMap, Event, Node, Pod, Secret};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use manifest::{items, text};
 use serde_json::Value;
@@ -44,6 +44,16 @@ impl Resource {
     /// Pods.
     pub fn pods() -> Rc<Self> {
         Self::builtin::<Pod>(true)
+    }
+
+    /// Secrets.
+    pub fn secrets() -> Rc<Self> {
+        Self::builtin::<Secret>(true)
+    }
+
+    /// ConfigMaps.
+    pub fn config_maps() -> Rc<Self> {
+        Self::builtin::<ConfigMap>(true)
     }
 
     /// Nodes.

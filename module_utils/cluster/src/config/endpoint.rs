@@ -1,5 +1,6 @@
 //! Chooses the server and the identity: options, then in-cluster credentials, then kubeconfig files.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -9,11 +10,25 @@ use serde_json::json;
 use super::kubeconfig::{self, Entry, KubeContext};
 use super::pasted;
 use super::proxy::{self, Proxy};
-use super::settings::Settings;
+use super::settings::{Order, Settings};
 use super::url::{self, LOOPBACK, redact_url};
 use crate::observer::Observer;
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+/// The error where nothing names a server.
+#[derive(Debug)]
+pub struct NotConfigured;
+
+impl fmt::Display for NotConfigured {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(
+            "No cluster is configured: set kubeconfig, or host with credentials, or KUBECONFIG, or create ~/.kube/config",
+        )
+    }
+}
+
+impl std::error::Error for NotConfigured {}
 
 /// Which servers to believe.
 #[derive(Clone)]
@@ -53,9 +68,7 @@ impl Endpoint {
         let KubeContext { mut cluster, mut user, namespace } = choose_context(settings, observer)?;
         override_cluster(&mut cluster, settings, observer);
         override_user(&mut user, settings)?;
-        let server = cluster.get("server").context(
-            "No cluster is configured: set kubeconfig, or host with credentials, or KUBECONFIG, or create ~/.kube/config",
-        )?;
+        let server = cluster.get("server").ok_or(NotConfigured)?;
         pasted::check_address("The server address", server, observer)?;
         let (url, login) = server_url(server)?;
         if let Some((name, password)) = &login {
@@ -127,18 +140,35 @@ fn check_options(settings: &Settings) -> Result<()> {
     settings.impersonate_groups.iter().try_for_each(|group| pasted::refuse_pasted("impersonate_groups", "names", group))
 }
 
-/// The order is kubernetes.core's, so that a playbook goes on reaching the same cluster.
 fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
     if settings.needs_no_kubeconfig() {
-        return Ok(KubeContext::default());
+        return Ok(KubeContext {
+            cluster: known_cluster(settings, observer).unwrap_or_default(),
+            ..KubeContext::default()
+        });
     }
     let asks_for_kubeconfig = settings.kubeconfig.is_some() || settings.context.is_some();
-    if !asks_for_kubeconfig
-        && let Some(context) = in_cluster(Path::new(SERVICE_ACCOUNT), |name| std::env::var(name).ok())
+    if asks_for_kubeconfig {
+        return kubeconfig::choose_context(settings, observer);
+    }
+    let account = || in_cluster(Path::new(SERVICE_ACCOUNT), |name| std::env::var(name).ok());
+    if settings.order == Order::AccountFirst
+        && let Some(context) = account()
     {
         return Ok(context);
     }
-    kubeconfig::choose_context(settings, observer)
+    let chosen = kubeconfig::choose_context(settings, observer)?;
+    Ok(if chosen.cluster.get("server").is_some() { chosen } else { account().unwrap_or(chosen) })
+}
+
+/// kubectl and helm take the authority of a `host` from the kubeconfig, also where the credentials are given.
+fn known_cluster(settings: &Settings, observer: &dyn Observer) -> Option<Entry> {
+    if settings.order == Order::AccountFirst {
+        return None;
+    }
+    let cluster = kubeconfig::choose_context(settings, observer).ok()?.cluster;
+    let is_host = cluster.text("server").trim_end_matches('/') == settings.host.as_deref()?.trim_end_matches('/');
+    is_host.then_some(cluster)
 }
 
 fn in_cluster(account: &Path, variable: impl Fn(&str) -> Option<String>) -> Option<KubeContext> {
@@ -159,6 +189,9 @@ fn in_cluster(account: &Path, variable: impl Fn(&str) -> Option<String>) -> Opti
 fn override_cluster(cluster: &mut Entry, settings: &Settings, observer: &dyn Observer) {
     if let Some(host) = &settings.host {
         cluster.set("server", host.as_str());
+    }
+    if let Some(name) = &settings.server_name {
+        cluster.set("tls-server-name", name.as_str());
     }
     // As in kubectl, to name an authority is to ask for the check, whatever the kubeconfig says.
     if let Some(validate) = settings.validate_certs.or(settings.ca_cert.is_some().then_some(true)) {

@@ -4,6 +4,7 @@
 //! as are an empty `current-context` and base64 with line breaks, and its parse errors quote the lines with the token.
 
 pub mod endpoint;
+pub mod export;
 pub mod kubeconfig;
 pub mod pasted;
 pub mod proxy;

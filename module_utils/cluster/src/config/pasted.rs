@@ -85,7 +85,7 @@ fn in_clear(text: &str) -> Option<&'static str> {
     let has_escaped_key = |key: &&str| text.contains(&format!("{key}\\\":"));
     if text.starts_with("$ANSIBLE_VAULT") {
         Some("vaulted text that was not decrypted")
-    } else if KUBECONFIG_KEYS.iter().any(|key| has_key(&key) || has_escaped_key(&key)) {
+    } else if KUBECONFIG_KEYS.iter().any(|key| has_key(key) || has_escaped_key(key)) {
         Some(match text.as_bytes() {
             [b'[', ..] => "a list with a kubeconfig's text",
             [b'{', b'\'' | b'u', ..] => "a kubeconfig as Python prints a dictionary",

@@ -27,6 +27,8 @@ pub struct Settings {
     pub client_key: Option<String>,
     /// Whether to check the server's certificate.
     pub validate_certs: Option<bool>,
+    /// The name to expect in it, in place of the URL's host.
+    pub server_name: Option<String>,
     /// A proxy's URL.
     pub proxy: Option<String>,
     /// Hosts to reach without a proxy.
@@ -39,6 +41,8 @@ pub struct Settings {
     pub impersonate_groups: Vec<String>,
     /// Whether a refreshed token is written back to its kubeconfig.
     pub persist_config: bool,
+    /// Whose order of sources applies.
+    pub order: Order,
     /// Whether the task may write, and so must be sure of its cluster.
     pub writes: bool,
     /// Contents to use in place of the files at these paths.
@@ -53,6 +57,17 @@ impl Settings {
             || (self.client_cert.is_some() && self.client_key.is_some());
         has_credentials && self.host.is_some()
     }
+}
+
+/// Where to look for what the options leave out. Each plugin follows what ran it under kubernetes.core, so that a
+/// playbook goes on reaching the same cluster.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Order {
+    /// As the Python client: a Pod's service account beats `KUBECONFIG` and `~/.kube/config`.
+    #[default]
+    AccountFirst,
+    /// As kubectl and helm: the service account counts only where those name no server.
+    KubeconfigFirst,
 }
 
 /// The `kubeconfig` option.

@@ -8,6 +8,7 @@ mod local;
 mod pipe;
 mod remote;
 mod source;
+pub mod transfer;
 mod upload;
 
 use std::path::PathBuf;

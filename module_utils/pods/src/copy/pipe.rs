@@ -4,13 +4,12 @@ use std::io::{self, BufWriter, Read, Write};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use bytes::Bytes;
-use cluster::LARGEST_OUTPUT;
+use cluster::{Input, LARGEST_OUTPUT};
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tokio::task::spawn_blocking;
 
-use crate::container::{Container, Exit};
+use crate::container::{CHUNK, Container, Exit};
 
-const CHUNK: usize = 32 << 10;
 const CHUNKS_IN_FLIGHT: usize = 16;
 
 /// Runs a command whose output `consume` reads. A failure of `consume` is the command's to explain, once it has ended.
@@ -48,10 +47,11 @@ pub async fn output(container: &Container<'_>, argv: &[&str]) -> Result<(Exit, V
     Ok((exit, kept?))
 }
 
-/// Runs a command whose input `produce` writes.
+/// Runs a command whose input `produce` writes. It `needs_end` unless it can tell by itself when it has read all.
 pub async fn write_to(
     container: &Container<'_>,
     argv: &[&str],
+    needs_end: bool,
     produce: impl FnOnce(&mut dyn Write) -> Result<()> + Send + 'static,
 ) -> Result<Exit> {
     let (sender, chunks) = channel(CHUNKS_IN_FLIGHT);
@@ -61,7 +61,7 @@ pub async fn write_to(
         // A command that stops reading has its own story to tell.
         if writer.get_ref().0.is_closed() { Ok(()) } else { produced }
     });
-    let command = container.stream(argv, Some(chunks), async |_| ());
+    let command = container.stream(argv, Some(Input { chunks, needs_end }), async |_| ());
     Ok(tokio::try_join!(async { producer.await? }, command)?.1)
 }
 

@@ -117,7 +117,7 @@ impl<'a> Remote<'a> {
         let mut argv = if self.can_bound_input { vec!["/bin/sh", "-c", EXTRACT, "sh", &size, folder] } else { vec![] };
         argv.extend(["tar", "-xmf", "-", "-C", folder]);
         argv.extend(if preserve { &["-p"][..] } else { &["--no-same-owner", "--no-same-permissions"] });
-        pipe::write_to(&self.container, &argv, produce).await
+        pipe::write_to(&self.container, &argv, false, produce).await
     }
 }
 

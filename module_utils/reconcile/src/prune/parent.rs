@@ -1,7 +1,5 @@
 //! Reads and writes the Secret that records a set.
 
-use std::rc::Rc;
-
 use anyhow::{Context, Error, Result};
 use cluster::{Address, DeleteParams, Detail, Query, Resource, Selectors, Write};
 use manifest::{Object, ObjectId};
@@ -34,7 +32,7 @@ pub enum Rewrite {
 
 impl Parent {
     pub async fn read(engine: &Engine, name: &str, namespace: &str) -> Result<Self> {
-        let address = Address::new(&secrets(engine).await?, namespace, name).context("prune")?;
+        let address = Address::new(&Resource::secrets(), namespace, name).context("prune")?;
         let live =
             engine.cluster.get(&address).await.with_context(|| format!("prune: Failed to read {}", address.id()))?;
         let set = ApplySet::new(name, namespace);
@@ -85,10 +83,6 @@ impl Parent {
 /// The time, as a [`Run`] has it.
 pub fn now() -> i64 {
     jiff::Timestamp::now().as_second()
-}
-
-async fn secrets(engine: &Engine) -> Result<Rc<Resource>> {
-    engine.cluster.resolve_in("v1", "Secret").await?.context("prune: the cluster has no Secrets to keep the set in")
 }
 
 fn record_in(set: &ApplySet, live: Option<&Value>) -> Result<Option<Record>> {

@@ -49,6 +49,19 @@ pub struct WaitError {
     pub diagnosis: Option<Diagnosis>,
 }
 
+impl WaitError {
+    /// The `cause`, which may be empty, comes before the `state` that it has led to.
+    pub(super) fn new(id: &ObjectId, cause: &str, state: &str, diagnosis: Option<Diagnosis>) -> Self {
+        let separator = if cause.is_empty() { "" } else { "; " };
+        Self { message: format!("{id}: {cause}{separator}{state}"), diagnosis }
+    }
+
+    /// Whether the diagnosis has found a reason.
+    pub fn has_cause(&self) -> bool {
+        self.diagnosis.as_ref().is_some_and(|diagnosis| !diagnosis.cause.is_empty())
+    }
+}
+
 impl fmt::Display for WaitError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.message)
@@ -273,15 +286,8 @@ impl Waiter<'_> {
             (None, Some(object)) => diagnosis.insert(Diagnosis::of(self.engine, object, &state).await).cause.clone(),
             (None, None) => String::new(),
         };
-        let mut message = format!("{}: ", at_fault.map_or(subject.clone(), Object::id));
-        if !cause.is_empty() {
-            message += &format!("{cause}; ");
-        }
-        message += &state;
-        if has_timed_out {
-            message += &format!(" after {seconds} s. {}", self.timed_out);
-        }
-        Some(WaitError { message, diagnosis })
+        let state = if has_timed_out { format!("{state} after {seconds} s. {}", self.timed_out) } else { state };
+        Some(WaitError::new(&at_fault.map_or(subject.clone(), Object::id), &cause, &state, diagnosis))
     }
 }
 

@@ -25,18 +25,19 @@ const STATUS: u8 = 3;
 const CLOSE: u8 = 255;
 /// The API server relays this protocol untouched, so the status comes after all the output or not at all. It
 /// translates the next one, and then may drop the end of the output for a slow reader and still report success.
-const RELAYED: &str = "v4.channel.k8s.io";
-/// Only the first of these can close the input.
-const WITH_INPUT: &str = "v5.channel.k8s.io, v4.channel.k8s.io";
+pub const RELAYED: &str = "v4.channel.k8s.io";
+/// This one alone can close the input.
+pub const CLOSING: &str = "v5.channel.k8s.io";
+pub const EITHER: &str = "v5.channel.k8s.io, v4.channel.k8s.io";
 
-pub fn request(target: &str, has_input: bool) -> Result<Request> {
+pub fn request(target: &str, protocols: &'static str) -> Result<Request> {
     Ok(Request::get(target)
         .accept("*/*")
         .header(CONNECTION, HeaderValue::from_static("Upgrade"))
         .header(UPGRADE, HeaderValue::from_static("websocket"))
         .header(SEC_WEBSOCKET_VERSION, HeaderValue::from_static("13"))
         .header(SEC_WEBSOCKET_KEY, HeaderValue::from_str(&generate_key()).map_err(Error::other)?)
-        .header(SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(if has_input { WITH_INPUT } else { RELAYED })))
+        .header(SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(protocols)))
 }
 
 /// `headers` are those of the answer to [`request`].

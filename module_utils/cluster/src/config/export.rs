@@ -1,0 +1,80 @@
+//! Describes an endpoint as a kubeconfig, so that another program reaches the same server as the same user.
+
+use std::path::PathBuf;
+
+use manifest::{Object, items, text};
+use serde_json::{Value, json};
+
+use super::endpoint::Endpoint;
+use super::kubeconfig::{self, Entry};
+
+/// A kubeconfig with one context, which may lie anywhere.
+pub struct Exported {
+    /// Its contents.
+    pub document: Value,
+    /// A kubeconfig that is to follow it in `KUBECONFIG`, because it holds the user.
+    pub file_of_user: Option<PathBuf>,
+}
+
+impl Exported {
+    /// The name of its context.
+    pub const CONTEXT: &str = "ferrokube-task";
+}
+
+impl Endpoint {
+    /// The server, the user and the namespace as they were resolved.
+    pub fn export(&self) -> Exported {
+        let mut cluster = portable(&self.cluster, &["certificate-authority"]);
+        if !self.cluster.text("server").contains("://") {
+            cluster["server"] = self.host().into();
+        }
+        // client-go refuses an authority beside the order not to check it.
+        if !self.trust.verify {
+            cluster.mapping_at(&[]).retain(|field, _| !field.starts_with("certificate-authority"));
+        }
+        let mut user = portable(&self.user, &["client-certificate", "client-key", "tokenFile"]);
+        let plugin = text(&self.user.fields["exec"]["command"]);
+        if plugin.contains('/') {
+            user["exec"]["command"] = absolute(self.user.resolve(plugin));
+        }
+
+        let (name, file_of_user) = (Exported::CONTEXT, self.file_that_keeps_tokens());
+        let user_name = if file_of_user.is_some() { &self.user.name } else { name };
+        let context = json!({"cluster": name, "user": user_name, "namespace": self.namespace});
+        let document = json!({
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": name,
+            "contexts": [{"name": name, "context": context}],
+            "clusters": [{"name": name, "cluster": cluster}],
+            "users": [{"name": name, "user": user}],
+        });
+        Exported { document, file_of_user }
+    }
+
+    /// An OIDC refresh token may be good for one use, so the next must be saved in the user's own file, not in a copy.
+    fn file_that_keeps_tokens(&self) -> Option<PathBuf> {
+        let file = self.user.file.as_ref()?;
+        self.user.fields.get("auth-provider")?.as_object()?;
+        // A vaulted file does not parse.
+        let document = kubeconfig::parse(file, &manifest::read_file(file).ok()?).ok()??;
+        let stored = &items(&document["users"]).iter().find(|user| user["name"] == self.user.name)?["user"];
+        (stored["as"] == self.user.fields["as"]).then(|| file.clone())
+    }
+}
+
+/// The fields of `entry` that are set, with its `paths` made absolute.
+fn portable(entry: &Entry, paths: &[&str]) -> Value {
+    let mut fields = entry.fields.clone();
+    fields.mapping_at(&[]).retain(|_, value| !value.is_null());
+    for field in paths {
+        if let Some(path) = entry.path(field) {
+            fields[field] = absolute(path);
+        }
+    }
+    fields
+}
+
+fn absolute(path: PathBuf) -> Value {
+    std::path::absolute(&path).unwrap_or(path).to_string_lossy().into()
+}

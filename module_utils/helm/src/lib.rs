@@ -1,0 +1,26 @@
+//! Runs helm, which renders and writes, and reads its releases from the cluster to tell whether it has to run at all.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | [`Helm`] | Finds the program, runs it, and keeps secrets off its command line and out of its words |
+//! | [`flags`] | The one place that knows where Helm 3 and 4 differ |
+//! | [`values`] | Merges all of a task's values as helm would |
+//! | [`chart`] | Fetches a chart, and reads what it holds |
+//! | [`release`] | Reads, compares, deploys and removes releases |
+//! | [`template`], [`pull`], [`repository`], [`registry`], [`plugin`] | The jobs that need no cluster |
+
+pub mod chart;
+mod command;
+pub mod flags;
+pub mod plugin;
+mod program;
+pub mod pull;
+pub mod registry;
+pub mod release;
+pub mod repository;
+mod secrets;
+pub mod template;
+pub mod values;
+
+pub use command::{Done, HelmError, Login, Ran};
+pub use program::Helm;

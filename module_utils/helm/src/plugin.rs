@@ -1,0 +1,166 @@
+//! helm's plugins.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use manifest::spelled;
+use serde_json::{Map, Value};
+
+use crate::chart::{Contents, digest, is_exact};
+use crate::command::{Command, Done, HelmError, Ran};
+use crate::program::Helm;
+
+/// What to install.
+pub struct Request {
+    /// A folder, an archive, or a URL.
+    pub source: String,
+    /// A version or a range, for a source that has several.
+    pub version: Option<String>,
+    /// Check its signature.
+    pub verify: bool,
+    /// The path of the keys for that.
+    pub keyring: Option<String>,
+}
+
+struct Installed {
+    folder: PathBuf,
+    /// Its `plugin.yaml`.
+    about: Value,
+}
+
+/// The rows of `helm plugin list`, each by the headings in lower case. The columns depend on the version of helm.
+pub async fn list(helm: &Helm) -> Result<(Vec<Map<String, Value>>, Ran)> {
+    let ran = helm.run(Command::new("plugin list")).await?;
+    let mut rows = ran.stdout.lines().filter(|line| line.contains('\t')).map(|line| line.split('\t').map(str::trim));
+    let headings: Vec<_> = rows.next().into_iter().flatten().map(str::to_lowercase).collect();
+    let plugins = rows.map(|row| headings.iter().cloned().zip(row.map(Value::from)).collect()).collect();
+    Ok((plugins, ran))
+}
+
+impl Request {
+    /// Installs the plugin, or puts it in the place of another version of it.
+    pub async fn install(&self, helm: &Helm) -> Result<Done> {
+        // A token may stand where the user's name belongs.
+        let login = cluster::take_login(&self.source).0.filter(|_| self.source.contains("://"));
+        login.iter().flat_map(|(user, password)| [user, password]).for_each(|secret| helm.task.conceal(secret));
+        let command = Command::new("plugin install").operand(&self.source).options("version", &self.version);
+        let command = helm.version().await?.verify_plugin(command, self.verify, self.keyring.as_deref())?;
+
+        let offered = about(Path::new(&self.source));
+        let is_it = |plugin: &Installed| match &offered {
+            Some(offered) => plugin.about["name"] == offered["name"],
+            None => is_named_after(&plugin.folder, &self.source),
+        };
+        let Some(old) = installed(helm).await?.into_iter().find(is_it) else {
+            let not_run = helm.not_run(&command);
+            return match helm.change(command).await {
+                Err(error) if HelmError::says(&error, &["plugin already exists"]) => {
+                    Ok(Done { changed: false, ran: not_run })
+                }
+                other => other,
+            };
+        };
+        let exact = self.version.clone().filter(|version| is_exact(version));
+        let wanted = offered.map(|offered| spelled(&offered["version"])).or(exact);
+        let old_version = spelled(&old.about["version"]);
+        if wanted.is_none_or(|wanted| wanted.trim_start_matches('v') == old_version.trim_start_matches('v')) {
+            return Ok(Done { changed: false, ran: helm.not_run(&command) });
+        }
+        reinstall(helm, &old.folder, command).await
+    }
+}
+
+/// Removes the plugin `name`; `None` if there is none.
+pub async fn uninstall(helm: &Helm, name: &str) -> Result<Option<Done>> {
+    let Some(_) = find(helm, name).await? else { return Ok(None) };
+    helm.change(Command::new("plugin uninstall").operand(name)).await.map(Some)
+}
+
+/// Updates the plugin `name` from where it came; `None` if there is none. Check mode counts on a change.
+pub async fn update(helm: &Helm, name: &str) -> Result<Option<Done>> {
+    let Some(Installed { folder, .. }) = find(helm, name).await? else { return Ok(None) };
+    let before = fingerprint(&folder);
+    let done = helm.change(Command::new("plugin update").operand(name)).await?;
+    Ok(Some(Done { changed: helm.task.check_mode || fingerprint(&folder) != before, ..done }))
+}
+
+/// helm installs over nothing, so the old plugin is put aside, and comes back if the new one fails.
+async fn reinstall(helm: &Helm, folder: &Path, command: Command) -> Result<Done> {
+    if helm.task.check_mode {
+        return helm.change(command).await;
+    }
+    let (before, immovable) = (fingerprint(folder), || format!("Cannot move {}", folder.display()));
+    let aside = tempfile::tempdir_in(host::file::folder_of(folder)).with_context(immovable)?;
+    let old = aside.path().join("old");
+    fs::rename(folder, &old).with_context(immovable)?;
+    match helm.change(command).await {
+        // A tag need not agree with the version in `plugin.yaml`, and then the same plugin has come again.
+        Ok(done) => Ok(Done { changed: fingerprint(folder) != before, ..done }),
+        Err(error) => {
+            let _ = fs::rename(folder, aside.path().join("broken"));
+            if fs::rename(&old, folder).is_err() {
+                return Err(error.context(format!("The old plugin is kept in {}", aside.keep().display())));
+            }
+            Err(error)
+        }
+    }
+}
+
+async fn find(helm: &Helm, name: &str) -> Result<Option<Installed>> {
+    Ok(installed(helm).await?.into_iter().find(|plugin| plugin.about["name"] == name))
+}
+
+async fn installed(helm: &Helm) -> Result<Vec<Installed>> {
+    let homes = helm.setting("HELM_PLUGINS").await?;
+    let entries = std::env::split_paths(&homes).filter_map(|home| home.read_dir().ok()).flatten().flatten();
+    let folders = entries.map(|entry| entry.path()).filter(|path| path.is_dir());
+    Ok(folders.filter_map(|folder| Some(Installed { about: about(&folder)?, folder })).collect())
+}
+
+/// The `plugin.yaml` of a folder or an archive on this machine.
+fn about(path: &Path) -> Option<Value> {
+    let found = if path.is_dir() {
+        manifest::load_for_helm("", &manifest::read_file(&path.join("plugin.yaml")).ok()?).ok()?.documents.pop()?
+    } else {
+        Contents::read(path).ok()?.yaml("plugin.yaml")
+    };
+    found["name"].is_string().then_some(found)
+}
+
+/// helm names the folder of a plugin after the end of its URL, without the version and the ending of an archive.
+fn is_named_after(folder: &Path, url: &str) -> bool {
+    let (name, end) =
+        (folder.file_name().unwrap_or_default().to_string_lossy(), url.trim_end_matches('/').rsplit('/').next());
+    let Some(rest) = end.and_then(|end| end.strip_prefix(name.trim_end_matches(".git"))) else { return false };
+    let version = rest.trim_end_matches(".git").trim_end_matches(".tgz").trim_end_matches(".tar.gz");
+    version.is_empty() || version.strip_prefix(['-', ':']).is_some_and(is_exact)
+}
+
+/// Of the contents of its files, since an update hook may write the same ones again.
+fn fingerprint(folder: &Path) -> String {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
+    let files =
+        entries.filter_entry(|entry| entry.file_name() != ".git").flatten().filter(|entry| entry.file_type().is_file());
+    let hash = |path: &Path| fs::File::open(path).and_then(host::file::sha256).unwrap_or_default();
+    let hashes: Vec<_> = files.map(|file| (file.path().to_string_lossy().into_owned(), hash(file.path()))).collect();
+    digest(hashes.iter().map(|(path, hash)| (path.as_str(), hash.as_slice())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_is_known_by_the_folder_that_helm_makes_of_it() {
+        for (end, expected) in
+            [("helm-diff", true), ("helm-diff.git/", true), ("helm-diff-3.9.0.tgz", true), ("helm-diff-extra", false)]
+        {
+            assert_eq!(
+                is_named_after(Path::new("/p/helm-diff"), &format!("https://a.test/me/{end}")),
+                expected,
+                "{end}"
+            );
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What became of a release.
+
+use anyhow::Error;
+
+use super::diff;
+use super::documents::{self, Document};
+use super::obstacle;
+use super::site::Site;
+use super::stored::Release;
+use crate::command::{Command, Ran};
+
+/// What became of a release.
+#[derive(Default)]
+pub struct Outcome {
+    /// Whether it has changed, or in check mode would.
+    pub changed: bool,
+    /// The call that changed it, or would.
+    pub ran: Ran,
+    /// Its newest revision by now, as far as that is known.
+    pub release: Option<Release>,
+    /// In diff mode, the changes of its objects.
+    pub diff: Option<String>,
+    /// A failure after which it may have changed all the same.
+    pub error: Option<Error>,
+}
+
+impl Outcome {
+    pub(super) fn unchanged(site: &Site, release: Option<Release>) -> Self {
+        Self { ran: Ran { command: site.helm.name(), ..Ran::default() }, release, ..Self::default() }
+    }
+
+    /// That of check mode, where `command` would leave these documents.
+    pub(super) async fn predicted(
+        site: &Site,
+        command: &Command,
+        current: Option<Release>,
+        after: Vec<Document>,
+    ) -> Self {
+        let diff = diff::between(site, documents_of(current.as_ref()), after).await;
+        Self { changed: true, ran: site.helm.not_run(command), release: current, diff, error: None }
+    }
+
+    /// Runs `command`, and reads what it has done to the release, which was `before`.
+    pub(super) async fn of(site: &Site, command: Command, before: Option<Release>) -> Self {
+        let not_run = site.helm.not_run(&command);
+        let (ran, seen) = obstacle::watch_during(site, site.helm.run(command)).await;
+        let (ran, mut error) = match ran {
+            Ok(ran) => (ran, None),
+            Err(error) => (not_run, Some(error)),
+        };
+        let after = match site.newest().await {
+            Ok(after) => after,
+            Err(unread) => return Self { changed: true, ran, error: error.or(Some(unread)), ..Self::default() },
+        };
+        if let Some(error) = &mut error {
+            // The server may have quoted a Secret that it refused.
+            documents::objects(documents_of(after.as_ref()), &site.namespace, site.task());
+            obstacle::explain(site, error, after.as_ref(), seen).await;
+        }
+        let state =
+            |release: &Option<Release>| release.as_ref().map(|found| (found.revision(), found.status().to_owned()));
+        let changed = error.is_none() || state(&before) != state(&after);
+        let diff = diff::between(site, documents_of(before.as_ref()), documents_of(after.as_ref())).await;
+        Self { changed, ran, release: after, diff, error }
+    }
+}
+
+fn documents_of(release: Option<&Release>) -> Vec<Document> {
+    release.filter(|release| release.status() != "uninstalled").map(Release::documents).unwrap_or_default()
+}

@@ -1,0 +1,104 @@
+//! Renders a chart with no cluster.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use host::file::{Mode, Owner};
+
+use crate::chart::{Origin, dependencies};
+use crate::command::{Command, Done, Ran};
+use crate::program::Helm;
+use crate::values::Values;
+
+/// What to render.
+pub struct Request {
+    /// The chart.
+    pub origin: Origin,
+    /// Fetch the dependencies that its folder lacks.
+    pub updates_dependencies: bool,
+    /// Its values.
+    pub values: Values,
+    /// The name of the release.
+    pub name: Option<String>,
+    /// Its namespace.
+    pub namespace: Option<String>,
+    /// With the chart's `crds`.
+    pub includes_crds: bool,
+    /// Without hooks.
+    pub no_hooks: bool,
+    /// Only these templates.
+    pub show_only: Vec<String>,
+}
+
+impl Request {
+    /// Renders to the standard output, which changes nothing. As in kubernetes.core, check mode renders nothing.
+    pub async fn print(&self, helm: &Helm) -> Result<Done> {
+        let ran = if helm.task.check_mode { self.not_run(helm) } else { helm.run(self.command(helm).await?).await? };
+        Ok(Done { changed: false, ran })
+    }
+
+    /// Renders into `folder`, and writes only the files that differ.
+    pub async fn write(&self, helm: &Helm, folder: &Path) -> Result<Done> {
+        let (scratch, folder) = (helm.scratch("rendered")?, std::path::absolute(folder)?);
+        let command = match self.command(helm).await {
+            Err(error) if helm.task.check_mode && self.origin.local()?.is_none() => {
+                return Ok(crate::pull::unforeseen(helm, self.not_run(helm), &error));
+            }
+            other => other?,
+        };
+        let mut ran = helm.run(command.option("output-dir", scratch.display())).await?;
+        for text in [&mut ran.command, &mut ran.stdout] {
+            *text = text.replace(&*scratch.to_string_lossy(), &folder.to_string_lossy());
+        }
+        let mut changed = false;
+        for (name, _) in host::folder::walk(&scratch)?.into_iter().filter(|(_, metadata)| metadata.is_file()) {
+            changed |= put_file(helm, &scratch.join(&name), &folder.join(&name))?;
+        }
+        if helm.task.check_mode {
+            ran.stdout.clear();
+        }
+        Ok(Done { changed, ran })
+    }
+
+    async fn command(&self, helm: &Helm) -> Result<Command> {
+        let mut chart = self.origin.fetch(helm).await?;
+        if self.updates_dependencies {
+            chart = dependencies::for_changing(helm, chart)?;
+        }
+        Ok(self.command_for(chart))
+    }
+
+    fn not_run(&self, helm: &Helm) -> Ran {
+        helm.not_run(&self.command_for(cluster::take_login(&self.origin.reference).1.into()))
+    }
+
+    fn command_for(&self, chart: PathBuf) -> Command {
+        let download = &self.origin.download;
+        let command = self.name.iter().fold(Command::new("template"), Command::operand).operand(chart.display());
+        self.values
+            .add_to(command)
+            .options("namespace", &self.namespace)
+            .flag_if(self.updates_dependencies, "dependency-update")
+            .flag_if(self.includes_crds, "include-crds")
+            .flag_if(self.no_hooks, "no-hooks")
+            .flag_if(download.plain_http, "plain-http")
+            .flag_if(download.skip_tls_checks, "insecure-skip-tls-verify")
+            .options("show-only", &self.show_only)
+    }
+}
+
+/// Gives `to` the contents of `from`, except in check mode. Returns whether they differed.
+pub(crate) fn put_file(helm: &Helm, from: &Path, to: &Path) -> Result<bool> {
+    let contents = fs::read(from).with_context(|| format!("Cannot read {}", from.display()))?;
+    let differs = fs::read(to).ok().is_none_or(|old| old != contents);
+    if differs && !helm.task.check_mode {
+        let write = || {
+            let to = host::file::follow_links(to)?;
+            fs::create_dir_all(host::file::folder_of(&to))?;
+            host::file::replace(&to, &contents, Mode::AtMost(0o666), Owner::KeptIfAllowed)
+        };
+        write().with_context(|| format!("Cannot write {}", to.display()))?;
+    }
+    Ok(differs)
+}

@@ -1,0 +1,5 @@
+//! The module `helm` as a binary of its own.
+
+fn main() -> std::process::ExitCode {
+    raw_module::main(&[modules::HELM])
+}

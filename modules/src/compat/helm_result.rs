@@ -1,0 +1,69 @@
+//! What the Helm modules report of a call and of a release.
+
+use helm::release::Release;
+use helm::{Done, Ran};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+/// The keys that each of them has.
+#[derive(JsonSchema, Serialize)]
+pub struct Call {
+    /// Whether the task changed anything.
+    pub changed: bool,
+    /// The command line of helm, without values and passwords.
+    pub command: String,
+    /// What helm printed; empty where it did not run.
+    pub stdout: String,
+    /// Its warnings and errors.
+    pub stderr: String,
+    /// Its exit code.
+    pub rc: i32,
+}
+
+impl From<Done> for Call {
+    fn from(Done { changed, ran: Ran { command, stdout, stderr, code } }: Done) -> Self {
+        Self { changed, command, stdout, stderr, rc: code }
+    }
+}
+
+/// A release, as `helm list` shows it, and its values.
+#[derive(JsonSchema, Serialize)]
+pub struct Status {
+    /// Its name.
+    name: String,
+    /// Its namespace.
+    namespace: String,
+    /// The number of its newest revision, as text.
+    revision: String,
+    /// Such as `deployed`, `failed` or `uninstalled`.
+    status: String,
+    /// The chart's name and version, such as `web-1.0.0`.
+    chart: String,
+    /// The version of the application in the chart.
+    app_version: String,
+    /// When it was deployed.
+    updated: String,
+    /// The values that it was given.
+    #[schemars(with = "Map<String, Value>")]
+    release_values: Value,
+    /// The same as `release_values`, under its deprecated name.
+    #[schemars(with = "Map<String, Value>")]
+    values: Value,
+}
+
+impl Status {
+    pub fn new(release: &Release, values: Value) -> Self {
+        Self {
+            name: release.name().into(),
+            namespace: release.namespace().into(),
+            revision: release.revision().to_string(),
+            status: release.status().into(),
+            chart: release.chart(),
+            app_version: release.app_version().into(),
+            updated: release.updated(),
+            release_values: values.clone(),
+            values,
+        }
+    }
+}

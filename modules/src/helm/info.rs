@@ -1,0 +1,82 @@
+//! The module `helm_info`.
+
+use anyhow::Result;
+use raw_module::Task;
+use reconcile::Access;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::compat::helm_result::Status;
+use crate::options::helm_connection::ReleaseOptions;
+
+pub const EXAMPLES: &str = include_str!("../examples/helm_info.yml");
+const STATES: [&str; 7] = ["all", "deployed", "failed", "pending", "superseded", "uninstalled", "uninstalling"];
+
+/// Read a Helm release.
+///
+/// It is read from the cluster, so helm need not be installed.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    release: ReleaseOptions,
+    /// The states in which the release counts, of `deployed`, `failed`, `pending`, `superseded`, `uninstalled`,
+    /// `uninstalling` and `all`. Without any, the first two.
+    ///
+    /// They are about its newest revision. `superseded` alone finds the revision before that.
+    #[serde(default)]
+    release_state: Vec<String>,
+    /// Return the chart's defaults too, beneath the values that the release was given.
+    #[serde(default)]
+    get_all_values: bool,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[schemars(skip)]
+    changed: bool,
+    /// The release, if there is one in such a state.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Details>,
+}
+
+#[derive(JsonSchema, Serialize)]
+struct Details {
+    #[serde(flatten)]
+    status: Status,
+    /// Its objects, as they were rendered.
+    #[schemars(with = "Vec<Map<String, Value>>")]
+    manifest: Vec<Value>,
+    /// Its hooks.
+    #[schemars(with = "Vec<Map<String, Value>>")]
+    hooks: Vec<Value>,
+    /// The chart's notes, under the heading `NOTES:`; empty if it has none.
+    notes: String,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let (mut states, unknown): (Vec<_>, Vec<_>) =
+        args.release_state.iter().map(String::as_str).partition(|state| STATES.contains(state));
+    for state in unknown {
+        task.warn(format!("release_state: {state} is none of {}, so it is ignored.", STATES.join(", ")));
+    }
+    if states.is_empty() {
+        states = vec!["deployed", "failed"];
+    }
+    let site = args.release.open(task, Access::Read).await?;
+    let newest = if states == ["superseded"] { site.newest_superseded().await? } else { site.newest().await? };
+    // `pending` stands for `pending-install` and its siblings.
+    let counts = |status: &str| states.iter().any(|state| *state == "all" || status.split('-').next() == Some(state));
+    let Some(release) = newest.filter(|release| counts(release.status())) else {
+        return Ok(Output { changed: false, status: None });
+    };
+    let values = if args.get_all_values { site.all_values(&release).await? } else { release.values().clone() };
+    let notes = if release.notes().is_empty() { String::new() } else { format!("NOTES:\n{}\n", release.notes()) };
+    let details = Details {
+        status: Status::new(&release, values),
+        manifest: release.objects(task),
+        hooks: release.hooks(task),
+        notes,
+    };
+    Ok(Output { changed: false, status: Some(details) })
+}

@@ -1,0 +1,40 @@
+//! The module `helm_plugin_info`.
+
+use anyhow::Result;
+use helm::{Done, plugin};
+use raw_module::Task;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::compat::helm_result::Call;
+use crate::options::empty::non_empty;
+use crate::options::helm_connection::HelmConnection;
+
+pub const EXAMPLES: &str = include_str!("../examples/helm_plugin_info.yml");
+
+/// List helm's plugins.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    connection: HelmConnection,
+    /// List only the plugin of this name.
+    plugin_name: Option<String>,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[serde(flatten)]
+    call: Call,
+    /// Each with its `name` and `version`. Helm 3 adds `description`, and Helm 4 `type`, `apiversion`, `provenance`
+    /// and `source`.
+    plugin_list: Vec<Map<String, Value>>,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let (mut plugin_list, ran) = plugin::list(&args.connection.for_plugins(task)?).await?;
+    if let Some(name) = non_empty(args.plugin_name) {
+        plugin_list.retain(|plugin| plugin.get("name").is_some_and(|own| *own == name));
+    }
+    Ok(Output { call: Done { changed: false, ran }.into(), plugin_list })
+}

@@ -1,0 +1,114 @@
+//! The module `helm_pull`.
+
+use anyhow::Result;
+use helm::chart::{Download, Origin};
+use helm::pull::{Pulled, Request};
+use raw_module::Task;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::login;
+use crate::compat::helm_result::Call;
+use crate::options::empty::non_empty;
+use crate::options::helm_connection::Program;
+
+pub const EXAMPLES: &str = include_str!("../examples/helm_pull.yml");
+
+/// Download a chart, and perhaps unpack it.
+///
+/// A chart that is there already is left alone. For one exact version, no server is asked then.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    program: Program,
+    /// The chart: a URL, `oci://...`, `repository/name`, or a name in `repo_url`.
+    #[schemars(length(min = 1))]
+    chart_ref: String,
+    /// The folder to put it in. It is made if it is missing.
+    #[schemars(extend("format" = "path"))]
+    destination: String,
+    /// A version or a range. Without it, the newest.
+    #[schemars(extend("x-excludes" = ["chart_devel"]))]
+    chart_version: Option<String>,
+    /// Let a development version count as the newest.
+    chart_devel: Option<bool>,
+    /// The URL of a repository that need not have been added.
+    #[schemars(extend("x-aliases" = ["url", "chart_repo_url"]))]
+    repo_url: Option<String>,
+    /// The user for the chart's server.
+    #[schemars(extend("x-aliases" = ["username", "chart_repo_username"]))]
+    repo_username: Option<String>,
+    /// The password that goes with `repo_username`.
+    #[schemars(extend("x-aliases" = ["password", "chart_repo_password"], "writeOnly" = true))]
+    repo_password: Option<String>,
+    /// Send these also to other hosts that the repository names.
+    #[serde(default)]
+    pass_credentials: bool,
+    /// A PEM file of the authorities that the server's certificate is checked against.
+    #[schemars(extend("format" = "path"))]
+    chart_ca_cert: Option<String>,
+    /// A PEM file with a client certificate.
+    #[schemars(extend("format" = "path"))]
+    chart_ssl_cert_file: Option<String>,
+    /// A PEM file with its key.
+    #[schemars(extend("format" = "path"))]
+    chart_ssl_key_file: Option<String>,
+    /// Do not check the server's certificate.
+    #[serde(default)]
+    #[schemars(extend("x-aliases" = ["insecure_skip_tls_verify"]))]
+    skip_tls_certs_check: bool,
+    /// Reach the chart's registry by plain HTTP.
+    #[serde(default)]
+    plain_http: bool,
+    /// Unpack the chart into a folder of its name.
+    #[serde(default)]
+    untar_chart: bool,
+    /// Fetch the chart's provenance file too.
+    #[serde(default)]
+    provenance: bool,
+    /// Check the chart's signature.
+    #[serde(default)]
+    verify_chart: bool,
+    /// The public keys to check it against.
+    #[schemars(extend("format" = "path"))]
+    verify_chart_keyring: Option<String>,
+    /// Download the chart even if it is there, which is always a change. An unpacked one of another version needs this.
+    #[serde(default)]
+    force: bool,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[serde(flatten)]
+    call: Call,
+    /// That the chart was there already.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    msg: Option<String>,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let download = Download {
+        login: login(args.repo_username, args.repo_password, "repo_username, repo_password")?,
+        pass_credentials: args.pass_credentials,
+        plain_http: args.plain_http,
+        skip_tls_checks: args.skip_tls_certs_check,
+        ca_file: non_empty(args.chart_ca_cert),
+        cert_file: non_empty(args.chart_ssl_cert_file),
+        key_file: non_empty(args.chart_ssl_key_file),
+    };
+    let (repository, version) = (non_empty(args.repo_url), non_empty(args.chart_version));
+    let request = Request {
+        origin: Origin { reference: args.chart_ref, repository, version, download },
+        destination: args.destination.into(),
+        devel: args.chart_devel == Some(true),
+        untar: args.untar_chart,
+        provenance: args.provenance,
+        verify: args.verify_chart,
+        keyring: non_empty(args.verify_chart_keyring),
+        force: args.force,
+    };
+    let Pulled { done, found } = request.pull(&args.program.find(task)).await?;
+    let msg =
+        found.map(|(name, version)| format!("Chart {name} version {version} already exists in destination directory"));
+    Ok(Output { call: done.into(), msg })
+}

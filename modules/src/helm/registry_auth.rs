@@ -1,0 +1,68 @@
+//! The module `helm_registry_auth`.
+
+use anyhow::Result;
+use helm::registry::{self, Connection};
+use raw_module::Task;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{State, login};
+pub use crate::compat::helm_result::Call as Output;
+use crate::options::empty::non_empty;
+use crate::options::helm_connection::Program;
+
+pub const EXAMPLES: &str = include_str!("../examples/helm_registry_auth.yml");
+
+/// Log helm in to an OCI registry, or out.
+///
+/// A login that helm has already is not tried again.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    program: Program,
+    /// The registry's host, and its port if it has one. A scheme and a path are dropped.
+    #[schemars(extend("x-aliases" = ["registry_url"]))]
+    host: String,
+    /// `present` logs in, and `absent` logs out.
+    #[schemars(extend("default" = "present"))]
+    state: State,
+    /// The user.
+    #[schemars(extend("x-aliases" = ["repo_username"]))]
+    username: Option<String>,
+    /// The password or the token that goes with `username`.
+    #[schemars(extend("x-aliases" = ["repo_password"], "writeOnly" = true))]
+    password: Option<String>,
+    /// A PEM file of the authorities that the registry's certificate is checked against.
+    #[schemars(extend("format" = "path"))]
+    ca_file: Option<String>,
+    /// A PEM file with a client certificate.
+    #[schemars(extend("format" = "path"))]
+    cert_file: Option<String>,
+    /// A PEM file with its key.
+    #[schemars(extend("format" = "path"))]
+    key_file: Option<String>,
+    /// Do not check the registry's certificate.
+    #[serde(default)]
+    insecure: bool,
+    /// Reach the registry by plain HTTP.
+    #[serde(default)]
+    plain_http: bool,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let (helm, login) = (args.program.find(task), login(args.username, args.password, "username, password")?);
+    let connection = Connection {
+        insecure: args.insecure,
+        plain_http: args.plain_http,
+        ca_file: non_empty(args.ca_file),
+        cert_file: non_empty(args.cert_file),
+        key_file: non_empty(args.key_file),
+    };
+    let mut done = match args.state {
+        State::Present => registry::log_in(&helm, &args.host, login, &connection).await?,
+        State::Absent => registry::log_out(&helm, &args.host).await?,
+    };
+    // Versions of helm differ in where they say `Login Succeeded`, and playbooks look here.
+    done.ran.stderr += &std::mem::take(&mut done.ran.stdout);
+    Ok(done.into())
+}

@@ -1,0 +1,210 @@
+//! The options of the module `helm`, and what they ask of helm.
+
+use anyhow::{Result, ensure};
+use helm::chart::{Download, Origin};
+use helm::flags::{Apply, OldValues, Rollout, Waiting};
+use raw_module::Task;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::helm::{State, needed};
+use crate::options::empty::non_empty;
+use crate::options::helm_connection::ReleaseOptions;
+use crate::options::helm_values::ValueOptions;
+
+/// Install, upgrade and remove a Helm release.
+///
+/// helm renders and writes, so the release is an ordinary one. It is upgraded only if its chart, its values or what the
+/// chart reads from the cluster have changed, or if it is not in the state `deployed`. Objects that were edited by hand
+/// are left alone until then.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    pub release: ReleaseOptions,
+    #[serde(flatten)]
+    pub chart: ChartOptions,
+    #[serde(flatten)]
+    pub values: ValueOptions,
+    #[serde(flatten)]
+    pub rollout: RolloutOptions,
+    /// `present` installs or upgrades the release, and `absent` uninstalls it.
+    #[schemars(extend("default" = "present", "x-aliases" = ["state"]))]
+    pub(super) release_state: State,
+    /// With `absent`, remove the release's history too.
+    #[schemars(extend("default" = true))]
+    pub purge: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ChartOptions {
+    /// The chart: a folder, an archive, a URL, `oci://...`, `repository/name`, or a name in `chart_repo_url`.
+    /// `present` needs it.
+    #[schemars(extend("format" = "path"))]
+    chart_ref: Option<String>,
+    /// The URL of a repository that need not have been added.
+    chart_repo_url: Option<String>,
+    /// A version or a range. Without it, the release follows the newest version.
+    chart_version: Option<String>,
+    /// Run `helm dependency update` on the chart's folder first. Check mode does it on a copy.
+    #[serde(default)]
+    #[schemars(extend("x-aliases" = ["dep_up"]))]
+    pub dependency_update: bool,
+    /// Run `helm repo update` first, also in check mode.
+    #[serde(default)]
+    pub update_repo_cache: bool,
+    /// Do not check the certificate of the chart's server. For the cluster's, see `validate_certs`.
+    #[serde(default)]
+    #[schemars(extend("x-aliases" = ["skip_tls_certs_check"]))]
+    insecure_skip_tls_verify: bool,
+    /// Reach the chart's registry by plain HTTP.
+    #[serde(default)]
+    plain_http: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct RolloutOptions {
+    /// Wait until the objects of an install or an upgrade are ready, or those of a removal are gone.
+    #[serde(default)]
+    wait: bool,
+    /// With `wait`, wait for Jobs to complete too.
+    #[serde(default)]
+    wait_for_jobs: bool,
+    /// How long helm waits for each hook and for the objects, such as `90s` or `10m`. Its default is `5m`.
+    timeout: Option<String>,
+    /// The same as `timeout`, but only with `wait`.
+    #[schemars(extend("x-excludes" = ["timeout"]))]
+    wait_timeout: Option<String>,
+    /// Wait, and undo an install or an upgrade that fails.
+    #[serde(default)]
+    atomic: bool,
+    /// Delete the objects that a failed upgrade has created. Not with `replace`.
+    #[serde(default)]
+    cleanup_on_fail: bool,
+    /// Create the namespace if it is missing.
+    #[serde(default)]
+    create_namespace: bool,
+    /// Run none of the chart's hooks.
+    #[serde(default)]
+    disable_hook: bool,
+    /// Upgrade even if nothing has changed, and replace each object in place of patching it.
+    #[serde(default)]
+    #[schemars(extend("x-excludes" = ["force_conflicts", "server_side"]))]
+    force: bool,
+    /// Take fields that another manager holds, such as one that was edited by hand. It needs Helm 4.
+    #[serde(default)]
+    force_conflicts: bool,
+    /// Whether the server merges the objects. `auto` keeps the way of the last revision. `true` needs Helm 4.
+    server_side: Option<ServerSide>,
+    /// How many revisions helm keeps; 0 for all.
+    history_max: Option<u32>,
+    /// Install anew under the name of a release that was uninstalled or has failed.
+    #[serde(default)]
+    #[schemars(extend("x-excludes" = ["history_max"]))]
+    replace: bool,
+    /// A program that helm passes the rendered objects through. Under Helm 4, also the name of such a plugin.
+    post_renderer: Option<String>,
+    /// Drop the values of the last revision. It beats `reuse_values` and `reset_then_reuse_values`.
+    #[schemars(extend("default" = true))]
+    reset_values: bool,
+    /// Keep the values and the chart's defaults of the last revision beneath those of the task.
+    reuse_values: Option<bool>,
+    /// Keep the values of the last revision beneath those of the task, over the new chart's defaults.
+    #[serde(default)]
+    reset_then_reuse_values: bool,
+    /// Leave out the chart's folder `crds`.
+    #[serde(default)]
+    skip_crds: bool,
+    /// Do not check the values against the chart's schema.
+    #[serde(default)]
+    skip_schema_validation: bool,
+    /// Take over objects that exist and are no part of the release.
+    #[serde(default)]
+    take_ownership: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum ServerSide {
+    Auto,
+    True,
+    False,
+}
+
+impl ChartOptions {
+    /// `None` for a release that is to go.
+    pub(super) fn origin(&self, state: State) -> Result<Option<Origin>> {
+        if state == State::Absent {
+            return Ok(None);
+        }
+        Ok(Some(Origin {
+            reference: needed(self.chart_ref.clone(), "release_state is present", "chart_ref")?,
+            repository: non_empty(self.chart_repo_url.clone()),
+            version: non_empty(self.chart_version.clone()),
+            download: Download {
+                plain_http: self.plain_http,
+                skip_tls_checks: self.insecure_skip_tls_verify,
+                ..Download::default()
+            },
+        }))
+    }
+}
+
+impl RolloutOptions {
+    pub fn resolve(self, task: &Task) -> Result<Rollout> {
+        ensure!(
+            !(self.cleanup_on_fail && self.replace),
+            "cleanup_on_fail is only supported by 'helm upgrade' and cannot be used with replace=true"
+        );
+        let apply = match (self.force, self.server_side) {
+            (true, _) => Apply::Replace,
+            (false, Some(ServerSide::True)) => Apply::ServerSide,
+            (false, Some(ServerSide::False)) => Apply::ClientSide,
+            (false, Some(ServerSide::Auto) | None) => Apply::Auto,
+        };
+        ensure!(
+            !(self.force_conflicts && apply == Apply::ClientSide),
+            "force_conflicts requires server-side apply to be enabled and cannot be used with server_side=false"
+        );
+        let old_values = self.old_values(task);
+        let wait_timeout = non_empty(self.wait_timeout);
+        for (option, is_given) in [("wait_timeout", wait_timeout.is_some()), ("wait_for_jobs", self.wait_for_jobs)] {
+            if is_given && !self.wait {
+                task.warn(format!("{option} has no effect without wait: true."));
+            }
+        }
+        let timeout = if self.wait { non_empty(self.timeout).or(wait_timeout) } else { non_empty(self.timeout) };
+        Ok(Rollout {
+            waiting: Waiting { wait: self.wait, timeout, no_hooks: self.disable_hook },
+            wait_for_jobs: self.wait && self.wait_for_jobs,
+            atomic: self.atomic,
+            cleanup_on_fail: self.cleanup_on_fail,
+            create_namespace: self.create_namespace,
+            replace: self.replace,
+            old_values,
+            apply,
+            force_conflicts: self.force_conflicts,
+            take_ownership: self.take_ownership,
+            skip_crds: self.skip_crds,
+            skip_schema_validation: self.skip_schema_validation,
+            history_max: self.history_max,
+            post_renderer: non_empty(self.post_renderer).map(|program| raw_module::expand_path(&program)),
+        })
+    }
+
+    /// The first that is set wins, as in helm.
+    fn old_values(&self, task: &Task) -> OldValues {
+        let ways = [
+            ("reset_values", self.reset_values, OldValues::Reset),
+            ("reuse_values", self.reuse_values == Some(true), OldValues::Reuse),
+            ("reset_then_reuse_values", self.reset_then_reuse_values, OldValues::ResetThenReuse),
+        ];
+        let mut chosen = ways.into_iter().filter(|(_, is_set, _)| *is_set);
+        let Some((winner, _, way)) = chosen.next() else { return OldValues::KeepIfNone };
+        for (loser, ..) in chosen {
+            task.warn(format!(
+                "{loser} is ignored because {winner} is true. Set {winner}=false to make it take effect."
+            ));
+        }
+        way
+    }
+}

@@ -1,0 +1,82 @@
+//! The module `helm`.
+
+mod args;
+
+use anyhow::Result;
+use helm::release::{self, Outcome, Release, Wanted};
+use helm::{Done, repository};
+use raw_module::Task;
+use reconcile::Access;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+pub use self::args::Args;
+use crate::compat::helm_result::{Call, Status};
+use crate::compat::{FailureKeys, failure};
+
+pub const EXAMPLES: &str = include_str!("../../examples/helm.yml");
+
+#[derive(JsonSchema, Serialize)]
+struct Keys {
+    #[serde(flatten)]
+    call: Call,
+    /// The release after the task; null if there is none.
+    ///
+    /// For a change in check mode it has `release_values` and `values` alone, each with the stored values as `current`
+    /// and the stored status as `declared`.
+    #[schemars(with = "Status")]
+    status: Value,
+    /// In diff mode, `prepared` holds the changes of each object as text, with Secrets masked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Map<String, Value>>")]
+    diff: Option<Value>,
+    #[serde(flatten)]
+    #[schemars(with = "FailureKeys")]
+    failure: (),
+}
+
+/// The keys of a failure take the place of those of the call.
+#[derive(JsonSchema, Serialize)]
+pub struct Output(#[schemars(with = "Keys")] Map<String, Value>);
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let (origin, rollout) = (args.chart.origin(args.release_state)?, args.rollout.resolve(task)?);
+    let policy = args.release.patience.into();
+    let site = args.release.open(task, if origin.is_some() { Access::Write } else { Access::Delete }).await?;
+    if args.chart.update_repo_cache {
+        repository::update_all(&site.helm).await?;
+    }
+    let outcome = match origin {
+        Some(origin) => {
+            let values = args.values.merge(&site.helm, policy, task).await?;
+            release::deploy(
+                &site,
+                &Wanted { origin, updates_dependencies: args.chart.dependency_update, values, rollout },
+            )
+            .await?
+        }
+        None => release::remove(&site, &rollout.waiting, !args.purge).await?,
+    };
+    Ok(output(outcome, task))
+}
+
+fn output(Outcome { changed, ran, release, diff, error }: Outcome, task: &Task) -> Output {
+    let mut status = json!(release.as_ref().map(|release| Status::new(release, release.values().clone())));
+    if changed && task.check_mode {
+        let current = release.as_ref().map_or(&json!({}), Release::values).clone();
+        let both = json!({"current": current, "declared": if status.is_null() { json!({}) } else { status }});
+        status = json!({"release_values": both, "values": both});
+    }
+    let diff = diff.filter(|_| changed).map(|text| json!({"prepared": text}));
+    let keys = json!(Keys { call: Done { changed, ran }.into(), status, diff, failure: () });
+    let of_failure = error.map(|error| json!(failure(task, &error))).unwrap_or_default();
+    Output(
+        [keys, of_failure]
+            .iter()
+            .filter_map(Value::as_object)
+            .flatten()
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect(),
+    )
+}

@@ -1,0 +1,73 @@
+//! The module `helm_repository`.
+
+use anyhow::Result;
+use helm::repository::{self, Repository};
+use raw_module::Task;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{State, login, needed};
+use crate::compat::helm_result::Call;
+use crate::options::helm_connection::HelmConnection;
+
+pub const EXAMPLES: &str = include_str!("../examples/helm_repository.yml");
+
+/// Add a chart repository to helm's list, or remove one.
+///
+/// Of a repository that is there, what the task gives is changed if it differs, and what it omits stays.
+/// No cluster is contacted: the options for one only reach helm's plugins.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    connection: HelmConnection,
+    /// The name by which charts refer to it.
+    #[schemars(length(min = 1), extend("x-aliases" = ["name"]))]
+    repo_name: String,
+    /// Its URL. `present` needs it.
+    #[schemars(extend("x-aliases" = ["url"]))]
+    repo_url: Option<String>,
+    /// `present` adds it, and `absent` removes it.
+    #[schemars(extend("default" = "present", "x-aliases" = ["state"]))]
+    repo_state: State,
+    /// The user for HTTP basic authentication.
+    #[schemars(extend("x-aliases" = ["username"]))]
+    repo_username: Option<String>,
+    /// The password that goes with `repo_username`.
+    #[schemars(extend("x-aliases" = ["password"], "writeOnly" = true))]
+    repo_password: Option<String>,
+    /// Send these also to other hosts that the repository names. A new repository does not.
+    pass_credentials: Option<bool>,
+    /// Do not check the repository's certificate. That of a new repository is checked.
+    #[schemars(extend("x-aliases" = ["skip_tls_certs_check"]))]
+    insecure_skip_tls_verify: Option<bool>,
+    /// Write the repository anew and fetch its index, which is always a change. Another URL under the name needs this.
+    #[serde(default)]
+    #[schemars(extend("x-aliases" = ["force"]))]
+    force_update: bool,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[serde(flatten)]
+    call: Call,
+    /// The repository's name.
+    repo_name: String,
+    /// Its URL, without a final slash and a password.
+    repo_url: Option<String>,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let login = login(args.repo_username, args.repo_password, "repo_username, repo_password")?;
+    let helm = args.connection.for_plugins(task)?;
+    let at =
+        |url: &str| Repository::new(url, login.clone(), args.pass_credentials, args.insecure_skip_tls_verify, task);
+    let repo_url = args.repo_url.as_deref().map(|url| at(url).url);
+    let done = match args.repo_state {
+        State::Present => {
+            let url = needed(args.repo_url, "repo_state is present", "repo_url")?;
+            repository::add(&helm, &args.repo_name, at(&url), args.force_update).await?
+        }
+        State::Absent => repository::remove(&helm, &args.repo_name).await?,
+    };
+    Ok(Output { call: done.into(), repo_name: args.repo_name, repo_url })
+}

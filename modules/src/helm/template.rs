@@ -1,0 +1,99 @@
+//! The module `helm_template`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use helm::chart::{Download, Origin};
+use helm::repository;
+use helm::template::Request;
+use raw_module::Task;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use crate::compat::helm_result::Call as Output;
+use crate::options::connection::Patience;
+use crate::options::empty::non_empty;
+use crate::options::helm_connection::Program;
+use crate::options::helm_values::ValueOptions;
+
+pub const EXAMPLES: &str = include_str!("../examples/helm_template.yml");
+
+/// Render a chart, with no cluster.
+///
+/// The objects come in `stdout`, which is no change and is empty in check mode, or go to `output_dir`.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    program: Program,
+    #[serde(flatten)]
+    values: ValueOptions,
+    /// The chart: a folder, an archive, a URL, `oci://...`, `repository/name`, or a name in `chart_repo_url`.
+    #[schemars(extend("format" = "path"))]
+    chart_ref: String,
+    /// The URL of a repository that need not have been added.
+    chart_repo_url: Option<String>,
+    /// A version or a range. Without it, the newest.
+    chart_version: Option<String>,
+    /// Fetch the dependencies that the chart's folder lacks.
+    #[serde(default)]
+    #[schemars(extend("x-aliases" = ["dep_up"]))]
+    dependency_update: bool,
+    /// Run `helm repo update` first, also in check mode.
+    #[serde(default)]
+    update_repo_cache: bool,
+    /// Do not check the certificate of the chart's server.
+    #[serde(default)]
+    insecure_registry: bool,
+    /// Reach the chart's registry by plain HTTP.
+    #[serde(default)]
+    plain_http: bool,
+    /// The name of the release to render for.
+    #[schemars(extend("x-aliases" = ["name"]))]
+    release_name: Option<String>,
+    /// Its namespace.
+    release_namespace: Option<String>,
+    /// Leave out the chart's hooks.
+    #[serde(default)]
+    disable_hook: bool,
+    /// Add the chart's folder `crds`.
+    #[serde(default)]
+    include_crds: bool,
+    /// Render only these templates, such as `templates/service.yaml`.
+    #[serde(default)]
+    show_only: Vec<String>,
+    /// A folder that gets one file for each template. Only files that differ are written, and none is deleted.
+    #[schemars(extend("format" = "path"))]
+    output_dir: Option<String>,
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let helm = args.program.find(task);
+    let values = args.values.merge(&helm, Patience::default().into(), task).await?;
+    if args.update_repo_cache {
+        repository::update_all(&helm).await?;
+    }
+    let request = Request {
+        origin: Origin {
+            reference: args.chart_ref,
+            repository: non_empty(args.chart_repo_url),
+            version: non_empty(args.chart_version),
+            download: Download {
+                plain_http: args.plain_http,
+                skip_tls_checks: args.insecure_registry,
+                ..Download::default()
+            },
+        },
+        updates_dependencies: args.dependency_update,
+        values,
+        name: non_empty(args.release_name),
+        namespace: non_empty(args.release_namespace),
+        includes_crds: args.include_crds,
+        no_hooks: args.disable_hook,
+        show_only: args.show_only,
+    };
+    let done = match non_empty(args.output_dir) {
+        Some(folder) => request.write(&helm, Path::new(&folder)).await?,
+        None => request.print(&helm).await?,
+    };
+    Ok(done.into())
+}

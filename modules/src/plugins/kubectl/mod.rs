@@ -1,0 +1,74 @@
+//! What the connection `kubectl` asks of the binary. Its options are documented in `plugins/connection/kubectl.py`.
+
+mod target;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use base64::prelude::*;
+use pods::copy::transfer;
+use pods::{Container, Ran};
+use raw_module::Task;
+use reconcile::Access;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use self::target::{Options, Target};
+
+/// The plugin's options lie under one key, so that no module's error offers them as a hint.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    plugin_options: Options,
+    #[schemars(with = "serde_json::Value")]
+    plugin_job: Job,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Job {
+    /// Its input is in base64.
+    Run {
+        argv: Vec<String>,
+        input: String,
+    },
+    Put {
+        from: PathBuf,
+        to: String,
+    },
+    Fetch {
+        from: String,
+        to: PathBuf,
+    },
+}
+
+/// Both streams are in base64, since they need not be text.
+#[derive(Default, JsonSchema, Serialize)]
+pub struct Output {
+    code: i32,
+    output: String,
+    errors: String,
+}
+
+pub async fn run(Args { plugin_options, plugin_job }: Args, task: &Task) -> Result<Output> {
+    let Target { connection, namespace, pod, container } = plugin_options.resolve(task)?;
+    let cluster = connection.open(task, Access::Write).await?.cluster;
+    let namespace = namespace.as_deref().unwrap_or(cluster.default_namespace());
+    let pod = target::pod_name(&cluster, namespace, pod).await?;
+    let work = async {
+        let container = Container::named_or_default(&cluster, namespace, &pod, container, task).await?;
+        match plugin_job {
+            Job::Run { argv, input } => {
+                let argv: Vec<_> = argv.iter().map(String::as_str).collect();
+                let Ran { code, stdout, stderr } = container.run(&argv, BASE64_STANDARD.decode(input)?).await?;
+                Ok(Output {
+                    code: code?,
+                    output: BASE64_STANDARD.encode(stdout),
+                    errors: BASE64_STANDARD.encode(stderr),
+                })
+            }
+            Job::Put { from, to } => transfer::put(&container, &from, &to).await.map(|()| Output::default()),
+            Job::Fetch { from, to } => transfer::fetch(&container, &from, &to).await.map(|()| Output::default()),
+        }
+    };
+    work.await.with_context(|| format!("Pod {namespace}/{pod}"))
+}

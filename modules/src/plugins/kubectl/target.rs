@@ -1,0 +1,127 @@
+//! Which container the connection leads to, and as whom.
+
+use anyhow::{Context, Result, bail};
+use cluster::{Cluster, Order};
+use pods::log::Source;
+use raw_module::Task;
+use reconcile::select::KindRef;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::compat::python_text;
+use crate::k8s::log::pod_of;
+use crate::options::connection::Connection;
+
+/// The plugin leaves out what is empty.
+#[derive(Deserialize, JsonSchema)]
+pub struct Options {
+    pod: String,
+    container: Option<String>,
+    namespace: Option<String>,
+    extra_args: Option<String>,
+    #[schemars(extend("format" = "path"))]
+    kubeconfig: Option<Value>,
+    context: Option<String>,
+    host: Option<String>,
+    #[schemars(extend("writeOnly" = true))]
+    token: Option<String>,
+    username: Option<String>,
+    #[schemars(extend("writeOnly" = true))]
+    password: Option<String>,
+    client_cert: Option<String>,
+    client_key: Option<String>,
+    ca_cert: Option<String>,
+    validate_certs: Option<bool>,
+}
+
+pub struct Target {
+    pub connection: Connection,
+    pub namespace: Option<String>,
+    pub pod: String,
+    pub container: Option<String>,
+}
+
+impl Options {
+    pub fn resolve(self, task: &Task) -> Result<Target> {
+        let connection = Connection {
+            kubeconfig: self.kubeconfig,
+            context: self.context,
+            host: self.host,
+            api_key: self.token,
+            username: self.username,
+            password: self.password,
+            client_cert: self.client_cert,
+            client_key: self.client_key,
+            ca_cert: self.ca_cert,
+            validate_certs: self.validate_certs,
+            // As kubectl does.
+            persist_config: Some(true),
+            order: Order::KubeconfigFirst,
+            ..Connection::default()
+        };
+        let mut target = Target { connection, namespace: self.namespace, pod: self.pod, container: self.container };
+        if let Some(flags) = self.extra_args.filter(|flags| !flags.trim().is_empty()) {
+            target.take_flags(&flags, task).context("kubectl_extra_args")?;
+        }
+        Ok(target)
+    }
+}
+
+impl Target {
+    /// kubectl's own flags, which beat the options. One that is not known might have chosen another cluster.
+    fn take_flags(&mut self, flags: &str, task: &Task) -> Result<()> {
+        let mut words = python_text::split(flags)?.into_iter();
+        while let Some(word) = words.next() {
+            let (flag, joined) = word.split_once('=').map_or((&*word, None), |(flag, value)| (flag, Some(value)));
+            let is_on = joined != Some("false");
+            let mut value =
+                || joined.map(String::from).or_else(|| words.next()).with_context(|| format!("{flag} has no value"));
+            let connection = &mut self.connection;
+            match flag {
+                "--namespace" | "-n" => self.namespace = Some(value()?),
+                "--container" | "-c" => self.container = Some(value()?),
+                "--kubeconfig" => connection.kubeconfig = Some(raw_module::expand_path(&value()?).into()),
+                "--context" => connection.context = Some(value()?),
+                "--server" | "-s" => connection.host = Some(value()?),
+                "--token" => connection.api_key = Some(value()?),
+                "--username" => connection.username = Some(value()?),
+                "--password" => connection.password = Some(value()?),
+                "--client-certificate" => connection.client_cert = Some(value()?),
+                "--client-key" => connection.client_key = Some(value()?),
+                "--certificate-authority" => connection.ca_cert = Some(value()?),
+                "--tls-server-name" => connection.server_name = Some(value()?),
+                "--insecure-skip-tls-verify" => connection.validate_certs = Some(!is_on),
+                "--as" => connection.impersonate_user = Some(value()?),
+                "--as-group" => connection.impersonate_groups.get_or_insert_default().push(value()?),
+                "--request-timeout" => {
+                    let seconds =
+                        helm::flags::duration(&value()?).context("--request-timeout is no duration")?.as_secs();
+                    // To kubectl, 0 is no limit.
+                    connection.patience.request_timeout =
+                        u32::try_from(seconds).ok().filter(|seconds| *seconds > 0).unwrap_or(u32::MAX);
+                }
+                // These are about kubectl's own output and cache.
+                "--v" | "-v" | "--cache-dir" => drop(value()?),
+                "--quiet" | "-q" | "--disable-compression" => {}
+                other if other.starts_with('-') => bail!("the flag {other} is not supported, since no kubectl is run"),
+                _ => bail!("it has a word that is no flag"),
+            }
+        }
+        [&self.connection.api_key, &self.connection.password]
+            .into_iter()
+            .flatten()
+            .for_each(|secret| task.conceal(secret));
+        Ok(())
+    }
+}
+
+/// As for kubectl, `given` may be a workload, such as `deploy/web`.
+pub async fn pod_name(cluster: &Cluster, namespace: &str, given: String) -> Result<String> {
+    let Some((kind, name)) = given.split_once('/') else { return Ok(given) };
+    let kind = KindRef { api_version: "v1".into(), kind: kind.into(), namespace: Some(namespace.into()) };
+    Ok(match pod_of(cluster, &kind, namespace, name.into()).await? {
+        Source::Named(name) => name,
+        Source::Listed(pod) => pod.metadata.name.unwrap_or_default(),
+    })
+}

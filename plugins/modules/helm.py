@@ -1,0 +1,356 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Generated from the Rust source by `make docs`.
+
+DOCUMENTATION = r"""
+attributes:
+  check_mode:
+    description: Predicts its result and changes nothing.
+    support: full
+  diff_mode:
+    description: Shows what it changes.
+    support: full
+author:
+- The ferrokube project (!UNKNOWN)
+description:
+- Install, upgrade and remove a Helm release.
+- >-
+  helm renders and writes, so the release is an ordinary one. It is upgraded only if its
+  chart, its values or what the chart reads from the cluster have changed, or if it is not in
+  the state C(deployed). Objects that were edited by hand are left alone until then.
+extends_documentation_fragment:
+- ferrokube.core.helm_connection
+- ferrokube.core.helm_values
+module: helm
+options:
+  atomic:
+    default: false
+    description:
+    - Wait, and undo an install or an upgrade that fails.
+    type: bool
+  chart_ref:
+    description:
+    - "The chart: a folder, an archive, a URL, C(oci://...), C(repository/name), or a name in
+       C(chart_repo_url). C(present) needs it."
+    type: path
+  chart_repo_url:
+    description:
+    - The URL of a repository that need not have been added.
+    type: str
+  chart_version:
+    description:
+    - A version or a range. Without it, the release follows the newest version.
+    type: str
+  cleanup_on_fail:
+    default: false
+    description:
+    - Delete the objects that a failed upgrade has created. Not with C(replace).
+    type: bool
+  create_namespace:
+    default: false
+    description:
+    - Create the namespace if it is missing.
+    type: bool
+  dependency_update:
+    aliases:
+    - dep_up
+    default: false
+    description:
+    - Run C(helm dependency update) on the chart's folder first. Check mode does it on a copy.
+    type: bool
+  disable_hook:
+    default: false
+    description:
+    - Run none of the chart's hooks.
+    type: bool
+  force:
+    default: false
+    description:
+    - Upgrade even if nothing has changed, and replace each object in place of patching it.
+    - Cannot be given with C(force_conflicts).
+    - Cannot be given with C(server_side).
+    type: bool
+  force_conflicts:
+    default: false
+    description:
+    - >-
+      Take fields that another manager holds, such as one that was edited by hand. It needs
+      Helm 4.
+    type: bool
+  history_max:
+    description:
+    - How many revisions helm keeps; 0 for all.
+    type: int
+  insecure_skip_tls_verify:
+    aliases:
+    - skip_tls_certs_check
+    default: false
+    description:
+    - >-
+      Do not check the certificate of the chart's server. For the cluster's, see
+      C(validate_certs).
+    type: bool
+  plain_http:
+    default: false
+    description:
+    - Reach the chart's registry by plain HTTP.
+    type: bool
+  post_renderer:
+    description:
+    - >-
+      A program that helm passes the rendered objects through. Under Helm 4, also the name of
+      such a plugin.
+    type: str
+  purge:
+    default: true
+    description:
+    - With C(absent), remove the release's history too.
+    type: bool
+  release_name:
+    aliases:
+    - name
+    description:
+    - The name of the release.
+    required: true
+    type: str
+  release_namespace:
+    aliases:
+    - namespace
+    description:
+    - Its namespace.
+    required: true
+    type: str
+  release_state:
+    aliases:
+    - state
+    choices:
+    - present
+    - absent
+    default: present
+    description:
+    - C(present) installs or upgrades the release, and C(absent) uninstalls it.
+    type: str
+  replace:
+    default: false
+    description:
+    - Install anew under the name of a release that was uninstalled or has failed.
+    - Cannot be given with C(history_max).
+    type: bool
+  request_timeout:
+    default: 30
+    description:
+    - The seconds that one request, or a credential plugin, may take.
+    - If omitted, E(K8S_AUTH_REQUEST_TIMEOUT) is used.
+    type: int
+  reset_then_reuse_values:
+    default: false
+    description:
+    - >-
+      Keep the values of the last revision beneath those of the task, over the new chart's
+      defaults.
+    type: bool
+  reset_values:
+    default: true
+    description:
+    - >-
+      Drop the values of the last revision. It beats C(reuse_values) and
+      C(reset_then_reuse_values).
+    type: bool
+  retries:
+    default: 5
+    description:
+    - How often a request is sent again after throttling, a server error or a lost connection.
+    - If omitted, E(K8S_AUTH_RETRIES) is used.
+    type: int
+  reuse_values:
+    description:
+    - Keep the values and the chart's defaults of the last revision beneath those of the task.
+    type: bool
+  server_side:
+    choices:
+    - auto
+    - "true"
+    - "false"
+    description:
+    - >-
+      Whether the server merges the objects. C(auto) keeps the way of the last revision.
+      C(true) needs Helm 4.
+    type: str
+  skip_crds:
+    default: false
+    description:
+    - Leave out the chart's folder C(crds).
+    type: bool
+  skip_schema_validation:
+    default: false
+    description:
+    - Do not check the values against the chart's schema.
+    type: bool
+  take_ownership:
+    default: false
+    description:
+    - Take over objects that exist and are no part of the release.
+    type: bool
+  timeout:
+    description:
+    - >-
+      How long helm waits for each hook and for the objects, such as C(90s) or C(10m). Its
+      default is C(5m).
+    type: str
+  update_repo_cache:
+    default: false
+    description:
+    - Run C(helm repo update) first, also in check mode.
+    type: bool
+  wait:
+    default: false
+    description:
+    - >-
+      Wait until the objects of an install or an upgrade are ready, or those of a removal are
+      gone.
+    type: bool
+  wait_for_jobs:
+    default: false
+    description:
+    - With C(wait), wait for Jobs to complete too.
+    type: bool
+  wait_timeout:
+    description:
+    - The same as C(timeout), but only with C(wait).
+    - Cannot be given with C(timeout).
+    type: str
+short_description: Install, upgrade and remove a Helm release
+"""
+
+EXAMPLES = r"""
+- name: Install a chart of one version, and undo an upgrade that does not get ready
+  ferrokube.core.helm:
+    name: shop
+    namespace: shop
+    create_namespace: true
+    chart_ref: web
+    chart_repo_url: https://charts.example.com
+    chart_version: 1.4.2
+    values:
+      replicas: 2
+    atomic: true
+    timeout: 3m
+
+- name: Deploy a chart from a folder, with values in layers
+  ferrokube.core.helm:
+    name: shop
+    namespace: shop
+    chart_ref: charts/web
+    values_files: [values/common.yaml, values/production.yaml]
+    set_values:
+      - value: image.tag={{ version }}
+        value_type: string
+
+- name: Remove a release
+  ferrokube.core.helm:
+    name: shop
+    namespace: shop
+    state: absent
+    wait: true
+"""
+
+RETURN = r"""
+changed:
+  description:
+  - Whether the task changed anything.
+  returned: success
+  type: bool
+command:
+  description:
+  - The command line of helm, without values and passwords.
+  returned: success
+  type: str
+diagnosis:
+  description:
+  - "After a failed wait: the object's C(kind), C(namespace), C(name) and C(state), the likeliest C(cause),
+     its C(finalizers), its unready C(pods) (C(name), C(container), C(reason), C(message), C(exit_code),
+     C(log)) and recent warning C(events)."
+  returned: when it applies
+  type: dict
+diff:
+  description:
+  - In diff mode, C(prepared) holds the changes of each object as text, with Secrets masked.
+  returned: when it applies
+  type: dict
+rc:
+  description:
+  - Its exit code.
+  returned: success
+  type: int
+reason:
+  description:
+  - >-
+    The HTTP reason with which the server refused a request, such as C(Conflict) or
+    C(Forbidden).
+  returned: when it applies
+  type: str
+status:
+  contains:
+    app_version:
+      description:
+      - The version of the application in the chart.
+      returned: success
+      type: str
+    chart:
+      description:
+      - The chart's name and version, such as C(web-1.0.0).
+      returned: success
+      type: str
+    name:
+      description:
+      - Its name.
+      returned: success
+      type: str
+    namespace:
+      description:
+      - Its namespace.
+      returned: success
+      type: str
+    release_values:
+      description:
+      - The values that it was given.
+      returned: success
+      type: dict
+    revision:
+      description:
+      - The number of its newest revision, as text.
+      returned: success
+      type: str
+    status:
+      description:
+      - Such as C(deployed), C(failed) or C(uninstalled).
+      returned: success
+      type: str
+    updated:
+      description:
+      - When it was deployed.
+      returned: success
+      type: str
+    values:
+      description:
+      - The same as C(release_values), under its deprecated name.
+      returned: success
+      type: dict
+  description:
+  - The release after the task; null if there is none.
+  - >-
+    For a change in check mode it has C(release_values) and C(values) alone, each with the
+    stored values as C(current) and the stored status as C(declared).
+  returned: success
+  type: dict
+stderr:
+  description:
+  - Its warnings and errors.
+  returned: success
+  type: str
+stdout:
+  description:
+  - What helm printed; empty where it did not run.
+  returned: success
+  type: str
+"""

@@ -1,0 +1,107 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Generated from the Rust source by `make docs`.
+
+DOCUMENTATION = r"""
+attributes:
+  check_mode:
+    description: Predicts its result and changes nothing.
+    support: full
+  diff_mode:
+    description: Shows what it changes.
+    support: none
+author:
+- The ferrokube project (!UNKNOWN)
+description:
+- Install, update and remove a plugin of helm's.
+- "No cluster is contacted: the options for one only reach the plugin's own hooks."
+extends_documentation_fragment:
+- ferrokube.core.helm_connection
+module: helm_plugin
+options:
+  keyring:
+    description:
+    - With C(present), the public keys to check it against. It needs Helm 4.
+    type: path
+  plugin_name:
+    description:
+    - The plugin's name. C(latest) and C(absent) need it.
+    - Cannot be given with C(plugin_path).
+    type: str
+  plugin_path:
+    description:
+    - A folder, an archive or a URL. C(present) needs it.
+    type: str
+  plugin_version:
+    description:
+    - >-
+      With C(present), a version or a range. One exact version takes the place of any other
+      that is installed.
+    type: str
+  state:
+    choices:
+    - absent
+    - present
+    - latest
+    default: present
+    description:
+    - >-
+      C(present) installs the plugin, C(latest) updates it from where it came, and C(absent)
+      removes it.
+    - Check mode cannot tell what an update would bring, and reports a change.
+    type: str
+  verify:
+    default: true
+    description:
+    - Check the plugin's signature, as Helm 4 does for an archive. Helm 3 checks none.
+    type: bool
+short_description: Install, update and remove a plugin of helm's
+"""
+
+EXAMPLES = r"""
+- name: Install one version of a plugin
+  ferrokube.core.helm_plugin:
+    plugin_path: https://git.example.com/tools/helm-greet
+    plugin_version: 1.2.0
+    verify: false
+
+- name: Remove it
+  ferrokube.core.helm_plugin:
+    plugin_name: greet
+    state: absent
+"""
+
+RETURN = r"""
+changed:
+  description:
+  - Whether the task changed anything.
+  returned: success
+  type: bool
+command:
+  description:
+  - The command line of helm, without values and passwords.
+  returned: success
+  type: str
+msg:
+  description:
+  - >-
+    What was done or found. As in kubernetes.core, C(Plugin already exists) comes with an
+    C(rc) of 1.
+  returned: success
+  type: str
+rc:
+  description:
+  - Its exit code.
+  returned: success
+  type: int
+stderr:
+  description:
+  - Its warnings and errors.
+  returned: success
+  type: str
+stdout:
+  description:
+  - What helm printed; empty where it did not run.
+  returned: success
+  type: str
+"""

@@ -1,0 +1,93 @@
+"""Values reach a chart as they would from helm's own flags."""
+
+import json
+import random
+
+import pytest
+import yaml
+from charts import showing, write
+
+FLAGS = {"raw": "--set", "string": "--set-string", "json": "--set-json"}
+SCALARS = """\
+words: [y, n, Y, yes, "no", ~, 2001-12-14, "1", 1:30, =, 1.2.3, e3, +]
+numbers: [010, 089, 0x1F, 1_000, 12e03, 1.5e3, .5, -0, 1.0, 9007199254740993, 10000000]
+base: &base {a: 1, b: {c: 2}}
+merged: {<<: *base, a: 3}
+kind: first
+kind: second
+"""
+
+
+@pytest.fixture
+def echo(helm):
+    """A chart that shows its values, and the types that it sees."""
+    shown = showing("echo", values="toJson .Values", types='printf "%#v" .Values')
+    return helm.chart({"templates/settings.yaml": shown, "values.yaml": "greeting: hello\nkept: 1"}, name="echo")
+
+
+def seen(rendered):
+    return yaml.safe_load(rendered)["data"]
+
+
+def random_entry(rng):
+    kind = rng.choice(list(FLAGS))
+    paths = ["top", "map.a", r"map.b\.c", "map.deep.er", "list[1]", "list[3]", "maps[0].a", "maps[1].b", "grid[1][2]"]
+    if kind == "json":
+        values = ['{"a": [1, null]}', "7", '"x,y"', "null", "1.5"]
+    else:
+        values = ["7", "-3", "007", "1.5", "TRUE", "Null", "a=b", r"x\,y", "{1,b}", "{}", "[]", "10000000", "ü"]
+    return kind, ",".join(f"{rng.choice(paths)}={rng.choice(values)}" for _assignment in range(rng.randint(1, 3)))
+
+
+def test_entries_agree_with_helm(helm, echo):
+    file = write(helm.home, {"values.yaml": "list: [a, b, c]\nmap: {a: 1, z: 2}\nmaps: [{z: 1}]"}) / "values.yaml"
+    for seed in range(12):
+        rng = random.Random(seed)
+        entries = [random_entry(rng) for _entry in range(4)]
+        options = [{"value": f"'{text}'" if kind == "raw" else text, "value_type": kind} for kind, text in entries]
+        ours = helm.module("helm_template", chart_ref=echo, values_files=[file], set_values=options)["stdout"]
+        theirs = helm("template", echo, "--values", file, *(f"{FLAGS[kind]}={text}" for kind, text in entries))
+        assert seen(ours) == seen(theirs), entries
+
+
+def test_files_are_read_as_helm_reads_them(helm, echo):
+    texts = {
+        "scalars": SCALARS,
+        "two": "base: {b: {d: 4}}\ngreeting: null\n---\nsecond: document\n",
+        "empty": "# None.",
+    }
+    files = [write(helm.home, texts) / name for name in texts]
+    theirs = seen(helm("template", echo, *(f"--values={file}" for file in files)))
+    assert seen(helm.module("helm_template", chart_ref=echo, values_files=files)["stdout"]) == theirs
+    files[0].write_text(SCALARS.replace("\n", "\r\n\r\n"), encoding="utf-16")
+    assert seen(helm.module("helm_template", chart_ref=echo, values_files=files)["stdout"]) == theirs
+
+
+def test_text_stays_text(helm, echo):
+    texts = {"face": "😀", "breaks": "a\x85b\u2028c\x7f\n", "short": "y", "float": "1e3", "flag": "--debug"}
+    motd = write(helm.home, {"motd": "one\ntwo\n"}) / "motd"
+    entries = [{"value": "home=$HOME"}, {"value": f"motd={motd}", "value_type": "file"}]
+    reply = helm.module("helm_template", chart_ref=echo, values=texts, set_values=entries)
+    expected = texts | {"home": "$HOME", "motd": "one\ntwo\n", "greeting": "hello", "kept": 1}
+    assert json.loads(seen(reply["stdout"])["values"]) == expected and "a $ stays text" in reply["warnings"][0]
+
+
+def test_values_come_from_a_url_and_from_a_plugin(helm, echo, charts):
+    write(charts.site, {"values.yaml": "first: url\nsecond: url"})
+    plugin = {"name": "vault", "version": "1.0.0", "downloaders": [{"command": "get", "protocols": ["vault"]}]}
+    folder = write(helm.home / "vault", {"plugin.yaml": plugin, "get": "#!/bin/sh\necho 'second: plugin'\n"})
+    (folder / "get").chmod(0o755)
+    helm("plugin", "install", folder)
+    files, entry = [f"{charts.url}/open/values.yaml", "vault://a,b"], {"value": "text=vault://c", "value_type": "file"}
+    reply = helm.module("helm_template", chart_ref=echo, values_files=files, set_values=[entry])
+    expected = {"first": "url", "second": "plugin", "text": "second: plugin\n"}
+    assert json.loads(seen(reply["stdout"])["values"]).items() >= expected.items()
+
+
+def test_a_vaulted_values_file_is_opened(helm, ansible, kube):
+    write(helm.home, {"values.yaml": "greeting: from-the-vault", "key": "password"})
+    ansible.run("ansible-vault", "encrypt", "--vault-password-file=key", "values.yaml")
+    release = {"chart_ref": str(helm.chart()), "values_files": ["values.yaml"]}
+    defaults = {"group/ferrokube.core.helm": {"name": "web", "namespace": kube.namespace}}
+    tasks = [{"ferrokube.core.helm": release, "module_defaults": defaults}]
+    assert "+  greeting: from-the-vault" in ansible.play(tasks, "--vault-password-file=key", "--diff", **helm.env)
