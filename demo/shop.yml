@@ -23,6 +23,14 @@
         msg: "{{ item }} is no longer listed, so it was deleted"
       loop: "{{ applied.pruned | map(attribute='kind') | zip(applied.pruned | map(attribute='metadata.name')) | map('join', ' ') }}"
 
+    - name: Install its banner from a chart
+      ferrokube.core.helm:
+        name: banner
+        namespace: shop
+        chart_ref: charts/banner
+        values:
+          text: "{{ greeting }} to the shop"
+
     - name: Expose it
       ferrokube.core.k8s_service:
         name: web

@@ -25,6 +25,7 @@ COMPARED: dict[str, tuple[float, Callable[[str], float]]] = {
     "distant-parallel": (8, lambda who: workloads.bulk(who, parallel=True, play=distant())),
     "distant-unchanged": (8, lambda who: workloads.bulk(who, existing=True, play=distant())),
     "ssh-task": (5, workloads.task_over_ssh),
+    "helm": (15, workloads.release),
 }
 
 

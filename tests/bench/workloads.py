@@ -46,6 +46,17 @@ def task_over_ssh(who: str) -> float:
         return task(who, play)
 
 
+def release(who: str) -> float:
+    """An unchanged Helm release of 20 objects, from a folder. The task that installs it is not timed."""
+    namespace, chart = new_namespace(), SCRATCH / "chart"
+    objects = [item for index in range(5) for item in application(f"{{{{ .Values.prefix }}}}-{index}")]
+    (chart / "templates").mkdir(parents=True, exist_ok=True)
+    (chart / "Chart.yaml").write_text(json.dumps({"apiVersion": "v2", "name": "shop", "version": "1.0.0"}))
+    os.replace(write_manifest(objects), chart / "templates/all.yaml")
+    options = {"name": "shop", "namespace": namespace, "chart_ref": str(chart), "values": {"prefix": "app"}}
+    return timed([{f"{who}.helm": options, "register": "r"}] * (TASKS + 1), "r is not changed", warm_up=1) / TASKS
+
+
 def bulk(who: str, count: int = 200, existing: bool = False, parallel: bool = False, play: Json | None = None) -> float:
     objects = [item for index in range(count // 4) for item in application(f"app-{index}")]
     namespace, manifest = new_namespace(), write_manifest(objects)

@@ -1,0 +1,2 @@
+text: Open
+colour: green
