@@ -91,7 +91,7 @@ options:
   update_repo_cache:
     default: false
     description:
-    - Run C(helm repo update) first, also in check mode.
+    - Run C(helm repo update) first, except in check mode.
     type: bool
 short_description: Render a chart, with no cluster
 """

@@ -1,11 +1,13 @@
 import os
 import secrets
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from charts import ChartServer, Helm
 from fault_proxy import FaultProxy
-from harness import HAS_NODE, Ansible, Kube, Modules, api_status
+from harness import HAS_NODE, KUBECONFIG, Ansible, Kube, Modules, api_status, free_port
+from sshd import BareHost
 
 
 def pytest_runtest_setup(item):
@@ -59,3 +61,11 @@ def charts(helm):
     with ChartServer(helm) as server:
         server.publish("1.0.0", "1.1.0")
         yield server
+
+
+@pytest.fixture
+def host(tmp_path):
+    with BareHost(tmp_path / "host", free_port()) as started:
+        shutil.copy(KUBECONFIG, started.root / "etc/kubeconfig")
+        (started.root / "etc/kubeconfig").chmod(0o644)
+        yield started

@@ -162,7 +162,7 @@ def test_a_diff_is_dictionaries_through_the_switch_and_text_under_our_name(tmp_p
     switched = "it.diff.before.data != dict(a='1') or it.diff.after.data != dict(a='2')"
     ours = [{"ferrokube.core.k8s": change}, {"k8s": change, "collections": ["ferrokube.core", "kubernetes.core"]}]
     tasks = [
-        *({action: change, "failed_when": switched} | keywords for action, keywords, _ in ROUTES[2:]),
+        *({action: change, "failed_when": switched} | keywords for action, keywords, _holder in ROUTES[2:]),
         *(task | {"failed_when": "'same: x' not in it.diff.before"} for task in ours),
     ]
     tasks = [task | {"register": "it"} for task in tasks]
@@ -179,7 +179,7 @@ def test_the_dictionaries_of_each_module(run, kube):
 
     kube.create(workload(), service(), secret(rotated="old-value", same="kept"))
     several = call("k8s", definition=[secret(rotated="new-value"), config_map(), service()], apply=True)
-    rotated, created, _ = several["result"]["results"]
+    rotated, created, _service = several["result"]["results"]
     assert sides(rotated, "data") == [{"rotated": "*** (before)"}, {"rotated": "*** (after)"}]
     assert "new-value" not in str(several["diff"]) and "bmV3LXZhbHVl" not in str(several["diff"])
     assert created["diff"]["before"] == {} and created["diff"]["after"]["data"] == {"a": "1"}

@@ -172,6 +172,31 @@ def test_helm_reaches_our_cluster_as_our_user(helm, kube):
     assert helm.deploy(chart, validate_certs=False, force=True)["status"]["revision"] == "3"
 
 
+def test_helm_signs_in_by_the_kubeconfigs_plugin_or_provider(helm, kube):
+    reader = kube.account("reader", [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["list"]}])
+    version = "client.authentication.k8s.io/v1"
+    credential = {"apiVersion": version, "kind": "ExecCredential", "status": {"token": reader["api_key"]}}
+    plugin = write(helm.home, {"folder/sign-in": f"#!/bin/sh\necho '{json.dumps(credential)}'\n"}) / "folder/sign-in"
+    plugin.chmod(0o755)
+    provider = {"id-token": reader["api_key"], "client-id": "a", "idp-issuer-url": HOST}
+    config = json.loads(kubectl("config", "view", "--flatten", "-ojson"))
+    for user in [
+        {"exec": {"apiVersion": version, "command": "./sign-in", "interactiveMode": "Never"}},
+        {"auth-provider": {"name": "oidc", "config": provider}},
+    ]:
+        config["users"][0]["user"] = user
+        write(helm.home, {"folder/config": config})
+        message = helm.deploy(helm.chart(), kubeconfig="~/folder/config", fails=True)["msg"]
+        assert "Helm command" in message and f"serviceaccount:{kube.namespace}:reader" in message
+
+
+def test_a_namespace_is_created_and_not_in_check_mode(helm, namespace):
+    options = {"namespace": f"{namespace}-new", "create_namespace": True}
+    for check, found in [(True, ""), (False, f"namespace/{namespace}-new\n")]:
+        assert helm.deploy(helm.chart(), check=check, **options)["changed"]
+        assert kubectl("get", "namespace", options["namespace"], "--ignore-not-found", "-oname") == found
+
+
 def test_a_wrapper_may_bring_its_own_cluster(helm, kube):
     script = f'#!/bin/sh\nexec helm --kubeconfig={KUBECONFIG} "$@"\n'
     wrapper = write(helm.home, {"wrapper": script}) / "wrapper"

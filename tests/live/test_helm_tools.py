@@ -96,6 +96,7 @@ def test_an_unpacked_chart_goes_only_by_force(helm, charts):
     )
     assert [file.name for file in folder.iterdir()] == ["web"]
     assert "prov" in helm.module("helm_pull", **options, verify_chart=True, fails=True)["msg"]
+    assert "9.9.9" in helm.module("helm_pull", **options, chart_version="9.9.9", check=True, fails=True)["msg"]
     checked = helm.module("helm_pull", chart_ref="later/web", destination=folder, check=True)
     assert checked["changed"] and "unless an earlier one" in checked["warnings"][0]
 

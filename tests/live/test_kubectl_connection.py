@@ -92,3 +92,16 @@ def test_a_file_that_cannot_be_carried_is_an_error_and_replaces_nothing(run, tmp
     mine = write(tmp_path, {"mine": "kept"}) / "mine"
     assert "No such file" in ask(fetch={"from": "/missing", "to": mine}) and mine.read_text() == "kept"
     assert "No such file" in ask(put={"from": mine, "to": "/no/folder"})
+
+
+def test_where_spdy_is_refused_only_a_websocket_that_can_end_the_input_is_asked_for(run, proxy):
+    def refuse(request):
+        asked.append(request.headers["Sec-WebSocket-Protocol"] or request.headers["Upgrade"])
+        request.answer(400, b"no upgrade here")
+
+    asked = []
+    proxy.on(lambda request: True, refuse)
+    options = {"pod": "web", "container": "app", "host": proxy.url, "token": "any"}
+    job = {"run": {"argv": ["cat"], "input": "eA=="}}
+    assert "no upgrade here" in run.kubectl(namespace=None, plugin_options=options, plugin_job=job, fails=True)["msg"]
+    assert asked == ["SPDY/3.1", "v5.channel.k8s.io"]

@@ -32,7 +32,7 @@ def command(messages, headers=None):
 def log(blocks):
     def answer(exchange):
         exchange.answer(200, b"", {"Content-Length": blocks * len(BLOCK)})
-        for _ in range(blocks):
+        for _block in range(blocks):
             exchange.wfile.write(BLOCK)
 
     return answer

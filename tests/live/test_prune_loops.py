@@ -6,7 +6,6 @@ import pytest
 from harness import KUBECONFIG, Ansible
 from objects import config_map
 from test_ansible import RELEASES
-from test_remote import host  # noqa: F401
 
 REFUSED = "{0} is failed and 'loop' in {0}.msg".format
 
@@ -104,6 +103,6 @@ def test_an_item_with_become(ansible, kube):
 
 
 @pytest.mark.node
-def test_an_item_on_a_managed_host(ansible, kube, host):  # noqa: F811
+def test_an_item_on_a_managed_host(ansible, kube, host):
     settings = {"hosts": "all", "vars": host.variables(), "environment": {"KUBECONFIG": "/etc/kubeconfig"}}
     second_item_is_refused(ansible, kube, {}, "-i", "bare,", "-e", "ansible_ssh_args=-oControlMaster=no", **settings)

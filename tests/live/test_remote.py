@@ -2,25 +2,15 @@
 
 import hashlib
 import os
-import shutil
 from pathlib import Path
 
 import pytest
-from harness import BINARY, KUBECONFIG, Ansible, free_port
+from harness import BINARY, KUBECONFIG, Ansible
 from objects import config_map
-from sshd import BareHost
 from test_ansible import RELEASES
 
 pytestmark = pytest.mark.node
 BECOME = {"become": True}
-
-
-@pytest.fixture
-def host(tmp_path):
-    with BareHost(tmp_path / "host", free_port()) as started:
-        shutil.copy(KUBECONFIG, started.root / "etc/kubeconfig")
-        (started.root / "etc/kubeconfig").chmod(0o644)
-        yield started
 
 
 def play(ansible, host, namespace, *ways, **keywords):

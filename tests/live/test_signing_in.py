@@ -59,7 +59,11 @@ class Provider:
         self.proxy, self.used = proxy, []
         metadata = json.dumps({"token_endpoint": f"{proxy.url}/token"}).encode()
         proxy.on(lambda request: ".well-known" in request.path, lambda request: request.answer(200, metadata))
-        proxy.on(lambda request: request.path == "/token", lambda request: self.issue(request))
+        proxy.on(lambda request: request.path == "/token", self.answer)
+
+    def answer(self, request):
+        """Looks `issue` up each time, since a test may replace it."""
+        self.issue(request)
 
     def issue(self, request):
         (token,) = parse_qs(request.body.decode())["refresh_token"]

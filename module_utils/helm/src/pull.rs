@@ -54,7 +54,7 @@ impl Request {
             .flag_if(self.verify, "verify")
             .options("keyring", &self.keyring);
         let (scratch, mut ran) = match self.origin.pull(helm, command.clone()).await {
-            Err(error) if helm.task.check_mode => {
+            Err(error) if helm.task.check_mode && self.origin.may_need_earlier_task() => {
                 let not_run = helm.not_run(&command.operand(cluster::redact_url(&self.origin.reference)));
                 return Ok(Pulled { done: unforeseen(helm, not_run, &error), found: None });
             }
@@ -115,7 +115,7 @@ fn identity(path: &Path) -> Option<(String, String)> {
     Some((spelled(about.get("name")?), spelled(about.get("version")?)))
 }
 
-/// The result of check mode for a chart that is out of reach. An earlier task may be to add its repository.
+/// The result of check mode for a chart that is out of reach.
 pub(crate) fn unforeseen(helm: &Helm, not_run: Ran, error: &Error) -> Done {
     helm.task.warn(format!("The task fails unless an earlier one brings the chart in reach: {error:#}"));
     Done { changed: true, ran: not_run }

@@ -9,6 +9,8 @@ use serde_json::Value;
 
 /// As in every message, a shorter text is not masked.
 const SHORTEST: usize = 4;
+/// A text of this length is not within another word by chance.
+const NO_ACCIDENT: usize = 8;
 const SECRET_ENDINGS: [&str; 8] = ["password", "passwd", "pass", "passphrase", "token", "secret", "key", "credentials"];
 
 /// Conceals each text beneath a key that names a credential.
@@ -51,7 +53,7 @@ pub fn texts_in(values: &Value) -> Vec<String> {
     }
 }
 
-/// `text` with each of `words` masked, except within a longer word.
+/// `text` with each of `words` masked, except a short one within a longer word.
 pub fn mask_words(text: &str, words: &[String]) -> String {
     let mut present: Vec<_> = words.iter().filter(|word| text.contains(*word)).collect();
     present.sort_by_key(|word| std::cmp::Reverse(word.len()));
@@ -61,7 +63,8 @@ pub fn mask_words(text: &str, words: &[String]) -> String {
             let end = start + word.len();
             // A quoted text has `\n` for a line break.
             let before = text[..start].strip_suffix("\\n").map_or(&text[..start], |_| "");
-            if !before.ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric) {
+            let is_part = before.ends_with(char::is_alphanumeric) || text[end..].starts_with(char::is_alphanumeric);
+            if !is_part || word.len() >= NO_ACCIDENT {
                 masked += &text[done..start];
                 masked += MASK;
                 done = end;
@@ -84,6 +87,11 @@ mod tests {
             mask_words(r#"x-valid is invalid: "tw\"o", dmFsaWQ=, "then\nand more""#, &words),
             r#"x-******** is invalid: "********", ********, "then\n********""#
         );
+    }
+
+    #[test]
+    fn a_long_value_is_masked_within_a_word_too() {
+        assert_eq!(mask_words("myopensesame1", &["opensesame".into()]), "my********1");
     }
 
     #[test]

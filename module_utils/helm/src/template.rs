@@ -42,7 +42,7 @@ impl Request {
     pub async fn write(&self, helm: &Helm, folder: &Path) -> Result<Done> {
         let (scratch, folder) = (helm.scratch("rendered")?, std::path::absolute(folder)?);
         let command = match self.command(helm).await {
-            Err(error) if helm.task.check_mode && self.origin.local()?.is_none() => {
+            Err(error) if helm.task.check_mode && self.origin.may_need_earlier_task() => {
                 return Ok(crate::pull::unforeseen(helm, self.not_run(helm), &error));
             }
             other => other?,

@@ -25,6 +25,15 @@ pub struct Container<'a> {
     name: Option<String>,
 }
 
+/// Which container is meant where none is named.
+#[derive(Clone, Copy)]
+pub enum Unnamed {
+    /// The Pod's first.
+    First,
+    /// The one that its annotation names, or else its first, as with kubectl.
+    Default,
+}
+
 /// What a command did.
 pub struct Ran {
     /// Its exit code, or why it was not followed to its end.
@@ -44,43 +53,32 @@ pub struct Exit {
 }
 
 impl<'a> Container<'a> {
-    /// The container `name`, or else the Pod's first. Only then is the Pod read.
-    pub async fn named_or_first(
+    /// The container `name`, or else the one that `unnamed` says. Only then is the Pod read.
+    pub async fn choose(
         cluster: &'a Cluster,
         namespace: &str,
         pod: &str,
         mut name: Option<String>,
+        unnamed: Unnamed,
         task: &Task,
     ) -> Result<Self> {
         if name.is_none()
             && let Some(found) = pod::read_if_allowed(cluster, namespace, pod).await?
             && let Some(&first) = pod::main_containers(&found).first()
         {
-            if let Some(default) = pod::default_container(&found, task).filter(|default| *default != first) {
-                task.warn(format!(
-                    "{}: the command runs in the first container, {first}, although the annotation \
-                     {DEFAULT_CONTAINER} names {default}; set container to choose.",
-                    pod::id(&found)
-                ));
-            }
-            name = Some(first.into());
-        }
-        Ok(Self { cluster, pod: pod::address(namespace, pod)?, name })
-    }
-
-    /// The container `name`, or else the one that `kubectl exec` would choose. Only then is the Pod read.
-    pub async fn named_or_default(
-        cluster: &'a Cluster,
-        namespace: &str,
-        pod: &str,
-        mut name: Option<String>,
-        task: &Task,
-    ) -> Result<Self> {
-        if name.is_none()
-            && let Some(found) = pod::read_if_allowed(cluster, namespace, pod).await?
-        {
-            name =
-                pod::default_container(&found, task).or(pod::main_containers(&found).first().copied()).map(Into::into);
+            let chosen = match (pod::default_container(&found, task), unnamed) {
+                (Some(default), Unnamed::Default) => default,
+                (Some(default), Unnamed::First) if default != first => {
+                    task.warn(format!(
+                        "{}: the command runs in the first container, {first}, although the annotation \
+                         {DEFAULT_CONTAINER} names {default}; set container to choose.",
+                        pod::id(&found)
+                    ));
+                    first
+                }
+                (Some(_) | None, _) => first,
+            };
+            name = Some(chosen.into());
         }
         Ok(Self { cluster, pod: pod::address(namespace, pod)?, name })
     }

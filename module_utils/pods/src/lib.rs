@@ -7,4 +7,4 @@ pub mod log;
 mod pod;
 
 pub use choice::choose_pod;
-pub use container::{Container, Ran};
+pub use container::{Container, Ran, Unnamed};

@@ -38,7 +38,7 @@ pub struct Args {
     #[serde(default)]
     #[schemars(extend("x-aliases" = ["dep_up"]))]
     dependency_update: bool,
-    /// Run `helm repo update` first, also in check mode.
+    /// Run `helm repo update` first, except in check mode.
     #[serde(default)]
     update_repo_cache: bool,
     /// Do not check the certificate of the chart's server.
@@ -69,7 +69,7 @@ pub struct Args {
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let helm = args.program.find(task);
     let values = args.values.merge(&helm, Patience::default().into(), task).await?;
-    if args.update_repo_cache {
+    if args.update_repo_cache && !task.check_mode {
         repository::update_all(&helm).await?;
     }
     let request = Request {

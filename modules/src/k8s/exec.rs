@@ -1,7 +1,7 @@
 //! The module `k8s_exec`.
 
 use anyhow::{Context, Result};
-use pods::{Container, Ran};
+use pods::{Container, Ran, Unnamed};
 use raw_module::{Failure, Task};
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -65,8 +65,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let cluster = args.connection.open(task, Access::Write).await?.cluster;
     let failed = || format!("Failed to execute on pod {} in {}", args.pod, args.namespace);
     let name = Access::Write.chosen("container", args.container, task)?;
-    let container =
-        Container::named_or_first(&cluster, &args.namespace, &args.pod, name, task).await.with_context(failed)?;
+    let container = Container::choose(&cluster, &args.namespace, &args.pod, name, Unnamed::First, task)
+        .await
+        .with_context(failed)?;
     let argv: Vec<_> = words.iter().map(String::as_str).collect();
     let Ran { code, stdout, stderr } = container.run(&argv, Vec::new()).await.with_context(failed)?;
     let (rc, failure) = match code.with_context(failed) {

@@ -1,7 +1,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: {{ .Release.Name }}
+  name: "{{ .Release.Name }}"
 data:
-  text: {{ .Values.text | quote }}
-  colour: {{ .Values.colour | quote }}
+  text: "{{ .Values.text }}"
+  colour: "{{ .Values.colour }}"

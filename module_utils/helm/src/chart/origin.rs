@@ -69,6 +69,12 @@ impl Origin {
         Some(format!("{} {name} {version}", redact_url(&place).trim_end_matches('/')))
     }
 
+    /// Whether it counts on a repository or a login that an earlier task adds, which that has not done in check mode.
+    pub(crate) fn may_need_earlier_task(&self) -> bool {
+        let is_added = self.repository.is_none() && !cluster::is_url(&self.reference);
+        is_added && self.download.login.is_none() && matches!(self.local(), Ok(None))
+    }
+
     /// The path of the chart. A remote one is pulled first, since its contents are needed, and since some versions of
     /// helm print what they pull into their output.
     pub(crate) async fn fetch(&self, helm: &Helm) -> Result<PathBuf> {

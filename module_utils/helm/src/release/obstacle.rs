@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Error;
+use manifest::text;
 use reconcile::wait::{WaitError, find_obstacle};
 
 use super::documents;
@@ -32,8 +33,7 @@ pub async fn watch_during<T>(site: &Site, work: impl Future<Output = T>) -> (T, 
         while site.store().is_some() {
             tokio::time::sleep(pause).await;
             pause = LONGEST_PAUSE.min(pause.mul_f32(1.2));
-            if let Ok(Some(release)) = site.newest().await
-                && matches!(release.status(), "pending-install" | "pending-upgrade")
+            if let Ok(Some(release)) = site.rolling_out().await
                 && let Some(obstacle) = look(site, &release).await
             {
                 site.task().progress(|| obstacle.to_string());
@@ -67,5 +67,8 @@ pub async fn explain(site: &Site, error: &mut Error, release: Option<&Release>, 
 }
 
 async fn look(site: &Site, release: &Release) -> Option<WaitError> {
-    find_obstacle(site.engine.as_ref()?, &documents::objects(release.documents(), &site.namespace, site.task())).await
+    let mut objects = documents::objects(release.documents(), &site.namespace, site.task());
+    // What an earlier `helm test` has left is in nobody's way.
+    objects.retain(|object| !text(&object["metadata"]["annotations"]["helm.sh/hook"]).starts_with("test"));
+    find_obstacle(site.engine.as_ref()?, &objects).await
 }

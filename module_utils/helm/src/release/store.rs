@@ -31,6 +31,12 @@ impl Site {
         self.newest_among(cluster, &resource, ",status=superseded").await
     }
 
+    /// The revision that is being installed or upgraded to.
+    pub(super) async fn rolling_out(&self) -> Result<Option<Release>> {
+        let Some((cluster, resource)) = self.store() else { return Ok(None) };
+        self.newest_among(cluster, &resource, ",status in (pending-install,pending-upgrade)").await
+    }
+
     /// The values of `release` over the defaults of its chart.
     pub async fn all_values(&self, release: &Release) -> Result<Value> {
         if self.store().is_some() {

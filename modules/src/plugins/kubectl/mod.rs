@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use base64::prelude::*;
 use pods::copy::transfer;
-use pods::{Container, Ran};
+use pods::{Container, Ran, Unnamed};
 use raw_module::Task;
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -55,7 +55,7 @@ pub async fn run(Args { plugin_options, plugin_job }: Args, task: &Task) -> Resu
     let namespace = namespace.as_deref().unwrap_or(cluster.default_namespace());
     let pod = target::pod_name(&cluster, namespace, pod).await?;
     let work = async {
-        let container = Container::named_or_default(&cluster, namespace, &pod, container, task).await?;
+        let container = Container::choose(&cluster, namespace, &pod, container, Unnamed::Default, task).await?;
         match plugin_job {
             Job::Run { argv, input } => {
                 let argv: Vec<_> = argv.iter().map(String::as_str).collect();
