@@ -5,6 +5,7 @@ mod args;
 use anyhow::Result;
 use helm::release::{self, Outcome, Release, Wanted};
 use helm::{Done, repository};
+use manifest::Object;
 use raw_module::Task;
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -38,7 +39,7 @@ struct Keys {
 
 /// The keys of a failure take the place of those of the call.
 #[derive(JsonSchema, Serialize)]
-pub struct Output(#[schemars(with = "Keys")] Map<String, Value>);
+pub struct Output(#[schemars(with = "Keys")] Value);
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let (origin, rollout) = (args.chart.origin(args.release_state)?, args.rollout.resolve(task)?);
@@ -50,11 +51,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let outcome = match origin {
         Some(origin) => {
             let values = args.values.merge(&site.helm, policy, task).await?;
-            release::deploy(
-                &site,
-                &Wanted { origin, updates_dependencies: args.chart.dependency_update, values, rollout },
-            )
-            .await?
+            let wanted = Wanted { origin, updates_dependencies: args.chart.dependency_update, values, rollout };
+            release::deploy(&site, &wanted).await?
         }
         None => release::remove(&site, &rollout.waiting, !args.purge).await?,
     };
@@ -69,14 +67,10 @@ fn output(Outcome { changed, ran, release, diff, error }: Outcome, task: &Task) 
         status = json!({"release_values": both, "values": both});
     }
     let diff = diff.filter(|_| changed).map(|text| json!({"prepared": text}));
-    let keys = json!(Keys { call: Done { changed, ran }.into(), status, diff, failure: () });
-    let of_failure = error.map(|error| json!(failure(task, &error))).unwrap_or_default();
-    Output(
-        [keys, of_failure]
-            .iter()
-            .filter_map(Value::as_object)
-            .flatten()
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect(),
-    )
+    let mut keys = json!(Keys { call: Done { changed, ran }.into(), status, diff, failure: () });
+    if let Some(error) = error {
+        keys.mapping_at(&[]).extend(failure(task, &error).to_entry());
+        keys["failed"] = true.into();
+    }
+    Output(keys)
 }
