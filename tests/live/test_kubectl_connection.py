@@ -5,7 +5,7 @@ import random
 
 import pytest
 from charts import write
-from harness import Ansible, kubectl
+from harness import HOST, Ansible, kubectl
 from objects import pod_spec, workload
 from test_ansible import RELEASES
 from test_drop_in import search, switch
@@ -105,3 +105,20 @@ def test_where_spdy_is_refused_only_a_websocket_that_can_end_the_input_is_asked_
     job = {"run": {"argv": ["cat"], "input": "eA=="}}
     assert "no upgrade here" in run.kubectl(namespace=None, plugin_options=options, plugin_job=job, fails=True)["msg"]
     assert asked == ["SPDY/3.1", "v5.channel.k8s.io"]
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("", "Pod default/web: Failed to retrieve requested object: Unauthorized"),
+        ("=1", "Pod default/web: Failed to retrieve requested object: Unauthorized"),
+        ("=0", "Pod default/web: Failed to retrieve requested object: certificate verify failed"),
+        ("=False", "Pod default/web: Failed to retrieve requested object: certificate verify failed"),
+        ("=no", "kubectl_extra_args: --insecure-skip-tls-verify must be true or false"),
+    ],
+)
+def test_only_a_true_value_turns_the_certificates_check_off(run, value, expected):
+    options = {"pod": "web", "host": HOST, "token": "wrong", "extra_args": f"--insecure-skip-tls-verify{value}"}
+    job = {"run": {"argv": ["true"], "input": ""}}
+    reply = run.kubectl(namespace=None, plugin_options=options, plugin_job=job, fails=True, env={"KUBECONFIG": "none"})
+    assert reply["msg"].startswith(expected)

@@ -137,6 +137,15 @@ pub fn duration(text: &str) -> Option<Duration> {
     text.parse().ok().map(Duration::from_secs).or_else(of_units)
 }
 
+/// A boolean as Go's programs take it.
+pub fn boolean(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "TRUE" | "True" => Some(true),
+        "0" | "f" | "F" | "false" | "FALSE" | "False" => Some(false),
+        _ => None,
+    }
+}
+
 impl Waiting {
     pub(crate) fn add_to(&self, mut command: Command) -> Command {
         // helm refuses a timeout that it cannot read.

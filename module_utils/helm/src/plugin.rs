@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use host::folder::SetAside;
 use manifest::spelled;
 use serde_json::{Map, Value};
 
@@ -90,21 +91,11 @@ async fn reinstall(helm: &Helm, folder: &Path, command: Command) -> Result<Done>
     if helm.task.check_mode {
         return helm.change(command).await;
     }
-    let (before, immovable) = (fingerprint(folder), || format!("Cannot move {}", folder.display()));
-    let aside = tempfile::tempdir_in(host::file::folder_of(folder)).with_context(immovable)?;
-    let old = aside.path().join("old");
-    fs::rename(folder, &old).with_context(immovable)?;
-    match helm.change(command).await {
-        // A tag need not agree with the version in `plugin.yaml`, and then the same plugin has come again.
-        Ok(done) => Ok(Done { changed: fingerprint(folder) != before, ..done }),
-        Err(error) => {
-            let _ = fs::rename(folder, aside.path().join("broken"));
-            if fs::rename(&old, folder).is_err() {
-                return Err(error.context(format!("The old plugin is kept in {}", aside.keep().display())));
-            }
-            Err(error)
-        }
-    }
+    let before = fingerprint(folder);
+    let old = SetAside::move_from(folder).with_context(|| format!("Cannot move {}", folder.display()))?;
+    let done = helm.change(command).await.map_err(|error| old.put_back(error))?;
+    // A tag need not agree with the version in `plugin.yaml`, and then the same plugin has come again.
+    Ok(Done { changed: fingerprint(folder) != before, ..done })
 }
 
 async fn find(helm: &Helm, name: &str) -> Result<Option<Installed>> {

@@ -125,8 +125,7 @@ impl Helm {
         let output =
             process::run_with_input(process, &command.input, command.time).await.map_err(|error| match error {
                 process::Error::NotStarted(cause) => anyhow!("Cannot run {}: {cause}; {HOW_TO_GET_IT}", path.display()),
-                process::Error::TooMuchOutput => anyhow!("{shown} printed more than {} MB", process::MOST_OUTPUT_MB),
-                process::Error::TimedOut => anyhow!("{shown} timed out after {} s", command.time.as_secs()),
+                other => anyhow!("{shown} {other}"),
             })?;
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         if output.status.success() {

@@ -5,7 +5,8 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
+use tempfile::TempDir;
 use walkdir::WalkDir;
 
 const BETWEEN_TRIES: Duration = Duration::from_millis(20);
@@ -66,12 +67,42 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
 pub fn replace(from: &Path, to: &Path) -> Result<()> {
     let unwritable = || format!("cannot write {}", to.display());
     let beside = tempfile::tempdir_in(crate::file::folder_of(to)).with_context(unwritable)?;
-    let (new, old) = (beside.path().join("new"), beside.path().join("old"));
+    let new = beside.path().join("new");
     copy(from, &new)?;
-    if to.symlink_metadata().is_ok() {
-        fs::rename(to, old).with_context(unwritable)?;
+    let old = SetAside::move_from(to).with_context(unwritable)?;
+    fs::rename(new, to).with_context(unwritable).map_err(|error| old.put_back(error))
+}
+
+/// What was at a path, while something new is put there. It is deleted when this is dropped.
+pub struct SetAside {
+    place: PathBuf,
+    shelter: TempDir,
+}
+
+impl SetAside {
+    /// Leaves nothing at `place`.
+    pub fn move_from(place: &Path) -> Result<Self> {
+        let shelter = tempfile::tempdir_in(crate::file::folder_of(place))?;
+        if place.symlink_metadata().is_ok() {
+            fs::rename(place, shelter.path().join("old"))?;
+        }
+        Ok(Self { place: place.into(), shelter })
     }
-    fs::rename(new, to).with_context(unwritable)
+
+    /// Undoes the move, because of `error`. Where that fails, the old one is kept, and the error says where.
+    pub fn put_back(self, error: Error) -> Error {
+        let old = self.shelter.path().join("old");
+        if old.symlink_metadata().is_err() {
+            return error;
+        }
+        let _ = fs::rename(&self.place, self.shelter.path().join("broken"));
+        match fs::rename(old, &self.place) {
+            Ok(()) => error,
+            Err(_) => {
+                error.context(format!("The old {} is kept in {}", self.place.display(), self.shelter.keep().display()))
+            }
+        }
+    }
 }
 
 /// The files directly in `folder` that have one of these lower-case `endings`, in name order.
@@ -106,6 +137,18 @@ mod tests {
         drop(first);
         // A child process of another test may hold a copy of the descriptor for a moment.
         assert!(lock(folder.path(), Duration::from_secs(10)).await.is_ok());
+    }
+
+    #[test]
+    fn a_folder_that_was_set_aside_comes_back_over_half_a_new_one() {
+        let home = tempfile::tempdir().unwrap();
+        let place = home.path().join("chart");
+        fs::create_dir_all(place.join("old")).unwrap();
+        let old = SetAside::move_from(&place).unwrap();
+        fs::create_dir_all(place.join("half")).unwrap();
+        assert_eq!(old.put_back(anyhow!("no room")).to_string(), "no room");
+        let names: Vec<_> = walk(home.path()).unwrap().into_iter().map(|(name, _)| name).collect();
+        assert_eq!(names, ["", "chart", "chart/old"].map(PathBuf::from));
     }
 
     #[test]

@@ -54,8 +54,7 @@ impl Kustomize {
         command.arg(self.subcommand).arg(source).args(flags).envs(variables);
         process::run(command, BUILD_TIME).await.map_err(|error| match error {
             process::Error::NotStarted(cause) => anyhow!("Cannot run {}: {cause}", self.path.display()),
-            process::Error::TooMuchOutput => anyhow!("{} printed more than {} MB", self.tool, process::MOST_OUTPUT_MB),
-            process::Error::TimedOut => anyhow!("{} timed out after {} s", self.tool, BUILD_TIME.as_secs()),
+            other => anyhow!("{} {other}", self.tool),
         })
     }
 }

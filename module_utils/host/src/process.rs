@@ -1,16 +1,16 @@
 //! Runs a program to its end, under a deadline and up to a limit on its output.
 
-use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
+use std::{fmt, io};
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::ChildStdin;
 
 /// The most that a program may print to either stream. It is the size of the largest manifest.
-pub const MOST_OUTPUT_MB: u64 = 64;
+const MOST_OUTPUT_MB: u64 = 64;
 
 /// Why a program gave no exit status.
 #[derive(Debug)]
@@ -18,9 +18,20 @@ pub enum Error {
     /// It could not be started.
     NotStarted(io::Error),
     /// It was killed at the deadline.
-    TimedOut,
-    /// It was killed for printing more than [`MOST_OUTPUT_MB`].
+    TimedOut(Duration),
+    /// It was killed for printing more than its limit.
     TooMuchOutput,
+}
+
+/// It follows the program's name.
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NotStarted(cause) => write!(formatter, "cannot be run: {cause}"),
+            Self::TimedOut(after) => write!(formatter, "timed out after {} s", after.as_secs()),
+            Self::TooMuchOutput => write!(formatter, "printed more than {MOST_OUTPUT_MB} MB"),
+        }
+    }
 }
 
 /// The exit status and the output of `command`, which gets no input.
@@ -38,7 +49,7 @@ pub async fn run_with_input(command: Command, input: &[u8], timeout: Duration) -
             tokio::try_join!(write(child.stdin.take(), input), read(child.stdout.take()), read(child.stderr.take()))?;
         Ok(Output { status: child.wait().await.map_err(Error::NotStarted)?, stdout, stderr })
     };
-    tokio::time::timeout(timeout, finish).await.unwrap_or(Err(Error::TimedOut))
+    tokio::time::timeout(timeout, finish).await.unwrap_or(Err(Error::TimedOut(timeout)))
 }
 
 async fn write(stream: Option<ChildStdin>, input: &[u8]) -> Result<(), Error> {
@@ -84,7 +95,7 @@ mod tests {
         let input = vec![b'x'; 1 << 20];
         assert_eq!(run_with_input(shell("cat"), &input, minute).await.unwrap().stdout, input);
         assert!(run_with_input(shell("true"), &input, minute).await.unwrap().status.success());
-        assert!(matches!(run(shell("exec sleep 600"), Duration::from_millis(10)).await, Err(Error::TimedOut)));
+        assert!(matches!(run(shell("exec sleep 600"), Duration::from_millis(10)).await, Err(Error::TimedOut(_))));
         assert!(matches!(run(shell("exec cat /dev/zero >&2"), minute).await, Err(Error::TooMuchOutput)));
         assert!(matches!(run(Command::new("/no/such/program"), minute).await, Err(Error::NotStarted(_))));
     }

@@ -73,8 +73,8 @@ impl ReleaseOptions {
     pub async fn open(self, task: &Task, access: Access) -> Result<Site> {
         let HelmConnection { program, kubeconfig, context, host, api_key, ca_cert, validate_certs } = self.connection;
         let variable = |name| non_empty(std::env::var(name).ok());
-        let skips_check =
-            !validate_certs || variable("HELM_KUBEINSECURE_SKIP_TLS_VERIFY").is_some_and(|flag| is_true(&flag));
+        let is_insecure = variable("HELM_KUBEINSECURE_SKIP_TLS_VERIFY").and_then(|flag| helm::flags::boolean(&flag));
+        let skips_check = !validate_certs || is_insecure == Some(true);
         let names_cluster = kubeconfig.is_some() || context.is_some() || api_key.is_some();
         let connection = Connection {
             kubeconfig,
@@ -101,11 +101,6 @@ impl ReleaseOptions {
         };
         Site::new(helm, engine, namespace, self.release_name)
     }
-}
-
-/// As Go reads a boolean.
-fn is_true(text: &str) -> bool {
-    matches!(text, "1" | "t" | "T" | "true" | "TRUE" | "True")
 }
 
 impl HelmConnection {

@@ -27,11 +27,9 @@ pub async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -
     command.env("KUBERNETES_EXEC_INFO", request(endpoint, exec).to_string());
 
     let output = process::run(command, policy.timeout).await.map_err(|error| match error {
-        process::Error::NotStarted(cause) => anyhow!("{plugin} cannot be run: {cause}. {}", text(&exec["installHint"])),
-        process::Error::TooMuchOutput => anyhow!("{plugin} printed more than {} MB", process::MOST_OUTPUT_MB),
-        process::Error::TimedOut => {
-            anyhow!("{plugin} timed out after {} s; raise request_timeout if it needs longer", policy.timeout.as_secs())
-        }
+        process::Error::NotStarted(_) => anyhow!("{plugin} {error}. {}", text(&exec["installHint"])),
+        process::Error::TooMuchOutput => anyhow!("{plugin} {error}"),
+        process::Error::TimedOut(_) => anyhow!("{plugin} {error}; raise request_timeout if it needs longer"),
     })?;
     let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     let status = &reply["status"];

@@ -54,8 +54,8 @@ pub async fn run(Args { plugin_options, plugin_job }: Args, task: &Task) -> Resu
     let cluster = connection.open(task, Access::Write).await?.cluster;
     let namespace = namespace.as_deref().unwrap_or(cluster.default_namespace());
     let pod = target::pod_name(&cluster, namespace, pod).await?;
+    let container = Container::choose(&cluster, namespace, &pod, container, Unnamed::Default, task).await?;
     let work = async {
-        let container = Container::choose(&cluster, namespace, &pod, container, Unnamed::Default, task).await?;
         match plugin_job {
             Job::Run { argv, input } => {
                 let argv: Vec<_> = argv.iter().map(String::as_str).collect();

@@ -74,7 +74,6 @@ impl Target {
         let mut words = python_text::split(flags)?.into_iter();
         while let Some(word) = words.next() {
             let (flag, joined) = word.split_once('=').map_or((&*word, None), |(flag, value)| (flag, Some(value)));
-            let is_on = joined != Some("false");
             let mut value =
                 || joined.map(String::from).or_else(|| words.next()).with_context(|| format!("{flag} has no value"));
             let connection = &mut self.connection;
@@ -91,7 +90,10 @@ impl Target {
                 "--client-key" => connection.client_key = Some(value()?),
                 "--certificate-authority" => connection.ca_cert = Some(value()?),
                 "--tls-server-name" => connection.server_name = Some(value()?),
-                "--insecure-skip-tls-verify" => connection.validate_certs = Some(!is_on),
+                "--insecure-skip-tls-verify" => {
+                    let skips = joined.map_or(Some(true), helm::flags::boolean);
+                    connection.validate_certs = Some(!skips.with_context(|| format!("{flag} must be true or false"))?);
+                }
                 "--as" => connection.impersonate_user = Some(value()?),
                 "--as-group" => connection.impersonate_groups.get_or_insert_default().push(value()?),
                 "--request-timeout" => {
