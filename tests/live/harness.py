@@ -25,7 +25,7 @@ LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def environment(home, **extra):
-    kept = ("PATH", "CARGO_HOME", "RUSTUP_HOME")
+    kept = ("PATH", "CARGO_HOME", "RUSTUP_HOME", "GOGC")
     return {name: os.environ[name] for name in kept if name in os.environ} | {
         "HOME": str(home),
         "LC_ALL": "C.UTF-8",
