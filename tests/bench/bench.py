@@ -4,28 +4,49 @@ Contenders take turns, so compare the figures of one run only.
 """
 
 import argparse
+import math
 import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
+import floors
 import workloads
-from surroundings import distant
-from timing import KUBECTL, OURS, PEER, config_map
+from surroundings import ONE_WAY, PLUGIN_TIME, cloud, distant
+from timing import KUBECTL, OURS, PEER, TASKS, config_map
 
 Row = tuple[str, str, bool]
-# How many times faster than kubernetes.core each is to be.
-COMPARED: dict[str, tuple[float, Callable[[str], float]]] = {
-    "task": (20, workloads.task),
-    "create": (1.7, workloads.bulk),
-    "parallel": (3, partial(workloads.bulk, parallel=True)),
-    "unchanged": (5, partial(workloads.bulk, existing=True)),
-    "list": (4, workloads.listing),
-    "wait": (20, workloads.wait_lag),
-    "distant-task": (6, lambda who: workloads.task(who, distant())),
-    "distant-parallel": (8, lambda who: workloads.bulk(who, parallel=True, play=distant())),
-    "distant-unchanged": (8, lambda who: workloads.bulk(who, existing=True, play=distant())),
-    "ssh-task": (5, workloads.task_over_ssh),
-    "helm": (15, workloads.release),
+ROUND_TRIP = 2 * ONE_WAY
+
+
+class Compared(NamedTuple):
+    goal: float  # how many times faster than kubernetes.core it is to be
+    workload: Callable[[str], float]
+    floor: Callable[[], float]
+    waiting: float = 0  # the seconds that distance and a plugin add to the floor
+
+
+COMPARED = {
+    "task": Compared(28, workloads.task, floors.debug),
+    "template": Compared(23, workloads.templated_task, floors.template_lookup),
+    "distant": Compared(8.5, lambda who: workloads.task(who, distant()), floors.debug, 3 * ROUND_TRIP),
+    "cloud": Compared(8, lambda who: workloads.task(who, cloud()), floors.debug, 3 * ROUND_TRIP + PLUGIN_TIME / TASKS),
+    "create": Compared(2.8, workloads.bulk, floors.creating),
+    "parallel": Compared(6, partial(workloads.bulk, parallel=True), partial(floors.creating, 16)),
+    "unchanged": Compared(14, partial(workloads.bulk, existing=True), floors.carrying_objects),
+    "list": Compared(5, workloads.listing, lambda: floors.carrying_list(workloads.filled_namespace(1000))),
+    "wait": Compared(20, workloads.wait_lag, floors.debug),
+    "distant-parallel": Compared(
+        8,
+        lambda who: workloads.bulk(who, parallel=True, play=distant()),
+        floors.carrying_objects,
+        (2 + math.ceil(200 / 16)) * ROUND_TRIP,
+    ),
+    "distant-unchanged": Compared(
+        8, lambda who: workloads.bulk(who, existing=True, play=distant()), floors.carrying_objects, 3 * ROUND_TRIP
+    ),
+    "ssh-task": Compared(5, workloads.task_over_ssh, floors.raw_over_ssh),
+    "helm": Compared(15, workloads.release, floors.debug),
 }
 
 
@@ -35,12 +56,13 @@ def medians(runs: int, contenders: list[Callable[[], float]]) -> list[float]:
 
 
 def compare(name: str, runs: int) -> Iterator[Row]:
-    goal, workload = COMPARED[name]
+    goal, workload, floor, waiting = COMPARED[name]
     names = [OURS, PEER, *([KUBECTL] if name == "wait" else [])]
-    ours, peer, *others = medians(runs, [partial(workload, who) for who in names])
+    least, ours, peer, *others = medians(runs, [floor, *(partial(workload, who) for who in names)])
     # A lag can be too short to measure, since it is counted from when kubectl has returned.
     ratio = peer / max(ours, 0.001)
-    figures = f"{ours * 1000:,.0f} ms against {peer * 1000:,.0f} ms: {ratio:.1f} times faster"
+    own = f"{ours * 1000:,.0f} ms (floor {(least + waiting) * 1000:,.0f} ms)"
+    figures = f"{own} against {peer * 1000:,.0f} ms: {ratio:.1f} times faster"
     yield figures, f"{goal} times", ratio >= goal
     for other in others:
         yield f"{ours * 1000:,.0f} ms against kubectl's {other * 1000:,.0f} ms", "no slower", ours <= other

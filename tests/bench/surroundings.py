@@ -1,4 +1,4 @@
-"""What stands between a task and the cluster in some workloads: distance, and ssh."""
+"""What stands between a task and the cluster in some workloads: distance, a credential plugin, and ssh."""
 
 import asyncio
 import functools
@@ -13,9 +13,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from timing import SCRATCH, Json, kubectl
+from timing import SCRATCH, Json, kubectl, new_namespace
 
 ONE_WAY = 0.015
+PLUGIN_TIME = 0.5
 
 
 async def _carry(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
@@ -52,6 +53,22 @@ def distant() -> Json:
     config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}"
     (SCRATCH / "distant").write_text(json.dumps(config))
     return {"environment": {"KUBECONFIG": str(SCRATCH / "distant")}}
+
+
+@functools.cache
+def cloud() -> Json:
+    """The same, behind a credential plugin that is as slow as a cloud's."""
+    namespace, version = new_namespace(), "client.authentication.k8s.io/v1"
+    kubectl("-n", namespace, "create", "serviceaccount", "cloud")
+    kubectl("create", "clusterrolebinding", namespace, "--clusterrole=edit", f"--serviceaccount={namespace}:cloud")
+    status = {"token": kubectl("-n", namespace, "create", "token", "cloud").strip()}
+    (SCRATCH / "credential").write_text(json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": status}))
+    arguments = ["-c", f"sleep {PLUGIN_TIME}; cat {SCRATCH}/credential"]
+    with open(distant()["environment"]["KUBECONFIG"], encoding="utf-8") as file:
+        config = json.load(file)
+    config["users"][0]["user"] = {"exec": {"apiVersion": version, "command": "sh", "args": arguments}}
+    (SCRATCH / "cloud").write_text(json.dumps(config))
+    return {"environment": {"KUBECONFIG": str(SCRATCH / "cloud")}}
 
 
 @contextmanager

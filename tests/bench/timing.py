@@ -9,6 +9,7 @@ from typing import Any
 
 Json = dict[str, Any]
 OURS, PEER, KUBECTL = "ferrokube.core", "kubernetes.core", "kubectl"
+TASKS = 10
 SCRATCH = Path(tempfile.mkdtemp(dir=Path.home()))
 
 
@@ -63,3 +64,7 @@ def application(name: str) -> list[Json]:
         {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": service},
         {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": deployment},
     ]
+
+
+def applications(objects: int) -> list[Json]:
+    return [item for index in range(objects // 4) for item in application(f"app-{index}")]

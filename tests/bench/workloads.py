@@ -1,4 +1,4 @@
-"""Each workload returns one figure for one contender: a collection, or kubectl in a task."""
+"""Each workload returns one figure for one contender: a collection, or for `wait_lag` kubectl in a task."""
 
 import functools
 import glob
@@ -14,8 +14,10 @@ from timing import (
     OURS,
     PEER,
     SCRATCH,
+    TASKS,
     Json,
     application,
+    applications,
     config_map,
     kubectl,
     new_namespace,
@@ -23,27 +25,31 @@ from timing import (
     write_manifest,
 )
 
-TASKS = 10
-
 
 def apply_task(who: str, namespace: str, manifest: str, parallel: bool = False) -> Json:
-    if who == KUBECTL:
-        return {"command": f"kubectl -n {namespace} apply --server-side -f {manifest}", "register": "r"}
     extra = {"parallel": 16} if parallel and who != PEER else {}
     return {f"{who}.k8s": {"namespace": namespace, "src": manifest, **extra}, "register": "r"}
 
 
-def task(who: str, play: Json | None = None) -> float:
-    """One unchanged object a task. The first task is not timed: it fills each contender's caches."""
+def task(who: str, play: Json | None = None, warm_up: int = 0) -> float:
+    """One unchanged object a task."""
     namespace, manifest = new_namespace(), write_manifest([config_map("one")])
     kubectl("-n", namespace, "create", "-f", manifest)
-    tasks = [apply_task(who, namespace, manifest)] * (TASKS + 1)
-    return timed(tasks, "true" if who == KUBECTL else "r is not changed", play, warm_up=1) / TASKS
+    return timed([apply_task(who, namespace, manifest)] * (TASKS + warm_up), "r is not changed", play, warm_up) / TASKS
+
+
+def templated_task(who: str) -> float:
+    namespace = new_namespace()
+    kubectl("-n", namespace, "create", "-f", write_manifest([config_map("one")]))
+    options = {"namespace": namespace, "template": write_manifest([config_map("{{ which }}")])}
+    step = {f"{who}.k8s": options, "vars": {"which": "one"}, "register": "r"}
+    return timed([step] * TASKS, "r is not changed") / TASKS
 
 
 def task_over_ssh(who: str) -> float:
+    """The first task is not timed: it opens the connection, and leaves our binary on the host."""
     with over_ssh() as play:
-        return task(who, play)
+        return task(who, play, warm_up=1)
 
 
 def release(who: str) -> float:
@@ -58,14 +64,13 @@ def release(who: str) -> float:
 
 
 def bulk(who: str, count: int = 200, existing: bool = False, parallel: bool = False, play: Json | None = None) -> float:
-    objects = [item for index in range(count // 4) for item in application(f"app-{index}")]
-    namespace, manifest = new_namespace(), write_manifest(objects)
+    namespace, manifest = new_namespace(), write_manifest(applications(count))
     if existing:
         kubectl("-n", namespace, "create", "-f", manifest)
     # The controllers finish what earlier runs left them.
     time.sleep(count / 100)
     verdict = f"r.changed == {not existing} and r.result.results | length == {count}"
-    return timed([apply_task(who, namespace, manifest, parallel)], "true" if who == KUBECTL else verdict, play)
+    return timed([apply_task(who, namespace, manifest, parallel)], verdict, play)
 
 
 @functools.cache
@@ -77,9 +82,6 @@ def filled_namespace(count: int) -> str:
 
 def listing(who: str, count: int = 1000) -> float:
     namespace = filled_namespace(count)
-    if who == KUBECTL:
-        read = {"command": f"kubectl -n {namespace} get configmaps -o json", "register": "r"}
-        return timed([read, {"set_fact": {"parsed": "{{ r.stdout | from_json }}"}}])
     step = {f"{who}.k8s_info": {"kind": "ConfigMap", "namespace": namespace}, "register": "r"}
     return timed([step], f"r.resources | length >= {count}")
 
