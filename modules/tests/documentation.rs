@@ -20,5 +20,7 @@ fn every_module_is_routed_to_the_action_plugin() {
     for module in modules::ALL {
         let routing = &runtime["plugin_routing"]["modules"][module.name];
         assert_eq!(routing["action_plugin"], "ferrokube.core.k8s", "{}", module.name);
+        let own_action = format!("{}/../plugins/action/{}.py", env!("CARGO_MANIFEST_DIR"), module.name);
+        assert!(Path::new(&own_action).exists(), "{own_action}");
     }
 }

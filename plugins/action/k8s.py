@@ -10,7 +10,9 @@ from ansible import constants, context
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import module_loader
 
-from ..plugin_utils import binary, controller_files
+# Ansible's main process loads this file once, if a task's module has an action of its own name, and workers inherit it.
+# What a worker imports is compiled anew for each task, so only what few tasks need is imported on demand.
+from ..plugin_utils import binary, controller_files, host_cache, templates, under_become
 
 Json = dict[str, Any]
 SWITCH = "kubernetes.core."
@@ -25,7 +27,6 @@ class ActionModule(ActionBase):
         # Our modules name this plugin themselves, so it is reached through the switch only where it is borrowed.
         borrowed = [name for name in self._redirected_names if name.startswith(SWITCH)]
         if borrowed and not str(self._find_module().resolved_fqcn).startswith("ferrokube.core."):
-            # Imported on demand, here and below: each task is a new process, and pays for every import.
             from ..plugin_utils import original
 
             return original.run(self, borrowed[-1].removeprefix(SWITCH), task_vars)
@@ -34,13 +35,14 @@ class ActionModule(ActionBase):
         module = self._module_name()
         args = binary.plain(self._task.args) | {"_ferrokube_module": module}
         if self._task.diff and any(name.startswith(SWITCH) for name in self._find_module().redirect_list):
-            args["_ferrokube_context"] = {"switched": True}
+            args = binary.with_context(args, switched=True)
         if module == "k8s" and args.get("template") is not None:
-            from ..plugin_utils import templates
-
             args["template"] = templates.render_all(self, args["template"], task_vars)
         if self._connection.transport == "local":
             controller_files.locate(self, args)
+            # A task that nobody waits for may still write while Ansible removes the run's folder.
+            if not self._task.async_val or self._task.poll:
+                args = binary.in_this_run(args, self._loader.get_basedir())
         if module == "k8s" and args.get("prune") is not None:
             from ..plugin_utils import prune_loop
 
@@ -59,10 +61,11 @@ class ActionModule(ActionBase):
 
     def _run_binary(self, args: Json, task_vars: Json) -> Json:
         is_local = self._connection.transport == "local"
-        if is_local and not (self._connection.become or self._task.async_val or constants.DEFAULT_KEEP_REMOTE_FILES):
-            return self._run_in_place(args, task_vars)
-        from ..plugin_utils import host_cache
-
+        if is_local and not (self._task.async_val or constants.DEFAULT_KEEP_REMOTE_FILES):
+            if not self._connection.become:
+                return self._run_in_place(args, task_vars)
+            if not self._is_become_unprivileged() and (reply := under_become.run(self, args, task_vars)):
+                return reply
         try:
             if is_local:
                 return host_cache.copy_and_run(self, binary.for_controller(), args, task_vars)
@@ -76,7 +79,7 @@ class ActionModule(ActionBase):
         self._compute_environment_string(environment)
         self._update_module_args(self._task.action, args, task_vars)
         # Ansible removes this folder, also after a task that it had to kill.
-        args["_ferrokube_context"] = args.get("_ferrokube_context", {}) | {"scratch": constants.DEFAULT_LOCAL_TMP}
+        args = binary.with_context(args, scratch=constants.DEFAULT_LOCAL_TMP)
         return binary.run_here(args, environment, self._loader.get_basedir(), self._show_progress)
 
     def _show_progress(self, state: str) -> None:

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Under the switch, other collections reach this when they borrow kubernetes.core's action of the same name."""
+"""The action of k8s.py under a module's own name, by which Ansible loads it once and other collections borrow it."""
 
 from __future__ import annotations
 

@@ -211,8 +211,10 @@ class Connection(ConnectionBase):
         options |= {name: self._option(name) for name in PLAIN}
         options["pod"] = options["pod"] or self._play_context.remote_addr
         Display().vvv(activity, host=options["pod"])
-        request = {"_ferrokube_module": "kubectl", "plugin_options": options, "plugin_job": job}
-        reply = binary.run_here(binary.plain(request), self._option(f"{self.transport}_local_env_vars") or {})
+        request: Json = {"_ferrokube_module": "kubectl", "plugin_options": options, "plugin_job": job}
+        # A connection is not told its playbook's folder, and always starts in Ansible's own.
+        request = binary.in_this_run(binary.plain(request), os.getcwd())
+        reply = binary.run_here(request, self._option(f"{self.transport}_local_env_vars") or {})
         for warning in reply.get("warnings", []):
             Display().warning(warning)
         return reply

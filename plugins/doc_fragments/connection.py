@@ -17,6 +17,18 @@ options:
     - A PEM file of the authorities that the server's certificate is checked against.
     - If omitted, E(K8S_AUTH_CA_CERT) or else E(K8S_AUTH_SSL_CA_CERT) is used.
     type: path
+  cache_credentials:
+    default: true
+    description:
+    - >-
+      Whether the answer of the kubeconfig's credential plugin serves the later tasks of the
+      playbook run, until it expires or is refused. With C(false) the task runs the plugin itself,
+      and keeps nothing.
+    - >-
+      It is kept in Ansible's temporary folder on the controller. A task on a managed host
+      always runs the plugin.
+    - If omitted, E(K8S_AUTH_CACHE_CREDENTIALS) is used.
+    type: bool
   client_cert:
     aliases:
     - cert_file

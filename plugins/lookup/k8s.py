@@ -1,85 +1,23 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The lookup `k8s`."""
+"""The lookup `k8s`. Its documentation is in k8s.yml."""
 
 from __future__ import annotations
 
-DOCUMENTATION = r"""
-name: k8s
-short_description: Read Kubernetes objects, or facts about the cluster
-description:
-  - Reads one object by name, or every object of a kind that the selectors match. A missing object gives an empty list.
-  - It runs on the controller, under the C(environment) of its play, block and task.
-    C(module_defaults) do not reach it.
-  - Use C(query) to get a list however many objects there are.
-author:
-  - The ferrokube project (!UNKNOWN)
-extends_documentation_fragment:
-  - ferrokube.core.connection
-options:
-  cluster_info:
-    description: Read the server's version or the names of its API groups, in place of any object.
-    type: str
-    choices: [version, api_groups]
-  api_version:
-    description: The group and version of O(kind). Without a group, the kind is looked for in every group.
-    type: str
-    default: v1
-  kind:
-    description: The kind to read, or its plural, singular or short name. It is needed unless a definition gives it.
-    type: str
-  resource_name:
-    description: The name of the one object to read. An empty text is refused, unless a selector narrows the list.
-    type: str
-  namespace:
-    description: The namespace to read. The default is all of them, or with a name the kubeconfig context's.
-    type: str
-  label_selector:
-    description: Without a name, read only objects whose labels match this, such as C(app=web,tier!=db).
-    type: str
-  field_selector:
-    description: Without a name, read only objects whose fields match this, such as C(status.phase=Running).
-    type: str
-  resource_definition:
-    description:
-      - Objects whose live versions to read, as a dictionary, a list, or YAML or JSON text.
-      - Their API version, kind, name and namespace beat the options.
-    type: raw
-    aliases: [definition, inline]
-  src:
-    description: The path or the http(s) URL of a manifest to use as O(resource_definition).
-    type: path
-"""
-
-EXAMPLES = r"""
-- name: Show a Service's address
-  ansible.builtin.debug:
-    msg: "{{ lookup('ferrokube.core.k8s', kind='Service', namespace='shop', resource_name='web').spec.clusterIP }}"
-
-- name: Count the web Pods of all namespaces
-  ansible.builtin.debug:
-    msg: "{{ query('ferrokube.core.k8s', kind='Pod', label_selector='app=web') | length }}"
-"""
-
-RETURN = r"""
-_list:
-  description: The objects, or the one answer to O(cluster_info).
-  type: list
-  elements: raw
-"""
-
-# ansible-test wants the documentation before the imports.
-# ruff: noqa: E402
 import os
 from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils.ask import look_up
-from ..plugin_utils.vault import carried
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
-        files = [options[name] for name in ("src", "kubeconfig") if isinstance(options.get(name), str)]
-        vaulted = carried(self._loader, (os.path.expanduser(os.path.expandvars(path)) for path in files))
-        return list(look_up(self, variables, "k8s_lookup", {"lookup": options, "_ferrokube_files": vaulted})["found"])
+        request: dict[str, Any] = {"lookup": options}
+        if files := [options[name] for name in ("src", "kubeconfig") if isinstance(options.get(name), str)]:
+            # Imported on demand: each task is a new process, and pays for every import.
+            from ..plugin_utils.vault import carried
+
+            paths = (os.path.expanduser(os.path.expandvars(path)) for path in files)
+            request["_ferrokube_files"] = carried(self._loader, paths)
+        return list(look_up(self, variables, "k8s_lookup", request)["found"])

@@ -28,6 +28,18 @@ options:
     description:
     - Wait, and undo an install or an upgrade that fails.
     type: bool
+  cache_credentials:
+    default: true
+    description:
+    - >-
+      Whether the answer of the kubeconfig's credential plugin serves the later tasks of the
+      playbook run, until it expires or is refused. With C(false) the task runs the plugin itself,
+      and keeps nothing.
+    - >-
+      It is kept in Ansible's temporary folder on the controller. A task on a managed host
+      always runs the plugin.
+    - If omitted, E(K8S_AUTH_CACHE_CREDENTIALS) is used.
+    type: bool
   chart_ref:
     description:
     - "The chart: a folder, an archive, a URL, C(oci://...), C(repository/name), or a name in

@@ -19,6 +19,18 @@ extends_documentation_fragment:
 - ferrokube.core.helm_connection
 module: helm_info
 options:
+  cache_credentials:
+    default: true
+    description:
+    - >-
+      Whether the answer of the kubeconfig's credential plugin serves the later tasks of the
+      playbook run, until it expires or is refused. With C(false) the task runs the plugin itself,
+      and keeps nothing.
+    - >-
+      It is kept in Ansible's temporary folder on the controller. A task on a managed host
+      always runs the plugin.
+    - If omitted, E(K8S_AUTH_CACHE_CREDENTIALS) is used.
+    type: bool
   get_all_values:
     default: false
     description:

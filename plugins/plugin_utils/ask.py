@@ -7,7 +7,7 @@ from ansible.errors import AnsibleError, AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
-from . import binary, lookup_environment
+from . import binary, worker
 from .binary import Json
 
 
@@ -20,7 +20,13 @@ def look_up(
 ) -> Json:
     """Asks under the `environment` of the task that `lookup` is in."""
     request = _request(entry_point, options)
-    environment = lookup_environment.for_request(lookup, variables or {}, request)
+    environment = {}
+    if worker.environment_levels(variables or {}):
+        # Imported on demand: each task is a new process, and pays for every import.
+        from . import lookup_environment
+
+        environment = lookup_environment.for_request(lookup, variables or {}, request)
+    request = binary.in_this_run(request, lookup._loader.get_basedir())
     return _answer(binary.run_here(request, environment, folder), AnsibleLookupError)
 
 

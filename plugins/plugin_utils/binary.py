@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from typing import IO, Any, cast
 
+from ansible import constants
 from ansible.errors import AnsibleActionFail
 
 Json = dict[str, Any]
@@ -61,6 +62,17 @@ def _plain_value(value: object) -> object:
     return list(value) if isinstance(value, Set) else str(value)
 
 
+def with_context(args: Json, **known: object) -> Json:
+    """`args` with what the plugin knows of the task beside its options."""
+    return args | {"_ferrokube_context": args.get("_ferrokube_context", {}) | known}
+
+
+def in_this_run(args: Json, playbook_folder: str) -> Json:
+    """`args` for a binary on the controller, which may then share credentials with the other tasks of the run."""
+    run = {"folder": constants.DEFAULT_LOCAL_TMP, "playbook_folder": os.path.realpath(playbook_folder)}
+    return with_context(args, run=run)
+
+
 def run_here(
     args: Json,
     environment: Mapping[str, object],
@@ -76,7 +88,7 @@ def run_here(
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=os.environ | {name: str(value) for name, value in environment.items()},
+            env=os.environ | {name: str(value) for name, value in environment.items()} if environment else None,
             cwd=folder if folder and os.path.isdir(folder) else None,
         )
     except OSError as error:

@@ -60,7 +60,8 @@ def _build(cargo: str, folder: str, path: str) -> None:
     target = os.path.abspath(os.environ.get("CARGO_TARGET_DIR") or scratch)
     command = [cargo, "rustc", "--release", "--locked", "--package", "modules", "--bin", NAME, "--target-dir", target]
     # A static binary also runs on managed hosts with an older C library, but not every system can link one.
-    for flags in (["-C", "target-feature=+crt-static"], []) if sys.platform == "linux" else ([],):
+    static = ["-C", "target-feature=+crt-static", "-C", "relocation-model=static"]
+    for flags in (static, []) if sys.platform == "linux" else ([],):
         done = subprocess.run([*command, "--", *flags], cwd=ROOT, capture_output=True, text=True, check=False)
         if done.returncode == 0 or "linking with" not in done.stderr:
             break

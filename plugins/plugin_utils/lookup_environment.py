@@ -6,7 +6,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 from ansible import constants
@@ -23,12 +22,12 @@ NAMES_FILES = re.compile(r"KUBECONFIG|K8S_AUTH_(KUBECONFIG|.*_CERT|.*_FILE|CLIEN
 DESCRIBES_A_MACHINE = re.compile(r"PATH|HOME|TMPDIR|(?i:(HTTPS?|ALL|NO)_PROXY)|(SSL_CERT|LD_|PYTHON|XDG_).*")
 
 
-@dataclass
 class Evaluation:
     """An `environment` that is being templated, and the requests of the lookups that its own values have made."""
 
-    so_far: Variables = field(default_factory=dict)
-    requests: list[Json] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.so_far: Variables = {}
+        self.requests: list[Json] = []
 
 
 _under_way: list[Evaluation] = []
@@ -42,7 +41,7 @@ def for_request(lookup: LookupBase, variables: Json, request: Json) -> Variables
     evaluation = Evaluation()
     _under_way.append(evaluation)
     try:
-        for level in _levels(variables):
+        for level in worker.environment_levels(variables):
             values = _templated(lookup, level, variables)
             if request in evaluation.requests:
                 break
@@ -50,16 +49,6 @@ def for_request(lookup: LookupBase, variables: Json, request: Json) -> Variables
     finally:
         _under_way.pop()
     return evaluation.so_far
-
-
-def _levels(variables: Json) -> list[Any]:
-    """From the play's to the task's."""
-    # The variable `environment` is the task's only as long as the user has none of that name.
-    if task := worker.task():
-        given = task.environment
-        return [level for level in (given if isinstance(given, list) else [given]) if level]
-    given = variables.get("environment")
-    return list(given) if isinstance(given, list) else []
 
 
 def _templated(lookup: LookupBase, level: Any, variables: Json) -> Variables:
@@ -91,7 +80,7 @@ def _for_the_controller(lookup: LookupBase, values: Variables, variables: Json) 
         if not is_local and DESCRIBES_A_MACHINE.fullmatch(name):
             continue
         if name == "PATH":
-            value = os.pathsep.join([value, *os.get_exec_path()])
+            value = os.pathsep.join([value, *(path for path in os.get_exec_path() if path not in value.split(":"))])
         elif NAMES_FILES.fullmatch(name) and value and "\n" not in value and not value.lstrip().startswith("{"):
             # A task starts in the playbook's folder.
             expanded = (os.path.expanduser(os.path.expandvars(path)) for path in value.split(":") if path)

@@ -39,7 +39,7 @@ def run(action: ActionBase, args: Json, task_vars: Json, execute: Callable[[Json
 
     def with_loop(*, is_async: bool) -> Json:
         known = {"shares_set": _shares_set[task._uuid], "listed": listed, "is_async": is_async}
-        return args | {"_ferrokube_context": args.get("_ferrokube_context", {}) | {"loop": known}}
+        return binary.with_context(args, loop=known)
 
     if task.async_val:
         _write(record, listed + _rehearse(task, with_loop(is_async=False), task_vars, execute).get(LISTED, []))

@@ -8,6 +8,7 @@ import json
 import os
 from typing import Any
 
+import jinja2
 from ansible import template as templating
 from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
@@ -17,6 +18,10 @@ Json = dict[str, Any]
 MARKERS = ("block_start_string", "block_end_string", "variable_start_string", "variable_end_string")
 SWITCHES = {"trim_blocks": True, "lstrip_blocks": False}
 NEWLINES = {"\n": "\n", "\r": "\r", "\r\n": "\r\n", "\\n": "\n", "\\r": "\r", "\\r\\n": "\r\n"}
+
+# These import a codec and compile Jinja's patterns once, in Ansible's main process, and not in each worker.
+codecs.lookup("utf-8-sig")
+jinja2.Environment(trim_blocks=True).parse("")
 
 
 def render_all(action: ActionBase, option: object, task_vars: Json) -> list[Json]:

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What Ansible's worker knows about its task, and hands to no plugin. Each function gives None if it cannot tell."""
+"""What Ansible's worker knows about its task, and hands to no plugin."""
 
 from __future__ import annotations
 
@@ -9,12 +9,22 @@ from typing import Any
 
 
 def task() -> Any:
-    """The task that this process runs. A loop templates a copy for each item, and leaves this one as it was written."""
+    """The task that this process runs, if any. A loop templates a copy for each item, and leaves this one as it is."""
     return getattr(multiprocessing.current_process(), "_task", None)
 
 
+def environment_levels(variables: dict[str, Any]) -> list[Any]:
+    """Each `environment` that applies, from the play's to the task's, before it is templated."""
+    # The variable `environment` is the task's only as long as the user has none of that name.
+    if own := task():
+        given = own.environment
+        return [level for level in (given if isinstance(given, list) else [given]) if level]
+    given = variables.get("environment")
+    return list(given) if isinstance(given, list) else []
+
+
 def loop_items() -> list[Any] | None:
-    """The items of the task's own loop. Evaluating the loop again would repeat its lookups, and might give others."""
+    """The items of the task's own loop, if known. To evaluate it again would repeat its lookups, and might differ."""
     frame = inspect.currentframe()
     while frame and frame.f_code.co_name != "_run_loop":
         frame = frame.f_back

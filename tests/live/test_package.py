@@ -12,7 +12,8 @@ STAND_IN_CARGO = f"""\
 #!/bin/sh -e
 target=$9
 build="rustc --release --locked --package modules --bin ferrokube --target-dir $target"
-[ "$*" = "$build -- -C target-feature=+crt-static" ] || {{ echo "unexpected arguments: $*" >&2; exit 1; }}
+static="-C target-feature=+crt-static -C relocation-model=static"
+[ "$*" = "$build -- $static" ] || {{ echo "unexpected arguments: $*" >&2; exit 1; }}
 [ -f Cargo.lock ] || {{ echo "not the collection's folder: $PWD" >&2; exit 1; }}
 mkdir -p "$target/release"
 cp "{BINARY}" "$target/release/ferrokube"

@@ -6,15 +6,6 @@ from harness import kubectl
 from objects import UNSCHEDULED, config_map, custom_kind, pod_spec, workload
 
 
-def test_an_unchanged_object_costs_one_discovery_and_one_read(run, kube, proxy):
-    kube.create(workload())
-    assert not run.k8s(definition=workload(), **proxy.options)["changed"]
-    assert proxy.seen == [
-        ("GET", "/apis/apps/v1"),
-        ("GET", f"/apis/apps/v1/namespaces/{kube.namespace}/deployments/web"),
-    ]
-
-
 def test_many_unchanged_objects_cost_one_list(run, proxy):
     objects = [config_map(f"c{index}") for index in range(40)]
     run.k8s(definition=objects, apply=True)

@@ -88,7 +88,7 @@ def test_a_plugin_runs_again_each_time_that_its_token_is_revoked(run, kube, prox
 
 def test_a_plugin_whose_tokens_are_all_refused_runs_twice(run, proxy, tmp_path):
     plugin = Plugin(tmp_path, proxy)
-    proxy.on(lambda request: "/namespaces/" in request.path, status(401, "Unauthorized"))
+    proxy.on(lambda request: request.writes, status(401, "Unauthorized"))
     reply = run.k8s(definition=THREE, kubeconfig=plugin.config, continue_on_error=True, parallel=3)
     assert (str(reply["result"]).count("401 Unauthorized") >= 3, plugin.runs()) == (True, 2)
 

@@ -14,6 +14,7 @@ pub use kube::core::subresource::LogParams;
 
 pub use self::api::address::{Address, Collection, Subresource};
 pub use self::api::client::Cluster;
+pub use self::api::early::FirstRead;
 pub use self::api::exec::{Exec, Input, LARGEST_OUTPUT, Printed, Running};
 pub use self::api::query::{Detail, Query, Selectors};
 pub use self::api::resource::Resource;
@@ -22,7 +23,7 @@ pub use self::api::write::{Run, Write};
 pub use self::config::endpoint::{Endpoint, NotConfigured};
 pub use self::config::export::Exported;
 pub use self::config::pasted::refuse_pasted;
-pub use self::config::settings::{Kubeconfig, Order, ProxyHeaders, Settings};
+pub use self::config::settings::{Kubeconfig, Order, PlaybookRun, ProxyHeaders, Settings};
 pub use self::config::url::{redact_url, take_login};
 pub use self::http::download::{download, is_url};
 pub use self::http::error::{Error, Result};

@@ -26,7 +26,7 @@ pub fn group_name(id: u32) -> String {
 /// `HOME`, or else the home of the user who runs this.
 pub fn home() -> Option<PathBuf> {
     let variable = std::env::var_os("HOME").filter(|home| !home.is_empty());
-    variable.map(PathBuf::from).or_else(|| look_up(USERS, ID, &own_id()?, HOME).map(PathBuf::from))
+    variable.map(PathBuf::from).or_else(|| look_up(USERS, ID, &own_id().to_string(), HOME).map(PathBuf::from))
 }
 
 /// `path` with the home in the place of a leading `~` or `~user`. As in a shell, one that has no known home stays.
@@ -44,10 +44,9 @@ pub fn expand_home(path: &str) -> String {
     }
 }
 
-fn own_id() -> Option<String> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let ids = status.lines().find_map(|line| line.strip_prefix("Uid:"))?;
-    ids.split_whitespace().next().map(str::to_owned)
+/// The user who runs this.
+pub fn own_id() -> u32 {
+    rustix::process::geteuid().as_raw()
 }
 
 /// The column `wanted` of the row that has `key` in the column `by`.

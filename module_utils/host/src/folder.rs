@@ -19,13 +19,21 @@ pub struct Lock {
 /// Locks `folder`. Whoever edits a file in it locks the folder, because the file itself is replaced.
 pub async fn lock(folder: &Path, timeout: Duration) -> Result<Lock> {
     let folder = File::open(folder)?;
+    ensure!(take_turn(&folder, timeout).await, "another process has locked its folder");
+    Ok(Lock { _folder: folder })
+}
+
+/// Locks `file` until it is closed. False if another process still has it after `timeout`.
+pub(crate) async fn take_turn(file: &File, timeout: Duration) -> bool {
     let began = Instant::now();
     // Any other error means a file system without locks.
-    while let Err(TryLockError::WouldBlock) = folder.try_lock() {
-        ensure!(began.elapsed() < timeout, "another process has locked its folder");
+    while let Err(TryLockError::WouldBlock) = file.try_lock() {
+        if began.elapsed() >= timeout {
+            return false;
+        }
         tokio::time::sleep(BETWEEN_TRIES).await;
     }
-    Ok(Lock { _folder: folder })
+    true
 }
 
 /// `root` itself, under an empty name, and all beneath it, each folder before its contents. Links are not followed.

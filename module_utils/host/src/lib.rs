@@ -6,4 +6,5 @@ pub mod file;
 pub mod folder;
 pub mod identity;
 pub mod kustomize;
+pub mod memo;
 pub mod process;

@@ -1,9 +1,9 @@
 //! The kinds that Kubernetes itself defines.
 
-use k8s_openapi::Resource;
 use k8s_openapi::api::*;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions;
 use k8s_openapi::kube_aggregator::pkg::apis::apiregistration;
+use k8s_openapi::{ClusterResourceScope, NamespaceResourceScope, Resource};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 /// A built-in kind, with the way to its schema.
@@ -12,6 +12,10 @@ pub struct Builtin {
     pub api_version: &'static str,
     /// Its name.
     pub kind: &'static str,
+    /// Its name in URLs.
+    pub plural: &'static str,
+    /// Whether its objects live in namespaces.
+    pub namespaced: bool,
     pub(crate) schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
@@ -22,8 +26,27 @@ impl Builtin {
     }
 }
 
-const fn builtin<T: Resource + JsonSchema>() -> Builtin {
-    Builtin { api_version: T::API_VERSION, kind: T::KIND, schema: SchemaGenerator::subschema_for::<T> }
+/// k8s-openapi's scopes are types.
+trait Scope {
+    const NAMESPACED: bool;
+}
+
+impl Scope for NamespaceResourceScope {
+    const NAMESPACED: bool = true;
+}
+
+impl Scope for ClusterResourceScope {
+    const NAMESPACED: bool = false;
+}
+
+const fn builtin<T: Resource<Scope: Scope> + JsonSchema>() -> Builtin {
+    Builtin {
+        api_version: T::API_VERSION,
+        kind: T::KIND,
+        plural: T::URL_PATH_SEGMENT,
+        namespaced: T::Scope::NAMESPACED,
+        schema: SchemaGenerator::subschema_for::<T>,
+    }
 }
 
 macro_rules! kinds {

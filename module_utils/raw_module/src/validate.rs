@@ -9,8 +9,13 @@ use crate::schema::{names, properties};
 
 /// Every fault in `options`, on one line. `siblings` are searched for an option that belongs elsewhere.
 pub(crate) fn validate(options: &Value, schema: &Value, module: &str, siblings: &[Module]) -> Result<(), String> {
+    // To compile the rules of an option takes time, and they say nothing where it is not given.
+    let mut of_given = schema.clone();
+    if let Some(Value::Object(rules)) = of_given.get_mut("properties") {
+        rules.retain(|name, _| options.get(name).is_some());
+    }
     let validator =
-        jsonschema::draft7::new(schema).map_err(|error| format!("The schema of {module} is invalid: {error}"))?;
+        jsonschema::draft7::new(&of_given).map_err(|error| format!("The schema of {module} is invalid: {error}"))?;
     let mut faults: Vec<String> =
         validator.iter_errors(options).map(|error| describe(&error, schema, module, siblings)).collect();
     faults.dedup();

@@ -54,8 +54,7 @@ pub async fn run(engine: &Engine, resource: &Rc<Resource>, workload: Value) -> R
 async fn history(engine: &Engine, workload: &Value) -> Result<Vec<Value>> {
     let kind = revision::kind_for(workload)
         .with_context(|| format!("Cannot perform rollback on resource of kind {}", workload.kind()))?;
-    let resource =
-        engine.cluster.resolve("apps/v1", kind).await?.with_context(|| format!("the cluster has no {kind}"))?;
+    let resource = if kind == "ReplicaSet" { Resource::replica_sets() } else { Resource::controller_revisions() };
     let selectors = Selectors::by_labels(Selector::of_pods_of(workload)?.as_ref());
     let query = Query::Matching(Collection::in_namespace(&resource, workload.namespace())?, selectors);
     engine.cluster.read(&query).await.context("Failed to read its rollout history")

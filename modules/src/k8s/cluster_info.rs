@@ -45,9 +45,10 @@ pub struct Output {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let cluster = args.connection.open(task, Access::Read).await?.cluster;
-    let server = cluster.version().await.context("Failed to read the cluster's version")?;
+    let (server, resources) = tokio::join!(cluster.version(), cluster.all_resources());
+    let server = server.context("Failed to read the cluster's version")?;
     let mut apis = BTreeMap::<_, Map<_, _>>::new();
-    for resource in cluster.all_resources().await.context("Failed to list the cluster's APIs")? {
+    for resource in resources.context("Failed to list the cluster's APIs")? {
         let entry = json!({
             "name": resource.plural,
             "singular_name": resource.singular,

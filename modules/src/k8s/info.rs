@@ -1,7 +1,7 @@
 //! The module `k8s_info`.
 
 use anyhow::{Context, Result, ensure};
-use cluster::{Collection, Detail, Query, Selectors};
+use cluster::{Collection, Detail, FirstRead, Query, Selectors};
 use manifest::field_path::HiddenFields;
 use manifest::{ObjectId, selector};
 use raw_module::{Failure, Task};
@@ -89,6 +89,18 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
     let engine = args.connection.open(task, Access::Read).await?;
     let cluster = &engine.cluster;
+    let first = FirstRead {
+        api_version,
+        kind,
+        namespace: args.namespace.as_deref().unwrap_or_default(),
+        name: name.as_deref().unwrap_or_default(),
+        selectors: selectors.clone(),
+        detail,
+    };
+    // A wait reads for itself, so a list would be read twice.
+    if wait.is_none() || name.is_some() {
+        cluster.read_early(&[first]).await;
+    }
     let Some(resource) =
         cluster.resolve(api_version, kind).await.with_context(|| format!("Failed to look up the kind {kind}"))?
     else {

@@ -83,7 +83,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let name = Access::Write.chosen("name", args.name, task)?.unwrap_or_default();
 
     let engine = args.connection.open(task, Access::Write).await?;
-    let collection = kind.collection(&engine.cluster, &name).await?;
+    let collection = kind.collection(&engine.cluster, &name, &selectors).await?;
     let (resource, id) = (collection.resource().clone(), collection.id(&name));
     ensure!(
         !name.is_empty() || !selectors.is_empty(),

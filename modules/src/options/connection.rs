@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use cluster::{Kubeconfig, Order, Policy, Settings};
+use cluster::{Kubeconfig, Order, PlaybookRun, Policy, Settings};
 use raw_module::Task;
 use reconcile::select::Downloads;
 use reconcile::{Access, Engine};
@@ -76,6 +76,8 @@ pub struct Connection {
     #[schemars(extend("x-env" = ["K8S_AUTH_PERSIST_CONFIG"]))]
     pub persist_config: Option<bool>,
     #[serde(flatten)]
+    pub credential_cache: CredentialCache,
+    #[serde(flatten)]
     pub patience: Patience,
     /// No option: it is set where helm or kubectl would have chosen the cluster.
     #[serde(skip)]
@@ -83,6 +85,16 @@ pub struct Connection {
     /// No option: helm and kubectl have a setting for it.
     #[serde(skip)]
     pub server_name: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct CredentialCache {
+    /// Whether the answer of the kubeconfig's credential plugin serves the later tasks of the playbook run, until it
+    /// expires or is refused. With `false` the task runs the plugin itself, and keeps nothing.
+    ///
+    /// It is kept in Ansible's temporary folder on the controller. A task on a managed host always runs the plugin.
+    #[schemars(extend("x-env" = ["K8S_AUTH_CACHE_CREDENTIALS"], "default" = true))]
+    cache_credentials: bool,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -157,6 +169,9 @@ impl Connection {
             persist_config: self.persist_config.unwrap_or_default(),
             writes: access != Access::Read,
             carried_files: task.carried_files().clone(),
+            playbook_run: PlaybookRun::deserialize(task.context("run"))
+                .ok()
+                .filter(|_| self.credential_cache.cache_credentials),
         };
         let access = unless(settings.needs_no_kubeconfig());
         // Other empty variables get a warning alone, since playbooks that work with kubernetes.core have them.

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::connection::{self, Connection, Patience};
+use super::connection::{self, Connection, CredentialCache, Patience};
 use super::empty::non_empty;
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,6 +59,8 @@ pub struct ReleaseOptions {
     #[serde(flatten)]
     connection: HelmConnection,
     #[serde(flatten)]
+    credential_cache: CredentialCache,
+    #[serde(flatten)]
     pub patience: Patience,
     /// The name of the release.
     #[schemars(extend("x-aliases" = ["name"]))]
@@ -88,6 +90,7 @@ impl ReleaseOptions {
             impersonate_groups: variable("HELM_KUBEASGROUPS").map(|groups| groups.split(',').map(Into::into).collect()),
             // helm saves refreshed tokens, and needs those that our read has fetched.
             persist_config: Some(true),
+            credential_cache: self.credential_cache,
             patience: self.patience,
             order: Order::KubeconfigFirst,
             ..Connection::default()

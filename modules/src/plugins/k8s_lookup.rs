@@ -1,4 +1,4 @@
-//! What the lookup `k8s` asks of the binary. Its options are documented in `plugins/lookup/k8s.py`.
+//! What the lookup `k8s` asks of the binary. Its options are documented in `plugins/lookup/k8s.yml`.
 
 use anyhow::{Context, Result, bail, ensure};
 use cluster::{Address, Cluster, Collection, Detail, Query, Selectors};
@@ -6,7 +6,7 @@ use manifest::Object;
 use manifest::definition::{Defaults, Definitions};
 use raw_module::Task;
 use reconcile::Access;
-use reconcile::select::{Kind, Selection, Target, unknown_kind};
+use reconcile::select::{Kind, Listing, Selection, Target, first_reads, unknown_kind};
 use reconcile::unreadable;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -73,6 +73,9 @@ pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> 
     let lists_everywhere = definitions.none_names_a_namespace();
 
     let engine = options.connection.open(task, Access::Read).await?;
+    let namespace = if lists_everywhere { "" } else { engine.cluster.default_namespace() };
+    let listing = Listing { selectors: selectors.clone(), namespace };
+    engine.cluster.read_early(&first_reads(&definitions, Some(&listing))).await;
     let mut found = Vec::new();
     for target in Selection::Definitions(definitions).targets(&engine).await? {
         if target.desired.name().is_empty() && selectors.is_empty() {

@@ -9,6 +9,7 @@ use http::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue};
 use kube::client::Body;
 use serde::de::DeserializeOwned;
 
+use super::early::Early;
 use super::resource::Resource;
 use crate::config::endpoint::Endpoint;
 use crate::config::settings::Settings;
@@ -39,6 +40,7 @@ pub struct Cluster {
     pub(super) kinds_by_version: RefCell<HashMap<String, Vec<Rc<Resource>>>>,
     /// Those of all versions, once they have been asked for.
     pub(super) all_kinds: OnceCell<Vec<Rc<Resource>>>,
+    pub(super) early: Early,
 }
 
 impl Cluster {
@@ -61,6 +63,7 @@ impl Cluster {
             observer,
             kinds_by_version: RefCell::default(),
             all_kinds: OnceCell::new(),
+            early: Early::default(),
         })
     }
 
@@ -95,7 +98,8 @@ impl Cluster {
         }
     }
 
-    /// The client, with credentials that have not expired. It has no deadlines, and repeats a request only after a 401.
+    /// The client, with credentials that have not expired. It has no deadlines, and repeats only a request whose
+    /// credentials were refused.
     pub(super) async fn kube_client(&self) -> Result<&Session> {
         self.session.renew_if_expired().await?;
         Ok(&self.session)
@@ -107,11 +111,18 @@ impl Cluster {
     }
 
     /// Sends a request. An answer that `parse` refuses was cut short, so the request is sent again.
-    pub(super) async fn send_and_parse<T>(
-        &self,
-        mut request: Request,
-        parse: fn(Bytes) -> Option<T>,
-    ) -> Result<Reply<T>> {
+    pub(super) async fn send_and_parse<T>(&self, request: Request, parse: fn(Bytes) -> Option<T>) -> Result<Reply<T>> {
+        if let Some(Reply { body, warnings }) = self.early.take(&request).transpose()?
+            && let Some(body) = parse(body)
+        {
+            return Ok(Reply { body, warnings });
+        }
+        self.exchange(&request, parse).await
+    }
+
+    /// The same, whether or not it was sent early.
+    pub(super) async fn exchange<T>(&self, request: &Request, parse: fn(Bytes) -> Option<T>) -> Result<Reply<T>> {
+        let mut request = request.clone();
         if self.compress {
             request = request.header(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
         }
@@ -128,7 +139,8 @@ impl Cluster {
             let body = parse(body).ok_or_else(|| Error::garbled(host))?;
             Ok(Reply { body, warnings: warnings(&head.headers) })
         };
-        self.policy.run(host, request.repeat, attempt).await
+        let policy = if request.is_tentative { Policy { retries: 0, ..self.policy } } else { self.policy };
+        policy.run(host, request.repeat, attempt).await
     }
 
     /// Opens an answer that keeps coming. It is tried once, and the caller sets the deadline.

@@ -1,4 +1,4 @@
-//! Asks the server what a kind is. Only the group that a task needs is asked for, and nothing is kept on disk.
+//! Asks the server what a kind is. Only the group that a task needs is asked for, and nothing outlives the task.
 //!
 //! kube's discovery fails whole on one group that is down, knows a kind by its exact name alone, and finds nothing on a
 //! server without aggregated discovery.
@@ -28,6 +28,9 @@ const LOOKS_FOR_A_GONE_KIND: u32 = 4;
 impl Cluster {
     /// The resource that `kind` names in `api_version`. A version without a group is looked for in every group.
     pub async fn resolve(&self, api_version: &str, kind: &str) -> Result<Option<Rc<Resource>>> {
+        if let Some(confirmed) = self.early.kind(api_version, kind) {
+            return Ok(Some(confirmed));
+        }
         if let Some(found) = self.resolve_in(api_version, kind).await? {
             return Ok(Some(found));
         }
@@ -47,6 +50,9 @@ impl Cluster {
 
     /// The resource that `kind` names in exactly this group and version. A miss is always asked about afresh.
     pub async fn resolve_in(&self, api_version: &str, kind: &str) -> Result<Option<Rc<Resource>>> {
+        if let Some(confirmed) = self.early.kind(api_version, kind).filter(|found| found.api_version == api_version) {
+            return Ok(Some(confirmed));
+        }
         if let Some(known) = self.kinds_by_version.borrow().get(api_version) {
             let found = pick(known, kind);
             // The core group gains no kinds while a server runs.
@@ -66,8 +72,9 @@ impl Cluster {
         if let Some(known) = self.all_kinds.get() {
             return Ok(known);
         }
-        let answer: Value = self.send(Request::get("/apis").accept(AGGREGATED)).await?.body;
-        let mut all = preferring(self.resources_in("v1").await?, true);
+        let groups = self.send::<Value>(Request::get("/apis").accept(AGGREGATED));
+        let (groups, core) = tokio::join!(groups, self.resources_in("v1"));
+        let (answer, mut all) = (groups?.body, preferring(core?, true));
         // A server answers in one of two forms, so one of these adds nothing.
         all.extend(self.read_aggregated(items(&answer["items"])));
         all.extend(self.ask_each_group(&self.groups_in(&answer)?).await);

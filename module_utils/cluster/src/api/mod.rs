@@ -4,8 +4,10 @@
 //! with which a patch removes a label.
 
 pub mod address;
+mod builtin;
 pub mod client;
 mod discovery;
+pub mod early;
 pub mod exec;
 mod log;
 pub mod query;

@@ -1,8 +1,11 @@
 //! Which objects to read.
 
+use std::rc::Rc;
+
 use manifest::selector::Selector;
 
 use super::address::{Address, Collection};
+use super::resource::Resource;
 use crate::http::error::Result;
 
 /// One object, or those of a collection that match.
@@ -24,9 +27,10 @@ pub struct Selectors {
 }
 
 /// How much of each object to read.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub enum Detail {
     /// All of it.
+    #[default]
     Whole,
     /// Its `metadata` alone.
     Metadata,
@@ -63,6 +67,11 @@ impl Query {
             Some(name) => Self::Matching(collection, selectors.and_name(name)),
             None => Self::Matching(collection, selectors),
         })
+    }
+
+    /// The kind of its objects.
+    pub(super) fn resource(&self) -> &Rc<Resource> {
+        self.as_list().0.resource()
     }
 
     /// The list that gives the same objects. Only a list can be watched.

@@ -87,13 +87,11 @@ impl Cluster {
 
     /// The same as the server's own text, which takes a fraction of the memory.
     pub async fn read_raw(&self, query: &Query, detail: Detail) -> Result<Vec<Box<RawValue>>> {
-        let (address, request) = match (query, detail) {
-            (Query::Matching(collection, selectors), _) => {
-                return Ok(self.list(collection, selectors, detail).await?.items);
-            }
-            (Query::Named(address), Detail::Whole) => (address, get_request(address)?),
-            (Query::Named(address), Detail::Metadata) => (address, get_request(address)?.accept(METADATA)),
+        let address = match query {
+            Query::Matching(collection, selectors) => return Ok(self.list(collection, selectors, detail).await?.items),
+            Query::Named(address) => address,
         };
+        let request = first_request(query, detail)?;
         match none_if_missing(self.send_read::<Box<RawValue>>(address.collection(), address.name(), request).await)? {
             Some(object) if object.get().starts_with('{') => Ok(vec![object]),
             Some(_) => Err(Error::garbled(&self.host)),
@@ -160,12 +158,7 @@ impl Cluster {
     }
 
     async fn page(&self, collection: &Collection, params: &ListParams, detail: Detail) -> Result<Listed> {
-        let request = Request::from_kube(collection.requests().list(params))?;
-        let request = match detail {
-            Detail::Whole => request,
-            Detail::Metadata => request.accept(METADATA_LIST),
-        };
-        self.open_page(collection, self.send_read(collection, "", request).await?)
+        self.open_page(collection, self.send_read(collection, "", page_request(collection, params, detail)?).await?)
     }
 
     fn open_page(&self, collection: &Collection, Page { metadata, items }: Page) -> Result<Listed> {
@@ -199,6 +192,25 @@ impl Cluster {
             self.observer.warned_about(collection.id(name), warning);
         }
     }
+}
+
+/// The request with which the reading of `query` begins.
+pub(super) fn first_request(query: &Query, detail: Detail) -> Result<Request> {
+    match (query, detail) {
+        (Query::Matching(collection, selectors), _) => {
+            page_request(collection, &list_params(selectors).limit(PAGE_SIZE), detail)
+        }
+        (Query::Named(address), Detail::Whole) => get_request(address),
+        (Query::Named(address), Detail::Metadata) => Ok(get_request(address)?.accept(METADATA)),
+    }
+}
+
+fn page_request(collection: &Collection, params: &ListParams, detail: Detail) -> Result<Request> {
+    let request = Request::from_kube(collection.requests().list(params))?;
+    Ok(match detail {
+        Detail::Whole => request,
+        Detail::Metadata => request.accept(METADATA_LIST),
+    })
 }
 
 fn get_request(address: &Address) -> Result<Request> {

@@ -1,9 +1,5 @@
 //! What a server says of a kind.
 
-use std::rc::Rc;
-
-use k8s_openapi::api::core::v1::{ConfigMap, Event, Node, Pod, Secret};
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use manifest::{items, text};
 use serde_json::Value;
 
@@ -35,42 +31,6 @@ pub struct Resource {
 }
 
 impl Resource {
-    /// A kind that is the same in every cluster, so that no request is spent on its discovery.
-    fn builtin<K: k8s_openapi::Resource>(namespaced: bool) -> Rc<Self> {
-        let (api_version, kind, plural) = (K::API_VERSION.into(), K::KIND.into(), K::URL_PATH_SEGMENT.into());
-        Rc::new(Self { api_version, kind, plural, namespaced, ..Self::default() })
-    }
-
-    /// Pods.
-    pub fn pods() -> Rc<Self> {
-        Self::builtin::<Pod>(true)
-    }
-
-    /// Secrets.
-    pub fn secrets() -> Rc<Self> {
-        Self::builtin::<Secret>(true)
-    }
-
-    /// ConfigMaps.
-    pub fn config_maps() -> Rc<Self> {
-        Self::builtin::<ConfigMap>(true)
-    }
-
-    /// Nodes.
-    pub fn nodes() -> Rc<Self> {
-        Self::builtin::<Node>(false)
-    }
-
-    /// The Events of the core group.
-    pub fn events() -> Rc<Self> {
-        Self::builtin::<Event>(true)
-    }
-
-    /// CustomResourceDefinitions.
-    pub fn crds() -> Rc<Self> {
-        Self::builtin::<CustomResourceDefinition>(false)
-    }
-
     /// The kind as each served version of a CustomResourceDefinition will offer it.
     pub fn defined_by(crd: &Value) -> Vec<Self> {
         let (spec, names) = (&crd["spec"], &crd["spec"]["names"]);

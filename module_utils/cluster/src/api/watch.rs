@@ -76,6 +76,7 @@ impl Cluster {
 
     /// The same for many objects, where `done` cannot afford to look at them all each time that one changes.
     pub async fn follow_news(&self, query: &Query, limits: WaitLimits, done: Done<'_>) -> Result<Followed> {
+        self.early.discard_answers();
         let mut followed = Followed::default();
         if let Ok(ended) = timeout_at(limits.deadline, self.until_done(query, limits.poll, done, &mut followed)).await {
             return ended.map(|()| followed);

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::kubeconfig::{self, Entry, KubeContext};
 use super::pasted;
 use super::proxy::{self, Proxy};
-use super::settings::{Order, Settings};
+use super::settings::{Order, PlaybookRun, Settings};
 use super::url::{self, LOOPBACK, redact_url};
 use crate::observer::Observer;
 
@@ -60,6 +60,7 @@ pub struct Endpoint {
     pub(crate) trust: Trust,
     pub(crate) proxy: Option<Proxy>,
     pub(crate) persist_config: bool,
+    pub(crate) playbook_run: Option<PlaybookRun>,
 }
 
 impl Endpoint {
@@ -83,7 +84,8 @@ impl Endpoint {
         let named_proxy = settings.proxy.as_deref().or(cluster.get("proxy-url"));
         named_proxy.iter().try_for_each(|proxy| pasted::check_address("The proxy", proxy, observer))?;
         let proxy = Proxy::choose(&url, named_proxy, settings.no_proxy.as_deref(), &settings.proxy_headers)?;
-        Ok(Self { url, namespace, cluster, user, login, trust, proxy, persist_config: settings.persist_config })
+        let (persist_config, playbook_run) = (settings.persist_config, settings.playbook_run.clone());
+        Ok(Self { url, namespace, cluster, user, login, trust, proxy, persist_config, playbook_run })
     }
 
     /// The server's URL as people write it.

@@ -1,7 +1,9 @@
 //! Connection options as they were given.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 /// Which cluster to reach, and as whom. No text in it is empty: what was not given is `None`.
@@ -47,6 +49,17 @@ pub struct Settings {
     pub writes: bool,
     /// Contents to use in place of the files at these paths.
     pub carried_files: BTreeMap<String, Vec<u8>>,
+    /// The run for whose later tasks a credential plugin's answer is kept.
+    pub playbook_run: Option<PlaybookRun>,
+}
+
+/// The playbook run that a task belongs to.
+#[derive(Clone, Deserialize)]
+pub struct PlaybookRun {
+    /// Ansible's private folder, which it removes at the end of the run.
+    pub folder: PathBuf,
+    /// The folder in which the playbook's tasks start.
+    pub playbook_folder: PathBuf,
 }
 
 impl Settings {

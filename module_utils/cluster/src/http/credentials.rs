@@ -16,6 +16,8 @@ pub struct Credentials {
     pub token: String,
     pub certificate: Option<ClientCertificate>,
     pub expires: Option<Timestamp>,
+    /// Whether the run had kept them, so that their source might give others by now.
+    pub is_from_earlier_task: bool,
 }
 
 /// A certificate chain and its key, both in PEM.
@@ -26,7 +28,7 @@ pub struct ClientCertificate {
 
 impl Credentials {
     pub fn bearer(token: &str, expires: Option<Timestamp>) -> Self {
-        Self { token: token.into(), certificate: None, expires }
+        Self { token: token.into(), expires, ..Self::default() }
     }
 
     /// The headers that authenticate and impersonate.

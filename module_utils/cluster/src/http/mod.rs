@@ -3,8 +3,8 @@
 mod credentials;
 pub mod download;
 pub mod error;
-mod exec_plugin;
 mod oidc;
+mod plugin;
 mod quoted;
 pub mod request;
 pub mod response;

@@ -11,7 +11,11 @@ use super::error::{Error, Result};
 const JSON: &str = "application/json";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
+/// What tells one read from another: its target, and the media types that it accepts.
+pub type Key = (String, Option<HeaderValue>);
+
 /// What to ask of a server. Unlike an `http::Request` with kube's body, it can be sent again.
+#[derive(Clone)]
 pub struct Request {
     method: Method,
     /// The path and the query, escaped.
@@ -19,6 +23,8 @@ pub struct Request {
     headers: HeaderMap,
     body: Bytes,
     pub repeat: Repeat,
+    /// Whether it is sent just once, with no retry and no new sign-in.
+    pub is_tentative: bool,
 }
 
 /// After which passing faults a request is sent again.
@@ -32,7 +38,15 @@ pub enum Repeat {
 
 impl Request {
     fn new(method: Method, target: String) -> Self {
-        Self { method, target, headers: HeaderMap::new(), body: Bytes::new(), repeat: Repeat::Always }.accept(JSON)
+        Self {
+            method,
+            target,
+            headers: HeaderMap::new(),
+            body: Bytes::new(),
+            repeat: Repeat::Always,
+            is_tentative: false,
+        }
+        .accept(JSON)
     }
 
     pub fn get(target: impl Into<String>) -> Self {
@@ -58,6 +72,10 @@ impl Request {
         self.method == Method::GET
     }
 
+    pub fn key(&self) -> Key {
+        (self.target.clone(), self.headers.get(ACCEPT).cloned())
+    }
+
     /// Sets the media types that the answer may have.
     pub fn accept(self, media_types: &'static str) -> Self {
         self.header(ACCEPT, HeaderValue::from_static(media_types))
@@ -75,6 +93,12 @@ impl Request {
     /// Marks a write that would do harm if done twice.
     pub fn once(mut self) -> Self {
         self.repeat = Repeat::IfNotApplied;
+        self
+    }
+
+    /// Marks a read that is worth one attempt alone.
+    pub fn tentative(mut self) -> Self {
+        self.is_tentative = true;
         self
     }
 

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use http::{Response, StatusCode};
+use jiff::Timestamp;
 use kube::client::Body;
 use tokio::sync::Mutex;
 
@@ -11,7 +12,7 @@ use super::error::{Error, Result};
 use super::request::Request;
 use super::response::Client;
 use super::retry::Policy;
-use super::sign_in::{Method, SignedIn};
+use super::sign_in::{Method, Refusal, SignedIn};
 use crate::config::endpoint::Endpoint;
 use crate::observer::Observer;
 
@@ -23,15 +24,45 @@ pub struct Session {
     /// Locked while signing in, so that requests which are refused together sign in once.
     method: Mutex<Method>,
     current: RefCell<Rc<SignedIn>>,
-    /// Whether a 401 has led to signing in, and no request has been accepted since. Then the next 401 is final.
+    /// Whether a refusal has led to signing in, and no request has been accepted since. Then the next 401 is final.
     is_last_try: Cell<bool>,
+    /// Whether the credentials are from an earlier task, and this one has not asked for new ones yet.
+    may_be_outdated: Cell<bool>,
+}
+
+/// How the server has turned a request down. It was not carried out, so even a write may be sent once more.
+#[derive(Clone, Copy, PartialEq)]
+enum Refused {
+    /// With a 401.
+    AsUnknown,
+    /// With a 403, or in the TLS handshake. New credentials help only if they say something new.
+    AsUnfit,
+}
+
+impl Refused {
+    fn of(answer: &Result<Response<Body>>) -> Option<Self> {
+        match answer.as_ref().map(Response::status) {
+            Ok(StatusCode::UNAUTHORIZED) => Some(Self::AsUnknown),
+            Ok(StatusCode::FORBIDDEN) => Some(Self::AsUnfit),
+            Err(error) if !error.is_transient() => Some(Self::AsUnfit),
+            Ok(_) | Err(_) => None,
+        }
+    }
 }
 
 impl Session {
     pub async fn open(endpoint: Endpoint, policy: Policy, observer: Rc<dyn Observer>) -> anyhow::Result<Self> {
         let mut method = Method::of(&endpoint.user)?;
-        let current = RefCell::new(Rc::new(method.sign_in(&endpoint, None, policy, &*observer).await?));
-        Ok(Self { endpoint, policy, observer, method: Mutex::new(method), current, is_last_try: Cell::new(false) })
+        let signed_in = method.sign_in(&endpoint, None, policy, &*observer).await?;
+        Ok(Self {
+            endpoint,
+            policy,
+            observer,
+            method: Mutex::new(method),
+            is_last_try: Cell::new(false),
+            may_be_outdated: Cell::new(signed_in.is_from_earlier_task),
+            current: RefCell::new(Rc::new(signed_in)),
+        })
     }
 
     pub async fn renew_if_expired(&self) -> Result<()> {
@@ -50,39 +81,59 @@ impl Session {
         Rc::ptr_eq(signed_in, &self.current())
     }
 
-    async fn renew(&self, method: &mut Method, rejected: Option<&str>) -> anyhow::Result<()> {
-        let signed_in = method.sign_in(&self.endpoint, rejected, self.policy, &*self.observer).await?;
+    async fn renew(&self, method: &mut Method, refusal: Option<Refusal<'_>>) -> anyhow::Result<()> {
+        self.may_be_outdated.set(false);
+        let signed_in = method.sign_in(&self.endpoint, refusal, self.policy, &*self.observer).await?;
+        self.may_be_outdated.set(signed_in.is_from_earlier_task);
         self.current.replace(Rc::new(signed_in));
         Ok(())
     }
 
-    /// Newer credentials than the `rejected` ones, if any are to be had.
-    async fn replace(&self, rejected: &Rc<SignedIn>) -> Option<Rc<SignedIn>> {
+    /// Newer credentials than those that were `used`, if any are to be had.
+    async fn replace(&self, used: &Rc<SignedIn>, how: Refused, sent_at: Timestamp) -> Option<Rc<SignedIn>> {
         let mut method = self.method.lock().await;
-        if self.is_current(rejected) && !matches!(*method, Method::Fixed) && !self.is_last_try.get() {
-            if let Err(error) = self.renew(&mut method, Some(&rejected.token)).await {
+        let may_help = match how {
+            Refused::AsUnknown => !matches!(*method, Method::Fixed) && !self.is_last_try.get(),
+            Refused::AsUnfit => self.may_be_outdated.get(),
+        };
+        if self.is_current(used) && may_help {
+            if let Err(error) = self.renew(&mut method, Some(Refusal { token: &used.token, sent_at })).await {
                 self.observer.warn(format!("The credentials were rejected, and no new ones could be had: {error:#}"));
             }
             self.is_last_try.set(true);
         }
-        (!self.is_current(rejected)).then(|| self.current())
+        (!self.is_current(used)).then(|| self.current())
+    }
+
+    /// Keeps credentials that were refused from later tasks.
+    async fn forget(&self, used: &Rc<SignedIn>) {
+        let mut method = self.method.lock().await;
+        if self.is_current(used) {
+            method.forget().await;
+        }
     }
 }
 
 impl Client for &Session {
-    /// A request that is answered with 401 was not carried out, so even a write is sent once more.
     async fn ask(&self, host: &str, request: &Request) -> Result<Response<Body>> {
-        let mut used = self.current();
-        let mut answer = used.client.ask(host, request).await?;
-        if answer.status() == StatusCode::UNAUTHORIZED
-            && let Some(newer) = self.replace(&used).await
+        let (mut used, sent_at) = (self.current(), Timestamp::now());
+        let mut answer = used.client.ask(host, request).await;
+        if request.is_tentative {
+            return answer;
+        }
+        if let Some(how) = Refused::of(&answer)
+            && let Some(newer) = self.replace(&used, how, sent_at).await
         {
-            answer = newer.client.ask(host, request).await?;
+            answer = newer.client.ask(host, request).await;
             used = newer;
         }
-        if answer.status() != StatusCode::UNAUTHORIZED && self.is_current(&used) {
+        let refused = Refused::of(&answer);
+        if refused.is_some() {
+            self.forget(&used).await;
+        }
+        if answer.is_ok() && refused != Some(Refused::AsUnknown) && self.is_current(&used) {
             self.is_last_try.set(false);
         }
-        Ok(answer)
+        answer
     }
 }

@@ -5,8 +5,9 @@ use jiff::{SignedDuration, Timestamp};
 use manifest::text;
 
 use super::credentials::{ClientCertificate, Credentials};
+use super::plugin::Plugin;
 use super::retry::Policy;
-use super::{exec_plugin, oidc, transport};
+use super::{oidc, transport};
 use crate::config::endpoint::Endpoint;
 use crate::config::kubeconfig::Entry;
 use crate::observer::Observer;
@@ -19,7 +20,7 @@ pub enum Method {
     /// The kubeconfig or the options hold them, or there are none.
     Fixed,
     TokenFile,
-    Plugin,
+    Plugin(Plugin),
     Oidc(oidc::Provider),
 }
 
@@ -28,7 +29,15 @@ pub struct SignedIn {
     /// It has no deadlines and no retries.
     pub client: kube::Client,
     pub token: String,
+    pub is_from_earlier_task: bool,
     expires: Option<Timestamp>,
+}
+
+/// A request that the server has refused for its credentials.
+#[derive(Clone, Copy)]
+pub struct Refusal<'a> {
+    pub token: &'a str,
+    pub sent_at: Timestamp,
 }
 
 impl Method {
@@ -43,7 +52,7 @@ impl Method {
             return Ok(Self::Fixed);
         }
         if user.fields["exec"].is_object() {
-            return Ok(Self::Plugin);
+            return Ok(Self::Plugin(Plugin::default()));
         }
         match text(&user.fields["auth-provider"]["name"]) {
             "" => Ok(Self::Fixed),
@@ -54,29 +63,50 @@ impl Method {
         }
     }
 
-    /// Gets credentials anew. `rejected` is the token that the server has refused, if that is the reason.
+    /// Gets credentials anew. `refusal` is the reason, unless there were none or they have expired.
     pub async fn sign_in(
         &mut self,
         endpoint: &Endpoint,
-        rejected: Option<&str>,
+        refusal: Option<Refusal<'_>>,
         policy: Policy,
         observer: &dyn Observer,
     ) -> Result<SignedIn> {
         let user = &endpoint.user;
-        let mut credentials = match self {
+        let credentials = match self {
             Self::Fixed => Credentials::bearer(user.text("token"), None),
             Self::TokenFile => {
                 let token = user.read_file("tokenFile")?;
                 Credentials::bearer(&String::from_utf8_lossy(&token), Some(Timestamp::now() + TOKEN_FILE_LIFE))
             }
-            Self::Plugin => exec_plugin::run(endpoint, policy, observer).await?,
+            Self::Plugin(plugin) => {
+                plugin.sign_in(endpoint, refusal.map(|refusal| refusal.sent_at), policy, observer).await?
+            }
             Self::Oidc(provider) => {
-                let signed_in = provider.sign_in(endpoint, rejected, policy, observer).await;
+                let signed_in =
+                    provider.sign_in(endpoint, refusal.map(|refusal| refusal.token), policy, observer).await;
                 signed_in.with_context(|| format!("OIDC sign-in of {}", user.name))?
             }
         };
         observer.conceal(&credentials.token);
         observer.conceal(user.text("password"));
+        let signed_in = SignedIn::with(credentials, endpoint);
+        if signed_in.is_err() {
+            self.forget().await;
+        }
+        signed_in
+    }
+
+    /// Keeps the newest credentials from later tasks, since they are of no use.
+    pub async fn forget(&mut self) {
+        if let Self::Plugin(plugin) = self {
+            plugin.forget().await;
+        }
+    }
+}
+
+impl SignedIn {
+    fn with(mut credentials: Credentials, endpoint: &Endpoint) -> Result<Self> {
+        let user = &endpoint.user;
         match (user.bytes("client-certificate")?, user.bytes("client-key")?) {
             (Some(chain), key) => {
                 // One file may hold both.
@@ -91,11 +121,9 @@ impl Method {
         let client = transport::client(&endpoint.url, &endpoint.trust, certificate, endpoint.proxy.as_ref(), headers)?;
         // Credentials that arrive expired would otherwise be fetched again for every request.
         let expires = credentials.expires.filter(|expires| *expires > Timestamp::now());
-        Ok(SignedIn { client, token: credentials.token, expires })
+        Ok(Self { client, token: credentials.token, is_from_earlier_task: credentials.is_from_earlier_task, expires })
     }
-}
 
-impl SignedIn {
     pub fn has_expired(&self) -> bool {
         self.expires.is_some_and(|expires| expires <= Timestamp::now())
     }

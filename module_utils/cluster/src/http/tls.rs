@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::ring::kx_group;
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
@@ -19,8 +20,7 @@ use super::credentials::ClientCertificate;
 use crate::config::endpoint::Trust;
 
 pub fn config(trust: &Trust, certificate: Option<&ClientCertificate>) -> Result<Arc<ClientConfig>> {
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with nothing beside a C compiler")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let provider = Arc::new(provider());
     let trusted = match (trust.verify, &trust.authorities) {
         (false, _) => Vec::new(),
         (true, Some(pem)) => certificates(pem).context("The CA certificate")?,
@@ -44,6 +44,14 @@ pub fn config(trust: &Trust, certificate: Option<&ClientCertificate>) -> Result<
     // rustls's usual constructor parses the certificate, and refuses the X.509 v1 that `openssl x509 -req` makes.
     let certified = CertifiedKey::new(certificates(chain).context("The client certificate")?, key);
     Ok(Arc::new(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(certified)))))
+}
+
+fn provider() -> CryptoProvider {
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with nothing beside a C compiler")]
+    let provider = rustls::crypto::ring::default_provider();
+    // A handshake begins with a key of the first group. rustls's own first, P-384, costs each end some milliseconds,
+    // and X25519 would cost a round trip with a server in FIPS mode.
+    CryptoProvider { kx_groups: vec![kx_group::SECP256R1, kx_group::X25519, kx_group::SECP384R1], ..provider }
 }
 
 fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>> {

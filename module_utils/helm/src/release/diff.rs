@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use manifest::field_path::HiddenFields;
+use manifest::schema::BUILTINS;
 use manifest::{Object, ObjectId, secret};
 use serde_json::Value;
 use similar::TextDiff;
@@ -47,6 +48,11 @@ pub async fn between(site: &Site, before: Vec<Document>, after: Vec<Document>) -
 }
 
 async fn is_outside_namespaces(site: &Site, object: &Value) -> bool {
+    if let Some(builtin) =
+        BUILTINS.iter().find(|builtin| object.api_version() == builtin.api_version && object.kind() == builtin.kind)
+    {
+        return !builtin.namespaced;
+    }
     let Some(engine) = &site.engine else { return false };
     matches!(engine.cluster.resolve_in(object.api_version(), object.kind()).await, Ok(Some(kind)) if !kind.namespaced)
 }

@@ -1,7 +1,7 @@
 //! A kind as a task names it, and what to say when the cluster does not have it.
 
 use anyhow::{Context, Error, Result, anyhow};
-use cluster::{Address, Cluster, Collection};
+use cluster::{Address, Cluster, Collection, Detail, FirstRead, Selectors};
 use manifest::definition::{Defaults, Definitions};
 use manifest::schema::BUILTINS;
 use manifest::{Object, suggest};
@@ -22,20 +22,22 @@ pub struct KindRef {
 }
 
 impl KindRef {
-    /// Its objects. An error names the object `name`, which may be empty.
-    pub async fn collection(&self, cluster: &Cluster, name: &str) -> Result<Collection> {
+    /// Its objects, of which the task is about to read those that have this `name`, unless it is empty, and match.
+    pub async fn collection(&self, cluster: &Cluster, name: &str, selectors: &Selectors) -> Result<Collection> {
+        let namespace = self.namespace.as_deref().unwrap_or(cluster.default_namespace());
+        let (api_version, kind, selectors) = (&self.api_version, &self.kind, selectors.clone());
+        cluster.read_early(&[FirstRead { api_version, kind, namespace, name, selectors, detail: Detail::Whole }]).await;
         let metadata = json!({"name": name, "namespace": self.namespace});
         let named = json!({"apiVersion": self.api_version, "kind": self.kind, "metadata": metadata});
         let Some(resource) = cluster.resolve(&self.api_version, &self.kind).await.with_context(|| named.id())? else {
             return Err(unknown_kind(cluster, &named).await);
         };
-        let namespace = self.namespace.as_deref().unwrap_or(cluster.default_namespace());
         Collection::in_namespace(&resource, namespace).with_context(|| named.id())
     }
 
     /// Its object `name`.
     pub async fn object(&self, cluster: &Cluster, name: &str) -> Result<Address> {
-        let collection = self.collection(cluster, name).await?;
+        let collection = self.collection(cluster, name, &Selectors::default()).await?;
         collection.object(name).with_context(|| collection.id(name))
     }
 

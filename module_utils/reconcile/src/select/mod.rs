@@ -1,11 +1,13 @@
 //! Finds out which objects a task is about, once and before any write.
 
+mod first_reads;
 mod kinds;
 mod selection;
 mod source;
 mod target;
 mod unserved;
 
+pub use first_reads::{Listing, first_reads};
 pub use kinds::{KIND_REQUIRED, KindRef, kind_hint, unknown_kind};
 pub use selection::{NoNamespace, Selection};
 pub use source::{Downloads, Source};

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
-use cluster::{Cluster, Collection, Resource};
+use cluster::{Cluster, Collection, Resource, Selectors};
 use manifest::Object;
 use manifest::definition::{self, Definitions};
 use manifest::selector::Selector;
 use serde_json::Value;
 
+use super::first_reads::{Listing, first_reads};
 use super::kinds::KindRef;
 use super::target::{self, Kind, Target};
 use crate::engine::Engine;
@@ -75,6 +76,12 @@ impl Selection {
                 (kind.define(None), Some((selector, rule)))
             }
         };
+        let cluster = &engine.cluster;
+        let by_labels = listing.as_ref().map(|(selector, _)| Listing {
+            selectors: Selectors::by_labels(selector.as_ref()),
+            namespace: cluster.default_namespace(),
+        });
+        cluster.read_early(&first_reads(&definitions, by_labels.as_ref())).await;
         let mut targets = Vec::new();
         for defined in target::resolve(engine, definitions).await? {
             check(&defined).await?;
@@ -83,8 +90,8 @@ impl Selection {
                     if definition::is_left_empty(&defined.desired, "name") {
                         engine.access.found_empty("name", &engine.task).with_context(|| defined.desired.id())?;
                     }
-                    let collection = where_to_list(&engine.cluster, resource, &defined.desired, *rule)?;
-                    targets.extend(target::list(&engine.cluster, collection, selector.as_ref()).await?);
+                    let collection = where_to_list(cluster, resource, &defined.desired, *rule)?;
+                    targets.extend(target::list(cluster, collection, selector.as_ref()).await?);
                 }
                 _ => targets.push(defined),
             }

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::compat::python_text;
 use crate::k8s::log::pod_of;
-use crate::options::connection::Connection;
+use crate::options::connection::{Connection, CredentialCache};
 
 /// The plugin leaves out what is empty.
 #[derive(Deserialize, JsonSchema)]
@@ -33,6 +33,8 @@ pub struct Options {
     client_key: Option<String>,
     ca_cert: Option<String>,
     validate_certs: Option<bool>,
+    #[serde(flatten)]
+    credential_cache: CredentialCache,
 }
 
 pub struct Target {
@@ -55,6 +57,7 @@ impl Options {
             client_key: self.client_key,
             ca_cert: self.ca_cert,
             validate_certs: self.validate_certs,
+            credential_cache: self.credential_cache,
             // As kubectl does.
             persist_config: Some(true),
             order: Order::KubeconfigFirst,

@@ -10,23 +10,28 @@ use host::process;
 use manifest::{items, spelled, text};
 use serde_json::{Value, json};
 
-use super::credentials::{ClientCertificate, Credentials};
-use super::quoted::excerpt;
-use super::retry::Policy;
 use crate::config::endpoint::Endpoint;
+use crate::http::quoted::excerpt;
+use crate::http::retry::Policy;
 use crate::observer::Observer;
 
-pub async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -> Result<Credentials> {
+/// The program, its arguments and the variables that the kubeconfig adds.
+pub fn command(endpoint: &Endpoint) -> Command {
     let exec = &endpoint.user.fields["exec"];
     let name = text(&exec["command"]);
-    let plugin = format!("The credential plugin {name}");
-    ensure!(exec["interactiveMode"] != "Always", "{plugin} needs a terminal, which a task does not have");
     let mut command = Command::new(if name.contains('/') { endpoint.user.resolve(name) } else { name.into() });
     command.args(items(&exec["args"]).iter().map(spelled));
     command.envs(items(&exec["env"]).iter().map(|variable| (text(&variable["name"]), spelled(&variable["value"]))));
     command.env("KUBERNETES_EXEC_INFO", request(endpoint, exec).to_string());
+    command
+}
 
-    let output = process::run(command, policy.timeout).await.map_err(|error| match error {
+/// The `status` of the ExecCredential that it prints.
+pub async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -> Result<Value> {
+    let exec = &endpoint.user.fields["exec"];
+    let plugin = format!("The credential plugin {}", text(&exec["command"]));
+    ensure!(exec["interactiveMode"] != "Always", "{plugin} needs a terminal, which a task does not have");
+    let output = process::run(command(endpoint), policy.timeout).await.map_err(|error| match error {
         process::Error::NotStarted(_) => anyhow!("{plugin} {error}. {}", text(&exec["installHint"])),
         process::Error::TooMuchOutput => anyhow!("{plugin} {error}"),
         process::Error::TimedOut(_) => anyhow!("{plugin} {error}; raise request_timeout if it needs longer"),
@@ -37,14 +42,9 @@ pub async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -
     if !output.status.success() {
         bail!("{plugin} failed ({}): {}", output.status, excerpt(&String::from_utf8_lossy(&output.stderr)));
     }
-    let (token, chain, key) =
-        (text(&status["token"]), text(&status["clientCertificateData"]), text(&status["clientKeyData"]));
-    ensure!(!token.is_empty() || !chain.is_empty(), "{plugin} printed no ExecCredential with a token or a certificate");
-    Ok(Credentials {
-        token: token.into(),
-        certificate: (!chain.is_empty()).then(|| ClientCertificate { chain: chain.into(), key: key.into() }),
-        expires: text(&status["expirationTimestamp"]).parse().ok(),
-    })
+    let has_credentials = ["token", "clientCertificateData"].iter().any(|field| !text(&status[field]).is_empty());
+    ensure!(has_credentials, "{plugin} printed no ExecCredential with a token or a certificate");
+    Ok(status.clone())
 }
 
 /// The ExecCredential that tells the plugin what is asked of it.
