@@ -11,7 +11,7 @@ VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
 UNDER_TEST := $(CACHE)/under-test
 PACKAGE := dist/ferrokube-core-$(VERSION).tar.gz
 PLATFORM := $(shell uname -sm | tr 'A-Z ' 'a-z-' | sed 's/arm64/aarch64/; s/amd64/x86_64/')
-# A fixed address spares each task the relocation of some 50,000 pointers.
+# A fixed address spares each task the relocation of every pointer in the binary.
 STATIC := $(if $(filter linux-%,$(PLATFORM)),-C target-feature=+crt-static -C relocation-model=static)
 # Python without the ending, which the tools would not find.
 SCRIPTS := tests/compare/run tests/terraform/compare

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
 
 pub use crate::builtin::{BUILTINS, Builtin};
@@ -47,17 +46,14 @@ pub enum Shape {
     Any,
 }
 
-type Generated = (Value, Map<String, Value>);
+type Unpacked = (Value, Map<String, Value>);
 
 impl Type<'static> {
-    /// The type of a built-in kind. Its schema is generated on first use.
+    /// The type of a built-in kind. Its schema is unpacked on first use.
     pub fn of_kind(api_version: &str, kind: &str) -> Option<Self> {
-        static GENERATED: [OnceLock<Generated>; BUILTINS.len()] = [const { OnceLock::new() }; BUILTINS.len()];
+        static UNPACKED: [OnceLock<Unpacked>; BUILTINS.len()] = [const { OnceLock::new() }; BUILTINS.len()];
         let index = BUILTINS.iter().position(|builtin| builtin.kind == kind && builtin.api_version == api_version)?;
-        let (root, definitions) = GENERATED[index].get_or_init(|| {
-            let mut generator = SchemaSettings::draft2020_12().into_generator();
-            ((BUILTINS[index].schema)(&mut generator).to_value(), generator.take_definitions(false))
-        });
+        let (root, definitions) = UNPACKED[index].get_or_init(|| BUILTINS[index].unpack());
         Some(Self::new(root, definitions))
     }
 
