@@ -10,7 +10,7 @@ from ansible import constants, context
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import module_loader
 
-# Ansible's main process loads this file once, if a task's module has an action of its own name, and workers inherit it.
+# Ansible's main process loads this file once, through the action of a module's own name, and its workers inherit it.
 # What a worker imports is compiled anew for each task, so only what few tasks need is imported on demand.
 from ..plugin_utils import binary, controller_files, host_cache, templates, under_become
 

@@ -236,3 +236,9 @@ def test_plain_http_is_forwarded_by_a_proxy_and_may_come_back_compressed(run, pr
 
     proxy.on(lambda request: request.headers["Accept-Encoding"] == "gzip", compress)
     assert identity(run, host="http://cluster.test", api_key="a", proxy=proxy.url)["username"] == "admin"
+
+
+def test_without_an_authority_the_systems_are_trusted(run):
+    config = kubeconfig({"server": HOST})
+    assert identity(run, kubeconfig=config, env={"SSL_CERT_FILE": CLUSTER / "ca.crt"})["username"] == "admin"
+    assert "certificate verify failed" in identity(run, kubeconfig=config, fails=True)

@@ -12,7 +12,7 @@ from objects import config_map
 from test_ansible import RELEASES
 from test_connecting import TRUSTED, b64, identity, kubeconfig, save
 
-READER = [{"apiGroups": [""], "resources": ["configmaps", "secrets"], "verbs": ["get", "list"]}]
+READER = [{"apiGroups": [""], "resources": ["configmaps", "pods", "secrets"], "verbs": ["get", "list"]}]
 REVIEW = {"ferrokube.core.k8s": {"definition": {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}}}
 EMBEDDED = {"server": HOST, "certificate-authority-data": b64((CLUSTER / "ca.crt").read_bytes())}
 
@@ -34,7 +34,7 @@ class Cloud:
     def sign_in(self, name, **more):
         write(self.folder, {"default": {"status": {"token": self.tokens.get(name, name), **more}}})
 
-    def config(self, cluster=TRUSTED, before=":", **more):
+    def config(self, cluster=None, before=":", **more):
         return kubeconfig(cluster, {"exec": {"command": "sh", "args": ["-c", f"{before}; {self.script}"], **more}})
 
     def options(self, **more):
@@ -83,6 +83,16 @@ def test_forks_lookups_and_helm_share_one_answer_that_goes_with_the_run(tmp_path
     output = ansible.run("ansible-playbook", *arguments, ANSIBLE_LOCAL_TEMP=tmp_path / "local")
     assert cloud.runs() == 2 and '"mode=600\\nmode=600\\n"' in output
     assert list((tmp_path / "local").iterdir()) == [] and cloud.tokens["ann"] not in output
+
+
+def test_the_kubectl_connection_asks_once_unless_the_variable_says_no(ansible, cloud, namespace):
+    variables = {"ansible_kubectl_kubeconfig": cloud.config(), "ansible_kubectl_namespace": namespace}
+    play = {"hosts": "all", "connection": "ferrokube.core.kubectl", "vars": variables}
+    tasks = [{"raw": "true", "register": "it", "failed_when": "'not found' not in it.stderr"}] * 2
+    ansible.play(tasks, "-i", "missing,", play=play)
+    assert cloud.runs() == 1
+    ansible.play(tasks, "-i", "missing,", play=play, K8S_AUTH_CACHE_CREDENTIALS=False)
+    assert cloud.runs() == 3
 
 
 def test_the_option_and_the_variable_turn_it_off(cloud):

@@ -44,6 +44,16 @@ def test_each_module_begins_with_the_read_of_a_built_in_object(run, kube, proxy)
         assert reads == [f"/apis/apps/v1/namespaces/{kube.namespace}/deployments/web"], module
 
 
+def test_a_name_that_the_options_give_or_a_hash_ends_costs_no_second_read(run, proxy):
+    for module, options in [
+        ("k8s_service", {"name": "web", "ports": [{"port": 80}]}),
+        ("k8s", {"definition": config_map(), "append_hash": True}),
+    ]:
+        run.call(module, **options)
+        proxy.seen.clear()
+        assert not run.call(module, **options, **proxy.options)["changed"] and len(proxy.seen) == 1
+
+
 def test_what_is_built_in_agrees_with_the_servers_discovery(run, proxy):
     versions = [version for version in kubectl("api-versions").split() if "example" not in version]
     checked = 0
@@ -148,3 +158,14 @@ def test_a_server_that_is_down_is_given_its_retries_once(run, proxy, fault, requ
     proxy.on(lambda request: True, fault)
     run.k8s(definition=config_map(), retries=2, fails=True, **proxy.options)
     assert len(proxy.seen) == requests
+
+
+def test_an_early_answer_is_not_believed_over_a_later_list(run, kube, proxy):
+    def delete_first(request):
+        kube("delete", "configmap", "item")
+        request.forward()
+
+    run.k8s(definition=config_map(), prune="set")
+    proxy.on(lambda request: "configmaps?" in request.path, delete_first, 1)
+    assert run.k8s(definition=config_map(), prune="set", **proxy.options)["changed"]
+    assert kube.names("configmaps") == ["item"]

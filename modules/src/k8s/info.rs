@@ -97,8 +97,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         selectors: selectors.clone(),
         detail,
     };
-    // A wait reads for itself, so a list would be read twice.
-    if wait.is_none() || name.is_some() {
+    // A wait reads for itself, under its own deadline, and outlasts faults.
+    if wait.is_none() {
         cluster.read_early(&[first]).await;
     }
     let Some(resource) =

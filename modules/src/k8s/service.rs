@@ -1,6 +1,7 @@
 //! The module `k8s_service`.
 
 use anyhow::{Result, bail, ensure};
+use cluster::FirstRead;
 use manifest::Object;
 use manifest::definition::{Defaults, Definitions};
 use plan::MergeType;
@@ -88,6 +89,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         Some(_) | None => Definitions::from_defaults(defaults),
     };
     let engine = args.connection.open(task, Access::of(&instructions.intent)).await?;
+    let (namespace, name) = (&args.namespace, &args.name);
+    let first = FirstRead { api_version: "v1", kind: "Service", namespace, name, ..FirstRead::default() };
+    engine.cluster.read_early(&[first]).await;
     let mut targets = Selection::Definitions(definitions).targets(&engine).await?;
 
     let subject = format!("Service {}/{}", args.namespace, args.name);

@@ -85,14 +85,15 @@ impl Early {
         self.outage.take().map(Err).or_else(|| self.answers.borrow_mut().remove(&request.key()))
     }
 
-    /// For when the cluster may have moved on.
+    /// For when the task has learnt something newer, or is about to wait.
     pub fn discard_answers(&self) {
         self.answers.borrow_mut().clear();
     }
 }
 
 impl Cluster {
-    /// Sends `reads` together, and what it takes to know their kinds. Of many, it sends the first of each kind.
+    /// Sends `reads` together, and what it takes to know their kinds. Of many, it sends the first of each kind. A kind
+    /// that an earlier call has confirmed is left out.
     pub async fn read_early(&self, reads: &[FirstRead<'_>]) {
         if self.early.outage.borrow().is_some() {
             return;
@@ -189,7 +190,9 @@ fn shows_the_kind(answer: &Answer, query: &Query) -> bool {
             let kind = kind.strip_suffix("List").unwrap_or(&kind);
             kind == query.resource().kind || kind == "PartialObjectMetadata"
         }),
-        (Err(error), Query::Named(address)) => error.is_not_found() && error.object_name == address.name(),
+        (Err(error), Query::Named(address)) => {
+            error.is_not_found() && error.message.contains(&format!("{:?} not found", address.name()))
+        }
         (Err(_), Query::Matching(..)) => false,
     }
 }

@@ -148,6 +148,8 @@ impl Cluster {
             }
             items.extend(page.items);
             if page.next.is_none() {
+                // What was read early is older than this list, and might contradict it.
+                self.early.discard_answers();
                 return Ok(Listed { items, ..page });
             }
             if page.next == params.continue_token {

@@ -28,8 +28,6 @@ pub struct Error {
     reason: String,
     /// What went wrong.
     pub message: String,
-    /// The name of the object that the server's Status is about; empty if it names none.
-    pub(crate) object_name: String,
     /// The fields at fault.
     pub causes: Vec<StatusCause>,
     /// The warnings that came with the refusal.
@@ -129,10 +127,8 @@ impl Error {
 
     /// From a Status, as an answer or as the last event of a watch.
     pub(crate) fn from_status(code: StatusCode, status: Status) -> Self {
-        let (object_name, mut causes, retry_after_seconds) = status
-            .details
-            .map(|details| (details.name, details.causes, details.retry_after_seconds))
-            .unwrap_or_default();
+        let (mut causes, retry_after_seconds) =
+            status.details.map(|details| (details.causes, details.retry_after_seconds)).unwrap_or_default();
         for cause in &mut causes {
             cause.message = without_dumps(&cause.message);
         }
@@ -145,7 +141,6 @@ impl Error {
             status: Some(code),
             reason: status.reason,
             message: if message.is_empty() { message } else { format!("{message} ({code})") },
-            object_name,
             causes,
             warnings: Vec::new(),
             may_have_applied: code.is_server_error() && !is_malformed,

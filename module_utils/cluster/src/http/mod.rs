@@ -11,6 +11,7 @@ pub mod response;
 pub mod retry;
 pub mod session;
 mod sign_in;
+mod system_roots;
 mod tls;
 mod transport;
 

@@ -17,18 +17,20 @@ use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
 use super::credentials::ClientCertificate;
+use super::system_roots;
 use crate::config::endpoint::Trust;
 
 pub fn config(trust: &Trust, certificate: Option<&ClientCertificate>) -> Result<Arc<ClientConfig>> {
     let provider = Arc::new(provider());
-    let trusted = match (trust.verify, &trust.authorities) {
-        (false, _) => Vec::new(),
-        (true, Some(pem)) => certificates(pem).context("The CA certificate")?,
-        (true, None) => rustls_native_certs::load_native_certs().certs,
+    let authorities = match (trust.verify, &trust.authorities) {
+        (false, _) => Some(Vec::new()),
+        (true, Some(pem)) => Some(certificates(pem).context("The CA certificate")?),
+        (true, None) => {
+            system_roots::begin_loading();
+            None
+        }
     };
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(trusted.iter().cloned());
-    let verifier = Verifier { verify: trust.verify, roots, trusted, provider: provider.clone() };
+    let verifier = Verifier { verify: trust.verify, authorities, provider: provider.clone() };
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()?
         .dangerous()
@@ -63,8 +65,8 @@ fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>> {
 #[derive(Debug)]
 struct Verifier {
     verify: bool,
-    roots: RootCertStore,
-    trusted: Vec<CertificateDer<'static>>,
+    /// `None` for the system's.
+    authorities: Option<Vec<CertificateDer<'static>>>,
     provider: Arc<CryptoProvider>,
 }
 
@@ -88,12 +90,15 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, Error> {
         if self.verify {
             let parsed = ParsedCertificate::try_from(leaf)?;
+            let trusted = self.authorities.as_deref().unwrap_or_else(|| system_roots::get());
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(trusted.iter().map(|authority| CertificateDer::from_slice(authority)));
             let algorithms = self.provider.signature_verification_algorithms.all;
-            match verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, intermediates, now, algorithms) {
+            match verify_server_cert_signed_by_trust_anchor(&parsed, &roots, intermediates, now, algorithms) {
                 // A self-signed server that is itself the trusted certificate. Its dates are checked before this fault.
                 Err(Error::InvalidCertificate(CertificateError::Other(fault)))
                     if format!("{fault:?}").contains("CaUsedAsEndEntity")
-                        && self.trusted.iter().any(|trusted| trusted == leaf) => {}
+                        && trusted.iter().any(|authority| authority == leaf) => {}
                 outcome => outcome?,
             }
             verify_server_name(&parsed, name)?;

@@ -3,11 +3,12 @@
 mod args;
 
 use anyhow::Result;
+use manifest::definition::{Definition, Definitions};
 use manifest::{LAST_APPLIED, Object, hash, secret};
 use raw_module::Task;
 use reconcile::prune::{self, PruneResult};
 use reconcile::select::{self, Selection, Target};
-use reconcile::{Access, Instructions, Reports, converge};
+use reconcile::{Access, Engine, Instructions, Reports, converge};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -49,6 +50,9 @@ pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
     let engine = args.connection.open(task, access).await?;
     let is_one_deletion = matches!(selection, Selection::Labels(..)) && instructions.intent.deletes();
     let lists = selection.lists();
+    if args.append_hash && !lists {
+        read_hashed_early(&engine, selection.definitions().into_owned()).await;
+    }
     let mut targets = selection.targets(&engine).await?;
     if lists {
         converge::check_listing(&engine, &instructions, &mut targets).await?;
@@ -71,6 +75,15 @@ pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
         entry: if is_one_deletion { entries.into_one_deletion() } else { entries.into_results() },
         ..Output::default()
     })
+}
+
+/// Otherwise the first reads would be for the names without their hashes.
+async fn read_hashed_early(engine: &Engine, mut definitions: Definitions) {
+    for Definition { object, .. } in &mut definitions.each {
+        definitions.defaults.complete(object);
+        hash::append(object);
+    }
+    engine.cluster.read_early(&select::first_reads(&definitions, None)).await;
 }
 
 fn complete_names(targets: &mut [Target], generate_name: Option<&str>, append_hash: bool) {
