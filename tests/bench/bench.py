@@ -35,7 +35,7 @@ COMPARED = {
     "parallel": Compared(6, partial(workloads.bulk, parallel=True), partial(floors.creating, 16)),
     "unchanged": Compared(14, partial(workloads.bulk, existing=True), floors.carrying_objects),
     "list": Compared(5, workloads.listing, lambda: floors.carrying_list(workloads.filled_namespace(1000))),
-    "wait": Compared(20, workloads.wait_lag, floors.debug),
+    "wait": Compared(20, workloads.wait_lag, lambda: 0),
     "distant-parallel": Compared(
         8,
         lambda who: workloads.bulk(who, parallel=True, play=distant()),
