@@ -64,7 +64,9 @@ mod tests {
     #[test]
     fn only_a_known_user_has_a_name_and_a_home() {
         assert_eq!((user_name(0), user_name(4_000_000_000)), ("root".into(), "4000000000".into()));
-        assert!(expand_home("~root/.kube").ends_with("/root/.kube"));
+        let by_shell = std::process::Command::new("sh").args(["-c", "printf %s ~root/.kube"]).output().unwrap();
+        assert!(by_shell.stdout.starts_with(b"/"));
+        assert_eq!(expand_home("~root/.kube").as_bytes(), by_shell.stdout);
         for unchanged in ["~no-such-user/.kube", "folder/~", ""] {
             assert_eq!(expand_home(unchanged), unchanged);
         }

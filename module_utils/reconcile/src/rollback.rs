@@ -52,9 +52,9 @@ pub async fn run(engine: &Engine, resource: &Rc<Resource>, workload: Value) -> R
 
 /// The revisions that the selector of `workload` finds, among which are its own.
 async fn history(engine: &Engine, workload: &Value) -> Result<Vec<Value>> {
-    let kind = revision::kind_for(workload)
+    let resource = revision::kind_for(workload)
+        .and_then(|kind| Resource::builtin_named("apps/v1", kind))
         .with_context(|| format!("Cannot perform rollback on resource of kind {}", workload.kind()))?;
-    let resource = if kind == "ReplicaSet" { Resource::replica_sets() } else { Resource::controller_revisions() };
     let selectors = Selectors::by_labels(Selector::of_pods_of(workload)?.as_ref());
     let query = Query::Matching(Collection::in_namespace(&resource, workload.namespace())?, selectors);
     engine.cluster.read(&query).await.context("Failed to read its rollout history")

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use k8s_openapi::api::apps::v1::{ControllerRevision, ReplicaSet};
 use k8s_openapi::api::core::v1::{ConfigMap, Event, Node, Pod, Secret};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use manifest::schema::{BUILTINS, Builtin};
@@ -23,7 +22,7 @@ const SUBRESOURCES: [(&str, &str); 2] = [
 
 impl Resource {
     /// The built-in kind that a task means by these words, if the server has it. A short name is the server's to say.
-    pub(super) fn builtin_named(api_version: &str, kind: &str) -> Option<Rc<Self>> {
+    pub fn builtin_named(api_version: &str, kind: &str) -> Option<Rc<Self>> {
         let answers =
             |builtin: &Builtin| [builtin.kind, builtin.plural].iter().any(|own| own.eq_ignore_ascii_case(kind));
         let in_version = BUILTINS.iter().find(|builtin| builtin.api_version == api_version && answers(builtin));
@@ -78,15 +77,5 @@ impl Resource {
     /// CustomResourceDefinitions.
     pub fn crds() -> Rc<Self> {
         Self::universal::<CustomResourceDefinition>(false)
-    }
-
-    /// The revisions of Deployments.
-    pub fn replica_sets() -> Rc<Self> {
-        Self::universal::<ReplicaSet>(true)
-    }
-
-    /// The revisions of DaemonSets and StatefulSets.
-    pub fn controller_revisions() -> Rc<Self> {
-        Self::universal::<ControllerRevision>(true)
     }
 }

@@ -117,12 +117,11 @@ impl Cluster {
         {
             return Ok(Reply { body, warnings });
         }
-        self.exchange(&request, parse).await
+        self.exchange(request, parse).await
     }
 
     /// The same, whether or not it was sent early.
-    pub(super) async fn exchange<T>(&self, request: &Request, parse: fn(Bytes) -> Option<T>) -> Result<Reply<T>> {
-        let mut request = request.clone();
+    pub(super) async fn exchange<T>(&self, mut request: Request, parse: fn(Bytes) -> Option<T>) -> Result<Reply<T>> {
         if self.compress {
             request = request.header(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
         }

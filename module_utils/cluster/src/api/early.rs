@@ -142,7 +142,7 @@ impl Cluster {
 
     /// Fails where every other request would fail in the same way.
     async fn run_errand(&self, Errand { request, purpose }: Errand<'_>) -> Result<()> {
-        let answer = self.exchange(&request, whole_json).await;
+        let (key, answer) = (request.key(), self.exchange(request, whole_json).await);
         match (purpose, &answer) {
             (Purpose::Guess(query), _) if !shows_the_kind(&answer, &query) => return Ok(()),
             (_, Err(error)) if error.status.is_none() || error.is(401) => return Err(error.clone()),
@@ -152,12 +152,12 @@ impl Cluster {
             // The retries are spent, so a server that is down is not waited for as long again by discovery.
             (Purpose::Builtin(_, api_version), Err(error)) if error.is_transient() => {
                 let discovery = Request::get(api_path(api_version)).tentative();
-                let kinds = self.exchange(&discovery, whole_json).await;
-                self.early.answers.borrow_mut().insert(discovery.key(), kinds);
+                let (key, kinds) = (discovery.key(), self.exchange(discovery, whole_json).await);
+                self.early.answers.borrow_mut().insert(key, kinds);
             }
             _ => {}
         }
-        self.early.answers.borrow_mut().insert(request.key(), answer);
+        self.early.answers.borrow_mut().insert(key, answer);
         Ok(())
     }
 }

@@ -15,7 +15,6 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 pub type Key = (String, Option<HeaderValue>);
 
 /// What to ask of a server. Unlike an `http::Request` with kube's body, it can be sent again.
-#[derive(Clone)]
 pub struct Request {
     method: Method,
     /// The path and the query, escaped.

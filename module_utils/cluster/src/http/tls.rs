@@ -3,7 +3,7 @@
 //! kube's refuses an X.509 v1 client certificate and a server that is its own CA, and needs a CA bundle on the host
 //! even when nothing is verified.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -30,7 +30,7 @@ pub fn config(trust: &Trust, certificate: Option<&ClientCertificate>) -> Result<
             None
         }
     };
-    let verifier = Verifier { verify: trust.verify, authorities, provider: provider.clone() };
+    let verifier = Verifier { verify: trust.verify, authorities, roots: OnceLock::new(), provider: provider.clone() };
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()?
         .dangerous()
@@ -67,6 +67,8 @@ struct Verifier {
     verify: bool,
     /// `None` for the system's.
     authorities: Option<Vec<CertificateDer<'static>>>,
+    /// The same, parsed at the first handshake.
+    roots: OnceLock<RootCertStore>,
     provider: Arc<CryptoProvider>,
 }
 
@@ -91,10 +93,13 @@ impl ServerCertVerifier for Verifier {
         if self.verify {
             let parsed = ParsedCertificate::try_from(leaf)?;
             let trusted = self.authorities.as_deref().unwrap_or_else(|| system_roots::get());
-            let mut roots = RootCertStore::empty();
-            roots.add_parsable_certificates(trusted.iter().map(|authority| CertificateDer::from_slice(authority)));
+            let roots = self.roots.get_or_init(|| {
+                let mut roots = RootCertStore::empty();
+                roots.add_parsable_certificates(trusted.iter().cloned());
+                roots
+            });
             let algorithms = self.provider.signature_verification_algorithms.all;
-            match verify_server_cert_signed_by_trust_anchor(&parsed, &roots, intermediates, now, algorithms) {
+            match verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, algorithms) {
                 // A self-signed server that is itself the trusted certificate. Its dates are checked before this fault.
                 Err(Error::InvalidCertificate(CertificateError::Other(fault)))
                     if format!("{fault:?}").contains("CaUsedAsEndEntity")
