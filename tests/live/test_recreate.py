@@ -86,6 +86,18 @@ def test_data_is_lost_only_by_consent(run, kube):
     assert [entry["method"] for entry in results] == ["recreate"] * 2
 
 
+def test_a_loss_is_foreseen_although_another_writer_is_faster(run, kube, proxy):
+    def label(request):
+        kube("label", "persistentvolumeclaim", "data", "team=shop")
+        request.forward()
+
+    run.k8s(definition=CLAIM)
+    proxy.on(lambda request: "dryRun" in request.path, label, 1)
+    claim = CLAIM | {"spec": CLAIM["spec"] | {"accessModes": ["ReadWriteMany"]}}
+    reply = run.k8s(definition=[config_map(), claim], recreate=True, fails=True, **proxy.options)
+    assert "allow_data_loss" in reply["msg"] and not reply["changed"] and kube.names("configmaps") == []
+
+
 def test_a_patch_keeps_all_that_it_does_not_mention(run, kube):
     sidecar = {"name": "sidecar", "image": "registry.test/app:1"}
     old = job(suspend=True, backoffLimit=2)

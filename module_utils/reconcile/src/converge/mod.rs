@@ -11,6 +11,7 @@ mod recreate;
 mod refusal;
 mod step;
 mod subject;
+mod trial;
 mod unreadable;
 
 use std::collections::HashMap;

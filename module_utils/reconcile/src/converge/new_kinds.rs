@@ -11,13 +11,13 @@ use manifest::{Object, validate};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use super::step;
 use super::subject::Subject;
+use super::trial;
 use crate::engine::Engine;
 use crate::intent::Intent;
 use crate::outcome::{Change, Outcome};
 use crate::select::{Kind, Target};
-use crate::write::{try_out, unknown_field};
+use crate::write::unknown_field;
 
 const BETWEEN_TRIES: Duration = Duration::from_millis(50);
 /// For how long after a change of its schema the refusal of an object may be the old schema's.
@@ -80,8 +80,9 @@ pub async fn await_schema(
     let Some(schema) = engine.schemas.at_hand(&subject.resource.api_version, &subject.resource.kind) else {
         return Ok(());
     };
-    while let Some(planned) = step::decide_trial(intent, &subject.desired, live) {
-        match try_out(engine, &subject.address()?, planned, live).await {
+    let mut live = live.cloned();
+    while let Some(answer) = trial::answer(engine, intent, subject, &mut live).await? {
+        match answer {
             Ok(reply) => {
                 let mut dropped = reply.warnings.iter().filter_map(|warning| unknown_field(warning));
                 let Some(path) = dropped.find(|path| validate::keeps(path, schema.root())) else { break };

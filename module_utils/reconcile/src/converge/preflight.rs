@@ -8,11 +8,10 @@ use serde_json::Value;
 use super::recreate::refuse_data_loss;
 use super::refusal::is_immutable;
 use super::subject::{Subject, check_fit, check_name, is_filtered_out};
-use super::{reads, step};
+use super::{reads, trial};
 use crate::engine::Engine;
 use crate::intent::{DataLoss, Instructions, Intent, OnImmutable};
 use crate::select::{Kind, Target, confirm_absent, unknown_kind};
-use crate::write::try_out;
 
 /// Fails where the task is sure to fail later, and writes nothing.
 pub async fn check(engine: &Engine, instructions: &Instructions, targets: &[Target]) -> Result<()> {
@@ -97,10 +96,14 @@ async fn foresee_data_loss(engine: &Engine, instructions: &Instructions, target:
         return Ok(());
     }
     let subject = Subject::new(&engine.cluster, instructions, resource.clone(), desired);
-    let Some(live) = reads::read(&engine.cluster, &subject).await?.live else { return Ok(()) };
-    let Some(planned) = step::decide_trial(&instructions.intent, &subject.desired, Some(&live)) else { return Ok(()) };
-    match try_out(engine, &subject.address()?, planned, Some(&live)).await {
-        Err(error) if is_immutable(&error) => refuse_data_loss(&live, "recreate", DataLoss::Refused),
-        Err(_) | Ok(_) => Ok(()),
+    let mut live = reads::read(&engine.cluster, &subject).await?.live;
+    if live.is_none() {
+        return Ok(());
+    }
+    match (trial::answer(engine, &instructions.intent, &subject, &mut live).await?, live) {
+        (Some(Err(error)), Some(live)) if is_immutable(&error) => {
+            refuse_data_loss(&live, "recreate", DataLoss::Refused)
+        }
+        _ => Ok(()),
     }
 }
