@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from charts import ChartServer, Helm
 from fault_proxy import FaultProxy
-from harness import HAS_NODE, KUBECONFIG, Ansible, Kube, Modules, api_status, free_port
+from harness import HAS_NODE, KUBECONFIG, Ansible, Kube, Modules, api_status, free_port, kubectl, server_minor
 from sshd import BareHost
 
 
@@ -14,6 +14,9 @@ def pytest_runtest_setup(item):
     if item.get_closest_marker("node") and not HAS_NODE:
         leave_out = pytest.fail if os.environ.get("FERROKUBE_TEST_EVERYTHING") else pytest.skip
         leave_out("left out: it needs root on Debian or Ubuntu")
+    for minor, feature in (marker.args for marker in item.iter_markers("since")):
+        if server_minor() < minor:
+            pytest.skip(f"left out: {feature} came with Kubernetes 1.{minor}")
 
 
 @pytest.fixture
@@ -27,6 +30,15 @@ def namespace():
 @pytest.fixture
 def kube(namespace):
     return Kube(namespace)
+
+
+@pytest.fixture
+def node(kube, namespace):
+    """A Node without a kubelet, tainted so that no other test's Pod is scheduled there."""
+    spec = {"taints": [{"key": "test", "effect": "NoSchedule"}]}
+    kube.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": namespace}, "spec": spec})
+    yield namespace
+    kubectl("delete", "node", namespace)
 
 
 @pytest.fixture

@@ -19,7 +19,15 @@ PORT = int(os.environ["CLUSTER_PORT"])
 KUBECONFIG = CLUSTER / "kubeconfig"
 HOST = f"https://127.0.0.1:{PORT}"
 COLLECTIONS = Path(os.environ["ANSIBLE_COLLECTIONS_PATH"].split(":")[0])
-BINARY = os.environ.get("FERROKUBE_BINARY") or next(COLLECTIONS.glob("*/ferrokube/core/bin/*/ferrokube"))
+INSTALLED = COLLECTIONS / "ansible_collections/ferrokube/core"
+PLATFORM = f"linux-{os.uname().machine}"
+BINARY = os.environ.get("FERROKUBE_BINARY") or INSTALLED / "bin" / PLATFORM / "ferrokube"
+RELEASES = {
+    "oldest": PROJECT / ".cache/ansible-oldest/bin",
+    "usual": Path(sys.executable).parent,
+    "newest": PROJECT / ".cache/ansible-newest/bin",
+}
+RELEASE = os.environ.get("FERROKUBE_ANSIBLE", "usual")
 HAS_NODE = (CLUSTER / "kubelet.yaml").exists()
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -40,8 +48,8 @@ def environment(home, **extra):
 class Modules:
     """Runs modules straight from the binary: `run.k8s(kind=...)`. The namespace is the test's unless one is given."""
 
-    def __init__(self, home, namespace):
-        self.home, self.namespace = home, namespace
+    def __init__(self, home, namespace, program=(BINARY,)):
+        self.home, self.namespace, self.program = home, namespace, program
 
     def __getattr__(self, module):
         return functools.partial(self.call, module)
@@ -50,7 +58,7 @@ class Modules:
         scope = {} if module in ("k8s_cluster_info",) else {"namespace": self.namespace}
         args = scope | options | {"_ferrokube_module": module, "_ansible_check_mode": check, "_ansible_diff": diff}
         done = subprocess.run(
-            [BINARY, "-"],
+            [*self.program, "-"],
             input=json.dumps(args, default=str),
             env=environment(self.home, **(env or {})),
             capture_output=True,
@@ -67,7 +75,7 @@ class Modules:
 class Ansible:
     """Runs Ansible's commands in a folder of the test's own."""
 
-    def __init__(self, home, programs=Path(sys.executable).parent):
+    def __init__(self, home, programs=RELEASES[RELEASE]):
         self.home, self.programs = home, programs
 
     def run(self, program, *arguments, fails=False, timeout=240, **env):
@@ -107,6 +115,11 @@ def api_status(method, path, body=None):
     with closing(connect()) as connection:
         connection.request(method, path, body and json.dumps(body), {"Content-Type": "application/json"})
         return connection.getresponse().status
+
+
+@functools.cache
+def server_minor():
+    return int(json.loads(kubectl("get", "--raw=/version"))["minor"])
 
 
 def kubectl(*arguments, stdin=None, fails=False):

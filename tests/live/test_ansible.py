@@ -3,18 +3,11 @@
 import base64
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
-from harness import KUBECONFIG, PROJECT, Ansible
+from harness import KUBECONFIG, PROJECT, RELEASES, Ansible
 from objects import config_map, secret
-
-RELEASES = {
-    "oldest": PROJECT / ".cache/ansible-oldest/bin",
-    "usual": Path(sys.executable).parent,
-    "newest": PROJECT / ".cache/ansible-newest/bin",
-}
 
 
 @pytest.mark.parametrize("release", RELEASES)

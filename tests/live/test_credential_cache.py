@@ -7,9 +7,8 @@ from datetime import UTC, datetime
 import pytest
 from charts import write
 from fault_proxy import status
-from harness import CLUSTER, HOST, Ansible
+from harness import CLUSTER, HOST, RELEASES, Ansible
 from objects import config_map
-from test_ansible import RELEASES
 from test_connecting import TRUSTED, b64, identity, kubeconfig, save
 
 READER = [{"apiGroups": [""], "resources": ["configmaps", "pods", "secrets"], "verbs": ["get", "list"]}]

@@ -10,15 +10,6 @@ AT_ONCE = {"force": True, "terminate_grace_period": 0}
 
 
 @pytest.fixture
-def node(kube, namespace):
-    """A Node without a kubelet, tainted so that no other test's Pod is scheduled there."""
-    spec = {"taints": [{"key": "test", "effect": "NoSchedule"}]}
-    kube.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": namespace}, "spec": spec})
-    yield namespace
-    kubectl("delete", "node", namespace)
-
-
-@pytest.fixture
 def drain(run, node):
     return functools.partial(run.k8s_drain, name=node, namespace=None)
 

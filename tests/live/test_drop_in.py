@@ -6,9 +6,8 @@ import shutil
 import pytest
 import yaml
 from charts import write
-from harness import COLLECTIONS, KUBECONFIG, Ansible
+from harness import COLLECTIONS, KUBECONFIG, RELEASES, Ansible
 from objects import config_map, secret, service, workload
-from test_ansible import RELEASES
 
 CORE = "ansible_collections/kubernetes/core"
 ROUTES = [

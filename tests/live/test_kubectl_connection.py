@@ -5,9 +5,8 @@ import random
 
 import pytest
 from charts import write
-from harness import HOST, Ansible, kubectl
+from harness import HOST, RELEASES, Ansible, kubectl
 from objects import pod_spec, workload
-from test_ansible import RELEASES
 from test_drop_in import search, switch
 
 pytestmark = pytest.mark.node

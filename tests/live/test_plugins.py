@@ -5,9 +5,8 @@ import json
 import shutil
 
 import pytest
-from harness import KUBECONFIG, Ansible
+from harness import KUBECONFIG, RELEASES, Ansible
 from objects import config_map
-from test_ansible import RELEASES
 
 
 def evaluate(ansible, expressions, variables):

@@ -3,9 +3,8 @@
 import json
 
 import pytest
-from harness import KUBECONFIG, Ansible
+from harness import KUBECONFIG, RELEASES, Ansible
 from objects import config_map
-from test_ansible import RELEASES
 
 REFUSED = "{0} is failed and 'loop' in {0}.msg".format
 

@@ -17,6 +17,7 @@ pub use self::api::client::Cluster;
 pub use self::api::early::FirstRead;
 pub use self::api::exec::{Exec, Input, LARGEST_OUTPUT, Printed, Running};
 pub use self::api::query::{Detail, Query, Selectors};
+pub use self::api::release::Release;
 pub use self::api::resource::Resource;
 pub use self::api::watch::{Followed, News, WaitLimits};
 pub use self::api::write::{Run, Write};

@@ -3,6 +3,7 @@
 pub mod apply_set;
 pub mod change;
 pub mod drain;
+pub mod dropped;
 mod last_applied;
 mod lists;
 mod merge;

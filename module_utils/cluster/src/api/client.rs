@@ -10,6 +10,7 @@ use kube::client::Body;
 use serde::de::DeserializeOwned;
 
 use super::early::Early;
+use super::release::Release;
 use super::resource::Resource;
 use crate::config::endpoint::Endpoint;
 use crate::config::settings::Settings;
@@ -41,6 +42,7 @@ pub struct Cluster {
     /// Those of all versions, once they have been asked for.
     pub(super) all_kinds: OnceCell<Vec<Rc<Resource>>>,
     pub(super) early: Early,
+    pub(super) release: tokio::sync::OnceCell<Option<Release>>,
 }
 
 impl Cluster {
@@ -64,6 +66,7 @@ impl Cluster {
             kinds_by_version: RefCell::default(),
             all_kinds: OnceCell::new(),
             early: Early::default(),
+            release: tokio::sync::OnceCell::new(),
         })
     }
 

@@ -12,6 +12,7 @@ pub mod exec;
 mod log;
 pub mod query;
 mod read;
+pub mod release;
 pub mod resource;
 pub mod watch;
 pub mod write;

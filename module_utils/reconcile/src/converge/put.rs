@@ -1,9 +1,9 @@
 //! Writes one subject, whether it can be read back or not, and in check mode whether the server can try it or not.
 
 use anyhow::{Result, bail, ensure};
-use cluster::{Address, Write};
+use cluster::{Address, Release, Write};
 use manifest::Object;
-use plan::{ownership, typed};
+use plan::{dropped, ownership, typed};
 use serde_json::{Value, json};
 
 use super::step;
@@ -28,6 +28,7 @@ pub async fn put(engine: &Engine, intent: &Intent, subject: &Subject<'_>, seen: 
     let mut written = write_guarded(engine, &address, seen, Repeat::Harmless, plan).await?;
     if let Written::Done { after: Some(after), .. } = &mut written {
         hand_over_fields(engine, intent, &address, after).await;
+        warn_of_dropped_fields(engine, intent, &subject.desired, after).await;
     }
     Ok(written)
 }
@@ -85,5 +86,20 @@ async fn hand_over_fields(engine: &Engine, intent: &Intent, address: &Address, a
     // If another writer is faster, the next apply hands them over.
     if let Ok(answer) = write_once(engine, address, planned, Some(applied)).await {
         *applied = answer;
+    }
+}
+
+/// An old server drops a field that it does not know, such as one from a later release, without a word.
+async fn warn_of_dropped_fields(engine: &Engine, intent: &Intent, desired: &Value, stored: &Value) {
+    if !matches!(intent, Intent::Present { .. } | Intent::Created(_) | Intent::Patched(_)) {
+        return;
+    }
+    let paths = dropped::fields(desired, stored);
+    if !paths.is_empty()
+        && let Some(release) = engine.cluster.release_before(Release::FIELD_WARNINGS).await
+    {
+        for path in paths {
+            engine.warnings.add(desired.id(), &format!("{path}: unknown field in {release}"));
+        }
     }
 }

@@ -57,6 +57,9 @@ impl Drain {
     pub async fn run(&self, node: &Node<'_>) -> Result<Drained> {
         let pods_to_remove = async || node.removable(node.pods(self.selector.as_ref()).await?, self.policy).await;
         let mut pods = pods_to_remove().await?;
+        if !pods.is_empty() {
+            self.check_server(node).await?;
+        }
         let cordoned = node.set_unschedulable(true).await?;
         let mut drainer = Drainer { node, drain: self, removed: 0, leaving: BTreeSet::new(), blocked: BTreeMap::new() };
         let emptied = async {

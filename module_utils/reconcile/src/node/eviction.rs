@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
-use cluster::{Address, DeleteParams, Resource};
+use anyhow::{Result, bail};
+use cluster::{Address, DeleteParams, Release, Resource};
 use manifest::Object;
 use serde_json::Value;
 
 use super::drain::Drain;
+use super::marks::Node;
 use crate::engine::Engine;
+use crate::write::deletion::Removal;
 use crate::write::{Attempt, Guard, Planned, Repeat, Seen, Written, deletion, write_guarded};
 
 /// What came of asking.
@@ -26,6 +28,21 @@ pub enum Answer {
 }
 
 impl Drain {
+    /// Fails where the server is too old to evict.
+    pub(super) async fn check_server(&self, node: &Node<'_>) -> Result<()> {
+        if matches!(self.removal, Removal::Evict)
+            && let Some(release) = node.engine.cluster.release_before(Release::EVICTIONS).await
+        {
+            bail!(
+                "Node {}: evicting Pods needs {} or later, and the server is {release}; \
+                 delete_options.disable_eviction deletes them instead, whatever their disruption budgets say",
+                node.name(),
+                Release::EVICTIONS
+            );
+        }
+        Ok(())
+    }
+
     pub(super) async fn ask(&self, engine: &Engine, pod: &Value) -> Result<Answer> {
         let params = DeleteParams { grace_period_seconds: self.grace_period, ..DeleteParams::default() };
         let plan = async |attempt: Attempt<'_>| {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Error, Result, anyhow};
 use cluster::{Address, Cluster, Collection, Detail, FirstRead, Selectors};
 use manifest::definition::{Defaults, Definitions};
-use manifest::schema::BUILTINS;
+use manifest::schema::{BUILTINS, Type};
 use manifest::{Object, suggest};
 use serde_json::{Value, json};
 
@@ -54,6 +54,9 @@ pub async fn kind_hint(cluster: &Cluster, kind: &str) -> String {
     if let Some(other) = served.iter().find(|resource| resource.answers_to(kind)) {
         return format!("; the cluster serves it as {}", other.api_version);
     }
+    if BUILTINS.iter().any(|builtin| builtin.kind == kind) {
+        return String::new();
+    }
     let known = served.iter().map(|resource| resource.kind.as_str()).chain(BUILTINS.iter().map(|builtin| builtin.kind));
     suggest::did_you_mean(kind, known)
 }
@@ -64,7 +67,10 @@ pub async fn unknown_kind(cluster: &Cluster, object: &Value) -> Error {
         return Error::new(error).context(object.id());
     }
     let mut hint = kind_hint(cluster, object.kind()).await;
-    if hint.is_empty() {
+    if Type::of(object).is_some() {
+        let server = cluster.release().await.map_or("this server".into(), |release| release.to_string());
+        hint += &format!("; {server} lacks this built-in API, or has it turned off");
+    } else if hint.is_empty() {
         hint = "; is its CustomResourceDefinition installed?".into();
     }
     let (id, api_version, kind) = (object.id(), object.api_version(), object.kind());

@@ -1,0 +1,57 @@
+//! Which release of Kubernetes a server is. Only what an old one lacks makes a task ask.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use super::client::Cluster;
+
+/// A minor release of Kubernetes 1.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Release(u32);
+
+impl Release {
+    /// The first that takes an Eviction of `policy/v1`.
+    pub const EVICTIONS: Self = Self(22);
+    /// The first that warns of a field that it does not know.
+    pub const FIELD_WARNINGS: Self = Self(25);
+
+    /// From the answer to `/version`. Clouds mark their builds, as in `28+`.
+    fn of(version: &Value) -> Option<Self> {
+        let minor = version["minor"].as_str().filter(|_| version["major"] == "1")?;
+        minor.trim_end_matches('+').parse().ok().map(Self)
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "Kubernetes 1.{}", self.0)
+    }
+}
+
+impl Cluster {
+    /// The server's release, unless it does not tell. It is asked once.
+    pub async fn release(&self) -> Option<Release> {
+        *self.release.get_or_init(async || Release::of(&self.version().await.ok()?)).await
+    }
+
+    /// The server's release, if that is known to be older than `needed`.
+    pub async fn release_before(&self, needed: Release) -> Option<Release> {
+        self.release().await.filter(|release| *release < needed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_release_is_read_with_or_without_a_clouds_mark() {
+        for (major, minor, expected) in [("1", "9", Some(9)), ("1", "28+", Some(28)), ("", "", None), ("2", "0", None)]
+        {
+            assert_eq!(Release::of(&json!({"major": major, "minor": minor})), expected.map(Release));
+        }
+    }
+}

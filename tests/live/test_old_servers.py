@@ -1,0 +1,46 @@
+"""What an old server lacks. `make test-versions` runs these on real ones. Elsewhere a proxy plays the part."""
+
+import json
+
+import pytest
+from harness import server_minor
+from objects import config_map, job, pod, secret
+from test_drain import AT_ONCE, is_cordoned
+
+
+def older_than(minor, proxy):
+    """Connection options for a server that says it is older than 1.`minor`, and its name in messages."""
+    if server_minor() < minor:
+        return {}, f"Kubernetes 1.{server_minor()}"
+    version = json.dumps({"major": "1", "minor": f"{minor - 1}+"}).encode()
+    proxy.on(lambda request: request.path == "/version", lambda request: request.answer(200, version))
+    # Nor does such a server warn.
+    proxy.on(lambda request: request.writes, lambda request: request.answer(*request.upstream()))
+    return proxy.options, f"Kubernetes 1.{minor - 1}"
+
+
+def test_a_drain_is_refused_before_the_cordon_unless_it_deletes(run, kube, proxy, node):
+    options, release = older_than(22, proxy)
+    kube.create(pod(nodeName=node))
+    reply = run.k8s_drain(name=node, namespace=None, delete_options=AT_ONCE, fails=True, **options)
+    assert f"evicting Pods needs Kubernetes 1.22 or later, and the server is {release}" in reply["msg"]
+    assert (reply["changed"], is_cordoned(kube, node), kube.names("pods")) == (False, False, ["web"])
+    deleting = AT_ONCE | {"disable_eviction": True}
+    assert run.k8s_drain(name=node, namespace=None, delete_options=deleting, **options)["changed"]
+    assert kube.names("pods") == []
+
+
+@pytest.mark.parametrize("way", [{}, {"apply": True}, {"force": True}])
+def test_a_dropped_field_is_reported_although_the_server_is_silent(run, namespace, proxy, way):
+    options, release = older_than(25, proxy)
+    assert "warnings" not in run.k8s(definition=[secret(a="1"), job(suspend=True, backoffLimit=0)], **options, **way)
+    for _run in range(2):
+        warnings = run.k8s(definition=config_map() | {"later": {"a": 1}}, **options, **way)["warnings"]
+        assert warnings == [f"ConfigMap {namespace}/item: later: unknown field in {release}"]
+
+
+def test_a_built_in_api_that_the_server_lacks_is_not_taken_for_a_custom_one(run):
+    # The newest server has it turned off.
+    alpha = {"api_version": "storagemigration.k8s.io/v1alpha1", "kind": "StorageVersionMigration", "name": "a"}
+    ending = f"kinds; Kubernetes 1.{server_minor()} lacks this built-in API, or has it turned off"
+    assert run.k8s(**alpha, fails=True)["msg"].endswith(ending)
