@@ -20,14 +20,10 @@ NAME = "ferrokube"
 PROGRESS = "progress: "
 
 
-def platform_of(system: str, machine: str) -> str:
-    """The folder under bin/ for what `uname -sm` prints."""
-    return f"{system.lower()}-{ {'amd64': 'x86_64', 'arm64': 'aarch64'}.get(machine, machine) }"
-
-
 def controller_platform() -> str:
-    uname = os.uname()
-    return platform_of(uname.sysname, uname.machine)
+    """The name of its folder under bin/."""
+    system, machine = os.uname().sysname, os.uname().machine
+    return f"{system.lower()}-{ {'amd64': 'x86_64', 'arm64': 'aarch64'}.get(machine, machine) }"
 
 
 def packaged(platform: str) -> str | None:

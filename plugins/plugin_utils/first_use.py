@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Builds the binary of a collection that was installed from source, as from a git URL."""
+"""Builds the binary of a collection that was installed from a git URL, or whose package lacks this platform."""
 
 from __future__ import annotations
 
@@ -19,13 +19,23 @@ from .binary import NAME, ROOT, controller_platform
 SOURCES = ("Cargo.*", "modules/**/*.*", "module_utils/**/*.*")
 
 
-def built_binary() -> str:
+def location() -> str:
+    """Where the binary is once it has been built."""
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = os.path.join(cache, NAME, f"{controller_platform()}-{_source_version()}")
-    path = os.path.join(folder, NAME)
+    return os.path.abspath(os.path.join(cache, NAME, f"{controller_platform()}-{_source_version()}", NAME))
+
+
+def built_binary() -> str:
+    path = location()
     if not os.path.exists(path):
-        cargo = _find_cargo()
-        os.makedirs(folder, exist_ok=True)
+        cargo, folder = _find_cargo(), os.path.dirname(path)
+        try:
+            os.makedirs(folder, exist_ok=True)
+        except OSError as error:
+            raise AnsibleActionFail(
+                f"ferrokube.core cannot build its binary for {controller_platform()} in {folder}: {error.strerror}. "
+                "Set XDG_CACHE_HOME to a folder that may be written."
+            ) from None
         # Forks that start together wait here for one build.
         with open(os.path.join(folder, "lock"), "wb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -50,7 +60,8 @@ def _find_cargo() -> str:
         return cargo
     raise AnsibleActionFail(
         f"ferrokube.core has no binary for {controller_platform()}, and cargo is not on PATH to build one. "
-        "Install Rust (https://rustup.rs), or install the collection from a release package."
+        "Install Rust (https://rustup.rs), and the next task builds it. "
+        "A release package has binaries for Linux and macOS, on x86-64 and Arm."
     )
 
 

@@ -48,6 +48,18 @@ class BareHost:
             "ansible_ssh_transfer_method": "piped",
         }
 
+    def pretend(self, uname):
+        """Has `uname` print this, in which variables are expanded."""
+        # BusyBox's shell would prefer its own uname.
+        for name, content in [
+            ("sh", Path("/bin/dash").read_bytes()),
+            ("uname", f'#!/bin/sh\necho "{uname}"\n'.encode()),
+        ]:
+            program = self.root / "bin" / name
+            program.unlink()
+            program.write_bytes(content)
+            program.chmod(0o755)
+
     def _furnish(self):
         for folder in ("bin", "dev", "proc", "tmp", "root", "home/login", "run/sshd", "etc/pam.d"):
             (self.root / folder).mkdir(parents=True)

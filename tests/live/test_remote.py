@@ -2,12 +2,12 @@
 
 import hashlib
 import os
+import shutil
 from pathlib import Path
 
 import pytest
-from harness import BINARY, KUBECONFIG, Ansible
+from harness import BINARY, INSTALLED, KUBECONFIG, RELEASES, Ansible
 from objects import config_map
-from test_ansible import RELEASES
 
 pytestmark = pytest.mark.node
 BECOME = {"become": True}
@@ -56,14 +56,41 @@ def test_a_copy_that_another_user_owns_is_never_run(ansible, host, namespace):
     assert was_sent(*play(ansible, host, namespace, BECOME)) and planted.stat().st_uid == 0
 
 
-def test_a_platform_without_a_binary_is_named(ansible, host, namespace):
-    # BusyBox's shell prefers its own uname, so the login shell is what pretends.
-    shell = host.root / "bin/other-platform"
-    shell.write_text("#!/bin/sh\n/bin/sh \"$@\" | sed 's/Linux [a-z0-9_]*/Plan9 mips/'\n")
-    shell.chmod(0o755)
-    passwd = host.root / "etc/passwd"
-    passwd.write_text(passwd.read_text().replace("login:/bin/sh", "login:/bin/other-platform"))
-    assert "no binary for this host's platform, plan9-mips" in play(ansible, host, namespace, {}, fails=True)[0]
+def test_a_platform_without_a_binary_is_named_with_the_way_to_build_one(ansible, host, namespace):
+    host.pretend("Plan9 mips")
+    output = play(ansible, host, namespace, {}, fails=True)[0]
+    assert "no binary for this host's platform, plan9-mips" in output
+    assert "cargo build --release" in output and "ferrokube/core/bin/plan9-mips/" in output
+
+
+@pytest.fixture
+def on_a_mac(tmp_path):
+    """The variables for a controller that claims to be a Mac. Each binary of its collection says whose it is."""
+    collection = shutil.copytree(INSTALLED, tmp_path / "collections/ansible_collections/ferrokube/core")
+    shutil.rmtree(collection / "bin")
+    for platform in ("darwin-aarch64", "darwin-x86_64", "linux-aarch64", "linux-x86_64"):
+        path = collection / "bin" / platform / "ferrokube"
+        path.parent.mkdir(parents=True)
+        path.write_bytes(Path(BINARY).read_bytes() + platform.encode())
+        path.chmod(0o755)
+    (collection / "bin/darwin-aarch64/ferrokube").write_text('#!/bin/sh\necho \'{"msg": "ran on the Mac"}\'\n')
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os\nos.uname = lambda: os.uname_result(('Darwin', 'mac', '24.0.0', '', 'arm64'))\n"
+    )
+    return {"ANSIBLE_COLLECTIONS_PATH": tmp_path / "collections", "PYTHONPATH": tmp_path}
+
+
+def test_each_platform_gets_its_own_binary_in_one_loop_and_one_home(ansible, host, namespace, on_a_mac):
+    host.pretend("$UNAME")
+    loop = {"environment": {"UNAME": "{{ item }}"}, "loop": ["Linux aarch64", "Linux x86_64", "Darwin x86_64"]}
+    first, again, local = play(ansible, host, namespace, loop, loop, {"delegate_to": "localhost"}, **on_a_mac)
+    assert was_sent(first) and not was_sent(again) and "ran on the Mac" in local
+    kept = [copy.read_bytes() for copy in (host.root / "home/login/.ferrokube").iterdir()]
+    assert sorted(copy[Path(BINARY).stat().st_size :] for copy in kept) == [
+        b"darwin-x86_64",
+        b"linux-aarch64",
+        b"linux-x86_64",
+    ]
 
 
 def test_become_on_the_controller(ansible, namespace):

@@ -16,11 +16,14 @@ pub fn install_if_asked() {
     if let (Ok(hash), Some(home), Ok(binary)) =
         (std::env::var("FERROKUBE_CACHE_AS"), std::env::var_os("HOME"), std::env::current_exe())
     {
-        let _ = install(&binary, Path::new(&home), &hash);
+        // Hosts of several platforms may share one home.
+        let siblings = std::env::var("FERROKUBE_CACHE_BESIDE").unwrap_or_default();
+        let kept: Vec<_> = siblings.split(',').chain([hash.as_str()]).collect();
+        let _ = install(&binary, Path::new(&home), &hash, &kept);
     }
 }
 
-fn install(binary: &Path, home: &Path, hash: &str) -> Result<()> {
+fn install(binary: &Path, home: &Path, hash: &str, kept: &[&str]) -> Result<()> {
     let bytes = fs::read(binary)?;
     ensure!(HEXLOWER.encode(&file::sha256(&*bytes)?) == hash, "the copy is damaged");
     // Root must never run a file that another user can replace, as in a HOME that sudo has kept.
@@ -34,7 +37,7 @@ fn install(binary: &Path, home: &Path, hash: &str) -> Result<()> {
 
     file::replace(&cache.join(hash), &bytes, Mode::Exactly(0o500), Owner::Writer)?;
     for entry in fs::read_dir(&cache)?.flatten() {
-        let is_older_copy = entry.file_name().len() == hash.len() && entry.file_name() != hash;
+        let is_older_copy = entry.file_name().len() == hash.len() && kept.iter().all(|name| entry.file_name() != *name);
         if is_older_copy {
             fs::remove_file(entry.path())?;
         }
