@@ -1,5 +1,6 @@
 # demo: see it work.  test: run every check.  dist: make the package.  docs: regenerate what ansible-doc shows.
-# test-release: check the release package, and the release build of an install from a git URL.
+# release: make and check the package for every platform.  test-versions: the live tests on the oldest and the newest.
+# test-release: check the package of `dist`, and the release build of an install from a git URL.
 # bench and compare: measure it, and check its results, beside the tools that it replaces.
 
 SHELL := bash
@@ -22,14 +23,23 @@ export ANSIBLE_COLLECTIONS_PATH := $(INSTALLED)
 
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: $(2)" >&2; exit 1; }
 
-# Puts the binary $(1), with its checksum, into the collection in the folder $(2).
+# Puts the binary $(1), with its checksum, into the collection in the folder $(2), for the platform $(3).
 define add-binary
-mkdir -p $(2)/bin/$(PLATFORM)
-install $(1) $(2)/bin/$(PLATFORM)/ferrokube
-openssl dgst -sha256 -r $(1) | cut -c 1-64 >$(2)/bin/$(PLATFORM)/ferrokube.sha256
+mkdir -p $(2)/bin/$(3)
+install $(1) $(2)/bin/$(3)/ferrokube
+openssl dgst -sha256 -r $(1) | cut -c 1-64 >$(2)/bin/$(3)/ferrokube.sha256
+
 endef
 
-.PHONY: demo test test-release lint lint-rust lint-python unit live live-tools test-binary test-package sanity
+# Makes the virtual environment $(1) from the requirements $(2).
+define make-venv
+$(call need,$(PYTHON),install Python 3.10 or later)
+$(PYTHON) -m venv --clear $(1)
+$(1)/bin/pip install --quiet --disable-pip-version-check --requirement $(2)
+touch $(1)/ready
+endef
+
+.PHONY: demo test test-release test-versions lint lint-rust lint-python unit live live-tools test-binary test-package sanity
 .PHONY: dist installed bench compare docs prerequisites cluster-prerequisites clean
 
 demo: cluster-prerequisites installed
@@ -55,7 +65,7 @@ lint-rust: prerequisites
 lint-python: $(VENV)/ready
 	$(VENV)/bin/ruff check . $(SCRIPTS)
 	$(VENV)/bin/ruff format --check . $(SCRIPTS)
-	$(VENV)/bin/mypy plugins tests/cluster
+	$(VENV)/bin/mypy plugins release tests/cluster
 	MYPYPATH=tests/bench $(VENV)/bin/mypy tests/bench
 
 unit: prerequisites
@@ -63,6 +73,13 @@ unit: prerequisites
 
 live: test-package live-tools
 	ANSIBLE_COLLECTIONS_PATH=$(UNDER_TEST)/collections tests/run-live $(PYTEST_ARGS)
+
+# The last server is too old, and is there for the messages that say so.
+test-versions: export ANSIBLE_COLLECTIONS_PATH := $(UNDER_TEST)/collections
+test-versions: test-package live-tools
+	CLUSTER_VERSION=1.22.4 FERROKUBE_ANSIBLE=oldest tests/run-live $(PYTEST_ARGS)
+	FERROKUBE_ANSIBLE=newest tests/run-live $(PYTEST_ARGS)
+	CLUSTER_VERSION=1.21.2 tests/cluster/disposable $(VENV)/bin/pytest tests/live/test_old_servers.py
 
 test-release: installed live-tools
 	tests/run-live -m release $(PYTEST_ARGS)
@@ -82,7 +99,7 @@ test-package: test-binary $(VENV)/ready
 	rm -rf $(UNDER_TEST)/{source,collections,*.tar.gz}
 	tests/copy-source $(UNDER_TEST)/source
 	sed -i 's/^version: .*/&-test/' $(UNDER_TEST)/source/galaxy.yml
-	$(call add-binary,$(UNDER_TEST)/ferrokube,$(UNDER_TEST)/source)
+	$(call add-binary,$(UNDER_TEST)/ferrokube,$(UNDER_TEST)/source,$(PLATFORM))
 	$(VENV)/bin/ansible-galaxy collection build --output-path $(UNDER_TEST) $(UNDER_TEST)/source </dev/null
 	export ANSIBLE_COLLECTIONS_PATH=$(UNDER_TEST)/collections && \
 	  $(VENV)/bin/ansible-galaxy collection install $(UNDER_TEST)/*.tar.gz </dev/null
@@ -92,7 +109,7 @@ sanity: $(VENV)/ready
 
 dist: prerequisites $(VENV)/ready
 	cargo rustc --release --locked --package modules --bin ferrokube -- $(STATIC)
-	$(call add-binary,$(TARGET)/release/ferrokube,.)
+	$(call add-binary,$(TARGET)/release/ferrokube,.,$(PLATFORM))
 	$(VENV)/bin/ansible-galaxy collection build --force --output-path dist </dev/null
 
 installed: dist
@@ -112,15 +129,14 @@ prerequisites:
 	$(call need,cargo,install Rust from https://rustup.rs)
 	$(call need,cc,install a C compiler)
 	$(call need,openssl,install OpenSSL)
-	$(call need,$(PYTHON),install Python 3.10 or later)
 
 cluster-prerequisites:
 	@tests/cluster/conda --version >/dev/null
 
-$(VENV)/ready: tests/requirements.txt | prerequisites
-	$(PYTHON) -m venv --clear $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
-	touch $@
+$(VENV)/ready: tests/requirements.txt
+	$(call make-venv,$(VENV),$<)
 
 clean:
 	rm -rf .cache bin dist target
+
+include release/release.mk

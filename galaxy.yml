@@ -1,12 +1,14 @@
 namespace: ferrokube
 name: core
-version: 0.1.0
+version: 0.2.0
 description: Kubernetes modules written in Rust, with the options and results of kubernetes.core
 readme: README.md
 authors:
   - The ferrokube project
 license:
   - GPL-3.0-or-later
+# Galaxy demands an address. This reserved one must give way to the real one before an upload.
+repository: https://ferrokube.example/core
 tags:
   - cloud
   - kubernetes
@@ -22,5 +24,6 @@ build_ignore:
   - demo
   - dist
   - pyproject.toml
+  - release
   - target
   - tests

@@ -1,7 +1,6 @@
 """Each workload returns one figure for one contender: a collection, or for `wait_lag` kubectl in a task."""
 
 import functools
-import glob
 import json
 import os
 import subprocess
@@ -132,7 +131,8 @@ def conversion(count: int = 1000) -> float:
 
 def peak_memory(module: str, **options: object) -> tuple[float, float]:
     """The megabytes of the module's peak resident memory, and of its reply."""
-    binary = glob.glob(f"{os.environ['ANSIBLE_COLLECTIONS_PATH'].split(':')[0]}/*/ferrokube/core/bin/*/ferrokube")[0]
+    collection = f"{os.environ['ANSIBLE_COLLECTIONS_PATH'].split(':')[0]}/ansible_collections/ferrokube/core"
+    binary = f"{collection}/bin/linux-{os.uname().machine}/ferrokube"
     (SCRATCH / "args").write_text(json.dumps(options | {"_ferrokube_module": module}))
     # A child's peak includes that of whatever forked it, so a small shell stands between.
     script = f'"{binary}" "{SCRATCH}/args" >"{SCRATCH}/reply"; true'

@@ -1,8 +1,8 @@
 //! From a command line to exactly one reply.
 
 use std::io::{Read, Write};
-use std::panic::{self, AssertUnwindSafe};
-use std::process::ExitCode;
+use std::panic::{self, PanicHookInfo};
+use std::process::{self, ExitCode};
 
 use serde_json::{Map, Value};
 
@@ -13,21 +13,28 @@ use crate::{options, validate};
 
 /// Answers the args file named on the command line, or standard input for `-`.
 pub fn main(modules: &[Module]) -> ExitCode {
-    // A panic's text may quote data, so only its place is shown.
-    panic::set_hook(Box::new(|info| {
-        if let Some(place) = info.location() {
-            let _ = writeln!(std::io::stderr(), "internal error at {place}");
-        }
-    }));
+    panic::set_hook(Box::new(answer_panic));
     let reply = match read_args() {
         Ok(args) => answer(&args, modules),
         Err(message) => refuse(message),
     };
-    let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(reply.as_bytes()).and_then(|()| stdout.write_all(b"\n")) {
+    match print(&reply) {
         Ok(()) => ExitCode::SUCCESS,
         Err(_) => ExitCode::FAILURE,
     }
+}
+
+/// A release build cannot unwind, so the reply is given from here. A panic's text may quote data, and is not shown.
+fn answer_panic(panic: &PanicHookInfo) {
+    let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
+    let message = format!("Internal error{place}; please report it. The task may have changed something.");
+    process::exit(i32::from(print(&refuse(message)).is_err()));
+}
+
+fn print(reply: &str) -> std::io::Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    stdout.write_all(reply.as_bytes())?;
+    stdout.write_all(b"\n")
 }
 
 fn read_args() -> Result<Vec<u8>, String> {
@@ -62,9 +69,7 @@ pub fn answer(args: &[u8], modules: &[Module]) -> String {
         return refuse(format!("Set _ferrokube_module to one of: {}.", names.join(", ")));
     };
     let task = Task::take_from(&mut args);
-    panic::catch_unwind(AssertUnwindSafe(|| run(module, args.into(), &task, modules)))
-        .unwrap_or_else(|_| Err(Failure::new(&task, format!("Internal error in {}; please report it.", module.name))))
-        .unwrap_or_else(|failure| render_failure(failure, &task))
+    run(module, args.into(), &task, modules).unwrap_or_else(|failure| render_failure(failure, &task))
 }
 
 fn choose<'a>(args: &Map<String, Value>, modules: &'a [Module]) -> Option<&'a Module> {

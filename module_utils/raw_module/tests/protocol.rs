@@ -81,11 +81,30 @@ fn each_fault_is_named() {
         (json!({"name": "a", "count": -1}), "value of count must be at least 0, got: -1"),
         (json!({"name": "a", "cuont": 1}), "Unsupported parameters for (echo) module: cuont. Did you mean count?"),
         (json!({"name": "leak", "token": "hunter2"}), "refused ********"),
-        (json!({"name": "panic"}), "Internal error in echo; please report it."),
         (json!([]), "The task's arguments must be a JSON object."),
     ] {
         assert_eq!(reply(args), json!({"failed": true, "changed": false, "msg": message}));
     }
+}
+
+/// Not a test: the program that the next one runs.
+#[test]
+#[ignore = "it ends the process"]
+fn echo_as_a_program() {
+    raw_module::main(&[ECHO]);
+}
+
+#[test]
+fn a_panic_is_answered_with_its_place_and_without_its_text() {
+    // The first argument is both the test to run and the path of the args file.
+    let (folder, name) = (tempfile::tempdir().unwrap(), "echo_as_a_program");
+    std::fs::write(folder.path().join(name), r#"{"name": "panic"}"#).unwrap();
+    let mut program = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = program.args([name, "--ignored", "--nocapture"]).current_dir(&folder).output().unwrap();
+    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    let reply: Value = serde_json::from_str(&printed[printed.find('{').unwrap()..]).unwrap();
+    assert!(output.status.success() && reply["failed"] == true && !printed.contains("on request"));
+    assert!(reply["msg"].as_str().unwrap().starts_with(&format!("Internal error at {}:", file!())));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 pub(crate) fn expand_home(path: &str) -> PathBuf {
-    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
+    match (Path::new(path).strip_prefix("~"), host::account::home()) {
         (Ok(rest), Some(home)) => home.join(rest).components().collect(),
         _ => path.into(),
     }
