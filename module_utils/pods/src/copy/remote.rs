@@ -52,7 +52,7 @@ pub struct Remote<'a> {
     pub path: String,
     pub found: Found,
     /// Whether the container has both a shell and `head`.
-    pub can_bound_input: bool,
+    can_bound_input: bool,
 }
 
 impl<'a> Remote<'a> {
@@ -117,7 +117,8 @@ impl<'a> Remote<'a> {
         let mut argv = if self.can_bound_input { vec!["/bin/sh", "-c", EXTRACT, "sh", &size, folder] } else { vec![] };
         argv.extend(["tar", "-xmf", "-", "-C", folder]);
         argv.extend(if preserve { &["-p"][..] } else { &["--no-same-owner", "--no-same-permissions"] });
-        pipe::write_to(&self.container, &argv, false, produce).await
+        // BusyBox's tar reads on after the end of an archive.
+        pipe::write_to(&self.container, &argv, !self.can_bound_input, produce).await
     }
 }
 

@@ -41,11 +41,6 @@ impl Upload<'_> {
             return Ok(());
         }
         *changed = true;
-        if !self.remote.can_bound_input {
-            self.task.warn(
-                "The container lacks /bin/sh or head, so before Kubernetes 1.30 the completion of a copy cannot be verified.",
-            );
-        }
         let size = source::archive_size(&due)?;
         let produce = move |output: &mut dyn std::io::Write| source::write_archive(&due, output);
         let exit = self.remote.extract(folder, self.source.preserve, size, produce).await?;
