@@ -77,7 +77,7 @@ live: test-package live-tools
 # The last server is too old, and is there for the messages that say so.
 test-versions: export ANSIBLE_COLLECTIONS_PATH := $(UNDER_TEST)/collections
 test-versions: test-package live-tools
-	CLUSTER_VERSION=1.22.4 FERROKUBE_ANSIBLE=oldest tests/run-live $(PYTEST_ARGS)
+	CLUSTER_VERSION=1.25.3 FERROKUBE_ANSIBLE=oldest tests/run-live $(PYTEST_ARGS)
 	FERROKUBE_ANSIBLE=newest tests/run-live $(PYTEST_ARGS)
 	CLUSTER_VERSION=1.21.2 tests/cluster/disposable $(VENV)/bin/pytest tests/live/test_old_servers.py
 

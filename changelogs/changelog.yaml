@@ -19,7 +19,7 @@ releases:
         - A credential plugin runs once for a playbook run. ``cache_credentials=false`` turns that off.
         - An unchanged object of a built-in kind costs one request.
         - Execution environments and Ansible operators work with a read-only collection and any uid.
-        - Kubernetes 1.22 to 1.34 is supported. Messages name the release of a server that lacks evictions, a built-in API
+        - Kubernetes 1.25 to 1.34 is supported. Messages name the release of a server that lacks evictions, a built-in API
           or a field.
         - Each connection option has a ``K8S_AUTH_*`` variable of its own name.
         - After a 401 the credentials are renewed, and the request is sent once more.
@@ -39,6 +39,7 @@ releases:
         - k8s - ``prune`` in a loop, or beside another run of the same set, no longer deletes the other's objects.
         - k8s - a refused strategic merge is no longer sent again as a plain merge, which dropped list items.
         - k8s - ``recreate`` refuses a loss of data before the task's first write, also while a controller updates the object.
+        - k8s_cp - a copy to a container without a shell no longer stalls on a server before Kubernetes 1.30.
         - A task that writes reads past the cache of an Ansible operator's proxy.
         - Variables in a kubeconfig that is given as text are left alone.
         - A user without ``HOME`` and without an entry in ``/etc/passwd`` no longer crashes the binary.

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from charts import ChartServer, Helm
 from fault_proxy import FaultProxy
-from harness import HAS_NODE, KUBECONFIG, Ansible, Kube, Modules, api_status, free_port, kubectl, server_minor
+from harness import HAS_NODE, KUBECONFIG, Ansible, Kube, Modules, api_status, free_port, kubectl
 from sshd import BareHost
 
 
@@ -14,9 +14,6 @@ def pytest_runtest_setup(item):
     if item.get_closest_marker("node") and not HAS_NODE:
         leave_out = pytest.fail if os.environ.get("FERROKUBE_TEST_EVERYTHING") else pytest.skip
         leave_out("left out: it needs root on Debian or Ubuntu")
-    for minor, feature in (marker.args for marker in item.iter_markers("since")):
-        if server_minor() < minor:
-            pytest.skip(f"left out: {feature} came with Kubernetes 1.{minor}")
 
 
 @pytest.fixture

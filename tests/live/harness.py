@@ -12,6 +12,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 PROJECT = Path(__file__).resolve().parents[2]
 # Both are set by tests/cluster/disposable, so no test can reach a cluster that was not started for it.
 CLUSTER = Path(os.environ["CLUSTER_DIR"])
@@ -120,6 +122,11 @@ def api_status(method, path, body=None):
 @functools.cache
 def server_minor():
     return int(json.loads(kubectl("get", "--raw=/version"))["minor"])
+
+
+def needs_kubernetes(minor, feature):
+    if server_minor() < minor:
+        pytest.skip(f"left out: {feature} came with Kubernetes 1.{minor}")
 
 
 def kubectl(*arguments, stdin=None, fails=False):

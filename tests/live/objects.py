@@ -27,7 +27,8 @@ def workload(kind="Deployment", name="web", replicas=0, template=None, **spec):
     labels = {"app": name}
     pods = {"metadata": {"labels": labels}, "spec": template or pod_spec()}
     count = {} if kind == "DaemonSet" else {"replicas": replicas}
-    spec = count | {"selector": {"matchLabels": labels}, "template": pods} | spec
+    governed = {"serviceName": name} if kind == "StatefulSet" else {}
+    spec = count | governed | {"selector": {"matchLabels": labels}, "template": pods} | spec
     return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, "labels": labels}, "spec": spec}
 
 

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs
 
 import pytest
 from fault_proxy import Exchange, FaultProxy, status
-from harness import CLUSTER, HOST, PORT
+from harness import CLUSTER, HOST, PORT, needs_kubernetes
 from objects import config_map
 from relays import Connect, Relay, Socks5
 
@@ -37,6 +37,7 @@ def save(path, document):
 
 
 def identity(run, **options):
+    needs_kubernetes(28, "SelfSubjectReview")
     review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
     reply = run.k8s(definition=review, **options)
     return reply["msg"] if options.get("fails") else reply["result"]["status"]["userInfo"]

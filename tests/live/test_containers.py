@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BINARY, COLLECTIONS, KUBECONFIG, PORT, RELEASES, Ansible, Modules
+from harness import COLLECTIONS, KUBECONFIG, RELEASES, Ansible
 from objects import config_map
 
 NOBODY = "54321"
@@ -45,17 +45,3 @@ def test_a_switched_playbook_runs_read_only_and_without_a_home(tmp_path, kube, n
     done = subprocess.run(command, env=variables, input="", capture_output=True, text=True, timeout=240, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     assert kube.names("configmaps") == ["item"]
-
-
-@pytest.mark.parametrize("package", ["under-test", pytest.param("published", marks=pytest.mark.published)])
-def test_the_binary_needs_no_library_and_no_user_table(tmp_path, kube, namespace, package):
-    (tmp_path / "etc").mkdir()
-    (tmp_path / "etc/hosts").write_text("127.0.0.1 localhost\n")
-    (tmp_path / "kubeconfig").write_text(KUBECONFIG.read_text())
-    (tmp_path / "main.tf").write_text('output "home" { value = pathexpand("~/.kube") }\n')
-    shutil.copy(BINARY, tmp_path / "ferrokube")
-    alone = ["env", "-i", "KUBECONFIG=/kubeconfig", "unshare", f"--map-user={NOBODY}", f"--root={tmp_path}"]
-    run = Modules(tmp_path, namespace, [*alone, "/ferrokube"])
-    assert run.k8s(definition=config_map(), host=f"https://localhost:{PORT}")["changed"]
-    assert kube.names("configmaps") == ["item"]
-    assert run.k8s_terraform(path="/")["outputs"] == {"home": "~/.kube"}

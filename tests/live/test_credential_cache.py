@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 from charts import write
 from fault_proxy import status
-from harness import CLUSTER, HOST, RELEASES, Ansible
+from harness import CLUSTER, HOST, RELEASES, Ansible, needs_kubernetes
 from objects import config_map
 from test_connecting import TRUSTED, b64, identity, kubeconfig, save
 
@@ -57,6 +57,7 @@ def cloud(run, kube):
 
 
 def is_user(name, **keywords):
+    needs_kubernetes(28, "SelfSubjectReview")
     holds = f"it.result.status.userInfo.username.endswith(':{name}')"
     return REVIEW | {"register": "it", "failed_when": f"not {holds}"} | keywords
 

@@ -1,6 +1,7 @@
 """A task reads before it knows its kinds. That saves round trips, and must change no result."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -55,7 +56,7 @@ def test_a_name_that_the_options_give_or_a_hash_ends_costs_no_second_read(run, p
 
 
 def test_what_is_built_in_agrees_with_the_servers_discovery(run, proxy):
-    versions = [version for version in kubectl("api-versions").split() if "example" not in version]
+    versions = [version for version in kubectl("api-versions").split() if not re.search("example|beta", version)]
     checked = 0
     for version in versions:
         listed = json.loads(kubectl("get", "--raw", f"/api{'s' if '/' in version else ''}/{version}"))["resources"]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from fault_proxy import status
-from harness import HOST
+from harness import HOST, server_minor
 from objects import config_map, custom_kind, workload
 
 
@@ -90,7 +90,7 @@ def test_one_broken_group_stops_nothing_else(run, proxy, aggregated):
 
 def test_the_cluster_is_described(run):
     reply = run.k8s_cluster_info()
-    assert reply["version"]["server"]["kubernetes"]["minor"] == "34"
+    assert reply["version"]["server"]["kubernetes"]["minor"] == str(server_minor())
     assert (reply["connection"]["host"], reply["connection"]["verify_ssl"]) == (HOST, True)
     assert reply["apis"]["apps/v1"]["Deployment"] == {
         "name": "deployments",

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from fault_proxy import Exchange, Loopback
-from harness import BINARY, LAST_APPLIED, environment
+from harness import BINARY, LAST_APPLIED, environment, needs_kubernetes
 from objects import config_map, custom_kind, pod_spec, secret, service, workload
 
 
@@ -167,6 +167,7 @@ def test_generated_and_hashed_names(run):
 
 
 def test_a_review_needs_no_name(run):
+    needs_kubernetes(28, "SelfSubjectReview")
     review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
     assert run.k8s(definition=review)["result"]["status"]["userInfo"]["username"] == "admin"
 

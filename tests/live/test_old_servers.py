@@ -39,8 +39,8 @@ def test_a_dropped_field_is_reported_although_the_server_is_silent(run, namespac
         assert warnings == [f"ConfigMap {namespace}/item: later: unknown field in {release}"]
 
 
-def test_a_built_in_api_that_the_server_lacks_is_not_taken_for_a_custom_one(run):
-    # The newest server has it turned off.
-    alpha = {"api_version": "storagemigration.k8s.io/v1alpha1", "kind": "StorageVersionMigration", "name": "a"}
-    ending = f"kinds; Kubernetes 1.{server_minor()} lacks this built-in API, or has it turned off"
-    assert run.k8s(**alpha, fails=True)["msg"].endswith(ending)
+def test_a_built_in_api_that_the_server_lacks_is_not_taken_for_a_custom_one(run, proxy):
+    options, release = older_than(34, proxy)
+    proxy.on(lambda request: "/resource.k8s.io/" in request.path, lambda request: request.answer(404, b"not found"))
+    reply = run.k8s(api_version="resource.k8s.io/v1", kind="DeviceClass", name="a", fails=True, **options)
+    assert reply["msg"].endswith(f"; {release} lacks this built-in API, or has it turned off")

@@ -113,7 +113,7 @@ def test_a_kind_that_is_not_served_just_now_stays_in_the_record(run, kube, stage
 
     def all_kinds():
         with closing(connect()) as connection:
-            accept = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+            accept = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json"
             connection.request("GET", "/apis", headers={"Accept": accept})
             return connection.getresponse().read().decode()
 

@@ -10,7 +10,7 @@ import tarfile
 import pytest
 import yaml
 from executables import Elf, MachO
-from harness import COLLECTIONS, INSTALLED, PORT, PROJECT, Modules
+from harness import BINARY, COLLECTIONS, INSTALLED, KUBECONFIG, PORT, PROJECT, Modules
 from objects import config_map, workload
 
 pytestmark = pytest.mark.published
@@ -80,6 +80,19 @@ def test_the_arm_binary_works_under_qemu(tmp_path, kube, namespace):
     chain = "".join(f"n{index + 1} = local.n{index} + 1\n" for index in range(500))
     (tmp_path / "main.tf").write_text(f'locals {{\nn0 = 0\n{chain}}}\noutput "n" {{ value = local.n500 }}\n')
     assert run.k8s_terraform(path=tmp_path)["outputs"] == {"n": 500}
+
+
+def test_the_linux_binary_needs_no_library_and_no_user_table(tmp_path, kube, namespace):
+    (tmp_path / "etc").mkdir()
+    (tmp_path / "etc/hosts").write_text("127.0.0.1 localhost\n")
+    (tmp_path / "kubeconfig").write_text(KUBECONFIG.read_text())
+    (tmp_path / "main.tf").write_text('output "home" { value = pathexpand("~/.kube") }\n')
+    shutil.copy(BINARY, tmp_path / "ferrokube")
+    alone = ["env", "-i", "KUBECONFIG=/kubeconfig", "unshare", "--map-user=54321", f"--root={tmp_path}"]
+    run = Modules(tmp_path, namespace, [*alone, "/ferrokube"])
+    assert run.k8s(definition=config_map(), host=f"https://localhost:{PORT}")["changed"]
+    assert kube.names("configmaps") == ["item"]
+    assert run.k8s_terraform(path="/")["outputs"] == {"home": "~/.kube"}
 
 
 def test_a_playbook_needs_no_cargo(ansible, namespace, tmp_path):

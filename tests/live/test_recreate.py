@@ -2,6 +2,7 @@
 
 import pytest
 from fault_proxy import status
+from harness import needs_kubernetes
 from objects import config_map, job, secret, service, workload
 from test_prune import CLAIM
 
@@ -74,6 +75,7 @@ def test_a_service_keeps_its_node_port(run):
 
 
 def test_data_is_lost_only_by_consent(run, kube):
+    needs_kubernetes(27, "persistentVolumeClaimRetentionPolicy")
     policy = {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}
     run.k8s(definition=[CLAIM, workload("StatefulSet", **policy)])
     claim = CLAIM | {"spec": CLAIM["spec"] | {"accessModes": ["ReadWriteMany"]}}

@@ -5,7 +5,7 @@ import os
 import runpy
 
 import pytest
-from harness import PROJECT
+from harness import PROJECT, needs_kubernetes
 
 stored = runpy.run_path(str(PROJECT / "tests/terraform/stored.py"))
 
@@ -41,6 +41,8 @@ def convert(run):
 
 @pytest.mark.parametrize("case", stored["CASES"], ids=lambda case: case.name)
 def test_objects_are_those_that_opentofu_made(run, convert, case):
+    if case.name == "cluster":
+        needs_kubernetes(30, "ValidatingAdmissionPolicy")
     ours = convert(case)["resources"]
     try:
         run.k8s(definition=ours, namespace=None)

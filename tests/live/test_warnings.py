@@ -2,6 +2,7 @@
 
 import pytest
 from fault_proxy import warning
+from harness import needs_kubernetes
 from objects import config_map
 
 SERVER_SIDE = {"apply": True, "server_side_apply": {"field_manager": "play"}}
@@ -22,6 +23,7 @@ def test_the_servers_warning_on_each_verb(run, namespace, proxy, way):
 
 
 def test_a_warning_about_a_kind_reaches_each_of_its_objects(run):
+    needs_kubernetes(33, "the deprecation of Endpoints")
     endpoints = [{"kind": "Endpoints", "metadata": {"name": name}} for name in "ab"]
     run.k8s(definition=[*endpoints, config_map()])
     reply = run.k8s(definition=[*endpoints, config_map()])

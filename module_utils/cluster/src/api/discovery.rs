@@ -218,7 +218,12 @@ fn from_list(entries: &[APIResource], api_version: &str) -> Vec<Resource> {
             api_version: api_version.into(),
             kind: entry.kind.clone(),
             plural: entry.name.clone(),
-            singular: entry.singular_name.clone(),
+            // Old servers leave it empty for built-in kinds.
+            singular: if entry.singular_name.is_empty() {
+                entry.kind.to_lowercase()
+            } else {
+                entry.singular_name.clone()
+            },
             short_names: entry.short_names.clone().unwrap_or_default(),
             categories: entry.categories.clone().unwrap_or_default(),
             verbs: entry.verbs.clone(),
