@@ -60,7 +60,8 @@ def test_what_is_built_in_agrees_with_the_servers_discovery(run, proxy):
     checked = 0
     for version in versions:
         listed = json.loads(kubectl("get", "--raw", f"/api{'s' if '/' in version else ''}/{version}"))["resources"]
-        names = {entry["name"] for entry in listed}
+        # Some old servers list this one, for a feature that was off by default and has been withdrawn.
+        names = {entry["name"] for entry in listed} - {"networkpolicies/status"}
         for entry in (entry for entry in listed if "/" not in entry["name"] and "delete" in entry["verbs"]):
             proxy.seen.clear()
             named = {"api_version": version, "kind": entry["kind"], "name": "missing", **proxy.options}

@@ -41,8 +41,7 @@ def convert(run):
 
 @pytest.mark.parametrize("case", stored["CASES"], ids=lambda case: case.name)
 def test_objects_are_those_that_opentofu_made(run, convert, case):
-    if case.name == "cluster":
-        needs_kubernetes(30, "ValidatingAdmissionPolicy")
+    needs_kubernetes(34, "the recorded set of fields and defaults")
     ours = convert(case)["resources"]
     try:
         run.k8s(definition=ours, namespace=None)
