@@ -41,6 +41,7 @@ releases:
         - k8s - ``recreate`` refuses a loss of data before the task's first write, also while a controller updates the object.
         - k8s_cp - a copy to a container without a shell no longer stalls on a server before Kubernetes 1.30.
         - A task that writes reads past the cache of an Ansible operator's proxy.
+        - k8s_cluster_info - ``singular_name`` is no longer empty on an old server.
         - Variables in a kubeconfig that is given as text are left alone.
         - A user without ``HOME`` and without an entry in ``/etc/passwd`` no longer crashes the binary.
     modules:
