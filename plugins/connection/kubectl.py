@@ -141,7 +141,9 @@ EXAMPLES = r"""
     ansible_kubectl_namespace: shop
     ansible_kubectl_pod: deploy/web
   tasks:
-    - ansible.builtin.raw: cat /etc/os-release
+    - name: Read which system it has
+      ansible.builtin.raw: cat /etc/os-release
+      changed_when: false
 """
 
 import base64  # noqa: E402

@@ -62,6 +62,7 @@ def test_a_mac_binary_needs_only_what_macos_has(machine):
         "/System/Library/Frameworks/CoreFoundation.framework/Versions/A/CoreFoundation",
         "/System/Library/Frameworks/Security.framework/Versions/A/Security",
         "/usr/lib/libSystem.B.dylib",
+        "/usr/lib/libcharset.1.dylib",
         "/usr/lib/libiconv.2.dylib",
     ]
 
@@ -79,7 +80,7 @@ def test_the_arm_binary_works_under_qemu(tmp_path, kube, namespace):
     # Deep enough to need a second stack, which takes code of the platform's own.
     chain = "".join(f"n{index + 1} = local.n{index} + 1\n" for index in range(500))
     (tmp_path / "main.tf").write_text(f'locals {{\nn0 = 0\n{chain}}}\noutput "n" {{ value = local.n500 }}\n')
-    assert run.k8s_terraform(path=tmp_path)["outputs"] == {"n": 500}
+    assert run.k8s_terraform(path=tmp_path, namespace=None)["outputs"] == {"n": 500}
 
 
 def test_the_linux_binary_needs_no_library_and_no_user_table(tmp_path, kube, namespace):
@@ -92,7 +93,7 @@ def test_the_linux_binary_needs_no_library_and_no_user_table(tmp_path, kube, nam
     run = Modules(tmp_path, namespace, [*alone, "/ferrokube"])
     assert run.k8s(definition=config_map(), host=f"https://localhost:{PORT}")["changed"]
     assert kube.names("configmaps") == ["item"]
-    assert run.k8s_terraform(path="/")["outputs"] == {"home": "~/.kube"}
+    assert run.k8s_terraform(path="/", namespace=None)["outputs"] == {"home": "~/.kube"}
 
 
 def test_a_playbook_needs_no_cargo(ansible, namespace, tmp_path):
