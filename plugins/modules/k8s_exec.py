@@ -6,32 +6,65 @@ DOCUMENTATION = r"""
 attributes:
   check_mode:
     description: Predicts its result and changes nothing.
-    support: none
+    support: partial
   diff_mode:
     description: Shows what it changes.
     support: none
 author:
 - The ferrokube project (!UNKNOWN)
 description:
-- Run a command in a container of a Pod.
+- Run a command in a container of a Pod, or of any ready Pod of a workload.
+- The task fails if the command's exit code is not 0.
 - >-
-  The task fails if the command's exit code is not 0. As in kubernetes.core, the command
-  runs in check mode too.
+  Check mode chooses the Pod and skips the command, as C(ansible.builtin.command) does. But
+  a task with C(pod), C(command) and no C(stdin) runs in check mode too, as it does in
+  kubernetes.core.
 extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s_exec
 options:
+  api_version:
+    aliases:
+    - api
+    - version
+    default: v1
+    description:
+    - The group and version of C(kind). Without a group, the kind is looked for in every group.
+    type: str
+  argv:
+    description:
+    - The program and its arguments as a list. Each is passed as it is.
+    elements: str
+    type: list
   command:
     description:
     - "The program and its arguments, quoted as for a shell. No shell runs it: for pipes and variables, use
-       C(sh -c)."
-    required: true
+       C(sh -c). One of C(command) and C(argv) is required."
+    - Cannot be given with C(argv).
     type: str
   container:
     description:
     - >-
-      The container to run the command in. The default is the Pod's first, with a warning if
-      its annotation C(kubectl.kubernetes.io/default-container) names another.
+      The container to run the command in. The default is the one that the Pod's annotation
+      C(kubectl.kubernetes.io/default-container) names, or else its first. With C(pod) it is always
+      the first, with a warning if the annotation names another.
+    type: str
+  kind:
+    default: Pod
+    description:
+    - "The kind of the object that C(name) names: a Pod, or any kind that selects Pods, such as a Deployment."
+    type: str
+  label_selectors:
+    description:
+    - Take a ready Pod whose labels match all of these.
+    elements: str
+    type: list
+  name:
+    description:
+    - >-
+      The object's name. Of the Pods that it selects, the one that has been ready for longest
+      is taken.
+    - Cannot be given with C(label_selectors).
     type: str
   namespace:
     description:
@@ -40,10 +73,15 @@ options:
     type: str
   pod:
     description:
-    - The Pod's name.
-    required: true
+    - The Pod's name. One of C(pod), C(name) and C(label_selectors) is required.
+    - Cannot be given with C(name).
+    - Cannot be given with C(label_selectors).
     type: str
-short_description: Run a command in a container of a Pod
+  stdin:
+    description:
+    - The command's standard input. No line break is added.
+    type: str
+short_description: Run a command in a container of a Pod, or of any ready Pod of a workload
 """
 
 EXAMPLES = r"""
@@ -62,9 +100,22 @@ EXAMPLES = r"""
   register: probe
   changed_when: false
   failed_when: probe.rc not in [0, 1]
+
+- name: Feed a script to the database, in any ready Pod of its StatefulSet
+  ferrokube.core.k8s_exec:
+    namespace: shop
+    kind: StatefulSet
+    name: database
+    argv: [psql, --set, ON_ERROR_STOP=1, --dbname, shop]
+    stdin: "{{ lookup('file', 'schema.sql') }}"
 """
 
 RETURN = r"""
+pod:
+  description:
+  - The name of the Pod that was chosen.
+  returned: success
+  type: str
 rc:
   description:
   - >-

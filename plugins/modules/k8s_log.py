@@ -13,9 +13,9 @@ attributes:
 author:
 - The ferrokube project (!UNKNOWN)
 description:
-- Read the log of a Pod.
+- Read the log of a Pod, or wait for a line in it.
 - "Given a workload or a selector, it reads one Pod: the one that C(kubectl logs) would, which is a ready one
-   if there is any."
+   if there is any. C(all_pods) reads them all."
 extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s_log
@@ -25,6 +25,11 @@ options:
     - >-
       Read the init, main and ephemeral containers, one after the other. One that has no log is
       left out with a warning.
+    type: bool
+  all_pods:
+    default: false
+    description:
+    - Read every Pod of the workload or the selector, and return C(logs) in the place of C(log).
     type: bool
   api_version:
     aliases:
@@ -38,7 +43,8 @@ options:
     description:
     - >-
       The container to read. The default is the one that the Pod's annotation
-      C(kubectl.kubernetes.io/default-container) names, or else its only one.
+      C(kubectl.kubernetes.io/default-container) names, or else its only one; with C(all_pods) or C(wait_for), its
+      first.
     - Cannot be given with C(all_containers).
     type: str
   kind:
@@ -74,7 +80,21 @@ options:
     description:
     - Read only this many last lines; 0 reads all.
     type: int
-short_description: Read the log of a Pod
+  wait_for:
+    description:
+    - >-
+      Follow the log until a line matches this regular expression, in every Pod that is read.
+      The log ends with that line.
+    - >-
+      Pods that have not started are waited for, and with C(all_pods) those that a workload has
+      yet to make. The expression has no look-around and no backreferences.
+    type: str
+  wait_timeout:
+    default: 120
+    description:
+    - The seconds after which C(wait_for) fails, with what it has read in the result.
+    type: int
+short_description: Read the log of a Pod, or wait for a line in it
 """
 
 EXAMPLES = r"""
@@ -92,18 +112,52 @@ EXAMPLES = r"""
     label_selectors: [tier=worker]
     previous: true
   register: crash
+
+- name: Wait until every Pod of a Deployment says that it listens
+  ferrokube.core.k8s_log:
+    kind: Deployment
+    name: web
+    namespace: shop
+    all_pods: true
+    wait_for: '^listening on port \d+'
+    wait_timeout: 60
+  register: started
 """
 
 RETURN = r"""
 log:
   description:
-  - The log. Bytes that are not UTF-8 become U+FFFD.
-  returned: success
+  - The log, unless C(all_pods) is set. Bytes that are not UTF-8 become U+FFFD.
+  returned: when it applies
   type: str
 log_lines:
   description:
-  - The log, split at each newline. After a final newline comes an empty entry.
+  - C(log), split at each newline. After a final newline comes an empty entry.
   elements: str
-  returned: success
+  returned: when it applies
+  type: list
+logs:
+  contains:
+    container:
+      description:
+      - The container's name.
+      returned: success
+      type: str
+    log:
+      description:
+      - Its log.
+      returned: success
+      type: str
+    pod:
+      description:
+      - The Pod's name.
+      returned: success
+      type: str
+  description:
+  - >-
+    With C(all_pods), an entry for each container that was read, in the order of the Pods'
+    names.
+  elements: dict
+  returned: when it applies
   type: list
 """

@@ -72,8 +72,12 @@ class Exchange(BaseHTTPRequestHandler):
             return response.status, response.read()
 
     def forward(self):
-        if not self.watches:
-            return self.answer(*self.upstream())
+        if self.watches:
+            self.stream()
+        else:
+            self.answer(*self.upstream())
+
+    def stream(self):
         with closing(connect()) as upstream:
             response = self._ask(upstream)
             self.send_response_only(response.status)

@@ -35,7 +35,7 @@ def test_a_log_that_cannot_be_had_is_explained(run, kube, namespace):
         ({"name": "absent"}, f"Pod {namespace}/absent not found."),
         ({"name": "absent", "all_containers": True}, f"Pod {namespace}/absent not found."),
         ({"name": "absent", "kind": "Deployment"}, f"Deployment {namespace}/absent not found."),
-        ({"name": "item", "kind": "ConfigMap"}, f"ConfigMap {namespace}/item has no log, and selects no Pods"),
+        ({"name": "item", "kind": "ConfigMap"}, f"ConfigMap {namespace}/item is no Pod, and selects no Pods"),
         ({"label_selectors": ["a=b"]}, f"No pods in namespace {namespace} matched selector a=b"),
         ({"name": "web", "since_seconds": "1h"}, "since_seconds must be a whole number above 0, not '1h'"),
         ({}, "name must be provided for resources that do not support namespaced base url"),

@@ -1,25 +1,82 @@
-//! Which of the Pods that match a selector stands for them all.
+//! Which Pods a task is about, and which one of them stands for them all.
 
 use std::cmp::Reverse;
 
-use anyhow::{Context, Result};
-use cluster::{Cluster, Collection, Query, Resource, Selectors};
+use anyhow::{Context, Error, Result, anyhow};
+use cluster::{Address, Cluster, Collection, Query, Resource, Selectors};
 use k8s_openapi::api::core::v1::Pod;
 use manifest::selector::Selector;
+use plan::pod_problem::PodProblem;
 use plan::typed::{self, each};
 
-/// The Pod that `kubectl logs` would choose, except that one which is ending comes after those that are not.
-pub async fn choose_pod(cluster: &Cluster, namespace: &str, selector: &Selector) -> Result<Pod> {
-    let list = async {
-        let query = Query::Matching(
-            Collection::in_namespace(&Resource::pods(), namespace)?,
-            Selectors::by_labels(Some(selector)),
-        );
-        cluster.read(&query).await?.iter().map(typed::pod).collect::<Result<Vec<_>>>()
-    };
-    let pods = list.await.with_context(|| format!("Failed to list the Pods in {namespace}"))?;
-    let best = pods.into_iter().min_by_key(rank);
-    best.with_context(|| format!("No pods in namespace {namespace} matched selector {}", selector.as_str()))
+use crate::pod;
+
+/// How a task names its Pods.
+pub enum Choice {
+    /// One, by its name.
+    Named(String),
+    /// By their labels.
+    Matching(Matching),
+}
+
+/// The Pods that a selector finds.
+pub struct Matching {
+    /// What their labels match.
+    pub selector: Selector,
+    /// The object whose selector that is, unless the task gave it.
+    pub owner: Option<Address>,
+}
+
+impl Matching {
+    /// Those in `namespace`, the best first: as `kubectl logs` ranks them, except that one which is ending comes after
+    /// those that are not.
+    pub(crate) async fn list(&self, cluster: &Cluster, namespace: &str) -> Result<Vec<Pod>> {
+        let list = async {
+            let collection = Collection::in_namespace(&Resource::pods(), namespace)?;
+            let query = Query::Matching(collection, Selectors::by_labels(Some(&self.selector)));
+            cluster.read(&query).await?.iter().map(typed::pod).collect::<Result<Vec<_>>>()
+        };
+        let listed = list.await.with_context(|| format!("Failed to list the Pods in {namespace}"));
+        let mut pods = listed.map_err(|error| self.about(error))?;
+        pods.sort_by_cached_key(rank);
+        Ok(pods)
+    }
+
+    /// The best one.
+    pub async fn best(&self, cluster: &Cluster, namespace: &str) -> Result<Pod> {
+        let best = self.list(cluster, namespace).await?.into_iter().next();
+        best.ok_or_else(|| self.none_in(namespace))
+    }
+
+    /// The best of those that are ready and not ending.
+    pub async fn ready(&self, cluster: &Cluster, namespace: &str) -> Result<Pod> {
+        let pods = self.list(cluster, namespace).await?;
+        if let Some(ready) = pods.iter().find(|pod| is_ready(pod) && pod.metadata.deletion_timestamp.is_none()) {
+            return Ok(ready.clone());
+        }
+        let best = pods.first().ok_or_else(|| self.none_in(namespace))?;
+        let state =
+            PodProblem::of(best).map_or("has ended, or is ending".into(), |problem| format!("is {}", problem.reason));
+        let (selector, name) = (self.selector.as_str(), pod::name(best));
+        Err(self.about(anyhow!("No ready Pod in namespace {namespace} matches selector {selector}; {name} {state}")))
+    }
+
+    /// The failure where there is no Pod at all.
+    pub(crate) fn none_in(&self, namespace: &str) -> Error {
+        self.about(anyhow!("No pods in namespace {namespace} matched selector {}", self.selector.as_str()))
+    }
+
+    fn about(&self, error: Error) -> Error {
+        match &self.owner {
+            Some(owner) => error.context(owner.id()),
+            None => error,
+        }
+    }
+}
+
+fn is_ready(pod: &Pod) -> bool {
+    let mut conditions = pod.status.iter().flat_map(|status| each(&status.conditions));
+    conditions.any(|found| found.type_ == "Ready" && found.status == "True")
 }
 
 /// The least is the best.

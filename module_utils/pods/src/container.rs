@@ -4,7 +4,6 @@ use anyhow::{Result, anyhow, bail, ensure};
 use bytes::Bytes;
 use cluster::{Address, Cluster, Exec, Input, LARGEST_OUTPUT, Printed, Running};
 use k8s_openapi::api::core::v1::Pod;
-use plan::typed::each;
 use raw_module::Task;
 use tokio::sync::mpsc::{Receiver, channel};
 
@@ -81,6 +80,17 @@ impl<'a> Container<'a> {
             name = Some(chosen.into());
         }
         Ok(Self { cluster, pod: pod::address(namespace, pod)?, name })
+    }
+
+    /// The container `name` of a Pod from a list, or else the one that kubectl would take.
+    pub fn of_listed(cluster: &'a Cluster, pod: &Pod, name: Option<String>, task: &Task) -> Result<Self> {
+        let name = name.or_else(|| pod::default_or_first_container(pod, task).map(String::from));
+        Ok(Self { cluster, pod: pod::address_of(pod)?, name })
+    }
+
+    /// The name of its Pod.
+    pub fn pod_name(&self) -> &str {
+        self.pod.name()
     }
 
     /// The running container `name`, or else the one that the Pod's annotation names, or else its only one.
@@ -174,8 +184,6 @@ fn too_large(what: &str) -> cluster::Error {
 }
 
 fn is_running(pod: &Pod, name: &str) -> bool {
-    let Some(status) = &pod.status else { return false };
-    let lists = [&status.container_statuses, &status.init_container_statuses, &status.ephemeral_container_statuses];
-    let found = lists.into_iter().flat_map(each).find(|container| container.name == name);
-    found.and_then(|container| container.state.as_ref()).is_some_and(|state| state.running.is_some())
+    let state = pod::container_status(pod, name).and_then(|container| container.state.as_ref());
+    state.is_some_and(|state| state.running.is_some())
 }

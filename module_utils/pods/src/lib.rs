@@ -6,5 +6,5 @@ pub mod copy;
 pub mod log;
 mod pod;
 
-pub use choice::choose_pod;
+pub use choice::{Choice, Matching};
 pub use container::{Container, Ran, Unnamed};

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use cluster::{Address, Cluster, Resource};
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use plan::typed::each;
 use raw_module::Task;
 
@@ -11,6 +11,14 @@ pub const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
 pub fn address(namespace: &str, name: &str) -> Result<Address> {
     ensure!(!namespace.is_empty() && !name.is_empty(), "Pod {namespace}/{name}: its namespace or its name is empty");
     Ok(Address::new(&Resource::pods(), namespace, name)?)
+}
+
+pub fn address_of(pod: &Pod) -> Result<Address> {
+    address(pod.metadata.namespace.as_deref().unwrap_or_default(), name(pod))
+}
+
+pub fn name(pod: &Pod) -> &str {
+    pod.metadata.name.as_deref().unwrap_or_default()
 }
 
 /// The Pod of this name, which must exist.
@@ -54,4 +62,15 @@ pub fn default_container<'p>(pod: &'p Pod, task: &Task) -> Option<&'p str> {
     }
     task.warn(format!("{} has no container {name}, which its annotation {DEFAULT_CONTAINER} names.", id(pod)));
     None
+}
+
+/// The container that kubectl takes where none is named.
+pub fn default_or_first_container<'p>(pod: &'p Pod, task: &Task) -> Option<&'p str> {
+    default_container(pod, task).or_else(|| main_containers(pod).first().copied())
+}
+
+pub fn container_status<'p>(pod: &'p Pod, name: &str) -> Option<&'p ContainerStatus> {
+    let status = pod.status.as_ref()?;
+    let lists = [&status.container_statuses, &status.init_container_statuses, &status.ephemeral_container_statuses];
+    lists.into_iter().flat_map(each).find(|container| container.name == name)
 }

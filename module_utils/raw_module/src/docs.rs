@@ -45,7 +45,7 @@ pub fn render(module: &Module, author: &str, fragments: &[Fragment]) -> String {
         "author": [author],
         "extends_documentation_fragment": used.iter().map(|fragment| &fragment.name).collect::<Vec<_>>(),
         "attributes": {
-            "check_mode": {"description": "Predicts its result and changes nothing.", "support": support(schema["x-check-mode"].is_null())},
+            "check_mode": {"description": "Predicts its result and changes nothing.", "support": schema["x-check-mode"].as_str().unwrap_or("full")},
             "diff_mode": {"description": "Shows what it changes.", "support": support(result["properties"].get("diff").is_some())},
         },
         "options": options,

@@ -13,3 +13,11 @@
   register: probe
   changed_when: false
   failed_when: probe.rc not in [0, 1]
+
+- name: Feed a script to the database, in any ready Pod of its StatefulSet
+  ferrokube.core.k8s_exec:
+    namespace: shop
+    kind: StatefulSet
+    name: database
+    argv: [psql, --set, ON_ERROR_STOP=1, --dbname, shop]
+    stdin: "{{ lookup('file', 'schema.sql') }}"

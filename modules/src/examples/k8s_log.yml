@@ -12,3 +12,13 @@
     label_selectors: [tier=worker]
     previous: true
   register: crash
+
+- name: Wait until every Pod of a Deployment says that it listens
+  ferrokube.core.k8s_log:
+    kind: Deployment
+    name: web
+    namespace: shop
+    all_pods: true
+    wait_for: '^listening on port \d+'
+    wait_timeout: 60
+  register: started

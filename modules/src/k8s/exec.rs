@@ -1,7 +1,8 @@
 //! The module `k8s_exec`.
 
-use anyhow::{Context, Result};
-use pods::{Container, Ran, Unnamed};
+use anyhow::{Context, Result, bail, ensure};
+use cluster::Cluster;
+use pods::{Choice, Container, Matching, Ran, Unnamed};
 use raw_module::{Failure, Task};
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -10,32 +11,68 @@ use serde::{Deserialize, Serialize};
 use crate::compat::failure;
 use crate::compat::python_text::{self, Lines, Text};
 use crate::options::connection::Connection;
+use crate::options::empty::{check_entries, selector_for_writing};
+use crate::options::object::ApiVersion;
+use crate::options::pods::pods_of;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_exec.yml");
 
-/// Run a command in a container of a Pod.
+/// Run a command in a container of a Pod, or of any ready Pod of a workload.
 ///
-/// The task fails if the command's exit code is not 0. As in kubernetes.core, the command runs in check mode too.
+/// The task fails if the command's exit code is not 0.
+///
+/// Check mode chooses the Pod and skips the command, as `ansible.builtin.command` does. But a task with `pod`,
+/// `command` and no `stdin` runs in check mode too, as it does in kubernetes.core.
 #[derive(Deserialize, JsonSchema)]
-#[schemars(extend("x-check-mode" = "ignored"))]
+#[schemars(extend("x-check-mode" = "partial"))]
 pub struct Args {
     #[serde(flatten)]
     connection: Connection,
+    #[serde(flatten)]
+    target: Target,
+    /// The program and its arguments, quoted as for a shell. No shell runs it: for pipes and variables, use `sh -c`.
+    /// One of `command` and `argv` is required.
+    #[schemars(extend("x-excludes" = ["argv"]))]
+    command: Option<String>,
+    /// The program and its arguments as a list. Each is passed as it is.
+    #[schemars(length(min = 1))]
+    argv: Option<Vec<String>>,
+    /// The command's standard input. No line break is added.
+    stdin: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Target {
+    #[serde(flatten)]
+    api: ApiVersion,
     /// The Pod's namespace.
     namespace: String,
-    /// The Pod's name.
-    pod: String,
-    /// The container to run the command in. The default is the Pod's first, with a warning if its annotation
-    /// `kubectl.kubernetes.io/default-container` names another.
+    /// The Pod's name. One of `pod`, `name` and `label_selectors` is required.
+    #[schemars(extend("x-excludes" = ["name", "label_selectors"]))]
+    pod: Option<String>,
+    /// The kind of the object that `name` names: a Pod, or any kind that selects Pods, such as a Deployment.
+    #[schemars(extend("default" = "Pod"))]
+    kind: String,
+    /// The object's name. Of the Pods that it selects, the one that has been ready for longest is taken.
+    #[schemars(length(min = 1), extend("x-excludes" = ["label_selectors"]))]
+    name: Option<String>,
+    /// Take a ready Pod whose labels match all of these.
+    label_selectors: Option<Vec<String>>,
+    /// The container to run the command in. The default is the one that the Pod's annotation
+    /// `kubectl.kubernetes.io/default-container` names, or else its first. With `pod` it is always the first, with a
+    /// warning if the annotation names another.
     container: Option<String>,
-    /// The program and its arguments, quoted as for a shell. No shell runs it: for pipes and variables, use `sh -c`.
-    command: String,
 }
 
 #[derive(JsonSchema, Serialize)]
 pub struct Output {
     #[schemars(skip)]
     changed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    skipped: bool,
+    /// The name of the Pod that was chosen.
+    pod: String,
     /// The command's exit code. A command whose connection was lost, or whose output was too large, has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     rc: Option<i32>,
@@ -59,31 +96,105 @@ pub struct Output {
     failure: Option<Failure>,
 }
 
+/// Where the command is to run.
+enum Place {
+    /// By kubernetes.core's option.
+    Pod(String),
+    Object(String),
+    Labels(Matching),
+}
+
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let subject = format!("Pod {}/{}", args.namespace, args.pod);
-    let words = python_text::split(&args.command).with_context(|| subject.clone())?;
+    let (place, words) = (args.target.place(task)?, args.words()?);
+    let is_kubernetes_cores = matches!(place, Place::Pod(_)) && args.command.is_some() && args.stdin.is_none();
     let cluster = args.connection.open(task, Access::Write).await?.cluster;
-    let failed = || format!("Failed to execute on pod {} in {}", args.pod, args.namespace);
-    let name = Access::Write.chosen("container", args.container, task)?;
-    let container = Container::choose(&cluster, &args.namespace, &args.pod, name, Unnamed::First, task)
-        .await
-        .with_context(failed)?;
+    let container = args.target.container_in(&cluster, place, task).await?;
+    let (pod, namespace) = (container.pod_name(), &args.target.namespace);
+    if task.check_mode && !is_kubernetes_cores {
+        return Ok(Output { changed: false, skipped: true, ..Output::new(pod, Some(0), Vec::new(), Vec::new()) });
+    }
+
+    let failed = || failed_on(pod, namespace);
     let argv: Vec<_> = words.iter().map(String::as_str).collect();
-    let Ran { code, stdout, stderr } = container.run(&argv, Vec::new()).await.with_context(failed)?;
+    let input = args.stdin.unwrap_or_default().into_bytes();
+    let Ran { code, stdout, stderr } = container.run(&argv, input).await.with_context(failed)?;
     let (rc, failure) = match code.with_context(failed) {
         Ok(0) => (Some(0), None),
-        Ok(rc) => (Some(rc), Some(Failure::new(task, format!("{subject}: non-zero return code {rc}")))),
+        Ok(rc) => (Some(rc), Some(Failure::new(task, format!("Pod {namespace}/{pod}: non-zero return code {rc}")))),
         Err(error) => (None, Some(failure(task, &error))),
     };
-    let [stdout, stderr] = [stdout, stderr].map(Text::new);
-    Ok(Output {
-        changed: true,
-        rc,
-        return_code: rc,
-        stdout_lines: stdout.lines(),
-        stdout,
-        stderr_lines: stderr.lines(),
-        stderr,
-        failure,
-    })
+    Ok(Output { failure, ..Output::new(pod, rc, stdout, stderr) })
+}
+
+/// kubernetes.core's words.
+fn failed_on(pod: &str, namespace: &str) -> String {
+    format!("Failed to execute on pod {pod} in {namespace}")
+}
+
+impl Args {
+    fn words(&self) -> Result<Vec<String>> {
+        match (&self.command, &self.argv) {
+            (Some(command), _) => python_text::split(command),
+            (None, Some(argv)) => Ok(argv.clone()),
+            (None, None) => bail!("missing required arguments: command, or else argv"),
+        }
+    }
+}
+
+impl Target {
+    fn place(&self, task: &Task) -> Result<Place> {
+        let selectors = self.label_selectors.as_deref().unwrap_or_default();
+        let selector = selector_for_writing(selectors)?;
+        check_entries("label_selectors", selectors, Access::Write, task)?;
+        ensure!(
+            self.name.is_some() || self.kind.eq_ignore_ascii_case("Pod"),
+            "kind {} needs a name; pod and label_selectors choose among Pods",
+            self.kind
+        );
+        match (&self.pod, &self.name, selector) {
+            (Some(pod), ..) => Ok(Place::Pod(pod.clone())),
+            (_, Some(name), _) => Ok(Place::Object(name.clone())),
+            (.., Some(selector)) => Ok(Place::Labels(Matching { selector, owner: None })),
+            (None, None, None) => bail!("missing required arguments: pod, or else name or label_selectors"),
+        }
+    }
+
+    async fn container_in<'a>(&self, cluster: &'a Cluster, place: Place, task: &Task) -> Result<Container<'a>> {
+        let (namespace, name) = (&self.namespace, Access::Write.chosen("container", self.container.clone(), task)?);
+        ensure!(matches!(place, Place::Pod(_)) || !namespace.is_empty(), "namespace is empty");
+        let (choice, unnamed) = match place {
+            Place::Pod(pod) => (Choice::Named(pod), Unnamed::First),
+            Place::Object(object) => {
+                let kind = self.api.kind_ref(&self.kind, Some(namespace.clone()));
+                (pods_of(cluster, &kind, object).await?, Unnamed::Default)
+            }
+            Place::Labels(matching) => (Choice::Matching(matching), Unnamed::Default),
+        };
+        match choice {
+            Choice::Named(pod) => Container::choose(cluster, namespace, &pod, name, unnamed, task)
+                .await
+                .context(failed_on(&pod, namespace)),
+            Choice::Matching(matching) => {
+                Container::of_listed(cluster, &matching.ready(cluster, namespace).await?, name, task)
+            }
+        }
+    }
+}
+
+impl Output {
+    fn new(pod: &str, rc: Option<i32>, stdout: Vec<u8>, stderr: Vec<u8>) -> Self {
+        let [stdout, stderr] = [stdout, stderr].map(Text::new);
+        Self {
+            changed: true,
+            skipped: false,
+            pod: pod.into(),
+            rc,
+            return_code: rc,
+            stdout_lines: stdout.lines(),
+            stdout,
+            stderr_lines: stderr.lines(),
+            stderr,
+            failure: None,
+        }
+    }
 }

@@ -1,27 +1,29 @@
 //! The module `k8s_log`.
 
-use anyhow::{Context, Result, bail};
-use cluster::{Cluster, LogParams};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use cluster::LogParams;
 use manifest::selector::Selector;
-use pods::choose_pod;
-use pods::log::{self, Containers, Source};
-use raw_module::Task;
+use pods::log::{self, Awaited, Containers, Log, Pattern, Reach, Reader};
+use pods::{Choice, Matching};
+use raw_module::{Failure, Task};
 use reconcile::Access;
-use reconcile::select::KindRef;
-use reconcile::unreadable;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::compat::failure;
 use crate::compat::python_text::{Lines, Text};
 use crate::options::connection::Connection;
 use crate::options::object::ApiVersion;
+use crate::options::pods::pods_of;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_log.yml");
 
-/// Read the log of a Pod.
+/// Read the log of a Pod, or wait for a line in it.
 ///
 /// Given a workload or a selector, it reads one Pod: the one that `kubectl logs` would, which is a ready one if
-/// there is any.
+/// there is any. `all_pods` reads them all.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     #[serde(flatten)]
@@ -39,7 +41,7 @@ pub struct Args {
     #[serde(default)]
     label_selectors: Vec<String>,
     /// The container to read. The default is the one that the Pod's annotation `kubectl.kubernetes.io/default-container`
-    /// names, or else its only one.
+    /// names, or else its only one; with `all_pods` or `wait_for`, its first.
     #[schemars(extend("x-excludes" = ["all_containers"]))]
     container: Option<String>,
     /// Read the init, main and ephemeral containers, one after the other. One that has no log is left out with a warning.
@@ -51,18 +53,49 @@ pub struct Args {
     /// Read the container's previous run.
     #[serde(default)]
     previous: bool,
+    /// Read every Pod of the workload or the selector, and return `logs` in the place of `log`.
+    #[serde(default)]
+    all_pods: bool,
+    /// Follow the log until a line matches this regular expression, in every Pod that is read. The log ends with that line.
+    ///
+    /// Pods that have not started are waited for, and with `all_pods` those that a workload has yet to make.
+    /// The expression has no look-around and no backreferences.
+    #[schemars(length(min = 1))]
+    wait_for: Option<String>,
+    /// The seconds after which `wait_for` fails, with what it has read in the result.
+    #[schemars(range(min = 1), extend("default" = 120))]
+    wait_timeout: u32,
 }
 
-#[derive(JsonSchema, Serialize)]
+#[derive(Default, JsonSchema, Serialize)]
 pub struct Output {
     #[schemars(skip)]
     changed: bool,
-    /// The log. Bytes that are not UTF-8 become U+FFFD.
+    /// The log, unless `all_pods` is set. Bytes that are not UTF-8 become U+FFFD.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    log: Option<Text>,
+    /// `log`, split at each newline. After a final newline comes an empty entry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Vec<String>>")]
+    log_lines: Option<Lines>,
+    /// With `all_pods`, an entry for each container that was read, in the order of the Pods' names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    logs: Option<Vec<LogEntry>>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    failure: Option<Failure>,
+}
+
+#[derive(JsonSchema, Serialize)]
+struct LogEntry {
+    /// The Pod's name.
+    pod: String,
+    /// The container's name.
+    container: Option<String>,
+    /// Its log.
     #[schemars(with = "String")]
     log: Text,
-    /// The log, split at each newline. After a final newline comes an empty entry.
-    #[schemars(with = "Vec<String>")]
-    log_lines: Lines,
 }
 
 /// Whose log is read.
@@ -93,17 +126,36 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         previous: args.previous,
         ..LogParams::default()
     };
+    let pattern = args.wait_for.as_deref().map(Pattern::new).transpose().context("wait_for")?;
+    ensure!(pattern.is_none() || !args.previous, "wait_for cannot follow the previous run, which has ended");
 
     let cluster = args.connection.open(task, Access::Read).await?.cluster;
     let namespace = given("namespace", args.namespace)?.unwrap_or_else(|| cluster.default_namespace().into());
-    let pod = match chosen {
-        Chosen::Labels(selector) => Source::Listed(choose_pod(&cluster, &namespace, &selector).await?.into()),
-        Chosen::Name(name) => {
-            pod_of(&cluster, &args.api.kind_ref(&args.kind, Some(namespace.clone())), &namespace, name).await?
-        }
+    let choice = match chosen {
+        Chosen::Labels(selector) => Choice::Matching(Matching { selector, owner: None }),
+        Chosen::Name(name) => pods_of(&cluster, &args.api.kind_ref(&args.kind, Some(namespace.clone())), name).await?,
     };
-    let log = Text::new(log::read(&cluster, &namespace, pod, containers, params, task).await?);
-    Ok(Output { changed: false, log_lines: log.split_at_newlines(), log })
+    let reader = Reader { cluster: &cluster, namespace: &namespace, containers, params, task };
+    let reach = if args.all_pods { Reach::AllPods } else { Reach::OnePod };
+    let Awaited { logs, error } = match (&pattern, reach) {
+        (Some(pattern), _) => {
+            reader.wait_for(&choice, reach, pattern, Duration::from_secs(args.wait_timeout.into())).await
+        }
+        (None, Reach::AllPods) => Awaited { logs: reader.all_pods(&choice).await?, error: None },
+        (None, Reach::OnePod) => Awaited { logs: reader.one_pod(&choice).await?, error: None },
+    };
+    Ok(Output { failure: error.map(|error| failure(task, &error)), ..Output::of(logs, reach) })
+}
+
+impl Output {
+    fn of(logs: Vec<Log>, reach: Reach) -> Self {
+        if reach == Reach::AllPods {
+            let entry = |Log { pod, container, bytes }| LogEntry { pod, container, log: Text::new(bytes) };
+            return Self { logs: Some(logs.into_iter().map(entry).collect()), ..Self::default() };
+        }
+        let log = Text::new(log::joined(logs));
+        Self { log_lines: Some(log.split_at_newlines()), log: Some(log), ..Self::default() }
+    }
 }
 
 /// The option is text, as in kubernetes.core.
@@ -113,22 +165,4 @@ fn seconds(since: &str) -> Result<Option<i64>> {
         (_, Ok(seconds @ 1..)) => Ok(Some(seconds)),
         (other, _) => bail!("since_seconds must be a whole number above 0, not '{other}'"),
     }
-}
-
-/// The Pod that stands for a named object.
-pub async fn pod_of(cluster: &Cluster, kind: &KindRef, namespace: &str, name: String) -> Result<Source> {
-    // The default spelling needs no discovery.
-    if kind.api_version == "v1" && kind.kind == "Pod" {
-        return Ok(Source::Named(name));
-    }
-    let address = kind.object(cluster, &name).await?;
-    if address.collection().resource().is("", "Pod") {
-        return Ok(Source::Named(name));
-    }
-    let id = address.id();
-    let owner =
-        cluster.get(&address).await.with_context(|| unreadable(&id))?.with_context(|| format!("{id} not found."))?;
-    let selector = Selector::of_pods_of(&owner).with_context(|| id.clone())?;
-    let selector = selector.with_context(|| format!("{id} has no log, and selects no Pods"))?;
-    Ok(Source::Listed(choose_pod(cluster, namespace, &selector).await.context(id)?.into()))
 }

@@ -9,6 +9,7 @@ pub mod empty;
 pub mod helm_connection;
 pub mod helm_values;
 pub mod object;
+pub mod pods;
 pub mod source;
 pub mod update;
 pub mod validate;

@@ -1,6 +1,8 @@
 //! Reads the log of a container.
 
+use bytes::Bytes;
 use http_body_util::BodyExt;
+use kube::client::Body;
 use kube::core::subresource::LogParams;
 
 use super::address::Address;
@@ -8,6 +10,12 @@ use super::client::Cluster;
 use super::exec::LARGEST_OUTPUT;
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
+
+/// A log that the server is sending.
+pub struct LogStream {
+    body: Body,
+    host: String,
+}
 
 impl Cluster {
     /// A container's log. It stays bytes, since kube's own call fails on a log that is not UTF-8.
@@ -17,22 +25,45 @@ impl Cluster {
 
     /// The same for a task that holds `held` bytes of other logs, which count towards the limit.
     pub async fn further_log(&self, pod: &Address, params: &LogParams, held: usize) -> Result<Vec<u8>> {
-        let request = Request::from_kube(pod.collection().requests().logs(pod.name(), params))?.accept("*/*");
-        // A credential plugin has a deadline of its own.
-        self.kube_client().await?;
+        let request = self.log_request(pod, params).await?;
         let attempt = async || {
-            let (mut body, mut log) = (self.stream(&request).await?, Vec::new());
-            while let Some(frame) = body.frame().await {
-                if let Some(chunk) = frame.map_err(|error| Error::from_transport(&self.host, &error))?.data_ref() {
-                    if held + log.len() + chunk.len() > LARGEST_OUTPUT {
-                        let limit = format!("the log is larger than {} MB", LARGEST_OUTPUT >> 20);
-                        return Err(Error::other(limit).with_suffix("; set tail_lines or since_seconds"));
-                    }
-                    log.extend_from_slice(chunk);
-                }
+            let (mut stream, mut log) = (self.log_stream(&request).await?, Vec::new());
+            while let Some(piece) = stream.next(held + log.len()).await? {
+                log.extend_from_slice(&piece);
             }
             Ok(log)
         };
         self.policy.run(&self.host, request.repeat, attempt).await
+    }
+
+    /// Begins to read a log that may go on without end. The caller sets the deadline, and tries again.
+    pub async fn open_log(&self, pod: &Address, params: &LogParams) -> Result<LogStream> {
+        self.log_stream(&self.log_request(pod, params).await?).await
+    }
+
+    async fn log_request(&self, pod: &Address, params: &LogParams) -> Result<Request> {
+        // A credential plugin has a deadline of its own, so it is run before that of the request begins.
+        self.kube_client().await?;
+        Ok(Request::from_kube(pod.collection().requests().logs(pod.name(), params))?.accept("*/*"))
+    }
+
+    async fn log_stream(&self, request: &Request) -> Result<LogStream> {
+        Ok(LogStream { body: self.stream(request).await?, host: self.host.clone() })
+    }
+}
+
+impl LogStream {
+    /// The next piece, for a task that holds `held` bytes of logs; `None` at the end.
+    pub async fn next(&mut self, held: usize) -> Result<Option<Bytes>> {
+        while let Some(frame) = self.body.frame().await {
+            let frame = frame.map_err(|error| Error::from_transport(&self.host, &error))?;
+            let Ok(piece) = frame.into_data() else { continue };
+            if held + piece.len() > LARGEST_OUTPUT {
+                let limit = format!("the log is larger than {} MB", LARGEST_OUTPUT >> 20);
+                return Err(Error::other(limit).with_suffix("; set tail_lines or since_seconds"));
+            }
+            return Ok(Some(piece));
+        }
+        Ok(None)
     }
 }

@@ -9,7 +9,7 @@ pub mod client;
 mod discovery;
 pub mod early;
 pub mod exec;
-mod log;
+pub mod log;
 pub mod query;
 mod read;
 pub mod release;

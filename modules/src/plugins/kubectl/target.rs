@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use cluster::{Cluster, Order};
-use pods::log::Source;
+use pods::Choice;
 use raw_module::Task;
 use reconcile::select::KindRef;
 use schemars::JsonSchema;
@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::compat::python_text;
-use crate::k8s::log::pod_of;
 use crate::options::connection::{Connection, CredentialCache};
+use crate::options::pods::pods_of;
 
 /// The plugin leaves out what is empty.
 #[derive(Deserialize, JsonSchema)]
@@ -125,8 +125,8 @@ impl Target {
 pub async fn pod_name(cluster: &Cluster, namespace: &str, given: String) -> Result<String> {
     let Some((kind, name)) = given.split_once('/') else { return Ok(given) };
     let kind = KindRef { api_version: "v1".into(), kind: kind.into(), namespace: Some(namespace.into()) };
-    Ok(match pod_of(cluster, &kind, namespace, name.into()).await? {
-        Source::Named(name) => name,
-        Source::Listed(pod) => pod.metadata.name.unwrap_or_default(),
+    Ok(match pods_of(cluster, &kind, name.into()).await? {
+        Choice::Named(name) => name,
+        Choice::Matching(matching) => matching.best(cluster, namespace).await?.metadata.name.unwrap_or_default(),
     })
 }

@@ -1,0 +1,79 @@
+"""k8s_exec in a Pod that it chooses, with `argv` and `stdin`."""
+
+import hashlib
+
+import pytest
+from objects import READY_POD, UNSCHEDULED, pod, pod_spec, workload
+
+WEB = {"kind": "Deployment", "name": "web"}
+SAY = {"argv": ["sh", "-c", "echo $ME"]}
+
+
+@pytest.fixture
+def web(kube):
+    """A Deployment whose default container is its second, beside a Pod of the same labels that is not ready."""
+    one = pod_spec()["containers"][0] | {"command": ["sleep", "600"]}
+    containers = [one | {"name": name, "env": [{"name": "ME", "value": name}]} for name in ("first", "second")]
+    deployment = workload(replicas=1, template=pod_spec(containers=containers))
+    deployment["spec"]["template"]["metadata"]["annotations"] = {"kubectl.kubernetes.io/default-container": "second"}
+    kube.create(pod("a-unready", {"app": "web"}, **UNSCHEDULED), deployment)
+    kube("rollout", "status", "deployment/web", "--timeout=100s")
+    return kube("exec", "deployment/web", "--", "hostname").strip()
+
+
+@pytest.mark.node
+def test_the_pod_and_the_container_are_those_of_kubectl(run, kube, web):
+    judged = kube("exec", "deployment/web", "--", *SAY["argv"])
+    for choice in [WEB, {"kind": "deploy", "name": "web"}, {"label_selectors": ["app=web"]}, {"name": web}]:
+        reply = run.k8s_exec(**choice, **SAY)
+        assert (reply["changed"], reply["pod"], reply["stdout"]) == (True, web, judged)
+    assert run.k8s_exec(**WEB, **SAY, container="first")["stdout"] == "first\n"
+    words = ["", 'it\'s  "$HOME"', "a&b=c #d", "\xe9\n", 7]
+    assert run.k8s_exec(pod=web, argv=["printf", "[%s]", *words])["stdout"] == "".join(f"[{word}]" for word in words)
+
+    rules = [{"apiGroups": [""], "resources": ["pods", "pods/exec"], "verbs": ["list", "create"]}]
+    assert run.k8s_exec(label_selectors=["app=web"], **SAY, **kube.account("lister", rules))["stdout"] == judged
+
+    for options in [WEB | {"command": "touch /ran"}, {"pod": web, "container": "second", "argv": ["touch", "/ran"]}]:
+        reply = run.k8s_exec(**options, check=True, diff=True)
+        assert (reply["changed"], reply["skipped"], reply["pod"]) == (False, True, web)
+    assert "ran" not in kube("exec", web, "--", "ls", "/").split()
+
+
+@pytest.mark.node
+def test_input_is_fed_to_its_end(run, web):
+    for text in ["", "no break", "\xe9\0\r\n" * 2_000_000]:
+        reply = run.k8s_exec(**WEB, command="sha256sum", stdin=text)
+        assert reply["stdout"].split()[0] == hashlib.sha256(text.encode()).hexdigest()
+    large = "line\n" * 1_000_000
+    assert run.k8s_exec(**WEB, command="cat", stdin=large)["stdout"] == large
+    early = run.k8s_exec(**WEB, command="sh -c 'head -c 4; exit 3'", stdin=large, fails=True)
+    assert (early["rc"], early["stdout"]) == (3, "line")
+
+
+def test_no_ready_pod_fails_and_names_the_selector(run, kube, namespace):
+    kube.create(workload(), pod("db", {"app": "db"}, **UNSCHEDULED))
+    ending = pod("ending", {"app": "ending"}, **UNSCHEDULED)
+    ending["metadata"]["finalizers"] = ["example.com/hold"]
+    kube.create(ending)
+    kube("delete", "pod", "ending", "--wait=false")
+    kube.patch("pod", "ending", READY_POD, "--subresource=status")
+    for options, words in [
+        (WEB, f"Deployment {namespace}/web: No pods in namespace {namespace} matched selector app=web"),
+        (
+            {"label_selectors": ["app=db"]},
+            f"No ready Pod in namespace {namespace} matches selector app=db; db is Pending",
+        ),
+        ({"label_selectors": ["app=ending"]}, "ending has ended, or is ending"),
+        (WEB | {"name": "other"}, f"Deployment {namespace}/other not found"),
+        ({"label_selectors": [""]}, "only blank entries"),
+        ({"label_selectors": ["app=db"], "kind": "Deployment"}, "kind Deployment needs a name"),
+        ({"label_selectors": ["app=db"], "namespace": ""}, "namespace is empty"),
+        ({}, "missing required arguments: pod"),
+        (WEB | {"pod": "db"}, "mutually exclusive: pod|name"),
+        (WEB | {"command": "true"}, "mutually exclusive: command|argv"),
+        (WEB | {"argv": None}, "missing required arguments: command"),
+        (WEB | {"argv": []}, "argv must not be empty"),
+    ]:
+        reply = run.k8s_exec(**SAY | options, fails=True)
+        assert words in reply["msg"] and not reply["changed"]

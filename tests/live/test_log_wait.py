@@ -1,0 +1,96 @@
+"""k8s_log with `all_pods` and `wait_for`."""
+
+import pytest
+from fault_proxy import status
+from harness import eventually
+from objects import UNSCHEDULED, job, pod, pod_spec, workload
+
+WEB = {"kind": "Deployment", "name": "web"}
+
+
+def script(text, name="app"):
+    return {"name": name, "image": "registry.test/app:1", "command": ["sh", "-c", text]}
+
+
+@pytest.mark.node
+def test_every_pod_is_waited_for_even_before_it_is_made(run, kube, background):
+    says = script('echo starting; sleep 1; echo "listening as $HOSTNAME"; echo later; exec sleep 600')
+    kube.create(workload(replicas=2, template=pod_spec(containers=[says, script("exec sleep 600", "quiet")])))
+    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "pods"}}
+    kube("rollout", "status", "deployment/web", "--timeout=100s")
+    kube.create(quota | {"spec": {"hard": {"pods": 2}}})
+    eventually(lambda: kube.get("quota", "pods")["status"].get("used"))
+    kube("scale", "deployment/web", "--replicas=3")
+    waits = {"all_pods": True, "wait_for": r"^listening as \S+$"}
+    short = run.k8s_log(**WEB, **waits, wait_timeout=2, fails=True)
+    assert short["msg"].startswith("Only 2 of 3 Pods match selector app=web. Timed out after 2 s")
+
+    task = background(run.k8s_log, **WEB, **waits)
+    kube("delete", "quota", "pods")
+    kube("annotate", "replicaset", "--all", "try=again")
+    logs, names = task.result()["logs"], kube.names("pods")
+    assert logs == [{"pod": name, "container": "app", "log": f"starting\nlistening as {name}\n"} for name in names]
+    assert len(names) == 3
+
+    kube.create(pod("pending", {"app": "web"}, nodeName="node-1", container={"image": "registry.test/missing:1"}))
+    eventually(lambda: "containerStatuses" in kube.get("pod", "pending")["status"])
+    whole = run.k8s_log(**WEB, all_pods=True, all_containers=True, check=True)
+    assert whole["logs"] == [
+        {"pod": name, "container": container, "log": kube("logs", name, container)}
+        for name in names
+        for container in ("app", "quiet")
+    ]
+    assert "log" not in whole and ["/pending: the log of app is left out" in each for each in whole["warnings"]] == [
+        True
+    ]
+    late = run.k8s_log(**WEB, **waits, all_containers=True, wait_timeout=3, fails=True)
+    assert "/pending: " in late["msg"] and late["logs"][1]["log"].startswith("starting\n")
+
+
+@pytest.mark.node
+def test_one_pod_is_followed_through_a_restart_and_a_fault(run, kube, proxy, background):
+    twice = script("[ -e /state/ran ] && echo second && exec sleep 600; touch /state/ran; echo first; sleep 1; exit 1")
+    twice["volumeMounts"] = [{"name": "state", "mountPath": "/state"}]
+    proxy.on(lambda request: "/pods/" in request.path, status(503), 2)
+    proxy.on(lambda request: "/log" in request.path, lambda request: request.reset(), 1)
+    proxy.on(lambda request: "/log" in request.path, lambda request: request.stream())
+    task = background(run.k8s_log, name="web", wait_for="second", retries=0, **proxy.options)
+    eventually(lambda: len(proxy.seen) > 2)
+    kube.create(pod(container=twice, volumes=[{"name": "state", "emptyDir": {}}]))
+    assert task.result() == {"changed": False, "log": "second\n", "log_lines": ["second", ""]}
+
+    reader = kube.account("reader", [{"apiGroups": [""], "resources": ["pods/log"], "verbs": ["get"]}])
+    late = run.k8s_log(name="web", wait_for="never", wait_timeout=2, fails=True, **reader)
+    assert late["log"] == "second\n"
+    assert late["msg"].endswith(
+        "/web: it has not printed the line. Timed out after 2 s waiting for a line that matches never"
+    )
+    assert run.k8s_log(name="web", wait_for="a", fails=True, **kube.account("nobody", []))["reason"] == "Forbidden"
+
+
+@pytest.mark.node
+def test_a_pod_that_has_ended_is_not_waited_for(run, kube):
+    kube.create(job(container=script("printf 'one\\nno break'")))
+    assert run.k8s_log(kind="Job", name="task", wait_for="^one$")["log"] == "one\n"
+    assert run.k8s_log(kind="Job", name="task", wait_for="break$")["log"] == "one\nno break"
+    reply = run.k8s_log(name=kube.names("pods")[0], wait_for="never", fails=True)
+    assert reply["msg"].endswith("it has ended, and no line of its log matches never") and "no break" in reply["log"]
+
+
+def test_what_cannot_come_is_explained(run, kube, namespace):
+    kube.create(workload(), pod("idle", **UNSCHEDULED))
+    for options, words in [
+        (WEB, f"Deployment {namespace}/web: No pods in namespace {namespace} matched selector app=web. Timed out"),
+        (WEB | {"wait_for": None, "all_pods": True}, "matched selector app=web"),
+        (WEB | {"name": "other"}, "other not found"),
+        ({"name": "absent"}, f"Pod {namespace}/absent does not exist. Timed out"),
+        ({"name": "idle"}, "/idle: it has not started. Timed out"),
+        ({"name": "idle", "container": "other"}, "/idle has no container other"),
+        (
+            {"name": "idle", "wait_for": "(?=a)"},
+            "wait_for: (?=a) is not a regular expression that can be used: look-around",
+        ),
+        ({"name": "idle", "wait_for": ""}, "wait_for must not be empty"),
+        ({"name": "idle", "previous": True}, "cannot follow the previous run"),
+    ]:
+        assert words in run.k8s_log(**{"wait_for": "a", "wait_timeout": 1} | options, fails=True)["msg"]
