@@ -13,10 +13,13 @@ attributes:
 author:
 - The ferrokube project (!UNKNOWN)
 description:
-- Roll a Deployment, a DaemonSet or a StatefulSet back to its previous revision.
-- As with C(kubectl rollout undo), a second rollback returns to where the first began.
+- Roll a Deployment, a DaemonSet or a StatefulSet back to an earlier revision.
+- >-
+  As with C(kubectl rollout undo), a second rollback without C(revision) returns to where
+  the first began.
 extends_documentation_fragment:
 - ferrokube.core.connection
+- ferrokube.core.wait
 module: k8s_rollback
 options:
   api_version:
@@ -51,7 +54,13 @@ options:
     description:
     - The workload's namespace. The default is the kubeconfig context's.
     type: str
-short_description: Roll a Deployment, a DaemonSet or a StatefulSet back to its previous revision
+  revision:
+    description:
+    - >-
+      The revision to return to, as C(kubectl rollout history) numbers them. The default, and
+      0, is the previous one.
+    type: int
+short_description: Roll a Deployment, a DaemonSet or a StatefulSet back to an earlier revision
 """
 
 EXAMPLES = r"""
@@ -61,7 +70,15 @@ EXAMPLES = r"""
     namespace: shop
     name: web
 
-- name: Undo it for every StatefulSet of one tier
+- name: Return to a known revision, and wait until it has rolled out
+  ferrokube.core.k8s_rollback:
+    kind: Deployment
+    namespace: shop
+    name: web
+    revision: 3
+    wait: true
+
+- name: Undo the last rollout of every StatefulSet of one tier
   ferrokube.core.k8s_rollback:
     kind: StatefulSet
     namespace: shop
@@ -70,12 +87,31 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+diagnosis:
+  description:
+  - "After a failed wait: the object's C(kind), C(namespace), C(name) and C(state), the likeliest C(cause),
+     its C(finalizers), its unready C(pods) (C(name), C(container), C(reason), C(message), C(exit_code),
+     C(log)) and recent warning C(events)."
+  returned: when it applies
+  type: dict
 diff:
   description:
   - In diff mode, each workload before and after as YAML.
   elements: raw
   returned: when it applies
   type: list
+duration:
+  description:
+  - The seconds spent waiting.
+  returned: when it applies
+  type: int
+reason:
+  description:
+  - >-
+    The HTTP reason with which the server refused a request, such as C(Conflict) or
+    C(Forbidden).
+  returned: when it applies
+  type: str
 rollback_info:
   contains:
     body:
@@ -85,7 +121,9 @@ rollback_info:
       type: raw
     changed:
       description:
-      - Whether it was rolled back. One without an earlier revision is not.
+      - >-
+        Whether it was rolled back. One without an earlier revision is not, nor one that is at
+        C(revision) already.
       returned: success
       type: bool
     method:
@@ -95,7 +133,7 @@ rollback_info:
       type: str
     resources:
       description:
-      - The workload after the patch.
+      - The workload after the patch and the wait, if it had a revision to return to.
       returned: when it applies
       type: dict
   description:

@@ -40,6 +40,44 @@ def test_it_returns_to_the_previous_revision_and_back(run, kube, kind):
         assert image(settled(kube, kind)) == expected
 
 
+@pytest.mark.parametrize("kind", ["Deployment", "DaemonSet", "StatefulSet"])
+def test_a_numbered_revision_is_the_one_that_kubectl_returns_to(run, kube, kind):
+    for name in ("web", "judge"):
+        release(kube, 3, kind, name)
+    web = {"kind": kind, "name": "web"}
+    refusal = run.k8s_rollback(**web, revision=77, fails=True)
+    assert refusal["msg"] == f"{kind} {kube.namespace}/web: it has no revision 77; its revisions are 1, 2, 3"
+    assert not refusal["changed"] and not run.k8s_rollback(**web, revision=3)["changed"]
+    checked = run.k8s_rollback(**web, revision=1, wait=True, check=True, diff=True)
+    assert checked["changed"] and "app:1" in checked["diff"][0]["after"] and image(kube.get(kind, "web")) == "3"
+
+    reply = run.k8s_rollback(**web, revision=1, wait=True)
+    waited = reply["rollback_info"][0]["resources"]
+    assert reply["changed"] and waited["status"]["observedGeneration"] == waited["metadata"]["generation"]
+    kube("rollout", "undo", f"{kind}/judge", "--to-revision=1")
+    assert kube.get(kind, "web")["spec"]["template"]["spec"] == kube.get(kind, "judge")["spec"]["template"]["spec"]
+    if kind == "Deployment":
+        assert not run.k8s_rollback(**web, revision=1)["changed"]
+    assert image(run.k8s_rollback(**web, revision=0)["rollback_info"][0]["resources"]) == "3"
+
+
+def test_a_revision_that_one_workload_lacks_changes_none(run, kube):
+    release(kube, 3, name="a")
+    release(kube, 1, name="b")
+    reply = run.k8s_rollback(kind="Deployment", label_selectors=["app"], revision=2, fails=True)
+    assert "/b: it has no revision 2" in reply["msg"] and image(kube.get("deployment", "a")) == "3"
+    assert "nothing matches" in run.k8s_rollback(**WEB, revision=1, fails=True)["msg"]
+
+
+def test_a_wait_that_fails_keeps_the_change_and_says_why(run, kube):
+    release(kube, 2)
+    kube("scale", "deployment/web", "--replicas=1")
+    settled(kube, "Deployment")
+    reply = run.k8s_rollback(**WEB, wait=True, wait_timeout=1, fails=True)
+    assert reply["msg"].endswith("Timed out waiting on the rollback") and reply["diagnosis"]["name"] == "web"
+    assert (reply["changed"], reply["duration"], image(reply["rollback_info"][0]["resources"])) == (True, 1, "1")
+
+
 def test_selectors_reach_exactly_their_workloads(run, kube):
     for name, count in [("a", 2), ("b", 2), ("c", 1)]:
         release(kube, count, name=name)

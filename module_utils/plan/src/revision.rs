@@ -4,17 +4,20 @@
 
 use std::cmp::Reverse;
 
+use anyhow::{Result, bail};
 use manifest::{LAST_APPLIED, Object, items, text};
 use serde_json::{Map, Value, json};
 
 use crate::typed;
 
 const REVISION: &str = "deployment.kubernetes.io/revision";
+/// The numbers that a ReplicaSet had before it was rolled back to.
+const EARLIER_NUMBERS: &str = "deployment.kubernetes.io/revision-history";
 /// The annotations that stay with a Deployment. As in kubectl, all others return with the revision.
 const UNVERSIONED: [&str; 6] = [
     LAST_APPLIED,
     REVISION,
-    "deployment.kubernetes.io/revision-history",
+    EARLIER_NUMBERS,
     "deployment.kubernetes.io/desired-replicas",
     "deployment.kubernetes.io/max-replicas",
     "deprecated.deployment.rollback.to",
@@ -33,12 +36,30 @@ pub fn kind_for(workload: &Value) -> Option<&'static str> {
 pub struct Revision(Value);
 
 impl Revision {
-    /// Of the `listed` revisions, the one before that which `workload` asks for.
-    pub fn previous(workload: &Value, listed: Vec<Value>) -> Option<Self> {
+    /// Those of the `listed` revisions that are of `workload`, the newest first.
+    fn history(workload: &Value, listed: Vec<Value>) -> Vec<Self> {
         let is_owner = |owner: &Value| owner["controller"] == true && owner["uid"] == workload.uid();
         let owned = listed.into_iter().filter(|one| items(&one["metadata"]["ownerReferences"]).iter().any(is_owner));
         let mut history: Vec<_> = owned.map(Self).collect();
         history.sort_by_key(|revision| Reverse(revision.number()));
+        history
+    }
+
+    /// Of the `listed` revisions, the one of `workload` that has this `number`. A rollback gives a revision a new one,
+    /// so an earlier number counts too: a second run then finds nothing to do.
+    pub fn numbered(workload: &Value, listed: Vec<Value>, number: u64) -> Result<Self> {
+        let history = Self::history(workload, listed);
+        let numbers: Vec<_> = history.iter().rev().filter_map(Self::number).map(|each| each.to_string()).collect();
+        match history.into_iter().find(|revision| revision.number() == Some(number) || revision.once_had(number)) {
+            Some(revision) => Ok(revision),
+            None if numbers.is_empty() => bail!("it has no revision {number}, nor any other"),
+            None => bail!("it has no revision {number}; its revisions are {}", numbers.join(", ")),
+        }
+    }
+
+    /// Of the `listed` revisions, the one before that which `workload` asks for.
+    pub fn previous(workload: &Value, listed: Vec<Value>) -> Option<Self> {
+        let history = Self::history(workload, listed);
         // Until the controller has acted on the latest template, the newest revision is the previous one.
         let newest_is_current = workload["status"]["observedGeneration"] == workload["metadata"]["generation"]
             && !typed::is_paused(workload);
@@ -77,6 +98,12 @@ impl Revision {
 
     fn number(&self) -> Option<u64> {
         self.0["revision"].as_u64().or_else(|| text(&self.0["metadata"]["annotations"][REVISION]).parse().ok())
+    }
+
+    fn once_had(&self, number: u64) -> bool {
+        text(&self.0["metadata"]["annotations"][EARLIER_NUMBERS])
+            .split(',')
+            .any(|earlier| earlier.parse() == Ok(number))
     }
 
     fn template(&self) -> Value {

@@ -1,4 +1,4 @@
-//! Returns a workload to its previous revision.
+//! Returns workloads to earlier revisions.
 
 use std::rc::Rc;
 
@@ -8,31 +8,85 @@ use manifest::Object;
 use manifest::selector::Selector;
 use plan::revision::{self, Revision};
 use serde_json::Value;
+use tokio::time::Instant;
 
 use crate::engine::Engine;
-use crate::outcome::Change;
+use crate::outcome::{Change, Outcome, Report};
+use crate::wait::{Wait, Waiter};
 use crate::write::{Attempt, Guard, Planned, update_existing};
 
-/// A rollback that was written.
+/// Where to return to.
+#[derive(Clone, Copy)]
+pub enum Back {
+    /// The revision before the current one.
+    ToPrevious,
+    /// The revision of this number.
+    To(u64),
+}
+
+/// What became of one workload.
 pub struct RolledBack {
-    /// The patch that did it.
-    pub patch: Value,
-    /// The workload before and after.
-    pub change: Change,
+    /// The patch, if one was sent.
+    pub patch: Option<Value>,
+    /// What it did, and the wait after it.
+    pub report: Report,
 }
 
-impl RolledBack {
-    /// Whether anything that a revision holds differs.
-    pub fn is_change(&self) -> bool {
-        let Change { before, after } = &self.change;
-        template(before) != template(after) || before["metadata"]["annotations"] != after["metadata"]["annotations"]
-    }
-}
-
-/// Rolls back `workload`, as it was just read. `None` if it has no earlier revision.
-pub async fn run(engine: &Engine, resource: &Rc<Resource>, workload: Value) -> Result<Option<RolledBack>> {
+/// Rolls back `workloads`, as they were just read, up to the first failure, and then waits for them. An error means that
+/// nothing was written.
+pub async fn run(
+    engine: &Engine,
+    resource: &Rc<Resource>,
+    workloads: Vec<Value>,
+    back: Back,
+    wait: Option<&Wait>,
+) -> Result<Vec<RolledBack>> {
     // Chosen once: choosing again after a lost answer would roll forward.
-    let Some(revision) = Revision::previous(&workload, history(engine, &workload).await?) else { return Ok(None) };
+    let mut chosen = Vec::new();
+    for workload in workloads {
+        chosen.push((choose(engine, &workload, back).await.with_context(|| workload.id())?, workload));
+    }
+    let mut each = Vec::new();
+    for (revision, workload) in chosen {
+        let (id, patch) = (workload.id(), revision.as_ref().map(|revision| revision.patch(&workload)));
+        let outcome = match revision {
+            Some(revision) => write(engine, resource, workload, &revision).await.with_context(|| id.clone()),
+            None => Ok(Outcome::Unchanged(workload)),
+        };
+        let has_failed = outcome.is_err();
+        each.push(RolledBack { patch, report: engine.report(&id, outcome) });
+        if has_failed {
+            return Ok(each);
+        }
+    }
+    if let Some(wait) = wait {
+        let waiter = Waiter { engine, wait, began: Instant::now(), timed_out: "Timed out waiting on the rollback" };
+        for RolledBack { report, .. } in &mut each {
+            let Some(workload) = report.outcome.object() else { continue };
+            report.waited = Some(waiter.until_goal(resource, workload, &report.outcome).await);
+            if report.error().is_some() {
+                break;
+            }
+        }
+    }
+    Ok(each)
+}
+
+/// `None` where there is nothing to write.
+async fn choose(engine: &Engine, workload: &Value, back: Back) -> Result<Option<Revision>> {
+    let history = history(engine, workload).await?;
+    if let Back::To(number) = back {
+        let revision = Revision::numbered(workload, history, number)?;
+        return Ok(Some(revision).filter(|revision| !revision.is_live_in(workload)));
+    }
+    let previous = Revision::previous(workload, history);
+    if previous.is_none() {
+        engine.task.warn(format!("No rollout history found for resource {}/{}", workload.kind(), workload.name()));
+    }
+    Ok(previous)
+}
+
+async fn write(engine: &Engine, resource: &Rc<Resource>, workload: Value, revision: &Revision) -> Result<Outcome> {
     let (address, template_to_undo) = (Address::of(resource, &workload)?, template(&workload).clone());
     let plan = async |live: &Value, attempt: Attempt<'_>| {
         if *template(live) != template_to_undo {
@@ -47,7 +101,12 @@ pub async fn run(engine: &Engine, resource: &Rc<Resource>, workload: Value) -> R
         Ok(Some(Planned::new(write, Guard::Version)))
     };
     let change = update_existing(engine, &address, workload, plan).await.context("Failed to roll back")?;
-    Ok(Some(RolledBack { patch: revision.patch(&change.before), change }))
+    Ok(if is_change(&change) { Outcome::Updated(change) } else { Outcome::Unchanged(change.after) })
+}
+
+/// Whether anything that a revision holds differs.
+fn is_change(Change { before, after }: &Change) -> bool {
+    template(before) != template(after) || before["metadata"]["annotations"] != after["metadata"]["annotations"]
 }
 
 /// The revisions that the selector of `workload` finds, among which are its own.

@@ -3,31 +3,34 @@
 use anyhow::{Context, Result, ensure};
 use cluster::{Query, Selectors};
 use manifest::field_path::HiddenFields;
-use manifest::{Object, selector};
+use manifest::selector;
 use raw_module::{Failure, Task};
-use reconcile::rollback::{self, RolledBack};
+use reconcile::rollback::{self, Back, RolledBack};
 use reconcile::select::KIND_REQUIRED;
-use reconcile::{Access, Change, unreadable};
+use reconcile::{Access, Outcome, unreadable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::compat::{diff, failure};
+use crate::compat::{Entry, FailureKeys, failure};
 use crate::options::connection::Connection;
 use crate::options::empty::{check_entries, non_empty, selector_for_writing};
 use crate::options::object::ApiVersion;
+use crate::options::wait::WaitOptions;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_rollback.yml");
 
-/// Roll a Deployment, a DaemonSet or a StatefulSet back to its previous revision.
+/// Roll a Deployment, a DaemonSet or a StatefulSet back to an earlier revision.
 ///
-/// As with `kubectl rollout undo`, a second rollback returns to where the first began.
+/// As with `kubectl rollout undo`, a second rollback without `revision` returns to where the first began.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     #[serde(flatten)]
     connection: Connection,
     #[serde(flatten)]
     api: ApiVersion,
+    #[serde(flatten)]
+    wait: WaitOptions,
     /// The workload's kind, or its plural, singular or short name.
     kind: Option<String>,
     /// The workload's name. Without it, every workload that the selectors match is rolled back.
@@ -40,6 +43,8 @@ pub struct Args {
     /// Roll back only workloads whose fields match all of these.
     #[serde(default)]
     field_selectors: Vec<String>,
+    /// The revision to return to, as `kubectl rollout history` numbers them. The default, and 0, is the previous one.
+    revision: Option<u32>,
 }
 
 #[derive(Default, JsonSchema, Serialize)]
@@ -48,17 +53,20 @@ pub struct Output {
     changed: bool,
     /// An entry for each workload.
     rollback_info: Vec<RollbackInfo>,
+    /// The seconds spent waiting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    duration: Option<u64>,
     /// In diff mode, each workload before and after as YAML.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     diff: Vec<Value>,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[schemars(with = "FailureKeys")]
     failure: Option<Failure>,
 }
 
-#[derive(Default, JsonSchema, Serialize)]
+#[derive(JsonSchema, Serialize)]
 struct RollbackInfo {
-    /// Whether it was rolled back. One without an earlier revision is not.
+    /// Whether it was rolled back. One without an earlier revision is not, nor one that is at `revision` already.
     changed: bool,
     /// How it was written, which is `patch`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,7 +74,7 @@ struct RollbackInfo {
     /// The patch.
     #[serde(skip_serializing_if = "Option::is_none")]
     body: Option<Value>,
-    /// The workload after the patch.
+    /// The workload after the patch and the wait, if it had a revision to return to.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Map<String, Value>>")]
     resources: Option<Value>,
@@ -81,6 +89,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     check_entries("label_selectors", &args.label_selectors, Access::Write, task)?;
     check_entries("field_selectors", &args.field_selectors, Access::Write, task)?;
     let name = Access::Write.chosen("name", args.name, task)?.unwrap_or_default();
+    let back = args.revision.filter(|number| *number > 0).map_or(Back::ToPrevious, |number| Back::To(number.into()));
+    let wait = args.wait.resolve(task)?;
 
     let engine = args.connection.open(task, Access::Write).await?;
     let collection = kind.collection(&engine.cluster, &name, &selectors).await?;
@@ -92,36 +102,31 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let query = Query::new(collection, non_empty(Some(name)).as_deref(), selectors).with_context(|| unreadable(&id))?;
     let workloads = engine.cluster.read(&query).await.with_context(|| unreadable(&id))?;
     if workloads.is_empty() {
+        // In check mode an earlier task may only have predicted the workload.
+        let needs_one = (wait.is_some() || matches!(back, Back::To(_))) && !task.check_mode;
+        ensure!(!needs_one, "{id}: nothing matches, so there is no revision to return to or to wait for");
         task.warn(format!("{id}: nothing matches, so nothing was rolled back."));
     }
     let mut output = Output::default();
-    for workload in workloads {
-        let id = workload.id();
-        match rollback::run(&engine, &resource, workload).await {
-            Ok(Some(rolled_back)) => output.add(rolled_back, task),
-            Ok(None) => {
-                task.warn(format!("No rollout history found for resource {}/{}", id.kind, id.name));
-                output.rollback_info.push(RollbackInfo::default());
-            }
-            Err(error) => return Ok(Output { failure: Some(failure(task, &error.context(id))), ..output }),
-        }
+    match rollback::run(&engine, &resource, workloads, back, wait.as_ref()).await {
+        Ok(each) => each.into_iter().for_each(|rolled_back| output.add(rolled_back, back, task)),
+        Err(error) => output.failure = Some(failure(task, &error)),
     }
     Ok(output)
 }
 
 impl Output {
-    fn add(&mut self, rolled_back: RolledBack, task: &Task) {
-        let changed = rolled_back.is_change();
-        let RolledBack { patch, change: Change { before, after } } = rolled_back;
-        if changed && task.diff {
-            self.diff.push(diff(after.id(), Some(&before), Some(&after), &HiddenFields::default(), task));
-        }
+    fn add(&mut self, RolledBack { patch, report }: RolledBack, back: Back, task: &Task) {
+        let has_revision = patch.is_some() || matches!(back, Back::To(_));
+        let is_done = !matches!(report.outcome, Outcome::Failed(_));
+        let Entry { changed, result, duration, diff, failure, .. } = Entry::new(report, &HiddenFields::default(), task);
         self.changed |= changed;
-        self.rollback_info.push(RollbackInfo {
-            changed,
-            method: Some("patch"),
-            body: Some(patch),
-            resources: Some(after),
-        });
+        self.duration = self.duration.max(duration);
+        self.diff.extend(diff.filter(|_| changed));
+        self.failure = self.failure.take().or(failure);
+        if is_done {
+            let (method, resources) = (patch.is_some().then_some("patch"), has_revision.then_some(result));
+            self.rollback_info.push(RollbackInfo { changed, method, body: patch, resources });
+        }
     }
 }
