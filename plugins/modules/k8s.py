@@ -122,7 +122,9 @@ options:
   label_selectors:
     description:
     - Pass over definitions whose labels do not match all of these.
-    - With C(absent) or C(restarted), a C(kind) and no name, act on the objects that match.
+    - >-
+      With C(patched), C(restarted) or C(absent), a C(kind) and no name, act on the objects
+      that match.
     elements: str
     type: list
   merge_type:
@@ -294,6 +296,17 @@ EXAMPLES = r"""
     label_selectors: [purpose=migration]
     delete_options:
       propagationPolicy: Background
+
+- name: Label every node of one pool, and take another label away
+  ferrokube.core.k8s:
+    state: patched
+    kind: Node
+    label_selectors: [pool=blue]
+    definition:
+      metadata:
+        labels:
+          tier: web
+          draining: null
 
 - name: Apply a folder, and delete what has since been taken out of it
   ferrokube.core.k8s:

@@ -122,7 +122,7 @@ def test_patched_never_creates(run, kube, options):
 def test_patched_needs_a_name(run, kube):
     kube.create(config_map(labels={"tier": "old"}))
     patch = {"kind": "ConfigMap", "state": "patched", "definition": {"data": {"a": "2"}}}
-    for choice in [{}, {"name": ""}, {"label_selectors": ["tier=old"]}]:
+    for choice in [{}, {"name": ""}]:
         assert "it has no name" in run.k8s(fails=True, **patch, **choice)["msg"]
 
 

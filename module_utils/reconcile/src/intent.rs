@@ -158,6 +158,8 @@ pub struct Instructions {
     pub intent: Intent,
     /// Objects that it does not match are passed over.
     pub filter: Option<Selector>,
+    /// Whether the objects were found by `filter`, so that labels in their definitions are to be set and not judged.
+    pub found_by_filter: bool,
     /// Fields whose change alone does not count as one.
     pub hidden: HiddenFields,
     /// What to wait for after each write.
@@ -175,6 +177,13 @@ impl Instructions {
 
 impl From<Intent> for Instructions {
     fn from(intent: Intent) -> Self {
-        Self { intent, filter: None, hidden: HiddenFields::default(), wait: None, batch: BatchOptions::default() }
+        Self {
+            intent,
+            filter: None,
+            found_by_filter: false,
+            hidden: HiddenFields::default(),
+            wait: None,
+            batch: BatchOptions::default(),
+        }
     }
 }

@@ -36,6 +36,17 @@
     delete_options:
       propagationPolicy: Background
 
+- name: Label every node of one pool, and take another label away
+  ferrokube.core.k8s:
+    state: patched
+    kind: Node
+    label_selectors: [pool=blue]
+    definition:
+      metadata:
+        labels:
+          tier: web
+          draining: null
+
 - name: Apply a folder, and delete what has since been taken out of it
   ferrokube.core.k8s:
     namespace: shop

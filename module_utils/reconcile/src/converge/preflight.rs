@@ -41,7 +41,7 @@ pub async fn check(engine: &Engine, instructions: &Instructions, targets: &[Targ
 }
 
 /// Takes out of what a listing gave the kinds that the cluster lacks, where the task can do without them, and says so
-/// if it found nothing to restart.
+/// if it found nothing to patch or restart.
 pub async fn check_listing(engine: &Engine, instructions: &Instructions, targets: &mut Vec<Target>) -> Result<()> {
     for Target { desired, .. } in targets.iter().filter(|target| target.listed.is_none()) {
         if !instructions.intent.deletes() {
@@ -55,7 +55,7 @@ pub async fn check_listing(engine: &Engine, instructions: &Instructions, targets
             !instructions.awaits_an_object() || engine.task.check_mode,
             "label_selectors matches nothing, so there is nothing to wait for"
         );
-        engine.task.warn("label_selectors matches nothing, so nothing was restarted.");
+        engine.task.warn("label_selectors matches nothing, so nothing was changed.");
     }
     Ok(())
 }

@@ -71,7 +71,8 @@ pub fn is_filtered_out(instructions: &Instructions, definition: &Value) -> bool 
 
 /// A deletion or a restart by name alone has no labels, so the live ones count.
 fn is_judged_live(instructions: &Instructions, definition: &Value) -> bool {
-    instructions.intent.needs_only_names() && definition["metadata"]["labels"].is_null()
+    instructions.found_by_filter
+        || (instructions.intent.needs_only_names() && definition["metadata"]["labels"].is_null())
 }
 
 /// Fails where a definition without a name is to change what exists. It is asked before the task's selector, which
@@ -85,7 +86,10 @@ pub fn check_name(instructions: &Instructions, definition: &Value, is_only: bool
         }
         Intent::Restarted | Intent::Absent(_) => false,
     };
-    ensure!(!lacks_name, "{id}: it has no name; label_selectors finds objects only for state absent or restarted");
+    ensure!(
+        !lacks_name,
+        "{id}: it has no name; label_selectors finds objects only for one definition, and state patched, restarted or absent"
+    );
     Ok(())
 }
 

@@ -202,13 +202,14 @@ impl Pruner<'_> {
         let mut params = DeleteParams { preconditions: None, ..self.prune.delete.clone() };
         // Without a policy, a Job's Pods would stay.
         params.propagation_policy.get_or_insert(PropagationPolicy::Background);
-        let Instructions { intent, filter, hidden, wait, batch } = self.instructions;
+        let Instructions { intent, filter, hidden, wait, batch, .. } = self.instructions;
         let membership = members::selector(set);
         let filter = match filter {
             Some(filter) if intent.deletes() => membership.and(filter),
             Some(_) | None => membership,
         };
         let instructions = Instructions {
+            found_by_filter: false,
             intent: Intent::Absent(params),
             filter: Some(filter),
             hidden: hidden.clone(),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cluster::{Cluster, Collection, Resource, Selectors};
 use manifest::Object;
 use manifest::definition::{self, Definitions};
@@ -15,6 +15,10 @@ use super::kinds::KindRef;
 use super::target::{self, Kind, Target};
 use crate::engine::Engine;
 
+/// An empty name is usually a variable that was not set, and the patch was meant for one object.
+pub const EMPTY_NAME: &str =
+    "name is empty; leave it out if every object that label_selectors matches is to be patched";
+
 /// Which objects a task is about.
 pub enum Selection {
     /// Those that are defined. One without a name stands for no live object.
@@ -23,6 +27,8 @@ pub enum Selection {
     Name(KindRef, String),
     /// The same as `Definitions`, but one without a name stands for the live objects of its kind that match.
     Labels(Definitions, Selector, NoNamespace),
+    /// The same as `Labels`, and each object that matches is given the definition as its own.
+    EachMatch(Definitions, Selector, NoNamespace),
     /// The objects of this kind in its namespace, which the task or its context must name. A selector narrows them.
     All(KindRef, Option<Selector>),
 }
@@ -42,7 +48,9 @@ impl Selection {
     /// What it says before the cluster is asked, as definitions.
     pub fn definitions(&self) -> Cow<'_, Definitions> {
         match self {
-            Self::Definitions(definitions) | Self::Labels(definitions, ..) => Cow::Borrowed(definitions),
+            Self::Definitions(definitions) | Self::Labels(definitions, ..) | Self::EachMatch(definitions, ..) => {
+                Cow::Borrowed(definitions)
+            }
             Self::Name(kind, name) => Cow::Owned(kind.clone().define(Some(name.clone()))),
             Self::All(kind, _) => Cow::Owned(kind.clone().define(None)),
         }
@@ -51,7 +59,7 @@ impl Selection {
     /// Whether it finds its objects by listing.
     pub fn lists(&self) -> bool {
         match self {
-            Self::Labels(..) | Self::All(..) => true,
+            Self::Labels(..) | Self::EachMatch(..) | Self::All(..) => true,
             Self::Definitions(_) | Self::Name(..) => false,
         }
     }
@@ -67,10 +75,13 @@ impl Selection {
         engine: &Engine,
         check: impl AsyncFn(&Target) -> Result<()>,
     ) -> Result<Vec<Target>> {
+        let shares_definition = matches!(self, Self::EachMatch(..));
         let (definitions, listing) = match self {
             Self::Definitions(definitions) => (definitions, None),
             Self::Name(kind, name) => (kind.define(Some(name)), None),
-            Self::Labels(definitions, selector, rule) => (definitions, Some((Some(selector), rule))),
+            Self::Labels(definitions, selector, rule) | Self::EachMatch(definitions, selector, rule) => {
+                (definitions, Some((Some(selector), rule)))
+            }
             Self::All(kind, selector) => {
                 let rule = if kind.namespace.is_some() { NoNamespace::UseOwn } else { NoNamespace::Refuse };
                 (kind.define(None), Some((selector, rule)))
@@ -88,10 +99,14 @@ impl Selection {
             match (&listing, &defined.kind) {
                 (Some((selector, rule)), Kind::Served(resource)) if defined.desired.name().is_empty() => {
                     if definition::is_left_empty(&defined.desired, "name") {
+                        ensure!(!shares_definition, "{}: {EMPTY_NAME}", defined.desired.id());
                         engine.access.found_empty("name", &engine.task).with_context(|| defined.desired.id())?;
                     }
                     let collection = where_to_list(cluster, resource, &defined.desired, *rule)?;
-                    targets.extend(target::list(cluster, collection, selector.as_ref()).await?);
+                    let listed = target::list(cluster, collection, selector.as_ref()).await?.into_iter();
+                    let define =
+                        |found: Target| if shares_definition { found.defined_as(&defined.desired) } else { found };
+                    targets.extend(listed.map(define));
                 }
                 _ => targets.push(defined),
             }

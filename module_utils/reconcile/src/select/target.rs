@@ -17,10 +17,19 @@ use crate::engine::Engine;
 pub struct Target {
     /// What is known of its kind.
     pub kind: Kind,
-    /// Its definition. That of a listed object holds no more than its kind and its name.
+    /// Its definition. That of a listed object holds its kind and its name alone, unless it is to be patched.
     pub desired: Value,
     /// The object itself, where a listing found it.
     pub listed: Option<Value>,
+}
+
+impl Target {
+    /// The same object, with `definition` under its own name.
+    pub(super) fn defined_as(self, definition: &Value) -> Self {
+        let mut desired = definition.clone();
+        desired.set_meta("name", self.desired.name());
+        Self { desired, ..self }
+    }
 }
 
 /// What is known of a kind before the task's first write.

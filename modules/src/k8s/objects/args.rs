@@ -2,13 +2,14 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use cluster::DeleteParams;
-use manifest::definition::Definition;
+use manifest::definition::{Definition, Definitions};
 use manifest::field_path::HiddenFields;
+use manifest::selector::Selector;
 use manifest::{items, text};
-use plan::MergeType;
+use plan::{MergeType, Update};
 use raw_module::Task;
 use reconcile::prune::{self, Loop, Prune};
-use reconcile::select::{NoNamespace, Selection};
+use reconcile::select::{EMPTY_NAME, NoNamespace, Selection};
 use reconcile::{Access, DataLoss, IfMissing, Instructions, Intent, StatusUpdate};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -68,7 +69,7 @@ pub struct Args {
     pub generate_name: Option<String>,
     /// Pass over definitions whose labels do not match all of these.
     ///
-    /// With `absent` or `restarted`, a `kind` and no name, act on the objects that match.
+    /// With `patched`, `restarted` or `absent`, a `kind` and no name, act on the objects that match.
     label_selectors: Option<Vec<String>>,
     /// With `absent`, a `kind` and neither a name nor a definition, delete every object of the kind in the namespace.
     #[serde(default)]
@@ -138,6 +139,7 @@ impl Args {
         check_entries("label_selectors", selectors, Access::of(&intent), task)?;
         Ok(Instructions {
             filter,
+            found_by_filter: false,
             hidden: HiddenFields::parse(self.hidden_fields.as_deref().unwrap_or_default())?,
             wait: self.wait.resolve(task)?,
             batch: self.batch.into(),
@@ -173,11 +175,10 @@ impl Args {
             Some("") if may_delete_all => bail!("name is empty; leave it out if delete_all is to delete every object"),
             None | Some(_) => match (self.object.named(loaded)?, filter) {
                 (Selection::Definitions(definitions), Some(selector))
-                    if intent.needs_only_names() && definitions.is_one_without_a_name() =>
+                    if (intent.needs_only_names() || matches!(intent, Intent::Patched(_)))
+                        && definitions.is_one_without_a_name() =>
                 {
-                    let rule =
-                        if definitions.all_name_a_namespace() { NoNamespace::UseOwn } else { NoNamespace::Refuse };
-                    Selection::Labels(definitions, selector.clone(), rule)
+                    self.by_labels(definitions, selector.clone(), intent)?
                 }
                 (named, _) => named,
             },
@@ -187,9 +188,21 @@ impl Args {
         }
         ensure!(
             self.prune.is_none() || !selection.lists(),
-            "prune takes definitions or names; it cannot be given with a deletion by kind"
+            "prune takes definitions or names; it cannot be given with a choice by kind or by labels"
         );
         Ok(selection)
+    }
+
+    fn by_labels(&self, definitions: Definitions, selector: Selector, intent: &Intent) -> Result<Selection> {
+        let rule = if definitions.all_name_a_namespace() { NoNamespace::UseOwn } else { NoNamespace::Refuse };
+        let Intent::Patched(update) = intent else { return Ok(Selection::Labels(definitions, selector, rule)) };
+        ensure!(self.object.name.is_none(), EMPTY_NAME);
+        ensure!(
+            !matches!(update, Update::Apply | Update::Replace),
+            "apply and force would remove from each match of label_selectors what the definition leaves out; \
+             patch without them"
+        );
+        Ok(Selection::EachMatch(definitions, selector, rule))
     }
 
     /// Takes the definitions out of the options; `None` if the task has none.

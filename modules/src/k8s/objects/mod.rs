@@ -33,10 +33,11 @@ pub struct Output {
 }
 
 pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
-    let instructions = args.instructions(task)?;
+    let mut instructions = args.instructions(task)?;
     let prune = args.prune(&instructions.intent, task)?;
     let loaded = args.load(task).await?;
     let selection = args.selection(loaded, &instructions, task)?;
+    instructions.found_by_filter = matches!(selection, Selection::EachMatch(..));
     let validation = args.validate.as_ref().and_then(|validate| validate.resolve(&instructions.intent, task));
     let only_validates = args.validate.is_some_and(|validate| validate.only);
     if let Some(validation) = &validation {
