@@ -9,6 +9,7 @@ action_groups:
   k8s:
     - k8s
     - k8s_cluster_info
+    - k8s_config_map
     - k8s_cp
     - k8s_drain
     - k8s_exec
@@ -17,6 +18,7 @@ action_groups:
     - k8s_log
     - k8s_rollback
     - k8s_scale
+    - k8s_secret
     - k8s_service
     - k8s_taint
 plugin_routing:
@@ -41,6 +43,8 @@ plugin_routing:
       action_plugin: ferrokube.core.k8s
     k8s_cluster_info:
       action_plugin: ferrokube.core.k8s
+    k8s_config_map:
+      action_plugin: ferrokube.core.k8s
     k8s_cp:
       action_plugin: ferrokube.core.k8s
     k8s_drain:
@@ -56,6 +60,8 @@ plugin_routing:
     k8s_rollback:
       action_plugin: ferrokube.core.k8s
     k8s_scale:
+      action_plugin: ferrokube.core.k8s
+    k8s_secret:
       action_plugin: ferrokube.core.k8s
     k8s_service:
       action_plugin: ferrokube.core.k8s

@@ -4,6 +4,7 @@ use raw_module::Module;
 use raw_module::docs::{self, Fragment};
 use raw_module::schema::of_options;
 
+use crate::k8s::keyed::KeyOptions;
 use crate::options::connection::Connection;
 use crate::options::helm_connection::HelmConnection;
 use crate::options::helm_values::ValueOptions;
@@ -18,6 +19,7 @@ pub fn files(modules: &[Module]) -> Vec<(String, String)> {
         ("connection", of_options::<Connection>()),
         ("helm_connection", of_options::<HelmConnection>()),
         ("helm_values", of_options::<ValueOptions>()),
+        ("keys", of_options::<KeyOptions>()),
         ("source", of_options::<SourceOptions>()),
         ("wait", of_options::<WaitOptions>()),
     ];

@@ -39,6 +39,7 @@ macro_rules! modules {
 modules! {
     K8S: "k8s" in k8s::objects,
     K8S_CLUSTER_INFO: "k8s_cluster_info" in k8s::cluster_info,
+    K8S_CONFIG_MAP: "k8s_config_map" in k8s::keyed::config_map,
     K8S_CP: "k8s_cp" in k8s::cp,
     K8S_DRAIN: "k8s_drain" in k8s::drain,
     K8S_EXEC: "k8s_exec" in k8s::exec,
@@ -47,6 +48,7 @@ modules! {
     K8S_JSON_PATCH: "k8s_json_patch" in k8s::json_patch,
     K8S_ROLLBACK: "k8s_rollback" in k8s::rollback,
     K8S_SCALE: "k8s_scale" in k8s::scale,
+    K8S_SECRET: "k8s_secret" in k8s::keyed::secret,
     K8S_SERVICE: "k8s_service" in k8s::service,
     K8S_TAINT: "k8s_taint" in k8s::taint,
     KUBECONFIG: "kubeconfig" in kubeconfig,

@@ -35,6 +35,7 @@ fn each_binary_is_its_own_module() -> anyhow::Result<()> {
     let cases = [
         (binary!("k8s"), json!({"kind": "Pod", "name": "a"}), connects),
         (binary!("k8s_cluster_info"), json!({}), connects),
+        (binary!("k8s_config_map"), json!({"name": "a", "data": {"a": "b"}}), connects),
         (binary!("k8s_cp"), json!({"namespace": "a", "pod": "a", "remote_path": "/a", "content": "a"}), connects),
         (binary!("k8s_drain"), json!({"name": "a"}), connects),
         (binary!("k8s_exec"), json!({"namespace": "a", "pod": "a", "command": "true"}), connects),
@@ -43,6 +44,7 @@ fn each_binary_is_its_own_module() -> anyhow::Result<()> {
         (binary!("k8s_json_patch"), json!({"kind": "Pod", "name": "a", "patch": []}), connects),
         (binary!("k8s_rollback"), json!({"kind": "Deployment", "name": "a"}), connects),
         (binary!("k8s_scale"), json!({"kind": "Deployment", "name": "a", "replicas": 1}), connects),
+        (binary!("k8s_secret"), json!({"name": "a", "data": {"a": "b"}}), connects),
         (binary!("k8s_service"), json!({"namespace": "a", "name": "a"}), connects),
         (binary!("k8s_taint"), json!({"name": "a", "taints": []}), connects),
         (binary!("kubeconfig"), json!({"path": "config"}), ("/msg", "Kubeconfig file has been updated.")),

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -18,11 +19,11 @@ def locate(action: ActionBase, args: Json) -> None:
     """Rewrites the paths in `args`. One that is not found stays as it is, for the module to report."""
     files: list[str] = []
 
-    def find(path: object) -> object:
+    def find(path: object, endings: tuple[str, ...] = MANIFESTS) -> object:
         if not isinstance(path, str) or "://" in path or not (found := _search(action, path)):
             return path
         inside = [os.path.join(found, name) for name in os.listdir(found)] if _is_open_folder(found) else []
-        files.extend([found, *(file for file in inside if file.lower().endswith(MANIFESTS))])
+        files.extend([found, *(file for file in inside if file.lower().endswith(endings))])
         return found
 
     if (source := args.get("src")) is not None:
@@ -38,6 +39,8 @@ def locate(action: ActionBase, args: Json) -> None:
         files.extend(paths)
     if "local_path" in args and args.get("state") != "from_pod":
         args["local_path"] = _on_disk(action, args["local_path"], opens_folders=True)
+    if args["_ferrokube_module"] in ("k8s_config_map", "k8s_secret"):
+        _locate_keys(args, lambda path: path if "\n" in str(path) else find(path, endings=("",)))
     if args["_ferrokube_module"] == "k8s_terraform":
         for option in args.keys() & {"path", "var_files"}:
             given = args[option]
@@ -50,6 +53,22 @@ def locate(action: ActionBase, args: Json) -> None:
         from .vault import carried
 
         args["_ferrokube_files"] = carried(action._loader, files)
+
+
+def _locate_keys(args: Json, find: Callable[[object], object]) -> None:
+    def find_keyed(entry: object) -> object:
+        key, equals, path = str(entry).partition("=")
+        return f"{key}={find(path)}" if equals and "/" not in key else find(entry)
+
+    for option, find_entry in (("from_files", find_keyed), ("from_env_files", find)):
+        given = args.get(option)
+        # An ad-hoc call gives a list as text.
+        if isinstance(given, str) and "\n" not in given and not given.startswith("["):
+            given = given.split(",")
+        if isinstance(given, list):
+            args[option] = [find_entry(entry) for entry in given]
+    if isinstance(tls := args.get("tls"), dict):
+        args["tls"] = {part: find(given) for part, given in tls.items()}
 
 
 def _search(action: ActionBase, path: str) -> str | None:

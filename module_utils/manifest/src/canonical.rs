@@ -1,10 +1,10 @@
-//! JSON byte for byte as kubernetes.core writes it into hashes and annotations.
+//! JSON byte for byte as other tools write it into hashes, annotations and Secrets.
 
 use std::fmt::Write;
 
 use serde_json::Value;
 
-/// Compact, with sorted keys, and with all that is not printable ASCII escaped.
+/// As kubernetes.core writes it: compact, with sorted keys, and with all that is not printable ASCII escaped.
 pub fn to_json(value: &Value) -> String {
     let mut escaped = String::new();
     for character in value.to_string().chars() {
@@ -17,4 +17,10 @@ pub fn to_json(value: &Value) -> String {
         }
     }
     escaped
+}
+
+/// The text `json` with the further escapes that Go, and so kubectl and Terraform, make for the sake of HTML.
+pub fn escaped_as_in_go(json: String) -> String {
+    let escape = |json: String, special: char| json.replace(special, &format!("\\u{:04x}", u32::from(special)));
+    ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(json, escape)
 }

@@ -1,9 +1,9 @@
 //! Names that change with a ConfigMap's or a Secret's data.
 //!
-//! These names live in users' clusters and equal kubernetes.core's: a change here rolls out every workload.
+//! These names live in users' clusters and equal kubernetes.core's or kubectl's: a change here rolls out every workload.
 
 use ring::digest::{SHA256, digest};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Object, canonical};
 
@@ -17,15 +17,31 @@ pub fn suffix(object: &Value) -> Option<String> {
     };
     let key = name_key(object);
     let name = canonical::to_json(&object.meta(key).into());
-    let hashed = format!(r#"{{"data":{},"kind":{},"{key}":{name}{tail}}}"#, field("data"), field("kind"));
+    Some(short_digest(&format!(r#"{{"data":{},"kind":{},"{key}":{name}{tail}}}"#, field("data"), field("kind"))))
+}
+
+/// Appends the hash of `kubectl create --append-hash`, which also covers a ConfigMap's `binaryData`.
+pub fn append_as_kubectl(object: &mut Value) {
+    let mut hashed = json!({"kind": object.kind(), "name": object.name(), "data": {}});
+    if object.kind() == "Secret" {
+        hashed["type"] = "".into();
+    }
+    for field in ["data", "binaryData", "type"] {
+        if let Some(value) = object.get(field) {
+            hashed[field] = value.clone();
+        }
+    }
+    let suffix = short_digest(&canonical::escaped_as_in_go(hashed.to_string()));
+    object.set_meta("name", format!("{}-{suffix}", object.name()));
+}
+
+fn short_digest(text: &str) -> String {
     // Hexadecimal, less the vowels and the digits that look like them, so that no word can form.
     let digit = |nibble: u8| char::from(b"gh2k456789mbcdtf"[usize::from(nibble)]);
-    Some(
-        digest(&SHA256, hashed.as_bytes()).as_ref()[..5]
-            .iter()
-            .flat_map(|byte| [digit(byte >> 4), digit(byte & 15)])
-            .collect(),
-    )
+    digest(&SHA256, text.as_bytes()).as_ref()[..5]
+        .iter()
+        .flat_map(|byte| [digit(byte >> 4), digit(byte & 15)])
+        .collect()
 }
 
 /// Appends the hash to the name, or to the prefix of a generated one. Other kinds are left alone.
@@ -44,8 +60,6 @@ fn name_key(object: &Value) -> &'static str {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

@@ -1,9 +1,11 @@
 //! The values that a Secret holds.
 
+use anyhow::{Result, anyhow};
 use base64::prelude::*;
+use ring::rand::{SystemRandom, generate};
 use serde_json::Value;
 
-use crate::{Object, spelled};
+use crate::{Object, canonical, spelled};
 
 /// Whether `object` is a Secret.
 pub fn is_secret(object: &Value) -> bool {
@@ -44,4 +46,26 @@ pub fn values(object: &Value) -> Vec<String> {
         found.extend([BASE64_STANDARD.encode(&clear), clear]);
     }
     found
+}
+
+/// 32 letters and digits from the system's random source, which is 190 bits. They need no quoting in a URL or a shell.
+pub fn random_value() -> Result<String> {
+    const LENGTH: usize = 32;
+    let mut value = String::new();
+    while value.len() < LENGTH {
+        let random = generate(&SystemRandom::new()).map_err(|_| anyhow!("the system's random source failed"))?;
+        let bytes: [u8; 256] = random.expose();
+        // Other bytes are dropped, and not mapped, so that each character is as likely as any other.
+        value.extend(bytes.into_iter().filter(u8::is_ascii_alphanumeric).map(char::from));
+    }
+    value.truncate(LENGTH);
+    Ok(value)
+}
+
+/// The `.dockerconfigjson` of one registry, byte for byte as `kubectl create secret docker-registry` writes it.
+pub fn docker_config(server: &str, username: &str, password: &str) -> String {
+    let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
+    let [server, username, password] = [server, username, password].map(Value::from);
+    let login = format!(r#"{{"username":{username},"password":{password},"auth":"{auth}"}}"#);
+    canonical::escaped_as_in_go(format!(r#"{{"auths":{{{server}:{login}}}}}"#))
 }

@@ -4,6 +4,7 @@ pub mod apply_set;
 pub mod change;
 pub mod drain;
 pub mod dropped;
+mod keys;
 mod last_applied;
 mod lists;
 mod merge;

@@ -4,8 +4,8 @@ use manifest::Object;
 use manifest::schema::Type;
 use serde_json::Value;
 
-use crate::last_applied;
 use crate::merge::{difference, merge};
+use crate::{keys, last_applied};
 
 /// How an object that exists is brought up to date.
 #[derive(Clone, Debug)]
@@ -18,6 +18,11 @@ pub enum Update {
     ServerSideApply(Applier),
     /// Remove all that is not mentioned.
     Replace,
+    /// Patch a ConfigMap or a Secret, and also remove the keys that are not mentioned.
+    Keys {
+        /// The keys whose values count only until the object has its own.
+        generated: Vec<String>,
+    },
 }
 
 /// Who makes a server-side apply.
@@ -85,7 +90,7 @@ pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
         new.remove_at(&["metadata", "resourceVersion"]);
         return match update {
             Update::ServerSideApply(applier) => Step::ServerSideApply(new, applier.clone()),
-            Update::Patch(_) | Update::Apply | Update::Replace => Step::Create(new),
+            Update::Patch(_) | Update::Apply | Update::Replace | Update::Keys { .. } => Step::Create(new),
         };
     };
     let patches = match update {
@@ -93,7 +98,9 @@ pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
         Update::ServerSideApply(applier) => {
             return Step::ServerSideApply(without_nulls(desired.clone(), update), applier.clone());
         }
-        Update::Apply => merge_patch(live, &predict(desired, Some(live), update)).into_iter().collect(),
+        Update::Apply | Update::Keys { .. } => {
+            merge_patch(live, &predict(desired, Some(live), update)).into_iter().collect()
+        }
         Update::Patch(merge_types) => patches(desired, live, merge_types),
     };
     if patches.is_empty() { Step::Keep } else { Step::Patch(patches) }
@@ -108,6 +115,7 @@ pub fn predict(desired: &Value, live: Option<&Value>, update: &Update) -> Value 
         (Update::Apply, Some(live)) => {
             merge(live, &last_applied::annotate(desired, live), &last_applied::read(live), known)
         }
+        (Update::Keys { generated }, Some(live)) => keys::lay_over(live, desired, generated),
         (Update::Patch(merge_types), Some(live)) if merge_types.first() == Some(&MergeType::Merge) => {
             merge(live, desired, nothing, None)
         }
@@ -118,7 +126,7 @@ pub fn predict(desired: &Value, live: Option<&Value>, update: &Update) -> Value 
 /// A whole object without the nulls that stand for a field that is not to be there. The server would store them, as
 /// empty texts or as they are, and the next run would have a change to make.
 fn without_nulls(mut object: Value, update: &Update) -> Value {
-    if let Update::Patch(_) | Update::Apply = update {
+    if let Update::Patch(_) | Update::Apply | Update::Keys { .. } = update {
         return merge(&Value::Null, &object, &Value::Null, Type::of(&object));
     }
     // These two send the same object every time, and a custom resource may want a null.

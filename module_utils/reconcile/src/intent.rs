@@ -66,9 +66,10 @@ pub struct StatusUpdate(Update);
 
 impl StatusUpdate {
     /// `None` for a client-side apply: it keeps its record in an annotation, which a write of the status cannot set.
+    /// What has keys has no status.
     pub fn new(update: Update) -> Option<Self> {
         match update {
-            Update::Apply => None,
+            Update::Apply | Update::Keys { .. } => None,
             Update::Patch(_) | Update::ServerSideApply(_) | Update::Replace => Some(Self(update)),
         }
     }
@@ -133,7 +134,7 @@ impl Intent {
     pub(crate) fn applier(&self) -> Option<&str> {
         match self.update()? {
             Update::ServerSideApply(applier) => Some(&applier.manager),
-            Update::Patch(_) | Update::Apply | Update::Replace => None,
+            Update::Patch(_) | Update::Apply | Update::Replace | Update::Keys { .. } => None,
         }
     }
 
@@ -145,9 +146,9 @@ impl Intent {
         match (self.update(), existed) {
             (None, _) => Method::Delete,
             (Some(Update::Apply | Update::ServerSideApply(_)), _) => Method::Apply,
-            (Some(Update::Replace | Update::Patch(_)), false) => Method::Create,
+            (Some(Update::Replace | Update::Patch(_) | Update::Keys { .. }), false) => Method::Create,
             (Some(Update::Replace), true) => Method::Replace,
-            (Some(Update::Patch(_)), true) => Method::Patch,
+            (Some(Update::Patch(_) | Update::Keys { .. }), true) => Method::Patch,
         }
     }
 }

@@ -6,6 +6,7 @@ pub mod drain;
 pub mod exec;
 pub mod info;
 pub mod json_patch;
+pub mod keyed;
 pub mod log;
 pub mod objects;
 pub mod rollback;

@@ -2,7 +2,7 @@
 
 use cluster::{DeleteParams, Preconditions, Subresource, Write};
 use manifest::Object;
-use plan::{Applier, MergeType, Patch, Step, ownership};
+use plan::{Applier, MergeType, Patch, Step, Update, ownership};
 use serde_json::Value;
 
 use crate::intent::Intent;
@@ -25,10 +25,15 @@ pub fn decide(intent: &Intent, desired: &Value, attempt: Attempt) -> Option<Plan
         | (Intent::Patched(_) | Intent::Restarted, Some(_)) => None,
     };
     let planner = Planner { desired, attempt, subresource };
-    match plan::step(desired, attempt.live, intent.update()?) {
+    let update = intent.update()?;
+    match plan::step(desired, attempt.live, update) {
         Step::Keep => None,
         Step::Create(object) => Some(Planned::new(Write::Create(object), Guard::Version)),
         Step::Replace(object) => Some(planner.replace(object)),
+        // In a later version, another run may have generated the values that this one lacks.
+        Step::Patch(patches) if matches!(update, Update::Keys { .. }) => {
+            planner.patch(patches).map(Planned::only_as_read)
+        }
         Step::Patch(patches) => planner.patch(patches),
         Step::ServerSideApply(object, applier) => Some(planner.apply(object, applier)),
     }
@@ -126,7 +131,6 @@ impl Planner<'_> {
 
 #[cfg(test)]
 mod tests {
-    use plan::Update;
     use serde_json::json;
 
     use super::*;

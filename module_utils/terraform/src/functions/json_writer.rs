@@ -1,15 +1,13 @@
 //! `jsonencode`, which `format` and `yamlencode` use too.
 
+use manifest::canonical::escaped_as_in_go;
+
 use super::definition::{CallResult, check_size};
 use crate::value::Value;
 
 /// Compact, with sorted keys, and with Go's escapes for what HTML would misread.
 pub(super) fn to_json(value: &Value) -> CallResult<String> {
-    let quote = |text: &str| {
-        let quoted = serde_json::Value::from(text).to_string();
-        let escape = |text: String, mark: char| text.replace(mark, &format!("\\u{:04x}", u32::from(mark)));
-        ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(quoted, escape)
-    };
+    let quote = |text: &str| escaped_as_in_go(serde_json::Value::from(text).to_string());
     check_size(value.summary().size / 4)?;
     Ok(match value {
         Value::Null => "null".into(),

@@ -1,0 +1,72 @@
+//! Whether a private key belongs to a certificate.
+//!
+//! rustls can tell only of keys that it can sign with, and of X.509 v3. A Secret may hold any that kubectl takes, so the
+//! public key is read out of each.
+
+use anyhow::{Context, Result, ensure};
+use der::asn1::AnyRef;
+use der::{Decode, Tag, Tagged};
+use ring::signature::{Ed25519KeyPair, KeyPair};
+
+/// Fails unless the PEM `key` is that of the first certificate in the PEM `chain`. Errors quote neither.
+pub fn check(chain: &[u8], key: &[u8]) -> Result<()> {
+    let certificate = section(chain, "CERTIFICATE").context("the cert holds no PEM certificate")?;
+    let certified = certified_key(certificate.contents()).context("the cert is not a valid certificate")?;
+    let key = section(key, "PRIVATE KEY").context("the key holds no PEM private key")?;
+    let is_encrypted = key.tag().starts_with("ENCRYPTED") || key.headers().get("DEK-Info").is_some();
+    ensure!(!is_encrypted, "the key is encrypted, and nothing in the cluster could open it");
+    let public = public_half(key.contents())
+        .context("the key is not RSA, Ed25519, or EC with its public half, which `openssl ec` adds")?;
+    ensure!(public == certified, "the key does not belong to the first certificate in the cert; they do not match");
+    Ok(())
+}
+
+fn section(text: &[u8], label: &str) -> Option<pem::Pem> {
+    pem::parse_many(text).ok()?.into_iter().find(|section| section.tag().ends_with(label))
+}
+
+/// The members of the DER sequence in `bytes`.
+fn members(bytes: &[u8]) -> Option<Vec<AnyRef<'_>>> {
+    Vec::from_der(bytes).ok()
+}
+
+fn members_of(sequence: AnyRef<'_>) -> Option<Vec<AnyRef<'_>>> {
+    sequence.decode_as().ok()
+}
+
+/// A bit string begins with the number of its unused bits.
+fn bits(string: AnyRef<'_>) -> Option<&[u8]> {
+    string.value().get(1..).filter(|_| string.tag() == Tag::BitString)
+}
+
+/// The modulus of an RSA key, or the point of another (RFC 5280, section 4.1).
+fn certified_key(certificate: &[u8]) -> Option<Vec<u8>> {
+    let signed = members_of(*members(certificate)?.first()?)?;
+    // After the signature's algorithm, the issuer, the validity and the subject.
+    let key_info = signed.into_iter().filter(|field| field.tag() == Tag::Sequence).nth(4)?;
+    let key = bits(*members_of(key_info)?.get(1)?)?;
+    Some(match members(key).as_deref() {
+        Some([modulus, _exponent]) => modulus.value().into(),
+        _ => key.into(),
+    })
+}
+
+/// The same, from a private key.
+fn public_half(key: &[u8]) -> Option<Vec<u8>> {
+    if let Ok(pair) = Ed25519KeyPair::from_pkcs8_maybe_unchecked(key) {
+        return Some(pair.public_key().as_ref().into());
+    }
+    let fields = members(key)?;
+    match fields.get(1)?.tag() {
+        // RSA (RFC 8017, appendix A.1.2).
+        Tag::Integer => Some(fields[1].value().into()),
+        // EC (RFC 5915). The public key is its last field, inside a tag.
+        Tag::OctetString => Some(bits(AnyRef::from_der(fields.last()?.value()).ok()?)?.into()),
+        // PKCS #8 (RFC 5208) around one of those, and never around itself.
+        Tag::Sequence => {
+            let inner = fields.get(2)?.value();
+            if members(inner)?.get(1)?.tag() == Tag::Sequence { None } else { public_half(inner) }
+        }
+        _ => None,
+    }
+}

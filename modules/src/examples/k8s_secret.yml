@@ -1,0 +1,32 @@
+- name: Make the database's password once
+  ferrokube.core.k8s_secret:
+    namespace: shop
+    name: database
+    data:
+      user: shop
+    generate: [password]
+
+- name: Read it, as database.data.password
+  ferrokube.core.k8s_secret:
+    namespace: shop
+    name: database
+    reveal: true
+  register: database
+  no_log: true
+
+- name: Store a certificate
+  ferrokube.core.k8s_secret:
+    namespace: shop
+    name: web-tls
+    tls:
+      cert: shop.crt
+      key: shop.key
+
+- name: Let Pods pull from a private registry
+  ferrokube.core.k8s_secret:
+    namespace: shop
+    name: pull
+    registry:
+      server: registry.example
+      username: shop
+      password: "{{ registry_token }}"

@@ -1,0 +1,57 @@
+//! The module `k8s_config_map`.
+
+use anyhow::Result;
+use raw_module::{Failure, Task};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::options::{KeyOptions, Particular};
+use crate::compat::Entry;
+use crate::options::connection::Connection;
+
+pub const EXAMPLES: &str = include_str!("../../examples/k8s_config_map.yml");
+
+/// Make a ConfigMap from values, files and folders, and keep it so.
+///
+/// It has the keys that `kubectl create configmap` would give it, and no others. A file that is not UTF-8 goes to
+/// `binaryData`. A task without `data`, `from_files` and `from_env_files` leaves the keys as they are.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    connection: Connection,
+    #[serde(flatten)]
+    keys: KeyOptions,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub struct Output {
+    #[schemars(skip)]
+    changed: bool,
+    /// The ConfigMap's name, with the hash of `append_hash`.
+    name: String,
+    /// The ConfigMap as the server holds it, or the server's answer to its deletion.
+    #[schemars(with = "Map<String, Value>")]
+    result: Value,
+    /// How it was written: `create`, `update`, `recreate` or `delete`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    method: Option<&'static str>,
+    /// In diff mode, the ConfigMap before and after as YAML.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<Value>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    failure: Option<Failure>,
+}
+
+struct ConfigMap;
+
+impl Particular for ConfigMap {
+    const KIND: &str = "ConfigMap";
+}
+
+pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let (name, Entry { changed, result, method, diff, failure, .. }) =
+        args.keys.converge(&ConfigMap, args.connection, task).await?;
+    Ok(Output { changed, name, result, method, diff, failure })
+}

@@ -1,0 +1,93 @@
+//! Reads keys from files and folders, as `kubectl create` does.
+
+use std::fs::File;
+use std::io::Read;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use manifest::env_file::{self, Line};
+use manifest::keys::{Keys, MAX_BYTES};
+use raw_module::{Task, expand_path};
+
+/// Adds an entry of `from_files`: a file, a folder, or `key=path`.
+pub fn add_files(keys: &mut Keys, entry: &str, task: &Task) -> Result<()> {
+    let (key, given) = key_and_rest(entry).map_or((None, entry), |(key, path)| (Some(key), path));
+    let path = path_in("from_files", given)?;
+    if !path.is_dir() {
+        return add_file(keys, key, &path, task);
+    }
+    ensure!(key.is_none(), "{} is a folder, and one key cannot stand for its files", path.display());
+    let files = plain_files(&path, task).with_context(|| format!("Cannot read {}", path.display()))?;
+    if files.is_empty() {
+        task.warn(format!("{} holds no file, so it gives no key.", path.display()));
+    }
+    files.iter().try_for_each(|file| add_file(keys, None, file, task))
+}
+
+/// Adds an entry of `from_env_files`.
+pub fn add_env_file(keys: &mut Keys, entry: &str, task: &Task) -> Result<()> {
+    let path = path_in("from_env_files", entry)?;
+    ensure!(
+        key_and_rest(entry).is_none() || path.exists(),
+        "from_env_files must be paths, but seems to hold a KEY=value line; the value is not shown"
+    );
+    for Line { number, key, value } in env_file::parse(&path.to_string_lossy(), &read(&path, task)?)? {
+        let origin = format!("{}, line {number}", path.display());
+        let value = value.map(Vec::from).or_else(|| std::env::var_os(key).map(OsStringExt::into_vec));
+        if value.is_none() {
+            task.warn(format!("{origin} has no '=' and names no variable that is set, so its key is empty."));
+        }
+        keys.add(key, value.unwrap_or_default(), &origin)?;
+    }
+    Ok(())
+}
+
+/// The path that `option` gives. What seems to be a file's contents is refused without being shown.
+pub fn path_in(option: &str, given: &str) -> Result<PathBuf> {
+    ensure!(!given.is_empty(), "{option} has an empty path");
+    let path = PathBuf::from(expand_path(given));
+    cluster::check_path(option, given, &path)?;
+    Ok(path)
+}
+
+/// The bytes of a file that one object can hold, opened if it is vaulted.
+pub fn read(path: &Path, task: &Task) -> Result<Vec<u8>> {
+    if let Some(bytes) = task.carried_files().get(&*path.to_string_lossy()) {
+        return Ok(bytes.clone());
+    }
+    let read = || {
+        // A pipe would block.
+        ensure!(path.metadata()?.is_file(), "it is not a file");
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() <= MAX_BYTES, "it is larger than the 1 MB ({MAX_BYTES} bytes) that one object holds");
+        Ok(bytes)
+    };
+    read().with_context(|| format!("Cannot read {}", path.display()))
+}
+
+/// A `=` after a slash is part of a path.
+fn key_and_rest(entry: &str) -> Option<(&str, &str)> {
+    entry.split_once('=').filter(|(key, _)| !key.contains('/') && !entry.contains('\n'))
+}
+
+fn add_file(keys: &mut Keys, key: Option<&str>, path: &Path, task: &Task) -> Result<()> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    keys.add(key.unwrap_or(&name), read(path, task)?, &path.to_string_lossy())
+}
+
+/// With hidden ones, and without links and what lies in subfolders.
+fn plain_files(folder: &Path, task: &Task) -> std::io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        if entry.file_type()?.is_file() {
+            files.push(entry.path());
+        } else if entry.path().is_file() {
+            task.warn(format!("{} is a link, so it is left out; name it in from_files.", entry.path().display()));
+        }
+    }
+    files.sort();
+    Ok(files)
+}

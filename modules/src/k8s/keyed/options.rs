@@ -1,0 +1,170 @@
+//! The options that `k8s_config_map` and `k8s_secret` share, and the one way in which they are carried out.
+
+use anyhow::{Context, Result, bail, ensure};
+use manifest::definition::{Defaults, Definition, Definitions};
+use manifest::keys::Keys;
+use manifest::{Object, hash, spelled};
+use plan::Update;
+use raw_module::Task;
+use reconcile::select::Selection;
+use reconcile::{Access, DataLoss, Instructions, Intent, OnImmutable, converge};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::files;
+use crate::compat::{Entries, Entry};
+use crate::options::connection::Connection;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct KeyOptions {
+    /// The object's name.
+    #[schemars(length(min = 1))]
+    name: String,
+    /// The object's namespace. The default is the kubeconfig context's.
+    namespace: Option<String>,
+    /// Whether the object is to exist.
+    #[schemars(extend("default" = "present"))]
+    state: State,
+    /// Keys with their values, as plain text. A number or a boolean becomes the text that JSON has for it.
+    data: Option<Map<String, Value>>,
+    /// Files whose names are the keys; folders, which give their plain files; or `key=path`.
+    ///
+    /// On a local connection a path is looked for as `ansible.builtin.copy` does, and may be vaulted.
+    /// On any other it is a path on the host.
+    from_files: Option<Vec<String>>,
+    /// Files of `KEY=value` lines, found as `from_files` are. As in kubectl, quotes are part of a value, and a line
+    /// without `=` takes the variable of its name.
+    from_env_files: Option<Vec<String>>,
+    /// Labels to set. Others stay, and `null` removes one.
+    labels: Option<Map<String, Value>>,
+    /// Annotations to set. Others stay, and `null` removes one.
+    annotations: Option<Map<String, Value>>,
+    /// Have the server refuse every later change of the keys.
+    immutable: Option<bool>,
+    /// Add a hash of the keys to the name, as `kubectl create --append-hash` does, so that new data gives a new object.
+    /// The result has the whole `name`. Objects of earlier hashes stay.
+    #[serde(default)]
+    append_hash: bool,
+    /// Where the server refuses a change because of `immutable` or a Secret's type, delete the object and create it anew.
+    #[serde(default)]
+    recreate: bool,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum State {
+    Present,
+    Absent,
+}
+
+/// What a module adds to the shared options.
+pub trait Particular {
+    /// `ConfigMap` or `Secret`.
+    const KIND: &str;
+
+    /// Whether any option of its own is given that lists keys.
+    fn lists_keys(&self) -> bool {
+        false
+    }
+
+    /// Its keys whose values are made up.
+    fn generated(&self) -> &[String] {
+        &[]
+    }
+
+    /// Adds its keys, and its fields of the `object`.
+    fn complete(&self, _keys: &mut Keys, _object: &mut Value, _task: &Task) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl KeyOptions {
+    /// Brings the object about, or deletes it. Returns its whole name, and what became of it.
+    pub async fn converge<P: Particular>(
+        &self,
+        own: &P,
+        connection: Connection,
+        task: &Task,
+    ) -> Result<(String, Entry)> {
+        let metadata = json!({"name": self.name, "namespace": self.namespace});
+        let subject = json!({"apiVersion": "v1", "kind": P::KIND, "metadata": metadata}).id();
+        let instructions = Instructions::from(self.intent(own).with_context(|| subject.clone())?);
+        let object = self.define(own, task).context(subject)?;
+        let name = object.name().to_owned();
+
+        let engine = connection.open(task, Access::of(&instructions.intent)).await?;
+        let defaults = Defaults { api_version: "v1".into(), namespace: self.namespace.clone(), ..Defaults::default() };
+        let definitions = Definitions { each: vec![Definition { place: "The task".into(), object }], defaults };
+        let targets = Selection::Definitions(definitions).targets(&engine).await?;
+        let reports = converge::run(&engine, &instructions, &targets).await?;
+        Ok((name, Entries::converged(reports, &instructions, task).into_results()))
+    }
+
+    fn intent(&self, own: &impl Particular) -> Result<Intent> {
+        let generated = own.generated().to_vec();
+        ensure!(!self.append_hash || generated.is_empty(), "append_hash would give each run of generate a new name");
+        if self.state == State::Absent {
+            return Ok(Intent::Absent(Default::default()));
+        }
+        let lists_keys =
+            self.data.is_some() || self.from_files.is_some() || self.from_env_files.is_some() || own.lists_keys();
+        ensure!(
+            !self.recreate || (lists_keys && generated.is_empty()),
+            "recreate could lose values of which the cluster has the only copy; list every key, and generate none"
+        );
+        Ok(Intent::Present {
+            update: if lists_keys { Update::Keys { generated } } else { Update::default() },
+            on_immutable: if self.recreate { OnImmutable::Recreate(DataLoss::Refused) } else { OnImmutable::Fail },
+        })
+    }
+
+    fn define<P: Particular>(&self, own: &P, task: &Task) -> Result<Value> {
+        let mut object = json!({"apiVersion": "v1", "kind": P::KIND, "metadata": {"name": self.name}});
+        // The files of an object that is to go may be gone already.
+        if self.state == State::Absent && !self.append_hash {
+            return Ok(object);
+        }
+        let mut keys = self.keys(task)?;
+        own.complete(&mut keys, &mut object, task)?;
+        keys.store_in(&mut object);
+        if self.append_hash {
+            hash::append_as_kubectl(&mut object);
+        }
+        for (option, entries) in [("labels", &self.labels), ("annotations", &self.annotations)] {
+            for (key, value) in entries.iter().flatten() {
+                let value = if value.is_null() { Value::Null } else { text_of(option, key, value)?.into() };
+                object.mapping_at(&["metadata", option]).insert(key.clone(), value);
+            }
+        }
+        if let Some(immutable) = self.immutable {
+            // An object that never had the field is as good as one that has `false`.
+            object["immutable"] = immutable.then_some(true).into();
+        }
+        Ok(object)
+    }
+
+    fn keys(&self, task: &Task) -> Result<Keys> {
+        let mut keys = Keys::default();
+        for (key, value) in self.data.iter().flatten() {
+            keys.add(key, text_of("data", key, value)?, "data")?;
+        }
+        for entry in self.from_files.iter().flatten() {
+            files::add_files(&mut keys, entry, task)?;
+        }
+        for entry in self.from_env_files.iter().flatten() {
+            files::add_env_file(&mut keys, entry, task)?;
+        }
+        Ok(keys)
+    }
+}
+
+fn text_of(option: &str, key: &str, value: &Value) -> Result<String> {
+    match value {
+        Value::String(_) | Value::Number(_) | Value::Bool(_) => Ok(spelled(value)),
+        Value::Null => bail!("{option}: the key {key} has no value; give it \"\" to have it empty"),
+        Value::Array(_) | Value::Object(_) => {
+            bail!("{option}: the value of {key} is a list or a dictionary; make it text, as with the filter to_json")
+        }
+    }
+}
