@@ -9,7 +9,8 @@ releases:
   0.2.0:
     changes:
       release_summary: >-
-        One package for Linux and macOS, the Helm modules, the connection ``kubectl``, and fast tasks on cloud clusters.
+        One package for Linux and macOS, the Helm modules, the connection ``kubectl``, modules for ConfigMaps and Secrets,
+        and fast tasks on cloud clusters.
         Playbooks and clusters from 0.1.0 need no migration.
       major_changes:
         - The package has binaries for Linux and macOS, each on x86-64 and Arm, and needs no Rust there. The Linux ones
@@ -26,6 +27,10 @@ releases:
         - Lookups run under the ``environment`` of their task, and open vaulted files.
         - Under the switch, diffs have the form of kubernetes.core's, and collections that build on it keep working.
         - The server's warnings about a read reach the task.
+        - "k8s - ``state: patched`` with ``label_selectors`` and no name patches every match."
+        - k8s_exec - ``kind`` and ``name``, or ``label_selectors``, choose a ready Pod. ``argv`` and ``stdin`` are new.
+        - k8s_log - ``all_pods`` reads every Pod, and ``wait_for`` follows logs until a line appears.
+        - k8s_rollback - takes ``revision`` and the wait options.
         - Managed hosts of several platforms can share one home folder.
       security_fixes:
         - An explicit ``ca_cert`` is checked against the server even if the kubeconfig has ``insecure-skip-tls-verify``.
@@ -46,28 +51,34 @@ releases:
         - A user without ``HOME`` and without an entry in ``/etc/passwd`` no longer crashes the binary.
     modules:
       - name: helm
-        description: Deploy and remove a Helm release
+        description: Install, upgrade and remove a Helm release
         namespace: ''
       - name: helm_info
         description: Read a Helm release
         namespace: ''
       - name: helm_plugin
-        description: Install, update and remove Helm plugins
+        description: Install, update and remove a plugin of helm's
         namespace: ''
       - name: helm_plugin_info
-        description: List Helm plugins
+        description: List helm's plugins
         namespace: ''
       - name: helm_pull
-        description: Download a chart
+        description: Download a chart, and perhaps unpack it
         namespace: ''
       - name: helm_registry_auth
-        description: Log in to a registry, and out of it
+        description: Log helm in to an OCI registry, or out
         namespace: ''
       - name: helm_repository
-        description: Add and remove chart repositories
+        description: Add a chart repository to helm's list, or remove one
         namespace: ''
       - name: helm_template
-        description: Render a chart
+        description: Render a chart, with no cluster
+        namespace: ''
+      - name: k8s_config_map
+        description: Make a ConfigMap from values, files and folders, and keep it so
+        namespace: ''
+      - name: k8s_secret
+        description: Make a Secret from values, files, a certificate, a registry's login or new passwords, and keep it so
         namespace: ''
     plugins:
       connection:

@@ -2,60 +2,98 @@
   hosts: localhost
   gather_facts: false
   vars:
+    image: busybox:1.37
     greeting: Welcome
-    sale: true
+    has_node: true  # Without one no Pod runs, so nothing is waited for.
+  module_defaults:
+    group/ferrokube.core.k8s:
+      namespace: shop
   tasks:
     - name: Create its namespace
       ferrokube.core.k8s:
         kind: Namespace
         name: shop
 
-    - name: Apply its configuration and its Deployment
-      ferrokube.core.k8s:
-        namespace: shop
-        template: shop.yaml.j2
-        apply: true
-        prune: shop
-      register: applied
+    - name: Make the database's password, once
+      ferrokube.core.k8s_secret:
+        name: database
+        data:
+          DB_USER: shop
+        generate: [DB_PASSWORD]
 
-    - name: Say what was pruned
-      ansible.builtin.debug:
-        msg: "{{ item }} is no longer listed, so it was deleted"
-      loop: "{{ applied.pruned | map(attribute='kind') | zip(applied.pruned | map(attribute='metadata.name')) | map('join', ' ') }}"
-
-    - name: Install its banner from a chart
+    - name: Install the database from a chart
       ferrokube.core.helm:
-        name: banner
+        name: database
         namespace: shop
-        chart_ref: charts/banner
+        chart_ref: charts/database
         values:
-          text: "{{ greeting }} to the shop"
+          existingSecret: database
 
-    - name: Expose it
+    - name: Wait until it says that it is ready
+      ferrokube.core.k8s_log:
+        kind: StatefulSet
+        name: database
+        wait_for: ^ready for
+      when: has_node
+
+    - name: Migrate it
+      ferrokube.core.k8s_exec:
+        kind: StatefulSet
+        name: database
+        argv: [sh]
+        stdin: "{{ lookup('file', 'migrate.sh') }}"
+      register: migration
+      changed_when: migration.stdout != ''
+      when: has_node
+
+    - name: Store the site's folder, under a name that changes with it
+      ferrokube.core.k8s_config_map:
+        name: site
+        from_files: [site]
+        data:
+          greeting: "{{ greeting }}"
+        append_hash: true
+      register: site
+
+    - name: Expose the web servers
       ferrokube.core.k8s_service:
         name: web
-        namespace: shop
         selector:
           app: web
         ports:
           - name: http
             port: 80
 
-    - name: Ask for three replicas
-      ferrokube.core.k8s_scale:
+    - name: Roll them out, or else back
+      block:
+        - name: Apply their Deployment
+          ferrokube.core.k8s:
+            template: web.yaml.j2
+            apply: true
+            wait: "{{ has_node }}"
+            wait_timeout: 20
+      rescue:
+        - name: Give up if nothing was written, since a rollback would then undo a good revision
+          ansible.builtin.assert:
+            that: ansible_failed_result is changed
+            quiet: true
+
+        - name: Return to the last revision that worked
+          ferrokube.core.k8s_rollback:
+            kind: Deployment
+            name: web
+            wait: true
+
+    - name: Ask one of them for the greeting
+      ferrokube.core.k8s_exec:
         kind: Deployment
         name: web
-        namespace: shop
-        replicas: 3
-        wait: false  # This cluster has no node to run them on.
+        argv: [wget, -qO-, "http://127.0.0.1/greeting"]
+      register: answer
+      changed_when: false
+      when: has_node
 
-    - name: Read the Service back
-      ferrokube.core.k8s_info:
-        kind: Service
-        name: web
-        namespace: shop
-      register: web
-
-    - name: Show its address
+    - name: Show it
       ansible.builtin.debug:
-        msg: The shop is at {{ web.resources[0].spec.clusterIP }}
+        msg: "{{ answer.pod }} says {{ answer.stdout }}"
+      when: has_node

@@ -1,7 +1,0 @@
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: "{{ .Release.Name }}"
-data:
-  text: "{{ .Values.text }}"
-  colour: "{{ .Values.colour }}"

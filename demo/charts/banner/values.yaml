@@ -1,2 +1,0 @@
-text: Open
-colour: green
