@@ -75,6 +75,16 @@ def test_an_env_file_from_windows_reads_as_kubectl_reads_it(run, kube, tmp_path,
     assert reply["warnings"] == [f"{path}, line 8 has no '=' and names no variable that is set, so its key is empty."]
 
 
+def test_a_source_without_a_key_is_warned_of(run, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "app.env").write_text("# nothing\n")
+    reply = run.k8s_config_map(name="item", from_files=[tmp_path / "empty"], from_env_files=[tmp_path / "app.env"])
+    assert reply["warnings"] == [
+        f"{tmp_path}/empty holds no file, so it gives no key.",
+        f"{tmp_path}/app.env holds no key.",
+    ]
+
+
 def test_keys_go_when_they_are_no_longer_listed_and_labels_stay(run, kube, tmp_path):
     path = tmp_path / "moves"
     path.write_bytes(b"\xff")
@@ -127,6 +137,7 @@ def test_bad_input_is_refused_by_name_before_any_request(run, conf, tmp_path, pr
         ({"from_env_files": [file("sh", b"export A=hunter2")]}, 'sh, line 1: the key "export A" is not allowed'),
         ({"from_env_files": [file("wide", "A=hunter2".encode("utf-16"))]}, "wide is not UTF-8"),
         ({"from_env_files": ["A=hunter2\nB=2"]}, "from_env_files must be the path of a file that exists"),
+        ({"from_env_files": [file("old", b"# c\rA=hunter2\r")]}, "old ends its lines with CR alone"),
         ({"from_env_files": ["A=hunter2"]}, "seems to hold a KEY=value line"),
         ({"from_files": [file("large", b"x" * (MEGABYTE + 1))]}, "large: it is larger than the 1 MB"),
         ({"from_files": [half, f"again={half}"]}, "with the key again, the values are larger than the 1 MB"),

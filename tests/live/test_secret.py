@@ -136,6 +136,8 @@ def test_refusals_show_no_value_and_change_nothing(run, kube, tmp_path):
         ({"tls": {"cert": cert, "key": tmp_path / "closed"}}, "the key is encrypted"),
         ({"tls": {"cert": cert, "key": b64(key.encode())}}, "seems to hold PEM text in base64"),
         ({"tls": {"cert": cert, "key": key.replace("\n", " ")}}, "seems to hold PEM text"),
+        ({"tls": {"cert": cert, "key": key.replace("\n", " ") + "\n"}}, "has lost its line breaks"),
+        ({"tls": {"cert": cert, "key": key.replace("\n", "\n  ")}}, "is indented"),
         ({"tls": {"cert": cert, "key": key}, "data": {"tls.key": "hunter2"}}, "tls.key is given twice"),
         ({"tls": {"cert": cert, "key": key}, "registry": login}, "mutually exclusive: tls|registry"),
         ({"registry": login | {"password": ""}}, "registry.password must not be empty"),

@@ -1,6 +1,6 @@
 //! Reads a file of `KEY=value` lines as `kubectl create --from-env-file` does.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use crate::keys;
 
@@ -18,6 +18,9 @@ pub struct Line<'a> {
 /// The lines that are neither blank nor comments. Errors begin with `origin`, and quote no value.
 pub fn parse<'a>(origin: &str, bytes: &'a [u8]) -> Result<Vec<Line<'a>>> {
     let text = str::from_utf8(bytes).map_err(|_| anyhow!("{origin} is not UTF-8; save it in that encoding"))?;
+    // kubectl takes such a file for one line, and loses the other keys.
+    let has_old_breaks = !text.trim_end().contains('\n') && text.trim_end().contains('\r');
+    ensure!(!has_old_breaks, "{origin} ends its lines with CR alone; save it with LF or CRLF");
     let mut lines = Vec::new();
     for (line, number) in text.strip_prefix('\u{feff}').unwrap_or(text).split('\n').zip(1..) {
         let line = line.strip_suffix('\r').unwrap_or(line).trim_start();

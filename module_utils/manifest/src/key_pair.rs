@@ -10,6 +10,10 @@ use ring::signature::{Ed25519KeyPair, KeyPair};
 
 /// Fails unless the PEM `key` is that of the first certificate in the PEM `chain`. Errors quote neither.
 pub fn check(chain: &[u8], key: &[u8]) -> Result<()> {
+    ensure!(
+        has_its_lines(chain) && has_its_lines(key),
+        "the PEM text is indented or has lost its line breaks; its BEGIN and END must stand alone on their lines"
+    );
     let certificate = section(chain, "CERTIFICATE").context("the cert holds no PEM certificate")?;
     let certified = certified_key(certificate.contents()).context("the cert is not a valid certificate")?;
     let key = section(key, "PRIVATE KEY").context("the key holds no PEM private key")?;
@@ -19,6 +23,14 @@ pub fn check(chain: &[u8], key: &[u8]) -> Result<()> {
         .context("the key is not RSA, Ed25519, or EC with its public half, which `openssl ec` adds")?;
     ensure!(public == certified, "the key does not belong to the first certificate in the cert; they do not match");
     Ok(())
+}
+
+/// The pem crate does without, but the programs that will read the Secret do not.
+fn has_its_lines(text: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(text);
+    let mut marks =
+        text.lines().map(str::trim_end).filter(|line| line.contains("-----BEGIN") || line.contains("-----END"));
+    marks.all(|line| line.starts_with("-----") && line.ends_with("-----") && line.matches("-----").count() == 2)
 }
 
 fn section(text: &[u8], label: &str) -> Option<pem::Pem> {
@@ -68,5 +80,39 @@ fn public_half(key: &[u8]) -> Option<Vec<u8>> {
             if members(inner)?.get(1)?.tag() == Tag::Sequence { None } else { public_half(inner) }
         }
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// DER of any shape, from the tags that certificates and keys have.
+    fn any_der() -> impl Strategy<Value = Vec<u8>> {
+        let element = |tag: u8, content: Vec<u8>| {
+            let content = &content[..content.len().min(127)];
+            [&[tag, content.len() as u8], content].concat()
+        };
+        let plain =
+            (2..5u8, prop::collection::vec(any::<u8>(), 0..3)).prop_map(move |(tag, bytes)| element(tag, bytes));
+        plain.prop_recursive(4, 30, 7, move |inner| {
+            (prop::sample::select(vec![0x30, 0x30, 0x04, 0xa1]), prop::collection::vec(inner, 0..7))
+                .prop_map(move |(tag, members)| element(tag, members.concat()))
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn what_is_no_pair_is_refused_and_not_quoted(chain in any_der(), key in any_der()) {
+            prop_assert!(public_half(&key).is_none_or(|public| public.len() < key.len()));
+            let [chain, key] = [("CERTIFICATE", chain), ("PRIVATE KEY", key)].map(|(tag, der)| pem::Pem::new(tag, der).to_string());
+            let refusal = check(chain.as_bytes(), key.as_bytes()).unwrap_err().to_string();
+            prop_assert!(refusal.starts_with("the ") && !refusal.contains("-----"));
+        }
     }
 }

@@ -32,7 +32,12 @@ pub fn add_env_file(keys: &mut Keys, entry: &str, task: &Task) -> Result<()> {
         key_and_rest(entry).is_none() || path.exists(),
         "from_env_files must be paths, but seems to hold a KEY=value line; the value is not shown"
     );
-    for Line { number, key, value } in env_file::parse(&path.to_string_lossy(), &read(&path, task)?)? {
+    let bytes = read(&path, task)?;
+    let lines = env_file::parse(&path.to_string_lossy(), &bytes)?;
+    if lines.is_empty() {
+        task.warn(format!("{} holds no key.", path.display()));
+    }
+    for Line { number, key, value } in lines {
         let origin = format!("{}, line {number}", path.display());
         let value = value.map(Vec::from).or_else(|| std::env::var_os(key).map(OsStringExt::into_vec));
         if value.is_none() {
