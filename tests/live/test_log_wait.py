@@ -77,6 +77,14 @@ def test_a_pod_that_has_ended_is_not_waited_for(run, kube):
     assert reply["msg"].endswith("it has ended, and no line of its log matches never") and "no break" in reply["log"]
 
 
+@pytest.mark.node
+def test_a_failed_try_does_not_stand_for_a_later_one(run, kube):
+    for name, text, phase in [("a", "exit 1", "Failed"), ("b", "echo done", "Succeeded")]:
+        kube.create(pod(name, {"app": "task"}, script(text), restartPolicy="Never"))
+        kube("wait", f"--for=jsonpath={{.status.phase}}={phase}", f"pod/{name}", "--timeout=100s")
+    assert run.k8s_log(label_selectors=["app=task"], wait_for="done", wait_timeout=20)["log"] == "done\n"
+
+
 def test_what_cannot_come_is_explained(run, kube, namespace):
     kube.create(workload(), pod("idle", **UNSCHEDULED))
     for options, words in [

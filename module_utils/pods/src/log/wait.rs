@@ -162,7 +162,11 @@ impl Wait<'_> {
         };
         match self.reach {
             Reach::AllPods => pods.sort_by(|one, other| pod::name(one).cmp(pod::name(other))),
-            Reach::OnePod => pods.truncate(1),
+            Reach::OnePod => {
+                // A Job's first try would else stand for the one that succeeded after it.
+                pods.sort_by_key(|pod| phase(pod) == "Failed");
+                pods.truncate(1);
+            }
         }
         Ok((pods.into_iter().map(|pod| (pod::name(&pod).into(), Some(pod))).collect(), lack))
     }
