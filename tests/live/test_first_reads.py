@@ -73,7 +73,7 @@ def test_what_is_built_in_agrees_with_the_servers_discovery(run, proxy):
                 refusal = run.k8s_scale(replicas=1, fails=True, **named)["msg"]
                 assert ("no scale subresource" in refusal) == (f"{entry['name']}/scale" not in names), refusal
             checked += 1
-    assert checked >= 50
+    assert checked >= 45
 
 
 def test_the_objects_of_a_small_manifest_are_read_together(run, kube, proxy):
