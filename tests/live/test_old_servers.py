@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import server_minor
-from objects import config_map, job, pod, secret
+from objects import config_map, pod, secret, workload
 from test_drain import AT_ONCE, is_cordoned
 
 
@@ -33,7 +33,9 @@ def test_a_drain_is_refused_before_the_cordon_unless_it_deletes(run, kube, proxy
 @pytest.mark.parametrize("way", [{}, {"apply": True}, {"force": True}])
 def test_a_dropped_field_is_reported_although_the_server_is_silent(run, namespace, proxy, way):
     options, release = older_than(25, proxy)
-    assert "warnings" not in run.k8s(definition=[secret(a="1"), job(suspend=True, backoffLimit=0)], **options, **way)
+    assert "warnings" not in run.k8s(
+        definition=[secret(a="1"), workload(paused=False, minReadySeconds=0)], **options, **way
+    )
     for _run in range(2):
         warnings = run.k8s(definition=config_map() | {"later": {"a": 1}}, **options, **way)["warnings"]
         assert warnings == [f"ConfigMap {namespace}/item: later: unknown field in {release}"]
