@@ -41,7 +41,7 @@ def test_the_pod_and_the_container_are_those_of_kubectl(run, kube, web):
 
 
 @pytest.mark.node
-def test_input_is_fed_to_its_end(run, web):
+def test_input_is_fed_to_its_end(run, kube, web):
     for text in ["", "no break", "\xe9\0\r\n" * 2_000_000]:
         reply = run.k8s_exec(**WEB, command="sha256sum", stdin=text)
         assert reply["stdout"].split()[0] == hashlib.sha256(text.encode()).hexdigest()
@@ -49,6 +49,14 @@ def test_input_is_fed_to_its_end(run, web):
     assert run.k8s_exec(**WEB, command="cat", stdin=large)["stdout"] == large
     early = run.k8s_exec(**WEB, command="sh -c 'head -c 4; exit 3'", stdin=large, fails=True)
     assert (early["rc"], early["stdout"]) == (3, "line")
+    run.k8s_exec(**WEB, argv=["sh", "-c", "exec cat >/tmp/copy"], stdin=large * 4)
+    assert int(kube("exec", web, "--", "stat", "-c%s", "/tmp/copy")) == len(large) * 4
+    assert run.k8s_exec(**WEB, argv=["printf", "[%s]", "", "$ME 'a"], stdin="unread")["stdout"] == "[][$ME 'a]"
+    assert run.k8s_exec(**WEB, argv=["cd", "/"], stdin="a", fails=True)["rc"] == 127
+
+    kube("exec", web, "--", "rm", "/bin/sh")
+    bare = run.k8s_exec(**WEB, command="wc -c", stdin=large)
+    assert int(bare["stdout"]) == len(large) and "has no /bin/sh" in bare["warnings"][0]
 
 
 def test_no_ready_pod_fails_and_names_the_selector(run, kube, namespace):

@@ -15,6 +15,10 @@ pub(crate) const CHUNK: usize = 32 << 10;
 const EXCERPT: usize = 1 << 20;
 /// What is kept of the standard error of a command whose output is streamed.
 const COMPLAINT: usize = 4 << 10;
+/// Stays as the parent of a command that is given input. containerd cuts the input of a command that closes or redirects
+/// its standard output, and reports no exit while input is pending. So this holds the one open and takes the rest of
+/// the other. `exec` keeps the shell's own commands from standing in for the program.
+const FEED: &str = r#"(exec "$@"); code=$?; cat >/dev/null 2>&1 || while read -r _; do :; done; exit $code"#;
 
 /// A container in which commands can be run.
 pub struct Container<'a> {
@@ -140,6 +144,19 @@ impl<'a> Container<'a> {
             Err(error) => Err(error.into()),
         };
         Ok(Ran { code, stdout, stderr })
+    }
+
+    /// The same for a command of which nothing is known: it may stop reading, or send its output elsewhere.
+    pub async fn feed(&self, argv: &[&str], input: Vec<u8>, task: &Task) -> Result<Ran> {
+        if input.is_empty() {
+            return self.run(argv, input).await;
+        }
+        // Asked beforehand, since a command must never be started twice.
+        if self.stream(&["/bin/sh", "-c", ":"], None, async |_| ()).await?.code == Ok(0) {
+            return self.run(&[&["/bin/sh", "-c", FEED, "sh"], argv].concat(), input).await;
+        }
+        task.warn("The container has no /bin/sh, so stdin may be cut short if the command closes its standard output.");
+        self.run(argv, input).await
     }
 
     /// Runs a command, and hands over its standard output as it comes.
