@@ -23,7 +23,10 @@ def test_a_switched_playbook_runs_read_only_and_without_a_home(tmp_path, kube, n
     Ansible(tmp_path).run("ansible-playbook", "ferrokube.core.drop_in", "-e", f"dest={tmp_path}/switch")
     shutil.copy(KUBECONFIG, tmp_path / "kubeconfig")
     (tmp_path / "kubeconfig").chmod(0o644)
-    (tmp_path / "main.tf").write_text('output "home" { value = pathexpand("~/.kube") }\n')
+    home = 'data = { home = pathexpand("~/.kube") }'
+    (tmp_path / "main.tf").write_text(
+        f'resource "kubernetes_config_map_v1" "a" {{\nmetadata {{ name = "a" }}\n{home}\n}}'
+    )
     found = f"lookup('kubernetes.core.k8s', kind='ConfigMap', namespace='{namespace}', resource_name='item')"
     tasks = [
         {"kubernetes.core.k8s": {"namespace": namespace, "definition": config_map()}},

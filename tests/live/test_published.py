@@ -32,6 +32,15 @@ def tool(name, *arguments, folder):
     return done.stdout + done.stderr
 
 
+def evaluated(run, expression, folder, seen_as, preamble=""):
+    """The text that Terraform's `expression` comes to. The binary knows the folder by the path `seen_as`."""
+    resource = (
+        f'resource "kubernetes_config_map_v1" "a" {{\nmetadata {{ name = "a" }}\ndata = {{ it = {expression} }}\n}}'
+    )
+    (folder / "main.tf").write_text(preamble + resource)
+    return run.k8s_terraform(path=seen_as, namespace=None)["resources"][0]["data"]["it"]
+
+
 def test_it_is_small_enough_and_any_user_can_read_and_run_it():
     assert PACKAGE.stat().st_size < 20_000_000
     with tarfile.open(PACKAGE) as archive:
@@ -79,21 +88,19 @@ def test_the_arm_binary_works_under_qemu(tmp_path, kube, namespace):
     assert (kube.names("configmaps"), kube.names("deployments")) == (["item"], ["web"])
     # Deep enough to need a second stack, which takes code of the platform's own.
     chain = "".join(f"n{index + 1} = local.n{index} + 1\n" for index in range(500))
-    (tmp_path / "main.tf").write_text(f'locals {{\nn0 = 0\n{chain}}}\noutput "n" {{ value = local.n500 }}\n')
-    assert run.k8s_terraform(path=tmp_path, namespace=None)["outputs"] == {"n": 500}
+    assert evaluated(run, "local.n500", tmp_path, tmp_path, f"locals {{\nn0 = 0\n{chain}}}\n") == "500"
 
 
 def test_the_linux_binary_needs_no_library_and_no_user_table(tmp_path, kube, namespace):
     (tmp_path / "etc").mkdir()
     (tmp_path / "etc/hosts").write_text("127.0.0.1 localhost\n")
     (tmp_path / "kubeconfig").write_text(KUBECONFIG.read_text())
-    (tmp_path / "main.tf").write_text('output "home" { value = pathexpand("~/.kube") }\n')
     shutil.copy(BINARY, tmp_path / "ferrokube")
     alone = ["env", "-i", "KUBECONFIG=/kubeconfig", "unshare", "--map-user=54321", f"--root={tmp_path}"]
     run = Modules(tmp_path, namespace, [*alone, "/ferrokube"])
     assert run.k8s(definition=config_map(), host=f"https://localhost:{PORT}")["changed"]
     assert kube.names("configmaps") == ["item"]
-    assert run.k8s_terraform(path="/", namespace=None)["outputs"] == {"home": "~/.kube"}
+    assert evaluated(run, 'pathexpand("~/.kube")', tmp_path, "/") == "~/.kube"
 
 
 def test_a_playbook_needs_no_cargo(ansible, namespace, tmp_path):
