@@ -41,7 +41,7 @@ pub async fn begin(client: &impl Client, host: &str, request: &Request) -> Resul
 /// The whole answer, whose body may have up to `limit` bytes once it is inflated.
 pub async fn read(host: &str, answer: Response<Body>, limit: usize) -> Result<(Parts, Bytes)> {
     let (head, body) = answer.into_parts();
-    let mut buffer = Capped { bytes: Vec::new(), limit };
+    let mut buffer = Capped { limit, ..Capped::default() };
     if head.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip") {
         let mut inflater = MultiGzDecoder::new(&mut buffer);
         copy(host, body, &mut inflater).await?;
@@ -49,7 +49,7 @@ pub async fn read(host: &str, answer: Response<Body>, limit: usize) -> Result<(P
     } else {
         copy(host, body, &mut buffer).await?;
     }
-    Ok((head, buffer.bytes.into()))
+    Ok((head, buffer.into_bytes().into()))
 }
 
 async fn copy(host: &str, mut body: Body, sink: &mut impl Write) -> Result<()> {
@@ -68,20 +68,39 @@ fn unusable(host: &str, error: &io::Error) -> Error {
     }
 }
 
-/// A buffer that never takes more memory than its limit.
+/// A buffer that never takes much more memory than its limit. It grows in blocks, since an allocator may need the old
+/// place and the new one at once to grow a single one.
+#[derive(Default)]
 struct Capped {
-    bytes: Vec<u8>,
+    full_blocks: Vec<Vec<u8>>,
+    block: Vec<u8>,
+    length: usize,
     limit: usize,
+}
+
+impl Capped {
+    const BLOCK: usize = 32 << 20;
+
+    fn into_bytes(mut self) -> Vec<u8> {
+        if self.full_blocks.is_empty() {
+            return self.block;
+        }
+        self.full_blocks.push(self.block);
+        self.full_blocks.concat()
+    }
 }
 
 impl Write for Capped {
     fn write(&mut self, chunk: &[u8]) -> io::Result<usize> {
-        let needed = self.bytes.len() + chunk.len();
-        if needed > self.limit {
+        self.length += chunk.len();
+        if self.length > self.limit {
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("larger than {} MB", self.limit >> 20)));
         }
-        self.bytes.reserve_exact(needed.next_power_of_two().min(self.limit) - self.bytes.len());
-        self.bytes.extend_from_slice(chunk);
+        if self.block.len() + chunk.len() > Self::BLOCK {
+            self.full_blocks.push(std::mem::replace(&mut self.block, Vec::with_capacity(Self::BLOCK)));
+        }
+        self.block.reserve_exact((self.block.len() + chunk.len()).next_power_of_two() - self.block.len());
+        self.block.extend_from_slice(chunk);
         Ok(chunk.len())
     }
 
@@ -116,6 +135,16 @@ mod tests {
     async fn length(encoding: &str, body: Vec<u8>) -> Result<usize, String> {
         let answer = Response::builder().header(CONTENT_ENCODING, encoding).body(body.into()).unwrap();
         read("host", answer, LIMIT).await.map(|(_, body)| body.len()).map_err(|error| error.message)
+    }
+
+    #[test]
+    fn a_large_reply_grows_by_blocks_and_keeps_its_order() {
+        let mut buffer = Capped { limit: 3 * Capped::BLOCK, ..Capped::default() };
+        let chunks: Vec<_> = (0..70).map(|number| vec![number; 1_000_003]).collect();
+        chunks.iter().for_each(|chunk| buffer.write_all(chunk).unwrap());
+        let sizes: Vec<_> = buffer.full_blocks.iter().chain([&buffer.block]).map(Vec::capacity).collect();
+        assert_eq!(sizes, [Capped::BLOCK; 3]);
+        assert!(buffer.into_bytes() == chunks.concat());
     }
 
     #[tokio::test]
