@@ -103,6 +103,7 @@ def test_keys_go_when_they_are_no_longer_listed_and_labels_stay(run, kube, tmp_p
     )
 
     assert run.k8s_config_map(name="item", immutable=False)["result"] == stored
+    assert not run.k8s_config_map(name="item", from_files=[], from_env_files=[])["changed"]
     assert changes(run, "k8s_config_map", name="item", data={}) == [True, True, False]
     assert "data" not in kube.get("configmap", "item")
     assert changes(run, "k8s_config_map", name="item", from_files=["gone"], state="absent") == [True, True, False]

@@ -39,7 +39,7 @@ def test_a_generated_value_is_made_once_and_shown_only_on_request(run, kube):
     now = values(kube)
     assert (sorted(now), now["a"], len(now["c"])) == (["a", "c", "user"], first["a"], 32)
     assert "*** (after)" in replies[-1]["diff"]["after"]
-    revealed = run.k8s_secret(name="db", reveal=True)
+    revealed = run.k8s_secret(name="db", generate=[], reveal=True)
     assert (revealed["changed"], revealed.pop("data")) == (False, now)
     replies += [revealed, run.k8s_secret(name="db", state="absent", diff=True)]
     assert not any(shows(replies, value) for value in [*first.values(), *now.values()])

@@ -107,8 +107,9 @@ impl KeyOptions {
         if self.state == State::Absent {
             return Ok(Intent::Absent(Default::default()));
         }
-        let lists_keys =
-            self.data.is_some() || self.from_files.is_some() || self.from_env_files.is_some() || own.lists_keys();
+        // An empty list is what a variable defaults to, so it must not empty the object as `data: {}` does.
+        let names_files = self.from_files.iter().chain(&self.from_env_files).any(|files| !files.is_empty());
+        let lists_keys = self.data.is_some() || names_files || own.lists_keys();
         ensure!(
             !self.recreate || (lists_keys && generated.is_empty()),
             "recreate could lose values of which the cluster has the only copy; list every key, and generate none"

@@ -118,7 +118,7 @@ impl Particular for Secret {
     const KIND: &str = "Secret";
 
     fn lists_keys(&self) -> bool {
-        self.tls.is_some() || self.registry.is_some() || self.generate.is_some()
+        self.tls.is_some() || self.registry.is_some() || !self.generated().is_empty()
     }
 
     fn generated(&self) -> &[String] {
