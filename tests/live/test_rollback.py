@@ -113,6 +113,17 @@ def test_a_lost_answer_does_not_roll_forward_again(run, kube, proxy):
     assert proxy.hits and image(kube.get("deployment", "web")) == "1"
 
 
+def test_after_a_conflict_the_body_is_the_patch_that_was_sent_last(run, kube, proxy):
+    def overtake(request):
+        kube("annotate", "deployment/web", "deployment.kubernetes.io/max-replicas=later")
+        request.forward()
+
+    release(kube, 2)
+    proxy.on(lambda request: request.writes, overtake, 1)
+    (entry,) = run.k8s_rollback(**WEB, **proxy.options)["rollback_info"]
+    assert entry["body"][1]["value"]["deployment.kubernetes.io/max-replicas"] == "later"
+
+
 def test_what_cannot_be_rolled_back(run, kube):
     kube.create(config_map())
     refused = run.k8s_rollback(kind="ConfigMap", name="item", fails=True)

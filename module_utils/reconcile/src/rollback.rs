@@ -1,5 +1,6 @@
 //! Returns workloads to earlier revisions.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
@@ -48,13 +49,13 @@ pub async fn run(
     }
     let mut each = Vec::new();
     for (revision, workload) in chosen {
-        let (id, patch) = (workload.id(), revision.as_ref().map(|revision| revision.patch(&workload)));
+        let (id, patch) = (workload.id(), Cell::new(None));
         let outcome = match revision {
-            Some(revision) => write(engine, resource, workload, &revision).await.with_context(|| id.clone()),
+            Some(revision) => write(engine, resource, workload, &revision, &patch).await.with_context(|| id.clone()),
             None => Ok(Outcome::Unchanged(workload)),
         };
         let has_failed = outcome.is_err();
-        each.push(RolledBack { patch, report: engine.report(&id, outcome) });
+        each.push(RolledBack { patch: patch.into_inner(), report: engine.report(&id, outcome) });
         if has_failed {
             return Ok(each);
         }
@@ -86,7 +87,14 @@ async fn choose(engine: &Engine, workload: &Value, back: Back) -> Result<Option<
     Ok(previous)
 }
 
-async fn write(engine: &Engine, resource: &Rc<Resource>, workload: Value, revision: &Revision) -> Result<Outcome> {
+/// After a conflict the patch is made anew, and `sent` has the last one.
+async fn write(
+    engine: &Engine,
+    resource: &Rc<Resource>,
+    workload: Value,
+    revision: &Revision,
+    sent: &Cell<Option<Value>>,
+) -> Result<Outcome> {
     let (address, template_to_undo) = (Address::of(resource, &workload)?, template(&workload).clone());
     let plan = async |live: &Value, attempt: Attempt<'_>| {
         if *template(live) != template_to_undo {
@@ -94,7 +102,9 @@ async fn write(engine: &Engine, resource: &Rc<Resource>, workload: Value, revisi
             ensure!(is_our_doing, "another writer has changed its Pod template meanwhile");
             return Ok(None);
         }
-        let write = match revision.patch(live) {
+        let patch = revision.patch(live);
+        sent.set(Some(patch.clone()));
+        let write = match patch {
             Value::Array(operations) => Write::JsonPatch(operations),
             patch => Write::StrategicPatch(patch),
         };
