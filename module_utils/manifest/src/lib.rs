@@ -2,6 +2,7 @@
 
 mod builtin;
 pub mod canonical;
+pub mod chart_values;
 pub mod coerce;
 pub mod definition;
 pub mod env_file;
@@ -24,3 +25,4 @@ mod yaml;
 pub use load::{MAX_BYTES, load, load_for_helm, read_file, to_yaml};
 pub use loaded::Loaded;
 pub use object::{FIELD_MANAGER, LAST_APPLIED, Object, ObjectId, items, spelled, text};
+pub use scalar::is_text_for_helm;

@@ -33,6 +33,11 @@ pub(crate) fn plain_for_helm(text: &str) -> Result<Value> {
     })
 }
 
+/// Whether helm and kubectl read `text`, without quotes, as a string.
+pub fn is_text_for_helm(text: &str) -> bool {
+    plain_for_helm(text).is_ok_and(|value| value.is_string())
+}
+
 /// The value of a scalar with a `!!tag`.
 pub(crate) fn tagged(tag: &str, text: &str) -> Result<Value> {
     let value = match tag {

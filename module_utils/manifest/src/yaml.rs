@@ -165,6 +165,11 @@ impl Builder {
             Members::List(items) => items.push(node.value),
             Members::Mapping { explicit, merged, key } => match key.take() {
                 Some(Key::Named(name)) => drop(explicit.insert(name, node.value)),
+                // For helm, what `<<` brings replaces the keys that were written before it.
+                Some(Key::Merge) if self.dialect == Dialect::Helm => {
+                    merge(merged, node.value)?;
+                    explicit.retain(|name, _| !merged.contains_key(name));
+                }
                 Some(Key::Merge) => merge(merged, node.value)?,
                 None => {
                     let name = key_text(node.value)?;

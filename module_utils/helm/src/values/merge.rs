@@ -1,20 +1,6 @@
-//! Lays values over each other, and compares them.
+//! Lays values over a chart's defaults, and compares them.
 
 use serde_json::Value;
-
-/// Mappings merge at any depth, and anything else in `upper` wins, a null included.
-pub fn overlay(lower: Value, upper: Value) -> Value {
-    match (lower, upper) {
-        (Value::Object(mut merged), Value::Object(upper)) => {
-            for (key, value) in upper {
-                let beneath = merged.remove(&key).unwrap_or_default();
-                merged.insert(key, overlay(beneath, value));
-            }
-            merged.into()
-        }
-        (_, upper) => upper,
-    }
-}
 
 /// What a chart sees of the `given` values. A null removes a default.
 pub fn over_defaults(defaults: Value, given: Value) -> Value {
@@ -49,6 +35,7 @@ pub fn is_same(one: &Value, other: &Value) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use manifest::chart_values::overlay;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
     use serde_json::json;

@@ -1,13 +1,11 @@
 //! All of a task's values, merged as helm would merge them. They reach helm as one document on its standard input.
 
-mod entry;
 mod merge;
 mod sources;
 
+use manifest::chart_values::{Path, overlay, path_text, value_at};
 use serde_json::Value;
 
-pub use self::entry::{Entry, EntryKind};
-use self::entry::{Path, path_text, value_at};
 pub(crate) use self::merge::{is_same, over_defaults};
 pub use self::sources::Sources;
 use crate::command::Command;
@@ -44,7 +42,7 @@ impl Values {
     /// Whether an upgrade would leave a release's `stored` values as they are.
     pub(crate) fn leave_unchanged(&self, stored: &Value, old_values: OldValues) -> bool {
         let after = match old_values {
-            OldValues::Reuse | OldValues::ResetThenReuse => merge::overlay(stored.clone(), self.merged.clone()),
+            OldValues::Reuse | OldValues::ResetThenReuse => overlay(stored.clone(), self.merged.clone()),
             OldValues::KeepIfNone if self.is_empty() => return true,
             OldValues::Reset | OldValues::KeepIfNone => self.merged.clone(),
         };
@@ -76,6 +74,7 @@ fn as_yaml(values: &Value) -> String {
 
 #[cfg(test)]
 mod tests {
+    use manifest::chart_values::Step;
     use serde_json::json;
 
     use super::*;
@@ -100,7 +99,7 @@ mod tests {
     fn two_integers_that_are_one_float_differ() {
         let number = (1 << 53) + 1;
         let values =
-            Values { merged: json!({"n": number}), whole_numbers: vec![(vec![entry::Step::Key("n".into())], number)] };
+            Values { merged: json!({"n": number}), whole_numbers: vec![(vec![Step::Key("n".into())], number)] };
         assert!(values.leave_unchanged(&json!({"n": number}), OldValues::Reset));
         assert!(!values.leave_unchanged(&json!({"n": number - 1}), OldValues::Reset));
     }

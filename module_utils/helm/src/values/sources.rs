@@ -4,10 +4,10 @@ use std::path::Path as FilePath;
 
 use anyhow::{Context, Result, ensure};
 use cluster::{Policy, redact_url};
+use manifest::chart_values::{Entry, EntryKind, assign, overlay, value_at, whole_numbers};
 use serde_json::{Map, Value, json};
 
-use super::entry::{Entry, EntryKind, Path, Step, assign, value_at};
-use super::{Values, merge};
+use super::Values;
 use crate::command::Command;
 use crate::program::Helm;
 
@@ -28,10 +28,10 @@ impl Sources {
         let mut values = Values { merged: json!({}), whole_numbers: Vec::new() };
         for file in &self.files {
             for document in reader.documents(file).await.context("values_files")? {
-                values.merged = merge::overlay(values.merged, document);
+                values.merged = overlay(values.merged, document);
             }
         }
-        values.merged = merge::overlay(values.merged, self.inline.into());
+        values.merged = overlay(values.merged, self.inline.into());
         self.entries.sort_by_key(|(_, entry)| entry.kind);
         for (number, entry) in &self.entries {
             reader.apply(entry, &mut values).await.with_context(|| format!("set_values, entry {number}"))?;
@@ -70,7 +70,7 @@ impl Reader<'_> {
     async fn apply(&self, entry: &Entry, values: &mut Values) -> Result<()> {
         if entry.kind == EntryKind::Json && entry.text.trim_start().starts_with('{') {
             let whole = serde_json::from_str(&entry.text).ok().context("it is not JSON")?;
-            values.merged = merge::overlay(values.merged.take(), whole);
+            values.merged = overlay(values.merged.take(), whole);
             return Ok(());
         }
         for (path, mut value) in entry.assignments()? {
@@ -122,11 +122,4 @@ fn is_for_helm_alone(file: &str) -> bool {
     let is_scheme =
         |scheme: &str| scheme.chars().all(|letter| letter.is_ascii_alphanumeric() || "+-.".contains(letter));
     file.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme) && !matches!(scheme, "http" | "https"))
-}
-
-fn whole_numbers(path: &Path, value: &Value) -> Vec<(Path, i64)> {
-    let of_member =
-        |(index, member): (usize, &Value)| Some(([&path[..], &[Step::Index(index)]].concat(), member.as_i64()?));
-    let of_members = manifest::items(value).iter().enumerate().filter_map(of_member);
-    value.as_i64().map(|number| (path.clone(), number)).into_iter().chain(of_members).collect()
 }

@@ -31,17 +31,21 @@ pub enum EntryKind {
     File,
 }
 
+/// One part of an entry's name.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
+    /// `.key`
     Key(String),
+    /// `[0]`
     Index(usize),
 }
 
+/// A place among the values.
 pub type Path = Vec<Step>;
 
 impl Entry {
     /// What it sets, in order. The values of the kind `File` are still the names of the files.
-    pub(super) fn assignments(&self) -> Result<Vec<(Path, Value)>> {
+    pub fn assignments(&self) -> Result<Vec<(Path, Value)>> {
         let (mut reader, mut found) = (Reader { rest: &self.text }, Vec::new());
         while !reader.rest.is_empty() {
             let path = reader.path()?;
@@ -166,6 +170,15 @@ pub fn assign(values: &mut Value, path: &[Step], value: Value) -> Result<()> {
     Ok(())
 }
 
+/// The integers in `value`, which is to be put at `path`, each with its place.
+pub fn whole_numbers(path: &Path, value: &Value) -> Vec<(Path, i64)> {
+    let of_member =
+        |(index, member): (usize, &Value)| Some(([&path[..], &[Step::Index(index)]].concat(), member.as_i64()?));
+    let of_members = crate::items(value).iter().enumerate().filter_map(of_member);
+    value.as_i64().map(|number| (path.clone(), number)).into_iter().chain(of_members).collect()
+}
+
+/// What `path` names.
 pub fn value_at<'a>(values: &'a Value, path: &[Step]) -> Option<&'a Value> {
     path.iter().try_fold(values, |value, step| match step {
         Step::Key(key) => value.get(key),
