@@ -31,6 +31,11 @@ releases:
         - k8s_exec - ``kind`` and ``name``, or ``label_selectors``, choose a ready Pod. ``argv`` and ``stdin`` are new.
         - k8s_log - ``all_pods`` reads every Pod, and ``wait_for`` follows logs until a line appears.
         - k8s_rollback - takes ``revision`` and the wait options.
+        - k8s_terraform - ``state_file`` supplies what only an apply gives, and one failure names every value that is missing.
+        - k8s_terraform - converts installed modules and ``kubectl_manifest``, and returns ``addresses``. Every function but
+          ``rsadecrypt`` is there.
+        - k8s_terraform - returns each ``helm_release`` among ``releases``, and so needs its values too. ``skip_releases=true``
+          skips them as before.
         - Managed hosts of several platforms can share one home folder.
       security_fixes:
         - An explicit ``ca_cert`` is checked against the server even if the kubeconfig has ``insecure-skip-tls-verify``.
@@ -47,6 +52,8 @@ releases:
         - k8s_cp - a copy to a container without a shell no longer stalls on a server before Kubernetes 1.30.
         - A task that writes reads past the cache of an Ansible operator's proxy.
         - k8s_cluster_info - ``singular_name`` is no longer empty on an old server.
+        - k8s_terraform - typed nulls, heredocs, Unicode text, repeated keys, ``manifest_decode``, autoscalers and settings that
+          the provider never sends come out as in Terraform.
         - Variables in a kubeconfig that is given as text are left alone.
         - A user without ``HOME`` and without an entry in ``/etc/passwd`` no longer crashes the binary.
     modules:

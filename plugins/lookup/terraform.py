@@ -8,7 +8,8 @@ name: terraform
 short_description: The Kubernetes objects that a Terraform configuration would create
 description:
   - Converts each configuration on the controller, as M(ferrokube.core.k8s_terraform) does.
-  - It needs no cluster, no Terraform and no network. What gives no object is named in a warning.
+  - It needs no cluster, no Terraform and no network. What gives no object is named in a warning, and so is
+    each C(helm_release), which only the module converts.
   - It reads C(TF_VAR_*) from the C(environment) of its play, block and task too.
 options:
   _terms:
@@ -23,8 +24,11 @@ options:
     description: C(.tfvars) or C(.tfvars.json) files, vaulted or not, in Ansible's search path. A later one wins.
     type: list
     elements: str
+  state_file:
+    description: The state, vaulted or not, for the values that come from an apply, a data source or another provider.
+    type: str
   values:
-    description: By reference, the values that come from an apply, a data source or another provider.
+    description: Such values by reference. They beat the configuration and the state.
     type: dict
   provider:
     description: The provider configuration to convert where there are several, such as V(kubernetes.east).
@@ -54,7 +58,7 @@ from ..plugin_utils.ask import look_up  # noqa: E402
 from ..plugin_utils.vault import clear_file  # noqa: E402
 
 Json = dict[str, Any]
-OPTIONS = ("vars", "var_files", "values", "provider")
+OPTIONS = ("vars", "var_files", "state_file", "values", "provider")
 
 
 class LookupModule(LookupBase):
@@ -63,12 +67,12 @@ class LookupModule(LookupBase):
             raise AnsibleLookupError(f"Unsupported options: {', '.join(unknown)}. Supported: {', '.join(OPTIONS)}")
         self.set_options(direct=kwargs)
         options = {name: self.get_option(name) for name in OPTIONS}
-        var_files = [self._find(path, variables) for path in options["var_files"] or []]
+        options["var_files"] = [self._find(path, variables) for path in options["var_files"] or []]
+        if options["state_file"]:
+            options["state_file"] = self._find(options["state_file"], variables)
         paths = [self._find(term, variables) for term in terms]
         return [
-            item
-            for path in paths
-            for item in self._convert(options | {"var_files": var_files, "path": path}, variables)
+            item for path in paths for item in self._convert(options | {"path": path, "skip_releases": True}, variables)
         ]
 
     def _find(self, path: str, variables: Json | None) -> str:

@@ -13,10 +13,13 @@ attributes:
 author:
 - The ferrokube project (!UNKNOWN)
 description:
-- Turn a Terraform configuration into the Kubernetes objects that Terraform would create.
 - >-
-  It needs no cluster, no Terraform and no network. A value that only an apply would give
-  fails the task until C(values) supplies it.
+  Turn a Terraform configuration into the Kubernetes objects and Helm releases that
+  Terraform would create.
+- >-
+  It needs no cluster, no Terraform and no network. Modules from a registry or from git are
+  read from where C(init) installed them. Values that only an apply would give fail the task
+  until C(state_file) or C(values) supplies them.
 extends_documentation_fragment: []
 module: k8s_terraform
 options:
@@ -34,13 +37,26 @@ options:
   provider:
     description:
     - "The provider configuration to convert where there are several: C(kubernetes) for the default one, or
-       C(kubernetes.ALIAS). The resources of the others are skipped."
+       C(kubernetes.ALIAS). It chooses those of C(helm) and C(kubectl) with the same alias too, and the
+       resources of the others are skipped."
     type: str
+  skip_releases:
+    default: false
+    description:
+    - Skip each C(helm_release), so that nothing needs to be supplied for it.
+    type: bool
+  state_file:
+    description:
+    - >-
+      The state, as C(terraform state pull) or C(terraform show -json) prints it. It supplies
+      the values that come from an apply, a data source or another provider, and they count as
+      sensitive. The configuration beats it.
+    type: path
   values:
     description:
     - >-
-      By reference, such as C(random_password.db.result), the values that come from an apply, a
-      data source or another provider. They count as sensitive.
+      Such values by reference, such as C(random_password.db.result). They beat the
+      configuration and the state, and count as sensitive.
     type: dict
   var_files:
     description:
@@ -53,13 +69,16 @@ options:
       Values of variables. They outrank C(var_files), C(*.auto.tfvars), C(terraform.tfvars) and
       C(TF_VAR_*), in that order.
     type: dict
-short_description: Turn a Terraform configuration into the Kubernetes objects that Terraform would create
+short_description: >-
+  Turn a Terraform configuration into the Kubernetes objects and Helm releases that
+  Terraform would create
 """
 
 EXAMPLES = r"""
-- name: Convert a Terraform configuration
+- name: Convert a Terraform configuration, with its state
   ferrokube.core.k8s_terraform:
     path: infra/
+    state_file: infra/terraform.tfstate
     vars:
       env: prod
   register: converted
@@ -67,6 +86,12 @@ EXAMPLES = r"""
 - name: Apply its objects
   ferrokube.core.k8s:
     definition: "{{ converted.resources }}"
+
+- name: Install its Helm releases
+  ferrokube.core.helm: "{{ item }}"
+  loop: "{{ converted.releases }}"
+  loop_control:
+    label: "{{ item.release_name }}"
 
 - name: Convert one cluster's objects once, and keep them as YAML
   ferrokube.core.k8s_terraform:
@@ -79,6 +104,20 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+addresses:
+  description:
+  - The addresses of all that was converted, for C(terraform state rm).
+  elements: str
+  returned: success
+  type: list
+releases:
+  description:
+  - >-
+    For each C(helm_release), the arguments of the module C(helm), each after those that it
+    depends on. Secrets are in them as they are.
+  elements: dict
+  returned: success
+  type: list
 resources:
   description:
   - The objects, each after those that it depends on. Secrets are in it as they are.

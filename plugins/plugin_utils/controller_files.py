@@ -42,7 +42,7 @@ def locate(action: ActionBase, args: Json) -> None:
     if args["_ferrokube_module"] in ("k8s_config_map", "k8s_secret"):
         _locate_keys(args, lambda path: path if "\n" in str(path) else find(path, endings=("",)))
     if args["_ferrokube_module"] == "k8s_terraform":
-        for option in args.keys() & {"path", "var_files"}:
+        for option in args.keys() & {"path", "var_files", "state_file"}:
             given = args[option]
             if isinstance(given, list):
                 args[option] = [_on_disk(action, path) for path in given]

@@ -5,9 +5,12 @@ import os
 import runpy
 
 import pytest
+import yaml
 from harness import PROJECT, needs_kubernetes
 
 stored = runpy.run_path(str(PROJECT / "tests/terraform/stored.py"))
+RECORDED = [case for case in stored["CASES"] if (case / "recorded.json").exists()]
+HELM = PROJECT / ".cache/helm-4/bin/helm"
 
 CONFIGURATION = """
 variable "greeting" { default = "hello" }
@@ -39,17 +42,29 @@ def convert(run):
     return lambda path, **options: run.k8s_terraform(path=path, namespace=None, **options)
 
 
-@pytest.mark.parametrize("case", stored["CASES"], ids=lambda case: case.name)
-def test_objects_are_those_that_opentofu_made(run, convert, case):
+@pytest.mark.parametrize("case", RECORDED, ids=lambda case: case.name)
+def test_objects_and_releases_are_those_that_opentofu_made(run, convert, case):
     needs_kubernetes(34, "the recorded set of fields and defaults")
-    ours = convert(case)["resources"]
+
+    def module(name, **options):
+        if name == "k8s":
+            return run.k8s(**options, namespace=None)
+        return run.call(name, namespace=options.pop("release_namespace"), binary_path=HELM, **options)
+
+    def make():
+        made = [module("k8s", definition=objects), *(module("helm", **release) for release in releases)]
+        return any(result["changed"] for result in made)
+
+    ours = convert(case, state_file=next(case.glob("state.json"), None))
+    objects, releases = ours["resources"], ours["releases"]
     try:
-        run.k8s(definition=ours, namespace=None)
-        recorded = json.loads((case / "recorded.json").read_text())
-        assert list(stored["differences"](recorded, stored["read"](ours))) == []
-        assert not run.k8s(definition=ours, namespace=None)["changed"]
+        make()
+        found = stored["read"](objects) | stored["read_releases"](releases, module)
+        assert list(stored["differences"](json.loads((case / "recorded.json").read_text()), found)) == []
+        assert not make()
     finally:
-        stored["delete"](ours)
+        stored["delete_releases"](releases, module)
+        stored["delete"](objects)
 
 
 def test_dest_is_written_once_and_not_in_check_mode(convert, infra, tmp_path):
@@ -96,6 +111,21 @@ def test_a_failure_leaves_dest_alone(convert, infra, tmp_path):
     assert (tmp_path / "out.yaml").read_text() == "kept"
 
 
+def test_the_block_that_a_failure_ends_in_supplies_every_missing_value(ansible, convert, infra, tmp_path):
+    secret = (
+        'resource "kubernetes_secret" "a" {\n metadata { name = random_id.other.hex }\n type = random_id.other.id\n}'
+    )
+    (infra / "more.tf").write_text(secret)
+    keep = {"copy": {"content": "{{ failed.msg }}", "dest": "message"}}
+    ansible.play(
+        [{"ferrokube.core.k8s_terraform": {"path": "infra"}, "register": "failed", "ignore_errors": True}, keep]
+    )
+    first_line, block = (tmp_path / "message").read_text().split("\n", 1)
+    assert "1 more value is missing. The easier way is state_file" in first_line
+    made = convert(infra, **yaml.safe_load(block.replace("FILL_IN", "given")))["resources"][-1]
+    assert (made["metadata"]["name"], made["type"]) == ("given", "given")
+
+
 def test_module_and_lookup_agree_in_a_play(ansible, infra):
     (infra / "prod.tfvars").write_text('greeting = "from a file"\n')
     options = {"path": "infra", "var_files": ["infra/prod.tfvars"], "dest": "out.yaml"}
@@ -124,3 +154,37 @@ def test_the_module_searches_as_the_lookup_does_and_opens_vaulted_variables(ansi
     ansible.run("ansible-vault", "encrypt", *vault, "files/prod.tfvars")
     task = {"ferrokube.core.k8s_terraform": {"path": "infra", "var_files": ["prod.tfvars"]}}
     assert '"greeting": "from the vault"' in ansible.play([task], "-v", *vault)
+
+
+def test_the_documented_move_takes_a_vaulted_state_and_hands_releases_to_helm(ansible, kube, infra, tmp_path):
+    chart = PROJECT / "tests/terraform/cases/releases/charts/echo"
+    (infra / "main.tf").write_text(f"""
+        resource "random_id" "tag" {{}}
+        resource "helm_release" "web" {{
+          name      = "web"
+          namespace = "{kube.namespace}"
+          chart     = "{chart}"
+          wait      = false
+          values    = ["{{tag: ${{random_id.tag.hex}}, text: '{{{{ kept }}}}'}}"]
+        }}
+        resource "kubernetes_config_map" "tag" {{
+          metadata {{ name = random_id.tag.hex }}
+        }}
+    """)
+    resource = {"mode": "managed", "type": "random_id", "name": "tag", "instances": [{"attributes": {"hex": "ab12"}}]}
+    (tmp_path / "state.json").write_text(json.dumps({"version": 4, "resources": [resource]}))
+    (tmp_path / "password").write_text("open sesame")
+    vault = ["--vault-password-file", "password"]
+    ansible.run("ansible-vault", "encrypt", *vault, "state.json")
+    checks = [
+        "converted.addresses == ['helm_release.web', 'kubernetes_config_map.tag']",
+        "converted.resources == query('ferrokube.core.terraform', 'infra', state_file='state.json')",
+    ]
+    path = {"PATH": f"{HELM.parent}:{os.environ['PATH']}"}
+    tasks = [
+        {"ferrokube.core.k8s_terraform": {"path": "infra", "state_file": "state.json"}, "register": "converted"},
+        {"ferrokube.core.helm": "{{ item }}", "loop": "{{ converted.releases }}", "environment": path},
+        {"assert": {"that": checks}},
+    ]
+    assert "helm_release.web is skipped" in " ".join(ansible.play(tasks, *vault).split())
+    assert json.loads(kube.get("configmap", "web")["data"]["values"]) == {"tag": "ab12", "text": "{{ kept }}"}

@@ -1,4 +1,4 @@
-"""Reads objects back from the cluster, without what differs from one creation to the next."""
+"""Reads objects and releases back from the cluster, without what differs from one creation to the next."""
 
 import json
 import re
@@ -27,7 +27,26 @@ def read(objects):
     return {identity(item): steady(item) for item in found.get("items", [found])}
 
 
+def read_releases(releases, module):
+    """`module` runs one of ours by its name."""
+    found = {}
+    for release in releases:
+        name, namespace = release["release_name"], release["release_namespace"]
+        status = module("helm_info", release_name=name, release_namespace=namespace)["status"]
+        found[f"release/{namespace}/{name}"] = {key: status[key] for key in ("chart", "release_values", "manifest")}
+    return found
+
+
+def delete_releases(releases, module):
+    for release in releases:
+        module(
+            "helm", release_name=release["release_name"], release_namespace=release["release_namespace"], state="absent"
+        )
+
+
 def delete(objects):
+    if not objects:
+        return
     kubectl(objects[::-1], "delete", "--ignore-not-found", "--wait=false")
     kubectl(objects, "delete", "--ignore-not-found", "--timeout=120s")
 
@@ -42,6 +61,7 @@ def steady(item):
         for field in fields:
             item.get(section, {}).pop(field, None)
     annotations = item["metadata"].pop("annotations", {})
+    annotations.pop("kubectl.kubernetes.io/last-applied-configuration", None)
     if kept := {key: text for key, text in annotations.items() if not CONTROLLERS_ANNOTATION.match(key)}:
         item["metadata"]["annotations"] = kept
     if item["kind"] == "Service" and item["spec"].get("clusterIP", "None") != "None":

@@ -23,6 +23,12 @@ impl Failure {
         Self { failed: true, msg: lines.join(" "), details: Map::new() }
     }
 
+    /// Adds lines to `msg` that are to be copied as they are.
+    pub fn followed_by(mut self, task: &Task, lines: &str) -> Self {
+        self.msg = format!("{}\n{}", self.msg, task.redact(lines));
+        self
+    }
+
     /// Adds a key beside `msg`.
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.details.insert(key.into(), value.into());

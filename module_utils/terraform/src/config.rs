@@ -131,20 +131,12 @@ fn alias_suffix(block: &Block) -> String {
 
 /// An attribute replaces the one of its name, and a nested block all those of its type.
 fn apply_override(body: &mut Body, new: &Body) {
-    let replaced = |name: &str| new.attribute(name).is_some() || new.blocks.iter().any(|it| block_type(it) == name);
+    let replaced = |name: &str| new.attribute(name).is_some() || new.blocks.iter().any(|it| it.type_name() == name);
     body.attributes.retain(|(name, _)| !replaced(name));
-    body.blocks.retain(|it| !replaced(block_type(it)));
+    body.blocks.retain(|it| !replaced(it.type_name()));
     body.attributes.extend(new.attributes.iter().cloned());
     body.blocks.extend(new.blocks.iter().cloned());
     body.is_json |= new.is_json;
-}
-
-/// The type of block that `block` is or generates.
-fn block_type(block: &Block) -> &str {
-    match block.labels.first() {
-        Some(label) if block.name == "dynamic" => label,
-        _ => &block.name,
-    }
 }
 
 /// Whether the file `name` is read, given the sorted names of all the files in its folder.

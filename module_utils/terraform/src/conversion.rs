@@ -12,12 +12,28 @@ pub struct Inputs {
     pub vars: Map<String, Json>,
     /// Files of variables; a later one wins.
     pub var_files: Vec<PathBuf>,
-    /// Where `TF_VAR_*` and `TF_WORKSPACE` are read.
+    /// Where `TF_VAR_*`, `TF_WORKSPACE`, `TF_DATA_DIR` and `HELM_NAMESPACE` are read.
     pub environment: BTreeMap<String, String>,
     /// By reference, what only an apply would give.
     pub values: Map<String, Json>,
+    /// A state, for what `values` and the configuration leave open.
+    pub state_file: Option<PathBuf>,
     /// The provider configuration whose objects are wanted.
     pub provider: Option<String>,
+    /// Whether a `helm_release` is skipped like a resource of another provider.
+    pub skips_releases: bool,
+}
+
+impl Inputs {
+    /// An environment variable, unless it is empty.
+    pub(crate) fn setting(&self, name: &str) -> Option<&str> {
+        self.environment.get(name).map(String::as_str).filter(|text| !text.is_empty())
+    }
+
+    /// Where `init` keeps what it installs, from the root module's folder.
+    pub(crate) fn data_folder(&self) -> &str {
+        self.setting("TF_DATA_DIR").unwrap_or(".terraform")
+    }
 }
 
 /// What a configuration comes to.
@@ -25,6 +41,10 @@ pub struct Inputs {
 pub struct Conversion {
     /// Each after those that it depends on.
     pub resources: Vec<Resource>,
+    /// Each after those that it depends on.
+    pub releases: Vec<Release>,
+    /// The addresses of all that was converted, in Terraform's state.
+    pub addresses: Vec<String>,
     /// What gave no object.
     pub skipped: Vec<Skipped>,
     /// What a user should know before applying the objects.
@@ -41,6 +61,9 @@ pub struct Resource {
     /// Whether it is a Secret, or was computed from a sensitive value.
     pub is_sensitive: bool,
 }
+
+/// The arguments of the module `helm` for one instance of a `helm_release`.
+pub type Release = Map<String, Json>;
 
 /// A resource or a module that gave no object.
 #[derive(Debug)]

@@ -5,6 +5,10 @@ use std::rc::Rc;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
+pub(crate) const TOO_LARGE: &str = "the result is too large";
+/// The end of each cause that Terraform would not share, and that `try` therefore must not hide.
+const NOT_SUPPORTED: &str = "is not supported";
+
 /// A line of a file. Line 0 stands for a whole file, or for an option.
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
@@ -21,8 +25,18 @@ impl Place {
         self.error_of_class(Class::Catchable, cause)
     }
 
+    /// For the cause with which a function or an operator failed.
+    pub fn error_in(&self, subject: impl fmt::Display, cause: String) -> Error {
+        let class = match cause.as_str() {
+            TOO_LARGE => Class::Fatal,
+            _ if cause.ends_with(NOT_SUPPORTED) => Class::Unavailable,
+            _ => Class::Catchable,
+        };
+        self.error_of_class(class, format!("{subject}: {cause}"))
+    }
+
     pub fn error_of_class(&self, class: Class, cause: impl fmt::Display) -> Error {
-        Error { class, message: format!("{self}: {cause}").replace(['\n', '\r'], " ") }
+        Error { class, message: format!("{self}: {cause}").replace(['\n', '\r'], " "), to_fill_in: None }
     }
 }
 
@@ -53,9 +67,19 @@ pub(crate) enum Class {
 pub struct Error {
     pub(crate) class: Class,
     message: String,
+    to_fill_in: Option<String>,
 }
 
 impl Error {
+    /// For missing values, the lines of YAML that supply them once they are filled in. They are to follow the message.
+    pub fn to_fill_in(&self) -> Option<&str> {
+        self.to_fill_in.as_deref()
+    }
+
+    pub(crate) fn followed_by(self, to_fill_in: String) -> Self {
+        Self { to_fill_in: Some(to_fill_in), ..self }
+    }
+
     pub(crate) fn at_least(self, class: Class) -> Self {
         Self { class: self.class.max(class), ..self }
     }

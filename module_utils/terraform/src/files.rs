@@ -43,7 +43,10 @@ impl Files<'_> {
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
-        matches!(self, Self::Text { .. }) || self.locate(path).is_dir()
+        match self {
+            Self::Disk(_) => self.locate(path).is_dir(),
+            Self::Text { .. } => clean(path) == ".",
+        }
     }
 
     /// The error leaves out the path, which may have been computed from a secret.

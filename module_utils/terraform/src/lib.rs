@@ -1,4 +1,4 @@
-//! Evaluates a Terraform configuration into the objects that its Kubernetes provider would create.
+//! Evaluates a Terraform configuration into the objects and the Helm releases that it would create.
 //! Touches no cluster and no network.
 
 mod config;
@@ -8,10 +8,12 @@ mod error;
 mod eval;
 mod files;
 mod functions;
+mod installed;
 mod mapping;
 mod number;
 mod path_text;
 mod stack;
+mod state;
 mod syntax;
 mod types;
 mod value;
@@ -19,7 +21,7 @@ mod value;
 use std::path::Path;
 
 use crate::config::Config;
-pub use crate::conversion::{Conversion, Inputs, Resource, Skipped};
+pub use crate::conversion::{Conversion, Inputs, Release, Resource, Skipped};
 pub use crate::error::Error;
 use crate::error::Place;
 use crate::eval::Evaluator;

@@ -1,5 +1,6 @@
-//! Terraform's numbers: binary floats with 512 significant bits.
+//! Terraform's numbers: binary floats, most of them with 512 significant bits.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::rc::Rc;
 
@@ -7,32 +8,46 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
-const PRECISION: i64 = 512;
+/// The significant bits of a number that was written, of one that was counted, and of one from `pow` or `log`.
+/// A result has those of its finer operand, which shows in the digits of `length(a) / length(b)`.
+const WRITTEN: i64 = 512;
+const COUNTED: i64 = 64;
+const DOUBLE: i64 = 53;
 /// A little beyond the range of a 64-bit float. It keeps arithmetic and printing quick.
 const LARGEST_EXPONENT: i64 = 1100;
 const LONGEST_LITERAL: usize = 1000;
+/// No number in that range has digits further from its point.
+const MOST_PLACES: i64 = 512;
 
-#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub(crate) struct Number(Rc<BigRational>);
+#[derive(Clone, Debug)]
+pub(crate) struct Number {
+    exact: Rc<BigRational>,
+    precision: u16,
+    /// A zero has a sign too, and prints it.
+    is_negative: bool,
+}
 
 impl Number {
-    /// The nearest number to `exact`.
-    pub fn rounded(exact: BigRational) -> Result<Self, String> {
+    /// The nearest number to `exact` with this many significant bits.
+    fn nearest(exact: BigRational, precision: i64) -> Result<Self, String> {
         let exponent = exact.numer().bits() as i64 - exact.denom().bits() as i64;
         if exponent.abs() > LARGEST_EXPONENT {
-            return Err("the number is out of range".into());
+            return Err("a number this far out of range is not supported".into());
         }
-        if exact.is_integer() && exponent < PRECISION {
-            return Ok(Self(exact.into()));
-        }
-        let (mantissa, shift) = nearest_float(exact.numer(), exact.denom());
-        let (numerator, denominator) = shifted(&mantissa, &BigInt::one(), -shift);
-        Ok(Self(BigRational::new(numerator, denominator).into()))
+        let exact = if exact.is_integer() && exponent < precision {
+            exact
+        } else {
+            let (mantissa, shift) = nearest_float(exact.numer(), exact.denom(), precision);
+            let (numerator, denominator) = shifted(&mantissa, &BigInt::one(), -shift);
+            BigRational::new(numerator, denominator)
+        };
+        Ok(Self { is_negative: exact.is_negative(), exact: exact.into(), precision: precision as u16 })
     }
 
     pub fn parse(text: &str) -> Option<Self> {
+        let signed = |number: Self| number.with_sign_if_zero(text.starts_with('-'));
         if let Ok(whole) = text.parse::<i64>() {
-            return Some(whole.into());
+            return Some(signed(Self { precision: WRITTEN as u16, ..whole.into() }));
         }
         let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
@@ -43,32 +58,118 @@ impl Number {
             return None;
         }
         let mantissa: BigInt = format!("{whole}{fraction}").parse().ok()?;
-        Self::rounded(BigRational::from(mantissa) * BigRational::from(BigInt::from(10)).pow(exponent as i32)).ok()
+        let exact = BigRational::from(mantissa) * BigRational::from(BigInt::from(10)).pow(exponent as i32);
+        Self::nearest(exact, WRITTEN).ok().map(signed)
+    }
+
+    pub fn from_whole(whole: BigInt) -> Result<Self, String> {
+        let precision = COUNTED.max(whole.bits() as i64);
+        Self::nearest(whole.into(), precision)
     }
 
     pub fn from_float(float: f64) -> Result<Self, String> {
-        Self::parse(&format!("{float:e}")).ok_or_else(|| "the result is not a finite number".into())
+        if float.is_infinite() {
+            return Err("an infinite number is not supported".into());
+        }
+        let exact = BigRational::from_float(float).ok_or("the result is not a number")?;
+        Ok(Self::nearest(exact, DOUBLE)?.with_sign_if_zero(float.is_sign_negative()))
+    }
+
+    fn with_sign_if_zero(self, is_negative: bool) -> Self {
+        if self.exact.is_zero() { Self { is_negative, ..self } } else { self }
+    }
+
+    fn finer(&self, other: &Self) -> i64 {
+        self.precision.max(other.precision).into()
+    }
+
+    /// Another number with the precision of this one.
+    pub fn with_value(&self, exact: BigRational) -> Result<Self, String> {
+        Self::nearest(exact, self.precision.into())
+    }
+
+    pub fn negated(&self) -> Self {
+        Self { exact: (-self.exact()).into(), precision: self.precision, is_negative: !self.is_negative }
+    }
+
+    pub fn plus(&self, other: &Self) -> Result<Self, String> {
+        let sum = Self::nearest(self.exact() + other.exact(), self.finer(other))?;
+        Ok(sum.with_sign_if_zero(self.is_negative && other.is_negative))
+    }
+
+    /// A product keeps more bits than its factors where it needs them.
+    pub fn times(&self, other: &Self) -> Result<Self, String> {
+        let product = Self::nearest(self.exact() * other.exact(), WRITTEN)?;
+        let needed = product.exact.numer().bits() - product.exact.numer().trailing_zeros().unwrap_or(0);
+        let product = Self { precision: self.finer(other).max(needed as i64) as u16, ..product };
+        Ok(product.with_sign_if_zero(self.is_negative != other.is_negative))
+    }
+
+    pub fn divided_by(&self, other: &Self) -> Result<Self, String> {
+        if other.exact.is_zero() {
+            // Terraform gives infinity, so `try` must not take that for a failure.
+            return Err(
+                if self.exact.is_zero() { "0 / 0 has no value" } else { "division by zero is not supported" }.into()
+            );
+        }
+        let quotient = Self::nearest(self.exact() / other.exact(), self.finer(other))?;
+        Ok(quotient.with_sign_if_zero(self.is_negative != other.is_negative))
+    }
+
+    /// Each step is rounded as Terraform rounds it. There `5 % 0` is 5.
+    pub fn remainder(&self, other: &Self) -> Result<Self, String> {
+        if other.exact.is_zero() {
+            return Ok(self.clone());
+        }
+        let times = self.with_value(self.divided_by(other)?.exact.trunc())?;
+        let taken = self.with_value(times.exact() * other.exact())?;
+        let remainder = self.with_value(self.exact() - taken.exact())?;
+        Ok(remainder.with_sign_if_zero(self.is_negative && self.exact.is_zero() && !other.is_negative))
+    }
+
+    /// Terraform's `==`, which compares fractions by their digits.
+    pub fn equals(&self, other: &Self) -> bool {
+        if self.precision == other.precision || self.exact.is_integer() || other.exact.is_integer() {
+            return self == other;
+        }
+        self.to_string() == other.to_string()
     }
 
     pub fn exact(&self) -> &BigRational {
-        &self.0
+        &self.exact
+    }
+
+    pub fn is_negative(&self) -> bool {
+        self.is_negative
     }
 
     pub fn integer(&self) -> Option<i64> {
-        if self.0.is_integer() { self.0.numer().to_i64() } else { None }
+        if self.exact.is_integer() { self.exact.numer().to_i64() } else { None }
     }
 
     pub fn float(&self) -> f64 {
-        self.0.to_f64().unwrap_or(f64::NAN)
+        self.exact.to_f64().unwrap_or(f64::NAN).copysign(if self.is_negative { -1.0 } else { 1.0 })
     }
 
-    /// With `places` digits after the point; a tie goes to the even digit.
-    pub fn fixed(&self, places: usize) -> String {
-        let scaled = divide(&(self.0.numer().abs() * BigInt::from(10).pow(places as u32)), self.0.denom());
-        let digits = format!("{scaled:0>width$}", width = places + 1, scaled = scaled.to_string());
-        let (whole, fraction) = digits.split_at(digits.len() - places);
-        format!("{}{whole}{}{fraction}", if self.0.is_negative() { "-" } else { "" }, if places > 0 { "." } else { "" })
+    /// Its size in units of the last of `places` digits after the point; a tie goes to the even digit.
+    pub fn digits(&self, places: i64) -> BigInt {
+        let (up, down) = powers_of_ten(places);
+        divide(&(self.exact.numer().abs() * up), &(self.exact.denom() * down))
     }
+
+    /// With `places` digits after the point. Below zero, that many digits before the point are zeros.
+    pub fn fixed(&self, places: i64) -> String {
+        let (after, zeros) = (places.max(0) as usize, "0".repeat((-places).max(0) as usize));
+        let digits = format!("{:0>width$}{zeros}", self.digits(places).to_string(), width = after + 1);
+        let (whole, fraction) = digits.split_at(digits.len() - after);
+        format!("{}{whole}{}{fraction}", if self.is_negative { "-" } else { "" }, if after > 0 { "." } else { "" })
+    }
+}
+
+/// Ten to the power of `exponent`, as a numerator and a denominator.
+fn powers_of_ten(exponent: i64) -> (BigInt, BigInt) {
+    let power = |exponent: i64| BigInt::from(10).pow(exponent.max(0) as u32);
+    (power(exponent), power(-exponent))
 }
 
 /// The fraction times two to the power of `shift`.
@@ -84,39 +185,58 @@ fn divide(numerator: &BigInt, denominator: &BigInt) -> BigInt {
 }
 
 /// The mantissa of the fraction, and the power of two that it is to be divided by.
-fn nearest_float(numerator: &BigInt, denominator: &BigInt) -> (BigInt, i64) {
-    let mut shift = PRECISION - (numerator.bits() as i64 - denominator.bits() as i64);
+fn nearest_float(numerator: &BigInt, denominator: &BigInt, precision: i64) -> (BigInt, i64) {
+    let mut shift = precision - (numerator.bits() as i64 - denominator.bits() as i64);
     let (top, bottom) = shifted(numerator, denominator, shift);
     // The estimate from the bit lengths can be one bit off.
-    shift -= (top / bottom).bits() as i64 - PRECISION;
+    shift -= (top / bottom).bits() as i64 - precision;
     let (top, bottom) = shifted(numerator, denominator, shift);
     (divide(&top, &bottom), shift)
 }
 
 impl From<i64> for Number {
     fn from(whole: i64) -> Self {
-        Self(BigRational::from(BigInt::from(whole)).into())
+        Self { exact: BigRational::from(BigInt::from(whole)).into(), precision: COUNTED as u16, is_negative: whole < 0 }
     }
 }
+
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.exact.cmp(&other.exact)
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.exact == other.exact
+    }
+}
+
+impl Eq for Number {}
 
 impl fmt::Display for Number {
     /// The shortest decimal that reads back as the same number.
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let (numerator, denominator) = (self.0.numer(), self.0.denom());
-        if self.0.is_integer() {
-            return write!(formatter, "{numerator}");
+        let (size, denominator, precision) = (self.exact.numer().abs(), self.exact.denom(), self.precision.into());
+        if self.exact.is_integer() && size.bits() as i64 <= precision {
+            return write!(formatter, "{}{size}", if self.is_negative { "-" } else { "" });
         }
-        let reads_back = |places: &usize| {
-            let scale = BigInt::from(10).pow(*places as u32);
-            let digits = divide(&(numerator * &scale), denominator);
+        let reads_back = |places: &i64| {
+            let (digits, (up, down)) = (self.digits(*places), powers_of_ten(*places));
             if digits.is_zero() {
                 return false;
             }
-            let (mantissa, shift) = nearest_float(&digits, &scale);
-            let (top, bottom) = shifted(numerator, denominator, shift);
+            let (mantissa, shift) = nearest_float(&(digits * down), &up, precision);
+            let (top, bottom) = shifted(&size, denominator, shift);
             mantissa * bottom == top
         };
-        let candidates: Vec<usize> = (1..PRECISION as usize).collect();
-        formatter.write_str(&self.fixed(1 + candidates.partition_point(|places| !reads_back(places))))
+        let candidates: Vec<i64> = (-MOST_PLACES..MOST_PLACES).collect();
+        formatter.write_str(&self.fixed(candidates.partition_point(|places| !reads_back(places)) as i64 - MOST_PLACES))
     }
 }

@@ -15,6 +15,9 @@ pub fn failure(task: &Task, error: &Error) -> Failure {
     if let Some(status) = server_error(error).and_then(|cause| cause.status) {
         failure = failure.with("reason", status.canonical_reason()).with("status", status.as_u16());
     }
+    if let Some(lines) = error.downcast_ref().and_then(terraform::Error::to_fill_in) {
+        failure = failure.followed_by(task, lines);
+    }
     let mut waited = error.downcast_ref();
     if let Some(HelmError { ran, obstacle }) = error.downcast_ref() {
         for (key, text) in [("command", &ran.command), ("stdout", &ran.stdout), ("stderr", &ran.stderr)] {

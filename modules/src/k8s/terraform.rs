@@ -14,10 +14,10 @@ use terraform::{Inputs, Resource, document};
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_terraform.yml");
 
-/// Turn a Terraform configuration into the Kubernetes objects that Terraform would create.
+/// Turn a Terraform configuration into the Kubernetes objects and Helm releases that Terraform would create.
 ///
-/// It needs no cluster, no Terraform and no network. A value that only an apply would give fails the task until
-/// `values` supplies it.
+/// It needs no cluster, no Terraform and no network. Modules from a registry or from git are read from where `init`
+/// installed them. Values that only an apply would give fail the task until `state_file` or `values` supplies them.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// The folder of the root module, or one `.tf` or `.tf.json` file.
@@ -27,12 +27,20 @@ pub struct Args {
     vars: Option<Map<String, Value>>,
     /// `.tfvars` or `.tfvars.json` files. A later one wins.
     var_files: Option<Vec<VarFile>>,
-    /// By reference, such as `random_password.db.result`, the values that come from an apply, a data source or another
-    /// provider. They count as sensitive.
+    /// The state, as `terraform state pull` or `terraform show -json` prints it. It supplies the values that come from an
+    /// apply, a data source or another provider, and they count as sensitive. The configuration beats it.
+    #[schemars(extend("format" = "path"))]
+    state_file: Option<PathBuf>,
+    /// Such values by reference, such as `random_password.db.result`. They beat the configuration and the state, and
+    /// count as sensitive.
     values: Option<Map<String, Value>>,
     /// The provider configuration to convert where there are several: `kubernetes` for the default one, or
-    /// `kubernetes.ALIAS`. The resources of the others are skipped.
+    /// `kubernetes.ALIAS`. It chooses those of `helm` and `kubectl` with the same alias too, and the resources of the
+    /// others are skipped.
     provider: Option<String>,
+    /// Skip each `helm_release`, so that nothing needs to be supplied for it.
+    #[serde(default)]
+    skip_releases: bool,
     /// A YAML file to write the objects to. Only its owner may read it if it holds a Secret or a sensitive value.
     #[schemars(extend("format" = "path"))]
     dest: Option<PathBuf>,
@@ -49,6 +57,11 @@ pub struct Output {
     /// The objects, each after those that it depends on. Secrets are in it as they are.
     #[schemars(with = "Vec<Map<String, Value>>")]
     resources: Vec<Value>,
+    /// For each `helm_release`, the arguments of the module `helm`, each after those that it depends on. Secrets are in
+    /// them as they are.
+    releases: Vec<Map<String, Value>>,
+    /// The addresses of all that was converted, for `terraform state rm`.
+    addresses: Vec<String>,
     /// The resources and modules that gave no object.
     skipped_resources: Vec<Skipped>,
     #[schemars(skip)]
@@ -71,10 +84,15 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         var_files: args.var_files.into_iter().flatten().map(|file| file.0).collect(),
         environment: environment.collect(),
         values: args.values.unwrap_or_default(),
+        state_file: args.state_file,
         provider: args.provider,
+        skips_releases: args.skip_releases,
     };
     let conversion = terraform::convert(&args.path, &inputs)?;
     conversion.warnings.into_iter().for_each(|warning| task.warn(warning));
+    if args.dest.is_some() && !conversion.releases.is_empty() {
+        task.warn("dest holds objects alone; the Helm releases are in the result's releases.");
+    }
     let (changed, diff) = match &args.dest {
         Some(dest) => {
             save(dest, &conversion.resources, task).with_context(|| format!("Cannot write {}", dest.display()))?
@@ -84,6 +102,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     Ok(Output {
         changed,
         resources: conversion.resources.into_iter().map(|resource| resource.object).collect(),
+        releases: conversion.releases,
+        addresses: conversion.addresses,
         skipped_resources: conversion
             .skipped
             .into_iter()

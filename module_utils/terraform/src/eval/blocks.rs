@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use manifest::schema::{Shape, Type};
 use manifest::suggest::did_you_mean;
-use serde_json::Map;
+use serde_json::{Map, json};
 
 use super::evaluator::Evaluator;
 use super::occurrences::Occurrence;
@@ -13,8 +13,9 @@ use crate::error::{Place, Result};
 use crate::mapping::fields::{self, Destination};
 use crate::mapping::kinds::ResourceKind;
 use crate::mapping::record::Record;
-use crate::mapping::{defaults, reshape, scalars, sets};
+use crate::mapping::{defaults, reshape, sets};
 use crate::syntax::{Block, Body, Expression, Node, json};
+use crate::types::ValueType;
 use crate::value::{BlockInfo, Entries, Value};
 
 /// What every resource may have, and no object does.
@@ -53,8 +54,9 @@ impl BlockWalker<'_, '_> {
         for (name, (at, occurrences)) in groups {
             self.blocks(&mut record, parent, name, at, &occurrences)?;
         }
+        self.keep_from_state(&mut record, parent, &block.at)?;
         self.fill_defaults(&mut record, parent, &block.at)?;
-        for field in reshape::reshape(holder.name(), &mut record.fields) {
+        for field in reshape::reshape(self.kind, holder.name(), &mut record.fields) {
             self.warn_dropped(&record, &fields::snake_case(field), &block.at);
         }
         Ok(record)
@@ -69,11 +71,15 @@ impl BlockWalker<'_, '_> {
                 continue;
             }
             let at = &expression.at;
-            let destination = self.destination(record, parent, name, at)?;
+            let mut destination = self.destination(record, parent, name, at)?;
+            if record.holder.name() == "Secret" && !self.sends_secret_data(name, block)? {
+                destination = Destination::Dropped;
+            }
             if nested_type(destination, record.holder).is_none() {
                 self.attribute(record, name, destination, expression, &block.scope)?;
             } else if self.writes_blocks_as_attributes() {
                 let value = self.evaluator.evaluate(expression, &block.scope)?;
+                self.evaluator.demand(&value, at)?;
                 blocks_of_value(name, &value, at, &mut nested)?;
             } else if block.body.is_json {
                 json::collect_blocks(name, &[], 0, expression, &mut nested)?;
@@ -84,12 +90,28 @@ impl BlockWalker<'_, '_> {
         Ok(nested)
     }
 
+    /// A write-only attribute is sent only with a revision, and then in the place of `data`.
+    fn sends_secret_data(&mut self, name: &str, block: &Occurrence) -> Result<bool> {
+        match name {
+            "data_wo" | "binary_data_wo" => self.has_revision(name, block),
+            "data" => Ok(!self.has_revision("binary_data_wo", block)?),
+            _ => Ok(true),
+        }
+    }
+
+    fn has_revision(&mut self, name: &str, block: &Occurrence) -> Result<bool> {
+        let Some(expression) = block.body.attribute(&format!("{name}_revision")) else { return Ok(false) };
+        let revision = self.evaluator.track_sensitivity(|it| it.evaluate(expression, &block.scope))?.0;
+        // One that only an apply gives is there to be sent.
+        Ok(revision.is_unknown() || revision.integer().is_ok_and(|number| number >= 1))
+    }
+
     /// This one type is written `spec = {}` where the others have `spec {}`.
     fn writes_blocks_as_attributes(&self) -> bool {
         self.kind.name == "ValidatingAdmissionPolicy"
     }
 
-    fn destination(&mut self, record: &Record, parent: &str, name: &str, at: &Place) -> Result<Destination> {
+    pub(super) fn destination(&mut self, record: &Record, parent: &str, name: &str, at: &Place) -> Result<Destination> {
         let (holder, resource) = (record.holder, self.kind.resource);
         let cached = self.evaluator.field_cache.entry((resource, holder.name(), name.into()));
         let found = *cached.or_insert_with(|| fields::resolve(resource, holder, name));
@@ -121,8 +143,11 @@ impl BlockWalker<'_, '_> {
         if matches!(destination, Destination::ProviderOnly) {
             return Ok(());
         }
-        let (value, is_sensitive) = self.evaluator.track_sensitivity(|it| it.evaluate(expression, scope))?;
         let (at, holder) = (&expression.at, record.holder.name());
+        let (value, is_sensitive) = self.evaluator.track_sensitivity(|it| {
+            let value = it.evaluate(expression, scope)?;
+            Ok(it.recall_volatile(value, &format!("{}.{name}", record.info.address), at))
+        })?;
         self.evaluator.is_sensitive |= is_sensitive;
         if is_sensitive || (holder == "Secret" && name.contains("data")) {
             record.info.sensitive.insert(name.into());
@@ -135,41 +160,17 @@ impl BlockWalker<'_, '_> {
             record.attributes.insert(name.into(), value);
             return Ok(());
         }
-        check_sendable(&value, name, "use one of its attributes", at)?;
-        self.evaluator.spend_steps_on(&value, at)?;
-        if holder == "PersistentVolumeClaimSpec" && name == "storage_class_name" && value.equals(&"".into()) {
-            let effect = "so the claim gets the default class";
-            self.evaluator.warn(at, format!("the provider does not send storage_class_name = \"\", {effect}"));
+        if self.evaluator.demand(&value, at)?.is_some() {
+            record.attributes.insert(name.into(), value);
+            return Ok(());
+        }
+        refuse_blocks(&value, name, "use one of its attributes", at)?;
+        if let Some(remark) = fields::remark(holder, name, &value) {
+            self.evaluator.warn(at, remark);
         }
         record
             .store(self.kind, name, destination, &value, false)
             .map_err(|cause| at.error(format!("{}.{name}: {cause}", record.info.address)))
-    }
-
-    fn fill_defaults(&mut self, record: &mut Record, parent: &str, at: &Place) -> Result<()> {
-        let holder = record.holder.name();
-        if record.fields.is_empty() && defaults::stays_empty_if_unset(holder) {
-            return Ok(());
-        }
-        let sent = defaults::sent(self.kind, parent, holder).iter().map(|default| (default, true));
-        for ((name, text), is_sent) in sent.chain(defaults::implied(holder).iter().map(|default| (default, false))) {
-            let Destination::Field(field, expected) = self.destination(record, parent, name, at)? else { continue };
-            let value = Value::from(*text);
-            if is_sent && !record.fields.contains_key(field) {
-                // An empty namespace that was asked for is how a Group is bound without one.
-                let is_blanked =
-                    *name == "namespace" && holder != "ObjectMeta" && record.attributes.contains_key(*name);
-                if !is_blanked {
-                    record
-                        .store(self.kind, name, Destination::Field(field, expected), &value, true)
-                        .map_err(|it| at.error(it))?;
-                }
-            } else if !record.attributes.contains_key(*name) {
-                let (_, referenced) = scalars::attribute(name, &value, expected).map_err(|cause| at.error(cause))?;
-                record.attributes.insert((*name).into(), referenced);
-            }
-        }
-        Ok(())
     }
 
     /// Stores all the nested blocks called `name`.
@@ -197,13 +198,13 @@ impl BlockWalker<'_, '_> {
             let is_indexed = is_list || !self.writes_blocks_as_attributes();
             let address = if is_indexed { format!("{address}[{index}]") } else { address.clone() };
             let (json, value) = self.record(block, holder.name(), inner, address)?.into_parts();
-            jsons.push(json);
+            jsons.extend(Some(json).filter(|it| *it != json!({}) || !defaults::is_dropped_if_blank(inner.name())));
             values.push(value);
         }
         let referenced = if self.writes_blocks_as_attributes() && !is_list {
-            values.pop().unwrap_or(Value::Null)
+            values.pop().unwrap_or_else(|| Value::null(ValueType::Unknown))
         } else {
-            Value::list(values)
+            Value::list(ValueType::Unknown, values)
         };
         record.attributes.insert(name.into(), referenced);
         // `reshape` gives each projection an entry of its own.
@@ -236,11 +237,8 @@ fn describes_object(parent: &str, name: &str) -> bool {
     !parent.is_empty() || !(META_ARGUMENTS.contains(&name) || name == "id")
 }
 
-/// Fails unless all of `value` is known. A whole block is not, since an apply adds attributes to it.
-pub(super) fn check_sendable(value: &Value, name: &str, advice: &str, at: &Place) -> Result<()> {
-    if let Some(unknown) = value.first_unknown() {
-        return Err(unknown.error());
-    }
+/// A whole block cannot be sent, since an apply adds attributes to it.
+pub(super) fn refuse_blocks(value: &Value, name: &str, advice: &str, at: &Place) -> Result<()> {
     if let Some(block) = value.first_block() {
         return Err(at.error(format!("{name}: {} is a whole block; {advice}", block.address)));
     }
@@ -259,8 +257,7 @@ fn nested_type(destination: Destination, holder: Type<'static>) -> Option<Type<'
 /// Reads an object as a block, and a list of them as several.
 fn blocks_of_value(name: &str, value: &Value, at: &Place, blocks: &mut Vec<Block>) -> Result<()> {
     match value {
-        Value::Null => Ok(()),
-        Value::Unknown(unknown) => Err(unknown.error()),
+        Value::Null(_) | Value::Unknown(_) => Ok(()),
         Value::Sequence(sequence) => sequence.items.iter().try_for_each(|it| blocks_of_value(name, it, at, blocks)),
         _ => {
             let entries = value.entries().map_err(|cause| at.error(format!("{name}: {cause}")))?;

@@ -5,13 +5,13 @@ use super::limits::BYTES_PER_STEP;
 use super::scope::Scope;
 use crate::error::{Class, Place, Result};
 use crate::functions::{self, Arguments};
-use crate::syntax::{Expression, json, native};
-use crate::value::{Entries, Value};
+use crate::syntax::{Expression, json};
+use crate::value::{Origin, Value};
 
-/// These give another result in each run, so only `values` can say what it was.
+/// These give another result in each run, so only `values` or the state can say what it was.
 const VOLATILE: &[&str] = &["timestamp", "plantimestamp", "uuid", "bcrypt"];
 /// These look at one level of their arguments, so what lies deeper may be unknown.
-const SHALLOW: &[&str] = &[
+pub(super) const SHALLOW: &[&str] = &[
     "length",
     "lookup",
     "element",
@@ -37,9 +37,6 @@ const CONSTANT_TIME: &[&str] = &["lookup", "element", "one", "sensitive"];
 /// These copy one level of their arguments, and share the rest.
 const SHARING: &[&str] = &["keys", "values", "merge", "slice", "reverse", "coalescelist", "templatefile"];
 const IMPLEMENTED_HERE: &[&str] = &["sensitive", "jsondecode", "templatefile", "templatestring"];
-/// Terraform's own limit.
-const DEEPEST_TEMPLATE: usize = 1024;
-const MOST_TEMPLATE_VARIABLES: usize = 2_000;
 
 impl Evaluator<'_> {
     pub(super) fn call(
@@ -55,17 +52,29 @@ impl Evaluator<'_> {
             ("try", _) => return self.try_each(arguments, scope, at),
             ("can", [only]) => {
                 return match self.evaluate(only, scope) {
-                    Ok(value) => Ok(value.first_unknown().map_or(Value::Bool(true), |unknown| unknown.derived())),
+                    Ok(value) => {
+                        if value.summary().has_unknown {
+                            self.unknown_from(&[value], at)
+                        } else {
+                            Ok(true.into())
+                        }
+                    }
                     Err(error) if error.class == Class::Catchable => Ok(Value::Bool(false)),
                     Err(error) => Err(error),
                 };
             }
             ("nonsensitive", [only]) => return Ok(self.track_sensitivity(|this| this.evaluate(only, scope))?.0),
-            ("can" | "nonsensitive", _) => return Err(at.error(format!("{name}: it takes 1 argument"))),
+            ("issensitive", [only]) => return self.is_marked_sensitive(only, scope),
+            ("ephemeralasnull", [only]) => {
+                return self.evaluate(only, scope).and_then(|value| self.without_ephemeral(&value, only, scope));
+            }
+            ("can" | "nonsensitive" | "issensitive" | "ephemeralasnull", _) => {
+                return Err(at.error(format!("{name}: it takes 1 argument")));
+            }
             _ => {}
         }
         if VOLATILE.contains(&name) {
-            return Ok(self.unknown(format!("{name}()"), "differs from run to run", at));
+            return Ok(self.applied(format!("{name}()"), Origin::Volatile, at));
         }
         if !IMPLEMENTED_HERE.contains(&name) && functions::find(name).is_none() {
             let hint =
@@ -73,8 +82,11 @@ impl Evaluator<'_> {
             return Err(at.error_of_class(Class::Unavailable, format!("the function {name} is not supported{hint}")));
         }
         let mut values = arguments.iter().map(|it| self.evaluate(it, scope)).collect::<Result<Vec<_>>>()?;
-        if expands_last && let Some(last) = values.pop_if(|last| !matches!(last, Value::Unknown(_))) {
+        if expands_last && let Some(last) = values.pop_if(|last| !last.is_unknown()) {
             values.extend_from_slice(last.items().map_err(|cause| at.error(format!("{name}: {cause}")))?);
+        }
+        if name == "base64gzip" {
+            self.warn(at, "base64gzip gives other bytes than in Terraform, which unpack to the same text");
         }
         self.call_with_values(name, values, at)
     }
@@ -100,43 +112,45 @@ impl Evaluator<'_> {
         let is_shallow = SHALLOW.contains(&name);
         let is_constant_time =
             CONSTANT_TIME.contains(&name) || (name == "length" && values.iter().all(|it| it.summary().depth > 0));
+        if let ("lookup", [map, _, default]) = (name, values.as_slice())
+            && map.member_type().is_some()
+        {
+            // It is converted to the type of the members.
+            self.spend_steps_on(default, at)?;
+        }
+        let mut is_unknown = false;
         for (position, value) in values.iter_mut().enumerate() {
             // A default that is not needed, or a later choice, need not be known.
-            let may_be_unknown = (name == "lookup" && position == 2) || name == "coalesce";
-            if !may_be_unknown {
-                *value = self.unknown_if_block(value.clone(), at);
-            }
-            if !is_shallow
-                && name != "toset"
-                && let Some(block) = value.first_block()
-            {
-                let reference = block.address.clone();
-                let cause = format!("{name}: only an apply gives the whole of {reference}; pass single attributes");
-                return Err(at.error_of_class(Class::Unavailable, cause));
-            }
-            if !may_be_unknown && let Value::Unknown(unknown) = value {
-                return Ok(unknown.derived());
-            }
-            if !is_shallow && let Some(unknown) = value.first_unknown() {
-                return Ok(unknown.derived());
+            if !((name == "lookup" && position == 2) || name == "coalesce") {
+                // A set of blocks is often made only to read single attributes of each.
+                let keeps_blocks = is_shallow || name == "toset";
+                *value = if keeps_blocks {
+                    self.whole_if_block(value.clone(), at)?
+                } else {
+                    self.with_whole_blocks(value.clone(), at)?
+                };
+                is_unknown |= if is_shallow { value.is_unknown() } else { value.summary().has_unknown };
             }
             self.spend_steps(1, at)?;
             if !is_constant_time {
                 self.spend_steps_in_call(name, value, at)?;
             }
         }
+        if is_unknown {
+            return self.unknown_from(&values, at);
+        }
         let result = self.run_function(name, &values, at)?;
-        if !is_constant_time {
+        if result.is_null() || (result.is_collection() && result.members().next().is_none()) {
+            // Its type has been walked, and may be large.
+            self.spend_steps_on(&result, at)?;
+        } else if !is_constant_time {
             self.spend_steps_in_call(name, &result, at)?;
         }
         Ok(result)
     }
 
     fn run_function(&mut self, name: &str, values: &[Value], at: &Place) -> Result<Value> {
-        let failed = |cause: String| {
-            let class = if cause == functions::TOO_LARGE { Class::Fatal } else { Class::Catchable };
-            at.error_of_class(class, format!("{name}: {cause}"))
-        };
+        let failed = |cause: String| at.error_in(name, cause);
         Ok(match (name, values) {
             ("sensitive", [only]) => {
                 self.is_sensitive = true;
@@ -147,18 +161,10 @@ impl Evaluator<'_> {
                 self.evaluate(&parsed.map_err(|_| failed("the text is not valid JSON".into()))?, &Scope::default())?
             }
             ("templatefile", [path, variables]) => {
-                let path = path.text().map_err(failed)?;
-                // The path may have been computed from a secret.
-                let shown = if self.is_sensitive { "a template".into() } else { self.files.shown(&path) };
-                let text = self.files.read_text(&path).map_err(|cause| failed(format!("{shown}: {cause}")))?;
-                self.render_template(
-                    &text,
-                    variables.entries().map_err(failed)?,
-                    &Place { file: shown.into(), line: 1 },
-                )?
+                self.render_file(&path.text().map_err(failed)?, variables.entries().map_err(failed)?, at)?
             }
             ("templatestring", [text, variables]) => {
-                self.render_template(&text.text().map_err(failed)?, variables.entries().map_err(failed)?, at)?
+                self.render_text(&text.text().map_err(failed)?, variables.entries().map_err(failed)?, at)?
             }
             _ => {
                 let function = functions::find(name).ok_or_else(|| failed("wrong number of arguments".into()))?;
@@ -177,24 +183,5 @@ impl Evaluator<'_> {
             }
             _ => self.spend_steps_on(value, at),
         }
-    }
-
-    fn render_template(&mut self, text: &str, variables: &Entries, at: &Place) -> Result<Value> {
-        if variables.len() > MOST_TEMPLATE_VARIABLES {
-            return Err(at.error_of_class(Class::Fatal, "the template is given too many variables"));
-        }
-        if self.template_depth >= DEEPEST_TEMPLATE {
-            return Err(at.error_of_class(Class::Fatal, "templates are nested too deeply"));
-        }
-        self.spend_steps(text.len(), at)?;
-        let mut scope = Scope::default();
-        for (name, value) in variables {
-            scope = scope.with(name, value.clone(), false);
-        }
-        let template = native::bare_template(text, at)?;
-        self.template_depth += 1;
-        let rendered = self.evaluate(&template, &scope);
-        self.template_depth -= 1;
-        rendered
     }
 }

@@ -5,52 +5,82 @@ use std::collections::BTreeMap;
 use super::evaluator::Evaluator;
 use super::limits::within_limits;
 use super::scope::Scope;
-use crate::error::Result;
+use crate::error::{Place, Result};
 use crate::syntax::{Expression, Node};
-use crate::types::{AttributeType, ValueType};
+use crate::types::{Defaults, ValueType};
 use crate::value::Value;
 
+pub(super) struct Constraint {
+    pub of: ValueType,
+    defaults: Defaults,
+}
+
 impl Evaluator<'_> {
-    pub(super) fn constraint(&mut self, expression: &Expression) -> Result<ValueType> {
+    pub(super) fn constraint(&mut self, expression: &Expression) -> Result<Constraint> {
         let invalid = || expression.at.error("this is not a type");
         let (name, inner) = match &*expression.node {
             Node::Name(name) => (name, None),
             Node::Call { name, arguments, .. } if arguments.len() == 1 => (name, arguments.first()),
             _ => return Err(invalid()),
         };
-        let mut member = || inner.map_or(Ok(ValueType::Any), |inner| self.constraint(inner)).map(Box::new);
-        Ok(match (name.as_str(), inner.map(|inner| &*inner.node)) {
-            ("any", None) => ValueType::Any,
-            ("string", None) => ValueType::Text,
-            ("number", None) => ValueType::Number,
-            ("bool", None) => ValueType::Bool,
-            ("list", _) => ValueType::List(member()?),
-            ("set", _) => ValueType::Set(member()?),
-            ("map", _) => ValueType::Map(member()?),
+        let plain = |of| Constraint { of, defaults: Defaults::None };
+        let mut collection = |of: fn(_) -> ValueType| {
+            let member = inner.map_or(Ok(plain(ValueType::Any)), |inner| self.constraint(inner))?;
+            Ok(Constraint { of: of(member.of.into()), defaults: Defaults::Members(member.defaults.into()) })
+        };
+        match (name.as_str(), inner.map(|inner| &*inner.node)) {
+            ("any", None) => Ok(plain(ValueType::Any)),
+            ("string", None) => Ok(plain(ValueType::Text)),
+            ("number", None) => Ok(plain(ValueType::Number)),
+            ("bool", None) => Ok(plain(ValueType::Bool)),
+            ("list", _) => collection(ValueType::List),
+            ("set", _) => collection(ValueType::Set),
+            ("map", _) => collection(ValueType::Map),
             ("tuple", Some(Node::Tuple(items))) => {
-                ValueType::Tuple(items.iter().map(|item| self.constraint(item)).collect::<Result<_>>()?)
+                let items = items.iter().map(|item| self.constraint(item).map(|it| (it.of, it.defaults)));
+                let (types, defaults): (Vec<_>, _) = items.collect::<Result<_>>()?;
+                Ok(Constraint { of: ValueType::Tuple(types.into()), defaults: Defaults::Positions(defaults) })
             }
             ("object", Some(Node::Object(members))) => {
-                let mut fields = BTreeMap::new();
+                let (mut types, mut defaults) = (Vec::new(), BTreeMap::new());
                 for (key, member) in members {
-                    fields.insert(key.literal_text().ok_or_else(invalid)?.to_owned(), self.field(member)?);
+                    let (name, (attribute, default)) =
+                        (key.literal_text().ok_or_else(invalid)?, self.attribute_type(member)?);
+                    types.push((name.to_owned(), attribute.of));
+                    defaults.insert(name.to_owned(), (default, attribute.defaults));
                 }
-                ValueType::Object(fields)
+                Ok(Constraint { of: ValueType::object(types), defaults: Defaults::Attributes(defaults) })
             }
-            _ => return Err(invalid()),
-        })
+            _ => Err(invalid()),
+        }
     }
 
-    fn field(&mut self, expression: &Expression) -> Result<AttributeType> {
+    /// With what stands in for the attribute, if it is optional.
+    fn attribute_type(&mut self, expression: &Expression) -> Result<(Constraint, Option<Value>)> {
         match &*expression.node {
             Node::Call { name, arguments, .. } if name == "optional" && matches!(arguments.len(), 1 | 2) => {
-                let of = self.constraint(&arguments[0])?;
-                let default = arguments.get(1).map_or(Ok(Value::Null), |it| self.evaluate(it, &Scope::default()))?;
-                let default =
-                    of.convert(&default).map_err(|cause| expression.at.error(format!("a default: {cause}")))?;
-                Ok(AttributeType { of, default: Some(within_limits(default, &expression.at)?) })
+                let constraint = self.constraint(&arguments[0])?;
+                let default = arguments.get(1).map(|it| self.evaluate(it, &Scope::default())).transpose()?;
+                let default = default.unwrap_or_else(|| Value::null(ValueType::Any));
+                let default = self.constrained(&default, &constraint, "a default", &expression.at)?;
+                Ok((constraint, Some(default)))
             }
-            _ => Ok(AttributeType { of: self.constraint(expression)?, default: None }),
+            _ => Ok((self.constraint(expression)?, None)),
         }
+    }
+
+    /// `value` with the defaults and the type of `constraint`. A failure begins with `subject`.
+    pub(super) fn constrained(
+        &mut self,
+        value: &Value,
+        constraint: &Constraint,
+        subject: &str,
+        at: &Place,
+    ) -> Result<Value> {
+        self.spend_steps_on(value, at)?;
+        // Defaults can make a value far larger than it was given.
+        let filled = within_limits(constraint.defaults.apply(value), at)?;
+        self.spend_steps_on(&filled, at)?;
+        within_limits(constraint.of.convert(&filled).map_err(|cause| at.error(format!("{subject}: {cause}")))?, at)
     }
 }

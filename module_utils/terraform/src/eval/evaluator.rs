@@ -6,13 +6,17 @@ use std::rc::Rc;
 use manifest::ObjectId;
 
 use super::instances::Instances;
+use super::missing::Missing;
 use super::module_instance::ModuleInstance;
-use super::supplied::{self, SuppliedValue};
+use super::occurrences::Occurrence;
+use super::supplied::Supplied;
 use crate::config::Config;
 use crate::conversion::{Conversion, Inputs, Skipped};
-use crate::error::{Place, Result};
+use crate::error::{Class, Place, Result};
 use crate::files::Files;
+use crate::installed::Installed;
 use crate::mapping::fields::Destination;
+use crate::state::State;
 use crate::value::Value;
 
 /// By resource type, API type and the provider's name.
@@ -23,7 +27,15 @@ pub(crate) struct Evaluator<'a> {
     pub(super) inputs: &'a Inputs,
     /// By name.
     pub(super) given: HashMap<String, GivenVariable>,
-    pub(super) supplied: BTreeMap<String, SuppliedValue>,
+    pub(super) supplied: Supplied,
+    pub(super) state: State,
+    pub(super) missing: Missing,
+    /// By address, the instances of other providers' resources that both the configuration and the state describe.
+    pub(super) foreign: HashMap<String, Occurrence>,
+    /// It is read when the first module needs it.
+    pub(super) installed: Option<Installed>,
+    /// By folder, whether a module, or one that it calls, has a resource that is converted.
+    pub(super) holds_objects: HashMap<String, bool>,
     /// By folder, so that a module that is called twice is parsed once.
     pub(super) configs: HashMap<String, Rc<Config>>,
     /// A module is known by its index here. The root module is the first.
@@ -35,10 +47,10 @@ pub(crate) struct Evaluator<'a> {
     /// The addresses being evaluated, outermost first, to name a cycle.
     pub(super) in_progress: Vec<String>,
     pub(super) converted_modules: HashSet<usize>,
-    /// The configurations of the Kubernetes provider that were met so far.
-    pub(super) providers: BTreeSet<String>,
-    /// The address that made each object, to refuse a second one.
-    pub(super) owners: HashMap<ObjectId, String>,
+    /// By provider, its configurations that were met so far.
+    pub(super) providers: BTreeMap<&'static str, BTreeSet<String>>,
+    /// The position of each object among the converted ones, to refuse a second one.
+    pub(super) positions: HashMap<ObjectId, usize>,
     pub(super) warned: HashSet<String>,
     pub(super) conversion: Conversion,
     pub(super) steps: usize,
@@ -46,6 +58,7 @@ pub(crate) struct Evaluator<'a> {
     pub(super) template_depth: usize,
     /// Whether what is being evaluated has read a sensitive value.
     pub(super) is_sensitive: bool,
+    pub(super) is_quiet: bool,
     pub(super) field_cache: FieldCache,
 }
 
@@ -70,23 +83,33 @@ impl<'a> Evaluator<'a> {
             files,
             inputs,
             given: HashMap::new(),
-            supplied: supplied::parse(&inputs.values)?,
+            supplied: Supplied::parse(&inputs.values)?,
+            state: inputs.state_file.as_deref().map(State::read).transpose()?.unwrap_or_default(),
+            missing: Missing::default(),
+            foreign: HashMap::new(),
+            installed: None,
+            holds_objects: HashMap::new(),
             configs: HashMap::new(),
             modules: vec![ModuleInstance::root(config).into()],
             calls: HashMap::new(),
             progress: HashMap::new(),
             in_progress: Vec::new(),
             converted_modules: HashSet::new(),
-            providers: BTreeSet::new(),
-            owners: HashMap::new(),
+            providers: BTreeMap::new(),
+            positions: HashMap::new(),
             warned: HashSet::new(),
             conversion: Conversion::default(),
             steps: 0,
             depth: 0,
             template_depth: 0,
             is_sensitive: false,
+            is_quiet: false,
             field_cache: FieldCache::default(),
         })
+    }
+
+    pub(super) fn config(&self, module: usize) -> Rc<Config> {
+        self.modules[module].folder.config.clone()
     }
 
     /// Runs `work` and says whether it read a sensitive value, without marking the caller as having done so.
@@ -97,15 +120,35 @@ impl<'a> Evaluator<'a> {
         Ok((result?, inner))
     }
 
+    /// Runs `work` for what it can tell, where a failure need not be the conversion's.
+    pub(super) fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        match self.track_sensitivity(work) {
+            Ok((result, _)) => Ok(Some(result)),
+            Err(error) if error.class == Class::Fatal => Err(error),
+            Err(_) => Ok(None),
+        }
+    }
+
+    /// Runs `work`, which no object needs, without the warnings of its own expressions.
+    pub(super) fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.is_quiet, true);
+        let result = work(self);
+        self.is_quiet = outer;
+        result
+    }
+
     pub(super) fn warn(&mut self, at: &Place, warning: impl std::fmt::Display) {
         let warning = format!("{at}: {warning}");
-        if self.warned.insert(warning.clone()) {
+        if !self.is_quiet && self.warned.insert(warning.clone()) {
             self.conversion.warnings.push(warning);
         }
     }
 
     pub(super) fn skip(&mut self, address: &str, reason: &str, at: &Place) {
-        self.warn(at, format!("{address} is skipped: {reason}"));
-        self.conversion.skipped.push(Skipped { address: address.into(), reason: reason.into() });
+        let warning = format!("{at}: {address} is skipped: {reason}");
+        if self.warned.insert(warning.clone()) {
+            self.conversion.warnings.push(warning);
+            self.conversion.skipped.push(Skipped { address: address.into(), reason: reason.into() });
+        }
     }
 }

@@ -2,12 +2,15 @@
 
 use crate::error::Result;
 use crate::syntax::subscript;
+use crate::types::ValueType;
 use crate::value::Value;
 
 /// The instances of a block, each with its key: none, a number or a text. They are in key order.
 pub(super) struct Instances<T> {
     pub repetition: Repetition,
     pub each: Vec<(Option<Value>, T)>,
+    /// What `count` or `for_each` is waiting for. `each` then has one instance, to show what else they would need.
+    pub unknown: Option<Value>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,15 +26,19 @@ impl<T> Instances<T> {
         let one = |(key, it): &(Option<Value>, T)| {
             Ok((key.clone(), work(&key.as_ref().map(subscript).unwrap_or_default(), it)?))
         };
-        Ok(Instances { repetition: self.repetition, each: self.each.iter().map(one).collect::<Result<_>>()? })
+        let each = self.each.iter().map(one).collect::<Result<_>>()?;
+        Ok(Instances { repetition: self.repetition, each, unknown: self.unknown.clone() })
     }
 }
 
 impl Instances<Value> {
     /// What a reference to the block gives.
     pub fn into_value(mut self) -> Value {
+        if let Some(unknown) = self.unknown {
+            return unknown;
+        }
         match self.repetition {
-            Repetition::Single => self.each.pop().map_or(Value::Null, |(_, value)| value),
+            Repetition::Single => self.each.pop().map_or_else(|| Value::null(ValueType::Any), |(_, value)| value),
             Repetition::Count => Value::tuple(self.each.into_iter().map(|(_, value)| value)),
             Repetition::ForEach => {
                 Value::object(self.each.into_iter().filter_map(|(key, it)| Some((key?.text().ok()?.to_string(), it))))

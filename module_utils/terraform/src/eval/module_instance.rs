@@ -1,18 +1,15 @@
 //! One instance of a module, and the call that made it.
 
-use std::rc::Rc;
-
+use super::module_sources::Folder;
 use super::scope::Scope;
 use crate::config::Config;
 use crate::syntax::Block;
 
 pub(super) struct ModuleInstance {
-    pub config: Rc<Config>,
-    pub folder: String,
+    pub folder: Folder,
     /// What its addresses begin with, such as `module.app["web"].`.
     pub prefix: String,
     pub caller: Option<Caller>,
-    pub depth: usize,
 }
 
 pub(super) struct Caller {
@@ -23,6 +20,7 @@ pub(super) struct Caller {
 
 impl ModuleInstance {
     pub fn root(config: Config) -> Self {
-        Self { config: config.into(), folder: ".".into(), prefix: String::new(), caller: None, depth: 0 }
+        let folder = Folder { path: ".".into(), config: config.into(), key_prefix: String::new(), depth: 0 };
+        Self { folder, prefix: String::new(), caller: None }
     }
 }

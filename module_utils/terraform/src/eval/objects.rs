@@ -7,7 +7,7 @@ use manifest::validate::{self, Rules};
 use manifest::{Object, secret};
 use serde_json::Value as Json;
 
-use super::blocks::{BlockWalker, META_ARGUMENTS, check_sendable};
+use super::blocks::{BlockWalker, META_ARGUMENTS, refuse_blocks};
 use super::evaluator::Evaluator;
 use super::scope::Scope;
 use crate::error::{Place, Result};
@@ -15,24 +15,18 @@ use crate::mapping::kinds::ResourceKind;
 use crate::mapping::read_back::as_stored;
 use crate::mapping::{fields, scalars};
 use crate::syntax::Block;
-use crate::value::{BlockInfo, Entries, MappingKind, Value};
+use crate::value::{Entries, Origin, Value};
 
 const MANIFEST_ARGUMENTS: &[&str] = &["manifest", "wait", "wait_for", "field_manager", "computed_fields", "object"];
 
-pub(super) struct MappedResource {
-    pub object: Json,
-    /// What a reference to the resource gives.
-    pub value: Value,
-}
-
-/// A resource such as `kubernetes_deployment`.
+/// Adds the object of a resource such as `kubernetes_deployment`, and returns what a reference to it gives.
 pub(super) fn typed(
     evaluator: &mut Evaluator,
     kind: ResourceKind,
     address: &str,
     block: &Block,
     scope: &Scope,
-) -> Result<MappedResource> {
+) -> Result<Value> {
     let at = &block.at;
     let schema = Type::of_kind(kind.api_version, kind.name).ok_or_else(|| at.error("the kind has no schema"))?;
     let mut record = BlockWalker { evaluator, kind }.root(block, scope, schema, address)?;
@@ -40,8 +34,13 @@ pub(super) fn typed(
     object["apiVersion"] = kind.api_version.into();
     object["kind"] = kind.name.into();
     secret::fold_string_data(&mut object);
+    let metadata = record.attributes.get("metadata").and_then(|it| it.get("0").or(Some(it)));
+    if let Some(unknown) = Value::unknown_among(["name", "namespace"].iter().filter_map(|it| metadata?.get(it))) {
+        record.attributes.insert("id".into(), unknown);
+        return Ok(record.into_parts().1);
+    }
     if object.name().is_empty() {
-        let supplied = evaluator.unknown(format!("{address}.metadata[0].name"), "is generated", at);
+        let supplied = evaluator.applied(format!("{address}.metadata[0].name"), Origin::GeneratedName, at);
         if let Value::Text(name) = supplied {
             object.set_meta("name", &*name);
         } else if object.meta("generateName").is_empty() {
@@ -62,17 +61,15 @@ pub(super) fn typed(
             "the provider deletes a signing request once it is answered; applying makes a new, unapproved one",
         );
     }
-    check_schema(&object, schema, address, at)?;
-    Ok(MappedResource { object, value: record.into_parts().1 })
+    if evaluator.missing.is_empty() {
+        check_schema(&object, schema, address, at)?;
+        evaluator.add_object(address, object, at)?;
+    }
+    Ok(record.into_parts().1)
 }
 
-/// A `kubernetes_manifest`.
-pub(super) fn manifest(
-    evaluator: &mut Evaluator,
-    address: &str,
-    block: &Block,
-    scope: &Scope,
-) -> Result<MappedResource> {
+/// The same for a `kubernetes_manifest`.
+pub(super) fn manifest(evaluator: &mut Evaluator, address: &str, block: &Block, scope: &Scope) -> Result<Value> {
     let attributes = block.body.attributes.iter().map(|(name, it)| (name, &it.at));
     for (name, at) in attributes.chain(block.body.blocks.iter().map(|it| (&it.name, &it.at))) {
         if name != "dynamic" && ![META_ARGUMENTS, MANIFEST_ARGUMENTS].concat().contains(&name.as_str()) {
@@ -82,8 +79,12 @@ pub(super) fn manifest(
     let expression =
         block.body.attribute("manifest").ok_or_else(|| block.at.error(format!("{address} needs a manifest")))?;
     let (value, at) = (evaluator.evaluate(expression, scope)?, &expression.at);
-    check_sendable(&value, "manifest", "use its attributes", at)?;
-    evaluator.spend_steps_on(&value, at)?;
+    let value = evaluator.recall_volatile(value, &format!("{address}.manifest"), at);
+    if let Some(unknown) = evaluator.demand(&value, at)? {
+        let attributes = Entries::from([("manifest".into(), value), ("object".into(), unknown)]);
+        return Ok(Value::bare_block(address.into(), attributes, BTreeSet::new()));
+    }
+    refuse_blocks(&value, "manifest", "use its attributes", at)?;
     let failed = |cause| at.error(format!("{address}: {cause}"));
     let entries = value.entries().map_err(failed)?;
     let text = |name: &str| entries.get(name).and_then(|it| it.text().ok()).unwrap_or_default();
@@ -105,9 +106,12 @@ pub(super) fn manifest(
         sensitive.extend(["manifest".into(), "object".into()]);
     }
     let stored = as_stored(&object, format!("{address}.object"));
-    let info = BlockInfo { address: address.into(), schema: None, sensitive };
-    let attributes = Entries::from([("manifest".into(), value), ("object".into(), stored)]);
-    Ok(MappedResource { object, value: Value::mapping(MappingKind::Block(info), attributes) })
+    evaluator.add_object(address, object, &block.at)?;
+    Ok(Value::bare_block(
+        address.into(),
+        Entries::from([("manifest".into(), value), ("object".into(), stored)]),
+        sensitive,
+    ))
 }
 
 /// Every scalar has its field's type by now, so no fault quotes a value.

@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use super::evaluator::Evaluator;
+use super::loops::pairs_or_probe;
 use super::scope::Scope;
 use crate::error::{Place, Result};
 use crate::syntax::{Block, Body, Expression};
 use crate::value::Value;
 
 /// A block as written, or one that `dynamic` made.
+#[derive(Clone)]
 pub(super) struct Occurrence {
     pub at: Place,
     pub body: Rc<Body>,
@@ -26,9 +28,12 @@ impl Evaluator<'_> {
         };
         let iterator = block.body.attribute("iterator").map(Expression::unquoted).transpose()?;
         let iterator = iterator.and_then(|it| it.address()).unwrap_or_else(|| name.into());
-        let (collection, is_sensitive) = self.track_sensitivity(|it| it.evaluate_known(for_each, scope))?;
+        let (collection, is_sensitive) = self.track_sensitivity(|it| it.collection(for_each, scope))?;
         self.is_sensitive |= is_sensitive;
-        let pairs = collection.pairs().map_err(|cause| for_each.at.error(format!("for_each: {cause}")))?;
+        if collection.is_unknown() {
+            self.demand(&collection, &for_each.at)?;
+        }
+        let pairs = pairs_or_probe(&collection).map_err(|cause| for_each.at.error(format!("for_each: {cause}")))?;
         self.spend_steps(10 * pairs.len(), &for_each.at)?;
         let occurrence = |(key, value)| {
             let scope =

@@ -1,70 +1,100 @@
 //! Which provider configuration, and so which cluster, each resource belongs to.
 
 use super::evaluator::Evaluator;
-use crate::error::{Place, Result};
+use crate::conversion::Inputs;
+use crate::error::{Class, Place, Result};
 use crate::syntax::{Block, Expression, Node};
 
-const DEFAULT: &str = "kubernetes";
+const KUBERNETES: &str = "kubernetes";
+const HELM: &str = "helm";
+const KUBECTL: &str = "kubectl";
+
+/// The provider of a resource, if it is one that is converted.
+pub(super) fn of_resource(resource: &Block, inputs: &Inputs) -> Option<&'static str> {
+    match resource.labels[0].as_str() {
+        "helm_release" if !inputs.skips_releases => Some(HELM),
+        // Other providers have a resource of this name, with other arguments.
+        "kubectl_manifest" if resource.body.attribute("yaml_body").is_some() => Some(KUBECTL),
+        name => name.starts_with("kubernetes_").then_some(KUBERNETES),
+    }
+}
 
 impl Evaluator<'_> {
     pub(super) fn note_declared_providers(&mut self, module: usize) -> Result<()> {
-        let config = self.modules[module].config.clone();
-        for (address, block) in config.all("provider").filter(|(_, block)| block.labels[0] == DEFAULT) {
+        let config = self.config(module);
+        for (address, block) in config.all("provider") {
+            let (provider, receiver) = match block.labels[0].as_str() {
+                KUBERNETES => (KUBERNETES, "k8s"),
+                KUBECTL => (KUBECTL, "k8s"),
+                HELM if !self.inputs.skips_releases => (HELM, "helm"),
+                _ => continue,
+            };
             let name = self.resolve_provider(module, address.trim_start_matches("provider.").into())?;
-            self.note_provider(&name, &block.at)?;
-            if has_settings(block) && self.is_chosen(&name) {
-                let advice = "give the k8s module the same cluster";
+            if provider == KUBERNETES {
+                self.note_provider(provider, &name, &block.at)?;
+            }
+            if has_settings(block) && self.is_chosen(provider, &name) {
+                let advice = format!("give the {receiver} module the same cluster");
                 self.warn(&block.at, format!("the connection settings of {address} are not carried over; {advice}"));
             }
         }
         Ok(())
     }
 
-    /// The provider of a Kubernetes resource, if it is not the chosen one.
-    pub(super) fn other_provider(&mut self, module: usize, resource: &Block) -> Result<Option<String>> {
-        let local = resource.body.attribute("provider").map_or(Ok(DEFAULT.into()), provider_name)?;
+    /// The configuration of `provider` that a resource uses, if it is not the chosen one.
+    pub(super) fn other_provider(
+        &mut self,
+        module: usize,
+        provider: &'static str,
+        resource: &Block,
+    ) -> Result<Option<String>> {
+        let local = resource.body.attribute("provider").map_or(Ok(provider.into()), provider_name)?;
         let name = self.resolve_provider(module, local)?;
-        self.note_provider(&name, &resource.at)?;
-        Ok(if self.is_chosen(&name) { None } else { Some(name) })
+        self.note_provider(provider, &name, &resource.at)?;
+        Ok(if self.is_chosen(provider, &name) { None } else { Some(name) })
     }
 
     pub(super) fn check_provider_choice(&self) -> Result<()> {
+        let met = || self.providers.iter().flat_map(|(provider, names)| names.iter().map(move |name| (provider, name)));
         if let Some(chosen) = &self.inputs.provider
-            && !self.providers.iter().any(|name| self.is_chosen(name))
+            && !met().any(|(provider, name)| self.is_chosen(provider, name))
         {
-            return Err(
-                Place::without_line("provider").error(format!("{chosen} is none of: {}", self.provider_names()))
-            );
+            let names: Vec<_> = met().map(|(_, name)| name.as_str()).collect();
+            return Err(Place::without_line("provider").error(format!("{chosen} is none of: {}", names.join(", "))));
         }
         Ok(())
     }
 
-    fn is_chosen(&self, name: &str) -> bool {
-        self.inputs.provider.as_ref().is_none_or(|chosen| name == chosen || name == format!("{DEFAULT}.{chosen}"))
+    /// `kubernetes.east` chooses `helm.east` and `kubectl.east` too.
+    fn is_chosen(&self, provider: &str, name: &str) -> bool {
+        let Some(chosen) = &self.inputs.provider else { return true };
+        let sibling =
+            |other: &str| chosen.rsplit_once(other).map(|(before, after)| format!("{before}{provider}{after}"));
+        name == chosen
+            || name == format!("{provider}.{chosen}")
+            || [KUBERNETES, HELM, KUBECTL].into_iter().filter_map(sibling).any(|sibling| sibling == name)
     }
 
-    fn provider_names(&self) -> String {
-        self.providers.iter().cloned().collect::<Vec<_>>().join(", ")
-    }
-
-    /// Fails at the second provider unless one was chosen, since the objects would be for different clusters.
-    fn note_provider(&mut self, name: &str, at: &Place) -> Result<()> {
-        self.providers.insert(name.into());
-        if self.providers.len() == 1 || self.inputs.provider.is_some() {
+    /// Fails at a provider's second configuration unless one was chosen, since they are for different clusters.
+    fn note_provider(&mut self, provider: &'static str, name: &str, at: &Place) -> Result<()> {
+        let root = self.config(0);
+        let names = self.providers.entry(provider).or_default();
+        names.insert(name.into());
+        if names.len() == 1 || self.inputs.provider.is_some() {
             return Ok(());
         }
-        // The message should also offer the providers that were not met yet.
-        let root = self.modules[0].config.clone();
-        let declared = root.all("provider").filter(|(_, block)| block.labels[0] == DEFAULT);
-        self.providers.extend(declared.map(|(address, _)| address.trim_start_matches("provider.").to_owned()));
-        let names = self.provider_names();
-        Err(at.error(format!("there are several Kubernetes providers ({names}); pick one with the option provider")))
+        // The message should also offer the configurations that were not met yet.
+        let declared = root.all("provider").filter(|(_, block)| block.labels[0] == provider);
+        names.extend(declared.map(|(address, _)| address.trim_start_matches("provider.").to_owned()));
+        let names = names.iter().cloned().collect::<Vec<_>>().join(", ");
+        let cause = format!("there are several Kubernetes providers ({names}); pick one with the option provider");
+        Err(at.error_of_class(Class::Fatal, cause))
     }
 
     /// Follows a module's name for a provider up to the module that configures it.
     fn resolve_provider(&self, module: usize, name: String) -> Result<String> {
         let module = &self.modules[module];
-        let is_configured_here = module.config.get(&format!("provider.{name}")).is_some_and(has_settings);
+        let is_configured_here = module.folder.config.get(&format!("provider.{name}")).is_some_and(has_settings);
         let caller = match &module.caller {
             Some(caller) if !is_configured_here => caller,
             _ => return Ok(format!("{}{name}", module.prefix)),

@@ -1,80 +1,124 @@
-//! Resource blocks: which give objects, and what their `lifecycle` asks.
+//! Resource blocks: which give objects or releases, and what their `lifecycle` asks.
 
 use manifest::Object;
 use manifest::suggest::did_you_mean;
+use serde_json::Value as Json;
 
 use super::evaluator::Evaluator;
-use super::objects::{self, MappedResource};
 use super::scope::Scope;
+use super::{objects, providers};
 use crate::conversion::Resource;
-use crate::error::Result;
-use crate::mapping::kinds;
+use crate::error::{Place, Result};
+use crate::mapping::kinds::{self, ResourceKind};
 use crate::syntax::{Block, Node};
-use crate::value::Value;
+use crate::value::{Origin, Value};
 
 /// Making an object costs about as much as this many expressions.
 const STEPS_PER_OBJECT: usize = 200;
 
+/// How the instances of a resource are converted.
+#[derive(Clone, Copy)]
+enum Form {
+    Typed(ResourceKind),
+    Manifest,
+    Kubectl,
+    Release,
+}
+
+enum Fate {
+    Converted(Form),
+    /// With the reason.
+    Skipped(String, Origin),
+}
+
 impl Evaluator<'_> {
+    pub(super) fn convert_resource(&mut self, module: usize, address: &str, block: &Block) -> Result<()> {
+        match self.fate(module, block)? {
+            Fate::Converted(_) => drop(self.declared_value(module, address, &block.at)?),
+            Fate::Skipped(reason, _) => {
+                self.skip(&format!("{}{address}", self.modules[module].prefix), &reason, &block.at)
+            }
+        }
+        Ok(())
+    }
+
+    fn fate(&mut self, module: usize, block: &Block) -> Result<Fate> {
+        let Some(provider) = providers::of_resource(block, self.inputs) else {
+            return Ok(Fate::Skipped("it belongs to another provider".into(), Origin::OtherProvider));
+        };
+        if let Some(other) = self.other_provider(module, provider, block)? {
+            return Ok(Fate::Skipped(format!("it belongs to the provider {other}"), Origin::SkippedResource));
+        }
+        let type_name = block.labels[0].as_str();
+        let short_name = type_name.strip_prefix("kubernetes_").unwrap_or_default();
+        if let Some(reason) = kinds::reason_to_skip(short_name) {
+            return Ok(Fate::Skipped(reason.into(), Origin::SkippedResource));
+        }
+        Ok(Fate::Converted(match (type_name, kinds::find(short_name)) {
+            ("helm_release", _) => Form::Release,
+            ("kubectl_manifest", _) => Form::Kubectl,
+            ("kubernetes_manifest", _) => Form::Manifest,
+            (_, Some(kind)) => Form::Typed(kind),
+            (_, None) => {
+                let hint = did_you_mean(short_name, kinds::names()).replace("mean ", "mean kubernetes_");
+                return Err(block.at.error(format!("the provider has no resource type {type_name}{hint}")));
+            }
+        }))
+    }
+
+    /// Converts each instance, and returns what a reference to the resource gives.
     pub(super) fn resource(&mut self, module: usize, address: &str, block: &Block) -> Result<Value> {
-        let (type_name, address) = (&block.labels[0], format!("{}{address}", self.modules[module].prefix));
-        let Some(short_name) = type_name.strip_prefix("kubernetes_") else {
-            self.skip(&address, "it belongs to another provider", &block.at);
-            return Ok(self.unknown(address, "comes from another provider", &block.at));
+        let address = format!("{}{address}", self.modules[module].prefix);
+        let form = match self.fate(module, block)? {
+            Fate::Converted(form) => form,
+            Fate::Skipped(_, origin) => return self.foreign(module, address, block, origin),
         };
-        let reason = match self.other_provider(module, block)? {
-            Some(other) => Some(format!("it belongs to the provider {other}")),
-            None => kinds::reason_to_skip(short_name).map(String::from),
-        };
-        if let Some(reason) = reason {
-            self.skip(&address, &reason, &block.at);
-            return Ok(self.unknown(address, "comes from a resource that is skipped", &block.at));
-        }
-        let kind = kinds::find(short_name);
-        if kind.is_none() && short_name != "manifest" {
-            let hint = did_you_mean(short_name, kinds::names()).replace("mean ", "mean kubernetes_");
-            return Err(block.at.error(format!("the provider has no resource type {type_name}{hint}")));
-        }
         self.convert_dependencies(module, block)?;
-        let instances = self.instances(module, block)?.map(|key, scope| {
+        let instances = self.instances(module, block)?;
+        if let Some(unknown) = &instances.unknown {
+            self.demand(unknown, &block.at)?;
+        }
+        let instances = instances.map(|key, scope| {
+            self.spend_steps(STEPS_PER_OBJECT + address.len() + key.len(), &block.at)?;
+            self.check_lifecycle(&address, block, scope)?;
             let address = format!("{address}{key}");
-            self.spend_steps(STEPS_PER_OBJECT + address.len(), &block.at)?;
-            self.check_lifecycle(&address[..address.len() - key.len()], block, scope)?;
-            let (mapped, is_sensitive) = self.track_sensitivity(|this| match kind {
-                Some(kind) => objects::typed(this, kind, &address, block, scope),
-                None => objects::manifest(this, &address, block, scope),
-            })?;
-            self.add_object(address, mapped, is_sensitive, block)
+            // The attributes that are sensitive say so when they are read.
+            let converted = self.track_sensitivity(|this| match form {
+                Form::Typed(kind) => objects::typed(this, kind, &address, block, scope),
+                Form::Manifest => objects::manifest(this, &address, block, scope),
+                Form::Kubectl => this.kubectl_manifest(&address, block, scope),
+                Form::Release => this.release(&address, block, scope),
+            });
+            converted.map(|(value, _)| value)
         })?;
         Ok(instances.into_value())
     }
 
-    fn add_object(
-        &mut self,
-        address: String,
-        mapped: MappedResource,
-        is_sensitive: bool,
-        block: &Block,
-    ) -> Result<Value> {
-        let MappedResource { object, value } = mapped;
+    /// It counts as sensitive if anything that was read for it is.
+    pub(super) fn add_object(&mut self, address: &str, object: Json, at: &Place) -> Result<()> {
+        self.conversion.addresses.push(address.into());
         if object.name().is_empty() {
-            let advice = format!("to take one over, supply values: {{'{address}.metadata[0].name': ...}}");
-            self.warn(&block.at, format!("{address} has a generated name, so each apply makes a new object; {advice}"));
-        } else if let Some(other) = self.owners.insert(object.id(), address.clone()) {
-            return Err(block.at.error(format!("{address} and {other} are the same {}", object.kind())));
+            let advice = format!("to take one over, set state_file, or values: {{'{address}.metadata[0].name': ...}}");
+            self.warn(at, format!("{address} has a generated name, so each apply makes a new object; {advice}"));
+        } else if let Some(position) = self.positions.get(&object.id()) {
+            let other = &self.conversion.resources[*position];
+            // The kubectl provider applies one object twice without complaint.
+            if other.object == object && address.split('.').any(|part| part == "kubectl_manifest") {
+                return Ok(());
+            }
+            return Err(at.error(format!("{address} and {} are the same {}", other.address, object.kind())));
+        } else {
+            self.positions.insert(object.id(), self.conversion.resources.len());
         }
-        let is_sensitive = is_sensitive || manifest::secret::is_secret(&object);
-        self.conversion.resources.push(Resource { address, object, is_sensitive });
-        Ok(value)
+        let is_sensitive = self.is_sensitive || manifest::secret::is_secret(&object);
+        self.conversion.resources.push(Resource { address: address.into(), object, is_sensitive });
+        Ok(())
     }
 
     fn check_lifecycle(&mut self, address: &str, block: &Block, scope: &Scope) -> Result<()> {
         for lifecycle in block.body.blocks_named("lifecycle", 0)? {
             for rule in lifecycle.body.blocks_named("precondition", 0)? {
                 self.check_rule(address, &rule, scope)?;
-            }
-            if let Some(enabled) = lifecycle.body.attribute("enabled") {
-                return Err(enabled.at.error("lifecycle.enabled is not supported; use count"));
             }
             let Some(ignored) = lifecycle.body.attribute("ignore_changes") else { continue };
             let fields = if let Node::Tuple(fields) = &*ignored.node { fields } else { std::slice::from_ref(ignored) };

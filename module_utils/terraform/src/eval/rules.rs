@@ -9,7 +9,7 @@ use crate::value::Value;
 impl Evaluator<'_> {
     /// Checks the `validation` blocks of a module's variables, which may refer to anything in it.
     pub(super) fn validate_variables(&mut self, module: usize) -> Result<()> {
-        let config = self.modules[module].config.clone();
+        let config = self.config(module);
         for (address, block) in config.all("variable") {
             for rule in block.body.blocks_named("validation", 0)? {
                 let subject = format!("{}{address}", self.modules[module].prefix);

@@ -1,33 +1,90 @@
-//! Reads the option `values`, which stands in for what only an apply would give.
+//! The option `values`, which beats both the configuration and the state.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value as Json};
 
+use super::missing::PLACEHOLDER;
 use crate::error::{Place, Result};
-use crate::syntax::native;
+use crate::syntax::{native, steps};
 use crate::value::Value;
 
-pub(super) struct SuppliedValue {
-    pub written: String,
-    pub is_used: bool,
-    pub value: Value,
+/// By the steps of each reference, joined by dots.
+pub(super) struct Supplied(BTreeMap<String, SuppliedValue>);
+
+struct SuppliedValue {
+    written: String,
+    steps: Vec<String>,
+    is_used: bool,
+    value: Value,
 }
 
-pub(super) fn parse(values: &Map<String, Json>) -> Result<BTreeMap<String, SuppliedValue>> {
-    let at = Place::without_line("values");
-    let entry = |(written, value): (&String, &Json)| {
-        let address = native::expression(written, &at).ok().and_then(|reference| reference.address());
-        let address = address.ok_or_else(|| at.error(format!("{written} is not a reference")))?;
-        Ok((
-            lookup_key(&address),
-            SuppliedValue { written: written.clone(), is_used: false, value: Value::from_json(value) },
-        ))
+impl Supplied {
+    pub fn parse(values: &Map<String, Json>) -> Result<Self> {
+        let at = Place::without_line("values");
+        let entry = |(written, json): (&String, &Json)| {
+            let address = native::expression(written, &at).ok().and_then(|reference| reference.address());
+            let steps = steps(&address.ok_or_else(|| at.error(format!("{written} is not a reference")))?);
+            if json == PLACEHOLDER {
+                return Err(at.error(format!("{written} is still {PLACEHOLDER}")));
+            }
+            let value = Value::from_json_with(json, Value::loosely_typed);
+            Ok((steps.join("."), SuppliedValue { written: written.clone(), steps, is_used: false, value }))
+        };
+        values.iter().map(entry).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn has(&self, reference: &str) -> bool {
+        !self.0.is_empty() && self.0.contains_key(&steps(reference).join("."))
+    }
+
+    /// What is supplied for `reference`, or else `lower`, with what is supplied for its parts. None if nothing is.
+    pub fn over(&mut self, reference: &str, lower: Option<&Value>) -> Option<Value> {
+        if self.0.is_empty() {
+            return None;
+        }
+        let steps = steps(reference);
+        let key = steps.join(".");
+        let mut result = self.0.get_mut(&key).map(|whole| {
+            whole.is_used = true;
+            whole.value.clone()
+        });
+        // A slash is the character after a dot.
+        for (_, part) in self.0.range_mut(format!("{key}.")..format!("{key}/")) {
+            let path = part.steps.get(steps.len()..).unwrap_or_default();
+            if let Some(replaced) = result.as_ref().or(lower).and_then(|it| with_part(it, path, &part.value)) {
+                part.is_used = true;
+                result = Some(replaced);
+            }
+        }
+        result
+    }
+
+    pub fn unused(&self) -> impl Iterator<Item = &str> {
+        self.0.values().filter(|it| !it.is_used).map(|it| it.written.as_str())
+    }
+}
+
+/// `whole` with `part` at `path`. None if it has no such place, or if the path leads through a block or an unknown
+/// value, whose members are looked up when they are read.
+fn with_part(whole: &Value, path: &[String], part: &Value) -> Option<Value> {
+    let Some((step, rest)) = path.split_first() else { return Some(part.clone()) };
+    let member = if rest.is_empty() { part.clone() } else { with_part(whole.get(step)?, rest, part)? };
+    let member = match whole.member_type() {
+        Some(of) if of.is_primitive() => of.convert(&member).ok()?,
+        _ => member,
     };
-    values.iter().map(entry).collect()
-}
-
-/// `a["b"]` and `a.b` are one reference.
-pub(super) fn lookup_key(address: &str) -> String {
-    address.replace("[\"", ".").replace("\"]", "")
+    match whole {
+        Value::Mapping(mapping) if whole.block().is_none() => {
+            let mut entries = mapping.entries.clone();
+            entries.insert(step.clone(), member);
+            Some(Value::mapping(mapping.kind.clone(), entries).loosely_typed())
+        }
+        Value::Sequence(sequence) => {
+            let mut items = sequence.items.clone();
+            *items.get_mut(step.parse::<usize>().ok()?)? = member;
+            Some(whole.with_members(items).loosely_typed())
+        }
+        _ => None,
+    }
 }

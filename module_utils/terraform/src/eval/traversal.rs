@@ -1,12 +1,11 @@
 //! Follows the attributes, indexes and splats after a value.
 
 use super::evaluator::Evaluator;
-use super::references::AFTER_APPLY;
 use super::scope::Scope;
 use crate::error::{Place, Result};
-use crate::mapping::read_back::{Unset, unset};
-use crate::syntax::{Accessor, subscript};
-use crate::value::{SequenceKind, Unknown, Value};
+use crate::syntax::{Accessor, Node, accessor, subscript};
+use crate::types::ValueType;
+use crate::value::{Need, SequenceKind, Value};
 
 impl Evaluator<'_> {
     pub(super) fn traverse(
@@ -38,29 +37,34 @@ impl Evaluator<'_> {
                 }
             };
         }
-        Ok(match value {
-            // The message should point at this use of it.
-            Value::Unknown(unknown) if unknown.is_direct => {
-                Value::Unknown(Unknown { at: at.clone(), ..(*unknown).clone() }.into())
-            }
-            value => value,
-        })
+        // A message should point at this use of it.
+        if let Value::Unknown(unknown) = &value
+            && let Some(need) = unknown.direct()
+        {
+            return Ok(Value::needing(Need { at: at.clone(), ..need.clone() }));
+        }
+        Ok(value)
     }
 
     fn splat(&mut self, value: &Value, each: &[Accessor], scope: &Scope, at: &Place) -> Result<Value> {
         let items = match value {
-            Value::Unknown(unknown) => return Ok(unknown.derived()),
-            // A splat takes null for no items, and any other single value for one.
-            Value::Null => &[],
+            Value::Unknown(_) => return self.unknown_from(std::slice::from_ref(value), at),
+            Value::Null(null) if matches!(null.of, ValueType::List(_) | ValueType::Set(_) | ValueType::Tuple(_)) => {
+                return Err(at.error("a splat cannot be applied to a list that is null"));
+            }
+            // A splat takes any other null for no items, and a single value for one.
+            Value::Null(_) => &[],
             Value::Sequence(sequence) => sequence.items.as_slice(),
             single => std::slice::from_ref(single),
         };
         let results = items.iter().map(|item| self.nested(at, |this| this.traverse(item.clone(), each, scope, at)));
         let results = results.collect::<Result<Vec<_>>>()?;
-        Ok(match value.sequence_kind() {
-            Some(SequenceKind::List | SequenceKind::Set) => Value::list(results),
-            _ => Value::tuple(results),
-        })
+        let Some(member) = value.member_type().filter(|_| value.sequence_kind().is_some()) else {
+            return Ok(Value::tuple(results));
+        };
+        results.first().map_or(Ok(()), |first| self.spend_steps_on(first, at))?;
+        let of = results.first().map(ValueType::of).or_else(|| type_after(member, each));
+        Ok(Value::list(of.ok_or_else(|| at.error("the list's elements have no such attribute or element"))?, results))
     }
 
     /// `written` is the key where the source spells it out; only then may a message repeat it.
@@ -68,19 +72,17 @@ impl Evaluator<'_> {
         let invalid = |cause| at.error(format!("an index: {cause}"));
         self.spend_steps_on(key, at)?;
         match (value, key) {
-            (_, Value::Unknown(unknown)) => Ok(unknown.derived()),
-            (Value::Unknown(unknown), _) if !unknown.is_direct => Ok(value.clone()),
-            // The key may be a secret, and a longer reference would quote it in a message.
-            (Value::Unknown(unknown), _) if self.is_sensitive && written.is_none() && key.integer().is_err() => {
-                Ok(unknown.derived())
-            }
-            (Value::Unknown(unknown), _) => {
-                // The longer reference may have been supplied, where the shorter one was not.
-                self.spend_steps_on(value, at)?;
-                let name = written.filter(|name| hcl_edit::Ident::try_new(*name).is_ok());
-                let accessor = name.map_or_else(|| subscript(key), |name| format!(".{name}"));
-                Ok(self.unknown(format!("{}{accessor}", unknown.reference), unknown.reason, at))
-            }
+            (Value::Unknown(unknown), _) if !key.is_unknown() => match unknown.direct() {
+                // The key may be a secret, and a longer reference would quote it in a message.
+                Some(need) if !self.is_sensitive || written.is_some() || key.integer().is_ok() => {
+                    // The longer reference may have been supplied, where the shorter one was not.
+                    self.spend_steps_on(value, at)?;
+                    let step = written.map_or_else(|| subscript(key), accessor);
+                    Ok(self.applied(format!("{}{step}", need.reference), need.origin, at))
+                }
+                _ => self.unknown_from(std::slice::from_ref(value), at),
+            },
+            (_, Value::Unknown(_)) => self.unknown_from(std::slice::from_ref(key), at),
             (Value::Sequence(sequence), _) if sequence.kind != SequenceKind::Set => {
                 let index = key.integer().map_err(|cause| match written {
                     Some(name) => {
@@ -97,16 +99,9 @@ impl Evaluator<'_> {
                     Some(name) => at.error(format!("there is no attribute {name}")),
                     None => at.error("there is no such key"),
                 };
-                let found = mapping.entries.get(&*name).cloned();
-                let Some(block) = value.block() else { return found.ok_or_else(missing) };
-                self.is_sensitive |= block.sensitive.contains(&*name);
-                if let Some(found) = found {
-                    return Ok(found);
-                }
-                match unset(block.schema, &name) {
-                    Unset::Known(value) => Ok(value),
-                    Unset::Computed => Ok(self.unknown(format!("{}.{name}", block.address), AFTER_APPLY, at)),
-                    Unset::NoSuchAttribute => Err(missing()),
+                match value.block() {
+                    Some(block) => self.attribute_of(block, &mapping.entries, &name, at)?.ok_or_else(missing),
+                    None => mapping.entries.get(&*name).cloned().ok_or_else(missing),
                 }
             }
             _ => Err(at.error(format!(
@@ -115,5 +110,22 @@ impl Evaluator<'_> {
                 value.expected("a list or a map")
             ))),
         }
+    }
+}
+
+/// The type that `accessors` lead to in a value of the type `of`. None if they lead nowhere.
+pub(super) fn type_after(of: &ValueType, accessors: &[Accessor]) -> Option<ValueType> {
+    let Some((first, rest)) = accessors.split_first() else { return Some(of.clone()) };
+    match (of, first) {
+        (ValueType::Any | ValueType::Unknown, _) => Some(of.clone()),
+        (ValueType::Object(fields), Accessor::Attribute(name)) => type_after(fields.get(name)?, rest),
+        (ValueType::Map(member), Accessor::Attribute(_) | Accessor::Index(_))
+        | (ValueType::List(member), Accessor::Index(_) | Accessor::LegacyIndex(_)) => type_after(member, rest),
+        (ValueType::Tuple(items), Accessor::Index(key)) if let Node::Literal(index) = &*key.node => {
+            type_after(items.get(usize::try_from(index.integer().ok()?).ok()?)?, rest)
+        }
+        (ValueType::Text | ValueType::Number | ValueType::Bool, Accessor::Index(_) | Accessor::LegacyIndex(_))
+        | (_, Accessor::Attribute(_)) => None,
+        _ => Some(ValueType::Unknown),
     }
 }

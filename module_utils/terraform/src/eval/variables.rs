@@ -1,18 +1,18 @@
 //! Input variables: where their values come from, and which one wins.
 
 use super::evaluator::{Evaluator, GivenVariable};
-use super::limits::within_limits;
+use super::missing::PLACEHOLDER;
 use super::scope::Scope;
 use crate::config::read_body;
 use crate::error::{Class, Place, Result};
 use crate::syntax::{Block, native};
 use crate::types::ValueType;
-use crate::value::Value;
+use crate::value::{Need, Origin, Value};
 
 impl Evaluator<'_> {
     /// Reads every source, from the weakest to the strongest.
     pub(super) fn gather_variables(&mut self) -> Result<()> {
-        let (config, inputs) = (self.modules[0].config.clone(), self.inputs);
+        let (config, inputs) = (self.config(0), self.inputs);
         for (key, text) in &inputs.environment {
             if let Some(name) = key.strip_prefix("TF_VAR_") {
                 let given = GivenVariable {
@@ -45,6 +45,9 @@ impl Evaluator<'_> {
         for (name, value) in &inputs.vars {
             let (address, at) = (format!("var.{name}"), Place::without_line("vars"));
             config.get(&address).ok_or_else(|| config.undeclared(&address, &at))?;
+            if value == PLACEHOLDER {
+                return Err(at.error(format!("{name} is still {PLACEHOLDER}")));
+            }
             self.given
                 .insert(name.clone(), GivenVariable { value: Value::from_json(value), at, may_be_expression: true });
         }
@@ -54,7 +57,7 @@ impl Evaluator<'_> {
     pub(super) fn variable(&mut self, module: usize, address: &str, block: &Block) -> Result<Value> {
         let name = &block.labels[0];
         let declared = block.body.attribute("type").map(|it| self.constraint(&it.unquoted()?)).transpose()?;
-        let mut given = self.given_value(module, address, name, declared.as_ref())?;
+        let mut given = self.given_value(module, address, name, declared.as_ref().map(|it| &it.of))?;
         let is_nullable = self.flag(block, "nullable")?.unwrap_or(true);
         if !is_nullable {
             // A null then counts as not given, so the default applies.
@@ -63,20 +66,25 @@ impl Evaluator<'_> {
         let (value, at) = match (given, block.body.attribute("default")) {
             (Some(given), _) => given,
             (None, Some(default)) => (self.evaluate(default, &Scope::default())?, default.at.clone()),
+            (None, None) if module == 0 => {
+                return Ok(Value::needing(Need {
+                    reference: address.into(),
+                    origin: Origin::Variable,
+                    at: block.at.clone(),
+                }));
+            }
             (None, None) => {
-                let advice = if module == 0 { "with vars or var_files" } else { "in the module block" };
-                let prefix = &self.modules[module].prefix;
-                return Err(block
-                    .at
-                    .error_of_class(Class::Unavailable, format!("{prefix}{address} has no value; set it {advice}")));
+                let cause =
+                    format!("{}{address} has no value; set it in the module block", self.modules[module].prefix);
+                return Err(block.at.error_of_class(Class::Unavailable, cause));
             }
         };
         self.is_sensitive |=
             self.flag(block, "sensitive")? == Some(true) || self.flag(block, "ephemeral")? == Some(true);
-        self.spend_steps_on(&value, &at)?;
-        let converted = declared.unwrap_or(ValueType::Any).convert(&value);
-        let value = converted.map_err(|cause| at.error(format!("{address}, declared at {}: {cause}", block.at)))?;
-        within_limits(value, &at)
+        match declared {
+            Some(declared) => self.constrained(&value, &declared, &format!("{address}, declared at {}", block.at), &at),
+            None => Ok(value),
+        }
     }
 
     /// What the caller of the module, or for the root module the user, gave for a variable, and where.

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use crate::error::TOO_LARGE;
 use crate::files::Files;
+use crate::types::ValueType;
 use crate::value::{LONGEST_TEXT, Value};
 
-pub(crate) const TOO_LARGE: &str = "the result is too large";
 pub(super) const NO_LIMIT: usize = usize::MAX;
 
 /// The error is a cause alone; the caller adds the place and the name of the function.
@@ -23,6 +24,12 @@ pub(crate) struct Arguments<'a> {
 impl Arguments<'_> {
     pub(super) fn text(&self, position: usize) -> CallResult<Rc<str>> {
         self[position].text()
+    }
+
+    /// The argument as a list of `member`: the type that its items end up with, and those items.
+    pub(super) fn list(&self, position: usize, member: ValueType) -> CallResult<(ValueType, Vec<Value>)> {
+        let list = ValueType::List(member.into()).convert(&self[position])?;
+        Ok((list.member_type().cloned().unwrap_or(ValueType::Any), list.items()?.to_vec()))
     }
 }
 

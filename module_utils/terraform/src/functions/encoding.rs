@@ -1,21 +1,32 @@
 //! Encodings and digests.
 
+use std::io::{Read, Write};
 use std::rc::Rc;
 
+use base64::alphabet::STANDARD;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use base64::prelude::*;
 use data_encoding::HEXLOWER;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use flate2::Compression;
+use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use ring::digest::{self, Algorithm, SHA1_FOR_LEGACY_USE_ONLY as SHA1, SHA256, SHA512};
+use uuid::Uuid;
 
 use super::definition::{Arguments, CallResult, Function, check_size};
 use super::json_writer::to_json;
 use super::paths::read;
+use super::yaml_style::Style;
 use super::{yaml_reader, yaml_writer};
-use crate::value::Value;
+use crate::types::ValueType;
+use crate::value::{LONGEST_TEXT, Value};
 
 pub(super) const ALL: &[Function] = &[
-    ("base64decode", 1, 1, decode_base64),
+    ("base64decode", 1, 1, |args| utf8(from_base64(&args.text(0)?)?)),
     ("base64encode", 1, 1, |args| base64(args.text(0)?.as_bytes())),
+    ("base64gunzip", 1, 1, gunzip),
+    ("base64gzip", 1, 1, gzip),
     ("base64sha256", 1, 1, |args| base64(&hash(&SHA256, args.text(0)?.as_bytes()))),
     ("base64sha512", 1, 1, |args| base64(&hash(&SHA512, args.text(0)?.as_bytes()))),
     ("csvdecode", 1, 1, decode_csv),
@@ -28,14 +39,14 @@ pub(super) const ALL: &[Function] = &[
     ("filesha512", 1, 1, |args| hex(&hash(&SHA512, &read(args)?))),
     ("jsonencode", 1, 1, |args| to_json(&args[0]).map(Value::from)),
     ("md5", 1, 1, |args| hex(&md5::compute(&*args.text(0)?).0)),
-    ("provider::kubernetes::manifest_decode", 1, 1, |args| yaml_reader::one_document(&args.text(0)?)),
-    ("provider::kubernetes::manifest_decode_multi", 1, 1, decode_manifests),
     ("sha1", 1, 1, |args| hex(&hash(&SHA1, args.text(0)?.as_bytes()))),
     ("sha256", 1, 1, |args| hex(&hash(&SHA256, args.text(0)?.as_bytes()))),
     ("sha512", 1, 1, |args| hex(&hash(&SHA512, args.text(0)?.as_bytes()))),
+    ("urldecode", 1, 1, decode_url),
     ("urlencode", 1, 1, encode_url),
+    ("uuidv5", 2, 2, named_uuid),
     ("yamldecode", 1, 1, |args| yaml_reader::one_document(&args.text(0)?)),
-    ("yamlencode", 1, 1, |args| yaml_writer::document(&args[0]).map(Value::from)),
+    ("yamlencode", 1, 1, |args| yaml_writer::document(&args[0], Style::Terraform).map(Value::from)),
 ];
 
 fn hash(algorithm: &'static Algorithm, bytes: &[u8]) -> Vec<u8> {
@@ -46,24 +57,62 @@ fn hex(bytes: &[u8]) -> CallResult {
     Ok(HEXLOWER.encode(bytes).into())
 }
 
-fn base64(bytes: &[u8]) -> CallResult {
+pub(super) fn base64(bytes: &[u8]) -> CallResult {
     check_size(bytes.len()).map(|()| BASE64_STANDARD.encode(bytes).into())
 }
 
-fn decode_base64(args: &Arguments) -> CallResult {
-    let bytes =
-        BASE64_STANDARD.decode(args.text(0)?.replace(['\r', '\n'], "")).map_err(|_| "the text is not base64")?;
+pub(super) fn from_base64(text: &str) -> CallResult<Vec<u8>> {
+    // Go does not mind stray bits in the last character.
+    const LENIENT: GeneralPurpose = GeneralPurpose::new(&STANDARD, PAD.with_decode_allow_trailing_bits(true));
+    Ok(LENIENT.decode(text.replace(['\r', '\n'], "")).map_err(|_| "the text is not base64")?)
+}
+
+fn utf8(bytes: Vec<u8>) -> CallResult {
     Ok(String::from_utf8(bytes).map_err(|_| "the result is not UTF-8 text")?.into())
+}
+
+fn gzip(args: &Arguments) -> CallResult {
+    let mut packer = GzEncoder::new(Vec::new(), Compression::default());
+    base64(
+        &packer
+            .write_all(args.text(0)?.as_bytes())
+            .and_then(|()| packer.finish())
+            .map_err(|error| error.to_string())?,
+    )
+}
+
+fn gunzip(args: &Arguments) -> CallResult {
+    let (packed, mut bytes) = (from_base64(&args.text(0)?)?, Vec::new());
+    let mut unpacker = MultiGzDecoder::new(packed.as_slice()).take(LONGEST_TEXT as u64 + 1);
+    check_size(unpacker.read_to_end(&mut bytes).map_err(|_| "the data is not gzip")?)?;
+    utf8(bytes)
+}
+
+fn named_uuid(args: &Arguments) -> CallResult {
+    let namespace = match &*args.text(0)? {
+        "dns" => Uuid::NAMESPACE_DNS,
+        "url" => Uuid::NAMESPACE_URL,
+        "oid" => Uuid::NAMESPACE_OID,
+        "x500" => Uuid::NAMESPACE_X500,
+        other => other.parse().map_err(|_| "the namespace must be dns, url, oid, x500 or a UUID")?,
+    };
+    let digest = hash(&SHA1, &[namespace.as_bytes(), args.text(1)?.as_bytes()].concat());
+    Ok(uuid::Builder::from_sha1_bytes(std::array::from_fn(|at| digest[at])).into_uuid().to_string().into())
+}
+
+fn decode_url(args: &Arguments) -> CallResult {
+    let text = args.text(0)?.replace('+', " ");
+    let begins_with_hex = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+    if !text.split('%').skip(1).all(begins_with_hex) {
+        return Err("a % is not followed by two hexadecimal digits".into());
+    }
+    utf8(percent_decode_str(&text).collect()).map_err(|_| "a result that is not UTF-8 text is not supported".into())
 }
 
 fn encode_url(args: &Arguments) -> CallResult {
     const ESCAPED: &percent_encoding::AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b' ');
     Ok(utf8_percent_encode(&args.text(0)?, ESCAPED).to_string().replace(' ', "+").into())
-}
-
-fn decode_manifests(args: &Arguments) -> CallResult {
-    Ok(Value::tuple(yaml_reader::all_documents(&args.text(0)?)?.into_iter().filter(|document| !document.is_null())))
 }
 
 fn decode_csv(args: &Arguments) -> CallResult {
@@ -76,5 +125,9 @@ fn decode_csv(args: &Arguments) -> CallResult {
     check_size(names.as_slice().len().saturating_mul(text.matches(['\r', '\n']).count()))?;
     let row =
         |record: csv::StringRecord| Value::object(names.iter().map(String::from).zip(record.iter().map(Value::from)));
-    reader.records().map(|record| record.map(row).map_err(invalid)).collect::<CallResult<Vec<_>>>().map(Value::list)
+    let member = ValueType::object(names.iter().map(|name| (name.into(), ValueType::Text)));
+    if member.members().len() < names.len() {
+        return Err("a column's name is repeated".into());
+    }
+    Ok(Value::list(member, reader.records().map(|it| it.map(row).map_err(invalid)).collect::<CallResult<Vec<_>>>()?))
 }

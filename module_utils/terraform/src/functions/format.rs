@@ -3,8 +3,9 @@
 use num_traits::Signed;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::definition::{Arguments, CallResult, Function, NO_LIMIT, TOO_LARGE, check_size};
+use super::definition::{Arguments, CallResult, Function, NO_LIMIT, check_size};
 use super::json_writer::to_json;
+use crate::error::TOO_LARGE;
 use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[
@@ -28,9 +29,9 @@ fn format_list(args: &Arguments) -> CallResult {
             values.iter().map(|value| value.items().map_or(value, |items| &items[index]).clone()).collect();
         let line = format(&pattern, &row)?;
         size += line.len() + pattern.len();
-        check_size(size).map(|()| line.into())
+        check_size(size).map(|()| line)
     };
-    (0..lengths.first().copied().unwrap_or(1)).map(line).collect::<CallResult<Vec<_>>>().map(Value::list)
+    (0..lengths.first().copied().unwrap_or(1)).map(line).collect::<CallResult<Vec<_>>>().map(Value::texts)
 }
 
 /// One placeholder of a format, such as `%-8.2f`.
@@ -122,7 +123,7 @@ impl Verb<'_> {
             'b' => ("0b", whole(2)?),
             'o' => ("0", whole(8)?),
             'x' => ("0x", whole(16)?),
-            'f' => ("", number.fixed(places).replace('-', "")),
+            'f' => ("", number.fixed(places as i64).replace('-', "")),
             'e' => ("", signed_exponent(&format!("{size:.places$e}"))),
             'g' => match self.precision.map(|digits| digits.max(1)) {
                 Some(digits) => {
@@ -134,7 +135,10 @@ impl Verb<'_> {
             _ => return Err("the format has an unknown verb".into()),
         };
         let marks = ["+", " "].into_iter().find(|mark| self.flags.contains(mark));
-        let sign = if number.exact().is_negative() { "-" } else { marks.unwrap_or("") };
+        // A whole number is printed without the sign of a zero.
+        let is_negative =
+            if "fegFEG".contains(self.letter) { number.is_negative() } else { number.exact().is_negative() };
+        let sign = if is_negative { "-" } else { marks.unwrap_or("") };
         let text = self.pad(&format!("{sign}{}", if self.flags.contains('#') { prefix } else { "" }), &digits);
         Ok(if self.letter.is_uppercase() { text.to_uppercase() } else { text })
     }
@@ -157,7 +161,7 @@ fn signed_exponent(scientific: &str) -> String {
 }
 
 /// Go's `%g`: the `decimal` as it is, unless its exponent is below -4 or reaches `limit`.
-fn general(decimal: &str, limit: i64) -> String {
+pub(super) fn general(decimal: &str, limit: i64) -> String {
     let (sign, size) = decimal.split_at(usize::from(decimal.starts_with('-')));
     let digits = size.replace('.', "");
     let zeros = digits.len() - digits.trim_start_matches('0').len();

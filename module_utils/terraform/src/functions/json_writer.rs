@@ -10,7 +10,7 @@ pub(super) fn to_json(value: &Value) -> CallResult<String> {
     let quote = |text: &str| escaped_as_in_go(serde_json::Value::from(text).to_string());
     check_size(value.summary().size / 4)?;
     Ok(match value {
-        Value::Null => "null".into(),
+        Value::Null(_) => "null".into(),
         Value::Text(text) => quote(text),
         Value::Sequence(sequence) => {
             format!("[{}]", sequence.items.iter().map(to_json).collect::<CallResult<Vec<_>>>()?.join(","))

@@ -4,10 +4,16 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use ipnet::IpNet;
 
-use super::definition::{Arguments, CallResult, Function};
+use super::definition::{Arguments, CallResult, Function, NO_LIMIT};
+use crate::value::Value;
 
-pub(super) const ALL: &[Function] =
-    &[("cidrhost", 2, 2, host), ("cidrnetmask", 1, 1, mask), ("cidrsubnet", 3, 3, subnet)];
+pub(super) const ALL: &[Function] = &[
+    ("cidrcontains", 2, 2, contains),
+    ("cidrhost", 2, 2, host),
+    ("cidrnetmask", 1, 1, mask),
+    ("cidrsubnet", 3, 3, subnet),
+    ("cidrsubnets", 1, NO_LIMIT, subnets),
+];
 
 fn range(args: &Arguments) -> CallResult<IpNet> {
     args.text(0)?.parse().map_err(|_| "expected a range in CIDR notation".into())
@@ -39,11 +45,45 @@ fn mask(args: &Arguments) -> CallResult {
     }
 }
 
+/// The prefix length and the size of a range that has `added` more bits than `range`.
+fn narrowed(range: IpNet, added: &Value) -> CallResult<(u8, Option<u128>)> {
+    if added.integer()? < 0 {
+        return Err("a negative number of bits is not supported".into());
+    }
+    let length = u8::try_from(added.integer()?).ok().and_then(|added| added.checked_add(range.prefix_len()));
+    let length = length.filter(|length| *length <= range.max_prefix_len()).ok_or("the range has too few bits left")?;
+    Ok((length, 1u128.checked_shl((range.max_prefix_len() - length).into())))
+}
+
 fn subnet(args: &Arguments) -> CallResult {
     let range = range(args)?;
-    let length = u8::try_from(args[1].integer()?).ok().and_then(|added| added.checked_add(range.prefix_len()));
-    let length = length.filter(|length| *length <= range.max_prefix_len()).ok_or("the range has too few bits left")?;
-    let size = 1u128.checked_shl((range.max_prefix_len() - length).into());
-    let offset = u128::try_from(args[2].integer()?).ok().zip(size).and_then(|(number, size)| number.checked_mul(size));
+    let (length, size) = narrowed(range, &args[1])?;
+    let number = u128::try_from(args[2].integer()?).map_err(|_| "a negative number of a subnet is not supported")?;
+    let offset = size.and_then(|size| number.checked_mul(size));
     Ok(format!("{}/{length}", address_at(range, offset)?).into())
+}
+
+/// Each begins at the first multiple of its size after the one before.
+fn subnets(args: &Arguments) -> CallResult {
+    let (range, mut taken, mut subnets) = (range(args)?, Some(0u128), Vec::new());
+    for added in &args.values[1..] {
+        if added.integer()? < 1 {
+            return Err("each subnet must add at least one bit".into());
+        }
+        let (length, size) = narrowed(range, added)?;
+        let offset = taken.zip(size).and_then(|(taken, size)| taken.checked_next_multiple_of(size));
+        subnets.push(format!("{}/{length}", address_at(range, offset)?));
+        taken = offset.zip(size).and_then(|(offset, size)| offset.checked_add(size));
+    }
+    Ok(Value::texts(subnets))
+}
+
+fn contains(args: &Arguments) -> CallResult {
+    let (outer, text) = (range(args)?, args.text(1)?);
+    let inner = text.parse::<IpAddr>().map(IpNet::from).or_else(|_| text.parse());
+    let inner = inner.map_err(|_| "expected an address, or a range in CIDR notation")?;
+    if inner.max_prefix_len() != outer.max_prefix_len() {
+        return Err("one is IPv4 and the other IPv6".into());
+    }
+    Ok(outer.contains(&inner).into())
 }

@@ -3,7 +3,9 @@
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::definition::{Arguments, CallResult, Function};
+use crate::files::Files;
 use crate::path_text::{clean, expand_home};
+use crate::types::ValueType;
 use crate::value::{SequenceKind, Value};
 
 pub(super) const ALL: &[Function] = &[
@@ -44,14 +46,19 @@ fn compile_glob(pattern: &str) -> Option<GlobSet> {
 }
 
 fn file_set(args: &Arguments) -> CallResult {
-    let pattern = clean(args.text(1)?.trim_start_matches('/'));
+    let found = glob(args.files, &args.text(0)?, args.text(1)?.trim_start_matches('/'))?;
+    Ok(Value::sequence(SequenceKind::Set, ValueType::Text, found.into_iter().map(Value::from)))
+}
+
+/// The files below `folder` that match `pattern`, by their paths from there.
+pub(crate) fn glob(files: &Files, folder: &str, pattern: &str) -> CallResult<Vec<String>> {
+    let pattern = clean(pattern);
     // The walk starts as far down as the pattern is literal.
     let literal = &pattern[..pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len())];
     let (prefix, rest) = pattern.split_at(literal.rfind('/').map_or(0, |at| at + 1));
     let matcher = compile_glob(rest).ok_or("the pattern is invalid")?;
-    let folder = clean(&format!("{}/{prefix}", clean(&args.text(0)?)));
+    let folder = clean(&format!("{}/{prefix}", clean(folder)));
     let depth = if rest.contains("**") { DEEPEST_FOLDER } else { rest.split('/').count() };
-    let names = if args.files.is_folder(&folder) { args.files.list(&folder, depth)? } else { Vec::new() };
-    let found = names.iter().filter(|name| matcher.is_match(name)).map(|name| format!("{prefix}{name}").into());
-    Ok(Value::sequence(SequenceKind::Set, found))
+    let names = if files.is_folder(&folder) { files.list(&folder, depth)? } else { Vec::new() };
+    Ok(names.iter().filter(|name| matcher.is_match(name)).map(|name| format!("{prefix}{name}")).collect())
 }

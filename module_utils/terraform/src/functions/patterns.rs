@@ -3,11 +3,12 @@
 use regex::{Captures, Regex, RegexBuilder};
 
 use super::definition::{Arguments, CallResult, Function, check_size};
+use crate::types::ValueType;
 use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[
-    ("regex", 2, 2, |args| matches(args, 1)?.pop().ok_or_else(|| "the pattern does not match".into())),
-    ("regexall", 2, 2, |args| matches(args, usize::MAX).map(Value::list)),
+    ("regex", 2, 2, |args| matches(args, 1)?.1.pop().ok_or_else(|| "the pattern does not match".into())),
+    ("regexall", 2, 2, |args| matches(args, usize::MAX).map(|(member, found)| Value::list(member, found))),
     ("replace", 3, 3, replace),
 ];
 
@@ -53,26 +54,31 @@ fn compile(pattern: &str) -> CallResult<Regex> {
         .map_err(|_| "the pattern is not a valid regular expression".into())
 }
 
-fn matches(args: &Arguments, most: usize) -> CallResult<Vec<Value>> {
+/// The type of a match, and up to `most` matches.
+fn matches(args: &Arguments, most: usize) -> CallResult<(ValueType, Vec<Value>)> {
     let (pattern, text) = (compile(&args.text(0)?)?, args.text(1)?);
     let names: Vec<_> = pattern.capture_names().flatten().collect();
     if !names.is_empty() && names.len() != pattern.captures_len() - 1 {
         return Err("the pattern mixes named and unnamed groups".into());
     }
+    let unmatched = Value::null(ValueType::Text);
+    // The first group is the whole match.
+    let shaped = |mut groups: Vec<Value>| {
+        let whole = groups.remove(0);
+        match (groups.len(), names.len()) {
+            (0, _) => whole,
+            (_, 0) => Value::tuple(groups),
+            _ => Value::object(names.iter().map(|name| (*name).to_owned()).zip(groups)),
+        }
+    };
     let mut size = 0;
     let describe = |found: Captures| {
         size += pattern.captures_len() * (found[0].len() + 16);
         check_size(size)?;
-        let groups = found.iter().skip(1).map(|group| group.map_or(Value::Null, |group| group.as_str().into()));
-        if found.len() == 1 {
-            Ok(found[0].into())
-        } else if names.is_empty() {
-            Ok(Value::tuple(groups))
-        } else {
-            Ok(Value::object(names.iter().map(|name| (*name).to_owned()).zip(groups)))
-        }
+        Ok(shaped(found.iter().map(|group| group.map_or(unmatched.clone(), |it| it.as_str().into())).collect()))
     };
-    pattern.captures_iter(&text).take(most).map(describe).collect()
+    let found = pattern.captures_iter(&text).take(most).map(describe).collect::<CallResult<_>>()?;
+    Ok((ValueType::of(&shaped(vec![unmatched; pattern.captures_len()])), found))
 }
 
 fn replace(args: &Arguments) -> CallResult {

@@ -4,14 +4,19 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::definition::{Arguments, CallResult, Function};
-use super::{collections, conversions, encoding, format, network, numbers, paths, patterns, sets, text, time};
+use super::{
+    charsets, collections, conversions, encoding, format, manifests, network, numbers, paths, patterns, sets, text,
+    time,
+};
 
 static ALL: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {
     let tables = [
+        charsets::ALL,
         collections::ALL,
         conversions::ALL,
         encoding::ALL,
         format::ALL,
+        manifests::ALL,
         network::ALL,
         numbers::ALL,
         paths::ALL,

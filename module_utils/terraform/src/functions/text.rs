@@ -3,6 +3,7 @@
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::definition::{Arguments, CallResult, Function, NO_LIMIT, check_size};
+use crate::types::ValueType;
 use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[
@@ -36,11 +37,22 @@ fn upper(letter: char) -> char {
     if upper.len() == 1 { upper.next().unwrap_or(letter) } else { letter }
 }
 
+/// Four characters that each hold two letters have a form of their own for the start of a word.
+fn capital(letter: char) -> char {
+    match upper(letter) {
+        'Ǆ' => 'ǅ',
+        'Ǉ' => 'ǈ',
+        'Ǌ' => 'ǋ',
+        'Ǳ' => 'ǲ',
+        other => other,
+    }
+}
+
 fn title(args: &Arguments) -> CallResult {
     let separates = |one: char| if one.is_ascii() { !one.is_alphanumeric() && one != '_' } else { one.is_whitespace() };
     let text = args.text(0)?;
     let letters = std::iter::once(' ').chain(text.chars()).zip(text.chars());
-    Ok(letters.map(|(before, one)| if separates(before) { upper(one) } else { one }).collect::<String>().into())
+    Ok(letters.map(|(before, one)| if separates(before) { capital(one) } else { one }).collect::<String>().into())
 }
 
 fn indent(args: &Arguments) -> CallResult {
@@ -51,8 +63,8 @@ fn indent(args: &Arguments) -> CallResult {
 
 fn join(args: &Arguments) -> CallResult {
     let (separator, mut parts) = (args.text(0)?, Vec::new());
-    for list in &args.values[1..] {
-        parts.extend(list.items()?.iter().map(Value::text).collect::<CallResult<Vec<_>>>()?);
+    for position in 1..args.values.len() {
+        parts.extend(args.list(position, ValueType::Text)?.1.iter().map(Value::text).collect::<CallResult<Vec<_>>>()?);
     }
     check_size(parts.iter().map(|part| part.len() + separator.len()).sum())?;
     Ok(parts.join(&separator).into())
@@ -61,12 +73,13 @@ fn join(args: &Arguments) -> CallResult {
 fn split(args: &Arguments) -> CallResult {
     let (separator, text) = (args.text(0)?, args.text(1)?);
     check_size(4 * text.matches(&*separator).count())?;
-    Ok(Value::list(text.split(&*separator).filter(|part| !separator.is_empty() || !part.is_empty()).map(Value::from)))
+    Ok(Value::texts(text.split(&*separator).filter(|part| !separator.is_empty() || !part.is_empty())))
 }
 
 fn substr(args: &Arguments) -> CallResult {
     let (text, offset, length) = (args.text(0)?, args[1].integer()?, args[2].integer()?);
     let start = if offset < 0 { offset + text.graphemes(true).count() as i64 } else { offset };
-    let length = usize::try_from(length).unwrap_or(usize::MAX);
+    // From the end, Terraform takes a length of zero for all the rest.
+    let length = usize::try_from(length).ok().filter(|length| *length > 0 || offset >= 0).unwrap_or(usize::MAX);
     Ok(text.graphemes(true).skip(start.max(0) as usize).take(length).collect::<String>().into())
 }

@@ -13,7 +13,7 @@ pub(super) const ALL: &[Function] = &[
     ("timecmp", 2, 2, |args| Ok(Value::Number((parse(&args.text(0)?)?.cmp(&parse(&args.text(1)?)?) as i64).into()))),
 ];
 
-fn parse(text: &str) -> CallResult<Zoned> {
+pub(super) fn parse(text: &str) -> CallResult<Zoned> {
     let parsed = Pieces::parse(text).ok().and_then(|pieces| {
         pieces.date().to_datetime(pieces.time()?).to_zoned(TimeZone::fixed(pieces.to_numeric_offset()?)).ok()
     });
@@ -24,8 +24,27 @@ pub(super) fn rfc3339(time: &Zoned) -> String {
     time.strftime(if time.offset() == Offset::UTC { "%Y-%m-%dT%H:%M:%SZ" } else { "%Y-%m-%dT%H:%M:%S%:z" }).to_string()
 }
 
+/// Go takes the parts in any order, and jiff only from the largest unit down.
+fn duration(text: &str) -> Option<SignedDuration> {
+    let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
+    let (mut rest, mut total) = (text.strip_prefix(['+', '-']).unwrap_or(text), SignedDuration::ZERO);
+    if rest == "0" {
+        return Some(total);
+    }
+    loop {
+        let (number, after) = rest.split_at(rest.find(|letter| !is_numeric(letter)).filter(|at| *at > 0)?);
+        let (unit, later) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
+        ["ns", "us", "µs", "ms", "s", "m", "h"].contains(&unit).then_some(())?;
+        total = total.checked_add(format!("0{}{unit}", number.trim_end_matches('.')).parse().ok()?)?;
+        rest = later;
+        if rest.is_empty() {
+            return if text.starts_with('-') { total.checked_neg() } else { Some(total) };
+        }
+    }
+}
+
 fn add(args: &Arguments) -> CallResult {
-    let duration: SignedDuration = args.text(1)?.parse().map_err(|_| "expected a duration such as 1h30m")?;
+    let duration = duration(&args.text(1)?).ok_or("expected a duration such as 1h30m")?;
     Ok(rfc3339(&parse(&args.text(0)?)?.checked_add(duration).map_err(|_| "the result is out of range")?).into())
 }
 

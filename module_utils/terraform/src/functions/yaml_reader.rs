@@ -1,15 +1,16 @@
 //! `yamldecode`, whose scalars follow other rules than kubectl's: `n` is false, `017` is 17 and a date is a timestamp.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use granit_parser::{Event, Parser, ScalarStyle};
-use jiff::civil::DateTime;
-use jiff::fmt::temporal::Pieces;
-use jiff::tz::{Offset, TimeZone};
+use regex::Regex;
 
-use super::definition::{CallResult, TOO_LARGE};
+use super::definition::CallResult;
 use super::time;
+use crate::error::TOO_LARGE;
 use crate::number::Number;
+use crate::types::ValueType;
 use crate::value::{DEEPEST_VALUE, Entries, LARGEST_VALUE, Value};
 
 const MERGE_KEY: &str = "<<";
@@ -23,7 +24,7 @@ pub(super) fn one_document(text: &str) -> CallResult {
     }
 }
 
-pub(super) fn all_documents(text: &str) -> CallResult<Vec<Value>> {
+fn all_documents(text: &str) -> CallResult<Vec<Value>> {
     let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
     let (mut documents, mut anchors, mut copied) = (Vec::new(), HashMap::<usize, Value>::new(), 0);
     let mut open: Vec<(usize, Vec<Value>)> = Vec::new();
@@ -83,7 +84,7 @@ fn mapping(members: &[Value]) -> CallResult {
 
 fn plain(text: &str) -> Value {
     match text {
-        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "" | "~" | "null" | "Null" | "NULL" => Value::null(ValueType::Any),
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => true.into(),
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => false.into(),
         _ => {
@@ -97,17 +98,24 @@ fn number(text: &str) -> Option<Number> {
     based("0x", 16).or_else(|| based("0o", 8)).or_else(|| Number::parse(text))
 }
 
-fn timestamp(text: &str) -> Option<String> {
-    // jiff would also read a date without dashes.
+/// The time in the form of RFC 3339. Go lets every field but the year have one digit.
+pub(super) fn timestamp(text: &str) -> Option<String> {
+    const TIME: &str = "[0-9]{1,2}:[0-9]{1,2}:[0-9]{1,2}([.,][0-9]+)?";
+    static FORM: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(&format!(
+            "^[0-9]{{4}}-[0-9]{{1,2}}-[0-9]{{1,2}}( +{TIME}|[Tt]{TIME}(?<zone>Z|[+-][0-9]{{2}}:[0-9]{{2}}))?$"
+        ))
+        .ok()
+    });
+    // Most texts need no pattern.
     if text.as_bytes().get(4) != Some(&b'-') {
         return None;
     }
-    let pieces = Pieces::parse(text).ok()?;
-    let has_offset = pieces.to_numeric_offset().is_some();
-    // With a T it needs an offset, and with a space it takes none.
-    if has_offset != text.contains(['T', 't']) || (pieces.time().is_some() && text.matches(':').count() < 2) {
-        return None;
-    }
-    let zone = TimeZone::fixed(pieces.to_numeric_offset().unwrap_or(Offset::UTC));
-    Some(time::rfc3339(&DateTime::from_parts(pieces.date(), pieces.time().unwrap_or_default()).to_zoned(zone).ok()?))
+    let zone = FORM.as_ref()?.captures(text)?.name("zone").map_or("", |zone| zone.as_str());
+    let mut fields =
+        text[..text.len() - zone.len()].split(|letter: char| !letter.is_ascii_digit()).filter(|it| !it.is_empty());
+    let [year, month, day, hour, minute, second] =
+        [(); 6].map(|()| format!("{:0>2}", fields.next().unwrap_or_default()));
+    let zone = if zone.is_empty() { "Z" } else { zone };
+    time::parse(&format!("{year}-{month}-{day}T{hour}:{minute}:{second}{zone}")).ok().as_ref().map(time::rfc3339)
 }

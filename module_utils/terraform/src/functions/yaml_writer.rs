@@ -1,25 +1,27 @@
-//! `yamlencode`. Its text ends up in ConfigMaps and checksums, so every quote and fold has to be Terraform's.
+//! `yamlencode` and `manifest_encode`. Their text ends up in ConfigMaps and checksums, so every quote and fold counts.
 
 use super::definition::{CallResult, check_size};
+use super::format::general;
 use super::json_writer::to_json;
+use super::yaml_style::{Quotes, Style, is_break, is_printable};
 use crate::value::Value;
 
 const WIDTH: usize = 80;
 const LONGEST_SIMPLE_KEY: usize = 128;
 
-pub(super) fn document(value: &Value) -> CallResult<String> {
+pub(super) fn document(value: &Value, style: Style) -> CallResult<String> {
     check_size(value.summary().size / 4)?;
-    let mut writer = Writer::default();
+    let mut writer = Writer { style, text: String::new(), column: 0 };
     writer.node(value, 0, false)?;
     writer.start_line(0);
-    if matches!(value, Value::Null | Value::Bool(_) | Value::Number(_)) {
+    if matches!(value, Value::Null(_) | Value::Bool(_) | Value::Number(_)) {
         writer.write("...\n");
     }
     Ok(writer.text)
 }
 
-#[derive(Default)]
 struct Writer {
+    style: Style,
     text: String,
     column: usize,
 }
@@ -53,7 +55,7 @@ impl Writer {
                 }
             }
             Value::Mapping(mapping) if !mapping.entries.is_empty() => {
-                for (position, (key, member)) in mapping.entries.iter().enumerate() {
+                for (position, (key, member)) in self.style.ordered(&mapping.entries).into_iter().enumerate() {
                     if position > 0 || follows_key {
                         self.start_line(indent);
                     }
@@ -64,6 +66,10 @@ impl Writer {
                 self.write(if follows_key { " " } else { "" });
                 match value {
                     Value::Text(text) => self.string(text, indent.max(2)),
+                    // kubectl's library has a 64-bit float here, and prints it as Go's `%g` does.
+                    Value::Number(number) if self.style == Style::Kubectl && number.integer().is_none() => {
+                        self.write(&general(&number.float().to_string(), 21));
+                    }
                     _ => self.write(&to_json(value)?),
                 }
             }
@@ -104,30 +110,35 @@ impl Writer {
 
     /// With an indent, a long text is folded at its spaces.
     fn quoted(&mut self, text: &str, indent: Option<usize>) {
-        self.write("\"");
+        let quotes = self.style.quotes(text);
+        let mark = match quotes {
+            Quotes::None => "",
+            Quotes::Single => "'",
+            Quotes::Double => "\"",
+        };
+        self.write(mark);
         for (at, letter) in text.char_indices() {
+            let is_followed_by_space = letter == ' ' && text[at + 1..].starts_with(' ');
             let may_fold =
                 letter == ' ' && self.column > WIDTH && at > 0 && at + 1 < text.len() && !text[..at].ends_with(' ');
-            if may_fold && let Some(indent) = indent {
+            // A space at the start of a line would be read as indentation, and only double quotes can escape it.
+            if may_fold
+                && (quotes == Quotes::Double || !is_followed_by_space)
+                && let Some(indent) = indent
+            {
                 self.start_line(indent);
-                // A space at the start of a line would be read as indentation.
-                self.write(if text[at + 1..].starts_with(' ') { "\\" } else { "" });
-            } else if is_printable(letter) && !is_break(letter) && !matches!(letter, '"' | '\\') {
-                self.write(letter.encode_utf8(&mut [0; 4]));
-            } else {
+                self.write(if is_followed_by_space { "\\" } else { "" });
+            } else if quotes == Quotes::Single && letter == '\'' {
+                self.write("''");
+            } else if quotes == Quotes::Double && (!is_printable(letter) || is_break(letter) || "\"\\".contains(letter))
+            {
                 self.write(&escape(letter));
+            } else {
+                self.write(letter.encode_utf8(&mut [0; 4]));
             }
         }
-        self.write("\"");
+        self.write(mark);
     }
-}
-
-fn is_break(letter: char) -> bool {
-    matches!(letter, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
-}
-
-fn is_printable(letter: char) -> bool {
-    matches!(letter, '\n' | ' '..='~' | '\u{A0}'..='\u{FFFD}') && letter != '\u{FEFF}'
 }
 
 fn escape(letter: char) -> String {

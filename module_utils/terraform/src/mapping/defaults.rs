@@ -1,5 +1,7 @@
 //! What the provider fills in for attributes that are not set. Its schema does not reveal these.
 
+use serde_json::{Map, Value as Json};
+
 use super::kinds::ResourceKind;
 
 /// Attributes by the provider's names, each with its value as text.
@@ -15,6 +17,7 @@ pub(crate) fn sent(kind: ResourceKind, parent: &str, holder: &str) -> Defaults {
             &[("namespace", "default")]
         }
         "ObjectReference" if parent != "ServiceAccount" => &[("namespace", "default")],
+        "LocalObjectReference" if parent == "ServiceAccount" => &[("name", "")],
         "Subject" => &[("namespace", "default")],
         "PodSpec" => {
             const POD: Defaults = &[
@@ -59,7 +62,7 @@ pub(crate) fn sent(kind: ResourceKind, parent: &str, holder: &str) -> Defaults {
         "AzureDiskVolumeSource" | "CSIVolumeSource" => &[("fs_type", ""), ("read_only", "false")],
         "ISCSIVolumeSource" | "ISCSIPersistentVolumeSource" => &[("lun", "0")],
         "ResourceFieldSelector" => &[("divisor", "1")],
-        "PodDNSConfigOption" => &[("value", "")],
+        "HTTPHeader" | "PodDNSConfigOption" => &[("value", "")],
         "PodFailurePolicyOnPodConditionsPattern" => &[("status", "True")],
         "JobSpec" => {
             &[("backoff_limit", "6"), ("completions", "1"), ("manual_selector", "false"), ("parallelism", "1")]
@@ -79,6 +82,13 @@ pub(crate) fn sent(kind: ResourceKind, parent: &str, holder: &str) -> Defaults {
 /// Whether the provider sends this block bare when nothing is set in it.
 pub(crate) fn stays_empty_if_unset(holder: &str) -> bool {
     matches!(holder, "PodSecurityContext" | "WindowsSecurityContextOptions" | "EndpointConditions")
+}
+
+/// Whether the provider leaves this block out when nothing in it has a value, such as an `env` whose name is empty.
+pub(crate) fn is_dropped_if_blank(holder: &str) -> bool {
+    const HOLDERS: &str = "ConfigMapProjection DownwardAPIProjection EnvVar IngressRule PodAffinityTerm PodReadinessGate \
+        SecretProjection TopologySelectorTerm";
+    HOLDERS.split(' ').any(|it| it == holder)
 }
 
 /// The defaults that the API shares. They stay out of the object, but a reference sees them.
@@ -109,4 +119,25 @@ pub(crate) fn implied(holder: &str) -> Defaults {
         "ServiceReference" => &[("port", "443")],
         _ => &[],
     }
+}
+
+/// The attributes that the provider reads back and keeps, each with what the server chooses for these `fields`.
+/// Addresses, node ports, volumes and replica counts are not among them: those are the cluster's to manage.
+pub(crate) fn chosen_by_server(holder: &str, fields: &Map<String, Json>) -> Vec<(&'static str, String)> {
+    let field = |name: &str| fields.get(name).map(manifest::spelled).unwrap_or_default();
+    let (port, image) = (field("port"), field("image"));
+    let name = image.rsplit('/').next().unwrap_or_default();
+    let is_latest = !name.contains(':') || name.split('@').next().is_some_and(|it| it.ends_with(":latest"));
+    let chosen: &[(&str, &str)] = match holder {
+        "ServicePort" => &[("target_port", &port)],
+        "ServiceSpec" => &[("external_traffic_policy", "Cluster"), ("internal_traffic_policy", "Cluster")],
+        "Container" => &[
+            ("image_pull_policy", if is_latest { "Always" } else { "IfNotPresent" }),
+            ("termination_message_policy", "File"),
+        ],
+        "PodSpec" => &[("service_account_name", "default"), ("scheduler_name", "default-scheduler")],
+        "StatefulSetSpec" => &[("pod_management_policy", "OrderedReady")],
+        _ => &[],
+    };
+    chosen.iter().map(|(name, text)| (*name, (*text).to_owned())).collect()
 }

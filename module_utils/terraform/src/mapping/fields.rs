@@ -2,6 +2,8 @@
 
 use manifest::schema::{Shape, Type};
 
+use crate::value::Value;
+
 /// Where a member of a block goes.
 #[derive(Clone, Copy)]
 pub(crate) enum Destination {
@@ -126,9 +128,23 @@ pub(crate) fn omits_zero(holder: &str, name: &str) -> bool {
             | ("HorizontalPodAutoscalerSpec", "min_replicas" | "target_cpu_utilization_percentage")
             | ("PodSpec" | "JobSpec", "active_deadline_seconds")
             | ("ServicePort", "node_port")
+            | ("NetworkPolicyPort", "end_port")
             | ("ServiceSpec", "health_check_node_port")
             | ("Secret", "immutable")
     )
+}
+
+/// What a user should know where the provider treats this value otherwise than it reads.
+pub(crate) fn remark(holder: &str, name: &str, value: &Value) -> Option<&'static str> {
+    match (holder, name) {
+        ("PersistentVolumeClaimSpec", "storage_class_name") if value.is_empty_text() => {
+            Some("the provider does not send storage_class_name = \"\", so the claim gets the default class")
+        }
+        ("StatefulSetSpec", "min_ready_seconds") if value.integer() != Ok(0) => {
+            Some("the provider sends a StatefulSet's min_ready_seconds only from its second apply; it is set here")
+        }
+        _ => None,
+    }
 }
 
 /// Whether the provider declares this integer as a string, which is what a reference then gives.

@@ -84,6 +84,15 @@ pub(crate) fn find(resource: &str) -> Option<ResourceKind> {
     all().find(|kind| kind.resource == resource)
 }
 
+/// Whether `kind` is built in and has no namespace. Nothing here tells the scope of a custom resource.
+pub(crate) fn is_cluster_wide(api_version: &str, kind: &str) -> bool {
+    const WITHOUT_RESOURCE_TYPE: &str = "CSINode CustomResourceDefinition DeviceClass FlowSchema IPAddress Node \
+        MutatingAdmissionPolicy MutatingAdmissionPolicyBinding PriorityLevelConfiguration ResourceSlice ServiceCIDR \
+        ValidatingAdmissionPolicyBinding VolumeAttachment VolumeAttributesClass";
+    let is_built_in = api_version.split_once('/').is_none_or(|(group, _)| group.ends_with(".k8s.io"));
+    is_built_in && CLUSTER_WIDE.iter().map(|row| row.1).chain(WITHOUT_RESOURCE_TYPE.split(' ')).any(|it| it == kind)
+}
+
 pub(crate) fn names<'a>() -> impl Iterator<Item = &'a str> {
     all().map(|kind| -> &'a str { kind.resource }).chain(["manifest"])
 }

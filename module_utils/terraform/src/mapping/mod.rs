@@ -1,10 +1,13 @@
-//! The Kubernetes provider's rules for turning its attributes and blocks into API fields. Nothing here evaluates.
+//! The providers' rules for turning attributes and blocks into API fields and Helm's arguments. Nothing here evaluates.
 
 pub(crate) mod defaults;
 pub(crate) mod fields;
 pub(crate) mod kinds;
+pub(crate) mod kubectl;
 pub(crate) mod read_back;
 pub(crate) mod record;
+pub(crate) mod release;
+mod release_values;
 pub(crate) mod reshape;
 pub(crate) mod scalars;
 pub(crate) mod sets;

@@ -6,7 +6,8 @@ use serde_json::{Map, Value as Json};
 use super::fields::{self, Destination};
 use super::kinds::ResourceKind;
 use super::{scalars, sets};
-use crate::value::{BlockInfo, Entries, MappingKind, SequenceKind, Value};
+use crate::types::ValueType;
+use crate::value::{BlockInfo, Entries, MappingKind, Value};
 
 /// One block, both as the API wants it and as references see it.
 pub(crate) struct Record {
@@ -39,7 +40,7 @@ impl Record {
             _ => return Ok(()),
         };
         let (holder, is_required) = (self.holder.name(), self.holder.required().any(|it| it == field));
-        if value.equals(&"".into()) && !is_default && !(is_required && expected.shape() == Shape::Text) {
+        if value.is_empty_text() && !is_default && !(is_required && expected.shape() == Shape::Text) {
             self.attributes.insert(name.into(), value.clone());
             return Ok(());
         }
@@ -49,7 +50,7 @@ impl Record {
         }
         if let (Json::Array(members), Some(input)) = (&mut json, sets::hash_input(kind.name, holder, field)) {
             sets::sort_by_checksum(members, input);
-            referenced = Value::sequence(SequenceKind::Set, referenced.items()?.to_vec());
+            referenced = ValueType::Set(ValueType::Any.into()).convert(&referenced)?;
         }
         self.attributes.insert(name.into(), referenced);
         let is_empty = json.as_array().is_some_and(Vec::is_empty) || json.as_object().is_some_and(Map::is_empty);

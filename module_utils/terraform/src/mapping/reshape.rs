@@ -2,8 +2,10 @@
 
 use serde_json::{Map, Value as Json, json};
 
+use super::kinds::ResourceKind;
+
 /// Finishes a `record` of the API type `holder`. Returns the fields that the provider would not have sent.
-pub(crate) fn reshape(holder: &str, record: &mut Map<String, Json>) -> Vec<&'static str> {
+pub(crate) fn reshape(kind: ResourceKind, holder: &str, record: &mut Map<String, Json>) -> Vec<&'static str> {
     let is = |record: &Map<String, Json>, field: &str, value: &str| record.get(field).is_some_and(|it| it == value);
     let unsent: &[&str] = match holder {
         "IngressBackend" => {
@@ -15,7 +17,15 @@ pub(crate) fn reshape(holder: &str, record: &mut Map<String, Json>) -> Vec<&'sta
             }
             &[]
         }
-        "HorizontalPodAutoscalerSpec" if record.contains_key("metrics") || record.contains_key("behavior") => {
+        "HorizontalPodAutoscalerSpec" if kind.api_version == "autoscaling/v1" => &[],
+        // Without either block, the type that has no version in its name is sent as `autoscaling/v1`.
+        "HorizontalPodAutoscalerSpec"
+            if kind.resource != "horizontal_pod_autoscaler"
+                || record.contains_key("metrics")
+                || record.contains_key("behavior") =>
+        {
+            // The server fills an empty one with policies, and leaves a missing one out.
+            record.entry("behavior").or_insert(json!({}));
             &["target_cpu_utilization_percentage"]
         }
         "HorizontalPodAutoscalerSpec" => {
@@ -31,6 +41,7 @@ pub(crate) fn reshape(holder: &str, record: &mut Map<String, Json>) -> Vec<&'sta
             }
             &[]
         }
+        "ServiceSpec" if !is(record, "type", "LoadBalancer") => &["allocateLoadBalancerNodePorts", "loadBalancerClass"],
         "JobSpec" if is(record, "completionMode", "Indexed") => {
             for field in ["backoffLimitPerIndex", "maxFailedIndexes"] {
                 record.entry(field).or_insert(0.into());

@@ -4,7 +4,8 @@ use base64::prelude::*;
 use manifest::schema::{Shape, Type};
 use serde_json::{Map, Value as Json};
 
-use crate::value::{MappingKind, Value};
+use crate::types::ValueType;
+use crate::value::Value;
 
 /// The JSON for the provider's attribute `name`, and the value that a reference to it gives.
 pub(crate) fn attribute(name: &str, value: &Value, expected: Type) -> Result<(Json, Value), String> {
@@ -15,15 +16,15 @@ pub(crate) fn attribute(name: &str, value: &Value, expected: Type) -> Result<(Js
             let blank = Value::from("");
             let members = value.items()?.iter().map(|it| attribute(name, if it.is_null() { &blank } else { it }, item));
             let (json, values): (Vec<_>, Vec<_>) = members.collect::<Result<_, _>>()?;
-            Ok((json.into(), Value::list(values)))
+            Ok((json.into(), Value::list(values.first().map_or(ValueType::Text, ValueType::of), values)))
         }
         Shape::Map => {
             let member = expected.field("").unwrap_or(expected);
             let entries = value.entries()?.iter().filter(|(_, it)| !it.is_null()).map(|(key, it)| {
                 attribute(name, it, member).map(|(json, value)| ((key.clone(), json), (key.clone(), value)))
             });
-            let (json, values): (Map<_, _>, _) = entries.collect::<Result<_, _>>()?;
-            Ok((json.into(), Value::mapping(MappingKind::Map, values)))
+            let (json, values): (Map<_, _>, Vec<_>) = entries.collect::<Result<_, _>>()?;
+            Ok((json.into(), Value::map(ValueType::Text, values)))
         }
         Shape::Integer if matches!(name, "mode" | "default_mode") => {
             let digits = value.text()?;
@@ -49,7 +50,7 @@ pub(crate) fn attribute(name: &str, value: &Value, expected: Type) -> Result<(Js
 pub(crate) fn verbatim(value: &Value, expected: Option<Type>, path: &str) -> Result<Json, String> {
     let failed = |cause: String| format!("{path}: {cause}");
     Ok(match (value, expected.map_or(Shape::Any, Type::shape)) {
-        (Value::Null | Value::Unknown(_), _) => Json::Null,
+        (Value::Null(_) | Value::Unknown(_), _) => Json::Null,
         (Value::Sequence(sequence), _) => {
             let items = sequence.items.iter().enumerate();
             let items =

@@ -1,7 +1,7 @@
-//! Reads an expression as the name of something, without evaluating it.
+//! Addresses: reads an expression as one without evaluating it, and writes and splits their parts.
 
 use super::native;
-use super::tree::{Accessor, Expression, Node};
+use super::tree::{Accessor, Expression, Node, TemplatePart};
 use crate::error::Result;
 use crate::value::Value;
 
@@ -18,6 +18,11 @@ impl Expression {
     pub fn address(&self) -> Option<String> {
         match &*self.node {
             Node::Name(name) => Some(name.clone()),
+            Node::TextOrTemplate(_, template) => template.as_ref().ok()?.address(),
+            Node::Template(parts) => match parts.as_slice() {
+                [TemplatePart::Value(only)] => only.address(),
+                _ => None,
+            },
             Node::Call { name, .. } => Some(format!("{name}()")),
             Node::Traversal(root, accessors) => {
                 let mut address = root.address()?;
@@ -45,4 +50,29 @@ pub(crate) fn subscript(key: &Value) -> String {
         Value::Text(text) => format!("[{}]", serde_json::Value::from(&**text)),
         _ => format!("[{}]", key.text().unwrap_or_default()),
     }
+}
+
+/// `.name`, or `["name"]` where that is no identifier.
+pub(crate) fn accessor(name: &str) -> String {
+    if hcl_edit::Ident::try_new(name).is_ok() { format!(".{name}") } else { subscript(&name.into()) }
+}
+
+/// The names, keys and indexes of an address, in which `a["b"]` and `a.b` are alike.
+pub(crate) fn steps(address: &str) -> Vec<String> {
+    let (mut steps, mut rest) = (Vec::new(), address);
+    while !rest.is_empty() {
+        let mut quoted = serde_json::Deserializer::from_str(rest).into_iter::<String>();
+        let length = if rest.starts_with('"')
+            && let Some(Ok(key)) = quoted.next()
+        {
+            steps.push(key);
+            quoted.byte_offset()
+        } else {
+            let length = rest.find(['.', '[', ']']).unwrap_or(rest.len());
+            steps.push(rest[..length].into());
+            length
+        };
+        rest = rest[length..].trim_start_matches(['.', '[', ']']);
+    }
+    steps
 }

@@ -20,9 +20,8 @@ impl Body {
         if let Some(wrong) = blocks.iter().find(|block| block.labels.len() != labels) {
             return Err(wrong.at.error(format!("a {name} block takes {labels} labels")));
         }
-        if self.is_json
-            && let Some(expression) = self.attribute(name)
-        {
+        // JSON may repeat a name, for more blocks.
+        for (_, expression) in self.attributes.iter().filter(|(key, _)| self.is_json && key == name) {
             json::collect_blocks(name, &[], labels, expression, &mut blocks)?;
         }
         Ok(blocks)

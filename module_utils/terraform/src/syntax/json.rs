@@ -1,13 +1,15 @@
 //! Terraform's JSON syntax. Raw values keep each member's line, and every digit of a number.
 
-use std::collections::BTreeMap;
+use std::fmt;
 
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::lines::LineIndex;
 use super::native;
 use super::tree::{Block, Body, Expression, Node};
 use crate::error::{Error, Place, Result};
+use crate::types::ValueType;
 use crate::value::Value;
 
 /// A member with this name is a comment.
@@ -32,36 +34,48 @@ fn syntax_error(start: &Place, error: &serde_json::Error) -> Error {
 
 fn to_expression(lines: &LineIndex, raw: &RawValue, has_templates: bool) -> Result<Expression> {
     // A raw value is a slice of the text, so its address gives its offset.
-    let offset = |raw: &RawValue| raw.get().as_ptr().addr() - lines.text.as_ptr().addr();
-    let (written, at) = (raw.get(), lines.place(offset(raw)));
+    let (written, at) = (raw.get(), lines.place(raw.get().as_ptr().addr() - lines.text.as_ptr().addr()));
     let invalid = |error| syntax_error(&at, &error);
-    let string = |text: &str, at: &Place| {
-        if has_templates && (text.contains("${") || text.contains("%{")) {
-            return native::bare_template(text, at);
-        }
-        Ok(Expression::new(at, Node::Literal(text.into())))
+    let string = |text: &str| {
+        let is_template = has_templates && (text.contains("${") || text.contains("%{"));
+        let node = if is_template {
+            Node::TextOrTemplate(text.into(), native::bare_template(text, &at))
+        } else {
+            Node::Literal(text.into())
+        };
+        Expression::new(&at, node)
     };
     let node = match written.as_bytes().first() {
-        Some(b'"') => return string(&serde_json::from_str::<String>(written).map_err(invalid)?, &at),
+        Some(b'"') => return Ok(string(&serde_json::from_str::<String>(written).map_err(invalid)?)),
         Some(b'[') => {
             let items: Vec<&RawValue> = serde_json::from_str(written).map_err(invalid)?;
             Node::Tuple(items.into_iter().map(|item| to_expression(lines, item, has_templates)).collect::<Result<_>>()?)
         }
         Some(b'{') => {
-            let entries: BTreeMap<String, &RawValue> = serde_json::from_str(written).map_err(invalid)?;
-            let mut entries = Vec::from_iter(entries);
-            // Back into written order, which decides the order of the resources.
-            entries.sort_by_key(|(_, member)| offset(member));
-            let entry = |(key, member): (String, &RawValue)| {
-                Ok((string(&key, &at)?, to_expression(lines, member, has_templates && key != COMMENT)?))
-            };
+            let entries = serde_json::Deserializer::from_str(written).deserialize_map(Members).map_err(invalid)?;
+            let entry = |(key, member): (String, _)| Ok((string(&key), to_expression(lines, member, has_templates)?));
             Node::Object(entries.into_iter().map(entry).collect::<Result<_>>()?)
         }
-        Some(b'n') => Node::Literal(Value::Null),
+        Some(b'n') => Node::Literal(Value::null(ValueType::Any)),
         Some(b't' | b'f') => Node::Literal(Value::Bool(written == "true")),
         _ => Node::number(written, &at)?,
     };
     Ok(Expression::new(&at, node))
+}
+
+/// Reads an object's members in written order, and keeps those that repeat a name: each may declare more blocks.
+struct Members;
+
+impl<'a> Visitor<'a> for Members {
+    type Value = Vec<(String, &'a RawValue)>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
 }
 
 fn as_body(expression: &Expression) -> Result<Body> {
@@ -85,7 +99,7 @@ pub(crate) fn collect_blocks(
     expression: &Expression,
     blocks: &mut Vec<Block>,
 ) -> Result<()> {
-    if matches!(&*expression.node, Node::Literal(Value::Null)) {
+    if matches!(&*expression.node, Node::Literal(Value::Null(_))) {
         return Ok(());
     }
     if let Node::Tuple(items) = &*expression.node {

@@ -3,11 +3,12 @@
 mod address;
 mod body;
 pub(crate) mod json;
-mod line_breaks;
 mod lines;
 pub(crate) mod native;
+mod parse;
+mod prepare;
 mod template;
 mod tree;
 
-pub(crate) use self::address::subscript;
+pub(crate) use self::address::{accessor, steps, subscript};
 pub(crate) use self::tree::{Accessor, Block, Body, Comprehension, Expression, Loop, Node, TemplatePart};

@@ -4,41 +4,44 @@ use hcl_edit::expr::{Expression as Hcl, ObjectKey, TraversalOperator};
 use hcl_edit::structure::{self, Structure};
 use hcl_edit::{Span, parser};
 
-use super::line_breaks;
 use super::lines::LineIndex;
+use super::parse::parse;
 use super::template::{self, TemplateForm};
 use super::tree::{Accessor, Block, Body, Comprehension, Expression, Loop, Node};
-use crate::error::{Error, Place, Result};
+use crate::error::{Place, Result};
+use crate::types::ValueType;
 use crate::value::Value;
 
 pub(super) fn body(text: &str, start: &Place) -> Result<Body> {
-    let lines = LineIndex::new(text, start);
-    // hcl-edit refuses some line breaks that Terraform allows, so a failure gets a second try without them.
-    let parsed = parser::parse_body(text).or_else(|_| parser::parse_body(&line_breaks::join_for_expressions(text)));
-    lines.body(&parsed.map_err(|error| lines.syntax_error(&error))?)
+    let (parsed, text) = parse(text, start, false, parser::parse_body)?;
+    LineIndex::new(&text, start).body(&parsed)
 }
 
 pub(crate) fn expression(text: &str, start: &Place) -> Result<Expression> {
-    let lines = LineIndex::new(text.trim(), start);
-    lines.expression(&parser::parse_expr(lines.text).map_err(|error| lines.syntax_error(&error))?, start)
+    let (parsed, text) = parse(text.trim(), start, false, parser::parse_expr)?;
+    LineIndex::new(&text, start).expression(&parsed, start)
 }
 
 /// A template that is not in quotes: a file, or a string of the JSON syntax.
 pub(crate) fn bare_template(text: &str, start: &Place) -> Result<Expression> {
+    let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
     Ok(Expression::new(start, unquoted_template(text, start, TemplateForm::Lines)?))
 }
 
 fn unquoted_template(text: &str, start: &Place, form: TemplateForm) -> Result<Node> {
-    let lines = LineIndex::new(text, start);
-    template::to_node(&lines, &parser::parse_template(text).map_err(|error| lines.syntax_error(&error))?, start, form)
+    let (parsed, text) = parse(text, start, true, parser::parse_template)?;
+    template::to_node(&LineIndex::new(&text, start), &parsed, start, form)
+}
+
+/// `written` runs from the `<<` to the closing marker.
+fn heredoc(written: &str, at: &Place) -> Result<Node> {
+    let (opening, rest) = written.split_once('\n').unwrap_or_default();
+    let content = &rest[..rest.rfind('\n').map_or(0, |end| end + 1)];
+    let form = if opening.starts_with("<<-") { TemplateForm::Indented } else { TemplateForm::Lines };
+    unquoted_template(content, &Place { line: at.line + 1, ..at.clone() }, form)
 }
 
 impl LineIndex<'_> {
-    /// The parser's own rendering quotes the line, which may hold a secret.
-    fn syntax_error(&self, error: &parser::Error) -> Error {
-        self.place(error.location().offset()).error(format!("syntax error: {}", error.message()))
-    }
-
     fn place_of(&self, node: &impl Span, parent: &Place) -> Place {
         node.span().map_or_else(|| parent.clone(), |span| self.place(span.start))
     }
@@ -65,9 +68,13 @@ impl LineIndex<'_> {
     pub(super) fn expression(&self, parsed: &Hcl, parent: &Place) -> Result<Expression> {
         let at = self.place_of(parsed, parent);
         let convert = |inner: &Hcl| self.expression(inner, &at);
+        let written = parsed.span().and_then(|span| self.text.get(span)).unwrap_or_default();
         let node = match parsed {
-            Hcl::Null(_) => Node::Literal(Value::Null),
+            Hcl::Null(_) => Node::Literal(Value::null(ValueType::Any)),
             Hcl::Bool(truth) => Node::Literal(Value::Bool(*truth.value())),
+            // The parser was given a string in the place of each heredoc.
+            Hcl::String(_) if written.starts_with("<<") => heredoc(written, &at)?,
+            Hcl::HeredocTemplate(_) => heredoc(written, &at)?,
             Hcl::String(text) => Node::Literal(text.as_str().into()),
             Hcl::Number(number) => {
                 // The parser's own value has been through a 64-bit float.
@@ -86,14 +93,6 @@ impl LineIndex<'_> {
                 )
             }
             Hcl::StringTemplate(quoted) => template::to_node(self, quoted, &at, TemplateForm::Quoted)?,
-            Hcl::HeredocTemplate(heredoc) => {
-                // hcl-edit removes indentation before `~` has had its effect, and Terraform after, so start again.
-                let written = heredoc.span().and_then(|span| self.text.get(span)).unwrap_or_default();
-                let (opening, rest) = written.split_once('\n').ok_or_else(|| at.error("the heredoc has no end"))?;
-                let content = &rest[..rest.rfind('\n').map_or(0, |end| end + 1)];
-                let form = if opening.starts_with("<<-") { TemplateForm::Indented } else { TemplateForm::Lines };
-                unquoted_template(content, &Place { line: at.line + 1, ..at.clone() }, form)?
-            }
             Hcl::Parenthesis(inner) => return convert(inner.inner()),
             Hcl::Variable(name) => Node::Name(name.as_str().into()),
             Hcl::Conditional(it) => {

@@ -20,9 +20,16 @@ pub(crate) enum Node {
     Tuple(Vec<Expression>),
     Object(Vec<(Expression, Expression)>),
     Template(Vec<TemplatePart>),
+    /// A string of the JSON syntax that looks like a template. Where nothing can be referred to, as in a variable's
+    /// default, it is the text itself, and need not be a valid template.
+    TextOrTemplate(Value, Result<Expression>),
     Name(String),
     Traversal(Expression, Vec<Accessor>),
-    Call { name: String, arguments: Vec<Expression>, expands_last: bool },
+    Call {
+        name: String,
+        arguments: Vec<Expression>,
+        expands_last: bool,
+    },
     Unary(UnaryOperator, Expression),
     Binary(Expression, BinaryOperator, Expression),
     Conditional(Expression, Expression, Expression),
@@ -82,6 +89,16 @@ pub(crate) struct Block {
     pub name: String,
     pub labels: Vec<String>,
     pub body: Rc<Body>,
+}
+
+impl Block {
+    /// The type of block that it is or generates.
+    pub fn type_name(&self) -> &str {
+        match self.labels.first() {
+            Some(label) if self.name == "dynamic" => label,
+            _ => &self.name,
+        }
+    }
 }
 
 impl Node {

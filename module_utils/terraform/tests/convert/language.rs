@@ -1,4 +1,4 @@
-//! Whole configurations, and the expressions whose answers OpenTofu gave.
+//! The language and the typed resources, and the expressions whose answers OpenTofu gave.
 
 use std::collections::BTreeMap;
 
@@ -7,84 +7,23 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use terraform::{Conversion, Inputs, convert, convert_text, document};
 
-const ANSWERS: &str = include_str!("../../../tests/terraform/expressions.json");
+use crate::{converted, entry, failure, folder, holding, mapping, resource, warns};
 
-/// A ConfigMap whose one entry is `expression`, on line 3, and then `rest`, from line 5.
-fn holding(expression: &str, rest: &str) -> String {
-    format!(
-        "resource \"kubernetes_config_map\" \"it\" {{\n metadata {{ name = \"it\" }}\n data = {{ it = {expression} }}\n}}\n{rest}\n"
-    )
-}
-
-fn resource(kind: &str, name: &str, body: &str) -> String {
-    format!("resource \"kubernetes_{kind}\" \"{name}\" {{\n metadata {{ name = \"{name}\" }}\n{body}\n}}\n")
-}
-
-fn converted(text: &str, inputs: &Inputs) -> Conversion {
-    convert_text("main.tf", text, inputs).unwrap_or_else(|error| panic!("{error}"))
-}
-
-fn failure(text: &str) -> String {
-    convert_text("main.tf", text, &Inputs::default()).expect_err(text).to_string()
-}
-
-fn entry(conversion: &Conversion) -> Value {
-    let holder = conversion.resources.iter().find(|it| it.address == "kubernetes_config_map.it");
-    holder.map_or(Value::Null, |it| it.object["data"]["it"].clone())
-}
-
-fn mapping(value: Value) -> serde_json::Map<String, Value> {
-    value.as_object().cloned().unwrap_or_default()
-}
-
-fn folder(files: &[(&str, &str)]) -> std::io::Result<tempfile::TempDir> {
-    let folder = tempfile::tempdir()?;
-    std::fs::create_dir(folder.path().join("child"))?;
-    files.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
-    Ok(folder)
-}
+const ANSWERS: &str = include_str!("../../../../tests/terraform/expressions.json");
+const VARIABLES: &str = include_str!("../../../../tests/terraform/variables.tf");
 
 #[test]
 fn expressions_agree_with_opentofu() {
     let answers: BTreeMap<String, Value> = serde_json::from_str(ANSWERS).unwrap();
     assert!(answers.len() >= 150);
     let wrong = answers.iter().filter_map(|(expression, answer)| {
-        let text = holding(&format!("try(jsonencode({expression}), null)"), "");
+        let text = holding(&format!("try(jsonencode({expression}), null)"), VARIABLES);
         let ours =
             convert_text("main.tf", &text, &Inputs::default()).map_or_else(|it| it.to_string().into(), |it| entry(&it));
         (ours != *answer).then(|| format!("{expression}\n  gives {ours}\n  not   {answer}\n"))
     });
     let wrong: String = wrong.collect();
     assert!(wrong.is_empty(), "{wrong}");
-}
-
-#[test]
-fn an_unknown_value_fails_until_it_is_supplied() {
-    let rest = "resource \"random_id\" \"a\" {}\ndata \"aws_x\" \"a\" {}\nmodule \"far\" { source = \"a/b/c\" }\n"
-        .to_owned()
-        + &resource("service", "web", "spec {}");
-    for (expression, reference) in [
-        ("try(upper(random_id.a.hex), \"guess\")", "random_id.a.hex"),
-        ("data.aws_x.a.ids.0", "data.aws_x.a.ids[0]"),
-        ("module.far.name", "module.far.name"),
-        ("kubernetes_service.web.spec.0.cluster_ip", "kubernetes_service.web.spec[0].cluster_ip"),
-        ("timestamp()", "timestamp()"),
-    ] {
-        let text = holding(expression, &rest);
-        let message = failure(&text);
-        assert!(message.starts_with(&format!("main.tf:3: {reference} ")) && message.contains("values:"), "{message}");
-        assert_eq!(
-            entry(&converted(&text, &Inputs { values: mapping(json!({reference: "X"})), ..Inputs::default() })),
-            "X"
-        );
-    }
-}
-
-#[test]
-fn what_no_object_needs_may_be_unknown() {
-    let rest =
-        "variable \"token\" {}\nlocals {\n both = merge({ a = uuid() }, { b = \"known\" })\n odd = rsadecrypt(1, 2)\n}";
-    assert_eq!(entry(&converted(&holding("local.both.b", rest), &Inputs::default())), "known");
 }
 
 #[test]
@@ -101,6 +40,15 @@ fn a_fault_names_its_line_and_cause() {
         ),
         (holding("1", rule), "main.tf:7: var.n fails its validation: Too few."),
         (holding("1 +", ""), "main.tf:3: syntax error"),
+        (holding("<<END\n END x", ""), "main.tf:3: syntax error: the heredoc has no end"),
+        (
+            holding(&format!("{{ {} }}", "a = 1, ".repeat(102)), ""),
+            "main.tf:3: syntax error: more than 100 keys are repeated",
+        ),
+        (holding("{ a = 1, a = <<-A\nA\n}.a + {}.b", ""), "main.tf:5: there is no attribute b"),
+        (holding("try(1 / 0, 1)", ""), "main.tf:3: operator /: division by zero is not supported"),
+        (holding("try(textencodebase64(1, \"IBM037\"), 1)", ""), "main.tf:3: textencodebase64: this encoding"),
+        (holding("issensitive({ a = sensitive(1), b = 2 }.b)", ""), "main.tf:3: issensitive is not supported for this"),
         (
             resource("service", "a", "spec { clustr_ip = 1 }"),
             "main.tf:3: kubernetes_service.a.spec[0] has no attribute or block clustr_ip; did you mean cluster_ip?",
@@ -142,6 +90,8 @@ fn growth_without_bound_is_refused() {
         (holding("1e999999999", ""), "main.tf:3"),
         (holding(&format!("{}1{}", "[".repeat(5000), "]".repeat(5000)), ""), "syntax error"),
         (holding("templatefile(\"main.tf\", {})", "# ${templatefile(\"main.tf\", {})}"), "nested too deeply"),
+        (doubling("true ? null : [@, @]"), "too large"),
+        (holding(&format!("{}1{}", "<<A\n${".repeat(17), "}\nA\n".repeat(17)), ""), "nested too deeply"),
         (resource("secret", "a", "count = 1e12"), "instances"),
     ] {
         assert!(failure(&text).contains(expected), "{}", failure(&text));
@@ -162,6 +112,13 @@ fn a_long_chain_comes_out_in_dependency_order() {
         names,
         ["first".to_owned()].into_iter().chain((0..1000).rev().map(|at| format!("n{at}"))).collect::<Vec<_>>()
     );
+}
+
+#[test]
+fn a_resource_may_be_named_with_its_prefix() {
+    let rest = resource("secret", "a", "depends_on = [resource.kubernetes_secret.b]") + &resource("secret", "b", "");
+    let conversion = converted(&holding("resource.kubernetes_secret.a.id", &rest), &Inputs::default());
+    assert_eq!((entry(&conversion), conversion.addresses[0].as_str()), (json!("default/a"), "kubernetes_secret.b"));
 }
 
 #[test]
@@ -234,11 +191,39 @@ fn what_is_left_out_or_would_be_reset_gets_a_warning() {
     let text = resource("persistent_volume_claim", "a", claim)
         + &resource("labels", "b", "")
         + &resource("token_request_v1", "c", "");
-    let Conversion { resources, skipped, warnings } = converted(&text, &Inputs::default());
+    let Conversion { resources, skipped, warnings, .. } = converted(&text, &Inputs::default());
     assert_eq!((&resources[0].object["spec"], skipped.len(), warnings.len()), (&json!({}), 2, 5));
     let subjects =
         ["spec[0].volume_name", "metadata", "storage_class_name", "kubernetes_labels.b", "token_request_v1.c"];
     assert!(warnings.iter().zip(subjects).all(|(warning, subject)| warning.contains(subject)), "{warnings:?}");
+}
+
+#[test]
+fn what_may_differ_from_terraforms_object_gets_a_warning() {
+    let unknown = "data \"aws_x\" \"a\" {}\nlocals {\n unused = base64gzip(1)\n}";
+    for (expression, warning) in [
+        ("base64gzip(1)", Some("main.tf:3: base64gzip gives other bytes")),
+        ("jsonencode(true ? 1 : data.aws_x.a.size)", Some("main.tf:3: if data.aws_x.a.size is a string")),
+        ("true ? \"1\" : data.aws_x.a.size", None),
+        ("length([for it in [] : it if(true ? true : it)])", None),
+    ] {
+        let conversion = converted(&holding(expression, unknown), &Inputs::default());
+        assert!(
+            warning.map_or(conversion.warnings.is_empty(), |it| warns(&conversion, it)),
+            "{:?}",
+            conversion.warnings
+        );
+    }
+}
+
+#[test]
+fn enabled_switches_a_resource_or_a_module_off() {
+    let off = "lifecycle { enabled = false }";
+    let rest = format!("module \"a\" {{\n source = \"./child\"\n {off}\n}}\n{}", resource("secret", "b", off));
+    let main = holding("jsonencode([module.a, kubernetes_secret.b])", &rest);
+    let root = folder(&[("main.tf", &main), ("child/main.tf", &resource("secret", "a", ""))]).unwrap();
+    let conversion = convert(root.path(), &Inputs::default()).unwrap();
+    assert_eq!((entry(&conversion), conversion.resources.len()), (json!("[null,null]"), 1));
 }
 
 #[test]
@@ -288,8 +273,16 @@ proptest! {
     }
 
     #[test]
+    fn a_heredoc_holds_every_line_before_its_marker(lines in prop::collection::vec("( |END|[a#/*\"<{}\\\\=]){0,5}", 0..5)) {
+        prop_assume!(lines.iter().all(|line| line.trim() != "END"));
+        let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
+        let source = holding(&format!("[<<END\n{text} END\n, <<END\nmore\nEND\n][0]"), "");
+        prop_assert_eq!(entry(&converted(&source, &Inputs::default())), json!(text));
+    }
+
+    #[test]
     fn a_damaged_configuration_converts_or_fails_on_one_line(at in 0..3000usize, cut in 0..9usize, added in "[]\\[{}\"$%.,*~<0a\n-]{0,3}") {
-        let source = include_str!("../../../tests/terraform/cases/network/main.tf");
+        let source = include_str!("../../../../tests/terraform/cases/network/main.tf");
         let damaged = format!("{}{added}{}", &source[..at], &source[at + cut..]);
         match convert_text("main.tf", &damaged, &Inputs::default()) {
             Ok(conversion) => prop_assert!(conversion.resources.iter().all(|it| it.object["kind"].is_string())),

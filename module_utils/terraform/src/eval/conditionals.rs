@@ -1,0 +1,131 @@
+//! `condition ? one : other`, where the result that is not taken has a say in the type of the one that is.
+
+use hcl_edit::expr::{BinaryOperator as Binary, UnaryOperator as Unary};
+
+use super::evaluator::Evaluator;
+use super::scope::Scope;
+use super::traversal::type_after;
+use crate::error::{Class, Place, Result};
+use crate::syntax::{Comprehension, Expression, Node, TemplatePart};
+use crate::types::ValueType;
+use crate::value::Value;
+
+/// True, false or unknown.
+pub(super) fn as_condition(value: &Value, at: &Place) -> Result<Value> {
+    let truth = value.if_unknown().map_or_else(|| value.boolean().map(Value::Bool), Ok);
+    truth.map_err(|cause| at.error(format!("a condition: {cause}")))
+}
+
+impl Evaluator<'_> {
+    pub(super) fn condition(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
+        as_condition(&self.evaluate(expression, scope)?, &expression.at)
+    }
+
+    pub(super) fn conditional(
+        &mut self,
+        condition: &Expression,
+        results: [&Expression; 2],
+        scope: &Scope,
+    ) -> Result<Value> {
+        let taken = match self.condition(condition, scope)? {
+            Value::Bool(holds) => usize::from(!holds),
+            unknown => {
+                let mut values = vec![unknown];
+                for result in results {
+                    values.extend(self.attempt(|this| this.evaluate(result, scope))?);
+                }
+                return self.unknown_from(&values, &condition.at);
+            }
+        };
+        let (value, at) = (self.evaluate(results[taken], scope)?, &results[taken].at);
+        let (other, other_type) = self.untaken(results[1 - taken], scope)?;
+        let is_bare = |value: &Value| matches!(value, Value::Null(null) if null.of == ValueType::Any);
+        match (&other_type, &other) {
+            (ValueType::Any, _) => return Ok(value),
+            (ValueType::Unknown, Some(Value::Unknown(unknown)))
+                if matches!(value, Value::Number(_) | Value::Bool(_)) =>
+            {
+                let reference = &unknown.needs[0].reference;
+                self.warn(
+                    at,
+                    format!("if {reference} is a string, Terraform makes this one too; supply it to be sure"),
+                );
+            }
+            _ if is_bare(&value) => return Ok(Value::null(other_type)),
+            _ => {}
+        }
+        self.spend_steps_on(&value, at)?;
+        let mut types = [ValueType::of(&value), other_type];
+        types.rotate_left(taken);
+        let converted = match ValueType::unify(types.iter().collect()) {
+            Some(common) => common.convert(&value),
+            None => Err("the two results of the conditional have different types".into()),
+        };
+        let is_loose = value.summary().is_loosely_typed || other.is_some_and(|it| it.summary().is_loosely_typed);
+        converted.or_else(|cause| if is_loose { Ok(value) } else { Err(at.error(cause)) })
+    }
+
+    /// The value of a result that is not taken, unless it fails, and its type, which it may have even so.
+    fn untaken(&mut self, expression: &Expression, scope: &Scope) -> Result<(Option<Value>, ValueType)> {
+        let (value, fallback) = match self.track_sensitivity(|this| this.evaluate(expression, scope)) {
+            Ok((value, _)) if !value.is_unknown() => {
+                self.spend_steps_on(&value, &expression.at)?;
+                let of = ValueType::of(&value);
+                return Ok((Some(value), of));
+            }
+            Ok((unknown, _)) => (Some(unknown), ValueType::Unknown),
+            Err(error) if error.class == Class::Catchable => (None, ValueType::Any),
+            Err(error) if error.class == Class::Unavailable => (None, ValueType::Unknown),
+            Err(error) => return Err(error),
+        };
+        Ok((value, self.nested(&expression.at, |this| this.type_by_form(expression, scope))?.unwrap_or(fallback)))
+    }
+
+    /// The type that the form of an expression gives it, whatever becomes of its parts.
+    fn type_by_form(&mut self, expression: &Expression, scope: &Scope) -> Result<Option<ValueType>> {
+        let mut types = |parts: Vec<&Expression>| {
+            parts.into_iter().map(|part| Ok(self.untaken(part, scope)?.1)).collect::<Result<Vec<_>>>()
+        };
+        Ok(match &*expression.node {
+            Node::Template(parts) => match parts.as_slice() {
+                [TemplatePart::Value(only)] => types(vec![only])?.pop(),
+                _ => Some(ValueType::Text),
+            },
+            Node::TextOrTemplate(_, Ok(template)) => types(vec![template])?.pop(),
+            Node::Unary(Unary::Neg, _)
+            | Node::Binary(_, Binary::Plus | Binary::Minus | Binary::Mul | Binary::Div | Binary::Mod, _) => {
+                Some(ValueType::Number)
+            }
+            Node::Unary(..) | Node::Binary(..) => Some(ValueType::Bool),
+            Node::Tuple(items) => Some(ValueType::Tuple(types(items.iter().collect())?.into())),
+            Node::Object(members) => {
+                let types = types(members.iter().map(|(_, member)| member).collect())?;
+                let mut name = |key| Ok(self.attempt(|this| this.evaluate(key, scope))?.and_then(|it| it.text().ok()));
+                let names = members.iter().map(|(key, _)| name(key)).collect::<Result<Option<Vec<_>>>>()?;
+                names.map(|names| ValueType::object(names.iter().map(|name| name.to_string()).zip(types)))
+            }
+            Node::For(Comprehension { over, key: None, value, condition, .. }) => {
+                let mut types = Vec::new();
+                let mut turn = |this: &mut Self, scope: &Scope| {
+                    let is_kept = condition.as_ref().map_or(Ok(true), |it| {
+                        this.condition(it, scope)?.boolean().map_err(|cause| it.at.error(cause))
+                    })?;
+                    types.extend(is_kept.then(|| this.untaken(value, scope)).transpose()?.map(|(_, of)| of));
+                    Ok(())
+                };
+                let is_known = matches!(self.attempt(|this| this.each_turn(over, scope, &mut turn))?, Some(None));
+                is_known.then(|| ValueType::Tuple(types.into()))
+            }
+            Node::Traversal(root, accessors) if !matches!(&*root.node, Node::Name(_)) => types(vec![root])?
+                .pop()
+                .and_then(|of| type_after(&of, accessors))
+                .filter(|of| *of != ValueType::Unknown),
+            Node::Conditional(_, then, otherwise) => {
+                let is_null = |it: &&Expression| matches!(&*it.node, Node::Literal(Value::Null(_)));
+                let types = types([then, otherwise].into_iter().filter(|it| !is_null(it)).collect())?;
+                ValueType::unify(types.iter().collect()).filter(|_| !types.contains(&ValueType::Any))
+            }
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! Data sources, and the resources that are not converted. The configuration says which instances they have.
+
+use std::collections::BTreeSet;
+
+use super::evaluator::Evaluator;
+use super::occurrences::Occurrence;
+use super::scope::Scope;
+use crate::error::Result;
+use crate::syntax::{Block, accessor};
+use crate::types::ValueType;
+use crate::value::{Entries, Origin, Value};
+
+impl Evaluator<'_> {
+    pub(super) fn foreign(&mut self, module: usize, address: String, block: &Block, origin: Origin) -> Result<Value> {
+        // An object that waits for this comes after all that this waits for.
+        self.attempt(|this| this.convert_dependencies(module, block))?;
+        let instances =
+            if self.supplied.has(&address) { None } else { self.attempt(|this| this.instances(module, block))? };
+        let Some(instances) = instances.filter(|instances| instances.unknown.is_none()) else {
+            return Ok(self.applied(address, origin, &block.at));
+        };
+        let instances = instances.map(|key, scope| {
+            self.spend_steps(10 + address.len(), &block.at)?;
+            self.foreign_instance(format!("{address}{key}"), block, scope, origin)
+        })?;
+        Ok(instances.into_value())
+    }
+
+    fn foreign_instance(&mut self, address: String, block: &Block, scope: &Scope, origin: Origin) -> Result<Value> {
+        let is_supplied = self.supplied.has(&address);
+        if !is_supplied && let Some(documents) = self.kubectl_data_source(&address, block, scope)? {
+            return Ok(documents);
+        }
+        if is_supplied || self.state.get(&address).is_none() {
+            return Ok(self.applied(address, origin, &block.at));
+        }
+        let lifecycles = block.body.blocks_named("lifecycle", 0)?;
+        // A data source may answer with other values than it was asked with.
+        if block.name == "resource" && lifecycles.iter().all(|it| it.body.attribute("ignore_changes").is_none()) {
+            let configured = Occurrence { at: block.at.clone(), body: block.body.clone(), scope: scope.clone() };
+            self.foreign.insert(address.clone(), configured);
+        }
+        // Each attribute is looked up when it is read.
+        Ok(Value::bare_block(address, Entries::new(), BTreeSet::new()))
+    }
+
+    /// What the configuration of another provider's resource sets for `name`, if the state has something else.
+    pub(super) fn newer_than_state(&mut self, address: &str, name: &str) -> Result<Option<Value>> {
+        let Some(Occurrence { body, scope, .. }) = self.foreign.get(address).cloned() else { return Ok(None) };
+        let reference = format!("{address}{}", accessor(name));
+        // This one resource gives back whatever it was given.
+        let echoes = address.split('.').any(|part| part == "terraform_data") && matches!(name, "input" | "output");
+        let (Some(expression), Some(stored), false) = (
+            body.attribute(if echoes { "input" } else { name }),
+            self.state.get(&reference),
+            self.supplied.has(&reference),
+        ) else {
+            return Ok(None);
+        };
+        let configured = self.attempt(|this| this.evaluate(expression, &scope))?;
+        let configured = configured.filter(|it| !it.is_null() && !it.summary().has_unknown && !it.summary().has_block);
+        // The order and the types of a collection's members are in the provider's schema alone.
+        let configured = match ValueType::of(&stored) {
+            _ if echoes => configured,
+            of if of.is_primitive() => configured.and_then(|it| of.convert(&it).ok()),
+            _ => None,
+        };
+        let Some(configured) = configured else { return Ok(None) };
+        self.is_sensitive = true;
+        if !echoes && !configured.equals(&stored) {
+            let advice = "if its provider only spells it otherwise, put the state's in values";
+            self.warn(
+                &expression.at,
+                format!("{reference} is taken from the configuration, and the state differs; {advice}"),
+            );
+        }
+        Ok(Some(configured))
+    }
+}

@@ -1,0 +1,206 @@
+//! The arguments of the module `helm` that do what a `helm_release` does.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
+
+use super::release_values;
+use crate::conversion::Release;
+use crate::files::Files;
+use crate::path_text::clean;
+use crate::types::ValueType;
+use crate::value::{Entries, Value};
+
+/// The arguments that decide the result. No other needs to be known.
+pub(crate) const CARRIED_OVER: &[&str] = &[
+    "name",
+    "namespace",
+    "repository",
+    "chart",
+    "version",
+    "devel",
+    "values",
+    "set",
+    "set_list",
+    "set_sensitive",
+    "set_wo",
+    "set_wo_revision",
+    "postrender",
+    "timeout",
+    "max_history",
+    "wait",
+    "wait_for_jobs",
+    "atomic",
+    "cleanup_on_fail",
+    "create_namespace",
+    "dependency_update",
+    "disable_webhooks",
+    "reset_values",
+    "reuse_values",
+    "skip_crds",
+    "take_ownership",
+];
+/// These change nothing that the module would do otherwise, or only what Terraform prints.
+const OF_NO_EFFECT: &[&str] =
+    &["description", "disable_crd_hooks", "keyring", "lint", "render_subchart_notes", "upgrade_install"];
+/// The provider's name, and the module's, of each flag that is off unless it is set.
+const FLAGS: &[(&str, &str)] = &[
+    ("atomic", "atomic"),
+    ("cleanup_on_fail", "cleanup_on_fail"),
+    ("create_namespace", "create_namespace"),
+    ("disable_webhooks", "disable_hook"),
+    ("reuse_values", "reuse_values"),
+    ("skip_crds", "skip_crds"),
+    ("take_ownership", "take_ownership"),
+];
+
+/// Adds the provider's defaults, and gives each plain argument the provider's type, which a reference then sees.
+pub(crate) fn complete(arguments: &mut Entries, namespace: &str) -> Result<(), String> {
+    let off =
+        FLAGS.iter().map(|(name, _)| *name).chain(["dependency_update", "replace", "reset_values", "wait_for_jobs"]);
+    let defaults =
+        [("namespace", namespace.into()), ("timeout", 300.into()), ("max_history", 0.into()), ("wait", true.into())];
+    let mut types = Vec::from(["name", "repository", "chart", "version"].map(|name| (name, ValueType::Text)));
+    for (name, default) in defaults.into_iter().chain(off.map(|name| (name, Value::Bool(false)))) {
+        types.push((name, ValueType::of(&default)));
+        arguments.entry(name.into()).or_insert(default);
+    }
+    for (name, of) in types {
+        if let Some(value) = arguments.get_mut(name) {
+            *value = of.convert(value).map_err(|cause| format!("{name}: {cause}"))?;
+        }
+    }
+    Ok(())
+}
+
+/// It is a block in version 2 of the provider, and an object in version 3.
+fn post_renderer(arguments: &Entries) -> Option<&Value> {
+    arguments.get("postrender").and_then(|it| if it.sequence_kind().is_some() { it.get("0") } else { Some(it) })
+}
+
+pub(crate) fn reason_to_skip(arguments: &Entries) -> Option<&'static str> {
+    let has_arguments =
+        post_renderer(arguments)?.get("args").is_some_and(|it| it.is_unknown() || it.members().next().is_some());
+    has_arguments.then_some("the helm module passes no arguments to a post-renderer; wrap the two in a script")
+}
+
+/// A `helm_release` after [`complete`].
+pub(crate) struct Settings<'a> {
+    pub values: &'a Entries,
+    /// The arguments that were written as blocks, as in version 2 of the provider.
+    pub blocks: &'a BTreeSet<String>,
+    /// The version of its chart in the state.
+    pub installed_version: Option<Value>,
+}
+
+impl Settings<'_> {
+    /// With what a user should know of it.
+    pub fn release(&self, files: &Files) -> Result<(Release, Vec<String>), String> {
+        let (mut release, mut remarks) = (Release::new(), self.not_carried_over());
+        let mut put = |option: &str, value: Json| drop(release.insert(option.into(), value));
+        put("release_name", self.required("name")?.into());
+        put("release_namespace", self.text("namespace").unwrap_or_else(|| "default".into()).into());
+
+        let (chart, repository) = self.chart(files)?;
+        let is_folder = repository.is_none() && chart.starts_with('/') && files.is_folder(&chart);
+        // A path or a URL names one version of the chart already.
+        if !chart.starts_with('/') && (chart.starts_with("oci://") || !chart.contains("://")) {
+            match self.version() {
+                Some(version) => put("chart_version", version.into()),
+                None => {
+                    remarks.push("it has no version, so helm upgrades to the newest; set one, or state_file".into())
+                }
+            }
+        }
+        put("chart_ref", chart.into());
+        repository.into_iter().for_each(|url| put("chart_repo_url", url.into()));
+        if let Some(program) =
+            post_renderer(self.values).and_then(|it| it.get("binary_path")?.text().ok()).filter(|it| !it.is_empty())
+        {
+            put(
+                "post_renderer",
+                if program.contains('/') { files.absolute(&program).into() } else { (*program).into() },
+            );
+        }
+
+        let (values, whole_numbers) = release_values::merged(self.values, self.blocks, &mut remarks)?;
+        put("release_values", values);
+        if !whole_numbers.is_empty() {
+            put("set_values", whole_numbers.into());
+        }
+
+        FLAGS.iter().filter(|(name, _)| self.is_on(name)).for_each(|(_, option)| put(option, true.into()));
+        // The module's defaults for these are not the provider's.
+        put("wait", self.is_on("wait").into());
+        put("reset_values", self.is_on("reset_values").into());
+        put("timeout", format!("{}s", self.number("timeout")?).into());
+        put("history_max", self.number("max_history")?.into());
+        if self.is_on("wait_for_jobs") && (self.is_on("wait") || self.is_on("atomic")) {
+            put("wait", true.into());
+            put("wait_for_jobs", true.into());
+        }
+        if self.is_on("dependency_update") && is_folder {
+            put("dependency_update", true.into());
+        }
+        Ok((release, remarks))
+    }
+
+    fn not_carried_over(&self) -> Vec<String> {
+        let is_set = |value: &Value| !matches!(value, Value::Bool(false)) && !value.is_empty_text();
+        let left = self.values.iter().filter(|(name, value)| {
+            is_set(value) && !CARRIED_OVER.contains(&name.as_str()) && !OF_NO_EFFECT.contains(&name.as_str())
+        });
+        let remark = |(name, _): (&String, _)| match name.as_str() {
+            "force_update" => {
+                "force_update is left out, since the helm module's force would upgrade at every run".into()
+            }
+            "replace" => {
+                "replace is left out, since the helm module installs over an uninstalled release without it".into()
+            }
+            _ if name.starts_with("repository_") => {
+                format!("{name} is left out; log in with helm_repository or helm_registry_auth")
+            }
+            _ => format!("{name} is left out, since the helm module has no such option"),
+        };
+        left.map(remark).collect()
+    }
+
+    /// The chart's reference, and the URL of its repository if it needs one.
+    fn chart(&self, files: &Files) -> Result<(String, Option<String>), String> {
+        let (chart, repository) = (self.required("chart")?, self.text("repository").unwrap_or_default());
+        if let Some(registry) = repository.strip_prefix("oci://") {
+            return Ok((format!("oci://{}", clean(&format!("{registry}/{chart}"))), None));
+        }
+        if repository.contains("://") && !chart.contains("://") {
+            return Ok((chart, Some(repository)));
+        }
+        // Any other repository is a folder, or the name of one that was added.
+        let chart = if repository.is_empty() || chart.contains('/') { chart } else { format!("{repository}/{chart}") };
+        let is_local = chart.starts_with(['.', '/']) || files.is_folder(&chart) || files.is_file(&chart);
+        Ok((if is_local { files.absolute(&chart) } else { chart }, None))
+    }
+
+    /// Without one in the configuration, the provider stays at the version that it installed.
+    fn version(&self) -> Option<String> {
+        let installed = self.installed_version.as_ref().and_then(|it| it.text().ok()).filter(|it| !it.is_empty());
+        let any_prerelease = || self.is_on("devel").then(|| ">0.0.0-0".into());
+        self.text("version").or(installed.map(|it| it.to_string())).or_else(any_prerelease)
+    }
+
+    fn text(&self, name: &str) -> Option<String> {
+        Some(self.values.get(name)?.text().ok()?.trim().to_owned()).filter(|text| !text.is_empty())
+    }
+
+    fn required(&self, name: &str) -> Result<String, String> {
+        self.text(name).ok_or_else(|| format!("{name} is required"))
+    }
+
+    fn is_on(&self, name: &str) -> bool {
+        self.values.get(name).is_some_and(|flag| flag.boolean() == Ok(true))
+    }
+
+    fn number(&self, name: &str) -> Result<u32, String> {
+        let number = self.values.get(name).and_then(|it| u32::try_from(it.integer().ok()?).ok());
+        number.ok_or_else(|| format!("{name}: expected a whole number that is not negative"))
+    }
+}

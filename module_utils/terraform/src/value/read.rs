@@ -1,0 +1,89 @@
+//! Reads a value as one of a wanted type, or says why it is not.
+
+use std::rc::Rc;
+
+use super::{Entries, SequenceKind, Value};
+use crate::number::Number;
+
+impl Value {
+    /// The cause for a value of the wrong type. It names the type alone, since the value may be a secret.
+    pub fn expected(&self, wanted: &str) -> String {
+        let found = match self {
+            Self::Null(_) => "null",
+            Self::Bool(_) => "a bool",
+            Self::Number(_) => "a number",
+            Self::Text(_) => "a string",
+            Self::Sequence(sequence) if sequence.kind == SequenceKind::Set => "a set",
+            Self::Sequence(_) => "a list",
+            Self::Mapping(_) => "a map",
+            Self::Unknown(_) => "an unknown value",
+        };
+        format!("expected {wanted}, found {found}")
+    }
+
+    /// This and the readers below convert between strings, numbers and bools, and fail with a cause.
+    pub fn text(&self) -> Result<Rc<str>, String> {
+        match self {
+            Self::Text(text) => Ok(text.clone()),
+            Self::Number(number) => Ok(number.to_string().into()),
+            Self::Bool(truth) => Ok(truth.to_string().into()),
+            _ => Err(self.expected("a string")),
+        }
+    }
+
+    pub fn number(&self) -> Result<Number, String> {
+        let number = match self {
+            Self::Number(number) => Some(number.clone()),
+            Self::Text(text) => Number::parse(text),
+            _ => None,
+        };
+        number.ok_or_else(|| self.expected("a number"))
+    }
+
+    pub fn integer(&self) -> Result<i64, String> {
+        self.number()?.integer().ok_or_else(|| "expected a whole number of at most 64 bits".into())
+    }
+
+    pub fn boolean(&self) -> Result<bool, String> {
+        match self {
+            Self::Bool(truth) => Ok(*truth),
+            Self::Text(text) if matches!(&**text, "true" | "1") => Ok(true),
+            Self::Text(text) if matches!(&**text, "false" | "0") => Ok(false),
+            _ => Err(self.expected("true or false")),
+        }
+    }
+
+    pub fn items(&self) -> Result<&[Self], String> {
+        if let Self::Sequence(sequence) = self { Ok(&sequence.items) } else { Err(self.expected("a list")) }
+    }
+
+    pub fn entries(&self) -> Result<&Entries, String> {
+        if let Self::Mapping(mapping) = self { Ok(&mapping.entries) } else { Err(self.expected("a map")) }
+    }
+
+    /// The member that one step of a reference names: a key, or an index in digits.
+    pub fn get(&self, step: &str) -> Option<&Self> {
+        match self {
+            Self::Sequence(sequence) => sequence.items.get(step.parse::<usize>().ok()?),
+            Self::Mapping(mapping) => mapping.entries.get(step),
+            _ => None,
+        }
+    }
+
+    /// The keys and values that a `for` walks.
+    pub fn pairs(&self) -> Result<Vec<(Self, Self)>, String> {
+        match self {
+            Self::Sequence(sequence) => {
+                let key = |index: usize, item: &Self| match sequence.kind {
+                    SequenceKind::Set => item.clone(),
+                    _ => index.into(),
+                };
+                Ok(sequence.items.iter().enumerate().map(|(index, item)| (key(index, item), item.clone())).collect())
+            }
+            Self::Mapping(mapping) => {
+                Ok(mapping.entries.iter().map(|(key, member)| (key.as_str().into(), member.clone())).collect())
+            }
+            _ => Err(self.expected("a list, a set or a map")),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Modules from a registry or from git.
+
+use serde_json::{Value, json};
+use terraform::{Conversion, Inputs, convert};
+
+use crate::{entry, folder, holding, mapping, resource, warns};
+
+const SITE: &str = "module \"inner\" { source = \"./inner\" }\noutput \"name\" { value = path.module }";
+const INNER: &str = "module \"deep\" { source = \"git::https://user:hunter2@example.com/deep.git?ref=v1\" }";
+/// It could not be converted whole.
+const CLOUD: &str = "data \"aws_x\" \"a\" {}\nresource \"aws_y\" \"a\" {}\noutput \"name\" { value = \"cloud\" }\n\
+    module \"zones\" {\n source = \"./zones\"\n count = data.aws_x.a.size\n}";
+
+fn records(deep: &str) -> String {
+    let record = |key, source, folder| json!({"Key": key, "Source": source, "Version": "1.2.0", "Dir": folder});
+    let records = [
+        record("site", "registry.terraform.io/a/site/kubernetes", "store/site"),
+        record("site.inner.deep", deep, "store/deep"),
+        record("cloud", "registry.opentofu.org/a/cloud/aws", "store/cloud"),
+        record("removed", "registry.terraform.io/a/site/kubernetes", "store/removed"),
+    ];
+    json!({"Modules": records}).to_string()
+}
+
+fn with_records(main: &str, records: &str, inputs: &Inputs) -> Result<Conversion, String> {
+    let data_folder = inputs.environment.get("TF_DATA_DIR").map_or(".terraform", String::as_str);
+    let root = folder(&[
+        ("main.tf", main),
+        (&format!("{data_folder}/modules/modules.json"), records),
+        ("store/site/main.tf", SITE),
+        ("store/site/inner/main.tf", INNER),
+        ("store/deep/main.tf", &resource("secret", "deep", "")),
+        ("store/cloud/main.tf", CLOUD),
+        ("store/cloud/zones/main.tf", "resource \"aws_y\" \"a\" {}"),
+    ]);
+    convert(root.map_err(|error| error.to_string())?.path(), inputs).map_err(|error| error.to_string())
+}
+
+fn call(name: &str, source: &str, version: &str) -> String {
+    format!("module \"{name}\" {{\n source = \"{source}\"\n version = \"{version}\"\n}}\n")
+}
+
+const DEEP: &str = "git::https://user:hunter2@example.com/deep.git?ref=v1";
+
+#[test]
+fn nested_modules_are_read_from_where_init_put_them() {
+    let main = holding("module.site.name", &call("site", "a/site/kubernetes", ">= 1, < 2"));
+    let elsewhere = Inputs { environment: [("TF_DATA_DIR".into(), "data".into())].into(), ..Inputs::default() };
+    for (records, inputs) in [(records(DEEP), Inputs::default()), (format!("\u{FEFF}{}\r\n", records(DEEP)), elsewhere)]
+    {
+        let conversion = with_records(&main, &records, &inputs).unwrap();
+        assert_eq!(entry(&conversion), "store/site");
+        assert_eq!(conversion.addresses[1..], ["module.site.module.inner.module.deep.kubernetes_secret.deep"]);
+        assert_eq!(conversion.warnings, [""; 0]);
+    }
+}
+
+#[test]
+fn one_that_is_missing_or_out_of_date_is_skipped_with_the_advice_to_run_init() {
+    for (main, deep, skipped) in [
+        (call("other", "a/site/kubernetes", "1.2.0"), DEEP, "module.other is skipped: it is not installed"),
+        (call("removed", "a/site/kubernetes", "1.2.0"), DEEP, "module.removed is skipped: it is not installed"),
+        (call("site", "a/site/kubernetes", "~> 1.3"), DEEP, "module.site is skipped: another version"),
+        (
+            call("site", "a/site/kubernetes", "1.2.0"),
+            &DEEP.replace("v1", "v2"),
+            "module.deep is skipped: it was installed from",
+        ),
+    ] {
+        let conversion = with_records(&main, &records(deep), &Inputs::default()).unwrap();
+        assert!(warns(&conversion, skipped) && warns(&conversion, "run `terraform init`"), "{:?}", conversion.warnings);
+        assert!(conversion.resources.is_empty() && conversion.skipped.len() == 1 && !warns(&conversion, "hunter2"));
+    }
+    let message =
+        with_records(&call("site", "a/site/kubernetes", "1"), "{\"Modules\": \"hunter2\"}", &Inputs::default());
+    assert!(message.unwrap_err().ends_with("modules.json: it is not a valid list of modules; run `terraform init`"));
+}
+
+#[test]
+fn one_without_objects_is_read_only_for_its_outputs() {
+    let main = holding("module.cloud.name", &call("cloud", "a/cloud/aws", "1.2.0"));
+    let conversion = with_records(&main, &records(DEEP), &Inputs::default()).unwrap();
+    assert_eq!(entry(&conversion), "cloud");
+    assert_eq!(conversion.skipped.iter().map(|it| &it.address).collect::<Vec<_>>(), ["module.cloud"]);
+}
+
+#[test]
+fn values_still_stand_in_for_the_outputs() {
+    let main = holding("module.cloud.name", &call("cloud", "a/cloud/aws", "1.2.0"));
+    let supplied = |values: Value| Inputs { values: mapping(values), ..Inputs::default() };
+    for values in [json!({"module.cloud.name": "given"}), json!({"module.cloud": {"name": "given"}})] {
+        assert_eq!(entry(&with_records(&main, &records(DEEP), &supplied(values)).unwrap()), "given");
+    }
+}

@@ -1,0 +1,53 @@
+//! Whole configurations, converted without a cluster. What OpenTofu itself gives is compared in tests/terraform.
+
+mod installed;
+mod kubectl;
+mod language;
+mod missing;
+mod releases;
+mod state;
+
+use serde_json::Value;
+use terraform::{Conversion, Inputs, convert_text};
+
+/// A ConfigMap whose one entry is `expression`, on line 3, and then `rest`, from line 5.
+fn holding(expression: &str, rest: &str) -> String {
+    format!(
+        "resource \"kubernetes_config_map\" \"it\" {{\n metadata {{ name = \"it\" }}\n data = {{ it = {expression} }}\n}}\n{rest}\n"
+    )
+}
+
+fn resource(kind: &str, name: &str, body: &str) -> String {
+    format!("resource \"kubernetes_{kind}\" \"{name}\" {{\n metadata {{ name = \"{name}\" }}\n{body}\n}}\n")
+}
+
+fn converted(text: &str, inputs: &Inputs) -> Conversion {
+    convert_text("main.tf", text, inputs).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn failure(text: &str) -> String {
+    convert_text("main.tf", text, &Inputs::default()).expect_err(text).to_string()
+}
+
+fn entry(conversion: &Conversion) -> Value {
+    let holder = conversion.resources.iter().find(|it| it.address == "kubernetes_config_map.it");
+    holder.map_or(Value::Null, |it| it.object["data"]["it"].clone())
+}
+
+fn mapping(value: Value) -> serde_json::Map<String, Value> {
+    value.as_object().cloned().unwrap_or_default()
+}
+
+fn folder(files: &[(&str, &str)]) -> std::io::Result<tempfile::TempDir> {
+    let folder = tempfile::tempdir()?;
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        path.parent().map(std::fs::create_dir_all).transpose()?;
+        std::fs::write(path, text)?;
+    }
+    Ok(folder)
+}
+
+fn warns(conversion: &Conversion, words: &str) -> bool {
+    conversion.warnings.iter().any(|warning| warning.contains(words))
+}

@@ -1,0 +1,123 @@
+"""Has OpenTofu apply a case, and compares what it made with the conversion.
+
+The objects and releases are taken over with our modules, which must change nothing. They are then removed and made
+again from the conversion, and must come out the same. Beside its configuration a case may have:
+
+  earlier.tfvars  variables for a first apply. Its state, which is then out of date, is the conversion's state_file
+  remote/         files that become the git repository in var.remote, for `init` to install modules from
+"""
+
+import base64
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import threading
+from pathlib import Path
+
+import stored
+import tofu
+
+CONVERTED = re.compile(r"(module\.[^.]+\.)*(kubernetes|kubectl|helm)_")
+
+
+@contextlib.contextmanager
+def issuing_certificates(names):
+    """The provider waits for a certificate, which no signer here would issue, and then deletes its request.
+
+    So this answers with any certificate, and afterwards puts back the request that it saw.
+    """
+    certificate = base64.b64encode((Path(os.environ["CLUSTER_DIR"]) / "ca.crt").read_bytes()).decode()
+    patch = ["--subresource=status", "--type=merge", "--patch", json.dumps({"status": {"certificate": certificate}})]
+    finished, seen = threading.Event(), {}
+
+    def issue():
+        while not finished.wait(2):
+            for name in names:
+                done = subprocess.run(
+                    ["kubectl", "patch", "csr", name, *patch, "-o", "json"], capture_output=True, check=False
+                )
+                if done.returncode == 0:
+                    seen[name] = stored.steady(json.loads(done.stdout))
+
+    issuer = threading.Thread(target=issue)
+    issuer.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        issuer.join()
+    for request in seen.values():
+        stored.kubectl([request], "create")
+
+
+def publish(folder):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Modules"], ["tag", "v1"]):
+        subprocess.run(["git", *arguments], cwd=folder / "remote", check=True, capture_output=True)
+    (folder / "remote.auto.tfvars").write_text(f'remote = "git::file://{folder}/remote"\n')
+
+
+def apply(folder):
+    """Returns the options that convert it, once for each form of its state."""
+    if (folder / "remote").exists():
+        publish(folder)
+    tofu.run(folder, "init")
+    options = [{}]
+    if (folder / "earlier.tfvars").exists():
+        tofu.run(folder, "apply", "-auto-approve", "-var-file=earlier.tfvars")
+        shutil.copy(folder / "terraform.tfstate", folder / "state.json")
+        (folder / "shown.json").write_text(tofu.run(folder, "show", "-json"))
+        options = [{"state_file": str(folder / name)} for name in ("state.json", "shown.json")]
+    requests = re.findall(r'(?s)signing_request_v1".*?name = "(.+?)"', (folder / "main.tf").read_text())
+    with issuing_certificates(requests):
+        tofu.run(folder, "apply", "-auto-approve")
+    return options
+
+
+def faults(case):
+    objects, releases = [], []
+
+    def read():
+        return stored.read(objects) | stored.read_releases(releases, tofu.module)
+
+    def make():
+        made = [tofu.module("k8s", definition=objects), *(tofu.module("helm", **it) for it in releases)]
+        return any(it["changed"] for it in made)
+
+    def remove():
+        stored.delete_releases(releases, tofu.module)
+        stored.delete(objects)
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(shutil.copytree(case, name, dirs_exist_ok=True))
+        try:
+            ours, *others = [tofu.module("k8s_terraform", path=name, **options) for options in apply(folder)]
+            objects, releases = ours["resources"], ours["releases"]
+            if any((other["resources"], other["releases"]) != (objects, releases) for other in others):
+                yield "the two forms of the state give different results"
+            addresses = sorted(filter(CONVERTED.match, tofu.run(folder, "state", "list").splitlines()))
+            if addresses != sorted(ours["addresses"]):
+                yield f"OpenTofu made {addresses}, not {sorted(ours['addresses'])}"
+            theirs = read()
+            # Only `init` can install a module, so such a case is not for the tests that go by records.
+            if not (folder / "remote").exists():
+                tofu.record(case / "recorded.json", dict(sorted(theirs.items())))
+            if others:
+                state = json.loads((folder / "state.json").read_text())
+                tofu.record(case / "state.json", state)
+            if make():
+                yield "taking the objects over changed them"
+            yield from stored.differences(theirs, read())
+            tofu.run(folder, "state", "rm", *ours["addresses"])
+            remove()
+            make()
+            yield from stored.differences(theirs, read())
+            print(f"{case.name}: compared {len(objects)} objects and {len(releases)} releases")
+        except RuntimeError as error:
+            yield str(error)
+        finally:
+            remove()

@@ -1,0 +1,3 @@
+port  = 80
+image = "web"
+train = "spring"

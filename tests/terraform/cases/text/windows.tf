@@ -1,0 +1,7 @@
+﻿locals {
+  windows = <<-END
+    one
+
+      two
+  END
+}
