@@ -45,8 +45,10 @@ pub(crate) fn documents_and_manifests(texts: &[String]) -> Result<(Value, Value)
     let (mut documents, mut manifests) = (Vec::new(), Entries::new());
     for (number, document) in (1..).zip(texts.iter().flat_map(|text| split(text))) {
         let failed = |cause: &str| format!("document {number}: {cause}");
-        let Some(object) = kubectl_documents(document).map_err(|cause| failed(&cause))?.into_iter().next() else {
-            continue;
+        let object = match kubectl_documents(document).map_err(|cause| failed(&cause))?.as_mut_slice() {
+            [] => continue,
+            [only] => only.take(),
+            _ => return Err(failed("the provider would lose the documents that follow it; do lines end in CR alone?")),
         };
         if object.kind().is_empty() {
             return Err(failed("it has no kind"));

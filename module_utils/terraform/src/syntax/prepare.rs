@@ -27,6 +27,9 @@ enum Inside<'a> {
 pub(super) type Fault = (usize, &'static str);
 
 pub(super) fn for_parser(text: &str, is_template: bool) -> Result<String, Fault> {
+    if !is_template && text.contains('\r') && !text.contains('\n') {
+        return Err((0, "its lines end in CR alone; save it with LF or CRLF"));
+    }
     let mut scanner = Scanner { text, prepared: text.into(), at: 0, open: Vec::new(), heredocs: 0 };
     let outermost = if is_template { Inside::Template } else { Inside::Braces };
     while scanner.at < text.len() {
@@ -61,7 +64,8 @@ impl<'a> Scanner<'a> {
             }
             return Ok(length);
         }
-        if let Some((marker, length)) = heredoc_opening(rest) {
+        if rest.starts_with("<<") {
+            let (marker, length) = heredoc_opening(rest).ok_or((self.at, "a heredoc's marker must end its line"))?;
             self.heredocs += 1;
             if self.heredocs > DEEPEST_HEREDOC {
                 return Err((self.at, "heredocs are nested too deeply"));

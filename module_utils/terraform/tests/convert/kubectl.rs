@@ -47,6 +47,10 @@ fn a_fault_names_the_resource_and_quotes_no_value() {
     for (text, expected) in [
         (manifest("a", "data: [hunter2"), "main.tf:1: kubectl_manifest.a: yaml_body: the text: line 1"),
         (manifest("a", "kind: hunter2"), "main.tf:1: kubectl_manifest.a: yaml_body: the manifest needs apiVersion"),
+        (
+            documents("kind: A\r---\rkind: B"),
+            "main.tf:5: data.kubectl_file_documents.a: document 1: the provider would lose",
+        ),
         (documents("a: hunter2"), "main.tf:5: data.kubectl_file_documents.a: document 1: it has no kind"),
         (
             documents(&format!("{SECRET}\n---\n{SECRET}")),

@@ -46,6 +46,8 @@ fn a_fault_names_its_line_and_cause() {
             "main.tf:3: syntax error: more than 100 keys are repeated",
         ),
         (holding("{ a = 1, a = <<-A\nA\n}.a + {}.b", ""), "main.tf:5: there is no attribute b"),
+        (holding("<<END \nEND", ""), "main.tf:3: syntax error: a heredoc's marker must end its line"),
+        (holding("1", "").replace('\n', "\r"), "main.tf:1: syntax error: its lines end in CR alone"),
         (holding("try(1 / 0, 1)", ""), "main.tf:3: operator /: division by zero is not supported"),
         (holding("try(textencodebase64(1, \"IBM037\"), 1)", ""), "main.tf:3: textencodebase64: this encoding"),
         (holding("issensitive({ a = sensitive(1), b = 2 }.b)", ""), "main.tf:3: issensitive is not supported for this"),
