@@ -55,7 +55,8 @@ def test_objects_and_releases_are_those_that_opentofu_made(run, convert, case):
         made = [module("k8s", definition=objects), *(module("helm", **release) for release in releases)]
         return any(result["changed"] for result in made)
 
-    ours = convert(case, state_file=next(case.glob("state.json"), None))
+    values = next((json.loads(path.read_text()) for path in case.glob("values.json")), None)
+    ours = convert(case, state_file=next(case.glob("state.json"), None), values=values)
     objects, releases = ours["resources"], ours["releases"]
     try:
         make()

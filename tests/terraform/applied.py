@@ -5,6 +5,7 @@ again from the conversion, and must come out the same. Beside its configuration 
 
   earlier.tfvars  variables for a first apply. Its state, which is then out of date, is the conversion's state_file
   remote/         files that become the git repository in var.remote, for `init` to install modules from
+  values.json     the conversion's `values`. It is written anew: what one failure names, as `tofu console` gives it
 """
 
 import base64
@@ -75,7 +76,19 @@ def apply(folder):
     requests = re.findall(r'(?s)signing_request_v1".*?name = "(.+?)"', (folder / "main.tf").read_text())
     with issuing_certificates(requests):
         tofu.run(folder, "apply", "-auto-approve")
-    return options
+    return [{"values": missing_values(folder)}] if (folder / "values.json").exists() else options
+
+
+def missing_values(folder):
+    try:
+        tofu.module("k8s_terraform", path=str(folder))
+    except RuntimeError as error:
+        references = re.findall(r"(?m)^  '(.+)': FILL_IN", str(error))
+        printed = tofu.run(
+            folder, "console", stdin=f"nonsensitive(base64encode(jsonencode([{', '.join(references)}])))\n"
+        )
+        return dict(zip(references, json.loads(base64.b64decode(json.loads(printed))), strict=True))
+    raise RuntimeError("the conversion misses no value")
 
 
 def faults(case):
@@ -95,7 +108,10 @@ def faults(case):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(shutil.copytree(case, name, dirs_exist_ok=True))
         try:
-            ours, *others = [tofu.module("k8s_terraform", path=name, **options) for options in apply(folder)]
+            ways = apply(folder)
+            ours, *others = [tofu.module("k8s_terraform", path=name, **options) for options in ways]
+            if unneeded := [warning for warning in ours.get("warnings", []) if "nothing needed" in warning]:
+                yield ", ".join(unneeded)
             objects, releases = ours["resources"], ours["releases"]
             if any((other["resources"], other["releases"]) != (objects, releases) for other in others):
                 yield "the two forms of the state give different results"
@@ -109,6 +125,8 @@ def faults(case):
             if others:
                 state = json.loads((folder / "state.json").read_text())
                 tofu.record(case / "state.json", state)
+            if values := ways[0].get("values"):
+                tofu.record(case / "values.json", values)
             if make():
                 yield "taking the objects over changed them"
             yield from stored.differences(theirs, read())

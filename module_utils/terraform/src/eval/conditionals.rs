@@ -39,23 +39,22 @@ impl Evaluator<'_> {
         };
         let (value, at) = (self.evaluate(results[taken], scope)?, &results[taken].at);
         let (other, other_type) = self.untaken(results[1 - taken], scope)?;
-        let is_bare = |value: &Value| matches!(value, Value::Null(null) if null.of == ValueType::Any);
-        match (&other_type, &other) {
-            (ValueType::Any, _) => return Ok(value),
-            (ValueType::Unknown, Some(Value::Unknown(unknown)))
-                if matches!(value, Value::Number(_) | Value::Bool(_)) =>
-            {
-                let reference = &unknown.needs[0].reference;
-                self.warn(
-                    at,
-                    format!("if {reference} is a string, Terraform makes this one too; supply it to be sure"),
-                );
-            }
-            _ if is_bare(&value) => return Ok(Value::null(other_type)),
-            _ => {}
+        if other_type == ValueType::Any {
+            return Ok(value);
         }
         self.spend_steps_on(&value, at)?;
-        let mut types = [ValueType::of(&value), other_type];
+        let own_type = ValueType::of(&value);
+        if own_type == ValueType::Any {
+            return Ok(Value::null(other_type));
+        }
+        if other.as_ref().is_none_or(|it| it.summary().has_unknown) && own_type.could_be_converted_by(&other_type) {
+            let needed = match Value::unknown_among(&other) {
+                Some(Value::Unknown(unknown)) => unknown.needs[0].reference.clone(),
+                _ => "the other result".into(),
+            };
+            self.warn(at, format!("{needed} is not known; a string there would make one of this number or bool"));
+        }
+        let mut types = [own_type, other_type];
         types.rotate_left(taken);
         let converted = match ValueType::unify(types.iter().collect()) {
             Some(common) => common.convert(&value),
@@ -116,10 +115,13 @@ impl Evaluator<'_> {
                 let is_known = matches!(self.attempt(|this| this.each_turn(over, scope, &mut turn))?, Some(None));
                 is_known.then(|| ValueType::Tuple(types.into()))
             }
-            Node::Traversal(root, accessors) if !matches!(&*root.node, Node::Name(_)) => types(vec![root])?
-                .pop()
-                .and_then(|of| type_after(&of, accessors))
-                .filter(|of| *of != ValueType::Unknown),
+            Node::Traversal(root, accessors) if !matches!(&*root.node, Node::Name(_)) => {
+                match self.untaken(root, scope)? {
+                    (None, of) => type_after(&of, accessors).filter(|of| *of != ValueType::Unknown),
+                    // Then it is an accessor that failed.
+                    (Some(_), _) => None,
+                }
+            }
             Node::Conditional(_, then, otherwise) => {
                 let is_null = |it: &&Expression| matches!(&*it.node, Node::Literal(Value::Null(_)));
                 let types = types([then, otherwise].into_iter().filter(|it| !is_null(it)).collect())?;

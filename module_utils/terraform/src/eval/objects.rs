@@ -43,6 +43,7 @@ pub(super) fn typed(
         let supplied = evaluator.applied(format!("{address}.metadata[0].name"), Origin::GeneratedName, at);
         if let Value::Text(name) = supplied {
             object.set_meta("name", &*name);
+            record.info.sensitive.insert("id".into());
         } else if object.meta("generateName").is_empty() {
             return Err(at.error(format!("{address} needs a metadata block with a name")));
         }

@@ -8,7 +8,7 @@ use crate::conversion::Release;
 use crate::error::Result;
 use crate::mapping::release::{self, Settings};
 use crate::syntax::Block;
-use crate::value::{Entries, Value};
+use crate::value::{Entries, Origin, Value};
 
 impl Evaluator<'_> {
     /// Adds the release, and returns what a reference to the resource gives.
@@ -20,7 +20,8 @@ impl Evaluator<'_> {
         if let Some(reason) = release::reason_to_skip(&arguments.values) {
             self.skip(address, reason, at);
         } else if self.demand_arguments(&arguments, release::CARRIED_OVER, at)?.is_none() {
-            let installed_version = self.state.get(&format!("{address}.version"));
+            let is_pinned = arguments.values.get("version").is_some_and(|version| !version.is_empty_text());
+            let installed_version = (!is_pinned).then(|| self.applied(format!("{address}.version"), Origin::Apply, at));
             let settings = Settings { values: &arguments.values, blocks: &arguments.blocks, installed_version };
             let (release, remarks) = settings.release(self.files).map_err(failed)?;
             remarks.iter().for_each(|remark| self.warn(at, format!("{address}: {remark}")));

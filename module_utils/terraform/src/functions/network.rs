@@ -70,6 +70,10 @@ fn subnets(args: &Arguments) -> CallResult {
         if added.integer()? < 1 {
             return Err("each subnet must add at least one bit".into());
         }
+        // Terraform starts from the subnet before the range, and there is none before this one.
+        if range.network().is_unspecified() {
+            return Err("the range must not begin at the address zero".into());
+        }
         let (length, size) = narrowed(range, added)?;
         let offset = taken.zip(size).and_then(|(taken, size)| taken.checked_next_multiple_of(size));
         subnets.push(format!("{}/{length}", address_at(range, offset)?));

@@ -89,7 +89,7 @@ pub(crate) struct Settings<'a> {
     pub values: &'a Entries,
     /// The arguments that were written as blocks, as in version 2 of the provider.
     pub blocks: &'a BTreeSet<String>,
-    /// The version of its chart in the state.
+    /// The version of its chart, as far as the state or `values` knows it.
     pub installed_version: Option<Value>,
 }
 

@@ -86,6 +86,18 @@ impl ValueType {
         std::iter::once(own).chain(self.members().into_iter().flat_map(Self::preference)).collect()
     }
 
+    /// Whether a number or a bool in this type meets an unknown part of `other`, which may turn out to be a string.
+    pub fn could_be_converted_by(&self, other: &Self) -> bool {
+        if self.has_shape_of(other) {
+            return self
+                .members()
+                .into_iter()
+                .zip(other.members())
+                .any(|(own, other)| own.could_be_converted_by(other));
+        }
+        self.holds(|it| matches!(it, Self::Number | Self::Bool)) && other.holds(|it| *it == Self::Unknown)
+    }
+
     /// Whether a value of this type may convert to `wanted`. A string may still hold no number.
     pub(super) fn converts_to(&self, wanted: &Self) -> bool {
         match (self, wanted) {

@@ -205,7 +205,12 @@ fn what_may_differ_from_terraforms_object_gets_a_warning() {
     let unknown = "data \"aws_x\" \"a\" {}\nlocals {\n unused = base64gzip(1)\n}";
     for (expression, warning) in [
         ("base64gzip(1)", Some("main.tf:3: base64gzip gives other bytes")),
-        ("jsonencode(true ? 1 : data.aws_x.a.size)", Some("main.tf:3: if data.aws_x.a.size is a string")),
+        ("jsonencode(true ? 1 : data.aws_x.a.size)", Some("main.tf:3: data.aws_x.a.size is not known")),
+        (
+            "jsonencode(true ? { a = true } : { a = rsadecrypt(1, 2) })",
+            Some("main.tf:3: the other result is not known"),
+        ),
+        ("jsonencode(true ? { a = 1, b = \"\" } : { a = 2, b = data.aws_x.a.size })", None),
         ("true ? \"1\" : data.aws_x.a.size", None),
         ("length([for it in [] : it if(true ? true : it)])", None),
     ] {

@@ -119,6 +119,14 @@ fn what_the_server_once_chose_is_kept_only_where_it_would_now_differ() {
 }
 
 #[test]
+fn a_generated_name_comes_from_the_state_and_is_sensitive_in_the_id_too() {
+    let rest = "resource \"kubernetes_pod\" \"a\" {\n metadata { generate_name = \"a-\" }\n}";
+    let state = state(json!({"kubernetes_pod.a": {"metadata": [{"name": "a-x1"}]}}));
+    let conversion = with_state(&holding("kubernetes_pod.a.id", rest), state, json!({})).unwrap();
+    assert!(entry(&conversion) == "default/a-x1" && conversion.resources.iter().all(|it| it.is_sensitive));
+}
+
+#[test]
 fn an_entry_made_with_a_volatile_function_comes_from_the_state() {
     let state = state(json!({"kubernetes_config_map.it": {"data": {"it": "stored"}}}));
     let conversion = with_state(&holding("\"at ${timestamp()}\"", ""), &state, json!({})).unwrap();
