@@ -27,8 +27,8 @@ pub struct Args {
     vars: Option<Map<String, Value>>,
     /// `.tfvars` or `.tfvars.json` files. A later one wins.
     var_files: Option<Vec<VarFile>>,
-    /// The state, as `terraform state pull` or `terraform show -json` prints it. It supplies the values that come from an
-    /// apply, a data source or another provider, and they count as sensitive. The configuration beats it.
+    /// The state, as `terraform state pull` or `terraform show -json` prints it. It supplies the values that come from
+    /// an apply, a data source or another provider, and they count as sensitive. The configuration beats it.
     #[schemars(extend("format" = "path"))]
     state_file: Option<PathBuf>,
     /// Such values by reference, such as `random_password.db.result`. They beat the configuration and the state, and

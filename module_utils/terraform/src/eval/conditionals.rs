@@ -52,7 +52,7 @@ impl Evaluator<'_> {
                 Some(Value::Unknown(unknown)) => unknown.needs[0].reference.clone(),
                 _ => "the other result".into(),
             };
-            self.warn(at, format!("{needed} is not known; a string there would make one of this number or bool"));
+            self.warn(at, format!("{needed} is not known; were it a string, this number or bool would become one"));
         }
         let mut types = [own_type, other_type];
         types.rotate_left(taken);

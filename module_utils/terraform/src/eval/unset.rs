@@ -8,7 +8,7 @@ use crate::mapping::{defaults, scalars};
 use crate::value::Value;
 
 impl BlockWalker<'_, '_> {
-    /// Terraform goes on sending what the server once chose for some attributes, even when it would now choose otherwise.
+    /// For some attributes Terraform goes on sending what the server once chose, though it would now choose otherwise.
     pub(super) fn keep_from_state(&mut self, record: &mut Record, parent: &str, at: &Place) -> Result<()> {
         if self.evaluator.inputs.state_file.is_none() {
             return Ok(());

@@ -86,8 +86,8 @@ pub(crate) fn stays_empty_if_unset(holder: &str) -> bool {
 
 /// Whether the provider leaves this block out when nothing in it has a value, such as an `env` whose name is empty.
 pub(crate) fn is_dropped_if_blank(holder: &str) -> bool {
-    const HOLDERS: &str = "ConfigMapProjection DownwardAPIProjection EnvVar IngressRule PodAffinityTerm PodReadinessGate \
-        SecretProjection TopologySelectorTerm";
+    const HOLDERS: &str = "ConfigMapProjection DownwardAPIProjection EnvVar IngressRule PodAffinityTerm \
+        PodReadinessGate SecretProjection TopologySelectorTerm";
     HOLDERS.split(' ').any(|it| it == holder)
 }
 

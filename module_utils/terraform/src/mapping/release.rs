@@ -48,6 +48,7 @@ const FLAGS: &[(&str, &str)] = &[
     ("atomic", "atomic"),
     ("cleanup_on_fail", "cleanup_on_fail"),
     ("create_namespace", "create_namespace"),
+    ("dependency_update", "dependency_update"),
     ("disable_webhooks", "disable_hook"),
     ("reuse_values", "reuse_values"),
     ("skip_crds", "skip_crds"),
@@ -56,8 +57,7 @@ const FLAGS: &[(&str, &str)] = &[
 
 /// Adds the provider's defaults, and gives each plain argument the provider's type, which a reference then sees.
 pub(crate) fn complete(arguments: &mut Entries, namespace: &str) -> Result<(), String> {
-    let off =
-        FLAGS.iter().map(|(name, _)| *name).chain(["dependency_update", "replace", "reset_values", "wait_for_jobs"]);
+    let off = FLAGS.iter().map(|(name, _)| *name).chain(["replace", "reset_values", "wait_for_jobs"]);
     let defaults =
         [("namespace", namespace.into()), ("timeout", 300.into()), ("max_history", 0.into()), ("wait", true.into())];
     let mut types = Vec::from(["name", "repository", "chart", "version"].map(|name| (name, ValueType::Text)));
@@ -102,7 +102,6 @@ impl Settings<'_> {
         put("release_namespace", self.text("namespace").unwrap_or_else(|| "default".into()).into());
 
         let (chart, repository) = self.chart(files)?;
-        let is_folder = repository.is_none() && chart.starts_with('/') && files.is_folder(&chart);
         // A path or a URL names one version of the chart already.
         if !chart.starts_with('/') && (chart.starts_with("oci://") || !chart.contains("://")) {
             match self.version() {
@@ -138,9 +137,6 @@ impl Settings<'_> {
         if self.is_on("wait_for_jobs") && (self.is_on("wait") || self.is_on("atomic")) {
             put("wait", true.into());
             put("wait_for_jobs", true.into());
-        }
-        if self.is_on("dependency_update") && is_folder {
-            put("dependency_update", true.into());
         }
         Ok((release, remarks))
     }

@@ -28,6 +28,26 @@ fn the_providers_defaults_are_spelled_out() {
 }
 
 #[test]
+fn each_flag_reaches_the_module_under_its_name_there() {
+    let same = [
+        "atomic",
+        "cleanup_on_fail",
+        "create_namespace",
+        "dependency_update",
+        "reset_values",
+        "reuse_values",
+        "skip_crds",
+        "take_ownership",
+        "wait_for_jobs",
+    ];
+    for (name, option) in same.map(|name| (name, name)).into_iter().chain([("disable_webhooks", "disable_hook")]) {
+        let conversion =
+            converted(&release("a", &format!("chart = \"b/c\"; version = 1; {name} = \"true\"")), &Inputs::default());
+        assert!(conversion.releases[0][option] == true && conversion.warnings.is_empty(), "{name}");
+    }
+}
+
+#[test]
 fn a_chart_is_found_as_the_provider_finds_it() {
     let root = folder(&[("charts/web/Chart.yaml", "")]).unwrap();
     let local = root.path().join("charts/web");
