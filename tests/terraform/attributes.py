@@ -212,7 +212,7 @@ def faults(types=()):
     def attributes(some):
         return len({(it.type, it.path) for it in some if it.value is not None})
 
-    never = attributes(it for _, it in walked) - attributes(compared)
+    never = attributes(dict(walked).values()) - attributes(compared)
     print(
         f"attributes: compared {len(compared)} settings of {attributes(compared)} attributes in "
         f"{len({it.type for it in compared})} resource types. The provider or the server refused the other "

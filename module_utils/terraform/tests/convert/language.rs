@@ -117,6 +117,18 @@ fn a_long_chain_comes_out_in_dependency_order() {
 }
 
 #[test]
+fn a_byte_order_mark_and_crlf_are_kept_where_opentofu_keeps_them() {
+    let reads = "jsonencode([templatefile(\"marked\", { accent = \"\\u0301\" }), file(\"marked\"), local.windows])";
+    let root = folder(&[
+        ("main.tf", &holding(reads, "")),
+        ("marked", "\u{FEFF}cafe${accent} cafe\u{301}\r\n"),
+        ("windows.tf", "\u{FEFF}locals {\r\n  windows = <<-END\r\n    one\r\n\r\n      two\r\n  END\r\n}\r\n"),
+    ]);
+    let expected = json!(["café café\r\n", "\u{FEFF}cafe${accent} café\r\n", "one\r\n\r\n  two\r\n"]);
+    assert_eq!(entry(&convert(root.unwrap().path(), &Inputs::default()).unwrap()), expected.to_string());
+}
+
+#[test]
 fn a_resource_may_be_named_with_its_prefix() {
     let rest = resource("secret", "a", "depends_on = [resource.kubernetes_secret.b]") + &resource("secret", "b", "");
     let conversion = converted(&holding("resource.kubernetes_secret.a.id", &rest), &Inputs::default());

@@ -31,16 +31,16 @@ resource "kubectl_manifest" "without_namespace" {
 }
 
 data "kubectl_path_documents" "all" {
-  pattern = "${path.module}/manifests/*.yaml"
+  pattern = "${path.module}/manifests/*.tftpl"
   vars    = { size = 3 }
 }
 
 data "kubectl_file_documents" "one" {
-  content = file("${path.module}/manifests/second.yaml")
+  content = file("${path.module}/manifests/second.tftpl")
 }
 
 data "kubectl_filename_list" "all" {
-  pattern = "./manifests/*.yaml"
+  pattern = "./manifests/*.tftpl"
 }
 
 resource "kubectl_manifest" "all" {

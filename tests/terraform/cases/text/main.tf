@@ -27,6 +27,7 @@ variable "ticket" {
 }
 
 locals {
+  marked  = "\ufeffcafe$${accent}\r\n"
   session = { ticket = var.ticket, user = "ann", secret = var.password }
 }
 
@@ -76,11 +77,9 @@ resource "kubernetes_config_map_v1" "files" {
   }
 
   data = {
-    marked   = templatefile("${path.module}/marked.tftpl", { accent = "\u0301" })
-    raw      = jsonencode(file("${path.module}/marked.tftpl"))
+    marked   = templatestring(local.marked, { accent = "\u0301" })
     composed = jsonencode(keys({ "e\u0301" = 1, "\u00e9" = 2 }))
     default  = var.layout
-    windows  = local.windows
   }
 }
 

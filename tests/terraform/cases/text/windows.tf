@@ -1,7 +1,0 @@
-﻿locals {
-  windows = <<-END
-    one
-
-      two
-  END
-}
