@@ -32,10 +32,10 @@ releases:
         - k8s_log - ``all_pods`` reads every Pod, and ``wait_for`` follows logs until a line appears.
         - k8s_rollback - takes ``revision`` and the wait options.
         - k8s_terraform - ``state_file`` supplies what only an apply gives, and one failure names every value that is missing.
-        - k8s_terraform - converts installed modules and ``kubectl_manifest``, and returns ``addresses``. Every function but
-          ``rsadecrypt`` is there.
-        - k8s_terraform - returns each ``helm_release`` among ``releases``, and so needs its values too. ``skip_releases=true``
-          skips them as before.
+        - k8s_terraform - converts installed modules and ``kubectl_manifest``, and returns ``addresses``. Their objects
+          were left out, and like any others need ``state_file`` or ``values`` for what only an apply gives.
+        - k8s_terraform - has every function but ``rsadecrypt``.
+        - k8s_terraform - returns each ``helm_release`` among ``releases``, unless ``skip_releases=true``.
         - Managed hosts of several platforms can share one home folder.
       security_fixes:
         - An explicit ``ca_cert`` is checked against the server even if the kubeconfig has ``insecure-skip-tls-verify``.

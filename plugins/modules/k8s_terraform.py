@@ -41,9 +41,11 @@ options:
        resources of the others are skipped."
     type: str
   skip_releases:
-    default: false
     description:
-    - Skip each C(helm_release), so that nothing needs to be supplied for it.
+    - >-
+      Skip each C(helm_release), so that nothing needs to be supplied for it. If C(false), or
+      unset beside C(state_file), a release that cannot be converted fails the task. If both are
+      unset it gets a warning, and the result has no C(releases).
     type: bool
   state_file:
     description:
@@ -114,9 +116,9 @@ releases:
   description:
   - >-
     For each C(helm_release), the arguments of the module C(helm), each after those that it
-    depends on. Secrets are in them as they are.
+    depends on. Secrets are in them as they are. See C(skip_releases) for when it is absent.
   elements: dict
-  returned: success
+  returned: when it applies
   type: list
 resources:
   description:

@@ -70,7 +70,8 @@ class Modules:
         )
         reply = json.loads(done.stdout)
         assert reply.get("failed", False) == fails, reply.get("msg", reply)
-        assert "\n" not in reply.get("msg", "")
+        # A message is one line, but for the block of values that k8s_terraform asks for.
+        assert "\n" not in reply.get("msg", "").partition("\nvalues:\n")[0]
         return reply
 
 

@@ -127,6 +127,44 @@ def test_the_block_that_a_failure_ends_in_supplies_every_missing_value(ansible, 
     assert (made["metadata"]["name"], made["type"]) == ("given", "given")
 
 
+@pytest.mark.parametrize(
+    ("argument", "cause"),
+    [
+        ("version = random_id.other.hex", "\nvalues:\n  'random_id.other.hex': FILL_IN"),
+        ('values = [file("absent.yaml")]', "absent.yaml"),
+        ("provider = helm.east", "several Kubernetes providers (helm, helm.east)"),
+    ],
+)
+def test_a_release_fails_only_a_task_that_asks_for_releases(convert, infra, tmp_path, argument, cause):
+    objects = convert(infra)["resources"]
+    release = 'resource "helm_release" "{0}" {{\n name = "{0}"\n chart = "b/c"\n {1}\n}}\n'
+    (infra / "more.tf").write_text(release.format("good", "") + release.format("bad", argument))
+    result = convert(infra)
+    assert result["resources"] == objects and "releases" not in result
+    assert result["addresses"] == ["kubernetes_config_map_v1.public", "kubernetes_config_map_v1.private"]
+    assert {"helm_release.good", "helm_release.bad"} < {it["address"] for it in result["skipped_resources"]}
+    assert "the result has no releases" in result["warnings"][0] and cause in result["warnings"][0]
+
+    (tmp_path / "state").write_text('{"version": 4, "resources": []}')
+    assert cause in convert(infra, state_file=tmp_path / "state", fails=True)["msg"]
+    assert cause in convert(infra, skip_releases=False, fails=True)["msg"]
+    assert convert(infra, skip_releases=True)["releases"] == []
+
+
+def test_a_failure_for_an_object_names_the_values_of_releases_too(convert, infra):
+    (infra / "more.tf").write_text("""
+        resource "helm_release" "a" {
+          name  = random_id.other.hex
+          chart = "b/c"
+        }
+        resource "kubernetes_secret" "a" {
+          metadata { name = random_id.other.id }
+        }
+    """)
+    message = convert(infra, fails=True)["msg"]
+    assert "'random_id.other.hex': FILL_IN" in message and "'random_id.other.id': FILL_IN" in message
+
+
 def test_module_and_lookup_agree_in_a_play(ansible, infra):
     (infra / "prod.tfvars").write_text('greeting = "from a file"\n')
     options = {"path": "infra", "var_files": ["infra/prod.tfvars"], "dest": "out.yaml"}
