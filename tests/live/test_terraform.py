@@ -151,6 +151,18 @@ def test_a_release_fails_only_a_task_that_asks_for_releases(convert, infra, tmp_
     assert convert(infra, skip_releases=True)["releases"] == []
 
 
+def test_a_release_that_uses_up_the_steps_fails_any_task(convert, infra):
+    (infra / "more.tf").write_text("""
+        locals { text = format("%1000000s", "") }
+        resource "helm_release" "a" {
+          name  = "a${length([for _ in range(1000) : "${local.text}."])}"
+          chart = "b/c"
+        }
+    """)
+    assert "takes more than 20000000 steps" in convert(infra, fails=True)["msg"]
+    assert convert(infra, skip_releases=True)["resources"]
+
+
 def test_a_failure_for_an_object_names_the_values_of_releases_too(convert, infra):
     (infra / "more.tf").write_text("""
         resource "helm_release" "a" {

@@ -93,7 +93,10 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         skips_releases: args.skip_releases == Some(true),
     };
     let (conversion, has_releases) = match terraform::convert(&args.path, &inputs) {
-        Err(error) if may_do_without_releases => (convert_objects_alone(&args.path, inputs, error, task)?, false),
+        // A second try could take as long again to run out of steps.
+        Err(error) if may_do_without_releases && !error.is_out_of_steps() => {
+            (convert_objects_alone(&args.path, inputs, error, task)?, false)
+        }
         converted => (converted?, true),
     };
     conversion.warnings.into_iter().for_each(|warning| task.warn(warning));

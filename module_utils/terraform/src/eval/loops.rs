@@ -48,7 +48,7 @@ impl Evaluator<'_> {
         for (key, value) in pairs {
             match turn(self, &bound(over, scope, key, value)) {
                 // The collection may turn out to be empty.
-                Err(error) if collection.is_unknown() && error.class != Class::Fatal => {}
+                Err(error) if collection.is_unknown() && error.class < Class::Fatal => {}
                 result => result?,
             }
         }

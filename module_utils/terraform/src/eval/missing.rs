@@ -66,7 +66,7 @@ impl Evaluator<'_> {
     /// Lets the search for missing values go on past a failure, which may well come from one of them.
     pub(super) fn unless_missing(&self, result: Result<()>) -> Result<()> {
         match result {
-            Err(error) if error.class != Class::Fatal && !self.missing.is_empty() => Ok(()),
+            Err(error) if error.class < Class::Fatal && !self.missing.is_empty() => Ok(()),
             result => result,
         }
     }
