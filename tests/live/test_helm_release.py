@@ -82,6 +82,8 @@ def test_a_failed_or_pending_release_is_never_ok(helm, kube):
 
     slow = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"}}
     slow["spec"] = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    # Without a class, the claim would be bound to another test's volume, and the wait would end.
+    slow["spec"]["storageClassName"] = kube.namespace
     write(chart, {"templates/claim.yaml": slow})
     with helm.started("upgrade", "web", chart, "--wait"):
         eventually(lambda: "status" in helm.module("helm_info", release_state=["pending"]))
