@@ -70,8 +70,11 @@ class Modules:
         )
         reply = json.loads(done.stdout)
         assert reply.get("failed", False) == fails, reply.get("msg", reply)
-        # A message is one line, but for the block of values that k8s_terraform asks for.
-        assert "\n" not in reply.get("msg", "").partition("\nvalues:\n")[0]
+        message = reply.get("msg", "")
+        if module == "k8s_terraform":
+            # Its failure for missing values ends in a block to fill in.
+            message = message.partition("\nvalues:\n")[0]
+        assert "\n" not in message
         return reply
 
 
