@@ -11,15 +11,26 @@ mod runtime;
 
 use raw_module::Module;
 
+/// What completes the failures of the modules in this folder.
+macro_rules! complete_failure_in {
+    (helm) => {
+        compat::helm_result::complete_failure
+    };
+    ($other:ident) => {
+        std::convert::identity
+    };
+}
+
 /// The [`Module`] of this name in the file at this path.
 macro_rules! module {
-    ($name:literal, $($path:ident)::+, $examples:expr) => {
+    ($name:literal, $room:ident $(:: $path:ident)*, $examples:expr) => {
         Module {
             name: $name,
             examples: $examples,
-            options: raw_module::schema::of_options::<$($path)::+::Args>,
-            result: raw_module::schema::of_result::<$($path)::+::Output>,
-            run: |options, task| raw_module::call(options, task, |args| runtime::block_on(task, $($path)::+::run(args, task))),
+            options: raw_module::schema::of_options::<$room $(:: $path)*::Args>,
+            result: raw_module::schema::of_result::<$room $(:: $path)*::Output>,
+            run: |options, task| raw_module::call(options, task, |args| runtime::block_on(task, $room $(:: $path)*::run(args, task))),
+            complete_failure: complete_failure_in!($room),
         }
     };
 }

@@ -31,6 +31,7 @@ fn each_binary_is_its_own_module() -> anyhow::Result<()> {
     std::fs::write(home.path().join("main.tf"), namespace)?;
     // A module that needs a cluster shows that it took its options by getting as far as looking for one.
     let connects = ("/msg", "No cluster is configured");
+    let reads_release = ("/stderr", "Error: Kubernetes cluster unreachable: No cluster is configured");
     let runs_helm = ("/msg", "Cannot run /no/helm");
     let cases = [
         (binary!("k8s"), json!({"kind": "Pod", "name": "a"}), connects),
@@ -49,8 +50,8 @@ fn each_binary_is_its_own_module() -> anyhow::Result<()> {
         (binary!("k8s_taint"), json!({"name": "a", "taints": []}), connects),
         (binary!("kubeconfig"), json!({"path": "config"}), ("/msg", "Kubeconfig file has been updated.")),
         (binary!("k8s_terraform"), json!({"path": "main.tf"}), ("/resources/0/metadata/name", "shop")),
-        (binary!("helm"), json!({"name": "a", "namespace": "a", "state": "absent"}), connects),
-        (binary!("helm_info"), json!({"name": "a", "namespace": "a"}), connects),
+        (binary!("helm"), json!({"name": "a", "namespace": "a", "state": "absent"}), reads_release),
+        (binary!("helm_info"), json!({"name": "a", "namespace": "a"}), reads_release),
         (binary!("helm_plugin"), json!({"plugin_path": "a", "binary_path": "/no/helm"}), runs_helm),
         (binary!("helm_plugin_info"), json!({"binary_path": "/no/helm"}), runs_helm),
         (binary!("helm_pull"), json!({"chart_ref": "a/b", "destination": "a", "binary_path": "/no/helm"}), runs_helm),

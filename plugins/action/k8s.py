@@ -78,8 +78,6 @@ class ActionModule(ActionBase):
         environment: Json = {}
         self._compute_environment_string(environment)
         self._update_module_args(self._task.action, args, task_vars)
-        # Ansible removes this folder, also after a task that it had to kill.
-        args = binary.with_context(args, scratch=constants.DEFAULT_LOCAL_TMP)
         return binary.run_here(args, environment, self._loader.get_basedir(), self._show_progress)
 
     def _show_progress(self, state: str) -> None:

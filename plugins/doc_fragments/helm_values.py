@@ -22,6 +22,7 @@ options:
         - >-
           Such as C(image.tag=1.2,hosts[0]=a). One of the type C(raw) is first unquoted as by a
           shell.
+        - A C($NAME) whose variable is set is refused, except in the path of a C(file).
         required: true
         type: str
       value_type:

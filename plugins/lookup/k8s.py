@@ -19,5 +19,5 @@ class LookupModule(LookupBase):
             from ..plugin_utils.vault import carried
 
             paths = (os.path.expanduser(os.path.expandvars(path)) for path in files)
-            request["_ferrokube_files"] = carried(self._loader, paths)
+            request["_ferrokube_files"] = carried(self._loader, {path: path for path in paths})
         return list(look_up(self, variables, "k8s_lookup", request)["found"])

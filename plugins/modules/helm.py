@@ -16,8 +16,9 @@ description:
 - Install, upgrade and remove a Helm release.
 - >-
   helm renders and writes, so the release is an ordinary one. It is upgraded only if its
-  chart, its values or what the chart reads from the cluster have changed, or if it is not in
-  the state C(deployed). Objects that were edited by hand are left alone until then.
+  chart, its values or the work of its post-renderer have changed, or if it is not in the state
+  C(deployed). What the chart reads from the cluster, and objects that were edited by hand,
+  start no upgrade.
 extends_documentation_fragment:
 - ferrokube.core.helm_connection
 - ferrokube.core.helm_values
@@ -162,11 +163,10 @@ options:
       defaults.
     type: bool
   reset_values:
-    default: true
     description:
     - >-
-      Drop the values of the last revision. It beats C(reuse_values) and
-      C(reset_then_reuse_values).
+      Drop the values of the last revision. That is the default, unless C(reuse_values) or
+      C(reset_then_reuse_values) is set. With C(false) alone they stay if the task has no values.
     type: bool
   retries:
     default: 5
@@ -191,7 +191,9 @@ options:
   skip_crds:
     default: false
     description:
-    - Leave out the chart's folder C(crds).
+    - >-
+      Leave out the chart's folder C(crds). Otherwise an upgrade too creates the CRDs that the
+      cluster lacks.
     type: bool
   skip_schema_validation:
     default: false
@@ -212,23 +214,37 @@ options:
   update_repo_cache:
     default: false
     description:
-    - Run C(helm repo update) first, also in check mode.
+    - >-
+      Run C(helm repo update) first, also in check mode. The task fails if the chart's own
+      repository cannot be updated.
     type: bool
+  upgrade:
+    choices:
+    - changed
+    - always
+    - never
+    default: changed
+    description:
+    - >-
+      When to upgrade a release that is installed. C(changed) does it if the chart, the values
+      or the post-renderer's work differ. C(always) does it each time, and so follows what the
+      chart reads with C(lookup). C(never) only installs, and fails for a release that has failed.
+    type: str
   wait:
     default: false
     description:
     - >-
-      Wait until the objects of an install or an upgrade are ready, or those of a removal are
-      gone.
+      Wait until the release's objects are ready, or those of a removal are gone. Of an
+      unchanged release the workloads are waited for, and one that is missing fails the task.
     type: bool
   wait_for_jobs:
     default: false
     description:
-    - With C(wait), wait for Jobs to complete too.
+    - Wait, also for Jobs to complete.
     type: bool
   wait_timeout:
     description:
-    - The same as C(timeout), but only with C(wait).
+    - The same as C(timeout), but only for a task that waits.
     - Cannot be given with C(timeout).
     type: str
 short_description: Install, upgrade and remove a Helm release
@@ -351,8 +367,8 @@ status:
   description:
   - The release after the task; null if there is none.
   - >-
-    For a change in check mode it has C(release_values) and C(values) alone, each with the
-    stored values as C(current) and the stored status as C(declared).
+    In check mode it has C(release_values) and C(values) alone, each with the stored values
+    as C(current) and the stored status as C(declared).
   returned: success
   type: dict
 stderr:

@@ -46,8 +46,8 @@ options:
     default: present
     description:
     - >-
-      C(present) installs the plugin, C(latest) updates it from where it came, and C(absent)
-      removes it.
+      C(present) installs the plugin, C(latest) updates an installed one from where it came,
+      and C(absent) removes it.
     - Check mode cannot tell what an update would bring, and reports a change.
     type: str
   verify:

@@ -18,6 +18,7 @@ Json = dict[str, Any]
 ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 NAME = "ferrokube"
 PROGRESS = "progress: "
+SUPERVISOR_SECONDS = 10
 
 
 def controller_platform() -> str:
@@ -102,8 +103,21 @@ def run_here(
                     lines.append(line)
         except BaseException:  # Ansible's timeout, among others
             process.kill()
+            _wait_for_supervisor(process)
             raise
     return read_reply("".join(lines), "".join(line for line in lines if not line.startswith("{")), process.returncode)
+
+
+def _wait_for_supervisor(process: subprocess.Popen[bytes]) -> None:
+    """Gives helm a moment to record its failure, so that a `rescue` does not find the release pending.
+
+    The binary's supervising process holds the pipe until helm has ended. After this wait, it goes on by itself.
+    """
+    import select
+
+    output = cast(IO[bytes], process.stdout).fileno()
+    while select.select([output], [], [], SUPERVISOR_SECONDS)[0] and os.read(output, 1 << 16):
+        pass
 
 
 def read_reply(stdout: str, stderr: str, status: int) -> Json:

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,12 @@ from ansible.plugins.action import ActionBase
 Json = dict[str, Any]
 MANIFESTS = (".yaml", ".yml", ".json")
 VAULT_HEADER = b"$ANSIBLE_VAULT;"
+# These are not searched for: a file of the same name in `files` must not take the place of the one that is meant.
+PLAIN_PATHS = {
+    *("ca_cert", "ssl_ca_cert", "ca_file", "chart_ca_cert"),
+    *("client_cert", "cert_file", "chart_ssl_cert_file", "client_key", "key_file", "chart_ssl_key_file"),
+    *("chart_ref", "plugin_path", "keyring", "verify_chart_keyring", "values_files"),
+}
 
 
 def locate(action: ActionBase, args: Json) -> None:
@@ -32,11 +39,6 @@ def locate(action: ActionBase, args: Json) -> None:
         given = args[option]
         if isinstance(given, str) and "\n" not in given and not given.lstrip().startswith("{"):
             args[option] = ":".join(str(find(path)) for path in given.split(":"))
-    if isinstance(given := args.get("values_files"), list):
-        # These are not searched for: one of the same name in `files` must not take the place of the one that is meant.
-        paths = [os.path.join(action._loader.get_basedir(), os.path.expanduser(str(path))) for path in given]
-        args["values_files"] = [path if is_vaulted(path) else old for path, old in zip(paths, given, strict=True)]
-        files.extend(paths)
     if "local_path" in args and args.get("state") != "from_pod":
         args["local_path"] = _on_disk(action, args["local_path"], opens_folders=True)
     if args["_ferrokube_module"] in ("k8s_config_map", "k8s_secret"):
@@ -48,11 +50,31 @@ def locate(action: ActionBase, args: Json) -> None:
                 args[option] = [_on_disk(action, path) for path in given]
             else:
                 args[option] = _on_disk(action, given)
-    if any(map(is_vaulted, files)):
+    paths = {file: file for file in files}
+    paths |= {name: os.path.join(action._loader.get_basedir(), name) for name in _plain_paths(args)}
+    if any(map(is_vaulted, paths.values())):
         # Imported on demand, here and below: each task is a new process, and pays for every import.
         from .vault import carried
 
-        args["_ferrokube_files"] = carried(action._loader, files)
+        args["_ferrokube_files"] = carried(action._loader, paths)
+
+
+def _plain_paths(args: Json) -> list[str]:
+    """Each text that the module may take for a path, as the module spells it. It refuses a vaulted file that is missed."""
+    given: list[str] = []
+    for option in args.keys() & PLAIN_PATHS:
+        given.extend(map(str, args[option]) if isinstance(args[option], list) else [str(args[option])])
+    # One text may hold a list of paths, and an entry of set_values one path for each key.
+    names = given + [part for text in given for part in _parts(text)]
+    entries = args.get("set_values")
+    for entry in entries if isinstance(entries, list) else [entries]:
+        if "file" in str(entry):
+            names.extend(_parts(str(entry.get("value") if isinstance(entry, dict) else entry)))
+    return [os.path.expanduser(os.path.expandvars(name)) for name in names]
+
+
+def _parts(text: str) -> list[str]:
+    return [part.strip() for part in re.split(r"""[=,{}\[\]'"]| --set""", text)]
 
 
 def _locate_keys(args: Json, find: Callable[[object], object]) -> None:

@@ -6,7 +6,7 @@ from __future__ import annotations
 import base64
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from ansible import constants
 from ansible.errors import AnsibleActionFail, AnsibleError
@@ -15,9 +15,9 @@ from ansible.parsing.dataloader import DataLoader
 from .controller_files import is_vaulted
 
 
-def carried(loader: DataLoader, paths: Iterable[str]) -> dict[str, str]:
-    """The vaulted ones of `paths`, to send as `_ferrokube_files`. That leaves no clear copy on disk."""
-    return {path: base64.b64encode(_decrypt(loader, path)).decode() for path in paths if is_vaulted(path)}
+def carried(loader: DataLoader, paths: Mapping[str, str]) -> dict[str, str]:
+    """The vaulted ones of `paths` by their names, to send as `_ferrokube_files`. That leaves no clear copy on disk."""
+    return {name: base64.b64encode(_decrypt(loader, path)).decode() for name, path in paths.items() if is_vaulted(path)}
 
 
 def clear_file(loader: DataLoader, path: str) -> str:

@@ -5,44 +5,53 @@ use std::fmt;
 use std::time::Duration;
 
 use raw_module::MASK;
-use reconcile::wait::WaitError;
+
+use crate::login::Login;
 
 /// Long enough to fetch a large repository's index. helm's own `--timeout` covers none of that.
 pub(crate) const USUAL_TIME: Duration = Duration::from_secs(600);
-const LONGEST_CAUSE: usize = 2000;
-
-/// A user and a password.
-#[derive(Clone, PartialEq)]
-pub struct Login {
-    /// The user.
-    pub username: String,
-    /// It never goes on a command line.
-    pub password: String,
-}
 
 /// The arguments of one call. No text of a user's can become a flag: a value is joined to its flag by `=`, and an
 /// operand that begins with `-` comes after `--`.
+///
+/// What is shown differs from what is passed where that holds a secret, or names a file that goes with the task.
 #[derive(Clone)]
 pub(crate) struct Command {
     subcommand: &'static str,
-    operands: Vec<String>,
-    /// Each as it is passed, and as it is shown.
-    flags: Vec<(String, String)>,
-    pub input: Vec<u8>,
+    passed: Arguments,
+    shown: Arguments,
+    pub input: String,
     /// `None` unsets a variable.
     pub variables: Vec<(&'static str, Option<OsString>)>,
     pub time: Duration,
 }
 
+#[derive(Clone, Default)]
+struct Arguments {
+    operands: Vec<String>,
+    flags: Vec<String>,
+}
+
 impl Command {
     /// `subcommand` may have several words, such as `repo add`.
     pub fn new(subcommand: &'static str) -> Self {
-        let (operands, flags, input, variables) = Default::default();
-        Self { subcommand, operands, flags, input, variables, time: USUAL_TIME }
+        Self {
+            subcommand,
+            passed: Arguments::default(),
+            shown: Arguments::default(),
+            input: String::new(),
+            variables: Vec::new(),
+            time: USUAL_TIME,
+        }
     }
 
-    pub fn operand(mut self, operand: impl fmt::Display) -> Self {
-        self.operands.push(operand.to_string());
+    pub fn operand(self, operand: impl fmt::Display) -> Self {
+        self.operand_shown_as(&operand, &operand)
+    }
+
+    pub fn operand_shown_as(mut self, passed: impl fmt::Display, shown: impl fmt::Display) -> Self {
+        self.passed.operands.push(passed.to_string());
+        self.shown.operands.push(shown.to_string());
         self
     }
 
@@ -51,7 +60,10 @@ impl Command {
     }
 
     pub fn flag_if(mut self, is_wanted: bool, name: &str) -> Self {
-        self.flags.extend(is_wanted.then(|| (format!("--{name}"), format!("--{name}"))));
+        if is_wanted {
+            self.passed.flags.push(format!("--{name}"));
+            self.shown.flags.push(format!("--{name}"));
+        }
         self
     }
 
@@ -64,22 +76,35 @@ impl Command {
         values.into_iter().fold(self, |command, value| command.option(name, value))
     }
 
-    /// `--set=path=number`, which is shown without the number.
-    pub fn whole_number(mut self, path: &str, number: i64) -> Self {
-        self.flags.push((format!("--set={path}={number}"), format!("--set={path}={MASK}")));
+    /// An option that is passed and not shown.
+    pub fn hidden_option(mut self, name: &str, value: impl fmt::Display) -> Self {
+        self.passed.flags.push(format!("--{name}={value}"));
         self
     }
 
-    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
-        Self { input: input.into(), ..self }
+    /// An option that is shown and not passed, since it was honoured in another way.
+    pub fn shown_option(mut self, name: &str, value: Option<impl fmt::Display>) -> Self {
+        self.shown.flags.extend(value.map(|value| format!("--{name}={value}")));
+        self
+    }
+
+    /// `--values` with one file, which is shown as a mask. helm reads the flag as a row of CSV.
+    pub fn values_file(self, file: &str) -> Self {
+        let field = if file.contains([',', '"']) { format!("\"{}\"", file.replace('"', "\"\"")) } else { file.into() };
+        self.hidden_option("values", field).shown_option("values", Some(MASK))
+    }
+
+    /// `--set=path=number`, which is shown without the number.
+    pub fn whole_number(self, path: &str, number: i64) -> Self {
+        self.hidden_option("set", format!("{path}={number}")).shown_option("set", Some(format!("{path}={MASK}")))
     }
 
     /// The user by a flag, and the password on the standard input.
-    pub fn login(self, login: Option<&Login>) -> Self {
-        match login {
-            Some(login) => self.option("username", &login.username).flag("password-stdin").input(&*login.password),
-            None => self,
-        }
+    pub fn login(mut self, login: Option<&Login>) -> Self {
+        let Some(login) = login else { return self };
+        // helm takes one line break off the end.
+        self.input = format!("{}\n", login.password);
+        self.option("username", &login.username).flag("password-stdin")
     }
 
     pub fn variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
@@ -88,18 +113,20 @@ impl Command {
     }
 
     pub fn arguments(&self) -> Vec<&str> {
-        self.arrange(self.flags.iter().map(|(passed, _)| passed.as_str()).collect())
+        self.passed.after(self.subcommand)
     }
 
     /// The arguments for people, quoted as for a shell.
     pub fn shown(&self) -> String {
-        let words = self.arrange(self.flags.iter().map(|(_, shown)| shown.as_str()).collect());
-        words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+        self.shown.after(self.subcommand).into_iter().map(quoted).collect::<Vec<_>>().join(" ")
     }
+}
 
-    fn arrange<'a>(&'a self, flags: Vec<&'a str>) -> Vec<&'a str> {
-        let subcommand = self.subcommand.split(' ').collect();
+impl Arguments {
+    fn after<'a>(&'a self, subcommand: &'a str) -> Vec<&'a str> {
+        let subcommand = subcommand.split(' ').collect();
         let operands: Vec<_> = self.operands.iter().map(String::as_str).collect();
+        let flags = self.flags.iter().map(String::as_str).collect();
         if operands.iter().any(|operand| operand.starts_with('-')) {
             [subcommand, flags, vec!["--"], operands].concat()
         } else {
@@ -139,43 +166,6 @@ pub struct Done {
     pub ran: Ran,
 }
 
-/// A call that failed. What it printed is free of the task's values.
-#[derive(Debug)]
-pub struct HelmError {
-    /// The call.
-    pub ran: Ran,
-    /// What stood in the way of a release that helm waited for.
-    pub obstacle: Option<WaitError>,
-}
-
-impl HelmError {
-    /// Whether `error` is a failure of helm's in which it said one of these lower-case `phrases`.
-    pub(crate) fn says(error: &anyhow::Error, phrases: &[&str]) -> bool {
-        let said = error.downcast_ref::<Self>().map(|error| error.ran.stderr.to_lowercase()).unwrap_or_default();
-        phrases.iter().any(|phrase| said.contains(phrase))
-    }
-
-    /// helm's own words, without the warnings before them.
-    fn cause(&self) -> String {
-        let stderr = &self.ran.stderr;
-        let start = if stderr.starts_with("Error: ") { 0 } else { stderr.find("\nError: ").unwrap_or(0) };
-        stderr[start..].split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST_CAUSE).collect()
-    }
-}
-
-/// Playbooks match on the beginning.
-impl fmt::Display for HelmError {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "Failure when executing Helm command. Exited {}. ", self.ran.code)?;
-        if let Some(obstacle) = &self.obstacle {
-            write!(formatter, "{obstacle}. ")?;
-        }
-        formatter.write_str(&self.cause())
-    }
-}
-
-impl std::error::Error for HelmError {}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -188,18 +178,9 @@ mod tests {
     }
 
     #[test]
-    fn a_number_is_passed_and_not_shown() {
-        let command = Command::new("template").operand("my chart's").whole_number("pin", 1234);
-        assert_eq!(command.arguments(), ["template", "my chart's", "--set=pin=1234"]);
-        assert_eq!(command.shown(), r"template 'my chart'\''s' --set=pin=********");
-    }
-
-    #[test]
-    fn the_cause_is_one_line_without_the_warnings() {
-        let ran = Ran { stderr: "WARNING: old\nError: no chart\n\n  here\n".into(), code: 1, ..Ran::default() };
-        assert_eq!(
-            HelmError { ran, obstacle: None }.to_string(),
-            "Failure when executing Helm command. Exited 1. Error: no chart here"
-        );
+    fn a_number_and_a_private_file_are_passed_and_not_shown() {
+        let command = Command::new("template").operand("my chart's").values_file("/a,b").whole_number("pin", 1234);
+        assert_eq!(command.arguments(), ["template", "my chart's", "--values=\"/a,b\"", "--set=pin=1234"]);
+        assert_eq!(command.shown(), r"template 'my chart'\''s' --values=******** --set=pin=********");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use crate::command::{Command, USUAL_TIME};
@@ -99,35 +99,58 @@ pub struct Rollout {
 impl Version {
     /// From what `helm version --short` prints.
     pub fn parse(printed: &str) -> Option<Self> {
-        let mut numbers = printed.lines().find_map(|line| line.strip_prefix('v'))?.split(['.', '+', '-']);
-        let version = Self(numbers.next()?.parse().ok()?, numbers.next()?.trim().parse().ok()?);
-        (version.0 >= 3).then_some(version)
+        let of_line = |line: &str| {
+            // Some builds leave out the `v`.
+            let mut numbers = line.trim().trim_start_matches('v').split(['.', '+', '-']);
+            Some(Self(numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+        };
+        // A wrapper may print a banner first.
+        printed.lines().rev().find_map(of_line).filter(|version| version.0 >= 3)
     }
 
     fn is_four(self) -> bool {
         self.0 >= 4
     }
 
-    /// Whether a release can have labels, and a dry run can read the cluster.
-    pub fn has_labels_and_server_dry_run(self) -> bool {
+    /// Whether it takes `--labels`.
+    pub fn has_labels(self) -> bool {
         self >= Self(3, 13)
     }
 
-    /// Whether it reads the documents of a values file after the first.
-    pub fn merges_documents(self) -> bool {
+    /// Whether it reads each document of a values file, and ends the last line with a line break.
+    pub fn reads_values_by_document(self) -> bool {
         self.is_four()
     }
 
+    /// From 3.13 on, a dry run can read the cluster.
     pub fn dry_run(self, command: Command) -> Command {
-        command
-            .flag(if self.has_labels_and_server_dry_run() { "dry-run=server" } else { "dry-run" })
-            .flag("output=json")
+        command.flag(if self >= Self(3, 13) { "dry-run=server" } else { "dry-run" }).flag("output=json")
+    }
+
+    /// Helm 4 lists releases in every state by itself, and refuses the flag.
+    pub fn list_every_state(self, command: Command) -> Command {
+        command.flag_if(!self.is_four(), "all")
+    }
+
+    /// Before 3.18 a login has no such flag, and falls back on plain HTTP by itself.
+    pub fn login_by_plain_http(self, command: Command) -> Command {
+        command.flag_if(self >= Self(3, 18), "plain-http")
+    }
+
+    /// Whether `dependency update` takes `--plain-http` and `--insecure-skip-tls-verify`.
+    pub fn has_tls_flags_for_dependencies(self) -> bool {
+        self >= Self(3, 17)
+    }
+
+    /// Whether `uninstall` takes `--wait`.
+    pub fn can_wait_for_removal(self) -> bool {
+        self >= Self(3, 7)
     }
 
     /// Helm 3 checks no plugin's signature.
-    pub fn verify_plugin(self, command: Command, verify: bool, keyring: Option<&str>) -> Result<Command> {
-        ensure!(self.is_four() || keyring.is_none(), "keyring needs Helm 4");
-        Ok(command.flag_if(self.is_four() && !verify, "verify=false").options("keyring", keyring))
+    pub fn verify_plugin(self, command: Command, verify: bool, has_keyring: bool) -> Result<Command> {
+        ensure!(self.is_four() || !has_keyring, "keyring needs Helm 4");
+        Ok(command.flag_if(self.is_four() && !verify, "verify=false"))
     }
 }
 
@@ -147,9 +170,15 @@ pub fn boolean(text: &str) -> Option<bool> {
 }
 
 impl Waiting {
+    /// How long a wait may take.
+    pub(crate) fn limit(&self) -> Result<Duration> {
+        let Some(text) = &self.timeout else { return Ok(HELMS_OWN_TIMEOUT) };
+        duration(text).with_context(|| format!("invalid argument \"{text}\" for timeout; write it as 90s or 10m"))
+    }
+
     pub(crate) fn add_to(&self, mut command: Command) -> Command {
         // helm refuses a timeout that it cannot read.
-        let timeout = self.timeout.as_deref().and_then(duration).unwrap_or_default().max(HELMS_OWN_TIMEOUT);
+        let timeout = self.limit().unwrap_or_default().max(HELMS_OWN_TIMEOUT);
         command.time = USUAL_TIME.saturating_add(timeout.saturating_mul(MOST_WAITS));
         command.flag_if(self.wait, "wait").options("timeout", &self.timeout).flag_if(self.no_hooks, "no-hooks")
     }
@@ -229,7 +258,7 @@ async fn post_renderer(helm: &Helm, program: &str, command: Command) -> Result<C
     helm.private_file("plugins/renderer/plugin.yaml", plugin.to_string())?;
     let folders = format!("{}:{}", helm.scratch("plugins")?.display(), helm.setting("HELM_PLUGINS").await?);
     let command = command.variable("HELM_PLUGINS", folders).variable("FERROKUBE_POST_RENDERER", program);
-    Ok(command.option("post-renderer", RENDERER_PLUGIN))
+    Ok(command.hidden_option("post-renderer", RENDERER_PLUGIN).shown_option("post-renderer", Some(program)))
 }
 
 #[cfg(test)]
@@ -240,6 +269,7 @@ mod tests {
     fn a_version_is_read_from_what_helm_prints() {
         assert_eq!(Version::parse("v3.19.0+g5a0d4fe\n"), Some(Version(3, 19)));
         assert_eq!(Version::parse("a wrapper's banner\nv4.2+unreleased\n"), Some(Version(4, 2)));
+        assert_eq!(Version::parse("3.17.3+gf8b1c0a\n"), Some(Version(3, 17)));
         assert_eq!(Version::parse("Client: v2.17.0+ga690bad\n"), None);
     }
 

@@ -3,7 +3,7 @@
 //! | Part | Job |
 //! |---|---|
 //! | [`Helm`] | Finds the program, runs it, and keeps secrets off its command line and out of its words |
-//! | [`flags`] | The one place that knows where Helm 3 and 4 differ |
+//! | [`flags`] | The one place that knows where the versions of helm differ |
 //! | [`values`] | Merges all of a task's values as helm would |
 //! | [`chart`] | Fetches a chart, and reads what it holds |
 //! | [`release`] | Reads, compares, deploys and removes releases |
@@ -11,7 +11,10 @@
 
 pub mod chart;
 mod command;
+mod connection;
+mod error;
 pub mod flags;
+mod login;
 pub mod plugin;
 mod program;
 pub mod pull;
@@ -22,5 +25,8 @@ mod secrets;
 pub mod template;
 pub mod values;
 
-pub use command::{Done, HelmError, Login, Ran};
+pub use command::{Done, Ran};
+pub use connection::Chosen;
+pub use error::{HelmError, unreachable};
+pub use login::Login;
 pub use program::Helm;

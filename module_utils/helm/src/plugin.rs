@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use host::folder::SetAside;
+use host::folder::{Lock, SetAside};
 use manifest::spelled;
 use serde_json::{Map, Value};
 
 use crate::chart::{Contents, digest, is_exact};
-use crate::command::{Command, Done, HelmError, Ran};
+use crate::command::{Command, Done, Ran};
+use crate::error::HelmError;
 use crate::program::Helm;
 
 /// What to install.
@@ -45,15 +46,19 @@ impl Request {
         // A token may stand where the user's name belongs.
         let login = cluster::take_login(&self.source).0.filter(|_| self.source.contains("://"));
         login.iter().flat_map(|(user, password)| [user, password]).for_each(|secret| helm.task.conceal(secret));
-        let command = Command::new("plugin install").operand(&self.source).options("version", &self.version);
-        let command = helm.version().await?.verify_plugin(command, self.verify, self.keyring.as_deref())?;
+        let source = helm.clear_path(&self.source)?;
+        let command = Command::new("plugin install").operand_shown_as(&source, &self.source);
+        let command = command.options("version", &self.version);
+        let command = helm.version().await?.verify_plugin(command, self.verify, self.keyring.is_some())?;
+        let command = helm.with_files(command, &[("keyring", &self.keyring)])?;
 
-        let offered = about(Path::new(&self.source));
+        let offered = about(Path::new(&source));
         let is_it = |plugin: &Installed| match &offered {
             Some(offered) => plugin.about["name"] == offered["name"],
             None => is_named_after(&plugin.folder, &self.source),
         };
-        let Some(old) = installed(helm).await?.into_iter().find(is_it) else {
+        let (plugins, _turn) = installed(helm).await?;
+        let Some(old) = plugins.into_iter().find(is_it) else {
             let not_run = helm.not_run(&command);
             return match helm.change(command).await {
                 Err(error) if HelmError::says(&error, &["plugin already exists"]) => {
@@ -74,16 +79,19 @@ impl Request {
 
 /// Removes the plugin `name`; `None` if there is none.
 pub async fn uninstall(helm: &Helm, name: &str) -> Result<Option<Done>> {
-    let Some(_) = find(helm, name).await? else { return Ok(None) };
+    let (Some(_), _turn) = find(helm, name).await? else { return Ok(None) };
     helm.change(Command::new("plugin uninstall").operand(name)).await.map(Some)
 }
 
-/// Updates the plugin `name` from where it came; `None` if there is none. Check mode counts on a change.
-pub async fn update(helm: &Helm, name: &str) -> Result<Option<Done>> {
-    let Some(Installed { folder, .. }) = find(helm, name).await? else { return Ok(None) };
+/// Updates the plugin `name` from where it came. Check mode counts on a change.
+pub async fn update(helm: &Helm, name: &str) -> Result<Done> {
+    let (found, _turn) = find(helm, name).await?;
+    let Installed { folder, .. } = found.with_context(|| {
+        format!("Plugin not found: {name} is not installed, so it cannot be updated; install it with state: present")
+    })?;
     let before = fingerprint(&folder);
     let done = helm.change(Command::new("plugin update").operand(name)).await?;
-    Ok(Some(Done { changed: helm.task.check_mode || fingerprint(&folder) != before, ..done }))
+    Ok(Done { changed: helm.task.check_mode || fingerprint(&folder) != before, ..done })
 }
 
 /// helm installs over nothing, so the old plugin is put aside, and comes back if the new one fails.
@@ -98,15 +106,18 @@ async fn reinstall(helm: &Helm, folder: &Path, command: Command) -> Result<Done>
     Ok(Done { changed: fingerprint(folder) != before, ..done })
 }
 
-async fn find(helm: &Helm, name: &str) -> Result<Option<Installed>> {
-    Ok(installed(helm).await?.into_iter().find(|plugin| plugin.about["name"] == name))
+async fn find(helm: &Helm, name: &str) -> Result<(Option<Installed>, Option<Lock>)> {
+    let (plugins, turn) = installed(helm).await?;
+    Ok((plugins.into_iter().find(|plugin| plugin.about["name"] == name), turn))
 }
 
-async fn installed(helm: &Helm) -> Result<Vec<Installed>> {
+/// The plugins, and the task's turn at their folder.
+async fn installed(helm: &Helm) -> Result<(Vec<Installed>, Option<Lock>)> {
     let homes = helm.setting("HELM_PLUGINS").await?;
+    let turn = helm.take_turn(&std::env::split_paths(&homes).next().unwrap_or_default()).await?;
     let entries = std::env::split_paths(&homes).filter_map(|home| home.read_dir().ok()).flatten().flatten();
     let folders = entries.map(|entry| entry.path()).filter(|path| path.is_dir());
-    Ok(folders.filter_map(|folder| Some(Installed { about: about(&folder)?, folder })).collect())
+    Ok((folders.filter_map(|folder| Some(Installed { about: about(&folder)?, folder })).collect(), turn))
 }
 
 /// The `plugin.yaml` of a folder or an archive on this machine.

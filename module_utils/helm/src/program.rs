@@ -2,17 +2,19 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Error, Result, anyhow};
+use host::folder::Lock;
 use host::process;
+use host::supervisor::{Request, Supervisor};
 use raw_module::Task;
 use serde_json::Value;
-use tempfile::TempDir;
 
-use crate::command::{Command, Done, HelmError, Ran};
+use crate::command::{Command, Done, Ran, USUAL_TIME};
+use crate::connection::Connection;
+use crate::error::HelmError;
 use crate::flags::Version;
 use crate::secrets;
 
@@ -24,20 +26,29 @@ const USUAL_FOLDERS: [&str; 3] = ["/usr/local/bin", "/usr/local/sbin", "/usr/sbi
 /// helm, for one task. It is not looked for until it has to run.
 pub struct Helm {
     pub(crate) task: Task,
+    /// The cluster of the task's release.
+    pub(crate) connection: Option<Connection>,
     binary_path: Option<String>,
     variables: Vec<(&'static str, OsString)>,
     version: OnceCell<Version>,
-    scratch: OnceCell<TempDir>,
-    /// The texts among the task's values, which a failure may not quote.
-    values: RefCell<Vec<String>>,
+    /// It runs each call and keeps the private files, so that helm can finish if the task is cut off.
+    supervisor: OnceCell<Supervisor>,
+    /// The values of the task and of its release, which a failure may not quote.
+    values: RefCell<Vec<Value>>,
 }
 
 impl Helm {
     /// The program at `binary_path`, or else the one on `PATH`.
     pub fn new(binary_path: Option<String>, task: &Task) -> Self {
-        let (variables, version, scratch, values) = Default::default();
-        let binary_path = binary_path.filter(|path| !path.is_empty());
-        Self { task: task.clone(), binary_path, variables, version, scratch, values }
+        Self {
+            task: task.clone(),
+            connection: None,
+            binary_path: binary_path.filter(|path| !path.is_empty()),
+            variables: Vec::new(),
+            version: OnceCell::new(),
+            supervisor: OnceCell::new(),
+            values: RefCell::default(),
+        }
     }
 
     /// Sets a variable for every call.
@@ -45,11 +56,10 @@ impl Helm {
         self.variables.push((name, value.into()));
     }
 
-    /// Writes a file that only this user can read, and that goes when the task ends.
+    /// Writes a file that only this user can read, and that goes when the task and helm have ended.
     pub fn private_file(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
-        let path = self
-            .scratch(name.rsplit_once('/').map_or("", |(folder, _)| folder))?
-            .join(Path::new(name).file_name().unwrap_or_default());
+        let (folder, name) = name.rsplit_once('/').unwrap_or(("", name));
+        let path = self.scratch(folder)?.join(name);
         host::file::replace(&path, contents.as_ref(), host::file::Mode::Exactly(0o600), host::file::Owner::Writer)
             .with_context(|| format!("Cannot write {}", path.display()))?;
         Ok(path)
@@ -57,30 +67,54 @@ impl Helm {
 
     /// A folder of this name that is as private.
     pub(crate) fn scratch(&self, name: &str) -> Result<PathBuf> {
-        // The action plugin names a folder that Ansible removes, also after a task that it had to kill.
-        let parent = self.task.context("scratch").as_str().map_or_else(std::env::temp_dir, PathBuf::from);
-        let unwritable = || format!("Cannot make a private folder in {}", parent.display());
-        let root = match self.scratch.get() {
-            Some(root) => root,
-            None => {
-                let mut builder = tempfile::Builder::new();
-                builder.prefix("ferrokube-helm-").permissions(Permissions::from_mode(0o700));
-                let root = builder.tempdir_in(&parent).with_context(unwritable)?;
-                self.scratch.get_or_init(|| root)
-            }
-        };
-        let folder = root.path().join(name);
-        fs::create_dir_all(&folder).with_context(unwritable)?;
+        let folder = self.supervisor()?.folder().join(name);
+        fs::create_dir_all(&folder).with_context(|| format!("Cannot write {}", folder.display()))?;
         Ok(folder)
+    }
+
+    /// A chart of one `template`, by which helm can be asked something.
+    pub(crate) fn private_chart(&self, name: &str, template: &str) -> Result<PathBuf> {
+        self.private_file(&format!("{name}/Chart.yaml"), format!("{{apiVersion: v2, name: {name}, version: 1.0.0}}"))?;
+        self.private_file(&format!("{name}/templates/answer.yaml"), template)?;
+        self.scratch(name)
+    }
+
+    /// The path at which helm can read a file that the task names: that of a private copy, if the file is vaulted.
+    pub fn clear_path(&self, path: &str) -> Result<String> {
+        let Some(contents) = self.task.carried_files().get(path) else {
+            host::vault::refuse_file(Path::new(path))?;
+            return Ok(path.into());
+        };
+        let number = self.task.carried_files().keys().take_while(|other| *other != path).count();
+        let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
+        Ok(self.private_file(&format!("vaulted/{number}/{name}"), contents)?.to_string_lossy().into())
+    }
+
+    /// `command` with an option for each of `files` that is given.
+    pub(crate) fn with_files(&self, mut command: Command, files: &[(&str, &Option<String>)]) -> Result<Command> {
+        for (option, path) in files {
+            if let Some(path) = path {
+                command = command.hidden_option(option, self.clear_path(path)?).shown_option(option, Some(path));
+            }
+        }
+        Ok(command)
+    }
+
+    fn supervisor(&self) -> Result<&Supervisor> {
+        if let Some(started) = self.supervisor.get() {
+            return Ok(started);
+        }
+        let started = Supervisor::start()?;
+        Ok(self.supervisor.get_or_init(|| started))
     }
 
     /// Keeps `values` out of what a failed call has printed, and those that look secret out of every message.
     pub(crate) fn conceal_values(&self, values: &Value) {
         secrets::conceal_credentials(values, &self.task);
-        self.values.borrow_mut().extend(secrets::texts_in(values));
+        self.values.borrow_mut().push(values.clone());
     }
 
-    /// Whether the task chose the program, which may then be a wrapper with a cluster of its own.
+    /// Whether the task chose the program, which may then be a wrapper with a cluster and a home of its own.
     pub fn is_chosen(&self) -> bool {
         self.binary_path.is_some()
     }
@@ -89,15 +123,29 @@ impl Helm {
         if let Some(known) = self.version.get() {
             return Ok(*known);
         }
-        let printed = self.run(Command::new("version").flag("short")).await?.stdout;
+        let printed = self.run_alone(Command::new("version").flag("short")).await?.stdout;
         let version = Version::parse(&printed)
             .with_context(|| format!("{} is neither Helm 3 nor Helm 4; {HOW_TO_GET_IT}", self.name()))?;
         Ok(*self.version.get_or_init(|| version))
     }
 
     /// One of helm's settings, such as `HELM_PLUGINS`, as helm itself works it out.
-    pub(crate) async fn setting(&self, name: &str) -> Result<String> {
-        Ok(self.run(Command::new("env").operand(name)).await?.stdout.trim_end_matches('\n').into())
+    pub async fn setting(&self, name: &str) -> Result<String> {
+        let printed = self.run_alone(Command::new("env").operand(name)).await?.stdout;
+        // A wrapper may print a banner first.
+        Ok(printed.lines().last().unwrap_or_default().into())
+    }
+
+    /// Keeps other tasks from helm's files in `folder`. helm reads such a file and writes it back, mostly with no lock.
+    pub(crate) async fn take_turn(&self, folder: &Path) -> Result<Option<Lock>> {
+        if !self.task.check_mode {
+            // helm says so itself if it has to write there and cannot.
+            let _ = fs::create_dir_all(folder);
+        }
+        if !folder.is_dir() {
+            return Ok(None);
+        }
+        host::folder::lock(folder, USUAL_TIME).await.with_context(|| folder.display().to_string()).map(Some)
     }
 
     /// Runs `command`, or in check mode only shows it.
@@ -112,29 +160,45 @@ impl Helm {
 
     /// The error of a call that ends with another code than 0 is a [`HelmError`].
     pub(crate) async fn run(&self, command: Command) -> Result<Ran> {
-        let path = self.find()?;
-        let mut process = std::process::Command::new(&path);
-        process.args(command.arguments()).envs(self.variables.iter().cloned());
-        for (name, value) in &command.variables {
-            match value {
-                Some(value) => process.env(name, value),
-                None => process.env_remove(name),
-            };
+        match &self.connection {
+            Some(connection) => connection.run(self, command).await,
+            None => self.run_alone(command).await,
         }
+    }
+
+    /// The same with nothing said of a cluster.
+    pub(crate) async fn run_alone(&self, command: Command) -> Result<Ran> {
+        let for_every_call = self.variables.iter().map(|(name, value)| (*name, Some(value.clone())));
+        let variables = for_every_call.chain(command.variables.iter().cloned());
+        let request = Request {
+            program: self.find()?,
+            arguments: command.arguments().into_iter().map(Into::into).collect(),
+            variables: variables.map(|(name, value)| (name.into(), value)).collect(),
+            input: command.input.clone(),
+            timeout: command.time,
+        };
         let shown = self.not_run(&command).command;
-        let output =
-            process::run_with_input(process, &command.input, command.time).await.map_err(|error| match error {
-                process::Error::NotStarted(cause) => anyhow!("Cannot run {}: {cause}; {HOW_TO_GET_IT}", path.display()),
-                other => anyhow!("{shown} {other}"),
-            })?;
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        if output.status.success() {
-            return Ok(Ran { command: shown, stdout, stderr: self.task.redact(&stderr), code: 0 });
+        let ended = self.supervisor()?.run(&request).await?.map_err(|error| match error {
+            process::Error::NotStarted(cause) => anyhow!("Cannot run {}: {cause}; {HOW_TO_GET_IT}", self.name()),
+            other => anyhow!("{shown} {other}"),
+        })?;
+        let ran = Ran { command: shown, stdout: ended.stdout, stderr: ended.stderr, code: ended.code.unwrap_or(-1) };
+        if ran.code != 0 {
+            return Err(self.failure(ran));
         }
-        let [stdout, stderr] =
-            [stdout, stderr].map(|text| secrets::mask_words(&self.task.redact(&text), &self.values.borrow()));
-        let ran = Ran { command: shown, stdout, stderr, code: output.status.code().unwrap_or(-1) };
-        Err(HelmError { ran, obstacle: None }.into())
+        Ok(Ran { stderr: self.task.redact(&ran.stderr), ..ran })
+    }
+
+    /// The error of a call that has failed.
+    pub(crate) fn failure(&self, unmasked: Ran) -> Error {
+        HelmError { ran: self.masked(&unmasked), obstacle: None, unmasked }.into()
+    }
+
+    /// A failed call without the values and secrets that are known by now.
+    pub(crate) fn masked(&self, ran: &Ran) -> Ran {
+        let words: Vec<_> = self.values.borrow().iter().flat_map(secrets::texts_in).collect();
+        let mask = |text: &str| secrets::mask_words(&self.task.redact(text), &words, &self.task);
+        Ran { command: ran.command.clone(), stdout: mask(&ran.stdout), stderr: mask(&ran.stderr), code: ran.code }
     }
 
     /// The program's path, as far as it is known.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Error, Result, ensure};
 use manifest::spelled;
 
-use crate::chart::{Contents, Origin, is_exact};
+use crate::chart::{Contents, Offer, Origin, is_exact};
 use crate::command::{Command, Done, Ran};
 use crate::program::Helm;
 use crate::template::put_file;
@@ -52,15 +52,15 @@ impl Request {
             .flag_if(self.untar, "untar")
             .flag_if(self.provenance, "prov")
             .flag_if(self.verify, "verify")
-            .options("keyring", &self.keyring);
-        let (scratch, mut ran) = match self.origin.pull(helm, command.clone()).await {
+            .shown_option("destination", Some(destination.display()));
+        let command = helm.with_files(command, &[("keyring", &self.keyring)])?;
+        let (scratch, ran) = match Offer::new(helm, &self.origin, false)?.pull(command.clone()).await {
             Err(error) if helm.task.check_mode && self.origin.may_need_earlier_task() => {
-                let not_run = helm.not_run(&command.operand(cluster::redact_url(&self.origin.reference)));
+                let not_run = helm.not_run(&self.origin.add_to(command, ""));
                 return Ok(Pulled { done: unforeseen(helm, not_run, &error), found: None });
             }
             other => other?,
         };
-        ran.command = ran.command.replace(&*scratch.to_string_lossy(), &destination.to_string_lossy());
 
         let (mut changed, mut found) = (self.force, None);
         for entry in scratch.read_dir()? {

@@ -1,14 +1,16 @@
 //! helm's logins to OCI registries.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::*;
+use host::folder::Lock;
 use manifest::text;
 use serde_json::Value;
 
-use crate::command::{Command, Done, Login};
+use crate::command::{Command, Done};
+use crate::login::Login;
 use crate::program::Helm;
 
 /// Docker's own registry is stored under the address that it once had.
@@ -31,28 +33,40 @@ pub struct Connection {
 
 /// Logs in, unless helm has this login already. Without a `login`, any that it has will do.
 pub async fn log_in(helm: &Helm, address: &str, login: Option<Login>, connection: &Connection) -> Result<Done> {
-    let (host, stored) = (host_of(address), stored_login(helm, address).await?);
+    let host = host_of(address);
+    let (config, _turn) = open_config(helm, address).await?;
+    let stored = stored_login(&config, address).await?;
     if stored.is_some() && (login.is_none() || login == stored) {
         return Ok(Done::default());
     }
     ensure!(login.is_some(), "helm has no login for {host}; set username and password");
-    let command = Command::new("registry login")
-        .operand(host)
-        .login(login.as_ref())
-        .flag_if(connection.insecure, "insecure")
-        .flag_if(connection.plain_http, "plain-http")
-        .options("ca-file", &connection.ca_file)
-        .options("cert-file", &connection.cert_file)
-        .options("key-file", &connection.key_file);
-    helm.change(command).await
+    let mut command =
+        Command::new("registry login").operand(host).login(login.as_ref()).flag_if(connection.insecure, "insecure");
+    if connection.plain_http {
+        command = helm.version().await?.login_by_plain_http(command);
+    }
+    let files =
+        [("ca-file", &connection.ca_file), ("cert-file", &connection.cert_file), ("key-file", &connection.key_file)];
+    helm.change(helm.with_files(command, &files)?).await
 }
 
 /// Removes helm's login.
 pub async fn log_out(helm: &Helm, address: &str) -> Result<Done> {
-    match stored_login(helm, address).await? {
-        Some(_) => helm.change(Command::new("registry logout").operand(host_of(address))).await,
-        None => Ok(Done::default()),
+    let (config, _turn) = open_config(helm, address).await?;
+    if stored_login(&config, address).await?.is_none() {
+        return Ok(Done::default());
     }
+    // A login knows two names for Docker's registry, and a logout this one alone.
+    let host = if key_of(address) == DOCKER_HUB { "docker.io".into() } else { host_of(address) };
+    helm.change(Command::new("registry logout").operand(host)).await
+}
+
+/// The path of the file of helm's logins, and the task's turn at it.
+async fn open_config(helm: &Helm, address: &str) -> Result<(PathBuf, Option<Lock>)> {
+    ensure!(!host_of(address).trim().is_empty(), "host is empty");
+    let path = std::path::absolute(helm.setting("HELM_REGISTRY_CONFIG").await?)?;
+    let turn = helm.take_turn(host::file::folder_of(&path)).await?;
+    Ok((path, turn))
 }
 
 /// Helm 3 drops a scheme and a path, and Helm 4 refuses them.
@@ -70,13 +84,13 @@ pub(crate) fn key_of(address: &str) -> String {
     }
 }
 
-async fn stored_login(helm: &Helm, address: &str) -> Result<Option<Login>> {
-    ensure!(!host_of(address).trim().is_empty(), "host is empty");
-    let (path, key) = (helm.setting("HELM_REGISTRY_CONFIG").await?, key_of(address));
-    if !Path::new(&path).exists() {
+async fn stored_login(path: &Path, address: &str) -> Result<Option<Login>> {
+    if !path.exists() {
         return Ok(None);
     }
-    let config = manifest::load(&path, &manifest::read_file(Path::new(&path))?)?.documents.pop().unwrap_or_default();
+    let key = key_of(address);
+    let config =
+        manifest::load(&path.to_string_lossy(), &manifest::read_file(path)?)?.documents.pop().unwrap_or_default();
     let helper = config["credHelpers"][&key].as_str().or(config["credsStore"].as_str());
     if let Some(helper) = helper.filter(|helper| !helper.is_empty()) {
         return from_helper(helper, &key).await;

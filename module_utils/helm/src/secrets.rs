@@ -3,8 +3,12 @@
 //! Any value may be a secret, but most are words such as `nginx`, whose masking everywhere would garble a diff or a
 //! Pod's name. So every value is masked in helm's failures, and only those that look secret in all other output.
 
+use std::ops::Range;
+
 use base64::prelude::*;
-use raw_module::{MASK, Task};
+use manifest::schema::BUILTINS;
+use raw_module::{Task, mask};
+use regex::Regex;
 use serde_json::Value;
 
 /// As in every message, a shorter text is not masked.
@@ -12,6 +16,31 @@ const SHORTEST: usize = 4;
 /// A text of this length is not within another word by chance.
 const NO_ACCIDENT: usize = 8;
 const SECRET_ENDINGS: [&str; 8] = ["password", "passwd", "pass", "passphrase", "token", "secret", "key", "credentials"];
+/// Phrases of helm's that playbooks match on. A value may be one of their words.
+const HELMS_PHRASES: [&str; 11] = [
+    "Error: ",
+    "UPGRADE FAILED",
+    "INSTALLATION FAILED",
+    "ubernetes cluster unreachable",
+    "another operation (install/upgrade/rollback) is in progress",
+    "has no deployed releases",
+    "release: not found",
+    "no matches for kind",
+    "invalid ownership metadata",
+    "timed out waiting for the condition",
+    "context deadline exceeded",
+];
+/// How helm and the server name an object, with `NAME` and `KIND` for those.
+const NAMINGS: [&str; 8] = [
+    r#"KIND "NAME" in namespace "(NAME)?""#,
+    r#""NAME" with kind KIND"#,
+    r#"name: "NAME" namespace: "(NAME)?""#,
+    r#"for kind "KIND" in version "[a-z0-9./-]+""#,
+    r#"resource KIND/(NAME)?/NAME"#,
+    r#"object (NAME)?/NAME [a-z0-9./-]+, Kind=KIND"#,
+    r#"\b[A-Z]\w+(\.[a-z0-9.-]+) "NAME" is invalid:"#,
+    r#"\b(ConfigMap|Secret|Service|ServiceAccount|Pod|PersistentVolumeClaim) "NAME" is invalid:"#,
+];
 
 /// Conceals each text beneath a key that names a credential.
 pub fn conceal_credentials(values: &Value, task: &Task) {
@@ -53,25 +82,32 @@ pub fn texts_in(values: &Value) -> Vec<String> {
     }
 }
 
-/// `text` with each of `words` masked, except a short one within a longer word.
-pub fn mask_words(text: &str, words: &[String]) -> String {
-    let mut present: Vec<_> = words.iter().filter(|word| text.contains(*word)).collect();
-    present.sort_by_key(|word| std::cmp::Reverse(word.len()));
-    present.into_iter().fold(text.to_owned(), |text, word| {
-        let (mut masked, mut done) = (String::new(), 0);
-        for (start, _) in text.match_indices(word) {
-            let end = start + word.len();
-            // A quoted text has `\n` for a line break.
-            let before = text[..start].strip_suffix("\\n").map_or(&text[..start], |_| "");
-            let is_part = before.ends_with(char::is_alphanumeric) || text[end..].starts_with(char::is_alphanumeric);
-            if !is_part || word.len() >= NO_ACCIDENT {
-                masked += &text[done..start];
-                masked += MASK;
-                done = end;
-            }
-        }
-        masked + &text[done..]
-    })
+/// `text` with each of `words` masked. A short one within a longer word stays, and so do kinds and names.
+pub fn mask_words(text: &str, words: &[String], task: &Task) -> String {
+    let mut secret = mask::places_of(words, text);
+    secret.retain(|place| place.len() >= NO_ACCIDENT || !is_within_word(text, place));
+    if secret.is_empty() {
+        return text.into();
+    }
+    let kinds = BUILTINS.iter().map(|builtin| builtin.kind);
+    let vocabulary: Vec<_> = kinds.chain(HELMS_PHRASES).map(str::to_owned).collect();
+    let mut readable = mask::places_of(&vocabulary, text);
+    readable.extend(task.readable_places(text));
+    readable.extend(namings_in(text));
+    mask::cover(text, secret, &readable)
+}
+
+fn is_within_word(text: &str, place: &Range<usize>) -> bool {
+    let before = &text[..place.start];
+    // A quoted text has `\n` for a line break.
+    let continues_word = before.ends_with(char::is_alphanumeric) && !before.ends_with("\\n");
+    continues_word || text[place.end..].starts_with(char::is_alphanumeric)
+}
+
+fn namings_in(text: &str) -> Vec<Range<usize>> {
+    let pattern = NAMINGS.join("|").replace("KIND", "[A-Z][A-Za-z0-9]+").replace("NAME", "[a-z0-9][a-z0-9.:-]*");
+    let Ok(namings) = Regex::new(&format!("(?-u){pattern}")) else { return Vec::new() };
+    namings.find_iter(text).map(|found| found.range()).collect()
 }
 
 #[cfg(test)]
@@ -84,14 +120,29 @@ mod tests {
     fn a_value_is_masked_as_a_word_in_each_of_its_forms() {
         let words = texts_in(&json!({"a": ["valid", "tw\"o"], "b": "one line\nand more", "short": "is"}));
         assert_eq!(
-            mask_words(r#"x-valid is invalid: "tw\"o", dmFsaWQ=, "then\nand more""#, &words),
+            mask_words(r#"x-valid is invalid: "tw\"o", dmFsaWQ=, "then\nand more""#, &words, &Task::default()),
             r#"x-******** is invalid: "********", ********, "then\n********""#
         );
     }
 
     #[test]
     fn a_long_value_is_masked_within_a_word_too() {
-        assert_eq!(mask_words("myopensesame1", &["opensesame".into()]), "my********1");
+        assert_eq!(mask_words("myopensesame1", &["opensesame".into()], &Task::default()), "my********1");
+    }
+
+    #[test]
+    fn kinds_names_and_helms_phrases_stay_readable() {
+        let words = texts_in(&json!(["ConfigMap", "Widget", "store", "cluster", "kind", "hunter2"]));
+        let mask = |text| mask_words(text, &words, &Task::default());
+        for text in [
+            r#"ConfigMap "store-web" in namespace "store" exists"#,
+            r#"cannot patch "store" with kind Widget: Widget.a.test "store" is invalid: spec"#,
+            r#"name: "store" namespace: "" from "": no matches for kind "Widget" in version "a.test/v1""#,
+            "Error: Kubernetes cluster unreachable",
+        ] {
+            assert_eq!(mask(text), text);
+        }
+        assert_eq!(mask(r#"Password "hunter2" is invalid: no"#), r#"Password "********" is invalid: no"#);
     }
 
     #[test]

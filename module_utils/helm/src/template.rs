@@ -1,12 +1,12 @@
 //! Renders a chart with no cluster.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use host::file::{Mode, Owner};
 
-use crate::chart::{Origin, dependencies};
+use crate::chart::{Offer, Origin, dependencies};
 use crate::command::{Command, Done, Ran};
 use crate::program::Helm;
 use crate::values::Values;
@@ -47,10 +47,9 @@ impl Request {
             }
             other => other?,
         };
-        let mut ran = helm.run(command.option("output-dir", scratch.display())).await?;
-        for text in [&mut ran.command, &mut ran.stdout] {
-            *text = text.replace(&*scratch.to_string_lossy(), &folder.to_string_lossy());
-        }
+        let command = command.hidden_option("output-dir", scratch.display());
+        let mut ran = helm.run(command.shown_option("output-dir", Some(folder.display()))).await?;
+        ran.stdout = ran.stdout.replace(&*scratch.to_string_lossy(), &folder.to_string_lossy());
         let mut changed = false;
         for (name, _) in host::folder::walk(&scratch)?.into_iter().filter(|(_, metadata)| metadata.is_file()) {
             changed |= put_file(helm, &scratch.join(&name), &folder.join(&name))?;
@@ -62,28 +61,25 @@ impl Request {
     }
 
     async fn command(&self, helm: &Helm) -> Result<Command> {
-        let mut chart = self.origin.fetch(helm).await?;
-        if self.updates_dependencies {
-            chart = dependencies::for_changing(helm, chart)?;
+        let mut chart = Offer::new(helm, &self.origin, false)?.path().await?.to_owned();
+        if self.updates_dependencies && chart.is_dir() {
+            chart = dependencies::fetch_missing(helm, &chart, &self.origin.download).await?;
         }
-        Ok(self.command_for(chart))
+        self.values.add_to(helm, self.without_values(&chart)).await
     }
 
     fn not_run(&self, helm: &Helm) -> Ran {
-        helm.not_run(&self.command_for(cluster::take_login(&self.origin.reference).1.into()))
+        helm.not_run(&self.without_values(Path::new("")))
     }
 
-    fn command_for(&self, chart: PathBuf) -> Command {
-        let download = &self.origin.download;
-        let command = self.name.iter().fold(Command::new("template"), Command::operand).operand(chart.display());
-        self.values
-            .add_to(command)
+    fn without_values(&self, chart: &Path) -> Command {
+        let command = self.name.iter().fold(Command::new("template"), Command::operand);
+        self.origin
+            .add_to(command, chart.display())
             .options("namespace", &self.namespace)
             .flag_if(self.updates_dependencies, "dependency-update")
             .flag_if(self.includes_crds, "include-crds")
             .flag_if(self.no_hooks, "no-hooks")
-            .flag_if(download.plain_http, "plain-http")
-            .flag_if(download.skip_tls_checks, "insecure-skip-tls-verify")
             .options("show-only", &self.show_only)
     }
 }

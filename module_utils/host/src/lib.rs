@@ -8,3 +8,5 @@ pub mod identity;
 pub mod kustomize;
 pub mod memo;
 pub mod process;
+pub mod supervisor;
+pub mod vault;

@@ -1,25 +1,31 @@
 //! Runs a program to its end, under a deadline and up to a limit on its output.
 
+use std::fmt;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
-use std::{fmt, io};
 
+use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, test_kill_process_group, waitpgid};
+use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::ChildStdin;
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 
 /// The most that a program may print to either stream. It is the size of the largest manifest.
-const MOST_OUTPUT_MB: u64 = 64;
+const MOST_OUTPUT_MB: usize = 64;
+/// How long output may follow a program's end. A process that it has left behind can keep its pipes open for ever.
+const LATE_OUTPUT: Duration = Duration::from_millis(100);
+const BETWEEN_LOOKS_AT_GROUP: Duration = Duration::from_millis(20);
 
 /// Why a program gave no exit status.
-#[derive(Debug)]
+#[derive(Debug, Deserialize, Serialize)]
 pub enum Error {
     /// It could not be started.
-    NotStarted(io::Error),
-    /// It was killed at the deadline.
+    NotStarted(String),
+    /// It was stopped at the deadline.
     TimedOut(Duration),
-    /// It was killed for printing more than its limit.
+    /// It was stopped for printing more than its limit.
     TooMuchOutput,
 }
 
@@ -41,15 +47,94 @@ pub async fn run(command: Command, timeout: Duration) -> Result<Output, Error> {
 
 /// The same with `input`. A task has no terminal, so a program that asks a question reads the end of it.
 pub async fn run_with_input(command: Command, input: &[u8], timeout: Duration) -> Result<Output, Error> {
-    let mut command = tokio::process::Command::from(command);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-    let mut child = command.spawn().map_err(Error::NotStarted)?;
-    let finish = async {
-        let (_, stdout, stderr) =
-            tokio::try_join!(write(child.stdin.take(), input), read(child.stdout.take()), read(child.stderr.take()))?;
-        Ok(Output { status: child.wait().await.map_err(Error::NotStarted)?, stdout, stderr })
-    };
-    tokio::time::timeout(timeout, finish).await.unwrap_or(Err(Error::TimedOut(timeout)))
+    Running::start(command)?.finish(input, timeout).await
+}
+
+/// A program that has been started. It is killed when this is dropped.
+pub(crate) struct Running {
+    child: Child,
+    /// Its process group, if it has one of its own.
+    group: Option<Pid>,
+    stdout: Option<ChildStdout>,
+    stderr: Option<ChildStderr>,
+}
+
+impl Running {
+    fn start(command: Command) -> Result<Self, Error> {
+        let mut command = tokio::process::Command::from(command);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        let mut child = command.spawn().map_err(not_started)?;
+        Ok(Self { group: None, stdout: child.stdout.take(), stderr: child.stderr.take(), child })
+    }
+
+    /// Starts it in a process group of its own, so that an interrupt also reaches the program behind a wrapper.
+    pub fn start_group(mut command: Command) -> Result<Self, Error> {
+        command.process_group(0);
+        let mut running = Self::start(command)?;
+        running.group = running.child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        Ok(running)
+    }
+
+    /// Feeds it `input`, and waits for its end.
+    pub async fn finish(&mut self, input: &[u8], timeout: Duration) -> Result<Output, Error> {
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
+        let stdin = self.child.stdin.take();
+        let until_end = async {
+            let transfer = async {
+                let output = read(&mut self.stdout, &mut stdout);
+                tokio::try_join!(write(stdin, input), output, read(&mut self.stderr, &mut stderr))
+            };
+            let end_of_program = async {
+                let _ = self.child.wait().await;
+                tokio::time::sleep(LATE_OUTPUT).await;
+            };
+            // What is in the pipes is read first, even if this process was kept waiting for longer than the pause.
+            tokio::select! {
+                biased;
+                transferred = transfer => drop(transferred?),
+                () = end_of_program => {}
+            }
+            self.child.wait().await.map_err(not_started)
+        };
+        let status = tokio::time::timeout(timeout, until_end).await.unwrap_or(Err(Error::TimedOut(timeout)))?;
+        Ok(Output { status, stdout, stderr })
+    }
+
+    /// Sends SIGTERM to its group, and waits until all of that has ended. What is left after `timeout` is killed.
+    pub async fn interrupt(&mut self, timeout: Duration) {
+        let Some(group) = self.group else { return };
+        let _ = kill_process_group(group, Signal::TERM);
+        let end_of_group = async {
+            let _ = self.child.wait().await;
+            // A wrapper dies at once, and the program behind it goes on.
+            while test_kill_process_group(group).is_ok() {
+                let _ = waitpgid(group, WaitOptions::NOHANG);
+                tokio::time::sleep(BETWEEN_LOOKS_AT_GROUP).await;
+            }
+        };
+        // A program that found its pipes full or closed would hang, or die of SIGPIPE.
+        let discard_output = async {
+            tokio::join!(discard(&mut self.stdout), discard(&mut self.stderr));
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = end_of_group => {}
+            () = discard_output => {}
+            () = tokio::time::sleep(timeout) => drop(kill_process_group(group, Signal::KILL)),
+        }
+    }
+}
+
+/// Makes this process the parent of what its children leave behind. A container's first process may never collect
+/// those, and a group whose members are not collected does not end.
+pub(crate) fn adopt_orphans() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+}
+
+fn not_started(cause: std::io::Error) -> Error {
+    Error::NotStarted(cause.to_string())
 }
 
 async fn write(stream: Option<ChildStdin>, input: &[u8]) -> Result<(), Error> {
@@ -60,12 +145,20 @@ async fn write(stream: Option<ChildStdin>, input: &[u8]) -> Result<(), Error> {
     Ok(())
 }
 
-async fn read(stream: Option<impl AsyncRead + Unpin>) -> Result<Vec<u8>, Error> {
-    let (mut bytes, limit) = (Vec::new(), MOST_OUTPUT_MB << 20);
-    if let Some(stream) = stream {
-        stream.take(limit + 1).read_to_end(&mut bytes).await.map_err(Error::NotStarted)?;
+async fn read(stream: &mut Option<impl AsyncRead + Unpin>, bytes: &mut Vec<u8>) -> Result<(), Error> {
+    let Some(stream) = stream else { return Ok(()) };
+    while stream.read_buf(bytes).await.map_err(not_started)? > 0 {
+        if bytes.len() > MOST_OUTPUT_MB << 20 {
+            return Err(Error::TooMuchOutput);
+        }
     }
-    if bytes.len() as u64 > limit { Err(Error::TooMuchOutput) } else { Ok(bytes) }
+    Ok(())
+}
+
+async fn discard(stream: &mut Option<impl AsyncRead + Unpin>) {
+    if let Some(stream) = stream {
+        let _ = tokio::io::copy(stream, &mut tokio::io::sink()).await;
+    }
 }
 
 /// The program `name` in the first of `folders`, and then of `PATH`, that has it.
@@ -98,5 +191,12 @@ mod tests {
         assert!(matches!(run(shell("exec sleep 600"), Duration::from_millis(10)).await, Err(Error::TimedOut(_))));
         assert!(matches!(run(shell("exec cat /dev/zero >&2"), minute).await, Err(Error::TooMuchOutput)));
         assert!(matches!(run(Command::new("/no/such/program"), minute).await, Err(Error::NotStarted(_))));
+    }
+
+    #[tokio::test]
+    async fn a_process_that_is_left_behind_holds_nothing_up() {
+        let mut running = Running::start_group(shell("sleep 600 & echo done")).unwrap();
+        assert_eq!(running.finish(&[], Duration::from_secs(60)).await.unwrap().stdout, b"done\n");
+        kill_process_group(running.group.unwrap(), Signal::KILL).unwrap();
     }
 }

@@ -14,6 +14,7 @@ pub mod keys;
 mod load;
 mod loaded;
 mod object;
+mod respell;
 mod scalar;
 pub mod schema;
 pub mod secret;
@@ -22,7 +23,8 @@ pub mod suggest;
 pub mod validate;
 mod yaml;
 
-pub use load::{MAX_BYTES, load, load_for_helm, read_file, to_yaml};
-pub use loaded::Loaded;
+pub use load::{load, load_for_helm, read_file, to_yaml};
+pub use loaded::{Loaded, MAX_BYTES};
 pub use object::{FIELD_MANAGER, LAST_APPLIED, Object, ObjectId, items, spelled, text};
 pub use scalar::is_text_for_helm;
+pub use yaml::SyntaxError;

@@ -8,11 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use crate::json;
-use crate::loaded::Loaded;
+use crate::loaded::{Loaded, MAX_BYTES};
 use crate::yaml::{self, Dialect};
-
-/// The size of the largest manifest.
-pub const MAX_BYTES: usize = 64 << 20;
 
 /// The bytes of a file, which may be no larger than a manifest.
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
@@ -51,7 +48,7 @@ fn parse(bytes: &[u8], dialect: Dialect) -> Result<Loaded> {
     let text = decode(bytes)?;
     // A file that was saved twice may begin with two byte order marks, and files that were joined keep one each.
     let text = text.trim_start_matches('\u{FEFF}').replace("\n\u{FEFF}", "\n");
-    json::parse(&text).unwrap_or_else(|| yaml::parse(&text, dialect))
+    json::parse(&text).unwrap_or_else(|| yaml::parse(text, dialect))
 }
 
 /// The text of UTF-8 bytes, or of UTF-16 bytes that begin with a byte order mark. No other encoding is guessed.

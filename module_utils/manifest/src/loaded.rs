@@ -3,6 +3,8 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
+/// The size of the largest manifest.
+pub const MAX_BYTES: usize = 64 << 20;
 /// Below the JSON parser's 128, since the server wraps an object in a few more levels.
 pub(crate) const MAX_DEPTH: usize = 120;
 const MAX_DOCUMENTS: usize = 100_000;
@@ -14,16 +16,20 @@ const MAX_WARNINGS: usize = 20;
 pub struct Loaded {
     /// Its documents, without the empty ones.
     pub documents: Vec<Value>,
+    /// Whether its first document is empty. Helm 3 reads no further.
+    pub begins_empty: bool,
     /// What its author should know.
     pub warnings: Vec<String>,
 }
 
 impl Loaded {
     pub(crate) fn add(&mut self, document: Value) -> Result<()> {
-        if !document.is_null() {
-            ensure!(self.documents.len() < MAX_DOCUMENTS, "it has more than {MAX_DOCUMENTS} documents");
-            self.documents.push(document);
+        if document.is_null() {
+            self.begins_empty |= self.documents.is_empty();
+            return Ok(());
         }
+        ensure!(self.documents.len() < MAX_DOCUMENTS, "it has more than {MAX_DOCUMENTS} documents");
+        self.documents.push(document);
         Ok(())
     }
 

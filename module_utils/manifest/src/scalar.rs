@@ -3,7 +3,7 @@
 //! The rule is kubectl's, except where PyYAML keeps text that kubectl would convert (`y`, `n`, `089`, `12e03`):
 //! a playbook that works with kubernetes.core must go on sending the same.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use base64::prelude::*;
 use serde_json::Value;
 
@@ -22,15 +22,40 @@ pub(crate) fn plain(text: &str) -> Result<Value> {
 
 /// The same by helm's rule, which is kubectl's without the exceptions.
 pub(crate) fn plain_for_helm(text: &str) -> Result<Value> {
-    let digits = text.replace('_', "");
-    let is_decimal = text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first))
-        && digits.chars().all(|character| character.is_ascii_digit() || "+-.eE".contains(character));
-    Ok(match (text, plain(text)?) {
-        ("y" | "Y", _) => true.into(),
-        ("n" | "N", _) => false.into(),
-        (_, Value::String(text)) if is_decimal => digits.parse().ok().and_then(from_float).unwrap_or(text.into()),
-        (_, value) => value,
+    let is_numeric = text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first));
+    let is_infinite = matches!(text.strip_prefix(['+', '-']).unwrap_or(text), ".inf" | ".Inf" | ".INF");
+    Ok(match text {
+        "y" | "Y" => true.into(),
+        "n" | "N" => false.into(),
+        _ if !is_numeric || is_infinite || matches!(text, ".nan" | ".NaN" | ".NAN") => plain(text)?,
+        _ => go_number(text).unwrap_or_else(|| text.into()),
     })
+}
+
+/// The value of a scalar that is tagged as a number or a boolean, for helm.
+pub(crate) fn tagged_for_helm(text: &str) -> Result<Value> {
+    let value = plain_for_helm(text)?;
+    ensure!(value.is_number() || value.is_boolean(), "the value does not fit its tag");
+    Ok(value)
+}
+
+/// An integer of 64 bits as Go writes it, or else a decimal fraction.
+fn go_number(text: &str) -> Option<Value> {
+    // After a leading point, Go takes an underscore between two digits alone.
+    let is_between_digits = |(at, _): (usize, &str)| {
+        text[..at].ends_with(|last: char| last.is_ascii_digit())
+            && text[at + 1..].starts_with(|next: char| next.is_ascii_digit())
+    };
+    if text.starts_with('.') && !text.match_indices('_').all(is_between_digits) {
+        return None;
+    }
+    let digits = text.replace('_', "").to_ascii_lowercase();
+    let is_decimal = digits.chars().all(|character| character.is_ascii_digit() || "+-.e".contains(character));
+    match number(&digits) {
+        Some(integer) if !integer.is_f64() => Some(integer),
+        _ if is_decimal => digits.parse().ok().and_then(from_float),
+        _ => None,
+    }
 }
 
 /// Whether helm and kubectl read `text`, without quotes, as a string.

@@ -1,16 +1,20 @@
 //! Builds JSON values from a YAML parser's events.
 
 use std::collections::HashMap;
+use std::fmt;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
 use serde_json::{Map, Value};
 
-use crate::loaded::{Budget, Loaded, MAX_DEPTH};
+use crate::loaded::{Budget, Loaded, MAX_BYTES, MAX_DEPTH};
+use crate::respell::respell;
 use crate::scalar;
 
 /// What anchors and aliases may copy in one file, in bytes of memory.
 const MAX_COPIED: usize = 128 << 20;
+/// What a pass over a short text counts for, in bytes.
+const SHORTEST_PASS: usize = 4096;
 
 /// Whose reading of YAML to follow.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -22,27 +26,58 @@ pub(crate) enum Dialect {
     Helm,
 }
 
-pub(crate) fn parse(text: &str, dialect: Dialect) -> Result<Loaded> {
+/// The error of a text that is not YAML. It names the line, and quotes nothing.
+#[derive(Debug)]
+pub struct SyntaxError(String);
+
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for SyntaxError {}
+
+pub(crate) fn parse(mut text: String, dialect: Dialect) -> Result<Loaded> {
+    // Each new spelling costs another pass over the text.
+    let mut passes_left = MAX_BYTES / text.len().max(SHORTEST_PASS);
+    loop {
+        let error = match parse_strictly(&text, dialect)? {
+            Ok(loaded) => return Ok(loaded),
+            Err(error) => error,
+        };
+        if passes_left == 0 || !respell(&mut text, &error) {
+            return Err(syntax_error(&error, &text).into());
+        }
+        passes_left -= 1;
+    }
+}
+
+/// The inner error is the parser's.
+fn parse_strictly(text: &str, dialect: Dialect) -> Result<Result<Loaded, ScanError>> {
     let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
     let mut builder = Builder { dialect, ..Builder::default() };
-    for event in Parser::new_from_str_with_options(text, options) {
-        let (event, span) = event.map_err(|error| syntax_error(&error, text))?;
+    for parsed in Parser::new_from_str_with_options(text, options) {
+        let (event, span) = match parsed {
+            Ok(parsed) => parsed,
+            Err(error) => return Ok(Err(error)),
+        };
         let line = span.tag_start.unwrap_or(span.start).line();
         builder.take(event, line).map_err(|error| anyhow!("line {line}: {error}"))?;
     }
-    Ok(builder.loaded)
+    Ok(Ok(builder.loaded))
 }
 
-fn syntax_error(error: &ScanError, text: &str) -> anyhow::Error {
+fn syntax_error(error: &ScanError, text: &str) -> SyntaxError {
     let (line, cause) = (error.marker().line(), error.info());
     if cause.contains("tab") {
         // The parser points at the scalar before a tab, not at the tab.
         let mut rest = text.lines().skip(line.saturating_sub(1));
         if let Some(further) = rest.position(|line| line.trim_start_matches(' ').starts_with('\t')) {
-            return anyhow!("line {}: it is indented with a tab; YAML needs spaces", line + further);
+            return SyntaxError(format!("line {}: it is indented with a tab; YAML needs spaces", line + further));
         }
     }
-    anyhow!("line {line}, column {}: {cause}", error.marker().col() + 1)
+    SyntaxError(format!("line {line}, column {}: {cause}", error.marker().col() + 1))
 }
 
 #[derive(Default)]
@@ -87,11 +122,11 @@ impl Builder {
         match event {
             Event::DocumentStart(..) => self.anchors.clear(),
             Event::SequenceStart(_, anchor, tag) => {
-                tag.as_deref().map(known_tag).transpose()?;
+                self.tag_name(tag.as_deref(), line)?;
                 self.begin(Members::List(Vec::new()), anchor)?;
             }
             Event::MappingStart(_, anchor, tag) => {
-                tag.as_deref().map(known_tag).transpose()?;
+                self.tag_name(tag.as_deref(), line)?;
                 self.begin(Members::Mapping { explicit: Map::new(), merged: Map::new(), key: None }, anchor)?;
             }
             Event::SequenceEnd | Event::MappingEnd => self.end(line)?,
@@ -102,7 +137,7 @@ impl Builder {
                     *key = Some(Key::Merge);
                     return Ok(());
                 }
-                let value = typed(&text, style, tag.as_deref(), self.dialect)?;
+                let value = typed(&text, style, self.tag_name(tag.as_deref(), line)?, self.dialect)?;
                 let node = Node { value, weight: Budget::scalar(text.len()), height: 0 };
                 if anchor != 0 && node.value.is_null() {
                     self.loaded.warn(Some(line), "a value begins with &, so it is read as null; put text in quotes");
@@ -121,6 +156,20 @@ impl Builder {
             _ => {}
         }
         Ok(())
+    }
+
+    /// The name of the standard tag that a node is read by.
+    fn tag_name(&mut self, tag: Option<&Tag>, line: usize) -> Result<Option<&'static str>> {
+        let Some(tag) = tag else { return Ok(None) };
+        let known = known_tag(tag);
+        // helm would hand the chart the ciphertext.
+        let is_vaulted = tag.suffix_in_namespace("!").as_deref() == Some("vault");
+        if known.is_err() && self.dialect == Dialect::Helm && !is_vaulted {
+            self.loaded
+                .warn(Some(line), "a value begins with !, so its first word is dropped as a tag; put text in quotes");
+            return Ok(Some("str"));
+        }
+        known.map(Some)
     }
 
     fn copy(&mut self, weight: usize) -> Result<()> {
@@ -167,8 +216,10 @@ impl Builder {
                 Some(Key::Named(name)) => drop(explicit.insert(name, node.value)),
                 // For helm, what `<<` brings replaces the keys that were written before it.
                 Some(Key::Merge) if self.dialect == Dialect::Helm => {
-                    merge(merged, node.value)?;
-                    explicit.retain(|name, _| !merged.contains_key(name));
+                    let mut brought = Map::new();
+                    merge(&mut brought, node.value)?;
+                    explicit.retain(|name, _| !brought.contains_key(name));
+                    merged.extend(brought);
                 }
                 Some(Key::Merge) => merge(merged, node.value)?,
                 None => {
@@ -185,9 +236,10 @@ impl Builder {
     }
 }
 
-fn typed(text: &str, style: ScalarStyle, tag: Option<&Tag>, dialect: Dialect) -> Result<Value> {
+fn typed(text: &str, style: ScalarStyle, tag: Option<&str>, dialect: Dialect) -> Result<Value> {
     match tag {
-        Some(tag) => scalar::tagged(known_tag(tag)?, text),
+        Some("int" | "float" | "bool") if dialect == Dialect::Helm => scalar::tagged_for_helm(text),
+        Some(tag) => scalar::tagged(tag, text),
         None if style != ScalarStyle::Plain => Ok(text.into()),
         None if dialect == Dialect::Helm => scalar::plain_for_helm(text),
         None => scalar::plain(text),

@@ -1,6 +1,6 @@
 //! What a manifest means, however it was saved, and what is refused.
 
-use manifest::{load, to_yaml};
+use manifest::{load, load_for_helm, to_yaml};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -70,6 +70,40 @@ fn structures_read_as_their_authors_meant() {
     ] {
         assert_eq!(json!(documents(text)), expected, "{text:?}");
     }
+}
+
+#[test]
+fn what_kubectl_takes_although_yaml_forbids_it_is_read() {
+    for (text, expected) in [
+        ("é: \"x\"# c\nb: [1]#c\nc: |#c\n  d\n", json!({"é": "x", "b": [1], "c": "d\n"})),
+        (r#"a: "it\'s \\' \" \'""#, json!({"a": r#"it's \' " '"#})),
+        ("a: [-, {b: -}]", json!({"a": ["-", {"b": "-"}]})),
+        ("a: &k b\n*k: 1\nc: {*k: 2}", json!({"a": "b", "b": 1, "c": {"b": 2}})),
+        ("a:\n  b:\n  |\n    one\n  c: \n  >-\n   two\n", json!({"a": {"b": "one\n", "c": "two"}})),
+        ("a:\r\n|\r\n  one\r\n", json!({"a": "one\n"})),
+    ] {
+        assert_eq!(documents(text), [expected], "{text:?}");
+    }
+    for text in ["a: 1\n|\n  one\n", r#"a: "\q""#, "*k: 1"] {
+        assert!(refusal(text).starts_with("m.yaml: line "), "{text:?}");
+    }
+}
+
+#[test]
+fn helm_has_its_own_numbers_tags_and_merges() {
+    let read = |text: &str| load_for_helm("v.yaml", text.as_bytes());
+    for (text, expected) in [
+        (
+            "[0X1F, 0O17, 0B11, 089, 1E3, .5_0, ._5, 1e999, -.nan]",
+            json!([31, 15, 3, 89, 1000, 0.5, "._5", "1e999", "-.nan"]),
+        ),
+        ("[!Ref 12, !Map {a: y}, !!bool y, !!int 0X1F]", json!(["12", {"a": true}, true, 31])),
+        ("{<<: {a: 1, b: 1}, a: 2, c: 2, <<: {c: 3}}", json!({"a": 2, "b": 1, "c": 3})),
+    ] {
+        assert_eq!(read(text).expect("readable values").documents, [expected], "{text}");
+    }
+    assert!(read("a: !hunter2").expect("readable values").warnings[0].contains("line 1: a value begins with !"));
+    assert!(read("a: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n").is_err());
 }
 
 #[test]

@@ -46,6 +46,16 @@ pub fn expand_variables(text: &str) -> String {
     shellexpand::env_with_context_no_errors(text, |name| std::env::var(name).ok()).into()
 }
 
+/// The name of the first `$VARIABLE` in `text` that is set.
+pub fn first_variable_in(text: &str) -> Option<String> {
+    let name_after = |rest: &str| {
+        let mut names =
+            rest.trim_start_matches('{').split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+        names.next().unwrap_or_default().to_owned()
+    };
+    text.split('$').skip(1).map(name_after).find(|name| !name.is_empty() && std::env::var_os(name).is_some())
+}
+
 fn boolean(text: &str) -> Option<Value> {
     match text.trim().to_lowercase().as_str() {
         "y" | "yes" | "on" | "1" | "true" | "t" => Some(true.into()),

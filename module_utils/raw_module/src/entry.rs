@@ -13,6 +13,9 @@ use crate::{options, validate};
 
 /// Answers the args file named on the command line, or standard input for `-`.
 pub fn main(modules: &[Module]) -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == host::supervisor::ARGUMENT) {
+        return host::supervisor::main();
+    }
     panic::set_hook(Box::new(answer_panic));
     let reply = match read_args() {
         Ok(args) => answer(&args, modules),
@@ -69,7 +72,8 @@ pub fn answer(args: &[u8], modules: &[Module]) -> String {
         return refuse(format!("Set _ferrokube_module to one of: {}.", names.join(", ")));
     };
     let task = Task::take_from(&mut args);
-    run(module, args.into(), &task, modules).unwrap_or_else(|failure| render_failure(failure, &task))
+    run(module, args.into(), &task, modules)
+        .unwrap_or_else(|failure| render_failure((module.complete_failure)(failure), &task))
 }
 
 fn choose<'a>(args: &Map<String, Value>, modules: &'a [Module]) -> Option<&'a Module> {

@@ -6,6 +6,7 @@
 mod coerce;
 pub mod docs;
 mod entry;
+pub mod mask;
 mod module;
 mod options;
 mod progress;
@@ -14,8 +15,9 @@ pub mod schema;
 mod task;
 mod validate;
 
-pub use coerce::{expand_path, expand_variables, is_document};
+pub use coerce::{expand_path, expand_variables, first_variable_in, is_document};
 pub use entry::{answer, main};
+pub use mask::MASK;
 pub use module::{Module, call};
 pub use reply::{Diff, Failure};
-pub use task::{MASK, Task};
+pub use task::Task;

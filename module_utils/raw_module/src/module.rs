@@ -20,6 +20,8 @@ pub struct Module {
     pub result: fn() -> Value,
     /// Runs it on validated options, through [`call`].
     pub run: fn(Value, &Task) -> Result<String, Failure>,
+    /// Adds the keys that each of its failures has, a fault in its options included.
+    pub complete_failure: fn(Failure) -> Failure,
 }
 
 /// Hands validated options to a typed function, and renders what it returns.

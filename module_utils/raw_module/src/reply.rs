@@ -35,6 +35,17 @@ impl Failure {
         self
     }
 
+    /// Drops a key.
+    pub fn without(mut self, key: &str) -> Self {
+        self.details.remove(key);
+        self
+    }
+
+    /// Whether it has this key beside `msg`.
+    pub fn has(&self, key: &str) -> bool {
+        self.details.contains_key(key)
+    }
+
     /// Its `msg`.
     pub fn message(&self) -> &str {
         &self.msg

@@ -3,16 +3,16 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
+use std::ops::Range;
 use std::rc::Rc;
 use std::time::Instant;
 
 use base64::prelude::*;
 use serde_json::{Map, Value};
 
+use crate::mask::{self, MASK};
 use crate::progress::Progress;
 
-/// What stands in the place of a secret.
-pub const MASK: &str = "********";
 /// Masking a shorter secret would garble messages and give the secret away by its gaps.
 const SHORTEST_SECRET: usize = 4;
 
@@ -27,6 +27,7 @@ pub struct Task {
     from_plugin: Rc<Value>,
     progress: Option<Rc<RefCell<Progress>>>,
     secrets: Rc<RefCell<BTreeSet<String>>>,
+    public_names: Rc<RefCell<BTreeSet<String>>>,
     /// Each with its place in the order in which they came.
     warnings: Rc<RefCell<BTreeMap<String, usize>>>,
 }
@@ -90,6 +91,16 @@ impl Task {
         }
     }
 
+    /// Leaves the kind or the name of an object readable, even if a secret is the same word or a part of it.
+    pub fn keep_readable(&self, name: &str) {
+        self.public_names.borrow_mut().insert(name.into());
+    }
+
+    /// Where those kinds and names stand in `text`.
+    pub fn readable_places(&self, text: &str) -> Vec<Range<usize>> {
+        mask::places_of(&*self.public_names.borrow(), text)
+    }
+
     /// [`Self::redact`] for a text that was cut out of a longer one, such as the end of a log. It may begin with the
     /// end of a secret, or end with the beginning of one.
     pub fn redact_excerpt(&self, text: &str) -> String {
@@ -115,11 +126,8 @@ impl Task {
 
     /// `text` with every concealed secret masked.
     pub fn redact(&self, text: &str) -> String {
-        let secrets = self.secrets.borrow();
-        let mut present: Vec<_> = secrets.iter().filter(|secret| text.contains(*secret)).collect();
-        // The longest first, or a secret inside another would leave the rest of that one in view.
-        present.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        present.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+        let secret = mask::places_of(&*self.secrets.borrow(), text);
+        if secret.is_empty() { text.into() } else { mask::cover(text, secret, &self.readable_places(text)) }
     }
 
     pub(crate) fn warnings(&self) -> Vec<String> {
@@ -147,6 +155,16 @@ mod tests {
         ] {
             assert_eq!(task.redact_excerpt(excerpt), expected);
         }
+    }
+
+    #[test]
+    fn secrets_that_overlap_are_hidden_whole_and_a_name_stays_readable() {
+        let task = Task::default();
+        for secret in ["abcdef", "defghi", "cdef", "shop", "shop-web!"] {
+            task.conceal(secret);
+        }
+        task.keep_readable("shop-web");
+        assert_eq!(task.redact("abcdefghi, shop, shop-web, shop-web!"), "********, ********, shop-web, ********");
     }
 
     #[test]

@@ -42,6 +42,7 @@ const ECHO: Module = Module {
     examples: "",
     options: schema::of_options::<Echo>,
     result: schema::of_result::<Echo>,
+    complete_failure: std::convert::identity,
     run: |options, task| {
         call(options, task, |args: Echo| match args.name.as_str() {
             "panic" => panic!("on request"),

@@ -7,15 +7,17 @@
 //! | [`select`] | Which objects a task is about |
 //! | `write` | The guarded write, through which every change to an object goes |
 //! | [`converge`], [`prune`] | Bring objects, and sets of them, to what an [`Intent`] asks |
-//! | [`scale`], [`rollback`], [`json_patch`], [`node`] | The narrower changes |
+//! | [`scale`], [`rollback`], [`json_patch`], [`node`], [`crds`], [`label`] | The narrower changes |
 //! | `batch`, [`wait`] | The order of the writes, and the wait after them |
 
 mod access;
 mod batch;
 pub mod converge;
+pub mod crds;
 mod engine;
 mod intent;
 pub mod json_patch;
+pub mod label;
 pub mod node;
 mod outcome;
 pub mod prune;

@@ -19,7 +19,7 @@ pub fn failure(task: &Task, error: &Error) -> Failure {
         failure = failure.followed_by(task, lines);
     }
     let mut waited = error.downcast_ref();
-    if let Some(HelmError { ran, obstacle }) = error.downcast_ref() {
+    if let Some(HelmError { ran, obstacle, .. }) = error.downcast_ref() {
         for (key, text) in [("command", &ran.command), ("stdout", &ran.stdout), ("stderr", &ran.stderr)] {
             failure = failure.with(key, task.redact(text));
         }

@@ -2,6 +2,7 @@
 
 use helm::release::Release;
 use helm::{Done, Ran};
+use raw_module::Failure;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -25,6 +26,17 @@ impl From<Done> for Call {
     fn from(Done { changed, ran: Ran { command, stdout, stderr, code } }: Done) -> Self {
         Self { changed, command, stdout, stderr, rc: code }
     }
+}
+
+/// Gives a failure the keys that one of helm's own has, since playbooks read them whoever found the fault.
+pub fn complete_failure(failure: Failure) -> Failure {
+    // In these modules that key is the release, and never the server's HTTP status.
+    let failure = failure.without("status");
+    if failure.has("stderr") {
+        return failure;
+    }
+    let stderr = format!("Error: {}\n", failure.message());
+    failure.with("command", "helm").with("stdout", "").with("stderr", stderr).with("rc", 1)
 }
 
 /// A release, as `helm list` shows it, and its values.

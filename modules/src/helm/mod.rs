@@ -33,7 +33,7 @@ fn needed(value: Option<String>, state: &str, option: &str) -> Result<String> {
 /// Two options that go together. An empty user is none, as for helm.
 fn login(username: Option<String>, password: Option<String>, names: &str) -> Result<Option<Login>> {
     match (username, password) {
-        (Some(username), Some(password)) => Ok((!username.is_empty()).then_some(Login { username, password })),
+        (Some(username), Some(password)) => Ok((!username.is_empty()).then(|| Login::new(username, &password))),
         (None, None) => Ok(None),
         (Some(_), None) | (None, Some(_)) => bail!("parameters are required together: {names}"),
     }

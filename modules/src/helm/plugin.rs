@@ -21,7 +21,7 @@ pub const EXAMPLES: &str = include_str!("../examples/helm_plugin.yml");
 pub struct Args {
     #[serde(flatten)]
     connection: HelmConnection,
-    /// `present` installs the plugin, `latest` updates it from where it came, and `absent` removes it.
+    /// `present` installs the plugin, `latest` updates an installed one from where it came, and `absent` removes it.
     ///
     /// Check mode cannot tell what an update would bring, and reports a change.
     #[schemars(extend("default" = "present"))]
@@ -74,14 +74,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         }
         State::Latest => {
             let name = needed(args.plugin_name, "state is latest", "plugin_name")?;
-            match plugin::update(&helm, &name).await? {
-                Some(done) if done.changed => (done, "Plugin updated successfully"),
-                Some(done) => (done, "Plugin is up to date"),
-                None => {
-                    task.warn(format!("The plugin {name} is not installed, so it is not updated."));
-                    (Done::default(), "Plugin not found")
-                }
-            }
+            let done = plugin::update(&helm, &name).await?;
+            let msg = if done.changed { "Plugin updated successfully" } else { "Plugin is up to date" };
+            (done, msg)
         }
         State::Absent => {
             match plugin::uninstall(&helm, &needed(args.plugin_name, "state is absent", "plugin_name")?).await? {

@@ -68,9 +68,9 @@ pub struct Args {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let helm = args.program.find(task);
-    let values = args.values.merge(&helm, Patience::default().into(), task).await?;
+    let values = args.values.merge(&helm, Patience::default().into()).await?;
     if args.update_repo_cache && !task.check_mode {
-        repository::update_all(&helm).await?;
+        repository::update_all(&helm, Some(&args.chart_ref)).await?;
     }
     let request = Request {
         origin: Origin {

@@ -139,7 +139,7 @@ impl Connection {
         Engine::connect(&self.settings(task, access)?, policy, access, task).await
     }
 
-    fn settings(self, task: &Task, access: Access) -> Result<Settings> {
+    pub(super) fn settings(self, task: &Task, access: Access) -> Result<Settings> {
         // An empty option that would be passed over whatever it held puts no deletion at risk.
         let unless = |is_passed_over: bool| if is_passed_over { Access::Read } else { access };
         let token = access.chosen("api_key", self.api_key, task)?;

@@ -1,11 +1,13 @@
 //! Which helm to run, and which cluster it and we are to reach.
 
+use std::fs::File;
+
 use anyhow::Result;
-use cluster::{Kubeconfig, NotConfigured, Order};
-use helm::Helm;
+use cluster::{Kubeconfig, NotConfigured, Order, Settings};
 use helm::release::Site;
+use helm::{Chosen, Helm};
 use raw_module::Task;
-use reconcile::Access;
+use reconcile::{Access, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -78,6 +80,9 @@ impl ReleaseOptions {
         let is_insecure = variable("HELM_KUBEINSECURE_SKIP_TLS_VERIFY").and_then(|flag| helm::flags::boolean(&flag));
         let skips_check = !validate_certs || is_insecure == Some(true);
         let names_cluster = kubeconfig.is_some() || context.is_some() || api_key.is_some();
+        let impersonate_user = variable("HELM_KUBEASUSER");
+        let has_identity = non_empty(api_key.clone()).is_some() || impersonate_user.is_some();
+        let chosen = Chosen { context: non_empty(context.clone()), has_identity };
         let connection = Connection {
             kubeconfig,
             context,
@@ -86,7 +91,7 @@ impl ReleaseOptions {
             ca_cert,
             validate_certs: skips_check.then_some(false),
             server_name: variable("HELM_KUBETLS_SERVER_NAME"),
-            impersonate_user: variable("HELM_KUBEASUSER"),
+            impersonate_user,
             impersonate_groups: variable("HELM_KUBEASGROUPS").map(|groups| groups.split(',').map(Into::into).collect()),
             // helm saves refreshed tokens, and needs those that our read has fetched.
             persist_config: Some(true),
@@ -97,13 +102,24 @@ impl ReleaseOptions {
         };
         let (helm, namespace) =
             (program.find(task), access.chosen("release_namespace", Some(self.release_namespace), task)?);
-        let engine = match connection.open(task, access).await {
+        let mut settings = connection.settings(task, access)?;
+        let connect = async |settings: &Settings| Engine::connect(settings, self.patience.into(), access, task).await;
+        let engine = match connect(&settings).await {
             // Such as the helm of MicroK8s, which brings its own kubeconfig.
-            Err(error) if error.is::<NotConfigured>() && helm.is_chosen() && !names_cluster => None,
-            other => Some(other?),
+            Err(error) if error.is::<NotConfigured>() && helm.is_chosen() && !names_cluster => {
+                settings.kubeconfig = kubeconfig_of_wrapper(&helm).await?;
+                if settings.kubeconfig.is_some() { Some(connect(&settings).await) } else { None }
+            }
+            other => Some(other),
         };
-        Site::new(helm, engine, namespace, self.release_name)
+        Site::new(helm, engine.transpose().map_err(helm::unreachable)?, chosen, namespace, self.release_name)
     }
+}
+
+/// The file that a wrapper passes as `--kubeconfig`. One that runs helm in a container has none that can be read here.
+async fn kubeconfig_of_wrapper(helm: &Helm) -> Result<Option<Kubeconfig>> {
+    let path = helm.setting("KUBECONFIG").await?;
+    Ok(File::open(&path).is_ok().then_some(Kubeconfig::Paths(path)))
 }
 
 impl HelmConnection {
@@ -111,18 +127,22 @@ impl HelmConnection {
     pub fn for_plugins(self, task: &Task) -> Result<Helm> {
         let mut helm = self.program.find(task);
         match self.kubeconfig.map(connection::kubeconfig).transpose()?.flatten() {
-            Some(Kubeconfig::Paths(paths)) => helm.set_variable("KUBECONFIG", paths),
+            Some(Kubeconfig::Paths(paths)) => {
+                let clear: Result<Vec<_>> = paths.split(':').map(|path| helm.clear_path(path)).collect();
+                helm.set_variable("KUBECONFIG", clear?.join(":"));
+            }
             Some(Kubeconfig::Inline(document)) => {
                 let path = helm.private_file("kubeconfig", document.to_string())?;
                 helm.set_variable("KUBECONFIG", path);
             }
             None => {}
         }
+        let ca_cert = self.ca_cert.map(|path| helm.clear_path(&path)).transpose()?;
         for (name, value) in [
             ("HELM_KUBECONTEXT", self.context),
             ("HELM_KUBEAPISERVER", self.host),
             ("HELM_KUBETOKEN", self.api_key),
-            ("HELM_KUBECAFILE", self.ca_cert),
+            ("HELM_KUBECAFILE", ca_cert),
             ("HELM_KUBEINSECURE_SKIP_TLS_VERIFY", (!self.validate_certs).then(|| "true".into())),
         ] {
             if let Some(value) = value {

@@ -7,7 +7,6 @@ use cluster::Policy;
 use helm::Helm;
 use helm::values::{Sources, Values};
 use manifest::chart_values::{Entry, EntryKind};
-use raw_module::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -30,6 +29,8 @@ pub struct ValueOptions {
 #[derive(Deserialize, JsonSchema)]
 struct SetValue {
     /// Such as `image.tag=1.2,hosts[0]=a`. One of the type `raw` is first unquoted as by a shell.
+    ///
+    /// A `$NAME` whose variable is set is refused, except in the path of a `file`.
     value: String,
     /// `raw` gives booleans, nulls and whole numbers their types, `string` keeps text, `json` reads JSON, and `file`
     /// takes the text of a file.
@@ -47,12 +48,9 @@ enum ValueType {
 }
 
 impl ValueOptions {
-    pub async fn merge(self, helm: &Helm, policy: Policy, task: &Task) -> Result<Values> {
+    pub async fn merge(self, helm: &Helm, policy: Policy) -> Result<Values> {
         let mut entries = Vec::new();
         for (number, given) in (1..).zip(self.set_values.unwrap_or_default()) {
-            if !matches!(given.value_type, ValueType::File) && names_variable(&given.value) {
-                task.warn(format!("set_values, entry {number}: a $ stays text, and no variable is put in its place."));
-            }
             let found = given.entries().with_context(|| format!("set_values, entry {number}"))?;
             entries.extend(found.into_iter().map(|entry| (number, entry)));
         }
@@ -65,6 +63,15 @@ impl ValueOptions {
 impl SetValue {
     /// kubernetes.core joins the text into a command line and splits that again, and playbooks are quoted for this.
     fn entries(self) -> Result<Vec<Entry>> {
+        // kubernetes.core replaces it from the environment, so neither reading is safe for a password.
+        if let Some(name) = raw_module::first_variable_in(&self.value)
+            && !matches!(self.value_type, ValueType::File)
+        {
+            bail!(
+                "it has ${name}, and that variable is set. For its value, write {{{{ lookup('env', '{name}') }}}} or an \
+                 Ansible variable in its place; for the text itself, give the value in values"
+            );
+        }
         let kind = match self.value_type {
             ValueType::Raw => return raw_entries(&self.value),
             ValueType::String => EntryKind::Text,
@@ -105,11 +112,6 @@ fn raw_entries(text: &str) -> Result<Vec<Entry>> {
         entries.push(Entry { kind, text: text.with_context(|| format!("{flag} has no value"))? });
     }
     Ok(entries)
-}
-
-/// Whether kubernetes.core would have replaced a part of `text` from the environment.
-fn names_variable(text: &str) -> bool {
-    raw_module::expand_variables(text) != text
 }
 
 /// helm takes one `--values` for a list of files.

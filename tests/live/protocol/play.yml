@@ -106,7 +106,7 @@
           - values.resources[0].data.braces | length == 11
           - from_vault.result.metadata.name == 'from-vault'
           - checked is changed and 'Zürich' in checked.diff.before
-          - other_context.msg == "The kubeconfig has no context it's not there"
+          - other_context.msg == 'In the kubeconfig, context "it' ~ "'" ~ 's not there" does not exist'
           - "'Infinity' in infinite.msg"
           - "'untouched' in undefined_variable.msg"
           - later is not changed and later.result.metadata.name == 'from-role'

@@ -99,8 +99,18 @@ impl Cluster {
         }
     }
 
-    /// Up to `limit` of the objects that match, and whether these are all. This is for what can be done without: it is
-    /// tried once, and given up beyond `most_bytes`.
+    /// Up to `limit` of the objects that match, and whether these are all.
+    pub async fn read_first(
+        &self,
+        collection: &Collection,
+        selectors: &Selectors,
+        limit: u32,
+    ) -> Result<(Vec<Value>, bool)> {
+        let listed = self.page(collection, &list_params(selectors).limit(limit), Detail::Whole).await?;
+        Ok((self.parse_all(listed.items)?, listed.next.is_none()))
+    }
+
+    /// The same for what can be done without: it is tried once, and given up beyond `most_bytes`.
     pub async fn read_some(
         &self,
         collection: &Collection,

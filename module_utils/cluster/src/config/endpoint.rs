@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use base64::prelude::*;
 use http::Uri;
 use serde_json::json;
 
@@ -67,7 +68,7 @@ impl Endpoint {
     pub(crate) fn resolve(settings: &Settings, observer: &dyn Observer) -> Result<Self> {
         check_options(settings)?;
         let KubeContext { mut cluster, mut user, namespace } = choose_context(settings, observer)?;
-        override_cluster(&mut cluster, settings, observer);
+        override_cluster(&mut cluster, settings, observer)?;
         override_user(&mut user, settings)?;
         let server = cluster.get("server").ok_or(NotConfigured)?;
         pasted::check_address("The server address", server, observer)?;
@@ -188,7 +189,7 @@ fn in_cluster(account: &Path, variable: impl Fn(&str) -> Option<String>) -> Opti
     })
 }
 
-fn override_cluster(cluster: &mut Entry, settings: &Settings, observer: &dyn Observer) {
+fn override_cluster(cluster: &mut Entry, settings: &Settings, observer: &dyn Observer) -> Result<()> {
     if let Some(host) = &settings.host {
         cluster.set("server", host.as_str());
     }
@@ -202,7 +203,7 @@ fn override_cluster(cluster: &mut Entry, settings: &Settings, observer: &dyn Obs
     if settings.ca_cert.is_some() && settings.validate_certs == Some(false) {
         observer.warn("ca_cert is not used, because validate_certs is false.".into());
     }
-    override_file(cluster, "certificate-authority", settings.ca_cert.as_deref());
+    override_file(cluster, "certificate-authority", settings.ca_cert.as_deref(), settings)
 }
 
 fn override_user(user: &mut Entry, settings: &Settings) -> Result<()> {
@@ -226,17 +227,23 @@ fn override_user(user: &mut Entry, settings: &Settings) -> Result<()> {
         ensure!(user.get("as").is_some(), "impersonate_groups needs impersonate_user");
         user.set("as-groups", settings.impersonate_groups.clone());
     }
-    override_file(user, "client-certificate", settings.client_cert.as_deref());
-    override_file(user, "client-key", settings.client_key.as_deref());
+    override_file(user, "client-certificate", settings.client_cert.as_deref(), settings)?;
+    override_file(user, "client-key", settings.client_key.as_deref(), settings)?;
     Ok(())
 }
 
-fn override_file(entry: &mut Entry, field: &str, path: Option<&str>) {
-    if let Some(path) = path {
-        // Absolute, since the entry's own paths are relative to its kubeconfig.
-        entry.set(field, std::path::absolute(path).unwrap_or_else(|_| PathBuf::from(path)).to_string_lossy());
-        entry.set(&format!("{field}-data"), ());
+fn override_file(entry: &mut Entry, field: &str, path: Option<&str>, settings: &Settings) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    if let Some(contents) = settings.carried_files.get(path) {
+        entry.set(field, ());
+        entry.set(&format!("{field}-data"), BASE64_STANDARD.encode(contents));
+        return Ok(());
     }
+    host::vault::refuse_file(Path::new(path))?;
+    // Absolute, since the entry's own paths are relative to its kubeconfig.
+    entry.set(field, std::path::absolute(path).unwrap_or_else(|_| PathBuf::from(path)).to_string_lossy());
+    entry.set(&format!("{field}-data"), ());
+    Ok(())
 }
 
 /// The URL without its login, and the login.

@@ -37,6 +37,11 @@ impl Endpoint {
         if plugin.contains('/') {
             user["exec"]["command"] = absolute(self.user.resolve(plugin));
         }
+        if let Some(exec) = user.get_mut("exec").filter(|exec| exec.is_object()) {
+            // The plugin would inherit a KUBECONFIG that names the export alone. A later entry of its own still wins.
+            let inherited = json!({"name": "KUBECONFIG", "value": own_kubeconfig_variable()});
+            exec["env"] = [inherited].into_iter().chain(items(&exec["env"]).iter().cloned()).collect();
+        }
 
         let (name, file_of_user) = (Exported::CONTEXT, self.file_that_keeps_tokens());
         let user_name = if file_of_user.is_some() { &self.user.name } else { name };
@@ -61,6 +66,12 @@ impl Endpoint {
         let stored = &items(&document["users"]).iter().find(|user| user["name"] == self.user.name)?["user"];
         (stored["as"] == self.user.fields["as"]).then(|| file.clone())
     }
+}
+
+/// The kubeconfig that a program of the task's would find.
+fn own_kubeconfig_variable() -> String {
+    let variable = std::env::var("KUBECONFIG").ok().filter(|paths| !paths.is_empty());
+    variable.unwrap_or_else(|| host::account::expand_home(kubeconfig::DEFAULT_PATH))
 }
 
 /// The fields of `entry` that are set, with its `paths` made absolute.

@@ -8,10 +8,10 @@ use manifest::{Object, items, text};
 use serde_json::Value;
 
 use super::pasted;
-use super::settings::{Kubeconfig, Settings};
+use super::settings::{Kubeconfig, Order, Settings};
 use crate::observer::Observer;
 
-const DEFAULT_PATH: &str = "~/.kube/config";
+pub const DEFAULT_PATH: &str = "~/.kube/config";
 const PATH_OR_CONFIG: &str = "the path of a file that exists, or the configuration as a dictionary, YAML or JSON";
 
 /// A cluster, a user or a context.
@@ -99,7 +99,7 @@ pub fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<Ku
         let hint = manifest::suggest::did_you_mean(&name, known);
         match pasted::suspected(&name) {
             Some(form) => bail!("{}{hint}", pasted::complaint("context", "the name of a context that exists", &form)),
-            None => bail!("The kubeconfig has no context {name}{hint}"),
+            None => bail!("In the kubeconfig, context \"{name}\" does not exist{hint}"),
         }
     };
     let cluster = member(&configs, &context, "cluster");
@@ -108,7 +108,8 @@ pub fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<Ku
         "The context {name} names a cluster that the kubeconfig lacks"
     );
     let cluster = cluster.unwrap_or_default();
-    if settings.context.is_none() {
+    // What ran helm or kubectl under kubernetes.core has always taken the first.
+    if settings.context.is_none() && settings.order == Order::AccountFirst {
         check_files_agree(&configs, &name, &cluster, settings, observer)?;
     }
     let user = member(&configs, &context, "user");

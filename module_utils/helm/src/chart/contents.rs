@@ -1,106 +1,108 @@
-//! The files of a chart, whether it is a folder or an archive, with its packed subcharts opened.
+//! What a chart holds, whether it is a folder or an archive, with its packed subcharts opened.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use flate2::read::GzDecoder;
+use manifest::{items, spelled};
 use ring::digest::{self, SHA256};
-use serde_json::Value;
-use walkdir::WalkDir;
+use serde_json::{Value, json};
 
-use super::ignore::Ignored;
+use super::files::{Files, Loader};
+use super::metadata::{comparable_dependency, comparable_metadata};
 
-/// helm refuses a chart of more than 100 MB.
-const LARGEST_MB: u64 = 128;
-/// What a file costs beside its bytes, so that empty ones reach the limit too.
-const FILE_OVERHEAD: u64 = 512;
-const DEEPEST_ARCHIVE: usize = 16;
+const DEEPEST_SUBCHART: usize = 32;
+/// They hold a time, and are not rendered.
+const LOCKS: [&str; 2] = ["Chart.lock", "requirements.lock"];
 
-/// By their paths within the chart. Nothing in it depends on file times, or on where the chart lies.
 #[derive(Default)]
 pub struct Contents {
-    files: BTreeMap<String, Vec<u8>>,
-    size: u64,
+    /// Its own files by their paths, without the locks of its dependencies.
+    pub files: BTreeMap<String, Vec<u8>>,
+    /// Each with the name of its folder.
+    pub subcharts: Vec<(String, Contents)>,
 }
 
 impl Contents {
     pub fn read(chart: &Path) -> Result<Self> {
-        let mut contents = Self::default();
-        let read = if chart.is_dir() {
-            contents.add_folder(chart)
-        } else {
-            File::open(chart).map_err(Into::into).and_then(|mut file| contents.add_archive(None, &mut file, 0))
-        };
-        read.with_context(|| format!("Cannot read the chart {}", chart.display()))?;
-        Ok(contents)
+        let mut loader = Loader::default();
+        let read = loader.read(chart).and_then(|files| Self::assemble(files, &mut loader, 0));
+        read.with_context(|| unreadable(chart))
+    }
+
+    /// Sorts `files` as helm does: each name directly under `charts/` is a subchart, unless it begins with `.` or `_`.
+    fn assemble(files: Files, loader: &mut Loader, depth: usize) -> Result<Self> {
+        ensure!(depth < DEEPEST_SUBCHART, "its subcharts lie more than {DEEPEST_SUBCHART} deep");
+        let mut chart = Self::default();
+        let mut folders = BTreeMap::<String, Files>::new();
+        for (path, bytes) in files {
+            let in_charts = path.strip_prefix("charts/").filter(|rest| !rest.ends_with(".prov"));
+            match in_charts.map(|rest| (rest, rest.split_once('/'))) {
+                None if LOCKS.contains(&path.as_str()) => {}
+                None => drop(chart.files.insert(path, bytes)),
+                Some((rest, _)) if rest.starts_with(['.', '_']) => {}
+                Some((_, Some((folder, inner)))) => {
+                    folders.entry(folder.into()).or_default().push((inner.into(), bytes))
+                }
+                Some((name, None)) if name.ends_with(".tgz") => {
+                    let (folder, files) = loader.unpack(bytes.as_slice()).with_context(|| path.clone())?;
+                    chart.subcharts.push((folder, Self::assemble(files, loader, depth + 1)?));
+                }
+                // helm refuses the chart itself.
+                Some(_) => {}
+            }
+        }
+        for (folder, files) in folders {
+            chart.subcharts.push((folder, Self::assemble(files, loader, depth + 1)?));
+        }
+        Ok(chart)
     }
 
     /// The first document of one of its YAML files; null if there is none that can be read.
     pub fn yaml(&self, path: &str) -> Value {
-        let loaded = self.files.get(path).and_then(|bytes| manifest::load_for_helm(path, bytes).ok());
-        loaded.and_then(|loaded| loaded.documents.into_iter().next()).unwrap_or_default()
+        self.documents(path).and_then(|documents| documents.into_iter().next()).unwrap_or_default()
     }
 
-    /// All but the locks of dependencies, which hold a time and are not rendered.
-    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        let is_lock = |path: &str| matches!(path.rsplit('/').next(), Some("Chart.lock" | "requirements.lock"));
-        self.files.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice())).filter(move |(path, _)| !is_lock(path))
+    /// The documents of one of its YAML files, of which a missing one has none. `None` if it cannot be read.
+    pub fn documents(&self, path: &str) -> Option<Vec<Value>> {
+        let bytes = self.files.get(path).map_or(&[][..], Vec::as_slice);
+        Some(manifest::load_for_helm(path, bytes).ok()?.documents)
     }
 
-    /// The files of its subcharts, which a release does not keep. Packing rewrites a `Chart.yaml`, so that is left out.
-    pub fn of_subcharts(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        self.files().filter(|(path, _)| path.starts_with("charts/") && !path.ends_with("/Chart.yaml"))
+    pub fn name(&self) -> String {
+        spelled(&self.yaml("Chart.yaml")["name"])
     }
 
-    fn add_folder(&mut self, root: &Path) -> Result<()> {
-        // A folder that is no chart may be a whole home.
-        ensure!(root.join("Chart.yaml").exists(), "Chart.yaml file is missing");
-        let ignored = Ignored::of(root);
-        let name_of = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
-        let entries = WalkDir::new(root).follow_links(true).min_depth(1).into_iter();
-        for entry in entries.filter_entry(|entry| !ignored.has(&name_of(entry.path()), entry.file_type().is_dir())) {
-            let entry = entry?;
-            if entry.file_type().is_file() {
-                self.add_file(name_of(entry.path()), &mut File::open(entry.path())?, 0)?;
-            }
-        }
-        Ok(())
+    /// The subcharts that it declares.
+    pub fn dependencies(&self) -> Vec<Value> {
+        let lists = ["Chart.yaml", "requirements.yaml"].map(|file| self.yaml(file));
+        lists.iter().flat_map(|file| items(&file["dependencies"])).cloned().collect()
     }
 
-    /// An archive holds one folder. That of a subchart goes `beside` the archive, and that of the chart is left out.
-    fn add_archive(&mut self, beside: Option<&str>, archive: &mut dyn Read, depth: usize) -> Result<()> {
-        ensure!(depth < DEEPEST_ARCHIVE, "its archives lie more than {DEEPEST_ARCHIVE} deep");
-        for entry in tar::Archive::new(GzDecoder::new(archive).take(LARGEST_MB << 21)).entries()? {
-            let mut entry = entry?;
-            let name = entry.path()?.to_string_lossy().trim_start_matches("./").to_owned();
-            let path = match beside {
-                Some(folder) => format!("{folder}/{name}"),
-                None => name.split_once('/').map_or(&*name, |(_, inner)| inner).into(),
-            };
-            if entry.header().entry_type().is_file() {
-                self.add_file(path, &mut entry, depth)?;
-            }
-        }
-        Ok(())
+    /// This chart and its subcharts at any depth.
+    pub fn with_subcharts(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.subcharts.iter().flat_map(|(_, subchart)| subchart.with_subcharts())).collect()
     }
 
-    fn add_file(&mut self, path: String, file: &mut dyn Read, depth: usize) -> Result<()> {
-        if let Some((folder, name)) = path.rsplit_once('/')
-            && folder.rsplit('/').next() == Some("charts")
-            && name.ends_with(".tgz")
-        {
-            return self.add_archive(Some(folder), file, depth + 1);
-        }
-        let mut bytes = Vec::new();
-        self.size += file.take(LARGEST_MB << 20).read_to_end(&mut bytes)? as u64 + FILE_OVERHEAD;
-        ensure!(self.size <= LARGEST_MB << 20, "it is larger than {LARGEST_MB} MB");
-        // Two versions of a subchart may be packed under one name.
-        self.files.entry(path).or_default().extend(bytes);
-        Ok(())
+    /// The digest of all that can show in a render. Packing the chart does not alter it, nor does a comment in
+    /// `Chart.yaml` or `values.yaml`. It is stored with releases, so its form must stay.
+    pub fn digest(&self) -> String {
+        let dependencies: Vec<_> = self.dependencies().iter().map(comparable_dependency).collect();
+        let defaults = self.documents("values.yaml");
+        let is_parsed = |path: &str| path == "Chart.yaml" || (path == "values.yaml" && defaults.is_some());
+        let parsed = json!([comparable_metadata(&self.yaml("Chart.yaml")), dependencies, defaults]).to_string();
+        let mut subcharts: Vec<_> = self.subcharts.iter().map(|(_, subchart)| subchart.digest()).collect();
+        subcharts.sort();
+
+        let mut parts = vec![("", parsed.as_bytes())];
+        parts.extend(self.files.iter().filter(|(path, _)| !is_parsed(path)).map(|(path, bytes)| (&**path, &**bytes)));
+        parts.extend(subcharts.iter().map(|subchart| ("charts/", subchart.as_bytes())));
+        digest(parts)
     }
+}
+
+pub fn unreadable(chart: &Path) -> String {
+    format!("Cannot read the chart {}", chart.display())
 }
 
 /// The SHA-256 of named parts, in hexadecimal. It is stored with releases, so its form must stay.
@@ -115,7 +117,7 @@ pub fn digest<'a>(parts: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Strin
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
+    use std::fs::{self, File};
 
     use flate2::write::GzEncoder;
 
@@ -128,22 +130,28 @@ mod tests {
     }
 
     #[test]
-    fn a_chart_is_the_same_packed_or_not_and_without_what_it_ignores() {
+    fn a_chart_is_the_same_packed_or_not_and_without_what_helm_passes_over() {
         let home = tempfile::tempdir().unwrap();
-        let (chart, archive) = (home.path().join("web"), home.path().join("web.tgz"));
+        let chart = home.path().join("web");
+        let archive = home.path().join("web.tgz");
+        let write = |name: &str, text: &str| fs::write(chart.join(name), text).unwrap();
+        let digest_of = |path: &Path| Contents::read(path).unwrap().digest();
         fs::create_dir_all(chart.join("charts/part")).unwrap();
-        for (name, text) in [("Chart.yaml", "name: web"), ("charts/part/values.yaml", "a: 1"), (".helmignore", "*.swp")]
-        {
-            fs::write(chart.join(name), text).unwrap();
-        }
-        let digest_of = |path: &Path| digest(Contents::read(path).unwrap().files());
+        write("Chart.yaml", "name: web\nappVersion: 1.10");
+        write("charts/part/values.yaml", "a: 1");
+        write(".helmignore", "*.swp");
         let first = digest_of(&chart);
+        assert_eq!(&first[..20], "a6e36dbaff74d54e76b1");
+
         pack(&chart.join("charts/part"), "part", &chart.join("charts/part-1.0.0.tgz"));
         fs::remove_dir_all(chart.join("charts/part")).unwrap();
+        write("Chart.yaml", "\u{FEFF}# Packed.\napiVersion: v1\nappVersion: '1.1'\nname: web\n");
+        write("charts/._part-1.0.0.tgz", "attributes");
+        write("Chart.lock", "generated: today");
         pack(&chart, "web", &archive);
-        fs::write(chart.join("values.yaml.swp"), "draft").unwrap();
+        write("values.yaml.swp", "draft");
         assert_eq!([digest_of(&chart), digest_of(&archive)], [first.clone(), first.clone()]);
-        fs::write(chart.join("values.yaml"), "").unwrap();
+        write("values.yaml", "a: 1");
         assert_ne!(digest_of(&chart), first);
     }
 }

@@ -1,13 +1,21 @@
 //! Where a chart comes from, and what it holds.
 
 mod contents;
-mod credentials;
+pub(crate) mod crds;
 pub(crate) mod dependencies;
+mod files;
 mod ignore;
+mod index;
+mod metadata;
+mod offer;
 mod origin;
-mod reach;
+mod private;
+mod template_actions;
+mod volatility;
 
 pub(crate) use self::contents::{Contents, digest};
+pub(crate) use self::metadata::comparable_metadata;
+pub(crate) use self::offer::Offer;
 pub(crate) use self::origin::is_exact;
 pub use self::origin::{Download, Origin};
-pub(crate) use self::reach::Reach;
+pub(crate) use self::volatility::{Volatile, Volatility};

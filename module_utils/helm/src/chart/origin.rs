@@ -1,14 +1,14 @@
-//! Finds a chart on this machine, or has helm pull it into the task's private folder.
+//! A chart as a task names it.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use cluster::redact_url;
+use anyhow::{Result, ensure};
+use raw_module::Task;
 
-use super::credentials;
-use crate::command::{Command, Login, Ran};
+use crate::command::Command;
+use crate::login::Login;
 use crate::program::Helm;
-use crate::repository;
+use crate::repository::{Repository, list};
 
 /// A chart, as a task names it.
 pub struct Origin {
@@ -41,6 +41,14 @@ pub struct Download {
     pub key_file: Option<String>,
 }
 
+/// A chart that is found through the index of a repository.
+pub(super) struct Indexed {
+    pub repository: Repository,
+    /// The repository's name in helm's list, if the task goes by that.
+    pub added_as: Option<String>,
+    pub name: String,
+}
+
 impl Origin {
     /// The folder or archive, if it is on this machine.
     pub(crate) fn local(&self) -> Result<Option<PathBuf>> {
@@ -53,7 +61,7 @@ impl Origin {
     }
 
     /// What names the contents of a remote chart for good; `None` where they may move, or its repository is unknown.
-    pub(crate) fn pin(&self) -> Option<String> {
+    pub(crate) fn pin(&self, task: &Task) -> Option<String> {
         let reference = cluster::take_login(&self.reference).1;
         if reference.starts_with("oci://") && reference.contains("@sha256:") {
             return Some(reference);
@@ -62,11 +70,33 @@ impl Origin {
         let (place, name) = match (&self.repository, reference.split_once('/')) {
             _ if reference.starts_with("oci://") => (String::new(), &*reference),
             _ if reference.contains("://") => return None,
-            (Some(url), _) => (url.clone(), &*reference),
-            (None, Some((repository, name))) => (repository::usual_url_of(repository)?, name),
+            (Some(url), _) => (Login::take_from(url, task).1, &*reference),
+            (None, Some((added, name))) => (list::find(&list::usual_path()?, added, task).ok()??.url, name),
             (None, None) => return None,
         };
-        Some(format!("{} {name} {version}", redact_url(&place).trim_end_matches('/')))
+        Some(format!("{} {name} {version}", place.trim_end_matches('/')))
+    }
+
+    /// `None` for a URL, and where helm knows no such repository.
+    pub(super) async fn indexed(&self, helm: &Helm) -> Result<Option<Indexed>> {
+        let indexed = match (&self.repository, self.reference.split_once('/')) {
+            _ if self.reference.contains("://") => None,
+            (Some(url), _) => Some(Indexed {
+                repository: self.download.for_repository(helm, url)?,
+                added_as: None,
+                name: self.reference.clone(),
+            }),
+            (None, Some((added, name))) => match list::find(&list::path(helm).await?, added, &helm.task)? {
+                Some(stored) => Some(Indexed {
+                    repository: self.download.for_repository(helm, &stored.url)?.over(&stored),
+                    added_as: Some(added.into()),
+                    name: name.into(),
+                }),
+                None => None,
+            },
+            (None, None) => None,
+        };
+        Ok(indexed)
     }
 
     /// Whether it counts on a repository or a login that an earlier task adds, which that has not done in check mode.
@@ -75,37 +105,52 @@ impl Origin {
         is_added && self.download.login.is_none() && matches!(self.local(), Ok(None))
     }
 
-    /// The path of the chart. A remote one is pulled first, since its contents are needed, and since some versions of
-    /// helm print what they pull into their output.
-    pub(crate) async fn fetch(&self, helm: &Helm) -> Result<PathBuf> {
-        if let Some(path) = self.local()? {
-            return Ok(path);
+    /// `command` with the chart that helm finds as `passed`, shown by where it really comes from.
+    pub(crate) fn add_to(&self, command: Command, passed: impl std::fmt::Display) -> Command {
+        if let Ok(Some(path)) = self.local() {
+            return command.operand_shown_as(passed, path.display());
         }
-        let (folder, _) = self.pull(helm, Command::new("pull")).await?;
-        host::folder::files_ending_in(&folder, &[""])?.pop().context("helm pulled no chart")
+        command
+            .operand_shown_as(passed, shown(&self.reference))
+            .shown_option("repo", self.repository.as_deref().map(shown))
+            .shown_option("version", self.version.as_deref())
     }
+}
 
-    /// Runs `command`, a `pull`, on the chart. Returns the private folder that holds what it brought.
-    pub(crate) async fn pull(&self, helm: &Helm, command: Command) -> Result<(PathBuf, Ran)> {
-        let (folder, download) = (helm.scratch("pulled")?, &self.download);
-        let command = credentials::name_chart(helm, self, command)
-            .await?
-            .options("version", &self.version)
-            .option("destination", folder.display())
-            .flag_if(download.plain_http, "plain-http");
-        Ok((folder, helm.run(download.add_to(command)).await?))
+/// Without a login and a query, either of which may be a secret.
+fn shown(reference: &str) -> String {
+    match reference.split_once("://") {
+        // Its @ is that of a digest.
+        Some(("oci", _)) => cluster::take_login(reference).1,
+        Some(_) => cluster::redact_url(reference),
+        None => reference.into(),
     }
 }
 
 impl Download {
-    /// The flags that `pull` and `repo add` have in common.
-    pub(super) fn add_to(&self, command: Command) -> Command {
-        command
+    /// The repository at `url`, as the task would reach it.
+    pub(super) fn for_repository(&self, helm: &Helm, url: &str) -> Result<Repository> {
+        let clear = |path: &Option<String>| path.as_deref().map(|path| helm.clear_path(path)).transpose();
+        let pass_credentials = self.pass_credentials.then_some(true);
+        let skip_tls_checks = self.skip_tls_checks.then_some(true);
+        Ok(Repository {
+            ca_file: clear(&self.ca_file)?,
+            cert_file: clear(&self.cert_file)?,
+            key_file: clear(&self.key_file)?,
+            ..Repository::new(url, self.login.clone(), pass_credentials, skip_tls_checks, &helm.task)
+        })
+    }
+
+    /// The flags of `helm pull`.
+    pub(super) fn add_to(&self, helm: &Helm, command: Command) -> Result<Command> {
+        let command = command
             .flag_if(self.pass_credentials, "pass-credentials")
-            .flag_if(self.skip_tls_checks, "insecure-skip-tls-verify")
-            .options("ca-file", &self.ca_file)
-            .options("cert-file", &self.cert_file)
-            .options("key-file", &self.key_file)
+            .flag_if(self.plain_http, "plain-http")
+            .flag_if(self.skip_tls_checks, "insecure-skip-tls-verify");
+        helm.with_files(
+            command,
+            &[("ca-file", &self.ca_file), ("cert-file", &self.cert_file), ("key-file", &self.key_file)],
+        )
     }
 }
 
@@ -125,12 +170,14 @@ mod tests {
     fn only_one_version_of_a_known_place_is_pinned() {
         let pin = |reference: &str, repository: Option<&str>, version: &str| {
             let (repository, version) = (repository.map(Into::into), Some(version.into()));
-            Origin { reference: reference.into(), repository, version, download: Download::default() }.pin()
+            Origin { reference: reference.into(), repository, version, download: Download::default() }
+                .pin(&Task::default())
         };
         assert_eq!(
             pin("web", Some("https://me:pw@a.test/c/"), "v1.2.3-rc.1").unwrap(),
             "https://a.test/c web v1.2.3-rc.1"
         );
+        assert_eq!(pin("web", Some("shelf://c?ref=fix"), "1.2.3").unwrap(), "shelf://c?ref=fix web 1.2.3");
         assert_eq!(pin("oci://a.test/web", None, "1.2.3").unwrap(), " oci://a.test/web 1.2.3");
         assert_eq!(pin("https://a.test/web.tgz", None, "1.2.3"), None);
         for range in ["1.2", "1.2.x", "^1.2.3", "1.2.3 - 1.3.0", "1.2.3-0 || 2.0.0", ""] {

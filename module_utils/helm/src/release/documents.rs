@@ -4,7 +4,8 @@ use manifest::{Object, definition, items, secret};
 use raw_module::Task;
 use serde_json::Value;
 
-const SOURCE: &str = "# Source: ";
+/// How the comment begins by which helm names the template of a document.
+pub const SOURCE: &str = "# Source: ";
 
 pub struct Document {
     /// The template that it came from.
@@ -24,25 +25,35 @@ impl Document {
         };
         Some(Self { source: source.into(), content })
     }
+
+    /// The same for a text that names its template in a comment.
+    pub fn with_comment(text: &str) -> Option<Self> {
+        Self::parse(text.lines().find_map(|line| line.strip_prefix(SOURCE)).unwrap_or_default(), text)
+    }
 }
 
 /// The documents of a release's manifest.
 pub fn split(manifest: &str) -> Vec<Document> {
-    let mut texts = vec![String::new()];
-    for line in manifest.split_inclusive('\n') {
-        match texts.last_mut() {
-            Some(text) if line.trim_end() != "---" => *text += line,
-            _ => texts.push(String::new()),
-        }
-    }
-    let parse = |text: &String| {
-        Document::parse(text.lines().find_map(|line| line.strip_prefix(SOURCE)).unwrap_or_default(), text)
-    };
-    texts.iter().filter_map(parse).collect()
+    texts(manifest).into_iter().filter_map(Document::with_comment).collect()
 }
 
-/// The objects among `documents`, with Lists opened. Each has `namespace` unless it names its own, and the values of the
-/// Secrets are concealed.
+/// The same as text.
+pub fn texts(manifest: &str) -> Vec<&str> {
+    let mut texts = Vec::new();
+    let (mut start, mut end) = (0, 0);
+    for line in manifest.split_inclusive('\n') {
+        if line.starts_with("---") && line.trim_end() == "---" {
+            texts.push(&manifest[start..end]);
+            start = end + line.len();
+        }
+        end += line.len();
+    }
+    texts.push(&manifest[start..]);
+    texts
+}
+
+/// The objects among `documents`, with Lists opened. Each has `namespace` unless it names its own, the values of the
+/// Secrets are concealed, and the kinds and names are kept readable.
 pub fn objects(documents: Vec<Document>, namespace: &str, task: &Task) -> Vec<Value> {
     let mut pending: Vec<_> = documents.into_iter().rev().map(|document| document.content).collect();
     let mut found = Vec::new();
@@ -54,6 +65,7 @@ pub fn objects(documents: Vec<Document>, namespace: &str, task: &Task) -> Vec<Va
                 object.set_meta("namespace", namespace);
             }
             secret::values(&object).iter().for_each(|value| task.conceal(value));
+            [object.kind(), object.namespace(), object.name()].into_iter().for_each(|name| task.keep_readable(name));
             found.push(object);
         }
     }

@@ -9,7 +9,7 @@ use reconcile::wait::{WaitError, find_obstacle};
 use super::documents;
 use super::site::Site;
 use super::stored::Release;
-use crate::command::HelmError;
+use crate::error::HelmError;
 
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);

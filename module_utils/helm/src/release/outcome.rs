@@ -1,6 +1,7 @@
 //! What became of a release.
 
 use anyhow::Error;
+use serde_json::Value;
 
 use super::diff;
 use super::documents::{self, Document};
@@ -8,6 +9,7 @@ use super::obstacle;
 use super::site::Site;
 use super::stored::Release;
 use crate::command::{Command, Ran};
+use crate::error::HelmError;
 
 /// What became of a release.
 #[derive(Default)]
@@ -53,8 +55,11 @@ impl Outcome {
             Err(unread) => return Self { changed: true, ran, error: error.or(Some(unread)), ..Self::default() },
         };
         if let Some(error) = &mut error {
-            // The server may have quoted a Secret that it refused.
+            // The server may have quoted a Secret that it refused, and the names of the objects are known only now.
             documents::objects(documents_of(after.as_ref()), &site.namespace, site.task());
+            if let Some(failed) = error.downcast_mut::<HelmError>() {
+                failed.ran = site.helm.masked(&failed.unmasked);
+            }
             obstacle::explain(site, error, after.as_ref(), seen).await;
         }
         let state =
@@ -62,6 +67,17 @@ impl Outcome {
         let changed = error.is_none() || state(&before) != state(&after);
         let diff = diff::between(site, documents_of(before.as_ref()), documents_of(after.as_ref())).await;
         Self { changed, ran, release: after, diff, error }
+    }
+
+    /// The same, where these CRDs were created first.
+    pub(super) async fn with_crds(self, site: &Site, crds: Vec<Value>) -> Self {
+        if crds.is_empty() {
+            return self;
+        }
+        let created = crds.into_iter().map(|content| Document { source: String::new(), content }).collect();
+        let diff =
+            diff::between(site, Vec::new(), created).await.map(|text| text + self.diff.as_deref().unwrap_or_default());
+        Self { changed: true, diff, ..self }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Uninstalls a release.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::outcome::Outcome;
 use super::site::Site;
@@ -13,7 +13,11 @@ pub async fn remove(site: &Site, waiting: &Waiting, keeps_history: bool) -> Resu
         return Ok(Outcome::unchanged(site, current));
     };
     site.helm.conceal_values(release.values());
-    let command = waiting.add_to(site.command("uninstall")?).flag_if(keeps_history, "keep-history");
+    ensure!(
+        !waiting.wait || site.helm.version().await?.can_wait_for_removal(),
+        "helm before 3.7 cannot wait for a removal; use a later one, or set wait: false"
+    );
+    let command = waiting.add_to(site.command("uninstall")).flag_if(keeps_history, "keep-history");
     if site.task().check_mode {
         return Ok(Outcome::predicted(site, &command, current, Vec::new()).await);
     }

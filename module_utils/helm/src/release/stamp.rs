@@ -1,81 +1,120 @@
-//! The label by which a release vouches for what it was made from, so that an unchanged one needs no helm.
+//! The label by which a release shows what it was made from, so that an unchanged one needs no helm.
 //!
-//! It lives in users' clusters. A label of another format counts as none, which costs a dry run and no more.
+//! It lives in users' clusters. A label of an unknown format counts as none.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use anyhow::{Context, Result};
-use cluster::Cluster;
+use anyhow::Result;
 
 use super::render::Wanted;
-use crate::chart::{Contents, Reach, digest};
+use crate::chart::{Contents, Offer, digest};
 use crate::flags::OldValues;
 
 pub const LABEL: &str = "ferrokube/inputs";
-const FORMAT: &str = "v1";
-const LETTERS: [(Reach, &str); 4] =
-    [(Reach::Fixed, "f"), (Reach::Version, "v"), (Reach::Apis, "a"), (Reach::Open, "o")];
 /// A label's value has 63 characters at most.
-const INPUTS_DIGITS: usize = 32;
-const SUBCHARTS_DIGITS: usize = 16;
+const SOURCE_DIGITS: usize = 16;
+const CHART_DIGITS: usize = 20;
+const INTEGERS_DIGITS: usize = 8;
 
-/// `v1.REVISION.REACH.INPUTS.SUBCHARTS`. The values are no part of it: the release has them, and a label is no place
-/// for the hash of a password.
+/// What the label says of the revision that has it.
+#[derive(Debug, PartialEq)]
+pub enum Label {
+    /// There is none.
+    Missing,
+    /// It was written for another revision. An upgrade by hand carries labels over.
+    CarriedOver {
+        may_be_post_rendered: bool,
+    },
+    /// `v1.REVISION.REACH.INPUTS.SUBCHARTS`. Its `INPUTS` hold what the cluster served at the time, and so tell nothing.
+    FirstFormat {
+        may_be_post_rendered: bool,
+        subcharts: String,
+    },
+    Stamp(Stamp),
+}
+
+/// `v2.REVISION.WAYS.SOURCE.CHART.INTEGERS`. The values are no part of it: the release has them, and a label is no
+/// place for the hash of a password.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stamp {
-    /// An upgrade by hand and a rollback carry labels over, so a stamp counts for the revision that it names alone.
     pub revision: u64,
-    pub reach: Reach,
-    /// See [`inputs`].
-    pub inputs: String,
-    /// See [`subcharts`].
-    pub subcharts: String,
+    pub is_post_rendered: bool,
+    /// Whether the release may have the defaults of an earlier chart, as after `reuse_values`.
+    pub has_old_defaults: bool,
+    /// Of [`Offer::source`]. While it matches, the chart need not be read.
+    pub source: String,
+    /// Of [`Contents::digest`].
+    pub chart: String,
+    /// Of the places of the integers among the values, which the release keeps as floats.
+    pub integers: String,
+}
+
+impl Label {
+    /// `revisions` are those that the label may name: the one that has it, and one of which that is a copy.
+    pub fn parse(text: &str, revisions: &[u64]) -> Self {
+        let [format, revision, ways, first, second, ref rest @ ..] = text.split('.').collect::<Vec<_>>()[..] else {
+            return Self::Missing;
+        };
+        let (Ok(revision), ("v1", []) | ("v2", [_])) = (revision.parse(), (format, rest)) else { return Self::Missing };
+        // The first format has `o` for a post-renderer, and also for a chart that reads the cluster.
+        let may_be_post_rendered = ways.contains(['o', 'p']);
+        match rest {
+            _ if !revisions.contains(&revision) => Self::CarriedOver { may_be_post_rendered },
+            [] => Self::FirstFormat { may_be_post_rendered, subcharts: second.into() },
+            [integers, ..] => Self::Stamp(Stamp {
+                revision,
+                is_post_rendered: may_be_post_rendered,
+                has_old_defaults: ways.contains('r'),
+                source: first.into(),
+                chart: second.into(),
+                integers: (*integers).into(),
+            }),
+        }
+    }
 }
 
 impl Stamp {
-    pub fn parse(label: &str) -> Option<Self> {
-        let [FORMAT, revision, letter, inputs, subcharts] = label.split('.').collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let (reach, _) = LETTERS.into_iter().find(|(_, known)| *known == letter)?;
-        Some(Self { revision: revision.parse().ok()?, reach, inputs: inputs.into(), subcharts: subcharts.into() })
+    /// That of a revision which is made from what the task gives.
+    pub async fn of(revision: u64, wanted: &Wanted, offer: &Offer<'_>) -> Result<Self> {
+        Ok(Self {
+            revision,
+            is_post_rendered: wanted.rollout.post_renderer.is_some(),
+            has_old_defaults: wanted.rollout.old_values == OldValues::Reuse,
+            source: offer.source().await?[..SOURCE_DIGITS].into(),
+            chart: offer.contents().await?.digest()[..CHART_DIGITS].into(),
+            integers: integers_of(wanted),
+        })
     }
 }
 
 impl fmt::Display for Stamp {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let letter = LETTERS.into_iter().find(|(reach, _)| *reach == self.reach).map_or("", |(_, letter)| letter);
-        write!(formatter, "{FORMAT}.{}.{letter}.{}.{}", self.revision, self.inputs, self.subcharts)
+        let ways = match (self.is_post_rendered, self.has_old_defaults) {
+            (false, false) => "n",
+            (true, false) => "p",
+            (false, true) => "r",
+            (true, true) => "pr",
+        };
+        write!(formatter, "v2.{}.{ways}.{}.{}.{}", self.revision, self.source, self.chart, self.integers)
     }
 }
 
-/// The digest of all but the values that decides what is rendered. `chart` is a pin, or the digest of its files.
-pub async fn inputs(chart: &str, wanted: &Wanted, reach: Reach, cluster: &Cluster) -> Result<String> {
-    let mut server = Vec::new();
-    if matches!(reach, Reach::Version | Reach::Apis) {
-        let version = cluster.version().await.context("Failed to read the cluster's version")?;
-        server.push(manifest::text(&version["gitVersion"]).to_owned());
-    }
-    if reach == Reach::Apis {
-        let kinds = cluster.all_resources().await.context("Failed to list the cluster's APIs")?;
-        server.extend(kinds.iter().map(|resource| format!("{}/{}", resource.api_version, resource.kind)));
-        server.sort();
-    }
-    let keeps_old_defaults = wanted.rollout.old_values == OldValues::Reuse;
-    Ok(digest_of_inputs(chart, &wanted.values.places_of_whole_numbers(), keeps_old_defaults, &server))
+pub fn integers_of(wanted: &Wanted) -> String {
+    let places = wanted.values.places_of_whole_numbers();
+    digest(places.iter().map(|place| ("integer", place.as_bytes())))[..INTEGERS_DIGITS].into()
 }
 
-fn digest_of_inputs(chart: &str, whole_numbers: &[String], keeps_old_defaults: bool, server: &[String]) -> String {
-    let mut parts = vec![("chart", chart.as_bytes())];
-    parts.extend(whole_numbers.iter().map(|place| ("integer", place.as_bytes())));
-    parts.extend(keeps_old_defaults.then_some(("reuse", &[][..])));
-    parts.extend(server.iter().map(|fact| ("server", fact.as_bytes())));
-    digest(parts)[..INPUTS_DIGITS].into()
-}
-
-/// The digest of a chart's subcharts. An edit to one that renders at random would not show in a dry run.
-pub fn subcharts(contents: &Contents) -> String {
-    digest(contents.of_subcharts())[..SUBCHARTS_DIGITS].into()
+/// The digest of which the first format has the beginning: of the files under `charts/`, but for each `Chart.yaml`.
+pub fn subcharts_in_first_format(chart: &Contents) -> String {
+    let mut files = BTreeMap::new();
+    let mut pending = vec![(String::new(), chart)];
+    while let Some((folder, chart)) = pending.pop() {
+        files.extend(chart.files.iter().map(|(path, bytes)| (format!("{folder}{path}"), bytes)));
+        pending.extend(chart.subcharts.iter().map(|(name, subchart)| (format!("{folder}charts/{name}/"), subchart)));
+    }
+    files.retain(|path, _| path.starts_with("charts/") && !path.ends_with("/Chart.yaml"));
+    digest(files.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice())))
 }
 
 #[cfg(test)]
@@ -83,11 +122,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_first_format_stays() {
-        let inputs = digest_of_inputs("https://a.test web 1.0.0", &["replicas".into()], true, &["v1.34.3".into()]);
-        let stamp = Stamp { revision: 12, reach: Reach::Version, inputs, subcharts: subcharts(&Contents::default()) };
-        let label = "v1.12.v.f3fbd1e617f790a33dd518c43b2760da.e3b0c44298fc1c14";
-        assert_eq!((stamp.to_string(), Stamp::parse(label)), (label.into(), Some(stamp)));
-        assert_eq!(Stamp::parse(&label.replace("v1.", "v2.")), None);
+    fn both_formats_are_read_for_the_revision_that_they_name() {
+        let text = "v2.12.pr.0123456789abcdef.0123456789abcdef0123.e3b0c442";
+        let Label::Stamp(stamp) = Label::parse(text, &[14, 12]) else { panic!("no stamp") };
+        assert!(stamp.is_post_rendered && stamp.has_old_defaults);
+        assert_eq!((stamp.to_string().as_str(), stamp.source.as_str()), (text, "0123456789abcdef"));
+        assert_eq!(Label::parse(text, &[13]), Label::CarriedOver { may_be_post_rendered: true });
+
+        let subcharts = subcharts_in_first_format(&Contents::default())[..16].to_owned();
+        let first = "v1.12.v.f3fbd1e617f790a33dd518c43b2760da.e3b0c44298fc1c14";
+        assert_eq!(Label::parse(first, &[12]), Label::FirstFormat { may_be_post_rendered: false, subcharts });
+        for unknown in ["", "v3.12.n.a.b.c", "v2.12.n.a.b", "v2.x.n.a.b.c"] {
+            assert_eq!(Label::parse(unknown, &[12]), Label::Missing);
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! One revision of a release, in the form in which helm stores it and prints a dry run.
 
+use std::cell::OnceCell;
 use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
@@ -10,113 +11,171 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 use manifest::{Object, items, text};
 use raw_module::Task;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::documents::{self, Document};
-use super::stamp::{self, Stamp};
+use super::stamp::{self, Label};
 use crate::values::over_defaults;
 
 const LARGEST_MB: u64 = 256;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// One revision of a release.
-#[derive(Clone)]
 pub struct Release {
-    pub(super) record: Value,
-    /// Ours, if it was written for this very revision.
-    pub(super) stamp: Option<Stamp>,
+    summary: Summary,
+    /// Its whole record, of which most is the chart and the manifest. An unchanged task needs neither.
+    json: Vec<u8>,
+    record: OnceCell<Value>,
+    /// What our label says of it.
+    pub(super) label: Label,
+    /// The Secret or the ConfigMap that holds it, without the data.
+    pub(super) holder: Value,
+}
+
+#[derive(Deserialize)]
+struct Summary {
+    #[serde(default)]
+    name: String,
+    #[serde(default)]
+    namespace: String,
+    version: u64,
+    info: Info,
+    #[serde(default)]
+    config: Value,
+    #[serde(default)]
+    chart: Option<ChartSummary>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Info {
+    status: String,
+    last_deployed: Value,
+    description: String,
+    notes: String,
+}
+
+#[derive(Deserialize)]
+struct ChartSummary {
+    #[serde(default)]
+    metadata: Value,
 }
 
 impl Release {
     /// From the Secret or the ConfigMap that holds it.
-    pub(super) fn from_object(object: &Value) -> Result<Self> {
-        let unpack = || {
-            let mut bytes = BASE64_STANDARD.decode(text(&object["data"]["release"])).ok()?;
-            if object.kind() == "Secret" {
-                bytes = BASE64_STANDARD.decode(bytes).ok()?;
-            }
-            if !bytes.starts_with(&GZIP_MAGIC) {
-                return Some(bytes);
-            }
-            let mut unpacked = Vec::new();
-            GzDecoder::new(&*bytes).take((LARGEST_MB << 20) + 1).read_to_end(&mut unpacked).ok()?;
-            Some(unpacked)
-        };
-        let bytes = unpack().unwrap_or_default();
-        ensure!(bytes.len() as u64 <= LARGEST_MB << 20, "{}: its release is larger than {LARGEST_MB} MB", object.id());
-        let mut release = Self::from_json(&bytes).with_context(|| object.id())?;
-        let stamp = Stamp::parse(text(&object["metadata"]["labels"][stamp::LABEL]));
-        release.stamp = stamp.filter(|stamp| stamp.revision == release.revision());
-        Ok(release)
+    pub(super) fn from_object(mut holder: Value) -> Result<Self> {
+        let data = holder.remove_at(&["data"]).unwrap_or_default();
+        let json = unpack(text(&data["release"]), holder.kind() == "Secret").unwrap_or_default();
+        ensure!(json.len() as u64 <= LARGEST_MB << 20, "{}: its release is larger than {LARGEST_MB} MB", holder.id());
+        let release = Self::from_json(json).with_context(|| holder.id())?;
+        // A rollback is a copy of an earlier revision, with that one's labels.
+        let original = release.summary.info.description.strip_prefix("Rollback to ").and_then(|rest| rest.parse().ok());
+        let revisions: Vec<_> = original.into_iter().chain([release.revision()]).collect();
+        let label = Label::parse(text(&holder["metadata"]["labels"][stamp::LABEL]), &revisions);
+        Ok(Self { label, holder, ..release })
     }
 
-    pub(super) fn from_json(bytes: &[u8]) -> Result<Self> {
-        let is_release = |record: &Value| record["version"].is_u64() && record["info"].is_object();
-        let mut record =
-            serde_json::from_slice(bytes).ok().filter(is_release).context("it holds no release of helm's")?;
-        if !record["config"].is_object() {
-            record["config"] = json!({});
+    /// From what helm prints for `--output=json`. That is one line, and some versions print remarks before it.
+    pub(super) fn from_output(printed: &str) -> Result<Self> {
+        Self::from_json(printed.lines().rfind(|line| line.starts_with('{')).unwrap_or_default().into())
+    }
+
+    fn from_json(json: Vec<u8>) -> Result<Self> {
+        let mut summary: Summary = serde_json::from_slice(&json).ok().context("it holds no release of helm's")?;
+        if !summary.config.is_object() {
+            summary.config = json!({});
         }
-        Ok(Self { record, stamp: None })
+        Ok(Self { summary, json, record: OnceCell::new(), label: Label::Missing, holder: Value::Null })
+    }
+
+    /// The same with the chart that `helm list` shows for it.
+    pub(super) fn with_chart(mut self, listed: &str, app_version: &str) -> Self {
+        // Which dash begins the version does not matter, since the two are only ever shown joined.
+        let (name, version) = listed.rsplit_once('-').unwrap_or((listed, ""));
+        let metadata = json!({"name": name, "version": version, "appVersion": app_version});
+        self.summary.chart = Some(ChartSummary { metadata });
+        self
+    }
+
+    pub(super) fn record(&self) -> &Value {
+        self.record.get_or_init(|| serde_json::from_slice(&self.json).unwrap_or_default())
     }
 
     /// Its name.
     pub fn name(&self) -> &str {
-        text(&self.record["name"])
+        &self.summary.name
     }
 
     /// Its namespace.
     pub fn namespace(&self) -> &str {
-        text(&self.record["namespace"])
+        &self.summary.namespace
     }
 
     /// Its number, from 1.
     pub fn revision(&self) -> u64 {
-        self.record["version"].as_u64().unwrap_or_default()
+        self.summary.version
     }
 
     /// Such as `deployed`, `failed` or `pending-upgrade`.
     pub fn status(&self) -> &str {
-        text(&self.record["info"]["status"])
+        &self.summary.info.status
     }
 
     /// The chart's name and version, such as `web-1.0.0`.
     pub fn chart(&self) -> String {
-        format!("{}-{}", self.of_chart("name"), self.of_chart("version"))
+        format!("{}-{}", text(self.of_chart("name")), text(self.of_chart("version")))
     }
 
     /// The version of the application in the chart.
     pub fn app_version(&self) -> &str {
-        self.of_chart("appVersion")
+        text(self.of_chart("appVersion"))
     }
 
-    fn of_chart(&self, field: &str) -> &str {
-        text(&self.record["chart"]["metadata"][field])
+    fn of_chart(&self, field: &str) -> &Value {
+        self.summary.chart.as_ref().map_or(&Value::Null, |chart| &chart.metadata[field])
+    }
+
+    /// Whether a subchart shows in it.
+    pub(super) fn has_subcharts(&self) -> bool {
+        let folder = format!("{}/charts/", text(self.of_chart("name")));
+        !items(self.of_chart("dependencies")).is_empty()
+            || self.manifest().contains(&format!("---\n{}{folder}", documents::SOURCE))
+            || items(&self.record()["hooks"]).iter().any(|hook| text(&hook["path"]).starts_with(&folder))
+    }
+
+    /// helm begins each object with a comment, which a post-renderer such as kustomize drops.
+    pub(super) fn has_lost_its_comments(&self) -> bool {
+        !self.manifest().trim().is_empty() && !self.manifest().contains(documents::SOURCE)
+    }
+
+    fn manifest(&self) -> &str {
+        text(&self.record()["manifest"])
     }
 
     /// When it was deployed, as `helm list` prints that.
     pub fn updated(&self) -> String {
-        as_go_prints(text(&self.record["info"]["last_deployed"]), TimeZone::system).unwrap_or_else(|| "-".into())
+        as_go_prints(text(&self.summary.info.last_deployed), TimeZone::system).unwrap_or_else(|| "-".into())
     }
 
     /// What the chart has to say.
     pub fn notes(&self) -> &str {
-        text(&self.record["info"]["notes"])
+        &self.summary.info.notes
     }
 
     /// The values that it was given.
     pub fn values(&self) -> &Value {
-        &self.record["config"]
+        &self.summary.config
     }
 
     /// Those over the chart's defaults.
     pub(super) fn all_values(&self) -> Value {
-        over_defaults(self.record["chart"]["values"].clone(), self.values().clone())
+        over_defaults(self.record()["chart"]["values"].clone(), self.values().clone())
     }
 
     /// Its objects, without the hooks.
     pub fn objects(&self, task: &Task) -> Vec<Value> {
-        self.parsed(documents::split(text(&self.record["manifest"])), task)
+        self.parsed(documents::split(self.manifest()), task)
     }
 
     /// Its hooks.
@@ -126,11 +185,20 @@ impl Release {
 
     /// All that was rendered for it.
     pub(super) fn documents(&self) -> Vec<Document> {
-        documents::split(text(&self.record["manifest"])).into_iter().chain(self.hook_documents()).collect()
+        documents::split(self.manifest()).into_iter().chain(self.hook_documents()).collect()
+    }
+
+    /// Those of its manifest, but for the CRDs, which may be megabytes to parse.
+    pub(super) fn documents_without_crds(&self) -> Vec<Document> {
+        let texts = documents::texts(self.manifest()).into_iter();
+        texts
+            .filter(|text| !text.contains("\nkind: CustomResourceDefinition\n"))
+            .filter_map(Document::with_comment)
+            .collect()
     }
 
     fn hook_documents(&self) -> impl Iterator<Item = Document> {
-        let hooks = items(&self.record["hooks"]).iter();
+        let hooks = items(&self.record()["hooks"]).iter();
         hooks.filter_map(|hook| Document::parse(text(&hook["path"]), text(&hook["manifest"])))
     }
 
@@ -141,6 +209,20 @@ impl Release {
         }
         readable.into_iter().map(|document| document.content).collect()
     }
+}
+
+/// A Secret has one more layer of base64 than a ConfigMap.
+fn unpack(encoded: &str, is_secret: bool) -> Option<Vec<u8>> {
+    let mut bytes = BASE64_STANDARD.decode(encoded).ok()?;
+    if is_secret {
+        bytes = BASE64_STANDARD.decode(bytes).ok()?;
+    }
+    if !bytes.starts_with(&GZIP_MAGIC) {
+        return Some(bytes);
+    }
+    let mut unpacked = Vec::new();
+    GzDecoder::new(&*bytes).take((LARGEST_MB << 20) + 1).read_to_end(&mut unpacked).ok()?;
+    Some(unpacked)
 }
 
 /// Go names a zone only where its offset is the machine's own, and otherwise repeats the offset.
@@ -173,9 +255,9 @@ mod tests {
     #[test]
     fn a_record_need_not_be_compressed_and_must_be_a_release() {
         let holding = |record: &str| json!({"kind": "ConfigMap", "metadata": {"name": "r"}, "data": {"release": BASE64_STANDARD.encode(record)}});
-        let release = Release::from_object(&holding(r#"{"version": 3, "info": {"status": "failed"}}"#)).unwrap();
+        let release = Release::from_object(holding(r#"{"version": 3, "info": {"status": "failed"}}"#)).unwrap();
         assert_eq!((release.revision(), release.status(), release.values()), (3, "failed", &json!({})));
-        let error = Release::from_object(&holding("[1]")).err().unwrap();
+        let error = Release::from_object(holding("[1]")).err().unwrap();
         assert_eq!(format!("{error:#}"), "ConfigMap r: it holds no release of helm's");
     }
 }

@@ -1,8 +1,10 @@
-//! All of a task's values, merged as helm would merge them. They reach helm as one document on its standard input.
+//! All of a task's values, merged as helm would merge them. They reach helm as one private file.
 
+mod file;
 mod merge;
 mod sources;
 
+use anyhow::Result;
 use manifest::chart_values::{Path, overlay, path_text, value_at};
 use serde_json::Value;
 
@@ -10,26 +12,35 @@ pub(crate) use self::merge::{is_same, over_defaults};
 pub use self::sources::Sources;
 use crate::command::Command;
 use crate::flags::OldValues;
+use crate::program::Helm;
 
 /// What the chart is to be given.
 #[derive(Clone)]
 pub struct Values {
     /// A mapping. A null in it removes one of the chart's defaults.
-    pub(crate) merged: Value,
+    merged: Value,
+    /// The same for Helm 4, if that reads the end of a file otherwise. A release that has either is unchanged, so that no
+    /// password gains a line break with a new version of helm.
+    for_helm_4: Option<Value>,
     /// Those that the chart must see as integers. helm makes a float of any number in a file, and 10000000 would
     /// render as `1e+07`.
     whole_numbers: Vec<(Path, i64)>,
 }
 
 impl Values {
-    pub(crate) fn add_to(&self, command: Command) -> Command {
+    pub(crate) async fn add_to(&self, helm: &Helm, command: Command) -> Result<Command> {
         if self.is_empty() {
-            return command;
+            return Ok(command);
         }
-        let command = command.flag("values=-").input(as_yaml(&self.merged));
-        self.whole_numbers
-            .iter()
-            .fold(command, |command, (path, number)| command.whole_number(&path_text(path), *number))
+        let values = match &self.for_helm_4 {
+            Some(values) if helm.version().await?.reads_values_by_document() => values,
+            _ => &self.merged,
+        };
+        let mut command = command.values_file(&helm.private_file("values.yaml", as_yaml(values))?.to_string_lossy());
+        for (path, number) in &self.whole_numbers {
+            command = command.whole_number(&path_text(path), *number);
+        }
+        Ok(command)
     }
 
     /// The places of the integers, which change what is rendered and do not show in a release's values.
@@ -41,23 +52,33 @@ impl Values {
 
     /// Whether an upgrade would leave a release's `stored` values as they are.
     pub(crate) fn leave_unchanged(&self, stored: &Value, old_values: OldValues) -> bool {
-        let after = match old_values {
-            OldValues::Reuse | OldValues::ResetThenReuse => overlay(stored.clone(), self.merged.clone()),
-            OldValues::KeepIfNone if self.is_empty() => return true,
-            OldValues::Reset | OldValues::KeepIfNone => self.merged.clone(),
-        };
+        let after = |values| after_upgrade(values, stored, old_values);
         // Two large integers may be one float.
         let is_stored = |(path, number): &(Path, i64)| value_at(stored, path).and_then(Value::as_i64) == Some(*number);
-        is_same(&after, stored) && self.whole_numbers.iter().all(is_stored)
+        let mut readings = [&self.merged].into_iter().chain(&self.for_helm_4);
+        readings.any(|values| is_same(&after(values), stored)) && self.whole_numbers.iter().all(is_stored)
+    }
+
+    /// Those that an upgrade would give a release that has the `stored` ones.
+    pub(crate) fn over_stored(&self, stored: &Value, old_values: OldValues) -> Self {
+        self.with_merged(after_upgrade(&self.merged, stored, old_values))
     }
 
     /// The same integers among other values.
     pub(crate) fn with_merged(&self, merged: Value) -> Self {
-        Self { merged, whole_numbers: self.whole_numbers.clone() }
+        Self { merged, for_helm_4: None, whole_numbers: self.whole_numbers.clone() }
     }
 
     fn is_empty(&self) -> bool {
         self.merged.as_object().is_none_or(serde_json::Map::is_empty)
+    }
+}
+
+fn after_upgrade(values: &Value, stored: &Value, old_values: OldValues) -> Value {
+    match old_values {
+        OldValues::Reuse | OldValues::ResetThenReuse => overlay(stored.clone(), values.clone()),
+        OldValues::KeepIfNone if values.as_object().is_none_or(serde_json::Map::is_empty) => stored.clone(),
+        OldValues::Reset | OldValues::KeepIfNone => values.clone(),
     }
 }
 
@@ -82,7 +103,8 @@ mod tests {
     #[test]
     fn what_an_upgrade_would_store_depends_on_the_old_values() {
         let stored = json!({"a": {"b": 1, "c": 2}});
-        let leaves = |merged, old| Values { merged, whole_numbers: Vec::new() }.leave_unchanged(&stored, old);
+        let leaves =
+            |merged, old| Values { merged, for_helm_4: None, whole_numbers: Vec::new() }.leave_unchanged(&stored, old);
         for (merged, if_reset, if_reused, if_neither) in [
             (json!({"a": {"c": 2.0, "b": 1}}), true, true, true),
             (json!({"a": {"b": 1}}), false, true, false),
@@ -98,8 +120,11 @@ mod tests {
     #[test]
     fn two_integers_that_are_one_float_differ() {
         let number = (1 << 53) + 1;
-        let values =
-            Values { merged: json!({"n": number}), whole_numbers: vec![(vec![Step::Key("n".into())], number)] };
+        let values = Values {
+            merged: json!({"n": number}),
+            for_helm_4: None,
+            whole_numbers: vec![(vec![Step::Key("n".into())], number)],
+        };
         assert!(values.leave_unchanged(&json!({"n": number}), OldValues::Reset));
         assert!(!values.leave_unchanged(&json!({"n": number - 1}), OldValues::Reset));
     }

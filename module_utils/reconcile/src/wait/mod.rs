@@ -3,7 +3,9 @@
 mod diagnosis;
 mod obstacle;
 mod waiter;
+mod workloads;
 
 pub use diagnosis::Diagnosis;
 pub use obstacle::find_obstacle;
 pub use waiter::{Followed, Wait, WaitError, Waiter};
+pub use workloads::until_workloads_are_ready;

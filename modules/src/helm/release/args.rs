@@ -1,8 +1,9 @@
 //! The options of the module `helm`, and what they ask of helm.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use helm::chart::{Download, Origin};
 use helm::flags::{Apply, OldValues, Rollout, Waiting};
+use helm::release::Upgrade;
 use raw_module::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,9 +15,9 @@ use crate::options::helm_values::ValueOptions;
 
 /// Install, upgrade and remove a Helm release.
 ///
-/// helm renders and writes, so the release is an ordinary one. It is upgraded only if its chart, its values or what the
-/// chart reads from the cluster have changed, or if it is not in the state `deployed`. Objects that were edited by hand
-/// are left alone until then.
+/// helm renders and writes, so the release is an ordinary one. It is upgraded only if its chart, its values or the work
+/// of its post-renderer have changed, or if it is not in the state `deployed`. What the chart reads from the cluster, and
+/// objects that were edited by hand, start no upgrade.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     #[serde(flatten)]
@@ -49,7 +50,7 @@ pub struct ChartOptions {
     #[serde(default)]
     #[schemars(extend("x-aliases" = ["dep_up"]))]
     pub dependency_update: bool,
-    /// Run `helm repo update` first, also in check mode.
+    /// Run `helm repo update` first, also in check mode. The task fails if the chart's own repository cannot be updated.
     #[serde(default)]
     pub update_repo_cache: bool,
     /// Do not check the certificate of the chart's server. For the cluster's, see `validate_certs`.
@@ -63,15 +64,21 @@ pub struct ChartOptions {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct RolloutOptions {
-    /// Wait until the objects of an install or an upgrade are ready, or those of a removal are gone.
+    /// When to upgrade a release that is installed. `changed` does it if the chart, the values or the post-renderer's
+    /// work differ. `always` does it each time, and so follows what the chart reads with `lookup`. `never` only installs,
+    /// and fails for a release that has failed.
+    #[schemars(extend("default" = "changed"))]
+    upgrade: UpgradeWhen,
+    /// Wait until the release's objects are ready, or those of a removal are gone. Of an unchanged release the workloads
+    /// are waited for, and one that is missing fails the task.
     #[serde(default)]
     wait: bool,
-    /// With `wait`, wait for Jobs to complete too.
+    /// Wait, also for Jobs to complete.
     #[serde(default)]
     wait_for_jobs: bool,
     /// How long helm waits for each hook and for the objects, such as `90s` or `10m`. Its default is `5m`.
     timeout: Option<String>,
-    /// The same as `timeout`, but only with `wait`.
+    /// The same as `timeout`, but only for a task that waits.
     #[schemars(extend("x-excludes" = ["timeout"]))]
     wait_timeout: Option<String>,
     /// Wait, and undo an install or an upgrade that fails.
@@ -103,15 +110,15 @@ pub struct RolloutOptions {
     replace: bool,
     /// A program that helm passes the rendered objects through. Under Helm 4, also the name of such a plugin.
     post_renderer: Option<String>,
-    /// Drop the values of the last revision. It beats `reuse_values` and `reset_then_reuse_values`.
-    #[schemars(extend("default" = true))]
-    reset_values: bool,
+    /// Drop the values of the last revision. That is the default, unless `reuse_values` or `reset_then_reuse_values` is
+    /// set. With `false` alone they stay if the task has no values.
+    reset_values: Option<bool>,
     /// Keep the values and the chart's defaults of the last revision beneath those of the task.
     reuse_values: Option<bool>,
     /// Keep the values of the last revision beneath those of the task, over the new chart's defaults.
     #[serde(default)]
     reset_then_reuse_values: bool,
-    /// Leave out the chart's folder `crds`.
+    /// Leave out the chart's folder `crds`. Otherwise an upgrade too creates the CRDs that the cluster lacks.
     #[serde(default)]
     skip_crds: bool,
     /// Do not check the values against the chart's schema.
@@ -120,6 +127,14 @@ pub struct RolloutOptions {
     /// Take over objects that exist and are no part of the release.
     #[serde(default)]
     take_ownership: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum UpgradeWhen {
+    Changed,
+    Always,
+    Never,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -150,6 +165,15 @@ impl ChartOptions {
 }
 
 impl RolloutOptions {
+    pub fn upgrade(&self) -> Result<Upgrade> {
+        match (self.upgrade, self.force) {
+            (UpgradeWhen::Never, true) => bail!("force upgrades each time, so it cannot be used with upgrade=never"),
+            (UpgradeWhen::Never, false) => Ok(Upgrade::Never),
+            (UpgradeWhen::Always, _) | (UpgradeWhen::Changed, true) => Ok(Upgrade::Always),
+            (UpgradeWhen::Changed, false) => Ok(Upgrade::Changed),
+        }
+    }
+
     pub fn resolve(self, task: &Task) -> Result<Rollout> {
         ensure!(
             !(self.cleanup_on_fail && self.replace),
@@ -166,16 +190,15 @@ impl RolloutOptions {
             "force_conflicts requires server-side apply to be enabled and cannot be used with server_side=false"
         );
         let old_values = self.old_values(task);
-        let wait_timeout = non_empty(self.wait_timeout);
-        for (option, is_given) in [("wait_timeout", wait_timeout.is_some()), ("wait_for_jobs", self.wait_for_jobs)] {
-            if is_given && !self.wait {
-                task.warn(format!("{option} has no effect without wait: true."));
-            }
+        let wait = self.wait || self.wait_for_jobs;
+        let mut wait_timeout = non_empty(self.wait_timeout);
+        if wait_timeout.is_some() && !wait && !self.atomic {
+            task.warn("wait_timeout has no effect without wait: true.");
+            wait_timeout = None;
         }
-        let timeout = if self.wait { non_empty(self.timeout).or(wait_timeout) } else { non_empty(self.timeout) };
         Ok(Rollout {
-            waiting: Waiting { wait: self.wait, timeout, no_hooks: self.disable_hook },
-            wait_for_jobs: self.wait && self.wait_for_jobs,
+            waiting: Waiting { wait, timeout: non_empty(self.timeout).or(wait_timeout), no_hooks: self.disable_hook },
+            wait_for_jobs: self.wait_for_jobs,
             atomic: self.atomic,
             cleanup_on_fail: self.cleanup_on_fail,
             create_namespace: self.create_namespace,
@@ -194,12 +217,14 @@ impl RolloutOptions {
     /// The first that is set wins, as in helm.
     fn old_values(&self, task: &Task) -> OldValues {
         let ways = [
-            ("reset_values", self.reset_values, OldValues::Reset),
+            ("reset_values", self.reset_values == Some(true), OldValues::Reset),
             ("reuse_values", self.reuse_values == Some(true), OldValues::Reuse),
             ("reset_then_reuse_values", self.reset_then_reuse_values, OldValues::ResetThenReuse),
         ];
         let mut chosen = ways.into_iter().filter(|(_, is_set, _)| *is_set);
-        let Some((winner, _, way)) = chosen.next() else { return OldValues::KeepIfNone };
+        let Some((winner, _, way)) = chosen.next() else {
+            return if self.reset_values == Some(false) { OldValues::KeepIfNone } else { OldValues::Reset };
+        };
         for (loser, ..) in chosen {
             task.warn(format!(
                 "{loser} is ignored because {winner} is true. Set {winner}=false to make it take effect."

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 pub use self::args::Args;
-use crate::compat::helm_result::{Call, Status};
+use crate::compat::helm_result::{Call, Status, complete_failure};
 use crate::compat::{FailureKeys, failure};
 
 pub const EXAMPLES: &str = include_str!("../../examples/helm.yml");
@@ -24,7 +24,7 @@ struct Keys {
     call: Call,
     /// The release after the task; null if there is none.
     ///
-    /// For a change in check mode it has `release_values` and `values` alone, each with the stored values as `current`
+    /// In check mode it has `release_values` and `values` alone, each with the stored values as `current`
     /// and the stored status as `declared`.
     #[schemars(with = "Status")]
     status: Value,
@@ -42,16 +42,19 @@ struct Keys {
 pub struct Output(#[schemars(with = "Keys")] Value);
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (origin, rollout) = (args.chart.origin(args.release_state)?, args.rollout.resolve(task)?);
+    let origin = args.chart.origin(args.release_state)?;
+    let upgrade = args.rollout.upgrade()?;
+    let rollout = args.rollout.resolve(task)?;
     let policy = args.release.patience.into();
     let site = args.release.open(task, if origin.is_some() { Access::Write } else { Access::Delete }).await?;
     if args.chart.update_repo_cache {
-        repository::update_all(&site.helm).await?;
+        repository::update_all(&site.helm, origin.as_ref().map(|origin| origin.reference.as_str())).await?;
     }
     let outcome = match origin {
         Some(origin) => {
-            let values = args.values.merge(&site.helm, policy, task).await?;
-            let wanted = Wanted { origin, updates_dependencies: args.chart.dependency_update, values, rollout };
+            let values = args.values.merge(&site.helm, policy).await?;
+            let wanted =
+                Wanted { origin, updates_dependencies: args.chart.dependency_update, values, upgrade, rollout };
             release::deploy(&site, &wanted).await?
         }
         None => release::remove(&site, &rollout.waiting, !args.purge).await?,
@@ -61,7 +64,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
 fn output(Outcome { changed, ran, release, diff, error }: Outcome, task: &Task) -> Output {
     let mut status = json!(release.as_ref().map(|release| Status::new(release, release.values().clone())));
-    if changed && task.check_mode {
+    if task.check_mode {
         let current = release.as_ref().map_or(&json!({}), Release::values).clone();
         let both = json!({"current": current, "declared": if status.is_null() { json!({}) } else { status }});
         status = json!({"release_values": both, "values": both});
@@ -69,7 +72,13 @@ fn output(Outcome { changed, ran, release, diff, error }: Outcome, task: &Task) 
     let diff = diff.filter(|_| changed).map(|text| json!({"prepared": text}));
     let mut keys = json!(Keys { call: Done { changed, ran }.into(), status, diff, failure: () });
     if let Some(error) = error {
-        keys.mapping_at(&[]).extend(failure(task, &error).to_entry());
+        let mut failure = failure(task, &error);
+        if !failure.has("stderr") {
+            // helm may have run and succeeded, and what it printed stays.
+            let stderr = format!("{}Error: {}\n", manifest::text(&keys["stderr"]), failure.message());
+            failure = failure.with("stderr", stderr).with("rc", 1);
+        }
+        keys.mapping_at(&[]).extend(complete_failure(failure).to_entry());
         keys["failed"] = true.into();
     }
     Output(keys)

@@ -1,0 +1,74 @@
+//! The CustomResourceDefinitions in the `crds/` of a chart and of its enabled subcharts.
+
+use anyhow::{Context, Result};
+use manifest::{Object, definition, items};
+use serde_json::Value;
+
+use super::contents::Contents;
+use crate::command::Command;
+use crate::program::Helm;
+use crate::values::Values;
+
+const ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
+const MARK: &str = "# Enabled: ";
+
+/// Those that an install with these `values` would create.
+pub async fn of(helm: &Helm, chart: &Contents, values: &Values) -> Result<Vec<Value>> {
+    let mut charts = chart.with_subcharts();
+    if charts[1..].iter().any(|subchart| files_of(subchart).next().is_some()) {
+        let enabled = enabled(helm, chart, values).await?;
+        charts = enabled.into_iter().filter_map(|number| charts.get(number).copied()).collect();
+    }
+    let mut found: Vec<Value> = Vec::new();
+    for chart in charts {
+        for (path, bytes) in files_of(chart) {
+            for document in manifest::load_for_helm(&format!("{}/{path}", chart.name()), bytes)?.documents {
+                let objects = if definition::looks_like_list(&document) {
+                    items(&document["items"]).to_vec()
+                } else {
+                    vec![document]
+                };
+                for crd in objects.into_iter().filter(Object::is_crd) {
+                    // Of two with one name, helm creates the first.
+                    if found.iter().all(|earlier| earlier.name() != crd.name()) {
+                        found.push(crd);
+                    }
+                }
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn files_of(chart: &Contents) -> impl Iterator<Item = (&String, &Vec<u8>)> {
+    let is_manifest = |path: &str| ENDINGS.iter().any(|ending| path.to_lowercase().ends_with(ending));
+    chart.files.iter().filter(move |(path, _)| path.starts_with("crds/") && is_manifest(path))
+}
+
+/// The numbers of the enabled charts, in the order of [`Contents::with_subcharts`]. Conditions, tags and aliases are
+/// helm's to judge, so it is given an outline of the chart, with no template that could fail.
+async fn enabled(helm: &Helm, chart: &Contents, values: &Values) -> Result<Vec<usize>> {
+    write_outline(helm, chart, "outline", &mut 0)?;
+    let command = Command::new("template").operand(helm.scratch("outline")?.display()).flag("include-crds");
+    let printed =
+        helm.run(values.add_to(helm, command).await?).await.context("Cannot tell which subcharts are enabled")?.stdout;
+    Ok(printed.lines().filter_map(|line| line.strip_prefix(MARK)?.trim().parse().ok()).collect())
+}
+
+fn write_outline(helm: &Helm, chart: &Contents, folder: &str, number: &mut usize) -> Result<()> {
+    let mut about = chart.yaml("Chart.yaml");
+    // No cluster is asked for its version.
+    about.mapping_at(&[]).remove("kubeVersion");
+    helm.private_file(&format!("{folder}/Chart.yaml"), manifest::to_yaml(&about))?;
+    for name in ["requirements.yaml", "values.yaml"] {
+        if let Some(bytes) = chart.files.get(name) {
+            helm.private_file(&format!("{folder}/{name}"), bytes)?;
+        }
+    }
+    helm.private_file(&format!("{folder}/crds/mark.yaml"), format!("{MARK}{number}\n"))?;
+    *number += 1;
+    for (_, subchart) in &chart.subcharts {
+        write_outline(helm, subchart, &format!("{folder}/charts/{number}"), number)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! Leads helm, and the plugins that it starts, to the cluster that the task reads: one server and one user for both.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use anyhow::{Context, Error, Result, ensure};
+use cluster::{Address, Exported, Resource};
+use manifest::Object;
+use reconcile::Engine;
+
+use crate::command::{Command, Ran};
+use crate::error::HelmError;
+use crate::program::Helm;
+
+/// They would beat the kubeconfig that helm is given, which has taken them in already.
+const CLUSTER_VARIABLES: [&str; 8] = [
+    "HELM_KUBECONTEXT",
+    "HELM_KUBEAPISERVER",
+    "HELM_KUBETOKEN",
+    "HELM_KUBECAFILE",
+    "HELM_KUBEINSECURE_SKIP_TLS_VERIFY",
+    "HELM_KUBETLS_SERVER_NAME",
+    "HELM_KUBEASUSER",
+    "HELM_KUBEASGROUPS",
+];
+/// Its uid tells one cluster from another, whatever address each is reached by.
+const LANDMARK: &str = "kube-system";
+const WAY_OUT: &str = "set binary_path to helm itself";
+
+/// What the task has said of its cluster and its user, beside a kubeconfig.
+#[derive(Default)]
+pub struct Chosen {
+    /// A context.
+    pub context: Option<String>,
+    /// Whether it has a token, or a user to act as.
+    pub has_identity: bool,
+}
+
+pub(crate) struct Connection {
+    engine: Rc<Engine>,
+    chosen: Chosen,
+    /// Set once helm has proved to be a wrapper that forces its own kubeconfig, as that of MicroK8s does.
+    has_own_kubeconfig: Cell<bool>,
+}
+
+impl Connection {
+    pub fn new(engine: Rc<Engine>, chosen: Chosen) -> Self {
+        Self { engine, chosen, has_own_kubeconfig: Cell::new(false) }
+    }
+
+    /// Runs `command` against the task's cluster.
+    pub async fn run(&self, helm: &Helm, command: Command) -> Result<Ran> {
+        if !self.has_own_kubeconfig.get() {
+            match helm.run_alone(self.with_our_kubeconfig(helm, command.clone())?).await {
+                Err(error) if lacks_our_context(&error) => self.check_wrapper(helm).await?,
+                other => return other,
+            }
+            self.has_own_kubeconfig.set(true);
+        }
+        helm.run_alone(self.with_its_kubeconfig(command)).await
+    }
+
+    fn with_our_kubeconfig(&self, helm: &Helm, mut command: Command) -> Result<Command> {
+        let Exported { document, file_of_user } = self.engine.cluster.endpoint().export();
+        let own = helm.private_file("kubeconfig", document.to_string())?;
+        command.variables.extend(CLUSTER_VARIABLES.map(|name| (name, None)));
+        // A wrapper that forces another kubeconfig on helm then fails for want of the context, and writes nowhere.
+        Ok(command
+            .hidden_option("kube-context", Exported::CONTEXT)
+            .variable("KUBECONFIG", std::env::join_paths([own].into_iter().chain(file_of_user))?))
+    }
+
+    fn with_its_kubeconfig(&self, command: Command) -> Command {
+        command.options("kube-context", &self.chosen.context)
+    }
+
+    /// Fails unless the wrapper's kubeconfig leads to the cluster that the task has read.
+    async fn check_wrapper(&self, helm: &Helm) -> Result<()> {
+        let wrapper = format!("{} brings a kubeconfig of its own", helm.name());
+        ensure!(!self.chosen.has_identity, "{wrapper}, and so would not act as the task's user; {WAY_OUT}");
+        let cluster = &self.engine.cluster;
+        let unknown = || {
+            format!("{wrapper}, and it cannot be told whether that leads to {}; {WAY_OUT}", cluster.endpoint().host())
+        };
+        let namespaces = Resource::builtin_named("v1", "Namespace").with_context(unknown)?;
+        let ours = cluster.get_existing(&Address::new(&namespaces, "", LANDMARK)?).await.with_context(unknown)?;
+        let theirs = self.landmark_of_wrapper(helm).await.with_context(unknown)?;
+        ensure!(
+            theirs == ours.uid(),
+            "{wrapper}, which leads to another cluster than {}; set kubeconfig to that file, or {WAY_OUT}",
+            cluster.endpoint().host()
+        );
+        Ok(())
+    }
+
+    /// The uid of the landmark as the wrapper sees it. A chart tells it by failing, which needs no valid object.
+    async fn landmark_of_wrapper(&self, helm: &Helm) -> Result<String> {
+        let template =
+            format!(r#"{{{{ (lookup "v1" "Namespace" "" "{LANDMARK}").metadata.uid | printf "uid=%s;" | fail }}}}"#);
+        let chart = helm.private_chart("landmark", &template)?;
+        let command = Command::new("template").operand(chart.display()).flag("dry-run=server");
+        let error = helm.run_alone(self.with_its_kubeconfig(command)).await.err().context("helm printed no uid")?;
+        let uid = error.downcast_ref::<HelmError>().and_then(|error| {
+            let (_, rest) = error.unmasked.stderr.rsplit_once(": uid=")?;
+            Some(rest.split_once(';')?.0.to_owned())
+        });
+        uid.ok_or(error)
+    }
+}
+
+/// helm, or a kubectl that a plugin runs, says this before it has sent anything.
+fn lacks_our_context(error: &Error) -> bool {
+    let name = Exported::CONTEXT;
+    HelmError::says(error, &[&format!("context \"{name}\" does not exist"), &format!("specified context: {name}")])
+}

@@ -1,0 +1,75 @@
+//! helm's chart repositories.
+
+mod entry;
+pub(crate) mod list;
+mod update;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use host::file::folder_of;
+
+pub use self::entry::Repository;
+pub use self::update::update_all;
+pub(crate) use self::update::{check_updates, update_privately};
+use crate::command::{Command, Done};
+use crate::login::Login;
+use crate::program::Helm;
+
+/// Adds the repository `name`, or changes what differs in it. With `force` it is written anew, and may have moved.
+pub async fn add(helm: &Helm, name: &str, mut wanted: Repository, force: bool) -> Result<Done> {
+    let list = PathBuf::from(helm.setting("HELM_REPOSITORY_CONFIG").await?);
+    let _turn = helm.take_turn(folder_of(&list)).await?;
+    let stored = list::find(&list, name, &helm.task)?;
+    if let (Some(stored), false) = (&stored, force) {
+        ensure!(
+            stored.url == wanted.url,
+            "Repository already have a repository named {name}, at {}; set force_update to move it",
+            cluster::redact_url(&stored.url)
+        );
+        wanted = wanted.over(stored);
+        if wanted == *stored {
+            return Ok(Done::default());
+        }
+    }
+    if wanted.login.as_ref().is_some_and(Login::is_token) {
+        return add_with_token(helm, &list, name, &wanted).await;
+    }
+    let command = Command::new("repo add")
+        .operand(name)
+        .operand(&wanted.url)
+        .login(wanted.login.as_ref())
+        .flag_if(wanted.pass_credentials == Some(true), "pass-credentials")
+        .flag_if(wanted.skip_tls_checks == Some(true), "insecure-skip-tls-verify")
+        .options("ca-file", &wanted.ca_file)
+        .options("cert-file", &wanted.cert_file)
+        .options("key-file", &wanted.key_file)
+        .flag_if(stored.is_some(), "force-update");
+    helm.change(command).await
+}
+
+/// helm sends a token only from the URL, which `repo add` would have on its command line. So helm fetches the index
+/// under a private list, and the entry is written here.
+async fn add_with_token(helm: &Helm, list: &Path, name: &str, wanted: &Repository) -> Result<Done> {
+    ensure!(!name.contains('/'), "repository name ({name}) contains '/', please specify a different name");
+    let mut ran = helm.not_run(&Command::new("repo add").operand(name).operand(&wanted.url));
+    if !helm.task.check_mode {
+        update_privately(helm, name, wanted, Command::new("repo update")).await?;
+        list::put(list, wanted.to_entry(name))?;
+        ran.stdout = format!("\"{name}\" has been added to your repositories\n");
+    }
+    Ok(Done { changed: true, ran })
+}
+
+/// Removes the repository `name`.
+pub async fn remove(helm: &Helm, name: &str) -> Result<Done> {
+    let list = PathBuf::from(helm.setting("HELM_REPOSITORY_CONFIG").await?);
+    if !list.exists() {
+        return Ok(Done::default());
+    }
+    let _turn = helm.take_turn(folder_of(&list)).await?;
+    match list::find(&list, name, &helm.task)? {
+        Some(_) => helm.change(Command::new("repo rm").operand(name)).await,
+        None => Ok(Done::default()),
+    }
+}

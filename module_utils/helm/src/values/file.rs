@@ -1,0 +1,66 @@
+//! Reads one file of values as helm does.
+
+use anyhow::{Context, Result, ensure};
+use base64::prelude::*;
+use manifest::chart_values::overlay;
+use manifest::{Loaded, SyntaxError};
+use serde_json::{Value, json};
+
+use crate::command::Command;
+use crate::program::Helm;
+
+/// The values of one file.
+pub enum Reading {
+    /// Those that this helm reads in it.
+    Certain(Value),
+    /// The file ends within a block of text, to which Helm 4 adds a line break and Helm 3 does not.
+    ByVersion { helm_3: Value, helm_4: Value },
+}
+
+pub async fn read(helm: &Helm, name: &str, bytes: &[u8]) -> Result<Reading> {
+    let loaded = match manifest::load_for_helm(name, bytes) {
+        // helm's parser is more lenient than YAML, so helm has the last word. Our error has the line, and quotes nothing.
+        Err(error) if error.is::<SyntaxError>() => {
+            let copy = helm.private_file("odd-values.yaml", bytes)?;
+            let read = through_helm(helm, Command::new("template").values_file(&copy.to_string_lossy())).await;
+            return read.map(Reading::Certain).map_err(|_| error);
+        }
+        other => other?,
+    };
+    loaded.warnings.iter().for_each(|warning| helm.task.warn(warning));
+    let count = loaded.documents.len() + usize::from(loaded.begins_empty);
+    if !loaded.documents.is_empty() && count > 1 && !helm.version().await?.reads_values_by_document() {
+        helm.task.warn(format!("{name}: Helm 3 reads only the first of its {count} documents."));
+        let first = loaded.documents.into_iter().take(usize::from(!loaded.begins_empty)).collect();
+        return merged(name, first).map(Reading::Certain);
+    }
+    let as_it_ends = merged(name, loaded.documents)?;
+    if bytes.ends_with(b"\n") {
+        return Ok(Reading::Certain(as_it_ends));
+    }
+    // This fails for UTF-16, to which no single byte can be added.
+    let Ok(Loaded { documents, .. }) = manifest::load_for_helm(name, &[bytes, b"\n"].concat()) else {
+        return Ok(Reading::Certain(as_it_ends));
+    };
+    let with_break = merged(name, documents)?;
+    Ok(if with_break == as_it_ends {
+        Reading::Certain(as_it_ends)
+    } else {
+        Reading::ByVersion { helm_3: as_it_ends, helm_4: with_break }
+    })
+}
+
+fn merged(name: &str, documents: Vec<Value>) -> Result<Value> {
+    ensure!(documents.iter().all(Value::is_object), "{name}: it is not a mapping of values");
+    Ok(documents.into_iter().fold(json!({}), overlay))
+}
+
+/// The values that helm makes of the flags of `command`, a `template`, as a chart that does nothing else prints them.
+pub async fn through_helm(helm: &Helm, command: Command) -> Result<Value> {
+    const MARK: &str = "values: base64,";
+    let chart = helm.private_chart("echo", &format!("{MARK}{{{{ toJson .Values | b64enc }}}}"))?;
+    let printed = helm.run(command.operand(chart.display())).await?.stdout;
+    let encoded = printed.lines().find_map(|line| line.strip_prefix(MARK));
+    let values = encoded.and_then(|encoded| serde_json::from_slice(&BASE64_STANDARD.decode(encoded).ok()?).ok());
+    values.context("helm printed no values")
+}

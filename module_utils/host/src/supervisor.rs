@@ -1,0 +1,236 @@
+//! A process that runs programs for a task, and outlives the task if that is cut off.
+//!
+//! Ansible ends a task with SIGKILL, at times for its whole process group, so the task itself can neither interrupt a
+//! program nor delete its files. The supervisor is this same binary in a session of its own. When its input ends, for
+//! whatever reason, it interrupts the running program, waits for it, and only then deletes the task's private folder.
+//!
+//! The two talk in lines of JSON: the folder's path first, and then an answer for each request.
+
+use std::ffi::OsString;
+use std::fs::Permissions;
+use std::io::{self, BufRead, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitCode};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::unix::pipe;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::{Mutex, mpsc};
+
+use crate::process::{self, Running};
+
+/// The argument that makes the binary a supervisor.
+pub const ARGUMENT: &str = "--supervise";
+const BETWEEN_LOOKS_AT_ANSIBLE: Duration = Duration::from_millis(250);
+
+/// A program to run. It has the task's working folder, and the task's environment beneath `variables`.
+#[derive(Deserialize, Serialize)]
+pub struct Request {
+    /// Its path.
+    pub program: PathBuf,
+    /// Its arguments.
+    pub arguments: Vec<String>,
+    /// `None` unsets a variable.
+    pub variables: Vec<(String, Option<OsString>)>,
+    /// Its standard input.
+    pub input: String,
+    /// When it is interrupted. An interrupted program has as long again to end.
+    pub timeout: Duration,
+}
+
+/// How a program ended.
+#[derive(Deserialize, Serialize)]
+pub struct Ended {
+    /// Its exit code; `None` after a signal.
+    pub code: Option<i32>,
+    /// Its standard output.
+    pub stdout: String,
+    /// Its standard error.
+    pub stderr: String,
+}
+
+type Answer = Result<Ended, process::Error>;
+
+/// The task's handle on its supervisor. Dropping it deletes the private folder.
+pub struct Supervisor {
+    folder: PathBuf,
+    /// `None` while this is dropped.
+    pipes: Option<Mutex<(pipe::Sender, BufReader<pipe::Receiver>)>>,
+    process: Child,
+}
+
+impl Supervisor {
+    /// Starts it, and waits for its folder.
+    pub fn start() -> Result<Self> {
+        let (requests_read, requests_write) = io::pipe()?;
+        let (answers_read, answers_write) = io::pipe()?;
+        // Through the task's own output, it sees whether Ansible still listens, and Ansible sees when it has ended.
+        let to_ansible = io::stdout().as_fd().try_clone_to_owned()?;
+        let process = Command::new(std::env::current_exe()?)
+            .arg(ARGUMENT)
+            .stdin(requests_read)
+            .stdout(answers_write)
+            .stderr(to_ansible)
+            .spawn()
+            .context("Cannot start a supervising process")?;
+        let mut greeting = String::new();
+        io::BufReader::new(&answers_read).read_line(&mut greeting)?;
+        let folder = from_line::<Result<PathBuf, String>>(&greeting)?.map_err(|cause| anyhow!(cause))?;
+        let requests = pipe::Sender::from_owned_fd(requests_write.into())?;
+        let answers = BufReader::new(pipe::Receiver::from_owned_fd(answers_read.into())?);
+        Ok(Self { folder, pipes: Some(Mutex::new((requests, answers))), process })
+    }
+
+    /// A folder that only this user can read.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Runs one program to its end.
+    pub async fn run(&self, request: &Request) -> Result<Answer> {
+        let (requests, answers) = &mut *self.pipes.as_ref().context("the supervising process has ended")?.lock().await;
+        let mut answer = String::new();
+        // If it has gone, the empty answer says so.
+        if requests.write_all(to_line(request)?.as_bytes()).await.is_ok() {
+            answers.read_line(&mut answer).await?;
+        }
+        from_line(&answer)
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        self.pipes = None;
+        let _ = self.process.wait();
+        // It has done this itself, unless it was killed.
+        let _ = std::fs::remove_dir_all(&self.folder);
+    }
+}
+
+fn to_line(message: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string(message)? + "\n")
+}
+
+fn from_line<T: DeserializeOwned>(line: &str) -> Result<T> {
+    // serde's error would quote the line, which may hold secrets.
+    serde_json::from_str(line).ok().context("The task was interrupted, or its supervising process was ended")
+}
+
+/// The `main` of the supervisor.
+pub fn main() -> ExitCode {
+    // Out of reach of the signals that Ansible or a terminal sends to the task's group.
+    let _ = rustix::process::setsid();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    match runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(supervise())) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(_) => ExitCode::FAILURE,
+    }
+}
+
+async fn supervise() -> Result<()> {
+    process::adopt_orphans();
+    let mut inbox = Inbox::open()?;
+    let mut builder = tempfile::Builder::new();
+    let folder = match builder.prefix("ferrokube-").permissions(Permissions::from_mode(0o700)).tempdir() {
+        Ok(folder) => folder,
+        Err(cause) => return tell(&Err::<(), _>(format!("Cannot make a private folder; set TMPDIR: {cause}"))),
+    };
+    tell(&Ok::<_, ()>(std::path::absolute(folder.path())?))?;
+    while let Some(line) = inbox.next().await {
+        match answer(from_line(&line)?, &mut inbox).await {
+            Some(answer) => tell(&answer)?,
+            None => break,
+        }
+    }
+    Ok(())
+}
+
+/// `None` if the task was cut off meanwhile.
+async fn answer(request: Request, inbox: &mut Inbox) -> Option<Answer> {
+    let mut command = Command::new(&request.program);
+    command.args(&request.arguments);
+    for (name, value) in &request.variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    let mut running = match Running::start_group(command) {
+        Ok(running) => running,
+        Err(error) => return Some(Err(error)),
+    };
+    let finished = tokio::select! {
+        finished = running.finish(request.input.as_bytes(), request.timeout) => Some(finished),
+        // The task sends nothing while a program runs.
+        _ = inbox.next() => None,
+    };
+    if !matches!(finished, Some(Ok(_))) {
+        running.interrupt(request.timeout).await;
+    }
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Some(finished?.map(|output| Ended {
+        code: output.status.code(),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }))
+}
+
+fn tell(message: &impl Serialize) -> Result<()> {
+    Ok(io::stdout().write_all(to_line(message)?.as_bytes())?)
+}
+
+/// The task's requests. `None` comes in their place once the task is over or cut off.
+struct Inbox(mpsc::UnboundedReceiver<Option<String>>);
+
+impl Inbox {
+    fn open() -> Result<Self> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
+            let mut signals = signal(kind)?;
+            let sender = sender.clone();
+            tokio::spawn(async move {
+                signals.recv().await;
+                let _ = sender.send(None);
+            });
+        }
+        let input = pipe::Receiver::from_owned_fd(io::stdin().as_fd().try_clone_to_owned()?)?;
+        let mut lines = BufReader::new(input).lines();
+        tokio::spawn(async move {
+            loop {
+                let line = tokio::select! {
+                    line = lines.next_line() => line.ok().flatten(),
+                    () = ansible_has_gone() => None,
+                };
+                let is_last = line.is_none();
+                if sender.send(line).is_err() || is_last {
+                    break;
+                }
+            }
+        });
+        Ok(Self(receiver))
+    }
+
+    async fn next(&mut self) -> Option<String> {
+        self.0.recv().await.flatten()
+    }
+}
+
+/// Ends when nobody reads the task's output. Under `become`, Ansible's `timeout` does no more than stop reading.
+async fn ansible_has_gone() {
+    let output = io::stderr();
+    loop {
+        tokio::time::sleep(BETWEEN_LOOKS_AT_ANSIBLE).await;
+        let mut watched = [PollFd::new(&output, PollFlags::empty())];
+        let is_polled = poll(&mut watched, Some(&Timespec::default())).is_ok();
+        if is_polled && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
+            return;
+        }
+    }
+}

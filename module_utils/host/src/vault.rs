@@ -1,0 +1,27 @@
+//! Knows a file of Ansible Vault, whose ciphertext must never be taken for its contents.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+const HEADER: &[u8] = b"$ANSIBLE_VAULT;";
+
+/// Fails if `contents`, which are those of `name`, are still encrypted.
+pub fn refuse(name: &str, contents: &[u8]) -> Result<()> {
+    ensure!(
+        !contents.starts_with(HEADER),
+        "{name} is vaulted, and only a file on the controller can be opened; use delegate_to: localhost, or copy it first"
+    );
+    Ok(())
+}
+
+/// The same for a file. One that cannot be read is for its reader to report.
+pub fn refuse_file(path: &Path) -> Result<()> {
+    let mut beginning = [0; HEADER.len()];
+    if path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut beginning)).is_ok() {
+        refuse(&path.display().to_string(), &beginning)?;
+    }
+    Ok(())
+}

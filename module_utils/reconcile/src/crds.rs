@@ -1,0 +1,44 @@
+//! Creates CustomResourceDefinitions for another program, which is about to use their kinds.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use cluster::{Address, Resource, Write};
+use manifest::Object;
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+
+use crate::engine::Engine;
+use crate::write::{Guard, Planned, write_once};
+
+const BETWEEN_TRIES: Duration = Duration::from_millis(50);
+
+/// False if it exists by now.
+pub async fn create(engine: &Engine, crd: &Value) -> Result<bool> {
+    let planned = Planned::new(Write::Create(crd.clone()), Guard::AnyVersion);
+    match write_once(engine, &Address::of(&Resource::crds(), crd)?, planned, None).await {
+        Ok(_) => Ok(true),
+        Err(error) if error.is_already_exists() => Ok(false),
+        Err(error) => Err(error).with_context(|| format!("{}: Failed to create object", crd.id())),
+    }
+}
+
+/// Waits until the server lists each kind that `crds` define.
+pub async fn until_served(engine: &Engine, crds: &[Value]) -> Result<()> {
+    let timeout = engine.cluster.policy().timeout;
+    let deadline = Instant::now() + timeout;
+    for crd in crds {
+        for kind in Resource::defined_by(crd) {
+            while engine.cluster.resolve_in(&kind.api_version, &kind.kind).await?.is_none() {
+                ensure!(
+                    Instant::now() < deadline,
+                    "{}: its kind is not served after {} s",
+                    crd.id(),
+                    timeout.as_secs()
+                );
+                sleep(BETWEEN_TRIES).await;
+            }
+        }
+    }
+    Ok(())
+}
