@@ -119,7 +119,8 @@ bench: cluster-prerequisites installed
 	tests/bench/run $(BENCH_ARGS)
 
 compare: cluster-prerequisites installed
-	eval "$$(tests/peer)" && tests/cluster/disposable --node tests/compare/run
+	eval "$$(tests/peer)" && PATH=$$(tests/helm 4):$$PATH tests/cluster/disposable --node tests/compare/run
+	READING_SEEDS=1000 tests/run-live tests/live/test_helm_reading.py
 	tests/cluster/disposable tests/terraform/compare
 
 docs: prerequisites

@@ -93,3 +93,46 @@ releases:
           description: Run tasks in a Pod, with no kubectl
           namespace: null
     release_date: '2026-12-31'
+  0.3.0:
+    changes:
+      release_summary: >-
+        A Helm release is upgraded only when its inputs differ, and an unchanged one costs one read, on real charts too.
+        Releases from 0.2.0 need no migration.
+      breaking_changes:
+        - helm - what a chart reads with ``lookup`` or from ``.Capabilities`` starts no upgrade. To follow it restarted Pods,
+          and deleted objects that a chart makes only once. Set ``upgrade=always`` where a release must follow it.
+        - helm - with ``wait`` or ``atomic``, an unchanged release is waited for too, and a missing or unready workload fails
+          the task. Leave both out where that is not wanted.
+        - helm - ``wait_for_jobs`` implies ``wait``. Leave it out where the task is not to wait.
+        - helm - ``reuse_values`` or ``reset_then_reuse_values`` alone keeps the values. Leave it out to drop them.
+        - helm - an upgrade creates the CRDs of ``crds/`` that the cluster lacks. Set ``skip_crds`` where they are not wanted.
+        - helm - in check mode ``status`` has the same shape for an unchanged release as for any other. Read
+          ``status.release_values.declared.revision`` in the place of ``status.revision``.
+        - helm, helm_info - a failure no longer has the HTTP code in ``status``. Read ``reason``.
+        - helm, helm_template - a ``$NAME`` in ``set_values`` whose variable is set is refused. Use the lookup ``env`` for the
+          variable, or give the text in ``values``.
+        - helm, helm_template - ``update_repo_cache`` and ``dependency_update`` fail if a repository that the chart needs cannot
+          be updated. Leave the option out to use the cached index.
+        - helm_plugin - ``state=latest`` fails for a plugin that is missing. Install it first with ``state=present``.
+      minor_changes:
+        - helm - ``upgrade`` is ``changed``, ``always`` or ``never``.
+        - helm - a chart whose version may move needs no helm while its repository's index has the same versions.
+        - helm - a warning names each CRD that the cluster has in another form than the chart's ``crds/``.
+        - A vaulted certificate, key, keyring, chart archive or file of ``set_values`` is opened.
+        - Manifests may have the spellings that kubectl takes although YAML forbids them, such as a comment with no space
+          before it.
+      security_fixes:
+        - A Helm task that is cut off leaves no copy of the cluster's credentials.
+        - A token in the URL of a chart repository is neither on helm's command line nor in ``command``.
+      bugfixes:
+        - helm - a task that is cut off interrupts helm, which records the failure or rolls back, and leaves no pending release.
+        - helm - a release that ends pending fails the task.
+        - helm - a plugin that fetches values or a chart gets the task's cluster, and a credential plugin the user's kubeconfig.
+        - helm - works with a wrapper that brings its own kubeconfig, with several kubeconfigs that each have a current
+          context, and with a helm that prints its version without ``v``.
+        - helm - a pinned chart follows the query of ``chart_repo_url``.
+        - helm, helm_info - a release that has failed is read without its history.
+        - Files of values, chart folders, ``.helmignore`` and passwords that end in a line break are read as helm reads them.
+        - Every failure of a Helm module has ``command``, ``stdout`` and ``stderr``, and masking leaves kinds and names readable.
+        - Forks no longer lose each other's writes to helm's repositories and registry logins.
+        - helm_pull - a login no longer loses the certificate authority of an added repository.

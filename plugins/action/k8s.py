@@ -78,6 +78,8 @@ class ActionModule(ActionBase):
         environment: Json = {}
         self._compute_environment_string(environment)
         self._update_module_args(self._task.action, args, task_vars)
+        # Beside the run's folder, which Ansible removes while an interrupted helm may still need its files.
+        args = binary.with_context(args, scratch=os.path.dirname(constants.DEFAULT_LOCAL_TMP))
         return binary.run_here(args, environment, self._loader.get_basedir(), self._show_progress)
 
     def _show_progress(self, state: str) -> None:

@@ -60,7 +60,7 @@ def locate(action: ActionBase, args: Json) -> None:
 
 
 def _plain_paths(args: Json) -> list[str]:
-    """Each text that the module may take for a path, as the module spells it. It refuses a vaulted file that is missed."""
+    """Each text that the module may take for a path, in its spelling. It refuses a vaulted file that this misses."""
     given: list[str] = []
     for option in args.keys() & PLAIN_PATHS:
         given.extend(map(str, args[option]) if isinstance(args[option], list) else [str(args[option])])

@@ -8,6 +8,7 @@ import math
 import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import floors
@@ -82,6 +83,20 @@ def memory(_runs: int) -> Iterator[Row]:
     yield f"{peak:.0f} MB for a list of {reply:.0f} MB: {peak / reply:.1f} times", "at most 4 times", peak <= 4 * reply
 
 
+def charts(folders: list[Path], runs: int) -> Iterator[Row]:
+    """Each chart is installed once by the collection and once by helm."""
+    pairs = []
+    for folder in folders:
+        for installer in (OURS, "helm"):
+            ours, peer = map(statistics.median, zip(*workloads.real_chart(folder, installer, runs), strict=True))
+            pairs.append((ours, peer))
+            figures = f"{ours * 1000:,.0f} ms against {peer * 1000:,.0f} ms: {peer / ours:.1f} times faster"
+            yield f"{folder.name}, from {installer}: {figures}", "6 times", peer >= 6 * ours
+    ours, peer = map(statistics.mean, zip(*pairs, strict=True))
+    figures = f"{ours * 1000:,.0f} ms against {peer * 1000:,.0f} ms: {peer / ours:.1f} times faster"
+    yield f"On average: {figures}", "10 times", peer >= 10 * ours
+
+
 def terraform(runs: int) -> Iterator[Row]:
     seconds = medians(runs, [workloads.conversion])[0]
     yield f"{seconds * 1000:,.0f} ms for 1,000 resources", "under 1 s", seconds < 1
@@ -99,11 +114,17 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=MEASURES)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument(
+        "--charts", nargs="+", type=Path, help="time these chart folders, given by absolute paths, alone"
+    )
     options = parser.parse_args()
+    measures = {name: MEASURES[name] for name in options.only or MEASURES}
+    if options.charts:
+        measures = {"charts": partial(charts, [folder for folder in options.charts if folder.is_dir()])}
     print("| Workload | Result | Goal |\n|---|---|---|")
     missed = 0
-    for name in options.only or MEASURES:
-        for figures, goal, met in MEASURES[name](options.runs):
+    for name, measure in measures.items():
+        for figures, goal, met in measure(options.runs):
             print(f"| `{name}` | {figures} | {goal}{'' if met else ': missed'} |", flush=True)
             missed += not met
     return missed

@@ -6,6 +6,7 @@ import os
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 from surroundings import over_ssh
 from timing import (
@@ -60,6 +61,29 @@ def release(who: str) -> float:
     os.replace(write_manifest(objects), chart / "templates/all.yaml")
     options = {"name": "shop", "namespace": namespace, "chart_ref": str(chart), "values": {"prefix": "app"}}
     return timed([{f"{who}.helm": options, "register": "r"}] * (TASKS + 1), "r is not changed", warm_up=1) / TASKS
+
+
+def real_chart(folder: Path, installer: str, runs: int) -> list[list[float]]:
+    """For each run, what an unchanged release costs us and kubernetes.core. FOLDER.yaml may hold its values."""
+    name, namespace = folder.name, new_namespace()
+    file = folder.with_name(f"{name}.yaml")
+    # kubernetes.core upgrades whenever it is given a file of values.
+    values = f"{{{{ lookup('file', '{file}') | from_yaml }}}}" if file.exists() else {}
+    options = {"name": name, "namespace": namespace, "chart_ref": str(folder), "disable_hook": True, "values": values}
+    steps = {who: {f"{who}.helm": options, "register": "r"} for who in (OURS, PEER)}
+    helm = ["helm", "--namespace", namespace]
+    try:
+        if installer == OURS:
+            timed([steps[OURS]])
+        else:
+            flags = ["--no-hooks", *([f"--values={file}"] if file.exists() else [])]
+            subprocess.run([*helm, "install", name, folder, *flags], check=True, capture_output=True)
+        return [
+            [timed([steps[who]] * 4, "r.status.revision == '1'", warm_up=1) / 3 for who in steps]
+            for _run in range(runs)
+        ]
+    finally:
+        subprocess.run([*helm, "uninstall", name, "--no-hooks", "--ignore-not-found"], check=True, capture_output=True)
 
 
 def bulk(who: str, count: int = 200, existing: bool = False, parallel: bool = False, play: Json | None = None) -> float:

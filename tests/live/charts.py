@@ -35,6 +35,18 @@ def write(folder, files):
     return folder
 
 
+def script(path, text):
+    """Makes a shell script of `text`."""
+    write(path.parent, {path.name: f"#!/bin/sh\n{text}\n"})
+    path.chmod(0o755)
+    return path
+
+
+def settles(helm, chart, **options):
+    """Whether the task changes something, and then nothing."""
+    return [helm.deploy(chart, **options)["changed"] for _run in range(2)] == [True, False]
+
+
 def about(name="web", version="1.0.0", **more):
     return {"apiVersion": "v2", "name": name, "version": version, "appVersion": "2.5", **more}
 
@@ -57,9 +69,9 @@ class Helm:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def other(self, *arguments):
+    def other(self, *arguments, **env):
         """Runs the other version."""
-        return self(*arguments, program=PROJECT / f".cache/helm-{7 - self.version}/bin/helm")
+        return self(*arguments, program=PROJECT / f".cache/helm-{7 - self.version}/bin/helm", **env)
 
     @contextmanager
     def started(self, *arguments):
@@ -75,8 +87,11 @@ class Helm:
         self.log.write_text("")
         scope = {"name": "web"} if module in ("helm", "helm_info") else {"namespace": None}
         reply = self.run.call(module, env=self.env | (env or {}), **scope | options)
-        assert not list((self.home / "tmp").glob("ferrokube-*"))
+        assert not self.private_folders()
         return reply
+
+    def private_folders(self):
+        return list((self.home / "tmp").glob("ferrokube-*"))
 
     def deploy(self, chart, **options):
         return self.module("helm", chart_ref=chart, **options)

@@ -3,33 +3,30 @@
 import shutil
 
 import pytest
-from charts import PASSWORD, USER, about, showing, write
-from objects import custom_kind
-
-RANDOM = showing("random", token="randAlphaNum 16", revision=".Release.Revision", at="now | unixEpoch")
-PART = {"charts/part/Chart.yaml": about("part"), "charts/part/templates/part.yaml": showing("part", a='"first"')}
-LOOKUP = 'lookup "v1" "ConfigMap" .Release.Namespace "source" | dig "data" "colour" "none"'
+from chart_patterns import PART, PATTERNS, change_the_cluster, prepare_the_cluster
+from charts import PASSWORD, USER, script, settles, showing, write
 
 
-def settles(helm, chart, **options):
-    """Whether the task changes something, and then nothing."""
-    return [helm.deploy(chart, **options)["changed"] for _run in range(2)] == [True, False]
+def test_what_a_chart_reads_from_the_cluster_the_clock_or_chance_is_no_input(helm, kube):
+    chart = helm.chart(PATTERNS)
+    prepare_the_cluster(kube)
+    helm.deploy(chart)
+    before = change_the_cluster(kube)
+    again = helm.deploy(chart)
+    assert (again["changed"], helm.calls(), again.get("warnings")) == (False, [], None)
+    assert kube("get", "secrets,configmaps,deployments", "-ojson") == before
 
 
-@pytest.mark.parametrize("folder", ["templates", "charts/part/templates"])
-def test_a_random_chart_that_helm_installed_is_left_alone(helm, kube, folder):
-    chart = helm.chart((PART if "part" in folder else {}) | {f"{folder}/random.yaml": RANDOM})
-    helm("install", "web", chart)
-    kube.patch("configmap", "web", {"data": {"greeting": "by-hand"}})
-    assert not helm.deploy(chart)["changed"] and helm.history() == ["deployed"]
-
-
-def test_the_other_version_of_helm_changes_nothing(helm):
-    hook = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: h, annotations: {helm.sh/hook: test}}\n"
-    hook += "data:\n  last: |\n    line\n"
-    chart = helm.chart(PART | {"templates/hook.yaml": hook}, dependencies=[{"name": "part", "version": "1.0.0"}])
-    helm.other("install", "web", chart, "--set=greeting=hi")
-    assert not helm.deploy(chart, values={"greeting": "hi"})["changed"]
+def test_always_follows_the_cluster_and_never_only_installs(helm, kube):
+    chart = helm.chart({"templates/mirror.yaml": PATTERNS["templates/mirror.yaml"]})
+    assert settles(helm, chart, upgrade="never")
+    kube("create", "configmap", "source", "--from-literal=colour=red")
+    assert not helm.deploy("nowhere/web", upgrade="never", values={"other": 1})["changed"] and helm.calls() == []
+    assert helm.deploy(chart, upgrade="always", check=True)["changed"] and helm.history() == ["deployed"]
+    assert helm.deploy(chart, upgrade="always")["changed"] and kube.get("cm", "mirror")["data"]["seen"] == "red"
+    assert "upgrade=never" in helm.deploy(chart, upgrade="never", force=True, fails=True)["msg"]
+    helm.module("helm", state="absent", purge=False)
+    assert settles(helm, chart, upgrade="never")
 
 
 def test_each_edit_of_a_local_chart_is_deployed(helm):
@@ -47,16 +44,6 @@ def test_each_edit_of_a_local_chart_is_deployed(helm):
     assert not helm.deploy(helm.home / "web-1.0.0.tgz")["changed"]
 
 
-def test_an_edit_of_a_library_is_found_in_a_release_that_helm_installed(helm):
-    library = {
-        "charts/lib/Chart.yaml": about("lib", type="library"),
-        "templates/a.yaml": showing("a", a='include "w" .'),
-    }
-    chart = helm.chart(library | {"charts/lib/templates/_w.tpl": '{{ define "w" }}first{{ end }}'})
-    helm("install", "web", chart)
-    assert settles(helm, write(chart, {"charts/lib/templates/_w.tpl": '{{ define "w" }}second{{ end }}'}))
-
-
 def test_an_upgrade_or_a_rollback_by_hand_is_put_right(helm, kube):
     chart, edited = helm.chart(), shutil.copytree(helm.chart(), helm.home / "edited")
     write(edited, {"values.yaml": "greeting: by-hand"})
@@ -67,44 +54,33 @@ def test_an_upgrade_or_a_rollback_by_hand_is_put_right(helm, kube):
     helm("rollback", "web", 2)
     assert settles(helm, chart) and kube.get("configmap", "web")["data"]["greeting"] == "hello"
     helm("rollback", "web", 1)
-    assert not helm.deploy(chart)["changed"]
-
-
-def test_what_the_chart_reads_from_the_cluster_is_followed(helm, kube):
-    file = f'printf "id=%s\\ncolour=%s\\n" (randAlphaNum 8) ({LOOKUP})'
-    chart = helm.chart({"templates/seen.yaml": showing("seen", file=file, at="now | unixEpoch")})
-    assert settles(helm, chart)
-    kube("create", "configmap", "source", "--from-literal=colour=red")
-    assert settles(helm, chart) and "colour=red" in kube.get("configmap", "seen")["data"]["file"]
-
-
-def test_a_lookup_among_the_values_counts(helm, kube):
-    chart = helm.chart({"templates/seen.yaml": showing("seen", a="tpl .Values.text .")})
-    values = {"text": f"{{{{ {LOOKUP} }}}}"}
-    helm.deploy(chart, values=values)
-    kube("create", "configmap", "source", "--from-literal=colour=red")
-    assert settles(helm, chart, values=values)
-
-
-def test_the_servers_capabilities_are_followed_without_helm(helm, run, kube):
-    chart = helm.chart({"templates/seen.yaml": showing("seen", a=".Capabilities.KubeVersion.Major")})
-    assert settles(helm, chart) and helm.calls() == []
-    definition, widget = custom_kind(kube.namespace)
-    write(
-        chart, {"templates/seen.yaml": showing("seen", a=f'.Capabilities.APIVersions.Has "{widget()["apiVersion"]}"')}
-    )
-    assert settles(helm, chart)
-    run.k8s(definition=[definition, widget()])
-    assert settles(helm, chart) and kube.get("configmap", "seen")["data"] == {"a": "true"}
+    assert not helm.deploy(chart)["changed"] and helm.calls() == []
 
 
 def test_a_post_renderer_is_followed_and_so_is_its_removal(helm, kube):
-    chart, program = helm.chart(), helm.home / "my $tools/render"
+    chart = helm.chart()
     for word in ("first", "second"):
-        write(helm.home, {program: f"#!/bin/sh\nsed s/hello/{word}/\n"})
-        program.chmod(0o755)
+        program = script(helm.home / "my $tools/render", f"sed s/hello/{word}/")
         assert settles(helm, chart, post_renderer=program) and kube.get("cm", "web")["data"]["greeting"] == word
+    helm("rollback", "web", 1)
     assert settles(helm, chart) and kube.get("configmap", "web")["data"]["greeting"] == "hello"
+
+
+def test_under_a_post_renderer_only_its_own_work_counts(helm, kube):
+    # Like kustomize, it drops the comments that name the templates. It also stamps the time.
+    edits = "/^# Source/d; s/STAMP/$(date +%s)/; s/edition: first/edition: $(cat ~/edition)/"
+    program = script(helm.home / "render", f'sed "{edits}"')
+    chart = helm.chart(PATTERNS | {"templates/stamp.yaml": showing("stamp", at='"STAMP"')})
+    write(helm.home, {"edition": "second"})
+    prepare_the_cluster(kube)
+    helm.deploy(chart, post_renderer=program)
+    before = change_the_cluster(kube)
+    again = helm.deploy(chart, post_renderer=program)
+    assert not again["changed"] and "ConfigMap mirror at data.seen" in again["warnings"][0]
+    assert kube("get", "secrets,configmaps,deployments", "-ojson") == before
+    # The template of this object may be volatile anywhere, and the edit is still known as the post-renderer's.
+    write(helm.home, {"edition": "third"})
+    assert helm.deploy(chart, post_renderer=program, check=True)["changed"]
 
 
 def test_a_number_that_becomes_an_integer_is_a_change(helm, kube):
@@ -119,13 +95,21 @@ def test_a_number_that_becomes_an_integer_is_a_change(helm, kube):
 
 @pytest.mark.parametrize("way", [{"reuse_values": True}, {"reset_then_reuse_values": True}])
 def test_reused_values_settle(helm, way):
-    chart, way = helm.chart(), {"reset_values": False, **way}
+    chart = helm.chart()
     helm.deploy(chart, values={"a": {"b": 1}})
     assert settles(helm, chart, values={"a": {"c": 2}}, **way) and helm.calls() == []
     kept = helm.deploy(chart, reset_values=False)
     assert not kept["changed"] and kept["status"]["values"] == {"a": {"b": 1, "c": 2}}
     removals = [helm.deploy(chart, values={"a": {"b": None}}, **way)["changed"] for _run in range(3)]
     assert (removals[0], removals[2]) == (True, False)
+
+
+def test_the_old_defaults_go_when_values_are_no_longer_reused(helm, kube):
+    chart = helm.chart()
+    helm.deploy(chart)
+    assert settles(helm, write(chart, {"values.yaml": "greeting: new"}), reuse_values=True)
+    assert kube.get("configmap", "web")["data"]["greeting"] == "hello"
+    assert settles(helm, chart) and kube.get("configmap", "web")["data"]["greeting"] == "new"
 
 
 def test_a_pinned_chart_needs_no_helm_and_any_other_follows_its_source(helm, charts):
@@ -137,17 +121,37 @@ def test_a_pinned_chart_needs_no_helm_and_any_other_follows_its_source(helm, cha
         "registry": (f"oci://{charts.host}/charts/web", {"plain_http": True}),
     }
     for name, (chart, options) in sources.items():
-        helm.deploy(chart, name=name, chart_version="1.0.0", **options)
-        assert PASSWORD not in "".join(helm.calls())
+        command = helm.deploy(chart, name=name, chart_version="1.0.0", **options)["command"]
+        assert PASSWORD not in "".join(helm.calls()) + command and "/ferrokube-" not in command
+        assert f" {name} {chart} " in command and "--version=1.0.0" in command
         assert not helm.deploy(chart, name=name, chart_version="1.0.0", **options)["changed"] and helm.calls() == []
-        assert settles(helm, chart, name=name, chart_version="^1.0.0", **options) and "--dry-run" not in str(
-            helm.calls()
-        )
+        assert settles(helm, chart, name=name, chart_version="^1.0.0", **options)
+        # A registry has no index to go by.
+        assert [call.split()[0] for call in helm.calls()] == (["pull"] if name == "registry" else [])
     charts.publish("1.2.0")
     assert not helm.deploy("shop/web", name="added")["changed"]
     for name, (chart, options) in sources.items():
         assert helm.deploy(chart, name=name, update_repo_cache=True, **options)["status"]["chart"] == "web-1.2.0"
-    assert settles(helm, f"{charts.url}/open/web-1.0.0.tgz")
+    assert settles(helm, f"{charts.url}/open/web-1.0.0.tgz") and helm.calls() == []
+
+
+def test_a_version_outside_the_range_is_looked_at_once(helm, charts):
+    options = {"chart_repo_url": f"{charts.url}/open", "chart_version": "~1.0"}
+    helm.deploy("web", **options)
+    charts.publish("2.0.0")
+    assert not helm.deploy("web", **options)["changed"] and len(helm.calls()) == 1
+    assert not helm.deploy("web", **options)["changed"] and helm.calls() == []
+
+
+def test_the_query_of_a_repository_is_a_part_of_the_pin(helm, charts, kube):
+    def pinned(branch):
+        return {"chart_repo_url": f"{charts.url}/open?ref={branch}", "chart_version": "1.0.0"}
+
+    helm.deploy("web", **pinned("stable"))
+    assert not helm.deploy("web", **pinned("mirror"))["changed"]
+    helm("package", helm.chart({"values.yaml": "greeting: fixed"}), "--destination", charts.site)
+    assert settles(helm, "web", **pinned("fix")) and kube.get("configmap", "web")["data"]["greeting"] == "fixed"
+    assert "/open/web-1.0.0.tgz?ref=fix" in charts.paths
 
 
 def test_dependencies_are_updated_and_check_mode_leaves_the_chart_alone(helm, kube):

@@ -5,7 +5,7 @@ import json
 import pytest
 from charts import showing, write
 from fault_proxy import status
-from harness import HOST, KUBECONFIG, eventually, kubectl
+from harness import eventually, free_port, kubectl
 from objects import config_map, custom_kind
 
 HOOK = {"templates/hook.yaml": config_map("hook", annotations={"helm.sh/hook": "post-install"})}
@@ -56,6 +56,8 @@ def test_check_mode_writes_nothing_and_the_diff_shows_no_secret(helm, kube):
     checked = helm.deploy(chart, check=True, **new)
     removal = helm.module("helm", state="absent", check=True, diff=True)
     assert checked["status"]["release_values"]["current"] == {"phrase": "old-phrase"} and helm.history() == ["deployed"]
+    same = helm.deploy(chart, values={"phrase": "old-phrase"}, check=True)
+    assert not same["changed"] and same["status"] == checked["status"] == removal["status"]
     text = helm.deploy(chart, **new)["diff"]["prepared"]
     assert text == checked["diff"]["prepared"] and "-  greeting: hello\n+  greeting: bye\n" in text
     assert "*** (after)" in text and "-kind: Secret" in removal["diff"]["prepared"]
@@ -65,7 +67,7 @@ def test_check_mode_writes_nothing_and_the_diff_shows_no_secret(helm, kube):
 def test_check_mode_passes_a_chart_that_brings_its_own_kind(helm, namespace):
     definition, widget = custom_kind(namespace)
     chart = helm.chart({"crds/widgets.yaml": definition, "templates/widget.yaml": widget()})
-    checked = helm.deploy(chart, check=True, diff=True)
+    checked = helm.deploy(chart, check=True, diff=True, values={"word": "kind", "other": "matches"})
     assert "+kind: Widget" in checked["diff"]["prepared"] and "warnings" not in checked
     assert "an earlier task brings its kinds" in helm.deploy(chart, check=True, skip_crds=True)["warnings"][0]
     assert "no matches for kind" in helm.deploy(chart, skip_crds=True, fails=True)["msg"]
@@ -78,6 +80,7 @@ def test_a_failed_or_pending_release_is_never_ok(helm, kube):
         failed = helm.deploy(chart, values={"port": 70000}, fails=True)
         assert failed["msg"].startswith("Failure when executing Helm command. Exited 1. Error: UPGRADE FAILED")
         assert failed["changed"] and "70000" in failed["stderr"] and failed["status"]["status"] == "failed"
+    assert "revision 3 is failed" in helm.deploy(chart, upgrade="never", fails=True)["msg"]
     assert helm.deploy(chart, values={"port": 80})["changed"] and helm.history()[-3:] == ["failed"] * 2 + ["deployed"]
 
     slow = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"}}
@@ -87,7 +90,8 @@ def test_a_failed_or_pending_release_is_never_ok(helm, kube):
     write(chart, {"templates/claim.yaml": slow})
     with helm.started("upgrade", "web", chart, "--wait"):
         eventually(lambda: "status" in helm.module("helm_info", release_state=["pending"]))
-    assert "revision 5 is pending-upgrade" in helm.deploy(chart, values={"port": 80}, fails=True)["msg"]
+    busy = helm.deploy(chart, values={"port": 80}, fails=True)
+    assert "revision 5 is pending-upgrade" in busy["msg"] and "another operation" in busy["stderr"]
     assert helm.module("helm", state="absent")["changed"] and kube.names("secrets") == []
 
 
@@ -103,6 +107,9 @@ def test_bad_input_gets_one_line_and_changes_nothing(helm, kube, charts):
         ("nowhere/web", {}, "repo nowhere not found"),
         (None, {}, "release_state is present but all of the following are missing: chart_ref"),
         (helm.chart(), {"name": "--dry-run"}, "invalid"),
+        (helm.chart(), {"upgrade": "sometimes"}, "upgrade"),
+        (helm.chart(), {"context": "spare"}, 'Kubernetes cluster unreachable: In the kubeconfig, context "spare" does'),
+        (helm.chart(), {"host": f"https://127.0.0.1:{free_port()}", "retries": 0}, "Kubernetes cluster unreachable"),
         (helm.chart(), {"timeout": "soon"}, 'invalid argument "soon"'),
         (helm.chart(), {"values_files": ["/no/values.yaml"]}, "Cannot read /no/values.yaml"),
         (helm.chart(), {"env": {"PATH": "/nowhere"}}, "https://helm.sh/docs/intro/install/"),
@@ -110,6 +117,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(helm, kube, charts):
     ]:
         reply = helm.deploy(chart, fails=True, **options)
         assert cause in reply["msg"] and not reply["changed"] and "guesswork" not in json.dumps(reply)
+        assert cause in reply["stderr"] and reply.keys() >= {"stdout", "command"}
     assert kube.names("secrets") == []
 
 
@@ -153,43 +161,20 @@ def test_our_read_has_our_retries_and_errors(helm, proxy):
     proxy.on(lambda request: True, status(503), 2)
     assert not helm.deploy(chart, **options)["changed"] and len(proxy.seen) == 3
     proxy.on(lambda request: True, status(403))
-    assert helm.module("helm", state="absent", fails=True, **options)["reason"] == "Forbidden"
+    refused = helm.module("helm", state="absent", fails=True, **options)
+    assert refused["reason"] == "Forbidden" and "status" not in refused
 
 
-def test_helm_reaches_our_cluster_as_our_user(helm, kube):
-    chart, config = helm.chart(), json.loads(kubectl("config", "view", "--flatten", "-ojson"))
-    reader = kube.account("reader", [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["list"]}])
-    # The admin's certificate in KUBECONFIG would beat the token, and its authority is still needed.
-    token = {"host": HOST, "api_key": reader["api_key"]}
-    assert f"serviceaccount:{kube.namespace}:reader" in helm.deploy(chart, fails=True, **token)["msg"]
-    assert reader["api_key"] not in "".join(helm.calls())
-    as_reader = {"HELM_KUBEASUSER": f"system:serviceaccount:{kube.namespace}:reader"}
-    assert "forbidden" in helm.deploy(chart, env=as_reader, fails=True)["msg"]
-
-    nowhere = {"KUBECONFIG": helm.home / "none", "HELM_NAMESPACE": "elsewhere"}
-    helm.deploy(chart, kubeconfig=config, env=nowhere)
-    config["clusters"][0]["cluster"] = {"server": HOST, "certificate-authority": "ca.crt"}
-    write(helm.home, {"folder/config": config, "folder/ca.crt": reader["ca_cert"].read_text()})
-    assert helm.deploy(chart, kubeconfig="~/folder/config", force=True, env=nowhere)["status"]["revision"] == "2"
-    assert helm.deploy(chart, validate_certs=False, force=True)["status"]["revision"] == "3"
-
-
-def test_helm_signs_in_by_the_kubeconfigs_plugin_or_provider(helm, kube):
-    reader = kube.account("reader", [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["list"]}])
-    version = "client.authentication.k8s.io/v1"
-    credential = {"apiVersion": version, "kind": "ExecCredential", "status": {"token": reader["api_key"]}}
-    plugin = write(helm.home, {"folder/sign-in": f"#!/bin/sh\necho '{json.dumps(credential)}'\n"}) / "folder/sign-in"
-    plugin.chmod(0o755)
-    provider = {"id-token": reader["api_key"], "client-id": "a", "idp-issuer-url": HOST}
-    config = json.loads(kubectl("config", "view", "--flatten", "-ojson"))
-    for user in [
-        {"exec": {"apiVersion": version, "command": "./sign-in", "interactiveMode": "Never"}},
-        {"auth-provider": {"name": "oidc", "config": provider}},
-    ]:
-        config["users"][0]["user"] = user
-        write(helm.home, {"folder/config": config})
-        message = helm.deploy(helm.chart(), kubeconfig="~/folder/config", fails=True)["msg"]
-        assert "Helm command" in message and f"serviceaccount:{kube.namespace}:reader" in message
+def test_a_failed_release_is_read_without_its_history(helm, proxy):
+    chart = helm.chart({"templates/service.yaml": PORT})
+    helm.deploy(chart, values={"port": 80})
+    for _run in range(4):
+        helm.deploy(chart, values={"port": 70000}, fails=True)
+    accepted = []
+    proxy.on(lambda request: accepted.append("PartialObjectMetadata" in request.headers["Accept"]), None)
+    assert helm.module("helm_info", host=proxy.url, api_key="the-proxy-signs-in")["status"]["revision"] == "5"
+    first, _labels, newest = (path for _method, path in proxy.seen)
+    assert "limit=3" in first and "version%3D5" in newest and accepted == [False, True, False]
 
 
 def test_a_namespace_is_created_and_not_in_check_mode(helm, namespace):
@@ -199,17 +184,6 @@ def test_a_namespace_is_created_and_not_in_check_mode(helm, namespace):
         assert kubectl("get", "namespace", options["namespace"], "--ignore-not-found", "-oname") == found
 
 
-def test_a_wrapper_may_bring_its_own_cluster(helm, kube):
-    script = f'#!/bin/sh\nexec helm --kubeconfig={KUBECONFIG} "$@"\n'
-    wrapper = write(helm.home, {"wrapper": script}) / "wrapper"
-    wrapper.chmod(0o755)
-    options = {"binary_path": wrapper, "env": {"KUBECONFIG": helm.home / "none"}}
-    assert [helm.deploy(helm.chart(), **options)["changed"] for _run in range(2)] == [True, False]
-    # Where we have read one cluster, it may not write to another.
-    assert "ferrokube-task" in helm.deploy(helm.chart(), binary_path=wrapper, force=True, fails=True)["msg"]
-    assert helm.history() == ["deployed"]
-
-
 def test_no_value_is_on_a_command_line_or_in_a_failure(helm):
     label = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: bad, labels: {a: {{ .Values.text | quote }}}}\n"
     entries = [{"value": "phrase=hunter-one,pin=8675309"}, {"value": 'more={"a":"hunter-two"}', "value_type": "json"}]
@@ -217,3 +191,13 @@ def test_no_value_is_on_a_command_line_or_in_a_failure(helm):
     reply = helm.deploy(chart, values={"text": "hunter three!"}, set_values=entries, fails=True)
     assert "Invalid value" in reply["msg"] and "hunter" not in "".join(helm.calls())
     assert not any(secret in reply[key] for secret in ("hunter", "8675309") for key in ("msg", "stderr", "command"))
+
+
+def test_kinds_and_names_stay_readable_when_they_are_values_too(helm, kube):
+    chart = helm.chart({"templates/more.yaml": showing("{{ .Values.name }}-settings", a='"b"')})
+    values = {"name": "storefront", "kind": "ConfigMap", "tlsSecret": "web"}
+    kube.create(config_map("storefront-settings", {"a": "b"}))
+    reply = helm.deploy(chart, values=values, fails=True)
+    assert f'ConfigMap "storefront-settings" in namespace "{kube.namespace}" exists' in reply["stderr"]
+    reply = helm.deploy(chart, values=values | {"password": "storefront"}, take_ownership=True, diff=True)
+    assert f"+++ after: ConfigMap {kube.namespace}/storefront-settings\n" in reply["diff"]["prepared"]

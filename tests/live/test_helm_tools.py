@@ -1,9 +1,13 @@
 """The Helm modules that need no cluster. Each changes what differs, and then nothing."""
 
+import json
+import ssl
 import subprocess
+from contextlib import ExitStack
 
 import yaml
-from charts import PASSWORD, USER, write
+from charts import PASSWORD, USER, ChartServer, script, write
+from harness import CLUSTER
 from objects import config_map
 
 LOGIN = {"username": USER, "password": PASSWORD}
@@ -42,6 +46,83 @@ def test_an_index_that_cannot_be_updated_is_not_passed_over_in_silence(helm, cha
     charts.password = "changed"
     reply = helm.module("helm_template", chart_ref=helm.chart(), update_repo_cache=True, fails=helm.version == 4)
     assert '"shop"' in reply["warnings"][0] and "401" in reply["warnings"][0]
+    # The index of a chart's own repository may not stay stale.
+    dependent = helm.chart(name="shop", dependencies=[{"name": "web", "version": "^1", "repository": "@shop"}])
+    for chart, options in [("shop/web", {"update_repo_cache": True}), (dependent, {"dependency_update": True})]:
+        reply = helm.deploy(chart, fails=True, **options)
+        assert not reply["changed"] and '"shop"' in reply["stderr"] and "401" in reply["msg"]
+
+
+def test_a_token_in_a_url_signs_in_and_is_on_no_command_line(helm, charts):
+    charts.password = ""
+    url = f"http://{USER}@{charts.host}/private"
+    for module, options in [
+        ("helm_repository", {"name": "shop", "url": url}),
+        ("helm_template", {"chart_ref": "shop/web"}),
+        ("helm_template", {"chart_ref": "web", "chart_repo_url": url}),
+        ("helm_pull", {"chart_ref": f"{url}/web-1.0.0.tgz", "destination": helm.home}),
+    ]:
+        assert USER not in json.dumps(helm.module(module, **options)) + "".join(helm.calls())
+    assert not helm.module("helm_repository", name="shop", url=url)["changed"]
+    assert "version: 1.1.0" in helm("show", "chart", "shop/web")
+    wrong = helm.module("helm_repository", name="other", url=f"http://guesswork@{charts.host}/private", fails=True)
+    assert "401" in wrong["msg"] and "guesswork" not in json.dumps(wrong) and "other" not in helm("repo", "list")
+
+
+def test_a_pull_with_a_login_keeps_the_authority_of_its_repository(helm):
+    server, tls = ChartServer(helm), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(CLUSTER / "server.crt", CLUSTER / "server.key")
+    server.socket = tls.wrap_socket(server.socket, server_side=True)
+    with server:
+        server.publish("1.0.0")
+        helm("repo", "add", "shop", f"https://{server.host}/open", "--ca-file", CLUSTER / "ca.crt")
+        assert changes(helm, "helm_pull", chart_ref="shop/web", destination=helm.home / "pulled", **LOGIN)
+
+
+def test_a_password_may_end_in_a_line_break(helm, charts):
+    login = {"username": USER, "password": f"{PASSWORD}\r\n"}
+    assert changes(helm, "helm_repository", name="shop", url=f"{charts.url}/private", **login)
+    assert changes(helm, "helm_registry_auth", host=charts.host, plain_http=True, **login)
+
+
+def test_forks_lose_none_of_each_others_writes(helm, background):
+    def together(module, each):
+        calls = [background(helm.run.call, module, env=helm.env, namespace=None, **options) for options in each]
+        assert all(call.result()["changed"] for call in calls)
+
+    with ExitStack() as stack:
+        servers = [stack.enter_context(ChartServer(helm)) for _server in range(6)]
+        servers[0].publish("1.0.0")
+        together("helm_registry_auth", [{"host": server.host, "plain_http": True, **LOGIN} for server in servers])
+        assert len(json.loads((helm.home / ".config/helm/registry/config.json").read_text())["auths"]) == 6
+        together("helm_repository", [{"name": name, "url": f"{servers[0].url}/open"} for name in "abcdef"])
+    together("helm_repository", [{"name": name, "state": "absent"} for name in "abcdef"])
+    assert yaml.safe_load((helm.home / ".config/helm/repositories.yaml").read_text())["repositories"] == []
+
+
+def test_dockers_registry_is_logged_out_of_by_either_name(helm):
+    config = helm.home / ".config/helm/registry/config.json"
+    write(helm.home, {config: {"auths": {"https://index.docker.io/v1/": {"auth": "YTpi"}}}})
+    assert changes(helm, "helm_registry_auth", host="registry-1.docker.io", state="absent")
+
+
+def test_an_older_helm_gets_only_the_flags_that_it_has(helm, charts):
+    def older(version):
+        text = f"""case "$*" in
+          version*) echo {version}+gabcdef ;;
+          *--plain-http*) echo "Error: unknown flag: --plain-http" >&2; exit 1 ;;
+          "registry login"*) exec helm "$@" --plain-http ;;
+          *) exec helm "$@" ;;
+        esac"""
+        return {"binary_path": script(helm.home / "older", text), "plain_http": True}
+
+    assert changes(helm, "helm_registry_auth", host=charts.host, **older("3.17.3"), **LOGIN)
+    dependency = {"name": "web", "version": "1.0.0", "repository": f"{charts.url}/open"}
+    chart = helm.chart({"templates/settings.yaml": "", "values.yaml": ""}, name="shop", dependencies=[dependency])
+    # It takes no labels either, so the task leaves its own.
+    assert helm.deploy(chart, dep_up=True, **older("3.6.3"))["changed"] and "--labels" not in str(helm.calls())
+    assert not helm.deploy(chart, **older("3.6.3"))["changed"] and helm.calls() == []
+    assert "before 3.7" in helm.module("helm", state="absent", wait=True, fails=True, **older("3.6.3"))["msg"]
 
 
 def test_a_registry_login(helm, charts):
@@ -131,7 +212,7 @@ def test_a_plugin_from_a_folder(helm):
     ]
     assert helm.module("helm_plugin_info", plugin_name="other")["plugin_list"] == []
     assert changes(helm, "helm_plugin", plugin_name="greet", state="absent") and folder.exists()
-    assert "not installed" in helm.module("helm_plugin", plugin_name="greet", state="latest")["warnings"][0]
+    assert "not installed" in helm.module("helm_plugin", plugin_name="greet", state="latest", fails=True)["msg"]
 
 
 def test_a_plugin_from_git(helm):

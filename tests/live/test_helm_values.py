@@ -5,7 +5,8 @@ import random
 
 import pytest
 import yaml
-from charts import showing, write
+from charts import script, showing, write
+from harness import CLUSTER, KUBECONFIG
 
 FLAGS = {"raw": "--set", "string": "--set-string", "json": "--set-json"}
 SCALARS = """\
@@ -55,6 +56,7 @@ def test_files_are_read_as_helm_reads_them(helm, echo):
         "scalars": SCALARS,
         "two": "base: {b: {d: 4}}\ngreeting: null\n---\nsecond: document\n",
         "empty": "# None.",
+        "for-helm-alone": "odd: [?a]\nbreak: a\x85\nkept: null\n",
     }
     files = [write(helm.home, texts) / name for name in texts]
     theirs = seen(helm("template", echo, *(f"--values={file}" for file in files)))
@@ -66,10 +68,25 @@ def test_files_are_read_as_helm_reads_them(helm, echo):
 def test_text_stays_text(helm, echo):
     texts = {"face": "😀", "breaks": "a\x85b\u2028c\x7f\n", "short": "y", "float": "1e3", "flag": "--debug"}
     motd = write(helm.home, {"motd": "one\ntwo\n"}) / "motd"
-    entries = [{"value": "home=$HOME"}, {"value": f"motd={motd}", "value_type": "file"}]
+    entries = [{"value": "home=$NOT_SET"}, {"value": f"motd={motd}", "value_type": "file"}]
     reply = helm.module("helm_template", chart_ref=echo, values=texts, set_values=entries)
-    expected = texts | {"home": "$HOME", "motd": "one\ntwo\n", "greeting": "hello", "kept": 1}
-    assert json.loads(seen(reply["stdout"])["values"]) == expected and "a $ stays text" in reply["warnings"][0]
+    expected = texts | {"home": "$NOT_SET", "motd": "one\ntwo\n", "greeting": "hello", "kept": 1}
+    assert json.loads(seen(reply["stdout"])["values"]) == expected
+
+
+def test_a_variable_that_is_set_is_refused_with_both_ways_out(helm, echo):
+    for entry in [{"value": "pin=$PIN"}, {"value": "pin=a${PIN}", "value_type": "string"}]:
+        message = helm.deploy(echo, set_values=[entry], env={"PIN": "hunter2"}, fails=True)["msg"]
+        assert "lookup('env', 'PIN')" in message and "in values" in message and "hunter2" not in message
+        assert helm.calls() == []
+
+
+def test_a_file_that_ends_within_a_block_is_read_by_the_version_and_settles_under_both(helm, kube):
+    chart, file = helm.chart(), write(helm.home, {"own.yaml": "greeting: |\n  last line"}) / "own.yaml"
+    helm.other("install", "web", chart, "--values", file)
+    assert not helm.deploy(chart, values_files=[file])["changed"] and helm.calls() == []
+    helm.deploy(chart, values_files=[file], upgrade="always")
+    assert kube.get("configmap", "web")["data"]["greeting"] == {3: "last line", 4: "last line\n"}[helm.version]
 
 
 def test_values_come_from_a_url_and_from_a_plugin(helm, echo, charts):
@@ -84,10 +101,38 @@ def test_values_come_from_a_url_and_from_a_plugin(helm, echo, charts):
     assert json.loads(seen(reply["stdout"])["values"]).items() >= expected.items()
 
 
-def test_a_vaulted_values_file_is_opened(helm, ansible, kube):
-    write(helm.home, {"values.yaml": "greeting: from-the-vault", "key": "password"})
-    ansible.run("ansible-vault", "encrypt", "--vault-password-file=key", "values.yaml")
-    release = {"chart_ref": str(helm.chart()), "values_files": ["values.yaml"]}
+def test_a_plugin_works_on_the_cluster_and_the_namespace_of_the_task(helm, kube):
+    plugin = {"name": "here", "version": "1.0.0", "downloaders": [{"command": "get", "protocols": ["here"]}]}
+    read = 'kubectl --context "$HELM_KUBECONTEXT" -n "$HELM_NAMESPACE" get configmap own -ojsonpath={.data.values}'
+    script(write(helm.home / "here", {"plugin.yaml": plugin}) / "get", read)
+    helm("plugin", "install", helm.home / "here")
+    kube("create", "configmap", "own", "--from-literal=values=greeting: from-here")
+    helm.deploy(
+        helm.chart(), values_files=["here://own"], kubeconfig=KUBECONFIG, env={"KUBECONFIG": helm.home / "none"}
+    )
+    assert kube.get("configmap", "web")["data"]["greeting"] == "from-here"
+
+
+def test_a_vaulted_file_is_opened_wherever_one_is_taken(helm, ansible, kube):
+    helm("package", helm.chart({"templates/more.yaml": showing("more", a=".Values.a")}), "--destination", helm.home)
+    files = {
+        "values.yaml": "greeting: from-the-vault",
+        "my phrase": "hunter2",
+        "ca.crt": (CLUSTER / "ca.crt").read_text(),
+    }
+    write(helm.home, files | {"key": "password"})
+    ansible.run("ansible-vault", "encrypt", "--vault-password-file=key", *files, "web-1.0.0.tgz")
+    entries = [{"value": "a=my phrase", "value_type": "file"}]
+    release = {
+        "chart_ref": "./web-1.0.0.tgz",
+        "values_files": "values.yaml",
+        "set_values": entries,
+        "ca_cert": "ca.crt",
+    }
     defaults = {"group/ferrokube.core.helm": {"name": "web", "namespace": kube.namespace}}
     tasks = [{"ferrokube.core.helm": release, "module_defaults": defaults}]
     assert "+  greeting: from-the-vault" in ansible.play(tasks, "--vault-password-file=key", "--diff", **helm.env)
+    assert kube.get("configmap", "more")["data"] == {"a": "hunter2"}
+    # On a managed host nobody opens it.
+    entries[0]["value"] = f"a={helm.home}/my phrase"
+    assert "my phrase is vaulted" in helm.deploy(helm.chart(), set_values=entries, fails=True)["msg"]

@@ -1,12 +1,14 @@
 //! Leads helm, and the plugins that it starts, to the cluster that the task reads: one server and one user for both.
 
 use std::cell::Cell;
+use std::fs::File;
 use std::rc::Rc;
 
 use anyhow::{Context, Error, Result, ensure};
 use cluster::{Address, Exported, Resource};
 use manifest::Object;
 use reconcile::Engine;
+use serde_json::json;
 
 use crate::command::{Command, Ran};
 use crate::error::HelmError;
@@ -34,6 +36,34 @@ pub struct Chosen {
     pub context: Option<String>,
     /// Whether it has a token, or a user to act as.
     pub has_identity: bool,
+    /// Whether it has no kubeconfig, and reads by that of the wrapper.
+    pub is_wrappers: bool,
+}
+
+/// The kubeconfig and the context that a wrapper forces on helm.
+pub struct WrappersCluster {
+    /// The path of a file that can be read here.
+    pub kubeconfig: String,
+    /// `None` for its current one.
+    pub context: Option<String>,
+}
+
+impl WrappersCluster {
+    /// helm tells these to a plugin, whether they came by flags or by variables. `None` where they do not lead there
+    /// alone, or the wrapper runs helm in a container or as another user.
+    pub async fn of(helm: &Helm) -> Result<Option<Self>> {
+        helm.private_file(
+            "asking/ask/run",
+            "printf '%s\\n' \"$HELM_KUBEAPISERVER\" \"$HELM_KUBECONTEXT\" \"$KUBECONFIG\"\n",
+        )?;
+        let plugin = json!({"name": "ferrokube-ask", "version": "1.0.0", "command": "/bin/sh $HELM_PLUGIN_DIR/run"});
+        helm.private_file("asking/ask/plugin.yaml", plugin.to_string())?;
+        let command = Command::new("ferrokube-ask").variable("HELM_PLUGINS", helm.scratch("asking")?);
+        let printed = helm.run_alone(command).await.map(|ran| ran.stdout).unwrap_or_default();
+        let [.., "", context, kubeconfig] = printed.lines().collect::<Vec<_>>()[..] else { return Ok(None) };
+        let context = Some(context.to_owned()).filter(|context| !context.is_empty());
+        Ok(File::open(kubeconfig).is_ok().then(|| Self { kubeconfig: kubeconfig.into(), context }))
+    }
 }
 
 pub(crate) struct Connection {
@@ -45,7 +75,7 @@ pub(crate) struct Connection {
 
 impl Connection {
     pub fn new(engine: Rc<Engine>, chosen: Chosen) -> Self {
-        Self { engine, chosen, has_own_kubeconfig: Cell::new(false) }
+        Self { engine, has_own_kubeconfig: Cell::new(chosen.is_wrappers), chosen }
     }
 
     /// Runs `command` against the task's cluster.

@@ -190,8 +190,8 @@ impl Rollout {
         self.old_values != OldValues::Reset
     }
 
-    /// The flags that decide what is rendered.
-    pub(crate) async fn for_rendering(&self, helm: &Helm, verb: Verb, command: Command) -> Result<Command> {
+    /// The flags that decide what is rendered, but for the post-renderer.
+    pub(crate) fn for_rendering(&self, verb: Verb, command: Command) -> Command {
         let mut command = command
             .flag_if(self.take_ownership, "take-ownership")
             .flag_if(self.skip_crds, "skip-crds")
@@ -204,10 +204,7 @@ impl Rollout {
                 OldValues::KeepIfNone => command,
             };
         }
-        match &self.post_renderer {
-            Some(program) => post_renderer(helm, program, command).await,
-            None => Ok(command),
-        }
+        command
     }
 
     /// The flags that decide how it is written.
@@ -240,7 +237,7 @@ impl Rollout {
 }
 
 /// Helm 4 takes only a plugin's name, so a program is given a plugin for the length of the task.
-async fn post_renderer(helm: &Helm, program: &str, command: Command) -> Result<Command> {
+pub(crate) async fn post_renderer(helm: &Helm, program: &str, command: Command) -> Result<Command> {
     let is_program = program.contains('/') || host::process::find(program, &[]).is_some();
     if !is_program || !helm.version().await?.is_four() {
         return Ok(command.option("post-renderer", program));

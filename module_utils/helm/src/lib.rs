@@ -26,7 +26,7 @@ pub mod template;
 pub mod values;
 
 pub use command::{Done, Ran};
-pub use connection::Chosen;
+pub use connection::{Chosen, WrappersCluster};
 pub use error::{HelmError, unreachable};
 pub use login::Login;
 pub use program::Helm;

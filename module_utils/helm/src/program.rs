@@ -104,7 +104,9 @@ impl Helm {
         if let Some(started) = self.supervisor.get() {
             return Ok(started);
         }
-        let started = Supervisor::start()?;
+        // On the controller, Ansible's own place for such folders may be the only one that can be written to.
+        let parent = self.task.context("scratch").as_str().map_or_else(std::env::temp_dir, PathBuf::from);
+        let started = Supervisor::start(&parent)?;
         Ok(self.supervisor.get_or_init(|| started))
     }
 
@@ -130,7 +132,7 @@ impl Helm {
     }
 
     /// One of helm's settings, such as `HELM_PLUGINS`, as helm itself works it out.
-    pub async fn setting(&self, name: &str) -> Result<String> {
+    pub(crate) async fn setting(&self, name: &str) -> Result<String> {
         let printed = self.run_alone(Command::new("env").operand(name)).await?.stdout;
         // A wrapper may print a banner first.
         Ok(printed.lines().last().unwrap_or_default().into())

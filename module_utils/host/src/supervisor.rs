@@ -67,14 +67,15 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    /// Starts it, and waits for its folder.
-    pub fn start() -> Result<Self> {
+    /// Starts it, and waits until it has made its folder within `parent`.
+    pub fn start(parent: &Path) -> Result<Self> {
         let (requests_read, requests_write) = io::pipe()?;
         let (answers_read, answers_write) = io::pipe()?;
         // Through the task's own output, it sees whether Ansible still listens, and Ansible sees when it has ended.
         let to_ansible = io::stdout().as_fd().try_clone_to_owned()?;
         let process = Command::new(std::env::current_exe()?)
             .arg(ARGUMENT)
+            .arg(parent)
             .stdin(requests_read)
             .stdout(answers_write)
             .stderr(to_ansible)
@@ -123,24 +124,26 @@ fn from_line<T: DeserializeOwned>(line: &str) -> Result<T> {
     serde_json::from_str(line).ok().context("The task was interrupted, or its supervising process was ended")
 }
 
-/// The `main` of the supervisor.
-pub fn main() -> ExitCode {
+/// The `main` of the supervisor, whose second argument is `parent`.
+pub fn main(parent: &Path) -> ExitCode {
     // Out of reach of the signals that Ansible or a terminal sends to the task's group.
     let _ = rustix::process::setsid();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    match runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(supervise())) {
+    match runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(supervise(parent))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(_) => ExitCode::FAILURE,
     }
 }
 
-async fn supervise() -> Result<()> {
+async fn supervise(parent: &Path) -> Result<()> {
     process::adopt_orphans();
     let mut inbox = Inbox::open()?;
     let mut builder = tempfile::Builder::new();
-    let folder = match builder.prefix("ferrokube-").permissions(Permissions::from_mode(0o700)).tempdir() {
+    let folder = match builder.prefix("ferrokube-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent) {
         Ok(folder) => folder,
-        Err(cause) => return tell(&Err::<(), _>(format!("Cannot make a private folder; set TMPDIR: {cause}"))),
+        Err(cause) => {
+            return tell(&Err::<(), _>(format!("Cannot make a private folder in {}: {cause}", parent.display())));
+        }
     };
     tell(&Ok::<_, ()>(std::path::absolute(folder.path())?))?;
     while let Some(line) = inbox.next().await {

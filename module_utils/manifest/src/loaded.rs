@@ -18,6 +18,8 @@ pub struct Loaded {
     pub documents: Vec<Value>,
     /// Whether its first document is empty. Helm 3 reads no further.
     pub begins_empty: bool,
+    /// Whether helm's parser, which is one of YAML 1.1, may split the text otherwise.
+    pub is_ambiguous: bool,
     /// What its author should know.
     pub warnings: Vec<String>,
 }

@@ -65,6 +65,9 @@ fn parse_strictly(text: &str, dialect: Dialect) -> Result<Result<Loaded, ScanErr
         let line = span.tag_start.unwrap_or(span.start).line();
         builder.take(event, line).map_err(|error| anyhow!("line {line}: {error}"))?;
     }
+    // These are line breaks in YAML 1.1.
+    builder.loaded.is_ambiguous |=
+        dialect == Dialect::Helm && ["\u{85}", "\u{2028}", "\u{2029}"].iter().any(|mark| text.contains(mark));
     Ok(Ok(builder.loaded))
 }
 
@@ -137,6 +140,8 @@ impl Builder {
                     *key = Some(Key::Merge);
                     return Ok(());
                 }
+                // Within brackets, YAML 1.1 takes this for the mark of a key.
+                self.loaded.is_ambiguous |= style == ScalarStyle::Plain && text.starts_with('?');
                 let value = typed(&text, style, self.tag_name(tag.as_deref(), line)?, self.dialect)?;
                 let node = Node { value, weight: Budget::scalar(text.len()), height: 0 };
                 if anchor != 0 && node.value.is_null() {

@@ -13,8 +13,10 @@ use crate::{options, validate};
 
 /// Answers the args file named on the command line, or standard input for `-`.
 pub fn main(modules: &[Module]) -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|argument| argument == host::supervisor::ARGUMENT) {
-        return host::supervisor::main();
+    if let [_, first, parent] = &std::env::args_os().collect::<Vec<_>>()[..]
+        && first == host::supervisor::ARGUMENT
+    {
+        return host::supervisor::main(parent.as_ref());
     }
     panic::set_hook(Box::new(answer_panic));
     let reply = match read_args() {

@@ -21,6 +21,13 @@
       - value: image.tag={{ version }}
         value_type: string
 
+- name: Run helm each time, so that the release follows what its chart reads with lookup
+  ferrokube.core.helm:
+    name: mirror
+    namespace: shop
+    chart_ref: charts/mirror
+    upgrade: always
+
 - name: Remove a release
   ferrokube.core.helm:
     name: shop

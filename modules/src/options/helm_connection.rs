@@ -1,11 +1,9 @@
 //! Which helm to run, and which cluster it and we are to reach.
 
-use std::fs::File;
-
 use anyhow::Result;
 use cluster::{Kubeconfig, NotConfigured, Order, Settings};
 use helm::release::Site;
-use helm::{Chosen, Helm};
+use helm::{Chosen, Helm, WrappersCluster};
 use raw_module::Task;
 use reconcile::{Access, Engine};
 use schemars::JsonSchema;
@@ -82,7 +80,7 @@ impl ReleaseOptions {
         let names_cluster = kubeconfig.is_some() || context.is_some() || api_key.is_some();
         let impersonate_user = variable("HELM_KUBEASUSER");
         let has_identity = non_empty(api_key.clone()).is_some() || impersonate_user.is_some();
-        let chosen = Chosen { context: non_empty(context.clone()), has_identity };
+        let mut chosen = Chosen { context: non_empty(context.clone()), has_identity, is_wrappers: false };
         let connection = Connection {
             kubeconfig,
             context,
@@ -107,19 +105,20 @@ impl ReleaseOptions {
         let engine = match connect(&settings).await {
             // Such as the helm of MicroK8s, which brings its own kubeconfig.
             Err(error) if error.is::<NotConfigured>() && helm.is_chosen() && !names_cluster => {
-                settings.kubeconfig = kubeconfig_of_wrapper(&helm).await?;
-                if settings.kubeconfig.is_some() { Some(connect(&settings).await) } else { None }
+                match WrappersCluster::of(&helm).await? {
+                    Some(WrappersCluster { kubeconfig, context }) => {
+                        settings.kubeconfig = Some(Kubeconfig::Paths(kubeconfig));
+                        settings.context = context;
+                        chosen.is_wrappers = true;
+                        Some(connect(&settings).await)
+                    }
+                    None => None,
+                }
             }
             other => Some(other),
         };
         Site::new(helm, engine.transpose().map_err(helm::unreachable)?, chosen, namespace, self.release_name)
     }
-}
-
-/// The file that a wrapper passes as `--kubeconfig`. One that runs helm in a container has none that can be read here.
-async fn kubeconfig_of_wrapper(helm: &Helm) -> Result<Option<Kubeconfig>> {
-    let path = helm.setting("KUBECONFIG").await?;
-    Ok(File::open(&path).is_ok().then_some(Kubeconfig::Paths(path)))
 }
 
 impl HelmConnection {

@@ -69,6 +69,10 @@ impl<'a> Offer<'a> {
             if let Some(name) = self.name_of_remote().await? {
                 return Ok(digest([("remote", name.as_bytes())]));
             }
+            // Each update writes the lock and the archives anew.
+            if self.updates_dependencies {
+                return Ok(self.contents().await?.digest());
+            }
             let path = self.path().await?;
             let moved = path.to_owned();
             tokio::task::spawn_blocking(move || files::fingerprint(&moved)).await?.with_context(|| unreadable(path))

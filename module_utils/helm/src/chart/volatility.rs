@@ -2,7 +2,8 @@
 //!
 //! Two renders cannot tell this: both see today's date, and neither sees an object that has been deleted since the
 //! release was written. So it is read from the templates, and errs towards too much. A volatile action on a line such as
-//! `password: {{ randAlphaNum 16 }}` reaches that key alone. Any other, such as a condition, reaches its whole template.
+//! `password: {{ randAlphaNum 16 }}` reaches that key alone, and a condition the keys that it encloses. Any other, such
+//! as an assignment, reaches its whole template.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -62,7 +63,7 @@ struct Use {
 
 /// Where the result of an action goes.
 enum Reach {
-    Key(String),
+    Keys(Vec<String>),
     /// It is a plain `include`, so the keys of the included template stay keys.
     AsIncluded,
     Template,
@@ -94,7 +95,7 @@ impl<'a> Volatility<'a> {
         }
         let own = self.by_template.entry(used.template.clone()).or_default();
         match &used.reach {
-            Reach::Key(key) => drop(own.keys.insert(key.clone())),
+            Reach::Keys(keys) => own.keys.extend(keys.iter().cloned()),
             Reach::AsIncluded => own.add(&incoming),
             Reach::Template => own.is_whole = true,
             Reach::Chart => self.is_everywhere = true,
@@ -171,7 +172,7 @@ impl Patterns {
             volatile: Regex::new(&format!("{}|(?-u:{VOLATILE_FIELDS})", call(VOLATILE_FUNCTIONS)))?,
             unordered: Regex::new(&call(UNORDERED_FUNCTIONS))?,
             tpl: Regex::new(&call("tpl"))?,
-            include: Regex::new(&format!(r#"{}\s+("[^"]*")?"#, call("include|template|block")))?,
+            include: Regex::new(&format!(r#"{STRING}|{}\s+("[^"]*")?"#, call("include|template|block")))?,
             plain_include: Regex::new(r#"^(include|template) +"[^"]*"[^|]*(\| *(n?indent +[0-9]+|trim) *)*$"#)?,
             mutation: Regex::new(&format!(r"{} +\$?\.", call("set|merge|mergeOverwrite")))?,
         })
@@ -199,10 +200,9 @@ impl Patterns {
         if code.contains(".Files") {
             callees.push(FILES.into());
         }
-        let reach = match action.key {
+        let reach = match &action.keys {
             _ if self.mutation.is_match(&code) => Reach::Chart,
-            _ if !action.is_output() => Reach::Template,
-            Some(key) => Reach::Key(key.into()),
+            Some(keys) => Reach::Keys(keys.iter().map(|key| (*key).into()).collect()),
             None if callees.len() == 1 && self.plain_include.is_match(action.code) => Reach::AsIncluded,
             None => Reach::Template,
         };
@@ -213,6 +213,13 @@ impl Patterns {
     fn included(&self, code: &str, templates: &BTreeSet<&str>) -> Vec<String> {
         let mut callees = Vec::new();
         for call in self.include.find_iter(code) {
+            if call.as_str().starts_with(['"', '`']) {
+                // What goes through `tpl` may include anything.
+                if call.as_str().contains("{{") && call.as_str().contains("include") {
+                    callees.extend(templates.iter().map(|name| (*name).to_owned()));
+                }
+                continue;
+            }
             if let Some(name) = call.as_str().split('"').nth(1) {
                 callees.push(name.to_owned());
                 continue;
@@ -269,7 +276,14 @@ stamp: {{ now | date "2006" }}
             ("a:\n  {{- include \"web.labels\" . | b64enc }}", "*"),
             ("sum: {{ include (print $.Template.BasePath \"/secret.yaml\") . | sha256sum }}", "sum"),
             ("a: {{ include $name . }}", "a"),
-            ("{{ if not (lookup \"v1\" \"Secret\" \"\" \"\") }}\na: b\n{{ end }}", "*"),
+            (
+                "{{ if .Release.IsUpgrade }}\na:\n- b: c\n{{- else }}\nd:\n{{- toYaml . | nindent 2 }}\n{{ end }}\ne: f",
+                "a d",
+            ),
+            ("{{ if .Release.IsUpgrade }}\n{{ fail \"no template fits\" }}\n{{ end }}", ""),
+            ("a:\n{{ if .Release.IsUpgrade }}\n- b: c\n{{ end }}", "*"),
+            ("{{ if .Release.IsUpgrade }}\na: b\n{{ $x = 1 }}\n{{ end }}", "*"),
+            ("a: {{ if .Release.IsUpgrade }}b{{ end }}", "*"),
             ("a: {{ $x := now }}\nb: {{ $x }}", "*"),
             ("a: {{ tpl .Values.a . }}", ""),
         ] {

@@ -28,7 +28,9 @@ pub async fn missing(renderer: &Renderer<'_>, values: &Values) -> Result<Vec<Val
     if wanted.rollout.skip_crds {
         return Ok(Vec::new());
     }
-    let crds = chart::crds::of(&site.helm, offer.contents().await?, values).await?;
+    let crds = chart::crds::of(&site.helm, offer.contents().await?, values)
+        .await
+        .context("Cannot read the chart's crds/; set skip_crds to leave them out")?;
     let reads = stream::iter(&crds).map(|crd| state_of(&engine.cluster, crd));
     let states: Vec<_> = reads.buffered(READS_AT_ONCE).try_collect().await?;
     let in_state = |state: State| crds.iter().zip(&states).filter(move |(_, own)| **own == state).map(|(crd, _)| crd);

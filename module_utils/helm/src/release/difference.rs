@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use manifest::{Object, ObjectId};
+use manifest::{Object, ObjectId, spelled};
 use serde_json::Value;
 
 use super::documents::Document;
@@ -44,6 +44,25 @@ impl Render {
         })
     }
 
+    /// The template of the object at `place`, or of the one that it was before a post-renderer renamed it.
+    pub fn source_of(&self, place: &Place) -> Option<&str> {
+        let id = &place.object.0;
+        let originals = self.0.iter().filter(|((own, _), _)| own.kind == id.kind && id.name.contains(&own.name));
+        originals.max_by_key(|((own, _), _)| own.name.len()).map(|(_, document)| document.source.as_str())
+    }
+
+    /// Each line of each scalar in the objects of this kind, with its keys. Where it stands in a list does not count.
+    pub fn lines_of_kind(&self, kind: &str) -> BTreeSet<String> {
+        let objects = self.0.values().map(|document| &document.content);
+        objects.filter(|object| object.kind() == kind).flat_map(|object| lines_in(&[], object)).collect()
+    }
+
+    /// The same for what lies at `place`.
+    pub fn lines_at(&self, place: &Place) -> BTreeSet<String> {
+        let keys: Vec<_> = place.path.iter().map(String::as_str).filter(|step| !is_index(step)).collect();
+        lines_in(&keys, self.at(place)).into_iter().collect()
+    }
+
     pub fn differences(&self, other: &Self) -> Vec<Place> {
         let mut places = Vec::new();
         for object in self.0.keys().chain(other.0.keys()).collect::<BTreeSet<_>>() {
@@ -52,6 +71,22 @@ impl Render {
             places.extend(paths.into_iter().map(|path| Place { object: object.clone(), path }));
         }
         places
+    }
+}
+
+fn is_index(step: &str) -> bool {
+    step.parse::<usize>().is_ok()
+}
+
+fn lines_in(keys: &[&str], value: &Value) -> Vec<String> {
+    let beneath = |key: &String, member| {
+        if is_index(key) { lines_in(keys, member) } else { lines_in(&[keys, &[key]].concat(), member) }
+    };
+    match value {
+        Value::Null => Vec::new(),
+        Value::Object(members) => members.iter().flat_map(|(key, member)| beneath(key, member)).collect(),
+        Value::Array(members) => members.iter().flat_map(|member| lines_in(keys, member)).collect(),
+        scalar => spelled(scalar).lines().map(|line| format!("{}: {line}", keys.join("."))).collect(),
     }
 }
 

@@ -10,7 +10,7 @@ use super::stored::Release;
 use crate::chart::{Offer, Origin};
 use crate::command::Command;
 use crate::error::HelmError;
-use crate::flags::{Rollout, Verb};
+use crate::flags::{self, Rollout, Verb};
 use crate::values::Values;
 
 /// What a task wants of a release.
@@ -52,18 +52,28 @@ impl Renderer<'_> {
             Verb::Install => self.site.command("install"),
             Verb::Upgrade => self.site.command("upgrade").flag("install"),
         };
-        self.with_chart(verb, &self.wanted.values, command).await
+        self.with_chart(verb, &self.wanted.values, self.wanted.rollout.post_renderer.as_deref(), command).await
     }
 
-    async fn with_chart(&self, verb: Verb, values: &Values, command: Command) -> Result<Command> {
+    async fn with_chart(
+        &self,
+        verb: Verb,
+        values: &Values,
+        post_renderer: Option<&str>,
+        command: Command,
+    ) -> Result<Command> {
         let helm = &self.site.helm;
         let command = values.add_to(helm, self.offer.add_to(command).await?).await?;
-        self.wanted.rollout.for_rendering(helm, verb, command).await
+        let command = self.wanted.rollout.for_rendering(verb, command);
+        match post_renderer {
+            Some(program) => flags::post_renderer(helm, program, command).await,
+            None => Ok(command),
+        }
     }
 
     /// What a first install would render if `lookup` found nothing. helm is told the server's version and APIs.
-    pub async fn without_cluster(&self, values: &Values) -> Result<Vec<Document>> {
-        let mut command = self.with_chart(Verb::Install, values, self.site.command("template")).await?;
+    pub async fn without_cluster(&self, values: &Values, post_renderer: Option<&str>) -> Result<Vec<Document>> {
+        let mut command = self.with_chart(Verb::Install, values, post_renderer, self.site.command("template")).await?;
         if let Some(engine) = &self.site.engine {
             let (version, resources) = tokio::join!(engine.cluster.version(), engine.cluster.all_resources());
             command = command.options("kube-version", version.unwrap_or_default()["gitVersion"].as_str());
@@ -90,7 +100,7 @@ impl Renderer<'_> {
                 .task()
                 .warn(format!("{}: it fails unless an earlier task brings its kinds: {error}", self.site.id()));
         }
-        self.without_cluster(values).await
+        self.without_cluster(values, self.wanted.rollout.post_renderer.as_deref()).await
     }
 
     /// The revision that `verb` would write.

@@ -82,7 +82,7 @@ pub fn compare_defaults(release: &Release, chart: &Contents) -> Likeness {
 /// `values.yaml` as Helm 3 and as Helm 4 read it, since either may have written the release.
 fn readings_of_defaults(chart: &Contents) -> Option<[Value; 2]> {
     let bytes = chart.files.get("values.yaml").map_or(&[][..], Vec::as_slice);
-    let loaded = manifest::load_for_helm("", bytes).ok()?;
+    let loaded = manifest::load_for_helm("", bytes).ok().filter(|loaded| !loaded.is_ambiguous)?;
     let first = match loaded.documents.first() {
         Some(first) if !loaded.begins_empty => first.clone(),
         _ => json!({}),

@@ -18,15 +18,19 @@ pub enum Reading {
 }
 
 pub async fn read(helm: &Helm, name: &str, bytes: &[u8]) -> Result<Reading> {
-    let loaded = match manifest::load_for_helm(name, bytes) {
-        // helm's parser is more lenient than YAML, so helm has the last word. Our error has the line, and quotes nothing.
-        Err(error) if error.is::<SyntaxError>() => {
-            let copy = helm.private_file("odd-values.yaml", bytes)?;
-            let read = through_helm(helm, Command::new("template").values_file(&copy.to_string_lossy())).await;
-            return read.map(Reading::Certain).map_err(|_| error);
-        }
-        other => other?,
+    let loaded = manifest::load_for_helm(name, bytes);
+    let is_in_doubt = match &loaded {
+        Ok(loaded) => loaded.is_ambiguous,
+        Err(error) => error.is::<SyntaxError>(),
     };
+    // helm's parser is older and more lenient, so it has the last word. If it refuses too, our error quotes nothing.
+    if is_in_doubt {
+        let copy = helm.private_file("odd-values.yaml", bytes)?;
+        if let Ok(values) = through_helm(helm, Command::new("template").values_file(&copy.to_string_lossy())).await {
+            return Ok(Reading::Certain(values));
+        }
+    }
+    let loaded = loaded?;
     loaded.warnings.iter().for_each(|warning| helm.task.warn(warning));
     let count = loaded.documents.len() + usize::from(loaded.begins_empty);
     if !loaded.documents.is_empty() && count > 1 && !helm.version().await?.reads_values_by_document() {
