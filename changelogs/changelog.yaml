@@ -136,3 +136,4 @@ releases:
         - Every failure of a Helm module has ``command``, ``stdout`` and ``stderr``, and masking leaves kinds and names readable.
         - Forks no longer lose each other's writes to helm's repositories and registry logins.
         - helm_pull - a login no longer loses the certificate authority of an added repository.
+    release_date: '2027-01-02'
