@@ -76,7 +76,7 @@ def test_under_a_post_renderer_only_its_own_work_counts(helm, kube):
     helm.deploy(chart, post_renderer=program)
     before = change_the_cluster(kube)
     again = helm.deploy(chart, post_renderer=program)
-    assert not again["changed"] and "ConfigMap mirror at data.seen" in again["warnings"][0]
+    assert not again["changed"] and "the cluster, the clock or chance" in again["warnings"][0]
     assert kube("get", "secrets,configmaps,deployments", "-ojson") == before
     # The template of this object may be volatile anywhere, and the edit is still known as the post-renderer's.
     write(helm.home, {"edition": "third"})
@@ -102,6 +102,9 @@ def test_reused_values_settle(helm, way):
     assert not kept["changed"] and kept["status"]["values"] == {"a": {"b": 1, "c": 2}}
     removals = [helm.deploy(chart, values={"a": {"b": None}}, **way)["changed"] for _run in range(3)]
     assert (removals[0], removals[2]) == (True, False)
+    # helm drops a stored null at the next upgrade.
+    for number in range(2):
+        assert settles(helm, chart, values={"gone": None, "number": number}, **way)
 
 
 def test_the_old_defaults_go_when_values_are_no_longer_reused(helm, kube):

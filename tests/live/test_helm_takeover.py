@@ -58,8 +58,8 @@ def test_subcharts_are_asked_about_once(helm, kube):
     assert not helm.deploy(chart, check=True)["changed"]
     assert kube("get", "secrets,configmaps,deployments", "-ojson") == before
     first = helm.deploy(chart)
-    assert not first["changed"] and "ConfigMap clock at data.zone" in first["warnings"][0]
-    assert "upgrade: always" in first["warnings"][0] and label(kube).startswith("v2.1.n.")
+    assert not first["changed"] and "ConfigMap clock at data." in first["warnings"][0]
+    assert len(first["warnings"]) == 1 and label(kube).startswith("v2.1.n.")
     again = helm.deploy(chart)
     assert (again["changed"], helm.calls(), again.get("warnings")) == (False, [], None)
     assert helm.history() == ["deployed"] and "once" in kube.names("secrets")

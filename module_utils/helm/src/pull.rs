@@ -56,7 +56,7 @@ impl Request {
         let command = helm.with_files(command, &[("keyring", &self.keyring)])?;
         let (scratch, ran) = match Offer::new(helm, &self.origin, false)?.pull(command.clone()).await {
             Err(error) if helm.task.check_mode && self.origin.may_need_earlier_task() => {
-                let not_run = helm.not_run(&self.origin.add_to(command, ""));
+                let not_run = helm.not_run(&self.origin.add_remote_to(command, ""));
                 return Ok(Pulled { done: unforeseen(helm, not_run, &error), found: None });
             }
             other => other?,

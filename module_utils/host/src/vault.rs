@@ -12,7 +12,8 @@ const HEADER: &[u8] = b"$ANSIBLE_VAULT;";
 pub fn refuse(name: &str, contents: &[u8]) -> Result<()> {
     ensure!(
         !contents.starts_with(HEADER),
-        "{name} is vaulted, and only a file on the controller can be opened; use delegate_to: localhost, or copy it first"
+        "{name} is vaulted, and only a file on the controller can be opened; use delegate_to: localhost, or \
+         copy it first"
     );
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Spellings that kubectl and helm take although YAML 1.2 forbids them, and the strict spelling of each.
 //!
-//! Both read YAML with a port of libyaml. Rust's safe port of it panics on some input, so the strict parser is used, and
-//! the one place that it refuses is spelt anew.
+//! Both read YAML with a port of libyaml. Rust's safe port of it panics on some input, so the strict parser is used,
+//! and the one place that it refuses is spelt anew.
 
 use std::ops::Range;
 

@@ -68,8 +68,8 @@ impl SetValue {
             && !matches!(self.value_type, ValueType::File)
         {
             bail!(
-                "it has ${name}, and that variable is set. For its value, write {{{{ lookup('env', '{name}') }}}} or an \
-                 Ansible variable in its place; for the text itself, give the value in values"
+                "it has ${name}, and that variable is set. For its value, write {{{{ lookup('env', '{name}') }}}} or \
+                 an Ansible variable in its place; for the text itself, give the value in values"
             );
         }
         let kind = match self.value_type {

@@ -15,8 +15,8 @@ use crate::command::Command;
 use crate::program::Helm;
 use crate::repository::{self, list};
 
-/// Runs `helm dependency update`, and returns a private copy of the chart as it is then. Other forks may update the same
-/// folder, and helm empties `charts/` for a moment when it does.
+/// Runs `helm dependency update`, and returns a private copy of the chart as it is then. Other forks may update the
+/// same folder, and helm empties `charts/` for a moment when it does.
 pub async fn update(helm: &Helm, chart: &Path, download: &Download) -> Result<PathBuf> {
     let _turn = helm.take_turn(chart).await?;
     let declared = Contents::read(chart)?.dependencies();

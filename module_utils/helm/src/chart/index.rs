@@ -38,7 +38,7 @@ impl Listing {
         versions.is_array().then_some(Self(versions))
     }
 
-    /// What changes when a version is published, replaced or withdrawn. Some servers make the rest anew for each request.
+    /// What changes when a version is published, replaced or withdrawn. Some servers make the rest anew each time.
     pub fn versions(&self) -> String {
         let identity =
             |entry: &Value| json!([entry["version"], entry.get("digest").unwrap_or(&entry["created"])]).to_string();

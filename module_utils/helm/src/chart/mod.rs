@@ -11,6 +11,7 @@ mod offer;
 mod origin;
 mod private;
 mod template_actions;
+mod template_uses;
 mod volatility;
 
 pub(crate) use self::contents::{Contents, digest};

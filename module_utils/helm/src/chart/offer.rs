@@ -148,7 +148,7 @@ impl<'a> Offer<'a> {
 
     /// Runs `command`, a `pull`, on the chart. Returns the private folder that holds what it brought.
     pub async fn pull(&self, command: Command) -> Result<(PathBuf, Ran)> {
-        let (helm, origin) = (self.helm, self.origin);
+        let Self { helm, origin, .. } = *self;
         let command = match self.indexed().await? {
             Some((chart, listing)) => private::name_by_index(helm, origin, chart, listing.as_ref(), command).await?,
             None => private::name_by_url(helm, origin, command)?,

@@ -63,7 +63,8 @@ impl Origin {
     /// What names the contents of a remote chart for good; `None` where they may move, or its repository is unknown.
     pub(crate) fn pin(&self, task: &Task) -> Option<String> {
         let reference = cluster::take_login(&self.reference).1;
-        if reference.starts_with("oci://") && reference.contains("@sha256:") {
+        let has_version_as_tag = reference.rsplit_once(':').is_some_and(|(_, tag)| is_exact(tag));
+        if reference.starts_with("oci://") && (reference.contains("@sha256:") || has_version_as_tag) {
             return Some(reference);
         }
         let version = self.version.as_deref().filter(|version| is_exact(version))?;
@@ -107,9 +108,14 @@ impl Origin {
 
     /// `command` with the chart that helm finds as `passed`, shown by where it really comes from.
     pub(crate) fn add_to(&self, command: Command, passed: impl std::fmt::Display) -> Command {
-        if let Ok(Some(path)) = self.local() {
-            return command.operand_shown_as(passed, path.display());
+        match self.local() {
+            Ok(Some(path)) => command.operand_shown_as(passed, path.display()),
+            Ok(None) | Err(_) => self.add_remote_to(command, passed),
         }
+    }
+
+    /// The same for a pull, to which a folder of the chart's name means nothing.
+    pub(crate) fn add_remote_to(&self, command: Command, passed: impl std::fmt::Display) -> Command {
         command
             .operand_shown_as(passed, shown(&self.reference))
             .shown_option("repo", self.repository.as_deref().map(shown))
@@ -179,6 +185,7 @@ mod tests {
         );
         assert_eq!(pin("web", Some("shelf://c?ref=fix"), "1.2.3").unwrap(), "shelf://c?ref=fix web 1.2.3");
         assert_eq!(pin("oci://a.test/web", None, "1.2.3").unwrap(), " oci://a.test/web 1.2.3");
+        assert_eq!(pin("oci://a.test/web:1.2.3", None, "").unwrap(), "oci://a.test/web:1.2.3");
         assert_eq!(pin("https://a.test/web.tgz", None, "1.2.3"), None);
         for range in ["1.2", "1.2.x", "^1.2.3", "1.2.3 - 1.3.0", "1.2.3-0 || 2.0.0", ""] {
             assert_eq!(pin("web", Some("https://a.test"), range), None, "{range}");

@@ -1,7 +1,7 @@
 //! Names a remote chart to `helm pull` through a private configuration.
 //!
-//! That keeps a password off the command line, where alone `pull` would take it. It also lets helm choose a version from
-//! the very index that was read here, cut down to the one chart.
+//! That keeps a password off the command line, where alone `pull` would take it. It also lets helm choose a version
+//! from the very index that was read here, cut down to the one chart.
 
 use anyhow::Result;
 use base64::prelude::*;
@@ -23,20 +23,20 @@ pub fn name_by_url(helm: &Helm, origin: &Origin, command: Command) -> Result<Com
     let (in_reference, reference) = Login::take_from(&origin.reference, &helm.task);
     let login = if reference.contains("://") { origin.download.login.clone().or(in_reference) } else { None };
     let Some(login) = login else {
-        return Ok(with_version(origin, origin.add_to(command, reference)));
+        return Ok(with_version(origin, origin.add_remote_to(command, reference)));
     };
     if reference.starts_with("oci://") {
         let auth = BASE64_STANDARD.encode(format!("{}:{}", login.username, login.password));
         let config = json!({"auths": {registry::key_of(&reference): {"auth": auth}}});
         let command = command.variable("HELM_REGISTRY_CONFIG", helm.private_file("registry.json", config.to_string())?);
-        return Ok(with_version(origin, origin.add_to(command, reference)));
+        return Ok(with_version(origin, origin.add_remote_to(command, reference)));
     }
     // helm signs in for a URL only if the index of one of its repositories lists it.
     let url = if login.is_token() { login.put_into(&reference) } else { reference };
     let versions = json!([{"apiVersion": "v2", "name": "chart", "version": "0.0.0", "urls": [url]}]);
     write_index(helm, NAMELESS, "chart", &versions)?;
     let repository = origin.download.for_repository(helm, &origin.reference)?;
-    in_private(helm, NAMELESS, &repository, origin.add_to(command, format!("{NAMELESS}/chart")))
+    in_private(helm, NAMELESS, &repository, origin.add_remote_to(command, format!("{NAMELESS}/chart")))
 }
 
 /// `command` with a chart of a repository.
@@ -52,17 +52,17 @@ pub(super) async fn name_by_index(
     match listing {
         Some(listing) => write_index(helm, name, &chart.name, &listing.0)?,
         None if chart.added_as.is_some() && origin.download.login.is_none() => {
-            return Ok(origin.add_to(command, &origin.reference));
+            return Ok(origin.add_remote_to(command, &origin.reference));
         }
         None if chart.repository.login.is_none() => {
-            return Ok(origin.add_to(command, &origin.reference).hidden_option("repo", &chart.repository.url));
+            return Ok(origin.add_remote_to(command, &origin.reference).hidden_option("repo", &chart.repository.url));
         }
         None => {
             let update = Command::new("repo update").variable("HELM_REPOSITORY_CACHE", helm.scratch("indexes")?);
             repository::update_privately(helm, name, &chart.repository, update).await?;
         }
     }
-    in_private(helm, name, &chart.repository, origin.add_to(command, format!("{name}/{}", chart.name)))
+    in_private(helm, name, &chart.repository, origin.add_remote_to(command, format!("{name}/{}", chart.name)))
 }
 
 fn with_version(origin: &Origin, command: Command) -> Command {

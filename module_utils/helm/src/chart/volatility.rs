@@ -1,27 +1,18 @@
 //! Where the cluster, the clock or chance can show in what a chart renders.
 //!
 //! Two renders cannot tell this: both see today's date, and neither sees an object that has been deleted since the
-//! release was written. So it is read from the templates, and errs towards too much. A volatile action on a line such as
-//! `password: {{ randAlphaNum 16 }}` reaches that key alone, and a condition the keys that it encloses. Any other, such
-//! as an assignment, reaches its whole template.
+//! release was written. So it is read from the templates, and errs towards too much. A volatile action on a line such
+//! as `password: {{ randAlphaNum 16 }}` reaches that key alone, and a condition the keys that it encloses. Any other,
+//! such as an assignment, reaches its whole template.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use regex::Regex;
 use serde_json::Value;
 
 use super::contents::Contents;
-use super::template_actions::{Action, STRING, Splitter};
-
-const VOLATILE_FUNCTIONS: &str = r"lookup|getHostByName|now|ago|date|dateInZone|htmlDate|rand[A-Z]\w*|shuffle|uuidv4|gen[A-Z]\w*|bcrypt|htpasswd|encryptAES";
-/// These give the entries of a mapping in a random order.
-const UNORDERED_FUNCTIONS: &str = "keys|values";
-const VOLATILE_FIELDS: &str = r"\.(Capabilities|Revision|IsInstall|IsUpgrade)\b|to(Yaml|Json) \$?\.Release([\s)|]|$)";
-/// The names under which the texts that `tpl` may be given count as templates.
-const VALUES: &str = "the values";
-const FILES: &str = "the files";
+use super::template_uses::{FILES, Spread, Use, VALUES, uses_in};
 
 /// The part of one template's output that is volatile.
 #[derive(Clone, Default, PartialEq)]
@@ -48,57 +39,48 @@ pub struct Volatility<'a> {
     /// A file is named `CHART/templates/PATH`, and a definition by its own name.
     by_template: BTreeMap<String, Volatile>,
     texts: Vec<(String, Cow<'a, str>)>,
-    /// Whether something volatile is stored in the values, from where any template may take it.
+    /// The keys under which something volatile is stored among the values.
+    stored_keys: BTreeSet<String>,
+    /// Whether it may be stored under any key.
     is_everywhere: bool,
-}
-
-/// What one action has to do with volatility.
-struct Use {
-    template: String,
-    is_volatile_itself: bool,
-    /// The templates that it may include.
-    callees: Vec<String>,
-    reach: Reach,
-}
-
-/// Where the result of an action goes.
-enum Reach {
-    Keys(Vec<String>),
-    /// It is a plain `include`, so the keys of the included template stay keys.
-    AsIncluded,
-    Template,
-    /// It alters the values.
-    Chart,
 }
 
 impl<'a> Volatility<'a> {
     /// `values` count, since a chart may pass them through `tpl`.
     pub fn of(chart: &'a Contents, values: &Value) -> Result<Self> {
         let texts = texts_of(chart, values);
-        let uses = Patterns::new()?.uses_in(&texts)?;
-        let mut found = Self { by_template: BTreeMap::new(), texts, is_everywhere: false };
+        let uses = uses_in(&texts)?;
+        let mut found =
+            Self { by_template: BTreeMap::new(), texts, stored_keys: BTreeSet::new(), is_everywhere: false };
         // Each round follows the includes one step further.
         loop {
-            let before = found.by_template.clone();
+            let before = (found.by_template.clone(), found.stored_keys.len());
             uses.iter().for_each(|used| found.note(used));
-            if found.by_template == before {
+            if found.by_template == before.0 && found.stored_keys.len() == before.1 {
                 return Ok(found);
             }
         }
     }
 
     fn note(&mut self, used: &Use) {
-        let mut incoming = Volatile { is_whole: used.is_volatile_itself, ..Volatile::default() };
+        let reads = |key: &String| used.code.contains(&format!(".{key}")) || used.code.contains(&format!("\"{key}\""));
+        let is_whole = used.is_volatile_itself || self.stored_keys.iter().any(reads);
+        let mut incoming = Volatile { is_whole, ..Volatile::default() };
         used.callees.iter().filter_map(|callee| self.by_template.get(callee)).for_each(|callee| incoming.add(callee));
+        // What is stored in the values may have come through a variable, or under a condition.
+        if matches!(used.spread, Spread::Stored(_) | Spread::Chart) {
+            self.by_template.get(&used.template).into_iter().for_each(|own| incoming.is_whole |= own.is_whole);
+        }
         if !incoming.is_any() {
             return;
         }
         let own = self.by_template.entry(used.template.clone()).or_default();
-        match &used.reach {
-            Reach::Keys(keys) => own.keys.extend(keys.iter().cloned()),
-            Reach::AsIncluded => own.add(&incoming),
-            Reach::Template => own.is_whole = true,
-            Reach::Chart => self.is_everywhere = true,
+        match &used.spread {
+            Spread::Keys(keys) => own.keys.extend(keys.iter().cloned()),
+            Spread::AsIncluded => own.add(&incoming),
+            Spread::Template => own.is_whole = true,
+            Spread::Stored(key) => drop(self.stored_keys.insert(key.clone())),
+            Spread::Chart => self.is_everywhere = true,
         }
     }
 
@@ -151,88 +133,6 @@ fn texts_of<'a>(chart: &'a Contents, values: &Value) -> Vec<(String, Cow<'a, str
         }
     }
     texts
-}
-
-struct Patterns {
-    string: Regex,
-    volatile: Regex,
-    unordered: Regex,
-    tpl: Regex,
-    include: Regex,
-    plain_include: Regex,
-    mutation: Regex,
-}
-
-impl Patterns {
-    fn new() -> Result<Self> {
-        // Not a field or a variable of that name.
-        let call = |functions: &str| format!(r"(^|[\s(|])(?-u:({functions})\b)");
-        Ok(Self {
-            string: Regex::new(STRING)?,
-            volatile: Regex::new(&format!("{}|(?-u:{VOLATILE_FIELDS})", call(VOLATILE_FUNCTIONS)))?,
-            unordered: Regex::new(&call(UNORDERED_FUNCTIONS))?,
-            tpl: Regex::new(&call("tpl"))?,
-            include: Regex::new(&format!(r#"{STRING}|{}\s+("[^"]*")?"#, call("include|template|block")))?,
-            plain_include: Regex::new(r#"^(include|template) +"[^"]*"[^|]*(\| *(n?indent +[0-9]+|trim) *)*$"#)?,
-            mutation: Regex::new(&format!(r"{} +\$?\.", call("set|merge|mergeOverwrite")))?,
-        })
-    }
-
-    fn uses_in(&self, texts: &[(String, Cow<str>)]) -> Result<Vec<Use>> {
-        let splitter = Splitter::new()?;
-        let mut actions = Vec::new();
-        for (name, text) in texts {
-            actions.extend(splitter.actions(text).into_iter().map(|action| (name.as_str(), action)));
-        }
-        let templates: BTreeSet<_> = actions.iter().map(|(file, action)| action.definition.unwrap_or(file)).collect();
-        Ok(actions.iter().map(|(file, action)| self.use_of(file, action, &templates)).collect())
-    }
-
-    fn use_of(&self, file: &str, action: &Action, templates: &BTreeSet<&str>) -> Use {
-        // A string is code only where it may go through `tpl`.
-        let code =
-            if action.code.contains("{{") { action.code.into() } else { self.string.replace_all(action.code, "") };
-        let is_unordered = self.unordered.is_match(&code) && !code.contains("sortAlpha");
-        let mut callees = self.included(action.code, templates);
-        if self.tpl.is_match(&code) {
-            callees.push(VALUES.into());
-        }
-        if code.contains(".Files") {
-            callees.push(FILES.into());
-        }
-        let reach = match &action.keys {
-            _ if self.mutation.is_match(&code) => Reach::Chart,
-            Some(keys) => Reach::Keys(keys.iter().map(|key| (*key).into()).collect()),
-            None if callees.len() == 1 && self.plain_include.is_match(action.code) => Reach::AsIncluded,
-            None => Reach::Template,
-        };
-        let template = action.definition.unwrap_or(file).into();
-        Use { template, is_volatile_itself: is_unordered || self.volatile.is_match(&code), callees, reach }
-    }
-
-    fn included(&self, code: &str, templates: &BTreeSet<&str>) -> Vec<String> {
-        let mut callees = Vec::new();
-        for call in self.include.find_iter(code) {
-            if call.as_str().starts_with(['"', '`']) {
-                // What goes through `tpl` may include anything.
-                if call.as_str().contains("{{") && call.as_str().contains("include") {
-                    callees.extend(templates.iter().map(|name| (*name).to_owned()));
-                }
-                continue;
-            }
-            if let Some(name) = call.as_str().split('"').nth(1) {
-                callees.push(name.to_owned());
-                continue;
-            }
-            // A name that is put together, as by `print $.Template.BasePath "/secret.yaml"`, is known by its end.
-            let first_string = self.string.find(&code[call.end()..]).map_or("", |found| found.as_str());
-            let ending = first_string.trim_matches(['"', '`']).rsplit("%s").next().unwrap_or_default();
-            let fitting: Vec<_> = templates.iter().filter(|name| name.ends_with(ending)).collect();
-            let possible = if fitting.is_empty() { templates.iter().collect() } else { fitting };
-            callees.extend(possible.into_iter().map(|name| (*name).to_owned()));
-        }
-        callees
-    }
 }
 
 #[cfg(test)]
@@ -290,5 +190,8 @@ stamp: {{ now | date "2006" }}
             assert_eq!(volatile_in(template, json!({"a": "{{ .Release.Name }}"})), expected, "{template}");
         }
         assert_eq!(volatile_in("a: {{ tpl .Values.a . }}", json!({"a": ["{{ uuidv4 }}"]})), "a");
+        let stores = "{{ define \"web.keep\" }}{{ $old := now }}{{ $_ := set .Values \"a\" $old }}{{ end }}";
+        assert_eq!(volatile_in("x: {{ .Values.a }}\ny: {{ .Values.b }}", json!({"b": stores})), "x");
+        assert_eq!(volatile_in("x: y", json!({"b": "{{ $_ := merge .Values (lookup) }}"})), "*");
     }
 }

@@ -12,6 +12,8 @@ use crate::chart;
 use crate::values::{Values, is_same};
 
 const READS_AT_ONCE: usize = 8;
+/// In a schema, these mean something also when they are zero.
+const KEPT_IF_BLANK: [&str; 3] = ["default", "minimum", "maximum"];
 
 #[derive(PartialEq)]
 enum State {
@@ -39,7 +41,8 @@ pub async fn missing(renderer: &Renderer<'_>, values: &Values) -> Result<Vec<Val
     if !others.is_empty() {
         others.iter().for_each(|name| site.task().keep_readable(name));
         site.task().warn(format!(
-            "{}: the cluster has these CRDs in another form than the chart's crds/, and helm changes none: {}. Apply them with k8s.",
+            "{}: the cluster has these CRDs in another form than the chart's crds/, and helm changes none: {}. \
+             Apply them with k8s.",
             site.id(),
             others.join(", ")
         ));
@@ -76,8 +79,8 @@ fn without_blanks(value: &Value) -> Value {
     match value {
         Value::Array(_) => items(value).iter().map(without_blanks).collect(),
         Value::Object(members) => {
-            let blanks = [json!(null), json!(false), json!(0), json!(""), json!([])];
-            let is_kept = |key: &str, member: &Value| matches!(key, "default" | "minimum") || !blanks.contains(member);
+            let blanks = [json!(false), json!(0), json!(""), json!([])];
+            let is_kept = |key: &str, member: &Value| KEPT_IF_BLANK.contains(&key) || !blanks.contains(member);
             let kept = members.iter().filter(|(key, member)| !member.is_null() && is_kept(key, member));
             kept.map(|(key, member)| (key.clone(), without_blanks(member))).collect()
         }

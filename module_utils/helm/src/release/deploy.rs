@@ -1,6 +1,6 @@
 //! Installs or upgrades a release, unless that would change nothing.
 
-use anyhow::{Error, Result, anyhow, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use manifest::Object;
 use serde_json::json;
 
@@ -37,7 +37,9 @@ pub async fn deploy(site: &Site, wanted: &Wanted) -> Result<Outcome> {
 }
 
 async fn needs_writing(renderer: &Renderer<'_>, release: &Release) -> Result<bool> {
-    let (id, revision, status) = (renderer.site.id(), release.revision(), release.status());
+    let id = renderer.site.id();
+    let revision = release.revision();
+    let status = release.status();
     // helm would refuse too, and not say how to go on.
     ensure!(
         !status.starts_with("pending-"),
@@ -70,7 +72,7 @@ async fn wait_for(site: &Site, wanted: &Wanted, release: &Release) -> Result<()>
     let mut objects = documents::objects(release.documents_without_crds(), &site.namespace, site.task());
     objects.retain(|object| rollout.wait_for_jobs || !object.is("batch", "Job"));
     let waited = reconcile::wait::until_workloads_are_ready(engine, &objects, rollout.waiting.limit()?).await;
-    waited.map_err(|error: Error| error.context(format!("{} is unchanged, and not ready", site.id())))
+    waited.with_context(|| format!("{} is unchanged, and not ready", site.id()))
 }
 
 async fn write(renderer: &Renderer<'_>, current: Option<Release>) -> Result<Outcome> {

@@ -40,7 +40,8 @@ pub fn split(manifest: &str) -> Vec<Document> {
 /// The same as text.
 pub fn texts(manifest: &str) -> Vec<&str> {
     let mut texts = Vec::new();
-    let (mut start, mut end) = (0, 0);
+    let mut start = 0;
+    let mut end = 0;
     for line in manifest.split_inclusive('\n') {
         if line.starts_with("---") && line.trim_end() == "---" {
             texts.push(&manifest[start..end]);

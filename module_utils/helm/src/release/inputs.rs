@@ -1,12 +1,12 @@
 //! Tells whether a task has other inputs than a deployed release was made from.
 //!
 //! The inputs are the chart with its subcharts, the values, and what a post-renderer does. What a chart reads from the
-//! cluster, the clock or chance is none: an upgrade for its sake would restart Pods, and delete any object that the chart
-//! makes only while it is missing.
+//! cluster, the clock or chance is none: an upgrade for its sake would restart Pods, and delete any object that the
+//! chart makes only while it is missing.
 
 use anyhow::Result;
 
-use super::render::Renderer;
+use super::render::{Renderer, Wanted};
 use super::rerender::{self, Finding};
 use super::stamp::{self, Label, Stamp};
 use super::stored::Release;
@@ -16,14 +16,23 @@ use crate::flags::OldValues;
 const WAY_OUT: &str = "It is left alone; upgrade: always would upgrade it.";
 
 pub async fn differ(renderer: &Renderer<'_>, deployed: &Release) -> Result<bool> {
-    let wanted = renderer.wanted;
-    if !wanted.values.leave_unchanged(deployed.values(), wanted.rollout.old_values) {
+    if !has_same_values(renderer.wanted, deployed) {
         return Ok(true);
     }
     match &deployed.label {
         Label::Stamp(stamp) => differ_from_stamp(renderer, deployed, stamp).await,
         _ => differ_from_record(renderer, deployed).await,
     }
+}
+
+fn has_same_values(wanted: &Wanted, deployed: &Release) -> bool {
+    let stored = deployed.values();
+    if wanted.values.leave_unchanged(stored, wanted.rollout.old_values) {
+        return true;
+    }
+    // When helm reuses values, it drops a null together with the stored value that it meets.
+    let after = wanted.values.over_stored(stored, wanted.rollout.old_values);
+    wanted.rollout.reuses_values() && after.differ_in_idle_nulls_alone(stored, &deployed.record()["chart"]["values"])
 }
 
 async fn differ_from_stamp(renderer: &Renderer<'_>, deployed: &Release, stamp: &Stamp) -> Result<bool> {
@@ -101,13 +110,15 @@ async fn differ_from_record(renderer: &Renderer<'_>, deployed: &Release) -> Resu
 
 /// Whether a render shows other inputs; `None` if there is no render to go by.
 async fn ask_render(renderer: &Renderer<'_>, deployed: &Release) -> Result<Option<bool>> {
-    let (id, task) = (renderer.site.id(), renderer.site.task());
+    let id = renderer.site.id();
+    let task = renderer.site.task();
     Ok(match rerender::compare(renderer, deployed).await? {
         Finding::Same => Some(false),
         Finding::Differs => Some(true),
         Finding::InDoubt(places) => {
             task.warn(format!(
-                "{id} differs from a new render only where the cluster, the clock or chance may be the cause: {places}. {WAY_OUT}"
+                "{id} differs from a new render only where the cluster, the clock or chance may be the cause: \
+                 {places}. {WAY_OUT}"
             ));
             Some(false)
         }

@@ -5,6 +5,7 @@ mod deploy;
 mod diff;
 mod difference;
 mod documents;
+mod go_time;
 mod inputs;
 mod obstacle;
 mod outcome;

@@ -139,7 +139,7 @@ fn has_key(text: &str, key: &str) -> bool {
     text.match_indices(key).any(|(at, _)| text[at + key.len()..].trim_start_matches(['"', '\'']).starts_with(':'))
 }
 
-/// Drops each of `places` at which the two new renders differ as well, with nothing in common that the stored one lacks.
+/// Drops each of `places` at which the two new renders differ too, with nothing in common that the stored one lacks.
 fn drop_what_is_made_anew(places: &mut Vec<Place>, stored: &Render, first: &Render, second: &Render) {
     let mut named_at_random = first.differences(second);
     named_at_random.retain(|place| second.at(place).is_null());

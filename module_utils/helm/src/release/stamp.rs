@@ -26,7 +26,7 @@ pub enum Label {
     CarriedOver {
         may_be_post_rendered: bool,
     },
-    /// `v1.REVISION.REACH.INPUTS.SUBCHARTS`. Its `INPUTS` hold what the cluster served at the time, and so tell nothing.
+    /// `v1.REVISION.REACH.INPUTS.SUBCHARTS`. `INPUTS` may hold what the cluster served, and so tells nothing.
     FirstFormat {
         may_be_post_rendered: bool,
         subcharts: String,

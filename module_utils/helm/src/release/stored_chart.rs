@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::stored::Release;
 use crate::chart::{Contents, comparable_metadata};
 use crate::flags::OldValues;
-use crate::values::{is_same, over_defaults};
+use crate::values::{is_same, over_defaults, without_nulls};
 
 const SCHEMA: &str = "values.schema.json";
 
@@ -91,14 +91,4 @@ fn readings_of_defaults(chart: &Contents) -> Option<[Value; 2]> {
         if bytes.ends_with(b"\n") { loaded } else { manifest::load_for_helm("", &[bytes, b"\n"].concat()).ok()? };
     let readings = [first, all.documents.into_iter().fold(json!({}), overlay)];
     readings.iter().all(Value::is_object).then_some(readings)
-}
-
-/// Versions of helm differ in which nulls they keep.
-fn without_nulls(values: Value) -> Value {
-    let Value::Object(members) = values else { return values };
-    members
-        .into_iter()
-        .filter(|(_, member)| !member.is_null())
-        .map(|(key, member)| (key, without_nulls(member)))
-        .collect()
 }

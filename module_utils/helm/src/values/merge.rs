@@ -18,6 +18,16 @@ pub fn over_defaults(defaults: Value, given: Value) -> Value {
     }
 }
 
+/// For a comparison, since helm keeps some nulls and drops others, by its version and its flags.
+pub fn without_nulls(values: Value) -> Value {
+    let Value::Object(members) = values else { return values };
+    members
+        .into_iter()
+        .filter(|(_, member)| !member.is_null())
+        .map(|(key, member)| (key, without_nulls(member)))
+        .collect()
+}
+
 /// Equality with numbers as floats, which is how helm keeps them.
 pub fn is_same(one: &Value, other: &Value) -> bool {
     match (one, other) {

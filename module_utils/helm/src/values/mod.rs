@@ -8,7 +8,7 @@ use anyhow::Result;
 use manifest::chart_values::{Path, overlay, path_text, value_at};
 use serde_json::Value;
 
-pub(crate) use self::merge::{is_same, over_defaults};
+pub(crate) use self::merge::{is_same, over_defaults, without_nulls};
 pub use self::sources::Sources;
 use crate::command::Command;
 use crate::flags::OldValues;
@@ -19,8 +19,8 @@ use crate::program::Helm;
 pub struct Values {
     /// A mapping. A null in it removes one of the chart's defaults.
     merged: Value,
-    /// The same for Helm 4, if that reads the end of a file otherwise. A release that has either is unchanged, so that no
-    /// password gains a line break with a new version of helm.
+    /// The same for Helm 4, if that reads the end of a file otherwise. A release that has either is unchanged, so that
+    /// no password gains a line break with a new version of helm.
     for_helm_4: Option<Value>,
     /// Those that the chart must see as integers. helm makes a float of any number in a file, and 10000000 would
     /// render as `1e+07`.
@@ -62,6 +62,14 @@ impl Values {
     /// Those that an upgrade would give a release that has the `stored` ones.
     pub(crate) fn over_stored(&self, stored: &Value, old_values: OldValues) -> Self {
         self.with_merged(after_upgrade(&self.merged, stored, old_values))
+    }
+
+    /// Whether they differ from `stored` only in nulls that remove none of `defaults`.
+    pub(crate) fn differ_in_idle_nulls_alone(&self, stored: &Value, defaults: &Value) -> bool {
+        let seen = |values: &Value| without_nulls(over_defaults(defaults.clone(), values.clone()));
+        !is_same(&self.merged, stored)
+            && is_same(&without_nulls(self.merged.clone()), &without_nulls(stored.clone()))
+            && is_same(&seen(&self.merged), &seen(stored))
     }
 
     /// The same integers among other values.

@@ -16,8 +16,8 @@ use crate::options::helm_values::ValueOptions;
 /// Install, upgrade and remove a Helm release.
 ///
 /// helm renders and writes, so the release is an ordinary one. It is upgraded only if its chart, its values or the work
-/// of its post-renderer have changed, or if it is not in the state `deployed`. What the chart reads from the cluster, and
-/// objects that were edited by hand, start no upgrade.
+/// of its post-renderer have changed, or if it is not in the state `deployed`. What the chart reads from the cluster,
+/// and objects that were edited by hand, start no upgrade.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     #[serde(flatten)]
@@ -50,7 +50,8 @@ pub struct ChartOptions {
     #[serde(default)]
     #[schemars(extend("x-aliases" = ["dep_up"]))]
     pub dependency_update: bool,
-    /// Run `helm repo update` first, also in check mode. The task fails if the chart's own repository cannot be updated.
+    /// Run `helm repo update` first, also in check mode. The task fails if the chart's own repository cannot be
+    /// updated.
     #[serde(default)]
     pub update_repo_cache: bool,
     /// Do not check the certificate of the chart's server. For the cluster's, see `validate_certs`.
@@ -65,12 +66,12 @@ pub struct ChartOptions {
 #[derive(Deserialize, JsonSchema)]
 pub struct RolloutOptions {
     /// When to upgrade a release that is installed. `changed` does it if the chart, the values or the post-renderer's
-    /// work differ. `always` does it each time, and so follows what the chart reads with `lookup`. `never` only installs,
-    /// and fails for a release that has failed.
+    /// work differ. `always` does it each time, and so follows what the chart reads with `lookup`. `never` only
+    /// installs, and fails for a release that has failed.
     #[schemars(extend("default" = "changed"))]
     upgrade: UpgradeWhen,
-    /// Wait until the release's objects are ready, or those of a removal are gone. Of an unchanged release the workloads
-    /// are waited for, and one that is missing fails the task.
+    /// Wait until the release's objects are ready, or those of a removal are gone. Of an unchanged release the
+    /// workloads are waited for, and one that is missing fails the task.
     #[serde(default)]
     wait: bool,
     /// Wait, also for Jobs to complete.
