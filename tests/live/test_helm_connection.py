@@ -82,6 +82,9 @@ def test_a_wrapper_may_bring_its_own_kubeconfig(helm, kube, proxy):
     another = json.dumps({"metadata": {"uid": "another"}}).encode()
     proxy.on(lambda request: request.path.endswith("/kube-system"), lambda request: request.answer(200, another))
     assert "another cluster" in helm.deploy(chart, binary_path=by_flag, kubeconfig=config, fails=True)["msg"]
+    removal = {"name": "only-there", "state": "absent", "binary_path": by_flag}
+    assert "another cluster" in helm.module("helm", kubeconfig=config, fails=True, **removal)["msg"]
+    assert not helm.module("helm", **removal)["changed"]
     robot = kube.account("robot", [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["list"]}])
     assert "as the task's user" in helm.deploy(chart, binary_path=by_flag, fails=True, **robot)["msg"]
     assert len(helm.history()) == 4

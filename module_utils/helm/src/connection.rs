@@ -1,6 +1,7 @@
 //! Leads helm, and the plugins that it starts, to the cluster that the task reads: one server and one user for both.
 
 use std::cell::Cell;
+use std::fmt;
 use std::fs::File;
 use std::rc::Rc;
 
@@ -66,6 +67,25 @@ impl WrappersCluster {
     }
 }
 
+/// The error where a wrapper would write to another cluster than the task has read.
+#[derive(Debug)]
+pub(crate) struct OtherCluster {
+    wrapper: String,
+    host: String,
+}
+
+impl fmt::Display for OtherCluster {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { wrapper, host } = self;
+        write!(
+            formatter,
+            "{wrapper}, which leads to another cluster than {host}; set kubeconfig to that file, or {WAY_OUT}"
+        )
+    }
+}
+
+impl std::error::Error for OtherCluster {}
+
 pub(crate) struct Connection {
     engine: Rc<Engine>,
     chosen: Chosen,
@@ -115,11 +135,9 @@ impl Connection {
         let namespaces = Resource::builtin_named("v1", "Namespace").with_context(unknown)?;
         let ours = cluster.get_existing(&Address::new(&namespaces, "", LANDMARK)?).await.with_context(unknown)?;
         let theirs = self.landmark_of_wrapper(helm).await.with_context(unknown)?;
-        ensure!(
-            theirs == ours.uid(),
-            "{wrapper}, which leads to another cluster than {}; set kubeconfig to that file, or {WAY_OUT}",
-            cluster.endpoint().host()
-        );
+        if theirs != ours.uid() {
+            return Err(OtherCluster { wrapper, host: cluster.endpoint().host() }.into());
+        }
         Ok(())
     }
 

@@ -65,6 +65,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     }
     let site = args.release.open(task, Access::Read).await?;
     let newest = if states == ["superseded"] { site.newest_superseded().await? } else { site.newest().await? };
+    if newest.is_none() {
+        site.confirm_absence().await?;
+    }
     // `pending` stands for `pending-install` and its siblings.
     let counts = |status: &str| states.iter().any(|state| *state == "all" || status.split('-').next() == Some(state));
     let Some(release) = newest.filter(|release| counts(release.status())) else {

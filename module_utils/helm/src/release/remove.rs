@@ -9,6 +9,9 @@ use crate::flags::Waiting;
 /// An error means that the release was not touched.
 pub async fn remove(site: &Site, waiting: &Waiting, keeps_history: bool) -> Result<Outcome> {
     let current = site.newest().await?;
+    if current.is_none() {
+        site.confirm_absence().await?;
+    }
     let Some(release) = current.as_ref().filter(|release| !keeps_history || release.status() != "uninstalled") else {
         return Ok(Outcome::unchanged(site, current));
     };

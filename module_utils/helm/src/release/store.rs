@@ -11,6 +11,7 @@ use super::site::Site;
 use super::stamp::{self, Label, Stamp};
 use super::stored::Release;
 use crate::command::Command;
+use crate::connection::OtherCluster;
 use crate::error::{HelmError, unreachable};
 
 const LONGEST_LABEL: usize = 63;
@@ -30,6 +31,18 @@ impl Site {
                 self.open(newest).map(Some)
             }
             _ => self.newest_among("").await,
+        }
+    }
+
+    /// For a task that has found no release and would end there. It fails if helm is a wrapper that leads to another
+    /// cluster, where the release may well be.
+    pub async fn confirm_absence(&self) -> Result<()> {
+        if !self.helm.is_chosen() || self.store().is_none() {
+            return Ok(());
+        }
+        match self.helm.run(self.command("status")).await {
+            Err(error) if error.is::<OtherCluster>() => Err(error),
+            Ok(_) | Err(_) => Ok(()),
         }
     }
 
