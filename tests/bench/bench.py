@@ -48,6 +48,7 @@ COMPARED = {
     ),
     "ssh-task": Compared(5, workloads.task_over_ssh, floors.raw_over_ssh),
     "helm": Compared(15, workloads.release, floors.debug),
+    "helm-moving": Compared(2, workloads.moving_release, floors.debug),
 }
 
 

@@ -8,7 +8,7 @@ import threading
 import time
 from pathlib import Path
 
-from surroundings import over_ssh
+from surroundings import over_ssh, served
 from timing import (
     KUBECTL,
     OURS,
@@ -52,31 +52,52 @@ def task_over_ssh(who: str) -> float:
         return task(who, play, warm_up=1)
 
 
-def release(who: str) -> float:
-    """An unchanged Helm release of 20 objects, from a folder. The task that installs it is not timed."""
-    namespace, chart = new_namespace(), SCRATCH / "chart"
+def small_chart() -> Path:
+    """One of 20 objects."""
+    chart = SCRATCH / "chart"
     objects = [item for index in range(5) for item in application(f"{{{{ .Values.prefix }}}}-{index}")]
     (chart / "templates").mkdir(parents=True, exist_ok=True)
     (chart / "Chart.yaml").write_text(json.dumps({"apiVersion": "v2", "name": "shop", "version": "1.0.0"}))
     os.replace(write_manifest(objects), chart / "templates/all.yaml")
-    options = {"name": "shop", "namespace": namespace, "chart_ref": str(chart), "values": {"prefix": "app"}}
-    return timed([{f"{who}.helm": options, "register": "r"}] * (TASKS + 1), "r is not changed", warm_up=1) / TASKS
+    return chart
+
+
+def release(who: str, source: Json | None = None) -> float:
+    """An unchanged Helm release, by default from a folder. The task that installs it is not timed."""
+    options = {"name": "shop", "namespace": new_namespace(), "values": {"prefix": "app"}}
+    step = {f"{who}.helm": options | (source or {"chart_ref": str(small_chart())}), "register": "r"}
+    return timed([step] * (TASKS + 1), "r is not changed", warm_up=1) / TASKS
+
+
+def moving_release(who: str) -> float:
+    """The same from a repository on loopback, with no version. Its index has 1,000 versions of other charts."""
+    site = SCRATCH / "site"
+    subprocess.run(["helm", "package", small_chart(), "--destination", site], check=True, capture_output=True)
+    entry = "  - {{apiVersion: v2, name: {0}, version: {1}, urls: [{0}-{1}.tgz]}}\n"
+    charts = {"shop": 1} | {f"other-{number}": 50 for number in range(20)}
+    index = "apiVersion: v1\nentries:\n"
+    for name, count in charts.items():
+        index += f"  {name}:\n" + "".join(entry.format(name, f"1.{minor}.0") for minor in range(count))
+    (site / "index.yaml").write_text(index)
+    with served(site) as url:
+        return release(who, {"chart_ref": "shop", "chart_repo_url": url})
 
 
 def real_chart(folder: Path, installer: str, runs: int) -> list[list[float]]:
     """For each run, what an unchanged release costs us and kubernetes.core. FOLDER.yaml may hold its values."""
-    name, namespace = folder.name, new_namespace()
+    # CRDs that an uninstall keeps still belong to the release of that name and namespace.
+    name = namespace = folder.name
     file = folder.with_name(f"{name}.yaml")
     # kubernetes.core upgrades whenever it is given a file of values.
     values = f"{{{{ lookup('file', '{file}') | from_yaml }}}}" if file.exists() else {}
     options = {"name": name, "namespace": namespace, "chart_ref": str(folder), "disable_hook": True, "values": values}
-    steps = {who: {f"{who}.helm": options, "register": "r"} for who in (OURS, PEER)}
+    steps = {who: {f"{who}.helm": options | {"create_namespace": True}, "register": "r"} for who in (OURS, PEER)}
     helm = ["helm", "--namespace", namespace]
     try:
         if installer == OURS:
             timed([steps[OURS]])
         else:
-            flags = ["--no-hooks", *([f"--values={file}"] if file.exists() else [])]
+            flags = ["--no-hooks", "--create-namespace", *([f"--values={file}"] if file.exists() else [])]
             subprocess.run([*helm, "install", name, folder, *flags], check=True, capture_output=True)
         return [
             [timed([steps[who]] * 4, "r.status.revision == '1'", warm_up=1) / 3 for who in steps]
