@@ -6,6 +6,7 @@ from __future__ import annotations
 import datetime
 import json
 import os
+import selectors
 import subprocess
 from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
@@ -113,11 +114,11 @@ def _wait_for_supervisor(process: subprocess.Popen[bytes]) -> None:
 
     The binary's supervising process holds the pipe until helm has ended. After this wait, it goes on by itself.
     """
-    import select
-
     output = cast(IO[bytes], process.stdout).fileno()
-    while select.select([output], [], [], SUPERVISOR_SECONDS)[0] and os.read(output, 1 << 16):
-        pass
+    with selectors.DefaultSelector() as selector:
+        selector.register(output, selectors.EVENT_READ)
+        while selector.select(SUPERVISOR_SECONDS) and os.read(output, 1 << 16):
+            pass
 
 
 def read_reply(stdout: str, stderr: str, status: int) -> Json:

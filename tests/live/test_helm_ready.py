@@ -46,7 +46,8 @@ def test_a_release_that_ends_pending_is_a_failure(helm, kube):
 
 
 def test_an_upgrade_creates_the_crds_that_are_missing_and_names_those_that_differ(helm, namespace, kube):
-    (first, _), (second, widget), (unwanted, _) = (custom_kind(f"{name}-{namespace}") for name in "abc")
+    first, unwanted = (custom_kind(f"{name}-{namespace}")[0] for name in "ac")
+    second, widget = custom_kind(f"b-{namespace}")
     names = [crd["metadata"]["name"] for crd in (first, second, unwanted)]
     chart = helm.chart({"crds/first.yaml": first})
     assert "warnings" not in helm.deploy(chart)

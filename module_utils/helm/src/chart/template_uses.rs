@@ -62,7 +62,7 @@ struct Patterns {
 impl Patterns {
     fn new() -> Result<Self> {
         // Not a field or a variable of that name.
-        let call = |functions: &str| format!(r"(^|[\s(|])(?-u:({functions})\b)");
+        let call = |functions: &str| format!(r"(^|[\s(|=])(?-u:({functions})\b)");
         Ok(Self {
             string: Regex::new(STRING)?,
             volatile: Regex::new(&format!("{}|(?-u:{VOLATILE_FIELDS})", call(VOLATILE_FUNCTIONS)))?,

@@ -184,7 +184,7 @@ stamp: {{ now | date "2006" }}
             ("a:\n{{ if .Release.IsUpgrade }}\n- b: c\n{{ end }}", "*"),
             ("{{ if .Release.IsUpgrade }}\na: b\n{{ $x = 1 }}\n{{ end }}", "*"),
             ("a: {{ if .Release.IsUpgrade }}b{{ end }}", "*"),
-            ("a: {{ $x := now }}\nb: {{ $x }}", "*"),
+            ("a: {{ $x:=now }}\nb: {{ $x }}", "*"),
             ("a: {{ tpl .Values.a . }}", ""),
         ] {
             assert_eq!(volatile_in(template, json!({"a": "{{ .Release.Name }}"})), expected, "{template}");
