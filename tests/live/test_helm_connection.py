@@ -54,6 +54,8 @@ def test_a_credential_plugin_sees_the_users_own_kubeconfig(helm, kube):
     config["contexts"].append({"name": "robot", "context": admin["context"] | {"user": "robot"}})
     write(helm.home, {"config": config})
     assert settles(helm, helm.chart(), context="robot", env={"KUBECONFIG": helm.home / "config"})
+    by_option = {"context": "robot", "kubeconfig": "~/config", "env": {"KUBECONFIG": helm.home / "none"}}
+    assert settles(helm, helm.chart(), values={"a": 1}, **by_option)
 
 
 def test_of_several_kubeconfigs_the_first_has_the_current_context(helm):

@@ -213,6 +213,7 @@ def test_a_plugin_from_a_folder(helm):
     assert helm.module("helm_plugin_info", plugin_name="other")["plugin_list"] == []
     assert changes(helm, "helm_plugin", plugin_name="greet", state="absent") and folder.exists()
     assert "not installed" in helm.module("helm_plugin", plugin_name="greet", state="latest", fails=True)["msg"]
+    assert "earlier one" in helm.module("helm_plugin", plugin_name="greet", state="latest", check=True)["warnings"][0]
 
 
 def test_a_plugin_from_git(helm):

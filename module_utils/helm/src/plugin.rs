@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use host::folder::{Lock, SetAside};
 use manifest::spelled;
 use serde_json::{Map, Value};
@@ -86,11 +86,17 @@ pub async fn uninstall(helm: &Helm, name: &str) -> Result<Option<Done>> {
 /// Updates the plugin `name` from where it came. Check mode counts on a change.
 pub async fn update(helm: &Helm, name: &str) -> Result<Done> {
     let (found, _turn) = find(helm, name).await?;
-    let Installed { folder, .. } = found.with_context(|| {
-        format!("Plugin not found: {name} is not installed, so it cannot be updated; install it with state: present")
-    })?;
+    let command = Command::new("plugin update").operand(name);
+    let Some(Installed { folder, .. }) = found else {
+        ensure!(
+            helm.task.check_mode,
+            "Plugin not found: {name} is not installed, so it cannot be updated; install it with state: present"
+        );
+        helm.task.warn(format!("The task fails unless an earlier one installs the plugin {name}."));
+        return helm.change(command).await;
+    };
     let before = fingerprint(&folder);
-    let done = helm.change(Command::new("plugin update").operand(name)).await?;
+    let done = helm.change(command).await?;
     Ok(Done { changed: helm.task.check_mode || fingerprint(&folder) != before, ..done })
 }
 

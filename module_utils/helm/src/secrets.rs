@@ -30,8 +30,9 @@ const HELMS_PHRASES: [&str; 11] = [
     "timed out waiting for the condition",
     "context deadline exceeded",
 ];
-/// How helm and the server name an object, with `NAME` and `KIND` for those.
-const NAMINGS: [&str; 8] = [
+/// How helm and the server name an object or its template, with `NAME` and `KIND` for those.
+const NAMINGS: [&str; 9] = [
+    r"NAME(/charts/NAME)*/templates/[\w./-]+",
     r#"KIND "NAME" in namespace "(NAME)?""#,
     r#""NAME" with kind KIND"#,
     r#"name: "NAME" namespace: "(NAME)?""#,
@@ -139,6 +140,7 @@ mod tests {
             r#"cannot patch "store" with kind Widget: Widget.a.test "store" is invalid: spec"#,
             r#"name: "store" namespace: "" from "": no matches for kind "Widget" in version "a.test/v1""#,
             "Error: Kubernetes cluster unreachable",
+            "template: store/charts/cluster/templates/kind.yaml:1:2",
         ] {
             assert_eq!(mask(text), text);
         }

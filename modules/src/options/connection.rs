@@ -156,6 +156,7 @@ impl Connection {
             client_key: access.chosen("client_key", self.client_key, task)?,
             validate_certs: self.validate_certs,
             server_name: self.server_name,
+            passes_kubeconfig_on: false,
             order: self.order,
             proxy: access.chosen("proxy", self.proxy, task)?,
             no_proxy: non_empty(self.no_proxy),

@@ -100,7 +100,7 @@ impl ReleaseOptions {
         };
         let (helm, namespace) =
             (program.find(task), access.chosen("release_namespace", Some(self.release_namespace), task)?);
-        let mut settings = connection.settings(task, access)?;
+        let mut settings = Settings { passes_kubeconfig_on: true, ..connection.settings(task, access)? };
         let connect = async |settings: &Settings| Engine::connect(settings, self.patience.into(), access, task).await;
         let engine = match connect(&settings).await {
             // Such as the helm of MicroK8s, which brings its own kubeconfig.

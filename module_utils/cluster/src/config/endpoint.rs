@@ -11,7 +11,7 @@ use serde_json::json;
 use super::kubeconfig::{self, Entry, KubeContext};
 use super::pasted;
 use super::proxy::{self, Proxy};
-use super::settings::{Order, PlaybookRun, Settings};
+use super::settings::{Kubeconfig, Order, PlaybookRun, Settings};
 use super::url::{self, LOOPBACK, redact_url};
 use crate::observer::Observer;
 
@@ -70,6 +70,12 @@ impl Endpoint {
         let KubeContext { mut cluster, mut user, namespace } = choose_context(settings, observer)?;
         override_cluster(&mut cluster, settings, observer)?;
         override_user(&mut user, settings)?;
+        if let (true, Some(Kubeconfig::Paths(paths))) = (settings.passes_kubeconfig_on, &settings.kubeconfig)
+            // A vaulted file would be of no use to it.
+            && !paths.split(':').any(|path| settings.carried_files.contains_key(path))
+        {
+            kubeconfig::tell_plugin(&mut user.fields, paths);
+        }
         let server = cluster.get("server").ok_or(NotConfigured)?;
         pasted::check_address("The server address", server, observer)?;
         let (url, login) = server_url(server)?;

@@ -37,11 +37,8 @@ impl Endpoint {
         if plugin.contains('/') {
             user["exec"]["command"] = absolute(self.user.resolve(plugin));
         }
-        if let Some(exec) = user.get_mut("exec").filter(|exec| exec.is_object()) {
-            // The plugin would inherit a KUBECONFIG that names the export alone. A later entry of its own still wins.
-            let inherited = json!({"name": "KUBECONFIG", "value": own_kubeconfig_variable()});
-            exec["env"] = [inherited].into_iter().chain(items(&exec["env"]).iter().cloned()).collect();
-        }
+        // It would inherit a KUBECONFIG that names the export alone.
+        kubeconfig::tell_plugin(&mut user, &own_kubeconfig_variable());
 
         let (name, file_of_user) = (Exported::CONTEXT, self.file_that_keeps_tokens());
         let user_name = if file_of_user.is_some() { &self.user.name } else { name };

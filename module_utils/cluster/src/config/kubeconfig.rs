@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::prelude::*;
 use manifest::{Object, items, text};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::pasted;
 use super::settings::{Kubeconfig, Order, Settings};
@@ -64,6 +64,14 @@ impl Entry {
             .decode(encoded)
             .map(Some)
             .map_err(|_| anyhow!("kubeconfig: {field}-data of {} is not base64", self.name))
+    }
+}
+
+/// Gives the credential plugin of `user`, if it has one, these `paths` as `KUBECONFIG`. An entry of its own still wins.
+pub fn tell_plugin(user: &mut Value, paths: &str) {
+    if let Some(exec) = user.get_mut("exec").filter(|exec| exec.is_object()) {
+        let variable = json!({"name": "KUBECONFIG", "value": paths});
+        exec["env"] = [variable].into_iter().chain(items(&exec["env"]).iter().cloned()).collect();
     }
 }
 

@@ -43,6 +43,8 @@ pub struct Settings {
     pub impersonate_groups: Vec<String>,
     /// Whether a refreshed token is written back to its kubeconfig.
     pub persist_config: bool,
+    /// Whether a credential plugin finds the path in `kubeconfig` as `KUBECONFIG`, as it does under helm.
+    pub passes_kubeconfig_on: bool,
     /// Whose order of sources applies.
     pub order: Order,
     /// Whether the task may write, and so must be sure of its cluster.
