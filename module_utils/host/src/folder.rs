@@ -56,7 +56,7 @@ pub fn beneath(root: &Path, name: &Path) -> PathBuf {
 }
 
 /// Copies what `from` holds into a new folder `to`. Links stay links.
-pub fn copy(from: &Path, to: &Path) -> Result<()> {
+fn copy(from: &Path, to: &Path) -> Result<()> {
     for (name, metadata) in walk(&from.canonicalize().with_context(|| format!("cannot read {}", from.display()))?)? {
         let (source, copy) = (beneath(from, &name), beneath(to, &name));
         let copied = if metadata.is_dir() {

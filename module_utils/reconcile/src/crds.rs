@@ -1,5 +1,6 @@
-//! Creates CustomResourceDefinitions for another program, which is about to use their kinds.
+//! Creates CustomResourceDefinitions for another program, and waits until the server has the kinds of new ones.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -29,16 +30,25 @@ pub async fn until_served(engine: &Engine, crds: &[Value]) -> Result<()> {
     let deadline = Instant::now() + timeout;
     for crd in crds {
         for kind in Resource::defined_by(crd) {
-            while engine.cluster.resolve_in(&kind.api_version, &kind.kind).await?.is_none() {
-                ensure!(
-                    Instant::now() < deadline,
-                    "{}: its kind is not served after {} s",
-                    crd.id(),
-                    timeout.as_secs()
-                );
-                sleep(BETWEEN_TRIES).await;
-            }
+            let served = wait_for_kind(engine, &kind.api_version, &kind.kind, deadline).await?;
+            ensure!(served.is_some(), "{}: its kind is not served after {} s", crd.id(), timeout.as_secs());
         }
     }
     Ok(())
+}
+
+/// The kind as soon as the server lists it; `None` if it does not by the `deadline`.
+pub(crate) async fn wait_for_kind(
+    engine: &Engine,
+    api_version: &str,
+    kind: &str,
+    deadline: Instant,
+) -> Result<Option<Rc<Resource>>> {
+    loop {
+        let served = engine.cluster.resolve_in(api_version, kind).await?;
+        if served.is_some() || Instant::now() >= deadline {
+            return Ok(served);
+        }
+        sleep(BETWEEN_TRIES).await;
+    }
 }

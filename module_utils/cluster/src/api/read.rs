@@ -184,7 +184,8 @@ impl Cluster {
         Ok(Listed { items, version: metadata.resource_version.unwrap_or_default(), next })
     }
 
-    pub(super) fn parse_all(&self, items: Vec<Box<RawValue>>) -> Result<Vec<Value>> {
+    /// The objects in the texts that [`Self::read_raw`] gives.
+    pub fn parse_all(&self, items: Vec<Box<RawValue>>) -> Result<Vec<Value>> {
         items.into_iter().map(|item| serde_json::from_str(item.get()).map_err(|_| Error::garbled(&self.host))).collect()
     }
 

@@ -15,6 +15,7 @@ use super::ignore::Ignored;
 const LARGEST_MB: u64 = 128;
 /// What a file costs beside its bytes, so that empty ones reach the limit too.
 const FILE_OVERHEAD: u64 = 512;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 /// Each with its path within the chart.
@@ -75,6 +76,10 @@ impl Loader {
         ensure!(self.size <= LARGEST_MB << 20, "it is larger than {LARGEST_MB} MB");
         Ok(())
     }
+}
+
+pub fn is_gzip(bytes: &[u8]) -> bool {
+    bytes.starts_with(&GZIP_MAGIC)
 }
 
 /// A digest of a chart as it lies on disk. Nothing in it depends on file times, or on where the chart is.

@@ -15,6 +15,7 @@ mod template_uses;
 mod volatility;
 
 pub(crate) use self::contents::{Contents, digest};
+pub(crate) use self::files::is_gzip;
 pub(crate) use self::metadata::comparable_metadata;
 pub(crate) use self::offer::Offer;
 pub(crate) use self::origin::is_exact;

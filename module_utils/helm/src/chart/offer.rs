@@ -12,8 +12,6 @@ use super::{dependencies, files, private};
 use crate::command::{Command, Ran};
 use crate::program::Helm;
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-
 pub struct Offer<'a> {
     helm: &'a Helm,
     pub origin: &'a Origin,
@@ -24,6 +22,7 @@ pub struct Offer<'a> {
     source: OnceCell<String>,
     path: OnceCell<PathBuf>,
     contents: OnceCell<Contents>,
+    digest: OnceCell<String>,
 }
 
 impl<'a> Offer<'a> {
@@ -37,6 +36,7 @@ impl<'a> Offer<'a> {
             source: OnceCell::new(),
             path: OnceCell::new(),
             contents: OnceCell::new(),
+            digest: OnceCell::new(),
         })
     }
 
@@ -71,7 +71,7 @@ impl<'a> Offer<'a> {
             }
             // Each update writes the lock and the archives anew.
             if self.updates_dependencies {
-                return Ok(self.contents().await?.digest());
+                return Ok(self.digest().await?.to_owned());
             }
             let path = self.path().await?;
             let moved = path.to_owned();
@@ -119,6 +119,11 @@ impl<'a> Offer<'a> {
         self.contents.get_or_try_init(async || Contents::read(self.path().await?)).await
     }
 
+    /// That of its contents, which parses and hashes every subchart.
+    pub async fn digest(&self) -> Result<&str> {
+        Ok(self.digest.get_or_try_init(async || self.contents().await.map(Contents::digest)).await?)
+    }
+
     /// `command` with the chart as its operand.
     pub async fn add_to(&self, command: Command) -> Result<Command> {
         Ok(self.origin.add_to(command, self.path().await?.display()))
@@ -126,7 +131,7 @@ impl<'a> Offer<'a> {
 
     async fn fetch_archive(&self) -> Result<PathBuf> {
         // A server may answer a request that lacks a login with a page for people.
-        if let Some(archive) = self.download().await?.filter(|archive| archive.starts_with(&GZIP_MAGIC)) {
+        if let Some(archive) = self.download().await?.filter(|archive| files::is_gzip(archive)) {
             return self.helm.private_file("chart.tgz", archive);
         }
         let (folder, _) = self.pull(Command::new("pull")).await?;

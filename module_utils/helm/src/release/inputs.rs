@@ -38,7 +38,7 @@ fn has_same_values(wanted: &Wanted, deployed: &Release) -> bool {
 async fn differ_from_stamp(renderer: &Renderer<'_>, deployed: &Release, stamp: &Stamp) -> Result<bool> {
     let Renderer { wanted, offer, .. } = renderer;
     let has_same_source = offer.source().await?.starts_with(&stamp.source);
-    if !has_same_source && !offer.contents().await?.digest().starts_with(&stamp.chart) {
+    if !has_same_source && !offer.digest().await?.starts_with(&stamp.chart) {
         return Ok(true);
     }
     let drops_old_defaults = stamp.has_old_defaults && wanted.rollout.old_values != OldValues::Reuse;

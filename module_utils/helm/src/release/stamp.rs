@@ -82,7 +82,7 @@ impl Stamp {
             is_post_rendered: wanted.rollout.post_renderer.is_some(),
             has_old_defaults: wanted.rollout.old_values == OldValues::Reuse,
             source: offer.source().await?[..SOURCE_DIGITS].into(),
-            chart: offer.contents().await?.digest()[..CHART_DIGITS].into(),
+            chart: offer.digest().await?[..CHART_DIGITS].into(),
             integers: integers_of(wanted),
         })
     }

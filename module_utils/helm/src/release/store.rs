@@ -112,8 +112,7 @@ impl Site {
         let Some((cluster, resource)) = self.store() else { return Ok(Vec::new()) };
         let Some((collection, selectors)) = self.revisions(&resource, more)? else { return Ok(Vec::new()) };
         let listed = cluster.read_raw(&Query::Matching(collection, selectors), detail).await;
-        let listed = listed.map_err(|error| self.unreadable(error))?;
-        Ok(listed.iter().map(|object| serde_json::from_str(object.get())).collect::<Result<_, _>>()?)
+        listed.and_then(|texts| cluster.parse_all(texts)).map_err(|error| self.unreadable(error))
     }
 
     fn open(&self, object: Value) -> Result<Release> {

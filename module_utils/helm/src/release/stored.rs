@@ -15,10 +15,10 @@ use serde_json::{Value, json};
 use super::documents::{self, Document};
 use super::go_time::as_go_prints;
 use super::stamp::{self, Label};
+use crate::chart::is_gzip;
 use crate::values::over_defaults;
 
 const LARGEST_MB: u64 = 256;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// One revision of a release.
 pub struct Release {
@@ -216,7 +216,7 @@ fn unpack(encoded: &str, is_secret: bool) -> Option<Vec<u8>> {
     if is_secret {
         bytes = BASE64_STANDARD.decode(bytes).ok()?;
     }
-    if !bytes.starts_with(&GZIP_MAGIC) {
+    if !is_gzip(&bytes) {
         return Some(bytes);
     }
     let mut unpacked = Vec::new();

@@ -29,7 +29,7 @@ pub struct Values {
 
 impl Values {
     pub(crate) async fn add_to(&self, helm: &Helm, command: Command) -> Result<Command> {
-        if self.is_empty() {
+        if is_empty(&self.merged) {
             return Ok(command);
         }
         let values = match &self.for_helm_4 {
@@ -76,16 +76,16 @@ impl Values {
     pub(crate) fn with_merged(&self, merged: Value) -> Self {
         Self { merged, for_helm_4: None, whole_numbers: self.whole_numbers.clone() }
     }
+}
 
-    fn is_empty(&self) -> bool {
-        self.merged.as_object().is_none_or(serde_json::Map::is_empty)
-    }
+fn is_empty(values: &Value) -> bool {
+    values.as_object().is_none_or(serde_json::Map::is_empty)
 }
 
 fn after_upgrade(values: &Value, stored: &Value, old_values: OldValues) -> Value {
     match old_values {
         OldValues::Reuse | OldValues::ResetThenReuse => overlay(stored.clone(), values.clone()),
-        OldValues::KeepIfNone if values.as_object().is_none_or(serde_json::Map::is_empty) => stored.clone(),
+        OldValues::KeepIfNone if is_empty(values) => stored.clone(),
         OldValues::Reset | OldValues::KeepIfNone => values.clone(),
     }
 }

@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep};
 
 use super::subject::Subject;
 use super::trial;
+use crate::crds::wait_for_kind;
 use crate::engine::Engine;
 use crate::intent::Intent;
 use crate::outcome::{Change, Outcome};
@@ -47,7 +48,8 @@ impl NewKinds {
 
     /// The target's kind as the cluster has it by now; `None` if it does not.
     pub async fn resource_of(&self, engine: &Engine, intent: &Intent, target: &Target) -> Result<Option<Rc<Resource>>> {
-        let look_up = async || engine.cluster.resolve_in(target.desired.api_version(), target.desired.kind()).await;
+        let api_version = target.desired.api_version();
+        let kind = target.desired.kind();
         match &target.kind {
             Kind::Served(resource) => Ok(Some(resource.clone())),
             // The kind will not come if its CRD was passed over or has failed.
@@ -58,12 +60,9 @@ impl NewKinds {
                     return Ok(Some(resource.clone()));
                 }
                 let deadline = Instant::now() + engine.cluster.policy().timeout;
-                while look_up().await?.is_none() && Instant::now() < deadline {
-                    sleep(BETWEEN_TRIES).await;
-                }
-                Ok(look_up().await?)
+                wait_for_kind(engine, api_version, kind, deadline).await
             }
-            Kind::DefinedByTask(_) | Kind::Unknown => Ok(look_up().await?),
+            Kind::DefinedByTask(_) | Kind::Unknown => Ok(engine.cluster.resolve_in(api_version, kind).await?),
         }
     }
 }
