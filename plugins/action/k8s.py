@@ -6,13 +6,13 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from ansible import constants, context
+from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import module_loader
 
 # Ansible's main process loads this file once, through the action of a module's own name, and its workers inherit it.
 # What a worker imports is compiled anew for each task, so only what few tasks need is imported on demand.
-from ..plugin_utils import binary, controller_files, host_cache, templates, under_become
+from ..plugin_utils import binary, controller_files, display, host_cache, quiet_shell, templates, under_become
 
 Json = dict[str, Any]
 SWITCH = "kubernetes.core."
@@ -42,12 +42,15 @@ class ActionModule(ActionBase):
             controller_files.locate(self, args)
             # A task that nobody waits for may still write while Ansible removes the run's folder.
             if not self._task.async_val or self._task.poll:
-                args = binary.in_this_run(args, self._loader.get_basedir())
+                args = binary.in_this_run(args, self._loader.get_basedir(), task_vars)
+        args = display.ask_for_instructions(self, binary.with_secret_options(args))
         if module == "k8s" and args.get("prune") is not None:
             from ..plugin_utils import prune_loop
 
-            return result | prune_loop.run(self, args, task_vars, self._run_binary)
-        return result | self._run_binary(args, task_vars)
+            result |= prune_loop.run(self, args, task_vars, self._run_binary)
+        else:
+            result |= self._run_binary(args, task_vars)
+        return display.prepare(self, result, task_vars)
 
     def _module_name(self) -> str:
         name: str = self._task.action.rsplit(".", 1)[-1]
@@ -60,14 +63,21 @@ class ActionModule(ActionBase):
         return module_loader.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
 
     def _run_binary(self, args: Json, task_vars: Json) -> Json:
-        is_local = self._connection.transport == "local"
-        if is_local and not (self._task.async_val or constants.DEFAULT_KEEP_REMOTE_FILES):
-            if not self._connection.become:
-                return self._run_in_place(args, task_vars)
-            if not self._is_become_unprivileged() and (reply := under_become.run(self, args, task_vars)):
-                return reply
+        if self._is_in_reach() and not self._connection.become:
+            return self._run_in_place(args, task_vars)
+        return quiet_shell.run(self, args, lambda complete: self._run_by_shell(complete, task_vars))
+
+    def _is_in_reach(self) -> bool:
+        """Whether the binary can run where it lies in the collection."""
+        needs_copy = self._task.async_val or constants.DEFAULT_KEEP_REMOTE_FILES
+        return self._connection.transport == "local" and not needs_copy
+
+    def _run_by_shell(self, args: Json, task_vars: Json) -> Json:
+        may_read_collection = self._is_in_reach() and not self._is_become_unprivileged()
+        if may_read_collection and (reply := under_become.run(self, args, task_vars)):
+            return reply
         try:
-            if is_local:
+            if self._connection.transport == "local":
                 return host_cache.copy_and_run(self, binary.for_controller(), args, task_vars)
             return host_cache.run(self, args, task_vars)
         finally:
@@ -83,6 +93,4 @@ class ActionModule(ActionBase):
         return binary.run_here(args, environment, self._loader.get_basedir(), self._show_progress)
 
     def _show_progress(self, state: str) -> None:
-        # Programs parse the output of ad-hoc calls and of other callbacks, so there it goes to stderr.
-        for_people = constants.DEFAULT_STDOUT_CALLBACK.endswith("default") and "module_name" not in context.CLIARGS
-        self._display.display(f"  ... {state}", stderr=not for_people)
+        self._display.display(f"  ... {state}", stderr=not display.is_for_people())

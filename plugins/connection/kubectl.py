@@ -158,24 +158,18 @@ from ..plugin_utils import binary  # noqa: E402
 
 Json = dict[str, Any]
 # These begin with the name of the transport. A plugin that extends this one has its own, as in `oc_pod`.
-PREFIXED = [
-    "pod",
-    "container",
-    "namespace",
-    "extra_args",
-    "kubeconfig",
-    "context",
-    "host",
-    "token",
-    "username",
-    "password",
-]
+PREFIXED = ("pod", "container", "namespace", "extra_args", "kubeconfig", "context", "host", "username", "password")
 PLAIN = ("client_cert", "client_key", "ca_cert", "validate_certs")
 
 
 class Connection(ConnectionBase):
     transport = "kubectl"
     has_pipelining = True
+    _host_variables: Json | None = None
+
+    def set_options(self, task_keys: Any = None, var_options: Any = None, direct: Any = None) -> None:
+        super().set_options(task_keys=task_keys, var_options=var_options, direct=direct)
+        self._host_variables = var_options
 
     def _connect(self) -> Connection:
         self._connected = True
@@ -209,19 +203,33 @@ class Connection(ConnectionBase):
             raise AnsibleError(f"failed to {job} the file {source} to {destination}: {reply['msg']}")
 
     def _ask(self, activity: str, job: Json) -> Json:
-        options = {name: self._option(f"{self.transport}_{name}") for name in PREFIXED}
-        options |= {name: self._option(name) for name in PLAIN}
-        options["pod"] = options["pod"] or self._play_context.remote_addr
+        options, from_variables = self._options_that_are_set()
+        options["pod"] = options.get("pod") or self._play_context.remote_addr
         Display().vvv(activity, host=options["pod"])
         request: Json = {"_ferrokube_module": "kubectl", "plugin_options": options, "plugin_job": job}
+        request = binary.with_context(binary.with_secret_options(binary.plain(request)), variables=from_variables)
         # A connection is not told its playbook's folder, and always starts in Ansible's own.
-        request = binary.in_this_run(binary.plain(request), os.getcwd())
-        reply = binary.run_here(request, self._option(f"{self.transport}_local_env_vars") or {})
+        request = binary.in_this_run(request, os.getcwd(), {})
+        local_variables = f"{self.transport}_local_env_vars"
+        environment = self.get_option(local_variables) if self.has_option(local_variables) else None
+        reply = binary.run_here(request, environment or {})
         for warning in reply.get("warnings", []):
             Display().warning(warning)
         return reply
 
-    def _option(self, name: str) -> Any:
-        """`None` for one that is empty, or that a plugin which extends this one does not have."""
-        value = self.get_option(name) if self.has_option(name) else None
-        return None if value == "" else value
+    def _options_that_are_set(self) -> tuple[Json, dict[str, str]]:
+        """Those of the binary, and the environment variables that any of them came from."""
+        names = {f"{self.transport}_{name}": name for name in PREFIXED} | {name: name for name in PLAIN}
+        names[f"{self.transport}_token"] = "api_key"
+        options: Json = {}
+        from_variables = {}
+        # A plugin that extends this one may lack some.
+        for name in filter(self.has_option, names):
+            value = self.get_option(name)
+            origin = str(self.get_option_and_origin(name, hostvars=self._host_variables)[1])
+            # The default is an empty text too, and only one that the user has given is the binary's to judge.
+            if value != "" or (origin != "default" and name != "validate_certs"):
+                options[names[name]] = value
+            if origin.startswith("env: "):
+                from_variables[names[name]] = origin.removeprefix("env: ")
+        return options, from_variables

@@ -7,7 +7,9 @@ class ModuleDocFragment:
 options:
   api_key:
     description:
-    - A bearer token.
+    - >-
+      A bearer token. As any credential of the task's, it takes the place of all of the
+      kubeconfig's.
     - If omitted, E(K8S_AUTH_API_KEY) is used.
     type: str
   ca_cert:
@@ -18,12 +20,12 @@ options:
     - If omitted, E(K8S_AUTH_CA_CERT) or else E(K8S_AUTH_SSL_CA_CERT) is used.
     type: path
   cache_credentials:
-    default: true
     description:
     - >-
       Whether the answer of the kubeconfig's credential plugin serves the later tasks of the
-      playbook run, until it expires or is refused. With C(false) the task runs the plugin itself,
-      and keeps nothing.
+      playbook run, until it expires or is refused. Without this option it does for the plugins of
+      AWS, Azure and Google Cloud, since a new login shows in their files. Set it to true for
+      another plugin if the playbook does not change who is signed in.
     - >-
       It is kept in Ansible's temporary folder on the controller. A task on a managed host
       always runs the plugin.
@@ -70,7 +72,7 @@ options:
       The path of a kubeconfig, several paths apart by colons, or the configuration itself as a
       dictionary.
     - >-
-      Without it a Pod's service account is used, or else C(KUBECONFIG), or else
+      Without it C(KUBECONFIG) is used, or else a Pod's service account, or else
       C(~/.kube/config). None of these is read when C(host) comes with its own credentials.
     - If omitted, E(K8S_AUTH_KUBECONFIG) is used.
     type: raw
@@ -88,7 +90,9 @@ options:
     type: str
   persist_config:
     description:
-    - Whether OIDC tokens are written back to their kubeconfig after a refresh.
+    - >-
+      Whether OIDC tokens are written back to their kubeconfig after a refresh. They are unless
+      this is false.
     - If omitted, E(K8S_AUTH_PERSIST_CONFIG) is used.
     type: bool
   proxy:

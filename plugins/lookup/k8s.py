@@ -6,6 +6,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils.ask import look_up
@@ -13,6 +14,8 @@ from ..plugin_utils.ask import look_up
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
+        if terms:
+            raise AnsibleLookupError("The lookup k8s takes no unnamed argument; give kind and resource_name by name.")
         request: dict[str, Any] = {"lookup": options}
         if files := [options[name] for name in ("src", "kubeconfig") if isinstance(options.get(name), str)]:
             # Imported on demand: each task is a new process, and pays for every import.

@@ -7,7 +7,7 @@ DOCUMENTATION:
     - Reads one object by name, or every object of a kind that the selectors match. A missing object gives an empty list.
     - It runs on the controller, under the C(environment) of its play, block and task.
       C(module_defaults) do not reach it.
-    - Use C(query) to get a list however many objects there are.
+    - Use C(query) to get a list however many objects there are. An unknown option is refused.
   author:
     - The ferrokube project (!UNKNOWN)
   extends_documentation_fragment:
@@ -21,21 +21,31 @@ DOCUMENTATION:
       description: The group and version of O(kind). Without a group, the kind is looked for in every group.
       type: str
       default: v1
+      aliases: [api, version]
     kind:
       description: The kind to read, or its plural, singular or short name. It is needed unless a definition gives it.
       type: str
     resource_name:
       description: The name of the one object to read. An empty text is refused, unless a selector narrows the list.
       type: str
+      aliases: [name]
     namespace:
       description: The namespace to read. The default is all of them, or with a name the kubeconfig context's.
       type: str
     label_selector:
-      description: Without a name, read only objects whose labels match this, such as C(app=web,tier!=db).
+      description: Read only objects whose labels match this, such as C(app=web,tier!=db).
       type: str
     field_selector:
-      description: Without a name, read only objects whose fields match this, such as C(status.phase=Running).
+      description: Read only objects whose fields match this, such as C(status.phase=Running).
       type: str
+    label_selectors:
+      description: The same as O(label_selector) as a list, of which all must match.
+      type: list
+      elements: str
+    field_selectors:
+      description: The same as O(field_selector) as a list, of which all must match.
+      type: list
+      elements: str
     resource_definition:
       description:
         - Objects whose live versions to read, as a dictionary, a list, or YAML or JSON text.

@@ -12,6 +12,10 @@ description:
 author:
   - The ferrokube project (!UNKNOWN)
 options:
+  _terms:
+    description: Folders to build, each as O(dir).
+    type: list
+    elements: str
   dir:
     description:
       - The folder that holds C(kustomization.yaml), or a git URL that kustomize understands.
@@ -44,7 +48,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 _list:
-  description: One text, which holds the objects as YAML documents.
+  description: One text for each folder, which holds its objects as YAML documents.
   type: list
   elements: str
 """
@@ -57,21 +61,24 @@ from typing import Any
 
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
-from ansible.utils.display import Display
 
-from ..plugin_utils.ask import look_up
+from ..plugin_utils.ask import look_up, refuse_unknown
 
-OPTIONS = ("dir", "binary_path", "opt_dirs", "enable_helm")
+OPTIONS = ("dir", "binary_path", "opt_dirs", "enable_helm", "environment")
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[str]:
-        if terms:
-            Display().warning("The lookup kustomize ignores unnamed arguments; give the folder as dir.")
+        refuse_unknown(options, OPTIONS)
+        if terms and options.get("dir") is not None:
+            raise AnsibleLookupError(
+                "The lookup kustomize takes its folder as dir or as an unnamed argument, not both."
+            )
         self.set_options(direct={name: value for name, value in options.items() if value is not None})
         lookup = {name: self.get_option(name) for name in OPTIONS}
-        lookup["environment"] = _variables(self.get_option("environment"))
-        return [look_up(self, variables, "kustomize", {"lookup": lookup})["manifest"]]
+        lookup["environment"] = _variables(lookup["environment"])
+        requests = [{"lookup": lookup | {"dir": folder}} for folder in terms or [lookup["dir"]]]
+        return [look_up(self, variables, "kustomize", request)["manifest"] for request in requests]
 
 
 def _variables(given: object) -> dict[str, str]:

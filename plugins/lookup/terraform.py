@@ -51,10 +51,9 @@ _list:
 import os  # noqa: E402
 from typing import Any  # noqa: E402
 
-from ansible.errors import AnsibleLookupError  # noqa: E402
 from ansible.plugins.lookup import LookupBase  # noqa: E402
 
-from ..plugin_utils.ask import look_up  # noqa: E402
+from ..plugin_utils.ask import look_up, refuse_unknown  # noqa: E402
 from ..plugin_utils.vault import clear_file  # noqa: E402
 
 Json = dict[str, Any]
@@ -63,8 +62,7 @@ OPTIONS = ("vars", "var_files", "state_file", "values", "provider")
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Json | None = None, **kwargs: Any) -> list[Json]:
-        if unknown := sorted(kwargs.keys() - set(OPTIONS)):
-            raise AnsibleLookupError(f"Unsupported options: {', '.join(unknown)}. Supported: {', '.join(OPTIONS)}")
+        refuse_unknown(kwargs, OPTIONS)
         self.set_options(direct=kwargs)
         options = {name: self.get_option(name) for name in OPTIONS}
         options["var_files"] = [self._find(path, variables) for path in options["var_files"] or []]

@@ -29,18 +29,6 @@ options:
     description:
     - Wait, and undo an install or an upgrade that fails.
     type: bool
-  cache_credentials:
-    default: true
-    description:
-    - >-
-      Whether the answer of the kubeconfig's credential plugin serves the later tasks of the
-      playbook run, until it expires or is refused. With C(false) the task runs the plugin itself,
-      and keeps nothing.
-    - >-
-      It is kept in Ansible's temporary folder on the controller. A task on a managed host
-      always runs the plugin.
-    - If omitted, E(K8S_AUTH_CACHE_CREDENTIALS) is used.
-    type: bool
   chart_ref:
     description:
     - "The chart: a folder, an archive, a URL, C(oci://...), C(repository/name), or a name in
@@ -149,12 +137,6 @@ options:
     - Install anew under the name of a release that was uninstalled or has failed.
     - Cannot be given with C(history_max).
     type: bool
-  request_timeout:
-    default: 30
-    description:
-    - The seconds that one request, or a credential plugin, may take.
-    - If omitted, E(K8S_AUTH_REQUEST_TIMEOUT) is used.
-    type: int
   reset_then_reuse_values:
     default: false
     description:
@@ -168,12 +150,6 @@ options:
       Drop the values of the last revision. That is the default, unless C(reuse_values) or
       C(reset_then_reuse_values) is set. With C(false) alone they stay if the task has no values.
     type: bool
-  retries:
-    default: 5
-    description:
-    - How often a request is sent again after throttling, a server error or a lost connection.
-    - If omitted, E(K8S_AUTH_RETRIES) is used.
-    type: int
   reuse_values:
     description:
     - Keep the values and the chart's defaults of the last revision beneath those of the task.

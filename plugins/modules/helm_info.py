@@ -19,18 +19,6 @@ extends_documentation_fragment:
 - ferrokube.core.helm_connection
 module: helm_info
 options:
-  cache_credentials:
-    default: true
-    description:
-    - >-
-      Whether the answer of the kubeconfig's credential plugin serves the later tasks of the
-      playbook run, until it expires or is refused. With C(false) the task runs the plugin itself,
-      and keeps nothing.
-    - >-
-      It is kept in Ansible's temporary folder on the controller. A task on a managed host
-      always runs the plugin.
-    - If omitted, E(K8S_AUTH_CACHE_CREDENTIALS) is used.
-    type: bool
   get_all_values:
     default: false
     description:
@@ -59,18 +47,6 @@ options:
     - They are about its newest revision. C(superseded) alone finds the revision before that.
     elements: str
     type: list
-  request_timeout:
-    default: 30
-    description:
-    - The seconds that one request, or a credential plugin, may take.
-    - If omitted, E(K8S_AUTH_REQUEST_TIMEOUT) is used.
-    type: int
-  retries:
-    default: 5
-    description:
-    - How often a request is sent again after throttling, a server error or a lost connection.
-    - If omitted, E(K8S_AUTH_RETRIES) is used.
-    type: int
 short_description: Read a Helm release
 """
 

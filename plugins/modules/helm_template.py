@@ -65,7 +65,7 @@ options:
     description:
     - >-
       A folder that gets one file for each template. Only files that differ are written, and
-      none is deleted.
+      none is deleted. One that holds a Secret has the mode 0600.
     type: path
   plain_http:
     default: false

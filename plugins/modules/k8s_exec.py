@@ -46,8 +46,8 @@ options:
     description:
     - >-
       The container to run the command in. The default is the one that the Pod's annotation
-      C(kubectl.kubernetes.io/default-container) names, or else its first. With C(pod) it is always
-      the first, with a warning if the annotation names another.
+      C(kubectl.kubernetes.io/default-container) names, or else its first. With C(pod) it must be
+      given if those two differ.
     type: str
   kind:
     default: Pod
@@ -62,8 +62,8 @@ options:
   name:
     description:
     - >-
-      The object's name. Of the Pods that it selects, the one that has been ready for longest
-      is taken.
+      The object's name. Of a workload's own Pods, the one that has been ready for longest is
+      taken.
     - Cannot be given with C(label_selectors).
     type: str
   namespace:

@@ -61,7 +61,7 @@ options:
     type: list
   name:
     description:
-    - The object's name.
+    - The object's name. Of a workload, only the Pods that it owns are read.
     type: str
   namespace:
     description:

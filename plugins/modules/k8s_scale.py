@@ -50,7 +50,7 @@ options:
     description:
     - >-
       Scale only objects whose labels match all of these. Without a name, scale every object
-      that matches, in all namespaces if neither the task nor its context names one.
+      that matches in the namespace, which the task or its context must name.
     elements: str
     type: list
   name:

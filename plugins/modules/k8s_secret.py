@@ -55,7 +55,9 @@ options:
   reveal:
     default: false
     description:
-    - Return the values, in C(data). Set C(no_log) to keep them out of Ansible's own output.
+    - >-
+      Return the values, in C(data), for C(register). Ansible's own output has a mask in their
+      place.
     type: bool
   tls:
     description:
@@ -101,7 +103,6 @@ EXAMPLES = r"""
     name: database
     reveal: true
   register: database
-  no_log: true
 
 - name: Store a certificate
   ferrokube.core.k8s_secret:

@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ansible.errors import AnsibleError, AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
@@ -26,8 +28,14 @@ def look_up(
         from . import lookup_environment
 
         environment = lookup_environment.for_request(lookup, variables or {}, request)
-    request = binary.in_this_run(request, lookup._loader.get_basedir())
+    request = binary.in_this_run(binary.with_secret_options(request), lookup._loader.get_basedir(), variables or {})
     return _answer(binary.run_here(request, environment, folder), AnsibleLookupError)
+
+
+def refuse_unknown(options: Json, known: Sequence[str]) -> None:
+    """Ansible ignores an option that a lookup does not document."""
+    if unknown := sorted(options.keys() - set(known)):
+        raise AnsibleLookupError(f"Unsupported options: {', '.join(unknown)}. Supported: {', '.join(known)}")
 
 
 def _request(entry_point: str, options: Json) -> Json:

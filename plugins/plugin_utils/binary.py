@@ -15,6 +15,13 @@ from typing import IO, Any, cast
 from ansible import constants
 from ansible.errors import AnsibleActionFail
 
+from . import worker
+
+try:
+    from ansible.module_utils.secrets import register_secrets
+except ImportError:  # Before ansible-core 2.22
+    register_secrets = None
+
 Json = dict[str, Any]
 ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 NAME = "ferrokube"
@@ -65,10 +72,20 @@ def with_context(args: Json, **known: object) -> Json:
     return args | {"_ferrokube_context": args.get("_ferrokube_context", {}) | known}
 
 
-def in_this_run(args: Json, playbook_folder: str) -> Json:
+def in_this_run(args: Json, playbook_folder: str, variables: Mapping[str, Any]) -> Json:
     """`args` for a binary on the controller, which may then share credentials with the other tasks of the run."""
-    run = {"folder": constants.DEFAULT_LOCAL_TMP, "playbook_folder": os.path.realpath(playbook_folder)}
+    run = {
+        "folder": constants.DEFAULT_LOCAL_TMP,
+        "playbook_folder": os.path.realpath(playbook_folder),
+        "task": worker.task_id(variables),
+        "fork": os.getpid(),
+    }
     return with_context(args, run=run)
+
+
+def with_secret_options(args: Json) -> Json:
+    """`args` for a reply that names the values of its secret options, if Ansible can mask them in all its output."""
+    return with_context(args, registers_secrets=True) if register_secrets else args
 
 
 def run_here(
@@ -129,6 +146,8 @@ def read_reply(stdout: str, stderr: str, status: int) -> Json:
                 reply: Json = json.loads(line)
             except ValueError:
                 continue
+            if register_secrets:
+                register_secrets(reply.pop("_ansible_new_secrets", []))
             for stream in ("stdout", "stderr"):
                 if isinstance(reply.get(stream), str):
                     reply.setdefault(f"{stream}_lines", reply[stream].splitlines())

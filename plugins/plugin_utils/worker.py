@@ -5,12 +5,19 @@ from __future__ import annotations
 
 import inspect
 import multiprocessing
+import os
+from collections.abc import Mapping
 from typing import Any
 
 
 def task() -> Any:
     """The task that this process runs, if any. A loop templates a copy for each item, and leaves this one as it is."""
     return getattr(multiprocessing.current_process(), "_task", None)
+
+
+def task_id(variables: Mapping[str, Any]) -> str:
+    """The same for the forks that run one task together. Under `serial`, each batch has its own."""
+    return f"{getattr(task(), '_uuid', os.getpid())} {variables.get('ansible_play_batch', [])[:1]}"
 
 
 def environment_levels(variables: dict[str, Any]) -> list[Any]:

@@ -6,11 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from charts import ChartServer, Helm
 from fault_proxy import FaultProxy
-from harness import HAS_NODE, KUBECONFIG, Ansible, Kube, Modules, api_status, free_port, kubectl
+from harness import HAS_NODE, KUBECONFIG, Ansible, Kube, Modules, api_status, expected_warnings, free_port, kubectl
 from sshd import BareHost
 
 
 def pytest_runtest_setup(item):
+    expected_warnings[:] = [pattern for mark in item.iter_markers("warns") for pattern in mark.args]
     if item.get_closest_marker("node") and not HAS_NODE:
         leave_out = pytest.fail if os.environ.get("FERROKUBE_TEST_EVERYTHING") else pytest.skip
         leave_out("left out: it needs root on Debian or Ubuntu")

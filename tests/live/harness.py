@@ -4,6 +4,7 @@ import functools
 import http.client
 import json
 import os
+import re
 import socket
 import ssl
 import subprocess
@@ -32,6 +33,21 @@ RELEASES = {
 RELEASE = os.environ.get("FERROKUBE_ANSIBLE", "usual")
 HAS_NODE = (CLUSTER / "kubelet.yaml").exists()
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+# Regular expressions, from the running test's mark `warns`.
+expected_warnings = []
+
+
+def check_warnings(warnings):
+    """A warning that no test asks for may be false, and users would get it on every run."""
+    unexpected = [text for text in warnings if not any(re.search(pattern, text) for pattern in expected_warnings)]
+    assert not unexpected, f"Mend these warnings, or expect them with the mark warns: {unexpected}"
+
+
+def warnings_in(output):
+    """Those that Ansible has printed. Before ansible-core 2.19 it breaks their lines."""
+    found = re.findall(r"\[(?:DEPRECATION )?WARNING\]: (.*(?:\n[^\n\[].*)*)", output)
+    return [" ".join(warning.split()) for warning in found]
 
 
 def environment(home, **extra):
@@ -75,6 +91,7 @@ class Modules:
             # Its failure for missing values ends in a block to fill in.
             message = message.partition("\nvalues:\n")[0]
         assert "\n" not in message
+        check_warnings(reply.get("warnings", []))
         return reply
 
 
@@ -97,6 +114,7 @@ class Ansible:
             check=False,
         )
         assert (done.returncode != 0) == fails, done.stdout[-3000:]
+        check_warnings(warnings_in(done.stdout))
         return done.stdout
 
     def play(self, tasks, *arguments, play=None, **keywords):

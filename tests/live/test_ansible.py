@@ -11,6 +11,7 @@ from objects import config_map, secret
 
 
 @pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.warns("was not found but will not be created")
 def test_the_protocols_edge_cases(tmp_path, namespace, release):
     shutil.copytree(Path(__file__).parent / "protocol", tmp_path, dirs_exist_ok=True)
     ansible = Ansible(tmp_path, RELEASES[release])

@@ -43,6 +43,7 @@ def conf(tmp_path):
 
 @both
 @pytest.mark.parametrize("hashed", [False, True])
+@pytest.mark.warns("is a link")
 def test_files_give_what_kubectl_makes(run, kube, conf, tmp_path, module, hashed):
     kind, words = MODULES[module]
     options = {"name": "ours", "data": {"port": 80, "on": True}, "append_hash": hashed}
@@ -62,6 +63,7 @@ def test_files_give_what_kubectl_makes(run, kube, conf, tmp_path, module, hashed
 
 
 @both
+@pytest.mark.warns("so its key is empty")
 def test_an_env_file_from_windows_reads_as_kubectl_reads_it(run, kube, tmp_path, monkeypatch, module):
     kind, words = MODULES[module]
     path = tmp_path / "app.env"
@@ -75,6 +77,7 @@ def test_an_env_file_from_windows_reads_as_kubectl_reads_it(run, kube, tmp_path,
     assert reply["warnings"] == [f"{path}, line 8 has no '=' and names no variable that is set, so its key is empty."]
 
 
+@pytest.mark.warns("holds no file", "holds no key")
 def test_a_source_without_a_key_is_warned_of(run, tmp_path):
     (tmp_path / "empty").mkdir()
     (tmp_path / "app.env").write_text("# nothing\n")
@@ -122,6 +125,7 @@ def test_an_immutable_one_changes_only_by_recreate(run, kube, module):
 
 
 @both
+@pytest.mark.warns("is a link")
 def test_bad_input_is_refused_by_name_before_any_request(run, conf, tmp_path, proxy, module):
     def file(name, content):
         (tmp_path / name).write_bytes(content)

@@ -63,6 +63,7 @@ def test_files_merge_as_in_kubectl(run, tmp_path):
         )
 
 
+@pytest.mark.warns("disagree on current-context")
 def test_files_that_disagree_on_the_context_stop_a_write(run, tmp_path):
     other = kubeconfig({"server": "https://other.test"}, name="other")
     paths = f"{save(tmp_path / 'a', kubeconfig())}:{save(tmp_path / 'b', other)}"

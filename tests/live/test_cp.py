@@ -90,6 +90,7 @@ def test_files_and_content_are_copied_once(push, pull, shell, tree, tmp_path):
     assert contents(tmp_path / "back") == contents(tree)
 
 
+@pytest.mark.warns("Links and special files")
 def test_links_lead_nothing_out_of_local_path(pull, shell, tmp_path):
     outside, local = tmp_path / "outside", tmp_path / "local"
     outside.mkdir()
@@ -140,6 +141,7 @@ def test_a_file_is_found_in_ansibles_search_path_and_may_be_vaulted(shell, kube,
     assert shell("cat /tmp/note") == "opened"
 
 
+@pytest.mark.warns("Links and special files")
 def test_a_folder_is_fetched_without_tar(pull, shell, tmp_path):
     shell(r"""rm /bin/tar; mkdir -p '/data [1]/a b/empty' /void; cd '/data [1]'
         for name in -n .hidden ..dots '*' 'a b/$x' 'end
@@ -159,6 +161,7 @@ def test_a_folder_is_fetched_without_tar(pull, shell, tmp_path):
     assert not (tmp_path / "other").exists()
 
 
+@pytest.mark.warns("has no container c")
 def test_the_annotation_chooses_the_container(run, kube):
     kube.create(
         pod(containers=[{"name": n, "image": "registry.test/app:1", "command": ["sleep", "600"]} for n in "ab"])
@@ -166,7 +169,8 @@ def test_the_annotation_chooses_the_container(run, kube):
     kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=b")
     kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
     copy = functools.partial(run.k8s_cp, pod="web", content="text", remote_path="/tmp/note")
-    assert "container is empty" in copy(container="")["warnings"][0]
+    assert "container is empty" in copy(container="", fails=True)["msg"]
+    assert copy()["changed"]
     assert kube("exec", "web", "--container=b", "--", "cat", "/tmp/note") == "text"
 
     kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=c", "--overwrite")

@@ -1,11 +1,13 @@
 """A credential plugin is asked once for a playbook run, and no task ever acts as another task's user."""
 
 import json
+import secrets
+import shutil
 import time
 from datetime import UTC, datetime
 
 import pytest
-from charts import write
+from charts import script, write
 from fault_proxy import status
 from harness import CLUSTER, HOST, RELEASES, Ansible, needs_kubernetes
 from objects import config_map
@@ -24,6 +26,7 @@ class Cloud:
         self.run_folder = run.home / "run"
         self.run_folder.mkdir()
         write(self.folder, {"runs": ""})
+        self.aws = script(self.folder / "aws", 'exec sh "$@"')
         self.script = f'echo >>{self.folder}/runs; cat "{self.folder}/${{AWS_PROFILE:-default}}"'
         self.tokens = {name: kube.account(name, READER)["api_key"] for name in ("ann", "bob")}
         for name in self.tokens:
@@ -34,12 +37,16 @@ class Cloud:
         write(self.folder, {"default": {"status": {"token": self.tokens.get(name, name), **more}}})
 
     def config(self, cluster=None, before=":", **more):
-        return kubeconfig(cluster, {"exec": {"command": "sh", "args": ["-c", f"{before}; {self.script}"], **more}})
+        plugin = {"command": str(self.aws), "args": ["-c", f"{before}; {self.script}"]}
+        return kubeconfig(cluster, {"exec": plugin | more})
 
     def options(self, **more):
         """Those of a task that runs without Ansible, as the action plugin would complete them."""
-        known = {"run": {"folder": self.run_folder, "playbook_folder": self.run.home}}
+        known = {"run": {"folder": self.run_folder, "playbook_folder": self.run.home} | self.next_task()}
         return {"kubeconfig": self.config(), "_ferrokube_context": known} | more
+
+    def next_task(self):
+        return {"task": secrets.token_hex(8), "fork": 1}
 
     def who(self, **options):
         return identity(self.run, **self.options(**options))["username"].split(":")[-1]
@@ -48,7 +55,7 @@ class Cloud:
         return len((self.folder / "runs").read_text())
 
     def kept(self):
-        return [path for path in self.run_folder.iterdir() if path.stat().st_size]
+        return [path for path in self.run_folder.iterdir() if b'"status"' in path.read_bytes()]
 
 
 @pytest.fixture
@@ -63,6 +70,7 @@ def is_user(name, **keywords):
 
 
 @pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.warns("raw module does not support the environment")
 def test_forks_lookups_and_helm_share_one_answer_that_goes_with_the_run(tmp_path, cloud, namespace, release):
     config = save(tmp_path / "config", cloud.config(before="sleep 1"))
     lookup = f"query('ferrokube.core.k8s', kind='ConfigMap', namespace='{namespace}') is sequence"
@@ -73,7 +81,7 @@ def test_forks_lookups_and_helm_share_one_answer_that_goes_with_the_run(tmp_path
         {"ferrokube.core.helm_info": {"name": "web", "namespace": namespace}} | once,
         is_user("bob", environment={"AWS_PROFILE": "bob"}),
         is_user("ann") | once,
-        {"raw": f"stat -c mode=%a {tmp_path}/local/*/ferrokube-memo-*"} | once,
+        {"raw": f"stat -c mode=%a {tmp_path}/local/*/ferrokube-memo-* | sort -u"} | once,
     ]
     play = {"hosts": "all", "connection": "local", "gather_facts": False, "environment": {"KUBECONFIG": str(config)}}
     # A lookup starts in Ansible's folder, and a task in the playbook's.
@@ -81,7 +89,7 @@ def test_forks_lookups_and_helm_share_one_answer_that_goes_with_the_run(tmp_path
     arguments = ["plays/site.yml", "-i", "a,b,c", "-vvv"]
     ansible = Ansible(tmp_path, RELEASES[release])
     output = ansible.run("ansible-playbook", *arguments, ANSIBLE_LOCAL_TEMP=tmp_path / "local")
-    assert cloud.runs() == 2 and '"mode=600\\nmode=600\\n"' in output
+    assert cloud.runs() == 2 and '"mode=600\\n"' in output
     assert list((tmp_path / "local").iterdir()) == [] and cloud.tokens["ann"] not in output
 
 
@@ -104,15 +112,39 @@ def test_the_option_and_the_variable_turn_it_off(cloud):
     assert (cloud.who(), cloud.runs()) == ("ann", 5)
 
 
+def test_another_plugin_is_asked_each_time_unless_the_task_allows_the_cache(cloud):
+    other = {"kubeconfig": cloud.config(command="sh")}
+    assert (cloud.who(**other), cloud.kept()) == ("ann", [])
+    cloud.sign_in("bob")
+    assert cloud.who(**other) == cloud.who(**other, cache_credentials=True) == "bob"
+    cloud.sign_in("ann")
+    assert (cloud.who(**other, cache_credentials=True), cloud.who(**other), cloud.runs()) == ("bob", "ann", 4)
+
+
+@pytest.mark.parametrize("command", ["aws", "sh"])
+def test_a_failing_plugin_runs_once_for_all_forks_and_again_for_a_retry_or_a_later_task(ansible, cloud, command):
+    lapsed = f"test -e ~/login || {{ echo >>{cloud.folder}/runs; echo log in again >&2; exit 1; }}"
+    config = cloud.config(before=lapsed, command=str(cloud.aws) if command == "aws" else command)
+    play = {"hosts": "all", "connection": "local", "environment": {"KUBECONFIG": str(save(ansible.home / "c", config))}}
+    fails = REVIEW | {"register": "it", "failed_when": "'log in again' not in it.msg"}
+    ansible.play([fails], "-i", "a,b,c,d,e,f", "-f", 3, play=play)
+    assert cloud.runs() == 1
+
+    retried = REVIEW | {"register": "it", "until": "it is succeeded", "retries": 1, "delay": 0, "ignore_errors": True}
+    login = {"command": f"touch {ansible.home}/login"}
+    ansible.play([retried, login, is_user("ann")], "-i", "a,", play=play)
+    assert cloud.runs() == 4
+
+
 def test_whatever_may_choose_the_user_keeps_answers_apart(cloud, tmp_path):
-    elsewhere = {"run": {"folder": cloud.run_folder, "playbook_folder": "/other"}}
+    elsewhere = {"run": {"folder": cloud.run_folder, "playbook_folder": "/other"} | cloud.next_task()}
     assert cloud.who() == "ann"
     cloud.sign_in("bob")
     for other in [
         {"env": {"ANY_VARIABLE": "set"}},
         {"kubeconfig": cloud.config(env=[{"name": "TENANT", "value": "other"}])},
         {"kubeconfig": cloud.config(before="true")},
-        {"kubeconfig": cloud.config(command="/bin/sh")},
+        {"kubeconfig": cloud.config(command=str(script(tmp_path / "other/aws", 'exec sh "$@"')))},
         {"kubeconfig": cloud.config(TRUSTED | {"server": HOST.replace("127.0.0.1", "localhost")})},
         {"kubeconfig": cloud.config(TRUSTED | {"tls-server-name": "localhost"})},
         {"_ferrokube_context": elsewhere},
@@ -120,7 +152,8 @@ def test_whatever_may_choose_the_user_keeps_answers_apart(cloud, tmp_path):
         assert cloud.who(**other) == "bob", other
     assert cloud.who(env={"SHLVL": 7}) == "ann"
 
-    files = [".aws/credentials", ".azure/azureProfile.json", ".config/gcloud/configurations/config_default"]
+    files = [".aws/credentials", ".aws/sso/cache/a.json", ".azure/azureProfile.json", ".config/gcloud/active_config"]
+    files.append(".config/gcloud/configurations/config_default")
     for index, file in enumerate(files * 2):
         user = ("bob", "ann")[index % 2]
         cloud.sign_in(user)
@@ -129,7 +162,7 @@ def test_whatever_may_choose_the_user_keeps_answers_apart(cloud, tmp_path):
 
 
 def test_a_relative_path_means_the_file_of_the_folder_that_is_started_in(cloud, tmp_path, monkeypatch):
-    config = kubeconfig(user={"exec": {"command": "sh", "args": ["-c", "cat answer.json"]}})
+    config = kubeconfig(user={"exec": {"command": str(cloud.aws), "args": ["-c", "cat answer.json"]}})
     for name in cloud.tokens:
         monkeypatch.chdir(write(tmp_path / name, {"answer.json": (cloud.folder / name).read_text()}))
         assert cloud.who(kubeconfig=config) == name
@@ -192,8 +225,7 @@ def test_a_kept_certificate_serves_and_a_damaged_file_is_replaced(cloud):
         file.write_bytes(damaged)
         assert cloud.who() == "admin"
     assert (cloud.who(), cloud.runs()) == ("admin", 4)
-    file.unlink()
-    cloud.run_folder.rmdir()
+    shutil.rmtree(cloud.run_folder)
     assert (cloud.who(), cloud.run_folder.exists()) == ("admin", False)
 
 
@@ -212,6 +244,7 @@ def test_a_managed_host_asks_its_own_plugin_and_keeps_nothing(ansible, cloud, ho
     folder = host.root / str(cloud.folder)[1:]
     write(folder, {"runs": "", "default": (cloud.folder / "bob").read_text(), "config": cloud.config(EMBEDDED)})
     (folder / "runs").chmod(0o666)
+    script(folder / "aws", 'exec sh "$@"')
     save(cloud.folder / "config", cloud.config(EMBEDDED))
     here = is_user("ann", delegate_to="localhost", vars={"ansible_connection": "local"})
     play = {"hosts": "all", "vars": host.variables(), "environment": {"KUBECONFIG": f"{cloud.folder}/config"}}

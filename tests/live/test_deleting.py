@@ -19,8 +19,6 @@ def test_an_empty_namespace_name_or_selector_stops_a_deletion(run, kube):
         assert f"{option} is empty, so the task might delete the wrong objects" in reply["msg"]
     assert "namespace is empty" in run.k8s(definition=config_map(name), namespace="", prune=name, fails=True)["msg"]
     assert kube.names("configmaps") == ["item"]
-    written = run.k8s(definition=config_map(name), namespace="")
-    assert written["result"]["metadata"]["namespace"] == "default" and "namespace is empty" in written["warnings"][0]
     kubectl("delete", "configmap", name, "--namespace=default")
 
 
@@ -54,6 +52,7 @@ def test_a_bundle_that_lists_its_crd_first_uninstalls_whole(run, kube, way):
 
 
 @pytest.mark.parametrize("choice", [{"name": "web"}, {"label_selectors": ["app=web"]}, {"delete_all": True}])
+@pytest.mark.warns("nothing is deleted, since the cluster has no kind")
 def test_a_removed_version_fails_while_its_object_exists(run, kube, choice):
     options = {"api_version": "extensions/v1beta1", "kind": "Deployment", "state": "absent", **choice}
     assert "nothing is deleted" in run.k8s(**options)["warnings"][0]
@@ -69,11 +68,13 @@ def test_a_removed_version_stops_the_task_before_its_first_deletion(run, kube):
     assert kube.names("configmaps") == ["item"]
 
 
+@pytest.mark.warns("nothing is deleted, since the cluster has no kind")
 def test_a_misspelt_kind_gets_a_warning(run):
     reply = run.k8s(kind="ConfigMpa", name="item", state="absent")
     assert not reply["changed"] and "did you mean ConfigMap?" in reply["warnings"][0]
 
 
+@pytest.mark.warns("child pods are preserved")
 def test_the_server_says_that_a_jobs_pods_stay(run, kube):
     kube.create(job(suspend=True))
     assert "child pods are preserved" in run.k8s(kind="Job", name="task", state="absent")["warnings"][0]

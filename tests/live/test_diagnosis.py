@@ -53,6 +53,26 @@ def test_no_line_of_a_secret_is_quoted_from_a_log(run):
     assert "bad key" in reply["msg"] and "line-of-the-key" not in reply["msg"] + str(reply["diagnosis"])
 
 
+def test_a_log_is_masked_for_the_secrets_of_earlier_tasks_or_not_quoted(run, kube):
+    kube.create(secret(password="walnut-harbour"), secret("mounted", key="cedar-lantern"))
+    printing = {
+        "command": ["sh", "-c", 'echo "no entry for $password, $(cat /v/key) or eyJh.e30.c2ln"; exit 3'],
+        "envFrom": [{"secretRef": {"name": "item"}}, {"secretRef": {"name": "missing", "optional": True}}],
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+    }
+    failing = job(container=printing | MOUNT, backoffLimit=0)
+    failing["spec"]["template"]["spec"]["volumes"] = [{"name": "v", "secret": {"secretName": "mounted"}}]
+    problem = run.k8s(definition=failing, wait=True, fails=True)["diagnosis"]["pods"][0]
+    assert problem["log"] == [problem["message"]] == ["no entry for ********, ******** or ********"]
+
+    rules = [{"apiGroups": ["", "batch"], "resources": ["jobs", "pods", "pods/log"], "verbs": ["*"]}]
+    narrow = run.k8s(definition=failing, wait=True, fails=True, **kube.account("narrow", rules))
+    kube("delete", "secret", "item")
+    gone = run.k8s(definition=failing, wait=True, fails=True)
+    for reply, cause in [(narrow, "item cannot be read"), (gone, "item is gone")]:
+        assert f"its log is not quoted, since the Secret {cause}" in reply["msg"] and "walnut" not in str(reply)
+
+
 def test_a_failed_job_comes_with_its_log(run):
     reply = run.k8s(definition=[config_map(), job(container=CRASH, backoffLimit=0)], wait=True, fails=True)
     pod = reply["diagnosis"]["pods"][0]

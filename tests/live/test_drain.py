@@ -53,12 +53,14 @@ def test_a_stored_cordon_whose_answer_is_lost_is_a_change(drain, kube, node, pro
 
 
 @pytest.mark.parametrize("path", ["/nodes/", "/eviction"], ids=["cordon", "eviction"])
+@pytest.mark.warns("mind the pager")
 def test_the_servers_warning_reaches_the_task(drain, kube, node, proxy, path):
     kube.create(pod(nodeName=node))
     proxy.on(lambda request: request.writes and path in request.path, warning("mind the pager"))
     assert "mind the pager" in str(drain(delete_options=AT_ONCE, **proxy.options).get("warnings"))
 
 
+@pytest.mark.warns("cannot delete mirror Pods")
 def test_pods_are_removed_only_with_consent(drain, kube, node):
     kube.create(
         pod("bare", nodeName=node),
@@ -126,6 +128,7 @@ def test_only_a_living_controller_makes_a_pod_managed(drain, kube, node):
     assert kube.names("pod") == ["daemon", "foreign"]
 
 
+@pytest.mark.warns("may not be read")
 def test_a_drain_needs_no_right_to_watch_or_to_read_daemon_sets(drain, kube, node):
     daemon = owned_by("DaemonSet", pod("daemon", nodeName=node), apiVersion="extensions/v1beta1")
     kube.create(daemon, pod(nodeName=node))
@@ -141,12 +144,11 @@ def test_a_drain_needs_no_right_to_watch_or_to_read_daemon_sets(drain, kube, nod
     assert (kube.names("pod"), "may not be read" in reply["warnings"][0]) == (["daemon"], True)
 
 
-def test_an_empty_option_stops_a_drain_and_not_a_cordon(drain, kube, node):
+def test_an_empty_option_stops_a_drain(drain, kube, node):
     kube.create(pod(labels={"app": "web"}, nodeName=node))
     for options in [{"context": ""}, *({"pod_selectors": given} for given in ["", [" "], ["app=web", ""]])]:
         assert "is empty" in drain(delete_options=AT_ONCE, fails=True, **options)["msg"]
     assert (is_cordoned(kube, node), kube.names("pod")) == (False, ["web"])
-    assert "context is empty" in drain(state="cordon", context="")["warnings"][0]
 
 
 def test_a_pod_that_stops_matching_while_it_is_blocked_stays(drain, kube, node, proxy, background):
@@ -200,6 +202,7 @@ def test_an_eviction_is_not_repeated_before_the_server_allows(drain, kube, node,
     assert ("web cannot be evicted yet" in reply["msg"], len(proxy.hits)) == (True, 1)
 
 
+@pytest.mark.warns("The drain would wait")
 def test_check_mode_sees_that_a_budget_has_no_room_for_all(drain, kube, node):
     for name in ("first", "second"):
         kube.create(pod(name, {"app": "web"}, nodeName=node))

@@ -1,3 +1,5 @@
+import functools
+
 import pytest
 from objects import pod
 from relays import Connect, Relay
@@ -59,22 +61,17 @@ def test_a_command_that_never_ran_has_no_exit_code(run, kube):
         assert "rc" not in reply
 
 
-def test_the_first_container_is_kept_with_a_warning_where_another_may_be_meant(run, kube):
-    def ask(**options):
-        reply = run.k8s_exec(pod="web", command="sh -c 'echo $ME'", **options)
-        return reply["stdout"].strip(), " ".join(reply.get("warnings", []))
-
-    name, warnings = ask(container="")
-    assert (name, "container is empty" in warnings) == ("first", True)
+def test_the_first_container_is_taken_only_where_no_other_may_be_meant(run, kube):
+    ask = functools.partial(run.k8s_exec, pod="web", command="sh -c 'echo $ME'")
+    assert "container is empty, and Pod" in ask(container="", fails=True)["msg"]
+    assert ask()["stdout"] == "first\n"
     kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=first")
-    assert ask() == ("first", "")
+    assert ask()["stdout"] == "first\n"
     kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=second", "--overwrite")
-    name, warnings = ask()
-    assert (name, "names second; set container" in warnings) == ("first", True)
-    assert ask(container="first") == ("first", "")
+    assert "names second; set container" in ask(fails=True)["msg"]
+    assert ask(container="first")["stdout"] == "first\n"
 
 
-@pytest.mark.parametrize("verbs", [["get", "create"], ["create"]], ids=["websocket", "spdy"])
 def test_the_right_to_exec_is_enough(run, kube, verbs):
     kube.create(pod("single"))
     account = kube.account("runner", [{"apiGroups": [""], "resources": ["pods/exec"], "verbs": verbs}])

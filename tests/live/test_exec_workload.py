@@ -3,7 +3,7 @@
 import hashlib
 
 import pytest
-from objects import READY_POD, UNSCHEDULED, pod, pod_spec, workload
+from objects import READY_POD, UNSCHEDULED, custom_kind, pod, pod_spec, service, workload
 
 WEB = {"kind": "Deployment", "name": "web"}
 SAY = {"argv": ["sh", "-c", "echo $ME"]}
@@ -29,7 +29,7 @@ def test_the_pod_and_the_container_are_those_of_kubectl(run, kube, web):
         assert (reply["changed"], reply["pod"], reply["stdout"]) == (True, web, judged)
     assert run.k8s_exec(**WEB, **SAY, container="first")["stdout"] == "first\n"
     words = ["", 'it\'s  "$HOME"', "a&b=c #d", "\xe9\n", 7]
-    assert run.k8s_exec(pod=web, argv=["printf", "[%s]", *words])["stdout"] == "".join(f"[{word}]" for word in words)
+    assert run.k8s_exec(name=web, argv=["printf", "[%s]", *words])["stdout"] == "".join(f"[{word}]" for word in words)
 
     rules = [{"apiGroups": [""], "resources": ["pods", "pods/exec"], "verbs": ["list", "create"]}]
     assert run.k8s_exec(label_selectors=["app=web"], **SAY, **kube.account("lister", rules))["stdout"] == judged
@@ -41,6 +41,7 @@ def test_the_pod_and_the_container_are_those_of_kubectl(run, kube, web):
 
 
 @pytest.mark.node
+@pytest.mark.warns("has no /bin/sh")
 def test_input_is_fed_to_its_end(run, kube, web):
     for text in ["", "no break", "\xe9\0\r\n" * 2_000_000]:
         reply = run.k8s_exec(**WEB, command="sha256sum", stdin=text)
@@ -85,3 +86,29 @@ def test_no_ready_pod_fails_and_names_the_selector(run, kube, namespace):
     ]:
         reply = run.k8s_exec(**SAY | options, fails=True)
         assert words in reply["msg"] and not reply["changed"]
+
+
+@pytest.mark.node
+def test_only_a_workloads_own_pods_count_where_selectors_overlap(run, kube):
+    says = pod_spec({"command": ["sh", "-c", "hostname; sleep 600"]})
+    for kind, name in [("Deployment", "web"), ("Deployment", "web-trial"), ("StatefulSet", "store")]:
+        twin = workload(kind, "shop", replicas=1, template=says)
+        twin["metadata"]["name"] = name
+        run.k8s(definition=twin, wait=True)
+    kube.create(service("shop", selector={"app": "shop"}))
+    for kind, name in [("Deployment", "web-trial"), ("StatefulSet", "store")]:
+        assert run.k8s_exec(kind=kind, name=name, command="hostname")["stdout"].startswith(name)
+        assert run.k8s_log(kind=kind, name=name, wait_for=".")["log"].startswith(name)
+    (only,) = run.k8s_log(**WEB, all_pods=True, wait_for=".")["logs"]
+    assert not only["pod"].startswith(("web-trial", "store"))
+    assert len(run.k8s_log(kind="Service", name="shop", all_pods=True)["logs"]) == 3
+
+    # An operator's resource owns its Pods by way of other objects.
+    definition, widget = custom_kind(kube.namespace)
+    owner = widget(replicas=1, selector={"matchLabels": {"app": "shop"}})
+    stored = run.k8s(definition=[definition, owner])["result"]["results"][1]["result"]
+    by_widget = {"api_version": owner["apiVersion"], "kind": "Widget", "name": "one", "command": "hostname"}
+    assert "except those of other owners" in run.k8s_exec(**by_widget, fails=True)["msg"]
+    reference = {"apiVersion": owner["apiVersion"], "kind": "Widget", "name": "one", "uid": stored["metadata"]["uid"]}
+    kube.patch("deployment", "web-trial", {"metadata": {"ownerReferences": [reference | {"controller": True}]}})
+    assert run.k8s_exec(**by_widget)["stdout"].startswith("web-trial")

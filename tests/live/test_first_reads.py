@@ -111,6 +111,7 @@ def test_a_wrong_guess_at_a_plural_or_a_scope_is_never_acted_on(run, kube):
 
 
 @pytest.mark.parametrize("lacks", ["the version", "the kind", "the kind and the right"])
+@pytest.mark.warns("nothing is deleted, since the cluster has no kind")
 def test_a_built_in_kind_that_an_old_server_lacks_is_found_out_before_any_write(run, kube, proxy, lacks):
     def discover(request):
         listed = json.loads(request.upstream()[1])

@@ -66,6 +66,7 @@ def test_a_post_renderer_is_followed_and_so_is_its_removal(helm, kube):
     assert settles(helm, chart) and kube.get("configmap", "web")["data"]["greeting"] == "hello"
 
 
+@pytest.mark.warns("differs from a new render only where")
 def test_under_a_post_renderer_only_its_own_work_counts(helm, kube):
     # Like kustomize, it drops the comments that name the templates. It also stamps the time.
     edits = "/^# Source/d; s/STAMP/$(date +%s)/; s/edition: first/edition: $(cat ~/edition)/"

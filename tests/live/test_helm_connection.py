@@ -3,13 +3,15 @@
 import json
 
 from charts import script, settles, write
-from harness import HOST, KUBECONFIG, kubectl
+from harness import CLUSTER, HOST, KUBECONFIG, kubectl
+from relays import Connect, Relay
+from test_connecting import RELAYED, TRUSTED, b64, kubeconfig
 
 
 def test_helm_reaches_our_cluster_as_our_user(helm, kube):
     chart, config = helm.chart(), json.loads(kubectl("config", "view", "--flatten", "-ojson"))
     reader = kube.account("reader", [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["list"]}])
-    # The admin's certificate in KUBECONFIG would beat the token, and its authority is still needed.
+    # The authority in KUBECONFIG is still needed.
     token = {"host": HOST, "api_key": reader["api_key"]}
     assert f"serviceaccount:{kube.namespace}:reader" in helm.deploy(chart, fails=True, **token)["msg"]
     assert reader["api_key"] not in "".join(helm.calls())
@@ -22,6 +24,36 @@ def test_helm_reaches_our_cluster_as_our_user(helm, kube):
     write(helm.home, {"folder/config": config, "folder/ca.crt": reader["ca_cert"].read_text()})
     assert helm.deploy(chart, kubeconfig="~/folder/config", force=True, env=nowhere)["status"]["revision"] == "2"
     assert helm.deploy(chart, validate_certs=False, force=True)["status"]["revision"] == "3"
+
+
+def test_helm_takes_the_connection_options_of_k8s(helm, kube):
+    chart = helm.chart()
+    reader = kube.account("reader", [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["list"]}])
+    name = f"system:serviceaccount:{kube.namespace}:reader"
+    for as_reader in [
+        {"impersonate_user": name, "impersonate_groups": ["guests"]},
+        {"env": {"K8S_AUTH_IMPERSONATE_USER": name}},
+        {"api_key": reader["api_key"]},
+    ]:
+        message = helm.deploy(chart, fails=True, **as_reader)["msg"]
+        assert "Helm command" in message and name in message
+    files = {"K8S_AUTH_CA_CERT": "ca.crt", "K8S_AUTH_CLIENT_CERT": "admin.crt", "K8S_AUTH_CLIENT_KEY": "admin.key"}
+    variables = {variable: CLUSTER / file for variable, file in files.items()} | {"KUBECONFIG": "/none"}
+    assert helm.deploy(chart, host=HOST, env=variables)["changed"]
+
+    # Only the proxy knows that name, so helm has gone through it if it succeeds.
+    with Relay(Connect) as relay:
+        options = {"proxy": relay.url, "proxy_headers": {"proxy_basic_auth": "me:p@ss"}}
+        assert helm.deploy(chart, kubeconfig=kubeconfig(RELAYED), force=True, **options)["changed"]
+        assert {seen["proxy-authorization"] for seen in relay.seen} == {f"Basic {b64(b'me:p@ss')}"}
+    dead_proxy = kubeconfig(TRUSTED | {"proxy-url": "http://127.0.0.1:1"})
+    assert helm.deploy(chart, kubeconfig=dead_proxy, no_proxy="127.0.0.1", force=True)["changed"]
+
+
+def test_the_modules_of_the_helm_group_all_take_its_defaults(helm):
+    defaults = {"impersonate_user": "ann", "proxy": "http://127.0.0.1:1", "context": "made-later", "retries": 0}
+    assert helm.module("helm_plugin_info", **defaults)["plugin_list"] == []
+    assert not helm.module("helm_repository", name="shop", state="absent", **defaults)["changed"]
 
 
 def test_helm_signs_in_by_the_kubeconfigs_plugin_or_provider(helm, kube):

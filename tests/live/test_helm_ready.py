@@ -2,6 +2,7 @@
 
 import copy
 
+import pytest
 from charts import about, write
 from harness import kubectl
 from objects import UNSCHEDULED, custom_kind, job, workload
@@ -45,6 +46,7 @@ def test_a_release_that_ends_pending_is_a_failure(helm, kube):
     assert reply["changed"] and "revision 1 pending-install" in reply["stderr"] and "NAME: web" in reply["stdout"]
 
 
+@pytest.mark.warns("CRDs in another form")
 def test_an_upgrade_creates_the_crds_that_are_missing_and_names_those_that_differ(helm, namespace, kube):
     first, unwanted = (custom_kind(f"{name}-{namespace}")[0] for name in "ac")
     second, widget = custom_kind(f"b-{namespace}")

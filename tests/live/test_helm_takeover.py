@@ -50,6 +50,7 @@ def test_each_edit_of_the_chart_itself_is_found(helm):
     assert helm.deploy(write(chart, {"Chart.yaml": about()}))["changed"]
 
 
+@pytest.mark.warns("differs from a new render only where")
 def test_subcharts_are_asked_about_once(helm, kube):
     chart = helm.chart(in_subchart(PATTERNS | {"templates/guard.yaml": GUARDED}))
     prepare_the_cluster(kube)
@@ -81,6 +82,7 @@ def test_an_edit_of_a_subchart_is_found_among_what_is_volatile(helm, edit):
     assert settles(helm, write(chart, in_subchart(edit)))
 
 
+@pytest.mark.warns("cannot be compared with a new render")
 def test_a_render_that_fails_is_no_verdict(helm, kube):
     needy = showing("needy", a='required "no source" (lookup "v1" "ConfigMap" .Release.Namespace "source").kind')
     chart = helm.chart(in_subchart({"templates/needy.yaml": needy}))
@@ -108,6 +110,7 @@ def test_the_work_of_a_post_renderer_that_the_task_lacks_is_undone(helm, kube):
     assert settles(helm, chart) and kube.get("configmap", "web")["data"]["greeting"] == "hello"
 
 
+@pytest.mark.warns("cannot be fetched to compare")
 def test_a_published_chart_is_fetched_once(helm, charts, kube):
     pinned = {"chart_repo_url": f"{charts.url}/private", "chart_version": "1.0.0"}
     helm("install", "web", charts.site / "web-1.0.0.tgz")

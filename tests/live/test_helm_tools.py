@@ -3,12 +3,15 @@
 import json
 import ssl
 import subprocess
+from base64 import b64encode
 from contextlib import ExitStack
 
+import pytest
 import yaml
 from charts import PASSWORD, USER, ChartServer, script, write
+from fault_proxy import Exchange, Loopback
 from harness import CLUSTER
-from objects import config_map
+from objects import config_map, secret
 
 LOGIN = {"username": USER, "password": PASSWORD}
 
@@ -41,6 +44,7 @@ def test_a_repository(helm, charts):
     assert changes(helm, "helm_repository", name="-h", url=f"http://{USER}:{charts.password}@{charts.host}/private")
 
 
+@pytest.mark.warns("Unable to get an update")
 def test_an_index_that_cannot_be_updated_is_not_passed_over_in_silence(helm, charts):
     helm.module("helm_repository", name="shop", url=f"{charts.url}/private", **LOGIN)
     charts.password = "changed"
@@ -165,6 +169,7 @@ def test_a_chart_is_pulled_with_a_password_from_each_kind_of_source(helm, charts
         assert [file.name for file in folder.iterdir()] == ["web-1.1.0.tgz"]
 
 
+@pytest.mark.warns("unless an earlier one brings the chart")
 def test_an_unpacked_chart_goes_only_by_force(helm, charts):
     folder = helm.home / "unpacked"
     options = {"chart_ref": "web", "repo_url": f"{charts.url}/open", "destination": folder, "untar_chart": True}
@@ -198,12 +203,13 @@ def test_a_template_is_helms_own(helm, charts):
     assert [file.name for file in folder.rglob("*.yaml")] == ["settings.yaml"]
 
 
+@pytest.mark.warns("unless an earlier one installs")
 def test_a_plugin_from_a_folder(helm):
-    hook = 'echo "$HELM_KUBECONTEXT" >~/context'
+    hook = "kubectl config view -ojsonpath={.clusters[0].cluster.server},{.users[0].user.as} >~/context"
     plugin = {"name": "greet", "version": "0.1.0", "command": "echo hello", "hooks": {"install": hook}}
     folder = write(helm.home / "source", {"plugin.yaml": plugin})
-    assert changes(helm, "helm_plugin", plugin_path=folder, context="staging")
-    assert (helm.home / "context").read_text() == "staging\n"
+    assert changes(helm, "helm_plugin", plugin_path=folder, host="https://staging.test", impersonate_user="ann")
+    assert (helm.home / "context").read_text() == "https://staging.test,ann"
     again = helm.module("helm_plugin", plugin_path=folder)
     assert (again["msg"], again["rc"], again["failed"]) == ("Plugin already exists", 1, False)
     listed = helm.module("helm_plugin_info")
@@ -237,3 +243,63 @@ def test_a_plugin_from_git(helm):
         "9.9.9" in helm.module("helm_plugin", plugin_path=url, plugin_version="9.9.9", verify=False, fails=True)["msg"]
     )
     assert installed() == "0.1.0"
+
+
+def test_the_login_for_a_plugins_archive_is_on_no_command_line(helm, charts):
+    source = write(
+        helm.home / "source/greet", {"plugin.yaml": {"name": "greet", "version": "1.0.0", "command": "true"}}
+    )
+    subprocess.run(["tar", "-czf", charts.site / "greet-1.0.0.tgz", "-C", source, "plugin.yaml"], check=True)
+    url = f"http://{USER}:{PASSWORD}@{charts.host}/private/greet-1.0.0.tgz"
+    refused = helm.module("helm_plugin", plugin_path=url.replace(PASSWORD, "wrong-word"), verify=False, fails=True)
+    assert "401" in refused["msg"] and "wrong-word" not in str(refused)
+    if helm.version == 4:
+        assert "no provenance file" in helm.module("helm_plugin", plugin_path=url, fails=True)["msg"]
+    reply = helm.module("helm_plugin", plugin_path=url, verify=False)
+    assert reply["changed"] and PASSWORD not in str(reply) + "".join(helm.calls())
+    assert not helm.module("helm_plugin", plugin_path=url, verify=False)["changed"]
+    assert helm.module("helm_plugin_info")["plugin_list"][0]["name"] == "greet"
+
+
+def test_the_login_for_a_plugins_repository_is_on_no_command_line_and_serves_updates(helm):
+    def release(version):
+        write(source, {"plugin.yaml": {"name": "greet", "version": version, "command": "true"}})
+        commit = "git -c user.name=test -c user.email=test@example.com commit -qm release"
+        subprocess.run(f"git init -q; git add .; {commit}; git update-server-info", shell=True, cwd=source, check=True)
+
+    def serve(request):
+        file = source / ".git" / request.path.split("?")[0].removeprefix("/tools/greet.git/")
+        if request.headers["Authorization"] != "Basic " + b64encode(f"{USER}:{PASSWORD}".encode()).decode():
+            return request.answer(401, b"")
+        return request.answer(*((200, file.read_bytes()) if file.is_file() else (404, b"")))
+
+    source = helm.home / "source"
+    release("0.1.0")
+    with Loopback(Exchange) as server:
+        server.choose = lambda request: serve
+        url = server.url.replace("//", f"//{USER}:{PASSWORD}@") + "/tools/greet.git"
+        # git notes there each program that it starts, with its arguments.
+        traced = {"GIT_TRACE": helm.home / "trace"}
+        assert helm.module("helm_plugin", plugin_path=url, verify=False, env=traced)["changed"]
+        assert PASSWORD not in "".join(helm.calls())
+        release("0.2.0")
+        assert helm.module("helm_plugin", plugin_name="greet", state="latest", env=traced)["changed"]
+    assert "remote-http" in traced["GIT_TRACE"].read_text() and PASSWORD not in traced["GIT_TRACE"].read_text()
+    (config,) = helm.home.glob(".local/share/helm/plugins/*/.git/config")
+    assert config.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_rendered_file_that_holds_a_secret_is_private(helm):
+    listed = {"apiVersion": "v1", "kind": "List", "items": [secret(key="walnut")]}
+    mention = config_map(data={"kind": "Secret"})
+    chart = helm.chart(
+        {"templates/key.yaml": secret(key="walnut"), "templates/list.yaml": listed, "templates/mention.yaml": mention}
+    )
+    render = {"chart_ref": chart, "output_dir": helm.home / "out"}
+
+    def private():
+        return sorted(file.stem for file in helm.home.glob("out/web/templates/*") if not file.stat().st_mode & 0o044)
+
+    assert changes(helm, "helm_template", **render) and private() == ["key", "list"]
+    (helm.home / "out/web/templates/key.yaml").chmod(0o644)
+    assert changes(helm, "helm_template", **render) and private() == ["key", "list"]

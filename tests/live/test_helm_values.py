@@ -51,6 +51,7 @@ def test_entries_agree_with_helm(helm, echo):
         assert seen(ours) == seen(theirs), entries
 
 
+@pytest.mark.warns("is repeated", "reads only the first of its")
 def test_files_are_read_as_helm_reads_them(helm, echo):
     texts = {
         "scalars": SCALARS,

@@ -1,5 +1,6 @@
-"""Which cluster a task reaches and as whom: empty options, variables, and values in the wrong place."""
+"""Which cluster a task reaches and as whom: options, variables, and values in the wrong place."""
 
+import functools
 import json
 import os
 import pwd
@@ -10,56 +11,17 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from fault_proxy import status
-from harness import BINARY, CLUSTER, HOST
+from charts import write
+from fault_proxy import FaultProxy, status
+from harness import BINARY, CLUSTER, HOST, PORT, Modules
 from objects import config_map
-from test_connecting import TRUSTED, b64, identity, kubeconfig, openssl, save
+from test_connecting import ADMIN, TRUSTED, b64, identity, kubeconfig, openssl, save
 
-TEXTS = "kubeconfig context host api_key username password ca_cert client_cert client_key proxy impersonate_user"
-EMPTY = [(option, "") for option in TEXTS.split()] + [
-    ("impersonate_groups", ""),
-    ("kubeconfig", {}),
-    ("kubeconfig", "{}"),
-    ("kubeconfig", " \n"),
-    ("api_key", "\n"),
-]
 SECRET = "Zq81LmWx40PkRt27VbNc93Hs"
 STRANGER = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=stranger -keyout key -out cert"
 
 
-def delete(run, **options):
-    return run.k8s(definition=config_map("kept"), state="absent", **options)
-
-
-def test_an_empty_option_stops_a_deletion_and_warns_any_other_task(run, kube):
-    kube.create(config_map("kept"))
-    for option, empty in EMPTY:
-        assert delete(run, fails=True, **{option: empty})["msg"].startswith(f"{option} is empty")
-        (warning,) = run.k8s(definition=config_map("kept"), **{option: empty})["warnings"]
-        assert warning.startswith(f"{option} is empty")
-    assert kube.names("configmap") == ["kept"]
-
-
-def test_an_empty_option_that_would_not_be_used_stops_nothing(run, kube, proxy):
-    kube.create(config_map("kept"))
-    unused = dict.fromkeys(["kubeconfig", "context", "username", "password", "ca_cert"], "")
-    reply = delete(run, **proxy.options, **unused, validate_certs=False, impersonate_groups=[])
-    assert reply["changed"] and len(reply["warnings"]) == len(unused)
-
-
-def test_a_variable_that_is_hidden_or_empty_is_named(run, kube):
-    hidden = run.k8s_info(kind="Pod", api_key="", env={"K8S_AUTH_API_KEY": SECRET})
-    assert "api_key is empty, and hides K8S_AUTH_API_KEY" in hidden["warnings"][0]
-    kube.create(config_map("kept"))
-    assert "K8S_AUTH_CONTEXT is empty" in delete(run, env={"K8S_AUTH_CONTEXT": ""}, fails=True)["msg"]
-    assert "warnings" not in delete(run, context="test", env={"K8S_AUTH_CONTEXT": ""}, check=True)
-    reply = delete(run, env={"K8S_AUTH_KUBECONFIG": ""})
-    assert reply["changed"] and "K8S_AUTH_KUBECONFIG is set and empty" in reply["warnings"][0]
-    (run.home / ".kube").mkdir()
-    save(run.home / ".kube/config", kubeconfig())
-    assert "KUBECONFIG is set and empty" in run.k8s_info(kind="Pod", env={"KUBECONFIG": ""})["warnings"][0]
-
-
+@pytest.mark.warns("ca_cert is not used")
 def test_the_variable_with_the_options_name_beats_the_one_with_its_alias(run, tmp_path):
     openssl(tmp_path, STRANGER)
     admin = {"K8S_AUTH_CERT_FILE": CLUSTER / "admin.crt", "K8S_AUTH_KEY_FILE": CLUSTER / "admin.key"}
@@ -72,6 +34,7 @@ def test_the_variable_with_the_options_name_beats_the_one_with_its_alias(run, tm
     assert identity(run, env=distrust | {"K8S_AUTH_VALIDATE_CERTS": "false", "K8S_AUTH_VERIFY_SSL": "true"})
 
 
+@pytest.mark.warns("ca_cert is not used")
 def test_ca_cert_is_checked_unless_the_task_itself_says_otherwise(run, tmp_path):
     openssl(tmp_path, STRANGER)
     insecure = {"kubeconfig": kubeconfig({"server": HOST, "insecure-skip-tls-verify": True})}
@@ -79,6 +42,87 @@ def test_ca_cert_is_checked_unless_the_task_itself_says_otherwise(run, tmp_path)
     assert "certificate verify failed" in identity(run, **insecure, ca_cert=tmp_path / "cert", fails=True)
     unchecked = run.k8s_info(kind="Pod", ca_cert=tmp_path / "cert", validate_certs=False)
     assert unchecked["warnings"] == ["ca_cert is not used, because validate_certs is false."]
+
+
+def test_the_tasks_credential_is_the_only_one_sent(run, kube):
+    token = kube.account("robot", [])["api_key"]
+    robot = f"system:serviceaccount:{kube.namespace}:robot"
+    certificate = {"client_cert": CLUSTER / "admin.crt", "client_key": CLUSTER / "admin.key"}
+    in_variables = {f"K8S_AUTH_{option.upper()}": path for option, path in certificate.items()}
+    for given in [{"api_key": token}, {"env": {"K8S_AUTH_API_KEY": token}}, {"api_key": token, "env": in_variables}]:
+        assert identity(run, **given)["username"] == robot
+    assert "anonymous" in identity(run, username="nobody", password="wrong", fails=True)
+    failing_plugin = kubeconfig(user={"exec": {"command": "false"}})
+    assert identity(run, kubeconfig=failing_plugin, **certificate)["username"] == "admin"
+
+
+def test_a_token_from_a_variable_is_not_sent_beside_the_tasks_certificate(run, proxy):
+    sent = []
+    proxy.on(lambda request: sent.append(request.headers["Authorization"]), None)
+    certificate = {"client_cert": CLUSTER / "admin.crt", "client_key": CLUSTER / "admin.key"}
+    config = kubeconfig({"server": proxy.url}, {"token": "of-the-kubeconfig"})
+    assert identity(run, kubeconfig=config, env={"K8S_AUTH_API_KEY": SECRET}, **certificate) and set(sent) == {None}
+
+
+def test_an_impersonation_does_not_inherit_the_kubeconfigs_groups(run):
+    config = kubeconfig(user=ADMIN | {"as": "boss", "as-groups": ["system:masters"]})
+    assert identity(run, kubeconfig=config, impersonate_user="guest")["groups"] == ["system:authenticated"]
+
+
+@pytest.mark.warns("K8S_AUTH_HOST names")
+def test_variables_do_not_lead_a_write_away_from_the_tasks_context(run, kube):
+    robot = kube.account("robot", [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["*"]}])
+    variables = {f"K8S_AUTH_{option.upper()}": value for option, value in robot.items()}
+    staging = kubeconfig({"server": "https://127.0.0.1:1"}, name="staging")
+    create = functools.partial(run.k8s, definition=config_map())
+    for own, env, cause in [
+        ({"kubeconfig": staging, "context": "staging"}, variables, "leads to https://127.0.0.1:1"),
+        ({"kubeconfig": staging}, {"K8S_AUTH_HOST": HOST}, "leads to https://127.0.0.1:1"),
+        ({"context": "staging"}, variables, 'context "staging" does not exist'),
+    ]:
+        assert cause in create(env=env, fails=True, **own)["msg"]
+    removal = run.helm(name="web", state="absent", kubeconfig=staging, env=variables, fails=True)
+    assert "K8S_AUTH_HOST names" in removal["msg"] and kube.names("configmap") == []
+    assert "The variable is used" in run.k8s_info(kind="ConfigMap", kubeconfig=staging, env=variables)["warnings"][0]
+
+    same = kubeconfig(TRUSTED | {"server": f"{HOST}/"}, namespace=kube.namespace)
+    assert create(kubeconfig=same, namespace=None, env=variables)["changed"] and kube.names("configmap") == ["item"]
+    assert not create(kubeconfig=staging, host=HOST, env=variables)["changed"]
+
+
+@pytest.mark.node
+def test_kubeconfig_beats_the_pods_service_account(run, kube):
+    write(run.home, {"account/token": kube.account("robot", [])["api_key"]})
+    shutil.copy(CLUSTER / "ca.crt", run.home / "account")
+    mount = "mount -t tmpfs none /var/run && mkdir -p $1 && cp -R ~/account $1/serviceaccount && shift && exec $@"
+    program = ["unshare", "--mount", "sh", "-c", mount, "sh", "/var/run/secrets/kubernetes.io", BINARY]
+    address = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": PORT}
+    in_pod = Modules(run.home, run.namespace, program)
+    assert identity(in_pod, env=address)["username"] == "admin"
+    assert "unset it to use the Pod's" in identity(in_pod, env=address | {"KUBECONFIG": "/missing"}, fails=True)
+    write(run.home, {".kube/config": kubeconfig()})
+    without_variable = Modules(run.home, run.namespace, ["env", "-u", "KUBECONFIG", *program])
+    assert identity(without_variable, env=address)["username"].endswith(":robot")
+
+
+def test_a_kubeconfigs_credentials_do_not_leave_the_machine_in_clear(run):
+    far = "http://cluster.test:8001"
+    with FaultProxy() as network:
+        heard = []
+        network.on(lambda request: True, lambda request: (heard.append(request), status(418)(request)))
+        ask = functools.partial(run.k8s_info, kind="Pod", env={"HTTP_PROXY": network.url}, retries=0, fails=True)
+        provider = {"name": "oidc", "config": {"idp-issuer-url": "http://id.test", "refresh-token": SECRET}}
+        for user in [{"token": SECRET}, {"username": "me", "password": SECRET}, {"exec": {"command": "false"}}]:
+            assert "are not sent to http://cluster.test" in ask(kubeconfig=kubeconfig({"server": far}, user))["msg"]
+        with_login = kubeconfig({"server": far.replace("//", f"//me:{SECRET}@")})
+        assert "are not sent to http://cluster.test" in ask(kubeconfig=with_login)["msg"]
+        assert "refresh token is not sent" in ask(kubeconfig=kubeconfig(user={"auth-provider": provider}))["msg"]
+        assert heard == []
+
+        ask(kubeconfig=kubeconfig(user={"token": SECRET}), host=far)
+        assert {request.headers["Authorization"] for request in heard} == {None}
+        ask(host=far, api_key="the-tasks-own")
+        assert heard[-1].headers["Authorization"] == "Bearer the-tasks-own"
 
 
 def test_a_server_url_may_hold_a_user_who_is_never_shown(run, proxy):
@@ -99,6 +143,7 @@ def test_a_server_url_may_hold_a_user_who_is_never_shown(run, proxy):
     assert f"{proxy.url} answered 400" in message and SECRET not in message
 
 
+@pytest.mark.warns("the value is not shown")
 def test_a_value_in_the_wrong_place_is_described_and_never_quoted(run, tmp_path):
     config = kubeconfig(user={"token": SECRET})
     text = f"apiVersion: v1\nusers:\n- name: c\n  user:\n    token: {SECRET}\n"

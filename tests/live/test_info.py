@@ -50,6 +50,7 @@ def test_a_refusal_never_looks_like_an_empty_answer(run, kube):
     assert "name is empty" in run.k8s_info(kind="Pod", name="", fails=True)["msg"]
 
 
+@pytest.mark.warns("nothing is deleted, since the cluster has no kind")
 def test_kinds_are_found_by_any_name_and_without_a_group(run, kube):
     kube.create(workload())
     for kind in ["Deployment", "deployments", "deployment", "deploy"]:
@@ -68,6 +69,7 @@ def test_a_kind_that_ends_in_list_is_created_with_its_definition(run, namespace)
 
 
 @pytest.mark.parametrize("aggregated", [True, False])
+@pytest.mark.warns("is unavailable")
 def test_one_broken_group_stops_nothing_else(run, proxy, aggregated):
     def discovery(request):
         if not aggregated:

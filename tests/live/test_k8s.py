@@ -48,7 +48,7 @@ def test_every_form_of_definition_gives_the_same_objects(run, tmp_path):
         assert [entry["result"]["metadata"]["name"] for entry in reply["result"]["results"]] == ["b", "a"]
 
 
-def test_a_url_is_followed_and_gets_no_cluster_credentials(run, kube):
+def test_a_url_is_followed_and_gets_no_cluster_credentials(run, kube, proxy):
     authorizations = []
 
     def serve(request):
@@ -59,7 +59,7 @@ def test_a_url_is_followed_and_gets_no_cluster_credentials(run, kube):
 
     with Loopback(Exchange) as server:
         server.choose = lambda request: serve
-        assert run.k8s(src=f"{server.url}/old", api_key="for-the-cluster")["changed"]
+        assert run.k8s(src=f"{server.url}/old", **proxy.options)["changed"]
         message = run.k8s(src=f"{server.url}/gone?token=hunter2", fails=True)["msg"]
     assert f"{server.url}/gone" in message and "404" in message and "hunter2" not in message
     assert authorizations == [None] * 3 and kube.names("configmaps") == ["item"]
@@ -114,6 +114,7 @@ def test_the_binary_reads_an_args_file_and_ansibles_name_for_the_module(tmp_path
 @pytest.mark.parametrize(
     "options", [{}, {"apply": True}, {"force": True}, {"apply": True, "server_side_apply": {"field_manager": "m"}}]
 )
+@pytest.mark.warns("was not found but will not be created")
 def test_patched_never_creates(run, kube, options):
     reply = run.k8s(definition=config_map(), state="patched", **options)
     assert not reply["changed"] and "was not found" in reply["warnings"][0] and kube.names("configmaps") == []
@@ -137,6 +138,7 @@ def test_selectors_filter_in_every_state(run, kube):
     assert kube.names("configmaps") == ["new"]
 
 
+@pytest.mark.warns("nothing is deleted without a name")
 def test_deletion_by_label_and_of_all(run, kube):
     kube.create(*(secret(name) | {"metadata": {"name": name, "labels": {"n": name}}} for name in "abc"))
     everything = {"kind": "Secret", "state": "absent"}
@@ -172,6 +174,7 @@ def test_a_review_needs_no_name(run):
     assert run.k8s(definition=review)["result"]["status"]["userInfo"]["username"] == "admin"
 
 
+@pytest.mark.warns("second: Failed to create object")
 def test_a_failure_names_its_object_and_keeps_earlier_results(run, kube):
     objects = [config_map("first"), config_map("second", {"count": 3}), config_map("third")]
     reply = run.k8s(definition=objects, fails=True)
@@ -222,6 +225,7 @@ def test_hidden_list_items_are_counted_in_the_whole_list(run):
     assert reply["result"]["spec"]["template"]["spec"]["containers"][0]["args"] == ["c"]
 
 
+@pytest.mark.warns("there are no schemas", "spec.extra: unknown field")
 def test_validation_fails_or_warns(run, kube):
     faulty = workload(replicas="lots", extra=1)
     message = run.k8s(definition=[config_map(), faulty], validate={"fail_on_error": True}, fails=True)["msg"]

@@ -60,6 +60,7 @@ def test_behaviors_and_what_the_task_does_not_mention(edit, path):
     assert (found["extensions"], found["preferences"]) == (extensions, {"a": 1, "colors": True})
 
 
+@pytest.mark.warns("is not in this file")
 def test_dest_links_and_owners(edit, path, tmp_path):
     real, copy = tmp_path / "real", tmp_path / "copy"
     path.symlink_to("real")

@@ -100,7 +100,7 @@ def test_where_spdy_is_refused_only_a_websocket_that_can_end_the_input_is_asked_
 
     asked = []
     proxy.on(lambda request: True, refuse)
-    options = {"pod": "web", "container": "app", "host": proxy.url, "token": "any"}
+    options = {"pod": "web", "container": "app", "host": proxy.url, "api_key": "any"}
     job = {"run": {"argv": ["cat"], "input": "eA=="}}
     assert "no upgrade here" in run.kubectl(namespace=None, plugin_options=options, plugin_job=job, fails=True)["msg"]
     assert asked == ["SPDY/3.1", "v5.channel.k8s.io"]
@@ -117,7 +117,7 @@ def test_where_spdy_is_refused_only_a_websocket_that_can_end_the_input_is_asked_
     ],
 )
 def test_only_a_true_value_turns_the_certificates_check_off(run, value, expected):
-    options = {"pod": "web", "host": HOST, "token": "wrong", "extra_args": f"--insecure-skip-tls-verify{value}"}
+    options = {"pod": "web", "host": HOST, "api_key": "wrong", "extra_args": f"--insecure-skip-tls-verify{value}"}
     job = {"run": {"argv": ["true"], "input": ""}}
     reply = run.kubectl(namespace=None, plugin_options=options, plugin_job=job, fails=True, env={"KUBECONFIG": "none"})
     assert reply["msg"].startswith(expected)

@@ -44,6 +44,7 @@ def test_a_log_that_cannot_be_had_is_explained(run, kube, namespace):
 
 
 @pytest.mark.node
+@pytest.mark.warns("has no container b")
 def test_the_annotation_chooses_the_container_with_no_more_rights_than_are_needed(run, kube, namespace):
     kube.create(
         pod("one", container=printing("app", "only"), restartPolicy="Never"),
@@ -65,6 +66,7 @@ def test_the_annotation_chooses_the_container_with_no_more_rights_than_are_neede
 
 
 @pytest.mark.node
+@pytest.mark.warns("the log of stuck is left out")
 def test_all_containers_are_read_as_far_as_they_have_a_log(run, kube):
     kube.create(
         pod(
@@ -94,6 +96,7 @@ def test_a_ready_pod_is_preferred_to_one_that_comes_first_by_name(run, kube, pro
     assert proxy.seen[-1][1].endswith("/pods/c/log")
 
 
+@pytest.mark.warns("is empty, so it counts as omitted")
 def test_an_empty_option_does_not_pass_without_a_word(run, kube):
     kube.create(pod(labels={"app": "web"}, **UNSCHEDULED))
     for option, options in [

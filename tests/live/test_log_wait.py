@@ -13,6 +13,7 @@ def script(text, name="app"):
 
 
 @pytest.mark.node
+@pytest.mark.warns("the log of app is left out")
 def test_every_pod_is_waited_for_even_before_it_is_made(run, kube, background):
     says = script('echo starting; sleep 1; echo "listening as $HOSTNAME"; echo later; exec sleep 600')
     kube.create(workload(replicas=2, template=pod_spec(containers=[says, script("exec sleep 600", "quiet")])))
@@ -32,7 +33,11 @@ def test_every_pod_is_waited_for_even_before_it_is_made(run, kube, background):
     assert logs == [{"pod": name, "container": "app", "log": f"starting\nlistening as {name}\n"} for name in names]
     assert len(names) == 3
 
-    kube.create(pod("pending", {"app": "web"}, nodeName="node-1", container={"image": "registry.test/missing:1"}))
+    pending = pod("pending", {"app": "web"}, nodeName="node-1", container={"image": "registry.test/missing:1"})
+    # An owner that is no controller, which would replace the Pod.
+    owner = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    pending["metadata"]["ownerReferences"] = [owner | {"uid": kube.get("deployment", "web")["metadata"]["uid"]}]
+    kube.create(pending)
     eventually(lambda: "containerStatuses" in kube.get("pod", "pending")["status"])
     whole = run.k8s_log(**WEB, all_pods=True, all_containers=True, check=True)
     assert whole["logs"] == [

@@ -69,6 +69,7 @@ def essence(item):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.warns("duplicate port")
 def test_apply_agrees_with_kubectl(run, kube, seed):
     rng, cases = random.Random(seed), range(12)
     sidecar = {"spec": {"template": {"spec": {"containers": [{"name": "sidecar", "image": "registry.test/side"}]}}}}
@@ -86,6 +87,7 @@ def test_apply_agrees_with_kubectl(run, kube, seed):
 
 
 @pytest.mark.parametrize("apply", [False, True])
+@pytest.mark.warns("duplicate port")
 def test_the_server_agrees_whenever_no_write_is_sent(run, kube, proxy, apply):
     rng, skipped = random.Random(7), []
     for case in range(25):

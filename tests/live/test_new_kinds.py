@@ -27,6 +27,7 @@ def test_check_mode_judges_an_object_by_the_crd_that_it_would_write(run, namespa
 
 
 @pytest.mark.parametrize("is_filtered", [True, False])
+@pytest.mark.warns("Failed to find exact match", "Failed to create object")
 def test_a_kind_whose_crd_was_not_written_is_not_waited_for(run, namespace, proxy, is_filtered):
     definition, widget = custom_kind(namespace)
     one = widget() | {"metadata": {"name": "one", "labels": {"tier": "app"}}}
@@ -39,6 +40,7 @@ def test_a_kind_whose_crd_was_not_written_is_not_waited_for(run, namespace, prox
     assert sum(namespace in path for _method, path in proxy.seen) < 10
 
 
+@pytest.mark.warns("injected 503")
 def test_an_api_that_is_down_fails_its_own_objects_alone(run, kube, proxy):
     proxy.on(lambda request: request.path.startswith("/apis/apps/"), status(503))
     options = {"definition": [workload(), config_map()], "retries": 0, **proxy.options}

@@ -31,6 +31,7 @@ def test_a_drain_is_refused_before_the_cordon_unless_it_deletes(run, kube, proxy
 
 
 @pytest.mark.parametrize("way", [{}, {"apply": True}, {"force": True}])
+@pytest.mark.warns("later: unknown field")
 def test_a_dropped_field_is_reported_although_the_server_is_silent(run, namespace, proxy, way):
     options, release = older_than(25, proxy)
     assert "warnings" not in run.k8s(

@@ -55,6 +55,7 @@ def test_a_command_that_breaks_off_is_a_change_and_keeps_its_output(execute, pro
     assert ("rc" in reply, len(proxy.hits)) == (False, 1)
 
 
+@pytest.mark.warns("exec is audited")
 def test_the_servers_warning_about_a_command_reaches_the_task(execute):
     assert execute(command([SUCCESS], {"Warning": '299 - "exec is audited"'}))["warnings"] == ["exec is audited"]
 

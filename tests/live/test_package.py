@@ -46,6 +46,7 @@ def cargo_inputs(root):
 
 
 @pytest.mark.parametrize("cargo", ["stand_in_cargo", pytest.param("real_cargo", marks=pytest.mark.release)])
+@pytest.mark.warns("building its modules with cargo")
 def test_an_install_from_git_builds_on_first_use(ansible, tmp_path, namespace, request, cargo):
     source = tmp_path / "source"
     subprocess.run([PROJECT / "tests/copy-source", source], check=True)

@@ -39,6 +39,7 @@ def test_it_does_what_kubectl_label_and_annotate_do(run, kube):
     assert ours == marks(kube)
 
 
+@pytest.mark.warns("matches nothing")
 def test_the_selecting_label_may_be_changed_and_no_match_is_no_failure(run, kube):
     patch = {"kind": "ConfigMap", "metadata": {"labels": {"tier": "old"}}}
     assert run.k8s(**WEB | {"kind": None}, definition=patch)["changed"]
@@ -55,6 +56,7 @@ def test_a_kind_without_namespaces(run, kube, node):
     assert kube.get("node", node)["metadata"]["labels"]["owner"] == "shop"
 
 
+@pytest.mark.warns("was not found but will not be created")
 def test_an_object_that_stops_matching_or_goes_is_left_alone(run, kube, proxy):
     def disturb(request):
         kube("label", "configmap", "a", "tier-")

@@ -32,18 +32,21 @@ def test_lookups_and_the_filter(tmp_path, run, kube, namespace, overlay, release
     (tmp_path / "both.json").write_text(json.dumps([config_map("one"), config_map("two")]))
     read = "query('ferrokube.core.k8s', {})".format
     names = " | map(attribute='metadata.name') | list"
-    found, output = evaluate(
+    found, _output = evaluate(
         Ansible(tmp_path, RELEASES[release]),
         {
-            "named": read("kind='cm', namespace=space, resource_name='one', label_selector='a=b'") + "[0].data.text",
-            "missing": read("kind='ConfigMap', namespace=space, resource_name='none', colour='red'"),
+            "named": read("kind='cm', namespace=space, name='one'") + "[0].data.text",
+            "missing": read("kind='ConfigMap', namespace=space, resource_name='none'"),
+            "unmatched": read("kind='ConfigMap', namespace=space, name='two', label_selector='set'"),
+            "by_lists": read("kind='cm', label_selectors=['set'], field_selectors=['metadata.namespace=' ~ space]")
+            + names,
             "labelled": read("kind='ConfigMap', label_selector='set=' ~ space") + names,
             "by_field": read("kind='ConfigMap', namespace=space, field_selector='metadata.name=two'") + names,
             "by_definition": read("kind='Secret', resource_definition=sought") + names,
             "by_file": read("src='both.json', namespace=space") + names,
             "major": read("cluster_info='version'") + "[0].kubernetes.major",
             "api_groups": read("cluster_info='api_groups'") + "[0]",
-            "by_kustomize": "lookup('ferrokube.core.kustomize', dir='overlay') | from_yaml",
+            "by_kustomize": "lookup('ferrokube.core.kustomize', 'overlay') | from_yaml",
             "by_kubectl": "lookup('ferrokube.core.kustomize', dir='overlay', binary_path='kubectl') | from_yaml",
             "hashed": "settings | ferrokube.core.k8s_config_resource_name",
         },
@@ -57,7 +60,20 @@ def test_lookups_and_the_filter(tmp_path, run, kube, namespace, overlay, release
     assert (found["by_field"], found["by_definition"], found["by_file"]) == (["two"], ["two"], ["one", "two"])
     assert found["major"] == "1" and {"", "apps"} < set(found["api_groups"])
     assert found["by_kustomize"] == found["by_kubectl"] and found["by_kubectl"]["data"] == {"a": "b"}
-    assert found["hashed"] == hashed and "has no option colour" in output
+    assert (found["unmatched"], found["by_lists"], found["hashed"]) == ([], ["one"], hashed)
+
+
+def test_a_lookup_refuses_what_it_would_ignore(ansible):
+    refused = {
+        "'ferrokube.core.k8s', kind='Secret', namespce='shop'": "namespce found in lookup. Did you mean namespace?",
+        "'ferrokube.core.k8s', 'shop', kind='Secret'": "takes no unnamed argument",
+        "'ferrokube.core.kustomize', path='overlay'": "Unsupported options: path",
+        "'ferrokube.core.kustomize', 'overlay', dir='other'": "not both",
+        "'ferrokube.core.kustomize', ''": "dir must not be empty",
+    }
+    tasks = [{"debug": {"msg": "{{ query(" + call + ") }}"}, "ignore_errors": True} for call in refused]
+    for output, cause in zip(ansible.play(tasks).split("\nTASK [")[1:], refused.values(), strict=True):
+        assert cause in output
 
 
 def test_kustomize_gets_its_flags_and_environment(ansible, tmp_path):
@@ -72,6 +88,7 @@ def test_kustomize_gets_its_flags_and_environment(ansible, tmp_path):
     assert found == {"text": "build . a b=c", "helm": "build . --enable-helm 1"}
 
 
+@pytest.mark.warns("is empty, so it counts as omitted")
 def test_an_empty_option_that_widens_a_lookup_is_named(ansible, kube, namespace):
     kube.create(config_map("one", labels={"set": namespace}), config_map("two"))
     read = "query('ferrokube.core.k8s', kind='ConfigMap', {}) | map(attribute='metadata.name') | list".format
@@ -98,6 +115,7 @@ def holds(*conditions, **keywords):
 
 
 @pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.warns("A lookup runs without K8S_AUTH_CONTEXT", "reserved name")
 def test_lookups_see_the_environment(tmp_path, echo, release):
     shutil.copy(KUBECONFIG, tmp_path / "config")
     (tmp_path / "main.tf").write_text("""
@@ -130,6 +148,7 @@ def test_lookups_see_the_environment(tmp_path, echo, release):
     assert output.count("A lookup runs without") == 1 and "without K8S_AUTH_CONTEXT" in output
 
 
+@pytest.mark.warns("A lookup runs without KUBECONFIG")
 def test_a_lookup_leaves_out_what_describes_a_managed_host(ansible, echo):
     version = "lookup('ferrokube.core.k8s', cluster_info='version').kubernetes.major == '1'"
     tasks = [holds(f"{echo} == 'a---'", version), holds(f"{echo} == 'a---theirs'", delegate_to="localhost")]

@@ -69,6 +69,7 @@ def test_refusals_change_nothing(run, kube):
 
 
 @pytest.mark.parametrize("goes_on", [False, True])
+@pytest.mark.warns("Failed to create object")
 def test_nothing_is_pruned_after_a_failed_write(run, kube, goes_on):
     run.k8s(definition=config_map("old"), prune="shop")
     reply = run.k8s(definition=config_map(data={"a": 1}), prune="shop", continue_on_error=goes_on, fails=not goes_on)
@@ -83,6 +84,7 @@ def test_a_filtered_object_still_counts_as_listed(run, kube):
     assert (kube.names("configmaps"), kube.names("secrets")) == (["b"], ["shop"])
 
 
+@pytest.mark.warns("Endpoints is deprecated")
 def test_what_a_controller_copies_the_label_onto_is_no_member(run, kube):
     endpoints = {"kind": "Endpoints", "metadata": {"name": "manual"}}
     run.k8s(definition=[service(selector={"a": "b"}), endpoints], prune="shop")

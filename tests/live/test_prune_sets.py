@@ -51,6 +51,7 @@ def first_format(home, kinds, namespaces, members):
     kubectl("create", "--field-manager=ferrokube", "-f-", stdin={"apiVersion": "v1", "kind": "List", "items": objects})
 
 
+@pytest.mark.warns("and they stay", "delete it by that name")
 def test_one_name_in_two_namespaces_is_two_sets(run, kube, at_home, stages):
     def deploy(stage, names, **options):
         objects = [config_map(name, namespace=stage.namespace) for name in names]
@@ -69,6 +70,7 @@ def test_one_name_in_two_namespaces_is_two_sets(run, kube, at_home, stages):
     assert (prod.names("configmaps"), kube.names("secrets")) == ([], [])
 
 
+@pytest.mark.warns("and they stay")
 def test_objects_that_fit_two_sets_are_refused(run, at_home, stages):
     objects = [config_map(namespace=stage.namespace) for stage in stages]
     for item in objects:
@@ -105,6 +107,7 @@ def test_an_object_that_two_groups_serve_stays(run, kube):
 
 
 @pytest.mark.parametrize("state", ["present", "absent"])
+@pytest.mark.warns("does not serve Widget")
 def test_a_kind_that_is_not_served_just_now_stays_in_the_record(run, kube, stages, state):
     def serve(is_served):
         definition["spec"]["versions"][0]["served"] = is_served
@@ -135,6 +138,7 @@ def test_a_member_with_an_owner_is_pruned(run, way):
     assert pruned(run.k8s(definition=config_map(), prune="shop")) == ["ConfigMap/owned"]
 
 
+@pytest.mark.warns("injected 403")
 def test_a_refused_deletion_stops_no_other_where_the_task_goes_on(run, kube, proxy):
     run.k8s(definition=[config_map(name) for name in "abc"] + [secret()], prune="shop")
     proxy.on(lambda request: request.command == "DELETE" and "/configmaps/a" in request.path, status(403))

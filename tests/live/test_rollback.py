@@ -78,13 +78,15 @@ def test_a_wait_that_fails_keeps_the_change_and_says_why(run, kube):
     assert (reply["changed"], reply["duration"], image(reply["rollback_info"][0]["resources"])) == (True, 1, "1")
 
 
+@pytest.mark.warns("No rollout history found")
 def test_selectors_reach_exactly_their_workloads(run, kube):
     for name, count in [("a", 2), ("b", 2), ("c", 1)]:
         release(kube, count, name=name)
     reply = run.k8s_rollback(kind="Deployment", label_selectors=["app"], field_selectors=["metadata.name!=b"])
     assert [entry["changed"] for entry in reply["rollback_info"]] == [True, False]
     assert reply["warnings"] == ["No rollout history found for resource Deployment/c"]
-    assert "never means all" in run.k8s_rollback(kind="Deployment", name="", fails=True)["msg"]
+    for widened in [{"name": ""}, {"name": "", "label_selectors": ["app"]}, {"label_selectors": ["app", ""]}]:
+        assert "is empty, so the task might" in run.k8s_rollback(kind="Deployment", fails=True, **widened)["msg"]
     assert [image(kube.get("deployment", name)) for name in "abc"] == ["1", "2", "1"]
 
 
@@ -124,6 +126,7 @@ def test_after_a_conflict_the_body_is_the_patch_that_was_sent_last(run, kube, pr
     assert entry["body"][1]["value"]["deployment.kubernetes.io/max-replicas"] == "later"
 
 
+@pytest.mark.warns("nothing was rolled back")
 def test_what_cannot_be_rolled_back(run, kube):
     kube.create(config_map())
     refused = run.k8s_rollback(kind="ConfigMap", name="item", fails=True)

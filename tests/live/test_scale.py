@@ -11,6 +11,7 @@ def idle(kind="Deployment", name="web"):
     return workload(kind, name, template=pod_spec(**UNSCHEDULED))
 
 
+@pytest.mark.warns("does not match with actual")
 def test_check_mode_and_preconditions(run, kube):
     kube.create(idle())
     checked = run.k8s_scale(**WEB, replicas="3", check=True, diff=True)
@@ -58,12 +59,14 @@ def test_a_stored_count_whose_answer_is_lost_is_a_change(run, kube, proxy):
     assert (kube.get("deployment", "web")["spec"]["replicas"], len(proxy.writes())) == (2, 1)
 
 
+@pytest.mark.warns("mind the quota")
 def test_the_servers_warning_reaches_the_task(run, kube, proxy):
     kube.create(idle())
     proxy.on(lambda request: request.writes, warning("mind the quota"))
     assert "mind the quota" in str(run.k8s_scale(**WEB, replicas=2, **proxy.options).get("warnings"))
 
 
+@pytest.mark.warns("missing: Failed to retrieve")
 def test_what_cannot_be_scaled_is_named(run, kube):
     kube.create(config_map(), idle())
     assert "has no scale subresource" in run.k8s_scale(definition=config_map(), replicas=1, fails=True)["msg"]

@@ -6,8 +6,9 @@ from urllib.parse import parse_qs
 
 import pytest
 from fault_proxy import FaultProxy, status
+from harness import eventually
 from objects import config_map
-from test_connecting import identity, kubeconfig, save
+from test_connecting import ADMIN, identity, kubeconfig, save
 
 THREE = [config_map(name) for name in "abc"]
 
@@ -86,6 +87,7 @@ def test_a_plugin_runs_again_each_time_that_its_token_is_revoked(run, kube, prox
     assert (kube.names("configmap"), plugin.runs()) == (["a", "b", "c"], 3)
 
 
+@pytest.mark.warns("injected 401")
 def test_a_plugin_whose_tokens_are_all_refused_runs_twice(run, proxy, tmp_path):
     plugin = Plugin(tmp_path, proxy)
     proxy.on(lambda request: request.writes, status(401, "Unauthorized"))
@@ -93,6 +95,7 @@ def test_a_plugin_whose_tokens_are_all_refused_runs_twice(run, proxy, tmp_path):
     assert (str(reply["result"]).count("401 Unauthorized") >= 3, plugin.runs()) == (True, 2)
 
 
+@pytest.mark.warns("no new ones could be had")
 def test_a_plugin_that_fails_the_second_time_is_quoted_beside_the_401(run, proxy, tmp_path):
     plugin = Plugin(tmp_path, proxy, before=f"if [ -e {tmp_path}/runs ]; then echo log in >&2; exit 1; fi")
     revoke(proxy, lambda request: True)
@@ -132,16 +135,49 @@ def test_a_token_file_is_read_again_and_a_fixed_token_is_sent_once(run, proxy, t
     assert len(proxy.seen) == 1
 
 
-@pytest.mark.parametrize("persist", [False, True])
+@pytest.mark.parametrize("persist", [False, True, None])
 def test_each_oidc_refresh_uses_the_newest_refresh_token(run, proxy, tmp_path, persist):
     provider = Provider(proxy)
     config = save(tmp_path / "config", provider.config())
     revoke(proxy, creates("b", "c"), times=2)
     assert run.k8s(definition=THREE, kubeconfig=config, persist_config=persist)["changed"]
     assert provider.used == ["refresh-0", "refresh-1", "refresh-2"]
-    assert ("refresh-3" in config.read_text()) == persist
+    assert ("refresh-3" in config.read_text()) == (persist is not False)
 
 
+@pytest.mark.warns("cannot keep the new one")
+def test_the_tokens_of_a_kubeconfig_that_is_no_file_serve_the_rest_of_the_run(ansible, proxy):
+    provider = Provider(proxy)
+    task = {"ferrokube.core.k8s_info": {"kind": "Namespace", "name": "default", "kubeconfig": provider.config()}}
+    ansible.play([task, task], "-i", "a,b,c", play={"hosts": "all", "connection": "local"})
+    assert provider.used == ["refresh-0"]
+
+
+def test_a_plugin_is_taken_as_client_go_takes_it(run, kube, tmp_path):
+    def plugin(text, **user):
+        return kubeconfig(user=user | {"exec": {"command": "sh", "args": ["-c", text]}})
+
+    answer = f"printf 'kind: ExecCredential\\nstatus:\\n  token: %s\\n' {kube.account('robot', [])['api_key']}"
+    # The tunnel writes once the task has ended, which a closed pipe would kill it for.
+    tunnel = "(while [ ! -e ~/ended ]; do sleep 0.1; done; echo busy >&2; touch ~/alive) &"
+    try:
+        assert identity(run, kubeconfig=plugin(f"{tunnel} {answer}"))["username"].endswith(":robot")
+    finally:
+        (tmp_path / "ended").touch()
+    eventually((tmp_path / "alive").exists)
+    assert identity(run, kubeconfig=plugin("exit 1", **ADMIN))["username"] == "admin"
+    waiting = plugin("echo 'Enter the code WXYZ' >&2; exec sleep 60")
+    message = identity(run, kubeconfig=waiting, request_timeout=1, fails=True)
+    assert "timed out after 1 s" in message and message.endswith("It had printed: Enter the code WXYZ")
+
+
+def test_a_plugins_prompt_is_shown_while_it_waits(ansible):
+    asks = kubeconfig(user={"exec": {"command": "sh", "args": ["-c", "echo Enter WXYZ >&2; sleep 5; exit 1"]}})
+    output = ansible.play([{"ferrokube.core.k8s_info": {"kind": "Pod", "kubeconfig": asks}}], fails=True)
+    assert "... The credential plugin sh says: Enter WXYZ" in output
+
+
+@pytest.mark.warns("cannot keep the new one")
 def test_a_refresh_token_follows_a_redirect_only_on_its_own_server(run, proxy):
     def redirect(location):
         provider.issue = lambda request: request.answer(307, b"", {"Location": location})

@@ -40,6 +40,7 @@ def test_a_kustomization(run, folder, tmp_path, program):
     assert "a.json" in run.k8s(**only, fails=True)["msg"]
 
 
+@pytest.mark.warns("spec.replicsa: unknown field")
 def test_a_misspelt_field_gets_the_nearest_name(run, namespace):
     typo = "spec.replicsa: unknown field; did you mean replicas?"
     assert run.k8s(definition=workload(replicsa=1), check=True)["warnings"] == [f"Deployment {namespace}/web: {typo}"]
@@ -54,6 +55,7 @@ def test_built_in_kinds_are_validated_with_no_cluster(run):
     assert run.k8s(definition=workload(replicas="1"), validate=only, **NO_CLUSTER) == {"changed": False, "result": {}}
 
 
+@pytest.mark.warns("spec.szie: unknown field")
 def test_custom_resources_are_validated_against_the_clusters_schema(run, kube):
     fields = {"size": {"type": "integer", "minimum": 1}, "colour": {"type": "string", "enum": ["red"]}}
     definition, widget = custom_kind(kube.namespace, spec_schema={"type": "object", "properties": fields})

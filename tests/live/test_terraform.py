@@ -12,6 +12,7 @@ stored = runpy.run_path(str(PROJECT / "tests/terraform/stored.py"))
 RECORDED = [case for case in stored["CASES"] if (case / "recorded.json").exists()]
 HELM = PROJECT / ".cache/helm-4/bin/helm"
 
+pytestmark = pytest.mark.warns("belongs to another provider")
 CONFIGURATION = """
 variable "greeting" { default = "hello" }
 variable "token" {
@@ -43,6 +44,7 @@ def convert(run):
 
 
 @pytest.mark.parametrize("case", RECORDED, ids=lambda case: case.name)
+@pytest.mark.warns("deletes a signing request", "does not send this reason", "deprecated in v1")
 def test_objects_and_releases_are_those_that_opentofu_made(run, convert, case):
     needs_kubernetes(34, "the recorded set of fields and defaults")
 
@@ -135,6 +137,7 @@ def test_the_block_that_a_failure_ends_in_supplies_every_missing_value(ansible, 
         ("provider = helm.east", "several Kubernetes providers (helm, helm.east)"),
     ],
 )
+@pytest.mark.warns("No Helm release is converted")
 def test_a_release_fails_only_a_task_that_asks_for_releases(convert, infra, tmp_path, argument, cause):
     objects = convert(infra)["resources"]
     release = 'resource "helm_release" "{0}" {{\n name = "{0}"\n chart = "b/c"\n {1}\n}}\n'
@@ -207,6 +210,7 @@ def test_the_module_searches_as_the_lookup_does_and_opens_vaulted_variables(ansi
     assert '"greeting": "from the vault"' in ansible.play([task], "-v", *vault)
 
 
+@pytest.mark.warns("Using a template for task args")
 def test_the_documented_move_takes_a_vaulted_state_and_hands_releases_to_helm(ansible, kube, infra, tmp_path):
     chart = PROJECT / "tests/terraform/cases/releases/charts/echo"
     (infra / "main.tf").write_text(f"""

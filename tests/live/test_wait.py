@@ -75,6 +75,7 @@ def test_a_selector_is_followed_as_its_objects_come_and_go(run, kube, proxy, bac
     assert [item["metadata"]["name"] for item in task.result()["resources"]] == ["new"]
 
 
+@pytest.mark.warns("nothing matched within")
 def test_info_at_its_timeout(run, kube):
     assert run.k8s_info(kind="Deployment", wait=True, wait_timeout=0)["resources"] == []
     kube.create(workload(replicas=1, template=pod_spec(**UNSCHEDULED)))
@@ -139,6 +140,7 @@ def test_wait_ready_and_wait_fields_on_each_module(run, kube, proxy, background)
     assert kube.names("configmaps") == []
 
 
+@pytest.mark.warns("has been given no status")
 def test_a_custom_resource_is_ready_at_its_current_generation(run, namespace, proxy, background):
     def report(generation):
         condition = {"type": "Ready", "status": "True", "observedGeneration": generation}
@@ -157,6 +159,7 @@ def test_a_custom_resource_is_ready_at_its_current_generation(run, namespace, pr
     assert "no status" in run.k8s(definition=widget("bare"), wait_ready=True, wait_timeout=1)["warnings"][0]
 
 
+@pytest.mark.warns("was not found but will not be created")
 def test_a_wait_on_nothing_fails(run):
     for wait in [{"wait_ready": True}, {"wait_fields": [{"path": ".data.a"}]}]:
         for choice in [{"name": "item"}, {"label_selectors": ["app=web"]}]:
@@ -173,6 +176,7 @@ def test_info_that_loses_the_server_does_not_report_an_empty_list(run, proxy):
     assert "503" in run.k8s_info(fails=True, **options, **proxy.options)["msg"]
 
 
+@pytest.mark.warns("it is being deleted")
 def test_an_object_that_is_being_deleted_is_never_ready(run, kube):
     kube.create(HELD)
     kube("delete", "configmap", "item", "--wait=false")

@@ -13,6 +13,7 @@ def warnings_by_entry(reply):
 
 
 @pytest.mark.parametrize("way", [{}, {"force": True}, SERVER_SIDE, {"parallel": 2}])
+@pytest.mark.warns("think twice")
 def test_the_servers_warning_on_each_verb(run, namespace, proxy, way):
     proxy.on(lambda request: request.writes and "risky" in request.path + request.body.decode(), warning("think twice"))
     expected = f"ConfigMap {namespace}/risky: think twice"
@@ -22,6 +23,7 @@ def test_the_servers_warning_on_each_verb(run, namespace, proxy, way):
         assert (reply["warnings"], warnings_by_entry(reply)) == ([expected], [[], [expected]])
 
 
+@pytest.mark.warns("Endpoints is deprecated")
 def test_a_warning_about_a_kind_reaches_each_of_its_objects(run):
     needs_kubernetes(33, "the deprecation of Endpoints")
     endpoints = [{"kind": "Endpoints", "metadata": {"name": name}} for name in "ab"]
@@ -31,6 +33,7 @@ def test_a_warning_about_a_kind_reaches_each_of_its_objects(run):
     assert "deprecated" in run.k8s_info(kind="Endpoints")["warnings"][0]
 
 
+@pytest.mark.warns("was not found but will not be created")
 def test_a_missing_object_is_warned_of_in_its_entry(run, kube):
     kube.create(config_map("there"))
     reply = run.k8s(definition=[config_map("there"), config_map("missing")], state="patched")

@@ -6,6 +6,8 @@ pub trait Observer {
     fn warn(&self, warning: String);
     /// Which object a warning was about, or with an empty name which kind in which namespace.
     fn warned_about(&self, object: manifest::ObjectId, warning: String);
+    /// What the task is waiting for just now.
+    fn progress(&self, state: String);
     /// A credential to keep out of messages.
     fn conceal(&self, secret: &str);
 }

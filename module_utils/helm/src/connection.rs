@@ -1,13 +1,14 @@
 //! Leads helm, and the plugins that it starts, to the cluster that the task reads: one server and one user for both.
 
 use std::cell::Cell;
+use std::ffi::OsString;
 use std::fmt;
 use std::fs::File;
 use std::rc::Rc;
 
 use anyhow::{Context, Error, Result, ensure};
-use cluster::{Address, Exported, Resource};
-use manifest::Object;
+use cluster::{Address, Endpoint, Exported, NotConfigured, Observer, Resource, Settings};
+use manifest::{Object, ObjectId};
 use reconcile::Engine;
 use serde_json::json;
 
@@ -35,7 +36,7 @@ const WAY_OUT: &str = "set binary_path to helm itself";
 pub struct Chosen {
     /// A context.
     pub context: Option<String>,
-    /// Whether it has a token, or a user to act as.
+    /// Whether it has a credential, or a user to act as.
     pub has_identity: bool,
     /// Whether it has no kubeconfig, and reads by that of the wrapper.
     pub is_wrappers: bool,
@@ -65,6 +66,46 @@ impl WrappersCluster {
         let context = Some(context.to_owned()).filter(|context| !context.is_empty());
         Ok(File::open(kubeconfig).is_ok().then(|| Self { kubeconfig: kubeconfig.into(), context }))
     }
+}
+
+impl Helm {
+    /// For a job that needs no cluster: a plugin's hook still reaches that of `settings`, as its user, or none.
+    pub fn lead_plugins_to(&mut self, settings: &Settings) -> Result<()> {
+        let exported = match Endpoint::resolve(settings, &Unheard) {
+            Ok(endpoint) => endpoint.export(None),
+            Err(error) if error.is::<NotConfigured>() && !settings.names_a_user() => return Ok(()),
+            // A later task may make the kubeconfig or the context.
+            Err(_) => Exported { document: json!({}), file_of_user: None, direct_host: None },
+        };
+        let variables = variables_for(self, exported)?;
+        self.variables.extend(variables);
+        Ok(())
+    }
+}
+
+/// For a cluster that the task does not use itself.
+struct Unheard;
+
+impl Observer for Unheard {
+    fn warn(&self, _warning: String) {}
+    fn warned_about(&self, _object: ObjectId, _warning: String) {}
+    fn progress(&self, _state: String) {}
+    fn conceal(&self, _secret: &str) {}
+}
+
+/// The variables by which helm takes `exported`, and nothing else, for its cluster. `None` unsets one.
+fn variables_for(helm: &Helm, exported: Exported) -> Result<Vec<(&'static str, Option<OsString>)>> {
+    let own = helm.private_file("kubeconfig", exported.document.to_string())?;
+    let mut variables = Vec::from(CLUSTER_VARIABLES.map(|name| (name, None)));
+    variables.push(("KUBECONFIG", Some(std::env::join_paths([own].into_iter().chain(exported.file_of_user))?)));
+    if let Some(host) = exported.direct_host {
+        // Go reads the second spelling only where the first is empty.
+        let listed =
+            ["NO_PROXY", "no_proxy"].iter().filter_map(|name| std::env::var(name).ok()).find(|list| !list.is_empty());
+        let list = listed.into_iter().chain([host]).collect::<Vec<_>>().join(",");
+        variables.push(("NO_PROXY", Some(list.into())));
+    }
+    Ok(variables)
 }
 
 /// The error where a wrapper would write to another cluster than the task has read.
@@ -111,13 +152,9 @@ impl Connection {
     }
 
     fn with_our_kubeconfig(&self, helm: &Helm, mut command: Command) -> Result<Command> {
-        let Exported { document, file_of_user } = self.engine.cluster.endpoint().export();
-        let own = helm.private_file("kubeconfig", document.to_string())?;
-        command.variables.extend(CLUSTER_VARIABLES.map(|name| (name, None)));
+        command.variables.extend(variables_for(helm, self.engine.cluster.export())?);
         // A wrapper that forces another kubeconfig on helm then fails for want of the context, and writes nowhere.
-        Ok(command
-            .hidden_option("kube-context", Exported::CONTEXT)
-            .variable("KUBECONFIG", std::env::join_paths([own].into_iter().chain(file_of_user))?))
+        Ok(command.hidden_option("kube-context", Exported::CONTEXT))
     }
 
     fn with_its_kubeconfig(&self, command: Command) -> Command {

@@ -29,7 +29,8 @@ pub struct Helm {
     /// The cluster of the task's release.
     pub(crate) connection: Option<Connection>,
     binary_path: Option<String>,
-    variables: Vec<(&'static str, OsString)>,
+    /// For every call. `None` unsets one.
+    pub(crate) variables: Vec<(&'static str, Option<OsString>)>,
     version: OnceCell<Version>,
     /// It runs each call and keeps the private files, so that helm can finish if the task is cut off.
     supervisor: OnceCell<Supervisor>,
@@ -52,12 +53,12 @@ impl Helm {
     }
 
     /// Sets a variable for every call.
-    pub fn set_variable(&mut self, name: &'static str, value: impl Into<OsString>) {
-        self.variables.push((name, value.into()));
+    pub(crate) fn set_variable(&mut self, name: &'static str, value: impl Into<OsString>) {
+        self.variables.push((name, Some(value.into())));
     }
 
     /// Writes a file that only this user can read, and that goes when the task and helm have ended.
-    pub fn private_file(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
+    pub(crate) fn private_file(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
         let (folder, name) = name.rsplit_once('/').unwrap_or(("", name));
         let path = self.scratch(folder)?.join(name);
         host::file::replace(&path, contents.as_ref(), host::file::Mode::Exactly(0o600), host::file::Owner::Writer)
@@ -80,7 +81,7 @@ impl Helm {
     }
 
     /// The path at which helm can read a file that the task names: that of a private copy, if the file is vaulted.
-    pub fn clear_path(&self, path: &str) -> Result<String> {
+    pub(crate) fn clear_path(&self, path: &str) -> Result<String> {
         let Some(contents) = self.task.carried_files().get(path) else {
             host::vault::refuse_file(Path::new(path))?;
             return Ok(path.into());
@@ -113,6 +114,7 @@ impl Helm {
     /// Keeps `values` out of what a failed call has printed, and those that look secret out of every message.
     pub(crate) fn conceal_values(&self, values: &Value) {
         secrets::conceal_credentials(values, &self.task);
+        self.task.display.keep_out_of_item(|| values.clone());
         self.values.borrow_mut().push(values.clone());
     }
 
@@ -170,8 +172,7 @@ impl Helm {
 
     /// The same with nothing said of a cluster.
     pub(crate) async fn run_alone(&self, command: Command) -> Result<Ran> {
-        let for_every_call = self.variables.iter().map(|(name, value)| (*name, Some(value.clone())));
-        let variables = for_every_call.chain(command.variables.iter().cloned());
+        let variables = self.variables.iter().chain(&command.variables).cloned();
         let request = Request {
             program: self.find()?,
             arguments: command.arguments().into_iter().map(Into::into).collect(),
@@ -188,7 +189,8 @@ impl Helm {
         if ran.code != 0 {
             return Err(self.failure(ran));
         }
-        Ok(Ran { stderr: self.task.redact(&ran.stderr), ..ran })
+        // A warning of helm's may quote the values that it is about.
+        Ok(Ran { stderr: self.without_values(&ran.stderr), ..ran })
     }
 
     /// The error of a call that has failed.
@@ -198,9 +200,16 @@ impl Helm {
 
     /// A failed call without the values and secrets that are known by now.
     pub(crate) fn masked(&self, ran: &Ran) -> Ran {
+        let stdout = self.without_values(&ran.stdout);
+        Ran { command: ran.command.clone(), stdout, stderr: self.without_values(&ran.stderr), code: ran.code }
+    }
+
+    fn without_values(&self, text: &str) -> String {
+        if text.is_empty() {
+            return String::new();
+        }
         let words: Vec<_> = self.values.borrow().iter().flat_map(secrets::texts_in).collect();
-        let mask = |text: &str| secrets::mask_words(&self.task.redact(text), &words, &self.task);
-        Ran { command: ran.command.clone(), stdout: mask(&ran.stdout), stderr: mask(&ran.stderr), code: ran.code }
+        secrets::mask_words(&self.task.redact(text), &words, &self.task)
     }
 
     /// The program's path, as far as it is known.

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use base64::prelude::*;
 use host::folder::Lock;
 use manifest::text;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::command::{Command, Done};
 use crate::login::Login;
@@ -29,6 +29,12 @@ pub struct Connection {
     pub cert_file: Option<String>,
     /// The path of its key.
     pub key_file: Option<String>,
+}
+
+/// `command` with a private configuration that has `login` for the registry of `reference`, and no other.
+pub(crate) fn with_login(helm: &Helm, command: Command, reference: &str, login: &Login) -> Result<Command> {
+    let config = json!({"auths": {key_of(reference): {"auth": login.in_base64()}}});
+    Ok(command.variable("HELM_REGISTRY_CONFIG", helm.private_file("registry.json", config.to_string())?))
 }
 
 /// Logs in, unless helm has this login already. Without a `login`, any that it has will do.
@@ -77,7 +83,7 @@ fn host_of(address: &str) -> String {
 }
 
 /// The key of a registry in `config.json`.
-pub(crate) fn key_of(address: &str) -> String {
+fn key_of(address: &str) -> String {
     match host_of(address).as_str() {
         "docker.io" | "registry-1.docker.io" => DOCKER_HUB.into(),
         host => host.into(),

@@ -4,12 +4,16 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use host::file::{Mode, Owner};
+use host::file::{Mode, Owner, PRIVATE};
 
 use crate::chart::{Offer, Origin, dependencies};
 use crate::command::{Command, Done, Ran};
 use crate::program::Helm;
+use crate::release::documents;
 use crate::values::Values;
+
+/// The permissions of a file without a secret, which the umask narrows.
+const SHARED: u32 = 0o666;
 
 /// What to render.
 pub struct Request {
@@ -52,7 +56,9 @@ impl Request {
         ran.stdout = ran.stdout.replace(&*scratch.to_string_lossy(), &folder.to_string_lossy());
         let mut changed = false;
         for (name, _) in host::folder::walk(&scratch)?.into_iter().filter(|(_, metadata)| metadata.is_file()) {
-            changed |= put_file(helm, &scratch.join(&name), &folder.join(&name))?;
+            let rendered = read(&scratch.join(&name))?;
+            let is_private = documents::may_hold_secret(&String::from_utf8_lossy(&rendered), &helm.task);
+            changed |= put(helm, &rendered, &folder.join(&name), if is_private { PRIVATE } else { SHARED })?;
         }
         if helm.task.check_mode {
             ran.stdout.clear();
@@ -86,13 +92,21 @@ impl Request {
 
 /// Gives `to` the contents of `from`, except in check mode. Returns whether they differed.
 pub(crate) fn put_file(helm: &Helm, from: &Path, to: &Path) -> Result<bool> {
-    let contents = fs::read(from).with_context(|| format!("Cannot read {}", from.display()))?;
-    let differs = fs::read(to).ok().is_none_or(|old| old != contents);
+    put(helm, &read(from)?, to, SHARED)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("Cannot read {}", path.display()))
+}
+
+/// A file with more permissions than `widest` differs too.
+fn put(helm: &Helm, contents: &[u8], to: &Path, widest: u32) -> Result<bool> {
+    let differs = fs::read(to).ok().is_none_or(|old| old != contents) || host::file::is_too_open(to, widest);
     if differs && !helm.task.check_mode {
         let write = || {
             let to = host::file::follow_links(to)?;
             fs::create_dir_all(host::file::folder_of(&to))?;
-            host::file::replace(&to, &contents, Mode::AtMost(0o666), Owner::KeptIfAllowed)
+            host::file::replace(&to, contents, Mode::AtMost(widest), Owner::KeptIfAllowed)
         };
         write().with_context(|| format!("Cannot write {}", to.display()))?;
     }

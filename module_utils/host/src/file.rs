@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use ring::digest::{self, SHA256};
 
+/// The permissions of a file that holds a secret.
+pub const PRIVATE: u32 = 0o600;
 /// Linux gives up on a path at the same number.
 const MOST_LINKS: usize = 40;
 
@@ -48,6 +50,11 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
+/// Whether other users may read or write the file at `path` beyond what the permissions `widest` allow.
+pub fn is_too_open(path: &Path, widest: u32) -> bool {
+    path.metadata().is_ok_and(|found| found.mode() & 0o066 & !widest != 0)
+}
+
 /// Puts a file with `contents` at the absolute `path`. A link there is replaced: to keep it, [`follow_links`] first.
 pub fn replace(path: &Path, contents: &[u8], mode: Mode, owner: Owner) -> Result<()> {
     let old = path.metadata().ok();
@@ -69,6 +76,13 @@ pub fn replace(path: &Path, contents: &[u8], mode: Mode, owner: Owner) -> Result
     // Closed before it gets its name: a program that is open for writing cannot be run.
     new.into_temp_path().persist(path).map_err(|failure| failure.error)?;
     Ok(())
+}
+
+/// Leaves `text` in a new file among the machine's temporary ones, which only this user can read.
+pub fn keep_privately(prefix: &str, text: &str) -> io::Result<PathBuf> {
+    let mut file = tempfile::Builder::new().prefix(prefix).tempfile()?;
+    file.write_all(text.as_bytes())?;
+    Ok(file.keep()?.1)
 }
 
 fn keep_owner(new: &File, old: &Metadata) -> io::Result<()> {

@@ -13,7 +13,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 
 /// The most that a program may print to either stream. It is the size of the largest manifest.
-const MOST_OUTPUT_MB: usize = 64;
+pub const MOST_OUTPUT: usize = 64 << 20;
 /// How long output may follow a program's end. A process that it has left behind can keep its pipes open for ever.
 const LATE_OUTPUT: Duration = Duration::from_millis(100);
 const BETWEEN_LOOKS_AT_GROUP: Duration = Duration::from_millis(20);
@@ -35,7 +35,7 @@ impl fmt::Display for Error {
         match self {
             Self::NotStarted(cause) => write!(formatter, "cannot be run: {cause}"),
             Self::TimedOut(after) => write!(formatter, "timed out after {} s", after.as_secs()),
-            Self::TooMuchOutput => write!(formatter, "printed more than {MOST_OUTPUT_MB} MB"),
+            Self::TooMuchOutput => write!(formatter, "printed more than {} MB", MOST_OUTPUT >> 20),
         }
     }
 }
@@ -47,7 +47,12 @@ pub async fn run(command: Command, timeout: Duration) -> Result<Output, Error> {
 
 /// The same with `input`. A task has no terminal, so a program that asks a question reads the end of it.
 pub async fn run_with_input(command: Command, input: &[u8], timeout: Duration) -> Result<Output, Error> {
-    Running::start(command)?.finish(input, timeout).await
+    Running::start(command, Stdio::piped())?.finish(input, timeout).await
+}
+
+/// The same with no input, and with its standard error going to `stderr` and not into the output.
+pub async fn run_with_stderr(command: Command, stderr: Stdio, timeout: Duration) -> Result<Output, Error> {
+    Running::start(command, stderr)?.finish(&[], timeout).await
 }
 
 /// A program that has been started. It is killed when this is dropped.
@@ -60,9 +65,9 @@ pub(crate) struct Running {
 }
 
 impl Running {
-    fn start(command: Command) -> Result<Self, Error> {
+    fn start(command: Command, stderr: Stdio) -> Result<Self, Error> {
         let mut command = tokio::process::Command::from(command);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr).kill_on_drop(true);
         let mut child = command.spawn().map_err(not_started)?;
         Ok(Self { group: None, stdout: child.stdout.take(), stderr: child.stderr.take(), child })
     }
@@ -70,7 +75,7 @@ impl Running {
     /// Starts it in a process group of its own, so that an interrupt also reaches the program behind a wrapper.
     pub fn start_group(mut command: Command) -> Result<Self, Error> {
         command.process_group(0);
-        let mut running = Self::start(command)?;
+        let mut running = Self::start(command, Stdio::piped())?;
         running.group = running.child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
         Ok(running)
     }
@@ -148,7 +153,7 @@ async fn write(stream: Option<ChildStdin>, input: &[u8]) -> Result<(), Error> {
 async fn read(stream: &mut Option<impl AsyncRead + Unpin>, bytes: &mut Vec<u8>) -> Result<(), Error> {
     let Some(stream) = stream else { return Ok(()) };
     while stream.read_buf(bytes).await.map_err(not_started)? > 0 {
-        if bytes.len() > MOST_OUTPUT_MB << 20 {
+        if bytes.len() > MOST_OUTPUT {
             return Err(Error::TooMuchOutput);
         }
     }

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
-use crate::Object;
+use crate::{Object, secret};
 
 /// One object, or a List of them.
 #[derive(Clone)]
@@ -73,6 +73,12 @@ impl Definitions {
     pub fn none_names_a_namespace(&self) -> bool {
         let mut objects = self.each.iter().map(|definition| &definition.object);
         self.defaults.namespace.is_none() && objects.all(|object| object["metadata"].get("namespace").is_none())
+    }
+
+    /// Each value of the Secrets among them, both encoded and clear.
+    pub fn secret_values(&self) -> Vec<String> {
+        let default_kind = self.defaults.kind.as_deref().unwrap_or_default();
+        self.each.iter().flat_map(|definition| secret::values_in_definition(&definition.object, default_kind)).collect()
     }
 
     /// Whether they come to one object, and that has no name.

@@ -5,11 +5,16 @@ use base64::prelude::*;
 use ring::rand::{SystemRandom, generate};
 use serde_json::Value;
 
-use crate::{Object, canonical, spelled};
+use crate::{Object, canonical, items, spelled};
 
 /// Whether `object` is a Secret.
 pub fn is_secret(object: &Value) -> bool {
     object.is("", "Secret")
+}
+
+/// Whether a task means a Secret by this kind, which may be a plural or in lower case.
+pub fn is_named_by(kind: &str) -> bool {
+    kind.trim_end_matches('s').eq_ignore_ascii_case("Secret")
 }
 
 /// Moves `stringData` into `data`, as the server will, so that the two compare.
@@ -30,10 +35,23 @@ pub fn fold_string_data(object: &mut Value) {
 
 /// Each value of a Secret, both encoded and clear.
 pub fn values(object: &Value) -> Vec<String> {
-    let mut found = Vec::new();
-    if !is_secret(object) {
-        return found;
+    if is_secret(object) { values_of_any_kind(object) } else { Vec::new() }
+}
+
+/// The same for a definition as a task gives it, which may be a List, or have its kind from `default_kind`.
+pub fn values_in_definition(definition: &Value, default_kind: &str) -> Vec<String> {
+    let kind = definition["kind"].as_str().unwrap_or(default_kind);
+    let member_kind = kind.strip_suffix("List").filter(|kind| !kind.is_empty()).unwrap_or(default_kind);
+    let members = items(&definition["items"]).iter();
+    let mut found: Vec<_> = members.flat_map(|member| values_in_definition(member, member_kind)).collect();
+    if is_named_by(kind) {
+        found.extend(values_of_any_kind(definition));
     }
+    found
+}
+
+fn values_of_any_kind(object: &Value) -> Vec<String> {
+    let mut found = Vec::new();
     let values_in = |field: &str| {
         let entries = object[field].as_object().into_iter().flatten();
         entries.filter(|(_, value)| !value.is_null()).map(|(_, value)| spelled(value))

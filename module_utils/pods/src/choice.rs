@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 
 use anyhow::{Context, Error, Result, anyhow};
-use cluster::{Address, Cluster, Collection, Query, Resource, Selectors};
+use cluster::{Cluster, Collection, Query, Resource, Selectors};
 use k8s_openapi::api::core::v1::Pod;
 use manifest::selector::Selector;
 use plan::pod_problem::PodProblem;
 use plan::typed::{self, each};
 
+use crate::owner::Owner;
 use crate::pod;
 
 /// How a task names its Pods.
@@ -23,8 +24,8 @@ pub enum Choice {
 pub struct Matching {
     /// What their labels match.
     pub selector: Selector,
-    /// The object whose selector that is, unless the task gave it.
-    pub owner: Option<Address>,
+    /// The object whose selector that is, unless the task gave it. Only its own Pods count.
+    pub owner: Option<Owner>,
 }
 
 impl Matching {
@@ -34,7 +35,11 @@ impl Matching {
         let list = async {
             let collection = Collection::in_namespace(&Resource::pods(), namespace)?;
             let query = Query::Matching(collection, Selectors::by_labels(Some(&self.selector)));
-            cluster.read(&query).await?.iter().map(typed::pod).collect::<Result<Vec<_>>>()
+            let mut pods = cluster.read(&query).await?;
+            if let Some(owner) = &self.owner {
+                pods = owner.own_pods(cluster, pods).await?;
+            }
+            pods.iter().map(typed::pod).collect::<Result<Vec<_>>>()
         };
         let listed = list.await.with_context(|| format!("Failed to list the Pods in {namespace}"));
         let mut pods = listed.map_err(|error| self.about(error))?;
@@ -63,12 +68,14 @@ impl Matching {
 
     /// The failure where there is no Pod at all.
     pub(crate) fn none_in(&self, namespace: &str) -> Error {
-        self.about(anyhow!("No pods in namespace {namespace} matched selector {}", self.selector.as_str()))
+        let none = format!("No pods in namespace {namespace} matched selector {}", self.selector.as_str());
+        let has_strangers = self.owner.as_ref().is_some_and(Owner::has_met_strangers);
+        self.about(if has_strangers { anyhow!("{none}, except those of other owners") } else { anyhow!(none) })
     }
 
     fn about(&self, error: Error) -> Error {
         match &self.owner {
-            Some(owner) => error.context(owner.id()),
+            Some(owner) => error.context(owner.address.id()),
             None => error,
         }
     }

@@ -28,13 +28,49 @@ pub struct Container<'a> {
     name: Option<String>,
 }
 
-/// Which container is meant where none is named.
-#[derive(Clone, Copy)]
-pub enum Unnamed {
-    /// The Pod's first.
-    First,
-    /// The one that its annotation names, or else its first, as with kubectl.
+/// Which container of a Pod a task means.
+pub enum ContainerChoice {
+    /// This one.
+    Named(String),
+    /// The one that the Pod's annotation names, or else its first, as with kubectl.
     Default,
+    /// The Pod's first, as with kubernetes.core. It is refused where kubectl would take another.
+    First,
+    /// The task's `container` is empty, and may have been meant to name any. It is refused unless the Pod has just one.
+    Only,
+}
+
+impl ContainerChoice {
+    /// That of the option `container`, or else `unnamed`.
+    pub fn of(container: Option<String>, unnamed: Self) -> Self {
+        match container {
+            Some(name) if name.trim().is_empty() => Self::Only,
+            Some(name) => Self::Named(name),
+            None => unnamed,
+        }
+    }
+
+    /// Its name in `pod`, which is `None` where the Pod may not be read.
+    fn name_in(self, pod: Option<&Pod>, task: &Task) -> Result<Option<String>> {
+        let pod = match (&self, pod) {
+            (Self::Named(name), _) => return Ok(Some(name.clone())),
+            (_, None) => return Ok(None),
+            (_, Some(pod)) => pod,
+        };
+        let Some(default) = pod::default_or_first_container(pod, task) else { return Ok(None) };
+        let containers = pod::main_containers(pod);
+        match (self, containers.as_slice()) {
+            (Self::First, [first, ..]) if *first != default => bail!(
+                "{}: its first container is {first}, and its annotation {DEFAULT_CONTAINER} names {default}; set \
+                 container to choose",
+                pod::id(pod)
+            ),
+            (Self::Only, [_, _, ..]) => {
+                bail!("container is empty, and {} has several; give it a value, or leave it out", pod::id(pod))
+            }
+            _ => Ok(Some(default.into())),
+        }
+    }
 }
 
 /// What a command did.
@@ -56,40 +92,26 @@ pub struct Exit {
 }
 
 impl<'a> Container<'a> {
-    /// The container `name`, or else the one that `unnamed` says. Only then is the Pod read.
+    /// The Pod is read only if the container is not named.
     pub async fn choose(
         cluster: &'a Cluster,
         namespace: &str,
         pod: &str,
-        mut name: Option<String>,
-        unnamed: Unnamed,
+        choice: ContainerChoice,
         task: &Task,
     ) -> Result<Self> {
-        if name.is_none()
-            && let Some(found) = pod::read_if_allowed(cluster, namespace, pod).await?
-            && let Some(&first) = pod::main_containers(&found).first()
-        {
-            let chosen = match (pod::default_container(&found, task), unnamed) {
-                (Some(default), Unnamed::Default) => default,
-                (Some(default), Unnamed::First) if default != first => {
-                    task.warn(format!(
-                        "{}: the command runs in the first container, {first}, although the annotation \
-                         {DEFAULT_CONTAINER} names {default}; set container to choose.",
-                        pod::id(&found)
-                    ));
-                    first
-                }
-                (Some(_) | None, _) => first,
-            };
-            name = Some(chosen.into());
-        }
-        Ok(Self { cluster, pod: pod::address(namespace, pod)?, name })
+        let found = match choice {
+            ContainerChoice::Named(_) => None,
+            ContainerChoice::Default | ContainerChoice::First | ContainerChoice::Only => {
+                pod::read_if_allowed(cluster, namespace, pod).await?
+            }
+        };
+        Ok(Self { cluster, pod: pod::address(namespace, pod)?, name: choice.name_in(found.as_ref(), task)? })
     }
 
-    /// The container `name` of a Pod from a list, or else the one that kubectl would take.
-    pub fn of_listed(cluster: &'a Cluster, pod: &Pod, name: Option<String>, task: &Task) -> Result<Self> {
-        let name = name.or_else(|| pod::default_or_first_container(pod, task).map(String::from));
-        Ok(Self { cluster, pod: pod::address_of(pod)?, name })
+    /// The same for a Pod from a list.
+    pub fn of_listed(cluster: &'a Cluster, pod: &Pod, choice: ContainerChoice, task: &Task) -> Result<Self> {
+        Ok(Self { cluster, pod: pod::address_of(pod)?, name: choice.name_in(Some(pod), task)? })
     }
 
     /// The name of its Pod.
@@ -106,9 +128,12 @@ impl<'a> Container<'a> {
         task: &Task,
     ) -> Result<Self> {
         let address = pod::address(namespace, pod)?;
-        let Some(found) = pod::read_if_allowed(cluster, namespace, pod).await? else {
-            return Ok(Self { cluster, pod: address, name });
+        let found = pod::read_if_allowed(cluster, namespace, pod).await?;
+        let name = match name {
+            Some(name) => ContainerChoice::of(Some(name), ContainerChoice::Default).name_in(found.as_ref(), task)?,
+            None => None,
         };
+        let Some(found) = found else { return Ok(Self { cluster, pod: address, name }) };
         let name = name.as_deref().or_else(|| pod::default_container(&found, task));
         // Playbooks compare these three messages whole.
         let name = match (name, pod::main_containers(&found).as_slice()) {

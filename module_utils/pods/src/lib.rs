@@ -4,7 +4,10 @@ mod choice;
 mod container;
 pub mod copy;
 pub mod log;
+mod owner;
 mod pod;
+pub mod secrets;
 
 pub use choice::{Choice, Matching};
-pub use container::{Container, Ran, Unnamed};
+pub use container::{Container, ContainerChoice, Ran};
+pub use owner::{Owner, is_plainly_owned};

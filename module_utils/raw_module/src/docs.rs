@@ -89,9 +89,11 @@ fn describe_options(schema: &Value) -> Map<String, Value> {
         let variables: Vec<_> = names(option, "x-env").map(|variable| format!("E({variable})")).collect();
         let fallback = (!variables.is_empty()).then(|| format!("If omitted, {} is used.", variables.join(" or else ")));
         entry["description"] = paragraphs(option).into_iter().chain(excluded).chain(fallback).collect();
-        for (key, value) in
-            [("aliases", &option["x-aliases"]), ("default", &option["default"]), ("choices", &element["enum"])]
-        {
+        for (key, value) in [
+            ("aliases", &option["x-aliases"]),
+            ("default", option.get("x-documented-default").unwrap_or(&option["default"])),
+            ("choices", &element["enum"]),
+        ] {
             if !value.is_null() {
                 entry[key] = value.clone();
             }

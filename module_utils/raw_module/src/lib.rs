@@ -4,6 +4,7 @@
 //! validation, coercion and the documentation. [`schema`] lists the keywords that it may use.
 
 mod coerce;
+mod display;
 pub mod docs;
 mod entry;
 pub mod mask;
@@ -16,6 +17,7 @@ mod task;
 mod validate;
 
 pub use coerce::{expand_path, expand_variables, first_variable_in, is_document};
+pub use display::Display;
 pub use entry::{answer, main};
 pub use mask::MASK;
 pub use module::{Module, call};

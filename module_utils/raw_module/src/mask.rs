@@ -9,13 +9,30 @@ pub const MASK: &str = "********";
 
 /// Each place at which one of `words` stands in `text`, in one pass however many words there are.
 pub fn places_of<'a>(words: impl IntoIterator<Item = &'a String>, text: &str) -> Vec<Range<usize>> {
-    let possible = words.into_iter().filter(|word| !word.is_empty() && word.len() <= text.len());
-    // The other kinds take longer to build than one search saves.
-    let mut builder = AhoCorasick::builder();
-    match builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(possible) {
-        Ok(words) => words.find_overlapping_iter(text).map(|found| found.range()).collect(),
-        // Billions of bytes of words. To hide all is the safe answer.
-        Err(_) => std::iter::once(0..text.len()).collect(),
+    Finder::new(words, text.len()).places(text)
+}
+
+/// A search for many words, which can be used on many texts. It has none where they are billions of bytes.
+pub(crate) struct Finder(Option<AhoCorasick>);
+
+impl Finder {
+    /// It leaves out each word of more than `longest` bytes.
+    pub fn new<'a>(words: impl IntoIterator<Item = &'a String>, longest: usize) -> Self {
+        let possible = words.into_iter().filter(|word| !word.is_empty() && word.len() <= longest);
+        // The other kinds take longer to build than one search saves.
+        Self(AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(possible).ok())
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        self.0.as_ref().is_none_or(|words| words.find_overlapping_iter(text).next().is_some())
+    }
+
+    pub fn places(&self, text: &str) -> Vec<Range<usize>> {
+        match &self.0 {
+            Some(words) => words.find_overlapping_iter(text).map(|found| found.range()).collect(),
+            // To hide all is the safe answer.
+            None => std::iter::once(0..text.len()).collect(),
+        }
     }
 }
 

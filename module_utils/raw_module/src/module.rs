@@ -32,5 +32,7 @@ pub fn call<Args: DeserializeOwned, Output: Serialize>(
 ) -> Result<String, Failure> {
     let args = serde_json::from_value(options)
         .map_err(|error| Failure::new(task, format!("An option is invalid: {error}")))?;
-    Ok(render(&run(args)?, task))
+    let output = run(args)?;
+    task.display.note_secrets_known();
+    Ok(render(&output, task))
 }

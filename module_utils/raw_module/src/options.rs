@@ -16,7 +16,7 @@ pub(crate) fn normalize(value: Value, schema: &Value, task: &Task) -> Value {
         other => other,
     };
     if let (Value::Bool(true), Value::String(secret)) = (&schema["writeOnly"], &value) {
-        task.conceal(secret);
+        task.conceal_option(secret);
     }
     value
 }
@@ -33,11 +33,11 @@ fn normalize_group(mut given: Map<String, Value>, schema: &Value, task: &Task) -
         }
         let value = given.remove(name);
         if value.as_ref().is_some_and(is_empty)
-            && let Some((variable, _)) = first_variable(option)
+            && let Some((variable, _)) = first_variable(option, task)
         {
             task.warn(format!("{name} is empty, and hides {variable}; leave it out to use the variable."));
         }
-        if let Some(value) = value.or_else(|| from_environment(option, task)) {
+        if let Some(value) = value.or_else(|| from_environment(name, option, task)) {
             given.insert(name.clone(), normalize(value, option, task));
         }
     }
@@ -54,23 +54,29 @@ fn is_empty(value: &Value) -> bool {
 }
 
 /// The option's variables that are set, with their values.
-fn variables(option: &Value) -> impl Iterator<Item = (&str, Value)> {
-    names(option, "x-env").filter_map(|variable| Some((variable, std::env::var(variable).ok()?.into())))
+fn variables<'a>(option: &'a Value, task: &'a Task) -> impl Iterator<Item = (&'a str, Value)> {
+    names(option, "x-env").filter_map(|variable| {
+        // The action plugin sends a secret one beside the options where Ansible would put it on a command line.
+        let carried = task.context("secret_variables").get(variable).cloned();
+        Some((variable, carried.or_else(|| Some(std::env::var(variable).ok()?.into()))?))
+    })
 }
 
-fn first_variable(option: &Value) -> Option<(&str, Value)> {
-    variables(option).find(|(_, value)| !is_empty(value))
+fn first_variable<'a>(option: &'a Value, task: &'a Task) -> Option<(&'a str, Value)> {
+    variables(option, task).find(|(_, value)| !is_empty(value))
 }
 
-fn from_environment(option: &Value, task: &Task) -> Option<Value> {
-    if let Some((_, value)) = first_variable(option) {
+fn from_environment(name: &str, option: &Value, task: &Task) -> Option<Value> {
+    if let Some((variable, value)) = first_variable(option, task) {
+        task.note_variable(name, variable);
         return Some(value);
     }
     // A play's `environment` makes an empty variable of one of its own that was not set.
-    for (variable, _) in variables(option) {
+    for (variable, _) in variables(option, task) {
+        task.note_variable(name, variable);
         task.warn(format!("{variable} is set and empty, so it is ignored; give it a value, or unset it."));
     }
-    properties(option).any(|(_, member)| first_variable(member).is_some()).then(|| Map::new().into())
+    properties(option).any(|(_, member)| first_variable(member, task).is_some()).then(|| Map::new().into())
 }
 
 /// Runs after validation, so that a default never counts as given in an exclusion.

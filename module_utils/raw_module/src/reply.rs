@@ -18,6 +18,7 @@ pub struct Failure {
 impl Failure {
     /// A failure whose message is one line, free of the task's secrets.
     pub fn new(task: &Task, message: impl std::fmt::Display) -> Self {
+        task.display.note_failure();
         let message = task.redact(&message.to_string());
         let lines: Vec<_> = message.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
         Self { failed: true, msg: lines.join(" "), details: Map::new() }
@@ -85,9 +86,16 @@ pub(crate) fn render(output: &impl Serialize, task: &Task) -> String {
         #[serde(skip_serializing_if = "Vec::is_empty")]
         warnings: Vec<String>,
     }
-    serde_json::to_string(&Reply { output, warnings: task.warnings() }).unwrap_or_else(|error| {
+    let mut reply = serde_json::to_string(&Reply { output, warnings: task.warnings() }).unwrap_or_else(|error| {
         serde_json::json!({"failed": true, "msg": format!("The result is not JSON: {error}")}).to_string()
-    })
+    });
+    // These depend on the reply's text, which may be too large to write twice.
+    for (key, value) in task.keys_for_display(&reply) {
+        reply.pop();
+        let comma = if reply == "{" { "" } else { "," };
+        reply += &format!("{comma}\"{key}\":{value}}}");
+    }
+    reply
 }
 
 pub(crate) fn render_failure(failure: Failure, task: &Task) -> String {

@@ -5,6 +5,7 @@
 //! | Keyword | Meaning |
 //! |---|---|
 //! | `default` | The value of an omitted option |
+//! | `x-documented-default` | What `ansible-doc` gives as its default, where the module tells an omitted one apart |
 //! | `x-aliases` | Other names for it |
 //! | `x-env` | The environment variables that stand in for it; the first that has a value is used |
 //! | `x-excludes` | Options that may not be given with it |

@@ -8,8 +8,10 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use base64::prelude::*;
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::display::{Audience, Display};
 use crate::mask::{self, MASK};
 use crate::progress::Progress;
 
@@ -23,11 +25,18 @@ pub struct Task {
     pub check_mode: bool,
     /// Report differences.
     pub diff: bool,
+    /// Ansible runs with `-v` or more, and prints each result.
+    pub is_verbose: bool,
+    /// What Ansible shows in the place of the result's secrets.
+    pub display: Rc<Display>,
     carried_files: BTreeMap<String, Vec<u8>>,
     from_plugin: Rc<Value>,
     progress: Option<Rc<RefCell<Progress>>>,
     secrets: Rc<RefCell<BTreeSet<String>>>,
+    secret_options: Rc<RefCell<Vec<String>>>,
     public_names: Rc<RefCell<BTreeSet<String>>>,
+    /// The environment variables that stand in for options, by the options' names.
+    variables: Rc<RefCell<BTreeMap<String, String>>>,
     /// Each with its place in the order in which they came.
     warnings: Rc<RefCell<BTreeMap<String, usize>>>,
 }
@@ -40,6 +49,7 @@ impl Task {
         let mut task = Self {
             check_mode: flag("_ansible_check_mode"),
             diff: flag("_ansible_diff"),
+            is_verbose: args.get("_ansible_verbosity").and_then(Value::as_u64).is_some_and(|level| level > 0),
             carried_files: files
                 .filter_map(|(path, content)| Some((path.clone(), BASE64_STANDARD.decode(content.as_str()?).ok()?)))
                 .collect(),
@@ -47,6 +57,9 @@ impl Task {
             ..Self::default()
         };
         task.from_plugin = Rc::new(args.remove("_ferrokube_context").unwrap_or_default());
+        task.display = Rc::new(Display::new(Audience::deserialize(task.context("display")).ok()));
+        // A connection plugin gets its options from Ansible, which has consulted the environment already.
+        task.variables.replace(BTreeMap::deserialize(task.context("variables")).unwrap_or_default());
         args.retain(|key, _| !key.starts_with("_ansible_") && !key.starts_with("_ferrokube_"));
         task
     }
@@ -59,6 +72,15 @@ impl Task {
     /// What the action plugin knows of the task under this name, such as the loop that it is in; null if nothing.
     pub fn context(&self, name: &str) -> &Value {
         &self.from_plugin[name]
+    }
+
+    /// The environment variable that stands in for an option which the task omits. It may be set and empty.
+    pub fn variable_for(&self, option: &str) -> Option<String> {
+        self.variables.borrow().get(option).cloned()
+    }
+
+    pub(crate) fn note_variable(&self, option: &str, variable: &str) {
+        self.variables.borrow_mut().insert(option.into(), variable.into());
     }
 
     /// Adds a warning to the reply, once.
@@ -89,6 +111,12 @@ impl Task {
             let quoted = Value::from(part).to_string();
             self.secrets.borrow_mut().extend([part.to_owned(), quoted[1..quoted.len() - 1].to_owned()]);
         }
+    }
+
+    /// The same for the value of a secret option, which ansible-core 2.22 and later mask in all that they print.
+    pub fn conceal_option(&self, secret: &str) {
+        self.conceal(secret);
+        self.secret_options.borrow_mut().push(secret.into());
     }
 
     /// Leaves the kind or the name of an object readable, even if a secret is the same word or a part of it.
@@ -128,6 +156,19 @@ impl Task {
     pub fn redact(&self, text: &str) -> String {
         let secret = mask::places_of(&*self.secrets.borrow(), text);
         if secret.is_empty() { text.into() } else { mask::cover(text, secret, &self.readable_places(text)) }
+    }
+
+    /// The keys by which the action plugin and Ansible keep the secrets of `reply` out of the display.
+    pub(crate) fn keys_for_display(&self, reply: &str) -> Map<String, Value> {
+        let mut keys = Map::new();
+        if let Some(found) = self.display.instructions(reply, &self.secrets.borrow(), &self.public_names.borrow()) {
+            keys.insert("_ferrokube_display".into(), found);
+        }
+        // An older ansible-core would print this key in a warning.
+        if self.context("registers_secrets") == true {
+            keys.insert("_ansible_new_secrets".into(), self.secret_options.take().into());
+        }
+        keys
     }
 
     pub(crate) fn warnings(&self) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! What a task does with its cluster, which decides how sure it must be of its target.
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, anyhow};
 use raw_module::Task;
 
 use crate::intent::Intent;
@@ -22,15 +22,19 @@ impl Access {
         if intent.deletes() { Self::Delete } else { Self::Write }
     }
 
-    /// The rule for an option that chooses the target and is given as an empty text, which is usually a variable that
-    /// was not set. It counts as omitted, with a warning, and a deletion is refused.
+    /// The rule for an option that chooses the target or the user and is given as an empty text, which is usually a
+    /// variable that was not set. A write is refused. For a read it counts as omitted, with a warning.
     pub fn found_empty(self, option: &str, task: &Task) -> Result<()> {
-        ensure!(
-            self != Self::Delete,
-            "{option} is empty, so the task might delete the wrong objects; give it a value, or leave it out"
-        );
+        if self != Self::Read {
+            return Err(self.refusal_of_empty(option));
+        }
         task.warn(format!("{option} is empty, so it counts as omitted; give it a value, or leave it out."));
         Ok(())
+    }
+
+    pub(crate) fn refusal_of_empty(self, option: &str) -> Error {
+        let risk = if self == Self::Delete { "delete the wrong objects" } else { "act on the wrong target" };
+        anyhow!("{option} is empty, so the task might {risk}; give it a value, or leave it out")
     }
 
     /// The value of such an option; `None` where it is omitted, empty or blank.

@@ -52,6 +52,10 @@ impl Observer for Warnings {
         }
     }
 
+    fn progress(&self, state: String) {
+        self.task.progress(|| state);
+    }
+
     fn conceal(&self, secret: &str) {
         self.task.conceal(secret);
     }

@@ -2,7 +2,7 @@
 
 use helm::release::Release;
 use helm::{Done, Ran};
-use raw_module::Failure;
+use raw_module::{Failure, Task};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -37,6 +37,13 @@ pub fn complete_failure(failure: Failure) -> Failure {
     }
     let stderr = format!("Error: {}\n", failure.message());
     failure.with("command", "helm").with("stdout", "").with("stderr", stderr).with("rc", 1)
+}
+
+/// Keeps a release's values, and all that is rendered from them, out of the display of `status`.
+pub fn hide_values(task: &Task) {
+    for key in ["release_values", "values", "manifest", "hooks", "notes"] {
+        task.display.hide(&["status", key]);
+    }
 }
 
 /// A release, as `helm list` shows it, and its values.

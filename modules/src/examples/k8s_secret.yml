@@ -12,7 +12,6 @@
     name: database
     reveal: true
   register: database
-  no_log: true
 
 - name: Store a certificate
   ferrokube.core.k8s_secret:

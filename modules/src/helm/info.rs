@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::compat::helm_result::Status;
+use crate::compat::helm_result::{Status, hide_values};
 use crate::options::helm_connection::ReleaseOptions;
 
 pub const EXAMPLES: &str = include_str!("../examples/helm_info.yml");
@@ -75,6 +75,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     };
     let values = if args.get_all_values { site.all_values(&release).await? } else { release.values().clone() };
     let notes = if release.notes().is_empty() { String::new() } else { format!("NOTES:\n{}\n", release.notes()) };
+    hide_values(task);
     let details = Details {
         status: Status::new(&release, values),
         manifest: release.objects(task),

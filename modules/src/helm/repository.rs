@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{State, login, needed};
 use crate::compat::helm_result::Call;
-use crate::options::helm_connection::HelmConnection;
+use crate::options::helm_connection::{HelmConnection, without_cluster_login};
 
 pub const EXAMPLES: &str = include_str!("../examples/helm_repository.yml");
 
@@ -17,6 +17,7 @@ pub const EXAMPLES: &str = include_str!("../examples/helm_repository.yml");
 /// Of a repository that is there, what the task gives is changed if it differs, and what it omits stays.
 /// No cluster is contacted: the options for one only reach helm's plugins.
 #[derive(Deserialize, JsonSchema)]
+#[schemars(transform = without_cluster_login)]
 pub struct Args {
     #[serde(flatten)]
     connection: HelmConnection,

@@ -62,6 +62,7 @@ pub struct Args {
     #[serde(default)]
     show_only: Vec<String>,
     /// A folder that gets one file for each template. Only files that differ are written, and none is deleted.
+    /// One that holds a Secret has the mode 0600.
     #[schemars(extend("format" = "path"))]
     output_dir: Option<String>,
 }
@@ -93,7 +94,10 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     };
     let done = match non_empty(args.output_dir) {
         Some(folder) => request.write(&helm, Path::new(&folder)).await?,
-        None => request.print(&helm).await?,
+        None => {
+            task.display.hide(&["stdout"]);
+            request.print(&helm).await?
+        }
     };
     Ok(done.into())
 }

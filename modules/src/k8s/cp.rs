@@ -89,13 +89,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         }
         (State::FromPod, None, _) => bail!("state is from_pod but all of the following are missing: local_path"),
     };
-    let access = match args.state {
-        State::ToPod => Access::Write,
-        State::FromPod => Access::Read,
-    };
-    let cluster = args.connection.open(task, access).await?.cluster;
-    let name = access.chosen("container", args.container, task)?;
-    let container = Container::started(&cluster, &args.namespace, &args.pod, name, task).await?;
+    // A copy from a Pod writes too, and would put another cluster's data in the place of a local file.
+    let cluster = args.connection.open(task, Access::Write).await?.cluster;
+    let container = Container::started(&cluster, &args.namespace, &args.pod, args.container, task).await?;
     let Copied { changed, error } = copy::run(container, remote_path, transfer, task).await?;
     let Some(error) = error else { return Ok(Output { changed, result: Some(result), failure: None }) };
     let error = error.context(format!("Pod {}/{}: Failed to copy {remote_path}", args.namespace, args.pod));

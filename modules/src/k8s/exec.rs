@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use cluster::Cluster;
-use pods::{Choice, Container, Matching, Ran, Unnamed};
+use pods::{Choice, Container, ContainerChoice, Matching, Ran};
 use raw_module::{Failure, Task};
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -53,14 +53,14 @@ struct Target {
     /// The kind of the object that `name` names: a Pod, or any kind that selects Pods, such as a Deployment.
     #[schemars(extend("default" = "Pod"))]
     kind: String,
-    /// The object's name. Of the Pods that it selects, the one that has been ready for longest is taken.
+    /// The object's name. Of a workload's own Pods, the one that has been ready for longest is taken.
     #[schemars(length(min = 1), extend("x-excludes" = ["label_selectors"]))]
     name: Option<String>,
     /// Take a ready Pod whose labels match all of these.
     label_selectors: Option<Vec<String>>,
     /// The container to run the command in. The default is the one that the Pod's annotation
-    /// `kubectl.kubernetes.io/default-container` names, or else its first. With `pod` it is always the first, with a
-    /// warning if the annotation names another.
+    /// `kubectl.kubernetes.io/default-container` names, or else its first. With `pod` it must be given
+    /// if those two differ.
     container: Option<String>,
 }
 
@@ -143,6 +143,7 @@ impl Args {
 
 impl Target {
     fn place(&self, task: &Task) -> Result<Place> {
+        Access::Write.chosen("namespace", Some(self.namespace.clone()), task)?;
         let selectors = self.label_selectors.as_deref().unwrap_or_default();
         let selector = selector_for_writing(selectors)?;
         check_entries("label_selectors", selectors, Access::Write, task)?;
@@ -160,22 +161,22 @@ impl Target {
     }
 
     async fn container_in<'a>(&self, cluster: &'a Cluster, place: Place, task: &Task) -> Result<Container<'a>> {
-        let (namespace, name) = (&self.namespace, Access::Write.chosen("container", self.container.clone(), task)?);
-        ensure!(matches!(place, Place::Pod(_)) || !namespace.is_empty(), "namespace is empty");
+        let namespace = &self.namespace;
         let (choice, unnamed) = match place {
-            Place::Pod(pod) => (Choice::Named(pod), Unnamed::First),
+            Place::Pod(pod) => (Choice::Named(pod), ContainerChoice::First),
             Place::Object(object) => {
                 let kind = self.api.kind_ref(&self.kind, Some(namespace.clone()));
-                (pods_of(cluster, &kind, object).await?, Unnamed::Default)
+                (pods_of(cluster, &kind, object).await?, ContainerChoice::Default)
             }
-            Place::Labels(matching) => (Choice::Matching(matching), Unnamed::Default),
+            Place::Labels(matching) => (Choice::Matching(matching), ContainerChoice::Default),
         };
+        let container = ContainerChoice::of(self.container.clone(), unnamed);
         match choice {
-            Choice::Named(pod) => Container::choose(cluster, namespace, &pod, name, unnamed, task)
-                .await
-                .context(failed_on(&pod, namespace)),
+            Choice::Named(pod) => {
+                Container::choose(cluster, namespace, &pod, container, task).await.context(failed_on(&pod, namespace))
+            }
             Choice::Matching(matching) => {
-                Container::of_listed(cluster, &matching.ready(cluster, namespace).await?, name, task)
+                Container::of_listed(cluster, &matching.ready(cluster, namespace).await?, container, task)
             }
         }
     }

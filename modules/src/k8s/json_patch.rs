@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use manifest::field_path::HiddenFields;
+use manifest::secret;
 use raw_module::{Failure, Task};
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -67,9 +68,11 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let hidden = HiddenFields::parse(&args.hidden_fields)?;
     let wait = args.wait.resolve(task)?;
     let operations: Vec<_> = args.patch.into_iter().map(Value::from).collect();
+    if secret::is_named_by(&args.kind) {
+        task.display.keep_out_of_item(|| operations.iter().map(|operation| operation["value"].clone()).collect());
+    }
     let engine = args.connection.open(task, Access::Write).await?;
-    let namespace = Access::Write.chosen("namespace", args.namespace, task)?;
-    let address = args.api.kind_ref(&args.kind, namespace).object(&engine.cluster, &args.name).await?;
+    let address = args.api.kind_ref(&args.kind, args.namespace).object(&engine.cluster, &args.name).await?;
 
     let report = reconcile::json_patch::run(&engine, &address, &operations, &hidden, wait.as_ref()).await;
     let error = report.error().and_then(http_status);

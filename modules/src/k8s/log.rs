@@ -33,7 +33,7 @@ pub struct Args {
     /// The kind of the object that `name` names: a Pod, or any kind that selects Pods, such as a Deployment or a Job.
     #[schemars(extend("default" = "Pod"))]
     kind: String,
-    /// The object's name.
+    /// The object's name. Of a workload, only the Pods that it owns are read.
     name: Option<String>,
     /// The object's namespace. The default is the kubeconfig context's.
     namespace: Option<String>,
@@ -144,6 +144,10 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         (None, Reach::AllPods) => Awaited { logs: reader.all_pods(&choice).await?, error: None },
         (None, Reach::OnePod) => Awaited { logs: reader.one_pod(&choice).await?, error: None },
     };
+    // Ansible then prints the log although nobody has asked to see it.
+    if (error.is_some() || task.is_verbose) && !reader.conceal_secrets_in(&logs).await {
+        ["log", "log_lines", "logs"].into_iter().for_each(|key| task.display.hide(&[key]));
+    }
     Ok(Output { failure: error.map(|error| failure(task, &error)), ..Output::of(logs, reach) })
 }
 

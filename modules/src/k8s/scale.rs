@@ -6,7 +6,7 @@ use plan::ready::Goal;
 use raw_module::Task;
 use reconcile::Access;
 use reconcile::scale::{self, Scaling};
-use reconcile::select::{NoNamespace, Selection};
+use reconcile::select::Selection;
 use reconcile::wait::Wait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -41,8 +41,8 @@ pub struct Args {
     current_replicas: Option<u32>,
     /// Scale only an object that has this `metadata.resourceVersion` now.
     resource_version: Option<String>,
-    /// Scale only objects whose labels match all of these. Without a name, scale every object that matches,
-    /// in all namespaces if neither the task nor its context names one.
+    /// Scale only objects whose labels match all of these. Without a name, scale every object that matches
+    /// in the namespace, which the task or its context must name.
     #[serde(default)]
     label_selectors: Vec<String>,
     /// After scaling a Deployment or a StatefulSet, wait until that many replicas are ready.
@@ -81,14 +81,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         None => args.object.named(loaded)?,
         Some(selector) => {
             Access::Write.chosen("name", args.object.name.clone(), task)?;
-            let definitions = args.object.definitions(loaded)?;
-            // A namespace that is given as an empty text is a mistake, and must not come to mean all of them.
-            let names_none = definitions.none_names_a_namespace();
-            Selection::Labels(
-                definitions,
-                selector.clone(),
-                if names_none { NoNamespace::Everywhere } else { NoNamespace::UseOwn },
-            )
+            Selection::Labels(args.object.definitions(loaded)?, selector.clone())
         }
     };
 

@@ -9,7 +9,7 @@ use host::file::{self, Mode, Owner};
 use raw_module::{Diff, Task};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use terraform::{Conversion, Inputs, Resource, document};
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_terraform.yml");
@@ -83,6 +83,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let environment = std::env::vars_os().filter_map(|(key, text)| key.into_string().ok().zip(text.into_string().ok()));
     // Such a task may be for the objects alone, and a release that it never reads must not fail it.
     let may_do_without_releases = args.skip_releases.is_none() && args.state_file.is_none();
+    task.display.keep_out_of_item(|| json!([args.vars, args.values]));
     let inputs = Inputs {
         vars: args.vars.unwrap_or_default(),
         var_files: args.var_files.into_iter().flatten().map(|file| file.0).collect(),
@@ -99,6 +100,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         }
         converted => (converted?, true),
     };
+    hide_sensitive_values(&conversion, task);
     conversion.warnings.into_iter().for_each(|warning| task.warn(warning));
     if args.dest.is_some() && !conversion.releases.is_empty() {
         task.warn("dest holds objects alone; the Helm releases are in the result's releases.");
@@ -124,6 +126,23 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     })
 }
 
+fn hide_sensitive_values(conversion: &Conversion, task: &Task) {
+    for (index, resource) in conversion.resources.iter().enumerate().filter(|(_, resource)| resource.is_sensitive) {
+        let index = index.to_string();
+        let fields = resource.object.as_object().into_iter().flat_map(Map::keys);
+        for field in fields.filter(|field| !["apiVersion", "kind", "metadata"].contains(&field.as_str())) {
+            task.display.hide(&["resources", &index, field]);
+        }
+        task.display.hide(&["resources", &index, "metadata", "annotations"]);
+        task.display.hide(&["resources", &index, "metadata", "labels"]);
+    }
+    for index in 0..conversion.releases.len() {
+        for option in ["release_values", "set_values"] {
+            task.display.hide(&["releases", &index.to_string(), option]);
+        }
+    }
+}
+
 /// Makes a warning of `error` if only the releases are at fault.
 fn convert_objects_alone(path: &Path, inputs: Inputs, error: terraform::Error, task: &Task) -> Result<Conversion> {
     let Ok(conversion) = terraform::convert(path, &Inputs { skips_releases: true, ..inputs }) else {
@@ -146,7 +165,8 @@ fn save(dest: &Path, resources: &[Resource], task: &Task) -> Result<(bool, Optio
         Err(error) => return Err(error.into()),
     };
     let after = document::render(resources);
-    if before.as_deref() == Some(after.as_bytes()) {
+    let widest = if resources.iter().any(|resource| resource.is_sensitive) { file::PRIVATE } else { 0o666 };
+    if before.as_deref() == Some(after.as_bytes()) && !file::is_too_open(&target, widest) {
         return Ok((false, None));
     }
     let has_folder = file::folder_of(&target).is_dir();
@@ -159,7 +179,6 @@ fn save(dest: &Path, resources: &[Resource], task: &Task) -> Result<(bool, Optio
     }
     if !task.check_mode {
         ensure!(has_folder, "its folder does not exist");
-        let widest = if resources.iter().any(|resource| resource.is_sensitive) { 0o600 } else { 0o666 };
         file::replace(&target, after.as_bytes(), Mode::AtMost(widest), Owner::KeptIfAllowed)?;
     }
     let diff = task.diff.then(|| {

@@ -19,7 +19,7 @@ use serde_json::{Map, Value};
 
 use self::attributes::Attributes;
 use self::document::Document;
-use self::entries::{ClusterEntry, ContextEntry, UserEntry};
+use self::entries::{ClusterEntry, ContextEntry, Edit, UserEntry};
 
 pub const EXAMPLES: &str = include_str!("../examples/kubeconfig.yml");
 
@@ -94,7 +94,10 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
     let mut after = source.unwrap_or_default();
     args.clusters.into_iter().for_each(|entry| after.edit("clusters", entry.into()));
-    args.users.into_iter().for_each(|entry| after.edit("users", entry.into()));
+    for edit in args.users.into_iter().map(Edit::from) {
+        task.display.keep_out_of_item(|| edit.content.get("user").cloned().into());
+        after.edit("users", edit);
+    }
     args.contexts.into_iter().for_each(|entry| after.edit("contexts", entry.into()));
     after.set_preferences(args.preferences);
     if let Some(name) = args.current_context.filter(|name| !name.is_empty()) {

@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
-use cluster::{Kubeconfig, Order, PlaybookRun, Policy, Settings};
+use anyhow::Result;
+use cluster::{Order, Policy};
 use raw_module::Task;
 use reconcile::select::Downloads;
 use reconcile::{Access, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::empty::non_empty;
+use super::settings;
 
 const REQUEST_TIMEOUT: u32 = 30;
 const RETRIES: u32 = 5;
@@ -20,7 +20,7 @@ const RETRIES: u32 = 5;
 pub struct Connection {
     /// The path of a kubeconfig, several paths apart by colons, or the configuration itself as a dictionary.
     ///
-    /// Without it a Pod's service account is used, or else `KUBECONFIG`, or else `~/.kube/config`.
+    /// Without it `KUBECONFIG` is used, or else a Pod's service account, or else `~/.kube/config`.
     /// None of these is read when `host` comes with its own credentials.
     #[schemars(extend("x-env" = ["K8S_AUTH_KUBECONFIG"], "format" = "path"))]
     pub kubeconfig: Option<Value>,
@@ -30,7 +30,7 @@ pub struct Connection {
     /// The URL of the API server.
     #[schemars(extend("x-env" = ["K8S_AUTH_HOST"]))]
     pub host: Option<String>,
-    /// A bearer token.
+    /// A bearer token. As any credential of the task's, it takes the place of all of the kubeconfig's.
     #[schemars(extend("x-env" = ["K8S_AUTH_API_KEY"], "writeOnly" = true))]
     pub api_key: Option<String>,
     /// The user for HTTP basic authentication.
@@ -72,11 +72,16 @@ pub struct Connection {
     /// The groups to act as, with `impersonate_user`.
     #[schemars(extend("x-env" = ["K8S_AUTH_IMPERSONATE_GROUPS"]))]
     pub impersonate_groups: Option<Vec<String>>,
-    /// Whether OIDC tokens are written back to their kubeconfig after a refresh.
+    /// Whether OIDC tokens are written back to their kubeconfig after a refresh. They are unless this is false.
     #[schemars(extend("x-env" = ["K8S_AUTH_PERSIST_CONFIG"]))]
     pub persist_config: Option<bool>,
-    #[serde(flatten)]
-    pub credential_cache: CredentialCache,
+    /// Whether the answer of the kubeconfig's credential plugin serves the later tasks of the playbook run, until it
+    /// expires or is refused. Without this option it does for the plugins of AWS, Azure and Google Cloud, since a new
+    /// login shows in their files. Set it to true for another plugin if the playbook does not change who is signed in.
+    ///
+    /// It is kept in Ansible's temporary folder on the controller. A task on a managed host always runs the plugin.
+    #[schemars(extend("x-env" = ["K8S_AUTH_CACHE_CREDENTIALS"]))]
+    pub cache_credentials: Option<bool>,
     #[serde(flatten)]
     pub patience: Patience,
     /// No option: it is set where helm or kubectl would have chosen the cluster.
@@ -85,16 +90,6 @@ pub struct Connection {
     /// No option: helm and kubectl have a setting for it.
     #[serde(skip)]
     pub server_name: Option<String>,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-pub struct CredentialCache {
-    /// Whether the answer of the kubeconfig's credential plugin serves the later tasks of the playbook run, until it
-    /// expires or is refused. With `false` the task runs the plugin itself, and keeps nothing.
-    ///
-    /// It is kept in Ansible's temporary folder on the controller. A task on a managed host always runs the plugin.
-    #[schemars(extend("x-env" = ["K8S_AUTH_CACHE_CREDENTIALS"], "default" = true))]
-    cache_credentials: bool,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -123,100 +118,24 @@ impl From<Patience> for Policy {
 pub struct ProxyHeaders {
     /// `user:password`, sent as `Proxy-Authorization`.
     #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH"], "writeOnly" = true))]
-    proxy_basic_auth: Option<String>,
+    pub proxy_basic_auth: Option<String>,
     /// `user:password`, sent as `Authorization`.
     #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_BASIC_AUTH"], "writeOnly" = true))]
-    basic_auth: Option<String>,
+    pub basic_auth: Option<String>,
     /// Sent as `User-Agent`.
     #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_USER_AGENT"]))]
-    user_agent: Option<String>,
+    pub user_agent: Option<String>,
 }
 
 impl Connection {
     /// The engine, signed in to the cluster.
     pub async fn open(self, task: &Task, access: Access) -> Result<Engine> {
         let policy = self.patience.into();
-        Engine::connect(&self.settings(task, access)?, policy, access, task).await
-    }
-
-    pub(super) fn settings(self, task: &Task, access: Access) -> Result<Settings> {
-        // An empty option that would be passed over whatever it held puts no deletion at risk.
-        let unless = |is_passed_over: bool| if is_passed_over { Access::Read } else { access };
-        let token = access.chosen("api_key", self.api_key, task)?;
-        let headers = self.proxy_headers.unwrap_or_default();
-        let mut settings = Settings {
-            kubeconfig: None,
-            context: None,
-            host: access.chosen("host", self.host, task)?,
-            username: unless(token.is_some()).chosen("username", self.username, task)?,
-            password: unless(token.is_some()).chosen("password", self.password, task)?,
-            token,
-            ca_cert: unless(self.validate_certs == Some(false)).chosen("ca_cert", self.ca_cert, task)?,
-            client_cert: access.chosen("client_cert", self.client_cert, task)?,
-            client_key: access.chosen("client_key", self.client_key, task)?,
-            validate_certs: self.validate_certs,
-            server_name: self.server_name,
-            passes_kubeconfig_on: false,
-            order: self.order,
-            proxy: access.chosen("proxy", self.proxy, task)?,
-            no_proxy: non_empty(self.no_proxy),
-            proxy_headers: cluster::ProxyHeaders {
-                proxy_basic_auth: non_empty(headers.proxy_basic_auth),
-                basic_auth: non_empty(headers.basic_auth),
-                user_agent: non_empty(headers.user_agent),
-            },
-            impersonate_user: access.chosen("impersonate_user", self.impersonate_user, task)?,
-            impersonate_groups: groups(self.impersonate_groups.unwrap_or_default(), access, task)?,
-            persist_config: self.persist_config.unwrap_or_default(),
-            writes: access != Access::Read,
-            carried_files: task.carried_files().clone(),
-            playbook_run: PlaybookRun::deserialize(task.context("run"))
-                .ok()
-                .filter(|_| self.credential_cache.cache_credentials),
-        };
-        let access = unless(settings.needs_no_kubeconfig());
-        // Other empty variables get a warning alone, since playbooks that work with kubernetes.core have them.
-        let has_empty_variable = std::env::var("K8S_AUTH_CONTEXT").is_ok_and(|name| name.trim().is_empty());
-        if access == Access::Delete && self.context.is_none() && has_empty_variable {
-            access.found_empty("K8S_AUTH_CONTEXT", task)?;
-        }
-        settings.context = access.chosen("context", self.context, task)?;
-        if let Some(given) = self.kubeconfig {
-            settings.kubeconfig = kubeconfig(given)?;
-            if settings.kubeconfig.is_none() {
-                access.found_empty("kubeconfig", task)?;
-            }
-        }
-        Ok(settings)
+        Engine::connect(&settings::of(self, task, access)?, policy, access, task).await
     }
 
     /// A URL that is not the cluster's is fetched with the same deadlines and checks.
     pub fn downloads(&self) -> Downloads {
         Downloads { verify: self.validate_certs != Some(false), policy: self.patience.into() }
     }
-}
-
-/// An empty list says that there are no groups. An empty text arrives as a list of one.
-fn groups(given: Vec<String>, access: Access, task: &Task) -> Result<Vec<String>> {
-    let groups: Vec<_> = given.iter().filter(|group| !group.trim().is_empty()).cloned().collect();
-    if groups.len() < given.len() {
-        let what = if groups.is_empty() { "impersonate_groups" } else { "An item of impersonate_groups" };
-        access.found_empty(what, task)?;
-    }
-    Ok(groups)
-}
-
-/// `None` for one that is empty.
-pub fn kubeconfig(given: Value) -> Result<Option<Kubeconfig>> {
-    let document = match given {
-        Value::Object(_) => given,
-        Value::String(text) if text.trim().is_empty() => return Ok(None),
-        Value::String(text) if raw_module::is_document(&text) => {
-            manifest::load("kubeconfig", text.as_bytes())?.documents.into_iter().next().unwrap_or_default()
-        }
-        Value::String(paths) => return Ok(Some(Kubeconfig::Paths(paths))),
-        Value::Array(_) => bail!("kubeconfig must be a path or a dictionary, not a list; join paths with colons"),
-        _ => bail!("kubeconfig must be a path or a dictionary"),
-    };
-    Ok((document != json!({})).then_some(Kubeconfig::Inline(document)))
 }

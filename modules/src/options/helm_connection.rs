@@ -1,17 +1,32 @@
 //! Which helm to run, and which cluster it and we are to reach.
 
 use anyhow::Result;
-use cluster::{Kubeconfig, NotConfigured, Order, Settings};
+use cluster::{Kubeconfig, NotConfigured, Order, Policy, Settings};
 use helm::release::Site;
 use helm::{Chosen, Helm, WrappersCluster};
+use manifest::Object;
 use raw_module::Task;
 use reconcile::{Access, Engine};
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::connection::{self, Connection, CredentialCache, Patience};
+use super::connection::Connection;
 use super::empty::non_empty;
+use super::settings;
+
+/// The options for which helm has a variable. It counts after those of kubernetes.core.
+const HELMS_VARIABLES: [(&str, &str); 6] = [
+    ("context", "HELM_KUBECONTEXT"),
+    ("host", "HELM_KUBEAPISERVER"),
+    ("api_key", "HELM_KUBETOKEN"),
+    ("ca_cert", "HELM_KUBECAFILE"),
+    ("impersonate_user", "HELM_KUBEASUSER"),
+    ("impersonate_groups", "HELM_KUBEASGROUPS"),
+];
+const KUBECONFIG_DESCRIPTION: &str = "\
+    The path of a kubeconfig, several paths apart by colons, or the configuration itself as a dictionary.\n\n\
+    Without it `KUBECONFIG` is used, or else `~/.kube/config`, or else a Pod's service account.";
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Program {
@@ -27,41 +42,62 @@ impl Program {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[schemars(transform = add_helms_names)]
 pub struct HelmConnection {
     #[serde(flatten)]
     program: Program,
-    /// The path of a kubeconfig, several paths apart by colons, or the configuration itself as a dictionary.
-    ///
-    /// Without it `KUBECONFIG` is used, or else `~/.kube/config`, or else a Pod's service account.
-    #[schemars(extend("x-env" = ["K8S_AUTH_KUBECONFIG"], "x-aliases" = ["kubeconfig_path"], "format" = "path"))]
-    kubeconfig: Option<Value>,
-    /// The kubeconfig context to use in place of the current one.
-    #[schemars(extend("x-env" = ["K8S_AUTH_CONTEXT", "HELM_KUBECONTEXT"], "x-aliases" = ["kube_context"]))]
-    context: Option<String>,
-    /// The URL of the API server.
-    #[schemars(extend("x-env" = ["K8S_AUTH_HOST", "HELM_KUBEAPISERVER"]))]
-    host: Option<String>,
-    /// A bearer token.
-    #[schemars(extend("x-env" = ["K8S_AUTH_API_KEY", "HELM_KUBETOKEN"], "writeOnly" = true))]
-    api_key: Option<String>,
-    /// A PEM file of the authorities that the API server's certificate is checked against.
-    #[schemars(extend("x-env" = ["K8S_AUTH_SSL_CA_CERT", "HELM_KUBECAFILE"]))]
-    #[schemars(extend("x-aliases" = ["ssl_ca_cert"], "format" = "path"))]
-    ca_cert: Option<String>,
-    /// Whether to check the API server's certificate. A kubeconfig may turn the check off too.
-    #[schemars(extend("x-env" = ["K8S_AUTH_VERIFY_SSL"], "x-aliases" = ["verify_ssl"], "default" = true))]
-    validate_certs: bool,
+    #[serde(flatten)]
+    connection: Connection,
+}
+
+/// Gives the options of `k8s` the aliases and the variables that they also have in the Helm modules.
+fn add_helms_names(schema: &mut Schema) {
+    let Some(options) = schema.get_mut("properties") else { return };
+    for (option, variable) in HELMS_VARIABLES {
+        if let Value::Array(variables) = &mut options[option]["x-env"] {
+            variables.push(variable.into());
+        }
+    }
+    options["context"]["x-aliases"] = json!(["kube_context"]);
+    options["kubeconfig"]["x-aliases"] = json!(["kubeconfig_path"]);
+    options["kubeconfig"]["description"] = KUBECONFIG_DESCRIPTION.into();
+    options["validate_certs"]["x-documented-default"] = true.into();
+}
+
+/// For a module in which `username` and `password` are a repository's.
+pub fn without_cluster_login(schema: &mut Schema) {
+    if let Some(options) = schema.get_mut("properties") {
+        options.remove_at(&["username"]);
+        options.remove_at(&["password"]);
+    }
+}
+
+impl HelmConnection {
+    /// helm for a job that needs no cluster. Its plugins are led to the one that the options name.
+    pub fn for_plugins(self, task: &Task) -> Result<Helm> {
+        let mut helm = self.program.find(task);
+        helm.lead_plugins_to(&helms_settings(self.connection, task, Access::Read)?)?;
+        Ok(helm)
+    }
+}
+
+/// The settings with those of helm's variables that are no option's.
+fn helms_settings(mut connection: Connection, task: &Task, access: Access) -> Result<Settings> {
+    let variable = |name| non_empty(std::env::var(name).ok());
+    let skips_check = variable("HELM_KUBEINSECURE_SKIP_TLS_VERIFY").and_then(|flag| helm::flags::boolean(&flag));
+    if skips_check == Some(true) {
+        connection.validate_certs.get_or_insert(false);
+    }
+    connection.server_name = variable("HELM_KUBETLS_SERVER_NAME");
+    connection.order = Order::KubeconfigFirst;
+    Ok(Settings { passes_kubeconfig_on: true, ..settings::of(connection, task, access)? })
 }
 
 /// Which release a task is about.
 #[derive(Deserialize, JsonSchema)]
 pub struct ReleaseOptions {
     #[serde(flatten)]
-    connection: HelmConnection,
-    #[serde(flatten)]
-    credential_cache: CredentialCache,
-    #[serde(flatten)]
-    pub patience: Patience,
+    helm: HelmConnection,
     /// The name of the release.
     #[schemars(extend("x-aliases" = ["name"]))]
     release_name: String,
@@ -71,38 +107,23 @@ pub struct ReleaseOptions {
 }
 
 impl ReleaseOptions {
+    /// The deadlines and retries of the task's requests.
+    pub fn policy(&self) -> Policy {
+        self.helm.connection.patience.into()
+    }
+
     /// Signs in to the cluster of the release.
     pub async fn open(self, task: &Task, access: Access) -> Result<Site> {
-        let HelmConnection { program, kubeconfig, context, host, api_key, ca_cert, validate_certs } = self.connection;
-        let variable = |name| non_empty(std::env::var(name).ok());
-        let is_insecure = variable("HELM_KUBEINSECURE_SKIP_TLS_VERIFY").and_then(|flag| helm::flags::boolean(&flag));
-        let skips_check = !validate_certs || is_insecure == Some(true);
-        let names_cluster = kubeconfig.is_some() || context.is_some() || api_key.is_some();
-        let impersonate_user = variable("HELM_KUBEASUSER");
-        let has_identity = non_empty(api_key.clone()).is_some() || impersonate_user.is_some();
-        let mut chosen = Chosen { context: non_empty(context.clone()), has_identity, is_wrappers: false };
-        let connection = Connection {
-            kubeconfig,
-            context,
-            host,
-            api_key,
-            ca_cert,
-            validate_certs: skips_check.then_some(false),
-            server_name: variable("HELM_KUBETLS_SERVER_NAME"),
-            impersonate_user,
-            impersonate_groups: variable("HELM_KUBEASGROUPS").map(|groups| groups.split(',').map(Into::into).collect()),
-            // helm saves refreshed tokens, and needs those that our read has fetched.
-            persist_config: Some(true),
-            credential_cache: self.credential_cache,
-            patience: self.patience,
-            order: Order::KubeconfigFirst,
-            ..Connection::default()
-        };
-        let (helm, namespace) =
-            (program.find(task), access.chosen("release_namespace", Some(self.release_namespace), task)?);
-        let mut settings = Settings { passes_kubeconfig_on: true, ..connection.settings(task, access)? };
-        let connect = async |settings: &Settings| Engine::connect(settings, self.patience.into(), access, task).await;
-        let engine = match connect(&settings).await {
+        let policy = self.policy();
+        let helm = self.helm.program.find(task);
+        task.keep_readable(&self.release_name);
+        task.keep_readable(&self.release_namespace);
+        let mut settings = helms_settings(self.helm.connection, task, access)?;
+        let namespace = access.chosen("release_namespace", Some(self.release_namespace), task)?;
+        let has_identity = settings.names_a_user();
+        let names_cluster = settings.kubeconfig.is_some() || settings.context.is_some() || has_identity;
+        let mut chosen = Chosen { context: settings.context.clone(), has_identity, is_wrappers: false };
+        let engine = match Engine::connect(&settings, policy, access, task).await {
             // Such as the helm of MicroK8s, which brings its own kubeconfig.
             Err(error) if error.is::<NotConfigured>() && helm.is_chosen() && !names_cluster => {
                 match WrappersCluster::of(&helm).await? {
@@ -110,7 +131,7 @@ impl ReleaseOptions {
                         settings.kubeconfig = Some(Kubeconfig::Paths(kubeconfig));
                         settings.context = context;
                         chosen.is_wrappers = true;
-                        Some(connect(&settings).await)
+                        Some(Engine::connect(&settings, policy, access, task).await)
                     }
                     None => None,
                 }
@@ -118,36 +139,5 @@ impl ReleaseOptions {
             other => Some(other),
         };
         Site::new(helm, engine.transpose().map_err(helm::unreachable)?, chosen, namespace, self.release_name)
-    }
-}
-
-impl HelmConnection {
-    /// helm for a job that needs no cluster. The options go into its environment, where its plugins look for them.
-    pub fn for_plugins(self, task: &Task) -> Result<Helm> {
-        let mut helm = self.program.find(task);
-        match self.kubeconfig.map(connection::kubeconfig).transpose()?.flatten() {
-            Some(Kubeconfig::Paths(paths)) => {
-                let clear: Result<Vec<_>> = paths.split(':').map(|path| helm.clear_path(path)).collect();
-                helm.set_variable("KUBECONFIG", clear?.join(":"));
-            }
-            Some(Kubeconfig::Inline(document)) => {
-                let path = helm.private_file("kubeconfig", document.to_string())?;
-                helm.set_variable("KUBECONFIG", path);
-            }
-            None => {}
-        }
-        let ca_cert = self.ca_cert.map(|path| helm.clear_path(&path)).transpose()?;
-        for (name, value) in [
-            ("HELM_KUBECONTEXT", self.context),
-            ("HELM_KUBEAPISERVER", self.host),
-            ("HELM_KUBETOKEN", self.api_key),
-            ("HELM_KUBECAFILE", ca_cert),
-            ("HELM_KUBEINSECURE_SKIP_TLS_VERIFY", (!self.validate_certs).then(|| "true".into())),
-        ] {
-            if let Some(value) = value {
-                helm.set_variable(name, value);
-            }
-        }
-        Ok(helm)
     }
 }

@@ -7,6 +7,7 @@ use cluster::Policy;
 use helm::Helm;
 use helm::values::{Sources, Values};
 use manifest::chart_values::{Entry, EntryKind};
+use raw_module::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -48,6 +49,12 @@ enum ValueType {
 }
 
 impl ValueOptions {
+    /// For a task that may fail before it merges them.
+    pub fn keep_out_of_item(&self, task: &Task) {
+        task.display.keep_out_of_item(|| self.release_values.clone().into());
+        task.display.keep_out_of_item(|| self.set_values.iter().flatten().map(|entry| entry.value.clone()).collect());
+    }
+
     pub async fn merge(self, helm: &Helm, policy: Policy) -> Result<Values> {
         let mut entries = Vec::new();
         for (number, given) in (1..).zip(self.set_values.unwrap_or_default()) {

@@ -10,6 +10,7 @@ pub mod helm_connection;
 pub mod helm_values;
 pub mod object;
 pub mod pods;
+mod settings;
 pub mod source;
 pub mod update;
 pub mod validate;

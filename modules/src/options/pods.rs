@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use cluster::Cluster;
 use manifest::selector::Selector;
-use pods::{Choice, Matching};
+use pods::{Choice, Matching, Owner};
 use reconcile::select::KindRef;
 use reconcile::unreadable;
 
@@ -22,5 +22,5 @@ pub async fn pods_of(cluster: &Cluster, kind: &KindRef, name: String) -> Result<
         cluster.get(&address).await.with_context(|| unreadable(&id))?.with_context(|| format!("{id} not found."))?;
     let selector = Selector::of_pods_of(&owner).with_context(|| id.clone())?;
     let selector = selector.with_context(|| format!("{id} is no Pod, and selects no Pods"))?;
-    Ok(Choice::Matching(Matching { selector, owner: Some(address) }))
+    Ok(Choice::Matching(Matching { selector, owner: Some(Owner::new(address, owner)) }))
 }

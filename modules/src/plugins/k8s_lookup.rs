@@ -1,9 +1,9 @@
 //! What the lookup `k8s` asks of the binary. Its options are documented in `plugins/lookup/k8s.yml`.
 
 use anyhow::{Context, Result, bail, ensure};
-use cluster::{Address, Cluster, Collection, Detail, Query, Selectors};
-use manifest::Object;
+use cluster::{Cluster, Collection, Detail, Query, Selectors};
 use manifest::definition::{Defaults, Definitions};
+use manifest::{Object, selector};
 use raw_module::Task;
 use reconcile::Access;
 use reconcile::select::{Kind, Listing, Selection, Target, first_reads, unknown_kind};
@@ -11,10 +11,11 @@ use reconcile::unreadable;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::options::connection::Connection;
-use crate::options::empty::non_empty;
+use crate::options::empty::{check_entries, non_empty};
+use crate::options::object::ApiVersion;
 use crate::options::source::SourceOptions;
 
 /// The lookup's options lie under one key, so that no module's error offers them as a hint.
@@ -24,23 +25,24 @@ pub struct Args {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(extend("patternProperties" = {"": {}}))]
 struct Options {
     #[serde(flatten)]
     connection: Connection,
     #[serde(flatten)]
     source: SourceOptions,
     cluster_info: Option<String>,
-    #[schemars(extend("default" = "v1"))]
-    api_version: String,
+    #[serde(flatten)]
+    api: ApiVersion,
     kind: Option<String>,
+    #[schemars(extend("x-aliases" = ["name"]))]
     resource_name: Option<String>,
     namespace: Option<String>,
     label_selector: Option<String>,
     field_selector: Option<String>,
-    #[serde(flatten)]
-    #[schemars(skip)]
-    unknown: Map<String, Value>,
+    #[serde(default)]
+    label_selectors: Vec<String>,
+    #[serde(default)]
+    field_selectors: Vec<String>,
 }
 
 #[derive(JsonSchema, Serialize)]
@@ -50,9 +52,6 @@ pub struct Output {
 }
 
 pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> {
-    for name in options.unknown.keys() {
-        task.warn(format!("The lookup k8s has no option {name}; it is ignored."));
-    }
     if let Some(topic) = non_empty(options.cluster_info) {
         let cluster = options.connection.open(task, Access::Read).await?.cluster;
         return Ok(Output { found: vec![to_raw_value(&describe(&cluster, &topic).await?)?] });
@@ -60,15 +59,20 @@ pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> 
     let chosen = |option, given| Access::Read.chosen(option, given, task);
     let name_is_empty = options.resource_name.as_deref() == Some("");
     let (name, namespace) = (non_empty(options.resource_name), chosen("namespace", options.namespace)?);
-    let defaults = Defaults { api_version: options.api_version, kind: options.kind, name, namespace };
+    let defaults = Defaults { api_version: options.api.api_version, kind: options.kind, name, namespace };
     let definitions = match options.source.load(&options.connection, task).await? {
         Some(each) => Definitions { each, defaults },
         None if defaults.kind.is_some() => Definitions::from_defaults(defaults),
         None => bail!("no Kind specified; give kind, resource_definition or src"),
     };
+    let joined = |option: &'static str, one, mut several: Vec<String>| {
+        check_entries(&format!("{option}s"), &several, Access::Read, task)?;
+        several.extend(chosen(option, one)?);
+        anyhow::Ok(selector::join(&several))
+    };
     let selectors = Selectors {
-        labels: chosen("label_selector", options.label_selector)?,
-        fields: chosen("field_selector", options.field_selector)?,
+        labels: joined("label_selector", options.label_selector, options.label_selectors)?,
+        fields: joined("field_selector", options.field_selector, options.field_selectors)?,
     };
     let lists_everywhere = definitions.none_names_a_namespace();
 
@@ -91,7 +95,7 @@ pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> 
     Ok(Output { found })
 }
 
-/// The object that `target` names, or if it names none, those of its kind that match.
+/// The objects of the kind of `target` that match, and have its name if it has one.
 async fn read(
     cluster: &Cluster,
     target: &Target,
@@ -100,15 +104,14 @@ async fn read(
 ) -> Result<Vec<Box<RawValue>>> {
     let Kind::Served(resource) = &target.kind else { return Err(unknown_kind(cluster, &target.desired).await) };
     let mut id = target.desired.id();
-    let query = if !id.name.is_empty() {
-        Address::new(resource, &id.namespace, &id.name).map(Query::Named)
-    } else if lists_everywhere {
+    let collection = if id.name.is_empty() && lists_everywhere {
         id.namespace.clear();
-        Ok(Query::Matching(Collection::everywhere(resource), selectors.clone()))
+        Ok(Collection::everywhere(resource))
     } else {
         Collection::in_namespace(resource, &id.namespace)
-            .map(|collection| Query::Matching(collection, selectors.clone()))
     };
+    let name = Some(id.name.as_str()).filter(|name| !name.is_empty());
+    let query = collection.and_then(|collection| Query::new(collection, name, selectors.clone()));
     let query = query.with_context(|| unreadable(&id))?;
     cluster.read_raw(&query, Detail::Whole).await.with_context(|| unreadable(&id))
 }

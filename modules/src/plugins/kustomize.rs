@@ -17,6 +17,7 @@ pub struct Args {
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
+    #[schemars(length(min = 1))]
     dir: String,
     binary_path: Option<String>,
     #[serde(default)]

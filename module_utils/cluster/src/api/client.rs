@@ -13,6 +13,7 @@ use super::early::Early;
 use super::release::Release;
 use super::resource::Resource;
 use crate::config::endpoint::Endpoint;
+use crate::config::export::Exported;
 use crate::config::settings::Settings;
 use crate::config::url;
 use crate::http::error::{Error, Result};
@@ -73,6 +74,11 @@ impl Cluster {
     /// Where it is, and how it is reached.
     pub fn endpoint(&self) -> &Endpoint {
         &self.session.endpoint
+    }
+
+    /// A kubeconfig by which another program reaches it as the same user.
+    pub fn export(&self) -> Exported {
+        self.endpoint().export(Some(&self.session.token()))
     }
 
     /// Its deadlines and retries.

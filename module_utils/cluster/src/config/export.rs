@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
 use super::kubeconfig::{self, Entry};
+use super::proxy::Proxy;
+use super::url;
 
 /// A kubeconfig with one context, which may lie anywhere.
 pub struct Exported {
@@ -14,6 +16,8 @@ pub struct Exported {
     pub document: Value,
     /// A kubeconfig that is to follow it in `KUBECONFIG`, because it holds the user.
     pub file_of_user: Option<PathBuf>,
+    /// The server's host, if it is reached directly. A kubeconfig cannot say so, and `HTTPS_PROXY` would apply.
+    pub direct_host: Option<String>,
 }
 
 impl Exported {
@@ -22,8 +26,8 @@ impl Exported {
 }
 
 impl Endpoint {
-    /// The server, the user and the namespace as they were resolved.
-    pub fn export(&self) -> Exported {
+    /// The server, the user and the namespace as they were resolved. `token` is the one that the task signed in with.
+    pub fn export(&self, token: Option<&str>) -> Exported {
         let mut cluster = portable(&self.cluster, &["certificate-authority"]);
         if !self.cluster.text("server").contains("://") {
             cluster["server"] = self.host().into();
@@ -32,6 +36,7 @@ impl Endpoint {
         if !self.trust.verify {
             cluster.mapping_at(&[]).retain(|field, _| !field.starts_with("certificate-authority"));
         }
+        cluster["proxy-url"] = self.proxy.as_ref().map(Proxy::for_kubeconfig).into();
         let mut user = portable(&self.user, &["client-certificate", "client-key", "tokenFile"]);
         let plugin = text(&self.user.fields["exec"]["command"]);
         if plugin.contains('/') {
@@ -40,7 +45,14 @@ impl Endpoint {
         // It would inherit a KUBECONFIG that names the export alone.
         kubeconfig::tell_plugin(&mut user, &own_kubeconfig_variable());
 
-        let (name, file_of_user) = (Exported::CONTEXT, self.file_that_keeps_tokens());
+        let name = Exported::CONTEXT;
+        let file_of_user = self.file_that_keeps_tokens(token);
+        // With no such file, the other program would use up the refresh token, and its successor would be lost.
+        if let (None, Some(token)) = (&file_of_user, token)
+            && user.remove_at(&["auth-provider"]).is_some()
+        {
+            user["token"] = token.into();
+        }
         let user_name = if file_of_user.is_some() { &self.user.name } else { name };
         let context = json!({"cluster": name, "user": user_name, "namespace": self.namespace});
         let document = json!({
@@ -51,24 +63,31 @@ impl Endpoint {
             "clusters": [{"name": name, "cluster": cluster}],
             "users": [{"name": name, "user": user}],
         });
-        Exported { document, file_of_user }
+        let direct_host = self.proxy.is_none().then(|| url::bare_host(&self.url).to_owned());
+        Exported { document, file_of_user, direct_host }
     }
 
     /// An OIDC refresh token may be good for one use, so the next must be saved in the user's own file, not in a copy.
-    fn file_that_keeps_tokens(&self) -> Option<PathBuf> {
+    fn file_that_keeps_tokens(&self, token: Option<&str>) -> Option<PathBuf> {
+        if !self.persist_config {
+            return None;
+        }
         let file = self.user.file.as_ref()?;
         self.user.fields.get("auth-provider")?.as_object()?;
         // A vaulted file does not parse.
         let document = kubeconfig::parse(file, &manifest::read_file(file).ok()?).ok()??;
         let stored = &items(&document["users"]).iter().find(|user| user["name"] == self.user.name)?["user"];
-        (stored["as"] == self.user.fields["as"]).then(|| file.clone())
+        // The other program would take the whole user from that file, without what the task has laid over it.
+        let is_unchanged = ["as", "as-groups"].iter().all(|field| stored[field] == self.user.fields[field]);
+        // A file that could not be written lacks the newest tokens.
+        let is_current = token.is_none_or(|token| stored["auth-provider"]["config"]["id-token"] == token);
+        (is_unchanged && is_current).then(|| file.clone())
     }
 }
 
 /// The kubeconfig that a program of the task's would find.
 fn own_kubeconfig_variable() -> String {
-    let variable = std::env::var("KUBECONFIG").ok().filter(|paths| !paths.is_empty());
-    variable.unwrap_or_else(|| host::account::expand_home(kubeconfig::DEFAULT_PATH))
+    kubeconfig::variable().unwrap_or_else(|| host::account::expand_home(kubeconfig::DEFAULT_PATH))
 }
 
 /// The fields of `entry` that are set, with its `paths` made absolute.

@@ -13,6 +13,8 @@ use crate::observer::Observer;
 
 pub const DEFAULT_PATH: &str = "~/.kube/config";
 const PATH_OR_CONFIG: &str = "the path of a file that exists, or the configuration as a dictionary, YAML or JSON";
+/// The fields of a user that end up in the header `Authorization`.
+const HEADER_CREDENTIALS: [&str; 6] = ["token", "tokenFile", "exec", "auth-provider", "username", "password"];
 
 /// A cluster, a user or a context.
 #[derive(Clone, Default)]
@@ -36,6 +38,24 @@ impl Entry {
 
     pub fn set(&mut self, field: &str, value: impl Into<Value>) {
         self.fields.mapping_at(&[]).insert(field.into(), value.into());
+    }
+
+    pub fn remove(&mut self, fields: &[&str]) {
+        self.fields.mapping_at(&[]).retain(|field, _| !fields.contains(&field.as_str()));
+    }
+
+    /// Whether this user has a token or a password, or a way to get one.
+    pub fn has_header_credential(&self) -> bool {
+        HEADER_CREDENTIALS.iter().any(|field| self.get(field).is_some() || self.fields[field].is_object())
+    }
+
+    pub fn remove_header_credentials(&mut self) {
+        self.remove(&HEADER_CREDENTIALS);
+    }
+
+    /// Whether `field` names a file, or `<field>-data` holds one.
+    pub fn has_file(&self, field: &str) -> bool {
+        self.get(field).is_some() || self.get(&format!("{field}-data")).is_some()
     }
 
     /// A path, taken from the folder of the entry's file.
@@ -128,6 +148,18 @@ pub fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<Ku
     Ok(KubeContext { cluster, user: user.unwrap_or_default(), namespace })
 }
 
+/// The server of each cluster that the kubeconfig has.
+pub fn servers(settings: &Settings, observer: &dyn Observer) -> Result<Vec<String>> {
+    let configs = load(settings, observer)?;
+    let clusters = configs.iter().flat_map(|config| items(&config.document["clusters"]));
+    Ok(clusters.map(|entry| text(&entry["cluster"]["server"]).to_owned()).collect())
+}
+
+/// The value of `KUBECONFIG`, unless it is empty.
+pub fn variable() -> Option<String> {
+    std::env::var("KUBECONFIG").ok().filter(|paths| !paths.trim().is_empty())
+}
+
 /// Says what an inline kubeconfig is, where it is something else.
 fn check_has_contexts(configs: &[Config]) -> Result<()> {
     let [Config { document, file: None }] = configs else { return Ok(()) };
@@ -185,12 +217,12 @@ fn find(configs: &[Config], kind: &str, name: &str) -> Option<Entry> {
 }
 
 fn load(settings: &Settings, observer: &dyn Observer) -> Result<Vec<Config>> {
-    let paths = match (&settings.kubeconfig, std::env::var("KUBECONFIG")) {
+    let paths = match (&settings.kubeconfig, variable()) {
         (Some(Kubeconfig::Inline(document)), _) => return Ok(vec![Config { document: document.clone(), file: None }]),
         (Some(Kubeconfig::Paths(paths)), _) => paths.clone(),
-        (None, Ok(paths)) if !paths.is_empty() => paths,
-        (None, variable) => {
-            if variable.is_ok() {
+        (None, Some(paths)) => paths,
+        (None, None) => {
+            if std::env::var_os("KUBECONFIG").is_some() {
                 observer.warn(format!("KUBECONFIG is set and empty, so {DEFAULT_PATH} is used."));
             }
             DEFAULT_PATH.into()

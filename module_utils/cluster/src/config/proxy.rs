@@ -8,9 +8,10 @@ use anyhow::{Result, anyhow};
 use http::Uri;
 use http::header::{AUTHORIZATION, HeaderMap, HeaderValue, PROXY_AUTHORIZATION, USER_AGENT};
 use ipnet::IpNet;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::settings::ProxyHeaders;
-use super::url::{LOOPBACK, bare_host, basic, port, redact_url, split_login};
+use super::url::{bare_host, basic, is_loopback, port, redact_url, split_login};
 
 /// A proxy, with what it is told.
 #[derive(Clone)]
@@ -52,9 +53,10 @@ impl Proxy {
             .parse()?;
 
         let mut headers = HeaderMap::new();
-        let from_url = login.as_ref().map(|(user, password)| format!("{user}:{password}"));
-        if let Some(login) = extra.proxy_basic_auth.as_ref().or(from_url.as_ref()) {
-            headers.insert(PROXY_AUTHORIZATION, basic(login)?);
+        let from_option = extra.proxy_basic_auth.as_deref().map(|login| login.split_once(':').unwrap_or((login, "")));
+        let login = from_option.map(|(user, password)| (user.to_owned(), password.to_owned())).or(login);
+        if let Some((user, password)) = &login {
+            headers.insert(PROXY_AUTHORIZATION, basic(&format!("{user}:{password}"))?);
         }
         if let Some(login) = &extra.basic_auth {
             headers.insert(AUTHORIZATION, basic(login)?);
@@ -67,6 +69,16 @@ impl Proxy {
         Ok(Self { url, headers, login })
     }
 
+    /// Its URL with the login, as client-go takes it in `proxy-url`.
+    pub fn for_kubeconfig(&self) -> String {
+        // client-go knows no `socks5h`, and lets every SOCKS proxy look names up.
+        let scheme = if self.is_socks() { "socks5" } else { self.url.scheme_str().unwrap_or_default() };
+        let escaped = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);
+        let login = self.login.as_ref().map(|(user, password)| format!("{}:{}@", escaped(user), escaped(password)));
+        let address = self.url.authority().map_or("", |authority| authority.as_str());
+        format!("{scheme}://{}{address}", login.unwrap_or_default())
+    }
+
     pub fn is_socks(&self) -> bool {
         self.url.scheme_str().is_some_and(|scheme| scheme.starts_with("socks"))
     }
@@ -77,14 +89,14 @@ fn from_environment(target: &Uri) -> Option<String> {
         let spellings = [name.to_uppercase(), name.to_owned()];
         spellings.iter().filter_map(|name| std::env::var(name).ok()).find(|value| !value.is_empty())
     };
-    if bypasses(LOOPBACK, target) || variable("no_proxy").is_some_and(|list| bypasses(&list, target)) {
+    if is_loopback(target) || variable("no_proxy").is_some_and(|list| bypasses(&list, target)) {
         return None;
     }
     variable(&format!("{}_proxy", target.scheme_str()?))
 }
 
 /// Whether a `no_proxy` list covers `target`.
-pub fn bypasses(list: &str, target: &Uri) -> bool {
+fn bypasses(list: &str, target: &Uri) -> bool {
     let host = bare_host(target).to_lowercase();
     let address = host.parse::<IpAddr>().ok();
     list.to_lowercase().split([',', ' ']).filter(|entry| !entry.is_empty()).any(|entry| {

@@ -11,10 +11,14 @@ use serde_json::Value;
 pub struct Settings {
     /// Where to find clusters, users and contexts.
     pub kubeconfig: Option<Kubeconfig>,
+    /// The option or the variable that was given for it and is empty, in a task that writes.
+    pub empty_kubeconfig: Option<String>,
     /// The context to use in place of the current one.
     pub context: Option<String>,
     /// The server's URL.
     pub host: Option<String>,
+    /// The variable that `host` came from, where the task itself names a kubeconfig or a context.
+    pub host_variable: Option<String>,
     /// A bearer token.
     pub token: Option<String>,
     /// The user of basic authentication.
@@ -43,6 +47,8 @@ pub struct Settings {
     pub impersonate_groups: Vec<String>,
     /// Whether a refreshed token is written back to its kubeconfig.
     pub persist_config: bool,
+    /// Whether a credential plugin's answer serves later tasks. `None` leaves it to the kind of plugin.
+    pub cache_credentials: Option<bool>,
     /// Whether a credential plugin finds the path in `kubeconfig` as `KUBECONFIG`, as it does under helm.
     pub passes_kubeconfig_on: bool,
     /// Whose order of sources applies.
@@ -51,7 +57,7 @@ pub struct Settings {
     pub writes: bool,
     /// Contents to use in place of the files at these paths.
     pub carried_files: BTreeMap<String, Vec<u8>>,
-    /// The run for whose later tasks a credential plugin's answer is kept.
+    /// The run, where the task can share credentials with its other tasks.
     pub playbook_run: Option<PlaybookRun>,
 }
 
@@ -62,9 +68,23 @@ pub struct PlaybookRun {
     pub folder: PathBuf,
     /// The folder in which the playbook's tasks start.
     pub playbook_folder: PathBuf,
+    /// Ansible's task. It is the same for all the hosts that run it together.
+    pub task: String,
+    /// The process of Ansible's fork, which runs that task for one host, with all its items and retries.
+    pub fork: u32,
 }
 
 impl Settings {
+    /// Whether the task has a token or a user for the header `Authorization`.
+    pub(crate) fn has_header_credential(&self) -> bool {
+        self.token.is_some() || self.username.is_some()
+    }
+
+    /// Whether the task has a credential of its own, or a user to act as.
+    pub fn names_a_user(&self) -> bool {
+        self.has_header_credential() || self.client_cert.is_some() || self.impersonate_user.is_some()
+    }
+
     /// Whether `host` comes with its own credentials, so that no kubeconfig is read.
     pub fn needs_no_kubeconfig(&self) -> bool {
         let has_credentials = self.token.is_some()
@@ -78,10 +98,10 @@ impl Settings {
 /// playbook goes on reaching the same cluster.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Order {
-    /// As the Python client: a Pod's service account beats `KUBECONFIG` and `~/.kube/config`.
+    /// As the Python client: a Pod's service account beats `~/.kube/config`.
     #[default]
     AccountFirst,
-    /// As kubectl and helm: the service account counts only where those name no server.
+    /// As kubectl and helm: the service account counts only where that file names no server.
     KubeconfigFirst,
 }
 

@@ -73,6 +73,11 @@ impl Session {
         Ok(())
     }
 
+    /// The bearer token that is in use; empty for a user who has none.
+    pub fn token(&self) -> String {
+        self.current().token.clone()
+    }
+
     fn current(&self) -> Rc<SignedIn> {
         self.current.borrow().clone()
     }

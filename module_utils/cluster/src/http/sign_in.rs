@@ -51,7 +51,8 @@ impl Method {
         if user.get("token").is_some() || user.get("username").is_some() {
             return Ok(Self::Fixed);
         }
-        if user.fields["exec"].is_object() {
+        // client-go takes a client certificate as the wish to do without the plugin.
+        if user.fields["exec"].is_object() && !user.has_file("client-certificate") {
             return Ok(Self::Plugin(Plugin::default()));
         }
         match text(&user.fields["auth-provider"]["name"]) {

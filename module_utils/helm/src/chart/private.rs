@@ -4,7 +4,6 @@
 //! from the very index that was read here, cut down to the one chart.
 
 use anyhow::Result;
-use base64::prelude::*;
 use serde_json::{Value, json};
 
 use super::index::Listing;
@@ -26,9 +25,7 @@ pub fn name_by_url(helm: &Helm, origin: &Origin, command: Command) -> Result<Com
         return Ok(with_version(origin, origin.add_remote_to(command, reference)));
     };
     if reference.starts_with("oci://") {
-        let auth = BASE64_STANDARD.encode(format!("{}:{}", login.username, login.password));
-        let config = json!({"auths": {registry::key_of(&reference): {"auth": auth}}});
-        let command = command.variable("HELM_REGISTRY_CONFIG", helm.private_file("registry.json", config.to_string())?);
+        let command = registry::with_login(helm, command, &reference, &login)?;
         return Ok(with_version(origin, origin.add_remote_to(command, reference)));
     }
     // helm signs in for a URL only if the index of one of its repositories lists it.

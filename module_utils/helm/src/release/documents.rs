@@ -53,6 +53,17 @@ pub fn texts(manifest: &str) -> Vec<&str> {
     texts
 }
 
+/// Whether `manifest` has a Secret, or a document that cannot be read and so might be one.
+pub fn may_hold_secret(manifest: &str, task: &Task) -> bool {
+    // Most files are spared the parsing.
+    if !manifest.contains("Secret") {
+        return false;
+    }
+    let documents = split(manifest);
+    documents.iter().any(|document| !document.content.is_object() || document.content.kind() == "SecretList")
+        || objects(documents, "", task).iter().any(secret::is_secret)
+}
+
 /// The objects among `documents`, with Lists opened. Each has `namespace` unless it names its own, the values of the
 /// Secrets are concealed, and the kinds and names are kept readable.
 pub fn objects(documents: Vec<Document>, namespace: &str, task: &Task) -> Vec<Value> {

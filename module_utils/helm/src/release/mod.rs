@@ -4,7 +4,7 @@ mod crds;
 mod deploy;
 mod diff;
 mod difference;
-mod documents;
+pub(crate) mod documents;
 mod go_time;
 mod inputs;
 mod obstacle;

@@ -36,8 +36,6 @@ impl Site {
         helm.connection = engine.clone().map(|engine| Connection::new(engine, chosen));
         // For the plugins that fetch values and charts.
         helm.set_variable("HELM_NAMESPACE", &namespace);
-        helm.task.keep_readable(&namespace);
-        helm.task.keep_readable(&name);
         Ok(Self { helm, engine, namespace, name })
     }
 

@@ -5,6 +5,8 @@ mod read;
 mod search;
 mod wait;
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 use cluster::{Cluster, LogParams};
 use k8s_openapi::api::core::v1::Pod;
@@ -13,7 +15,7 @@ use raw_module::Task;
 pub use self::read::joined;
 pub use self::search::Pattern;
 pub use self::wait::{Awaited, Reach};
-use crate::pod;
+use crate::{pod, secrets};
 
 /// Which containers of a Pod to read.
 pub enum Containers {
@@ -51,6 +53,20 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// Conceals the secrets that `logs` may hold. `false` if a Pod, or one of its Secrets, cannot be read.
+    pub async fn conceal_secrets_in(&self, logs: &[Log]) -> bool {
+        for log in logs {
+            secrets::conceal_tokens_in(&String::from_utf8_lossy(&log.bytes), self.task);
+        }
+        let mut pods = Vec::new();
+        for name in logs.iter().map(|log| &log.pod).collect::<BTreeSet<_>>() {
+            let Ok(address) = pod::address(self.namespace, name) else { return false };
+            let Ok(Some(found)) = self.cluster.get(&address).await else { return false };
+            pods.push(found);
+        }
+        secrets::conceal(self.cluster, &pods.iter().collect::<Vec<_>>(), self.task).await.is_ok()
+    }
+
     /// The containers to read in `pod`.
     fn containers_of<'p>(&'p self, pod: &'p Pod) -> Result<Vec<&'p str>> {
         Ok(match &self.containers {

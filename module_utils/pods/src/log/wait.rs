@@ -173,7 +173,7 @@ impl Wait<'_> {
 
     /// How many Pods the workload keeps running, if it is of such a kind.
     async fn replicas(&self, matching: &Matching) -> Result<Option<usize>> {
-        let Some(owner) = &matching.owner else { return Ok(None) };
+        let Some(owner) = matching.owner.as_ref().map(|owner| &owner.address) else { return Ok(None) };
         let workload = self.reader.cluster.get_existing(owner).await.with_context(|| owner.id())?;
         let count = workload["spec"]["replicas"].as_u64().or(workload["status"]["desiredNumberScheduled"].as_u64());
         Ok(count.and_then(|count| count.try_into().ok()))

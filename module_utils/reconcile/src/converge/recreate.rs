@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Error, Result, bail};
 use cluster::{DeleteParams, Run};
-use manifest::Object;
+use manifest::{Object, secret};
 use plan::ready::Goal;
 use plan::{Step, Update, removal, successor};
 use serde_json::Value;
@@ -72,7 +72,15 @@ pub async fn recreate(
 }
 
 fn not_recreated(old: Value, error: Error) -> Outcome {
-    Outcome::NotRecreated { old, error: error.context("The old object is deleted, and result holds its last copy") }
+    let mut message = "The old object is deleted, and result holds its last copy".to_owned();
+    // Ansible does not show a Secret's values, so a task without `register` would lose them.
+    if secret::is_secret(&old) {
+        message += &match host::file::keep_privately("deleted-secret-", &old.to_string()) {
+            Ok(path) => format!(", as does the file {}", path.display()),
+            Err(error) => format!(", for register alone, since no file could be written ({error})"),
+        };
+    }
+    Outcome::NotRecreated { old, error: error.context(message) }
 }
 
 /// The new object, once a dry run has accepted it.

@@ -7,6 +7,8 @@ use manifest::schema::{BUILTINS, Type};
 use manifest::{Object, suggest};
 use serde_json::{Value, json};
 
+use crate::access::Access;
+
 /// kubernetes.core's words, on which playbooks match.
 pub const KIND_REQUIRED: &str = "'kind' option is required to specify the resource type.";
 
@@ -17,7 +19,7 @@ pub struct KindRef {
     pub api_version: String,
     /// Its name, or its plural, singular or short name.
     pub kind: String,
-    /// `None` for the context's. An empty one is the task's to answer for: see [`Access`](crate::Access).
+    /// `None` for the context's. An empty one is refused, unless the kind has no namespaces.
     pub namespace: Option<String>,
 }
 
@@ -32,6 +34,9 @@ impl KindRef {
         let Some(resource) = cluster.resolve(&self.api_version, &self.kind).await.with_context(|| named.id())? else {
             return Err(unknown_kind(cluster, &named).await);
         };
+        if resource.namespaced && namespace.trim().is_empty() {
+            return Err(Access::Write.refusal_of_empty("namespace").context(named.id()));
+        }
         Collection::in_namespace(&resource, namespace).with_context(|| named.id())
     }
 

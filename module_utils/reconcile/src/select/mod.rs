@@ -9,7 +9,7 @@ mod unserved;
 
 pub use first_reads::{Listing, first_reads};
 pub use kinds::{KIND_REQUIRED, KindRef, kind_hint, unknown_kind};
-pub use selection::{EMPTY_NAME, NoNamespace, Selection};
+pub use selection::{EMPTY_NAME, Selection};
 pub use source::{Downloads, Source};
 pub use target::{Kind, Target, normalize};
 pub(crate) use target::{list, set_kind_and_namespace};

@@ -1,14 +1,12 @@
 //! The ways in which a task says which objects it is about.
 
 use std::borrow::Cow;
-use std::rc::Rc;
 
-use anyhow::{Context, Result, bail, ensure};
-use cluster::{Cluster, Collection, Resource, Selectors};
+use anyhow::{Context, Result, ensure};
+use cluster::{Collection, Selectors};
 use manifest::Object;
 use manifest::definition::{self, Definitions};
 use manifest::selector::Selector;
-use serde_json::Value;
 
 use super::first_reads::{Listing, first_reads};
 use super::kinds::KindRef;
@@ -25,23 +23,13 @@ pub enum Selection {
     Definitions(Definitions),
     /// The object of this kind and name.
     Name(KindRef, String),
-    /// The same as `Definitions`, but one without a name stands for the live objects of its kind that match.
-    Labels(Definitions, Selector, NoNamespace),
+    /// The same as `Definitions`, but one without a name stands for the live objects of its kind that match, in a
+    /// namespace that the task or its context must name.
+    Labels(Definitions, Selector),
     /// The same as `Labels`, and each object that matches is given the definition as its own.
-    EachMatch(Definitions, Selector, NoNamespace),
+    EachMatch(Definitions, Selector),
     /// The objects of this kind in its namespace, which the task or its context must name. A selector narrows them.
     All(KindRef, Option<Selector>),
-}
-
-/// Where to list if the context names no namespace.
-#[derive(Clone, Copy)]
-pub enum NoNamespace {
-    /// In that of the definition, or else in `default`.
-    UseOwn,
-    /// In all namespaces.
-    Everywhere,
-    /// Nowhere: the task fails.
-    Refuse,
 }
 
 impl Selection {
@@ -76,19 +64,18 @@ impl Selection {
         check: impl AsyncFn(&Target) -> Result<()>,
     ) -> Result<Vec<Target>> {
         let shares_definition = matches!(self, Self::EachMatch(..));
-        let (definitions, listing) = match self {
+        let lists = self.lists();
+        let (definitions, selector) = match self {
             Self::Definitions(definitions) => (definitions, None),
             Self::Name(kind, name) => (kind.define(Some(name)), None),
-            Self::Labels(definitions, selector, rule) | Self::EachMatch(definitions, selector, rule) => {
-                (definitions, Some((Some(selector), rule)))
+            Self::Labels(definitions, selector) | Self::EachMatch(definitions, selector) => {
+                (definitions, Some(selector))
             }
-            Self::All(kind, selector) => {
-                let rule = if kind.namespace.is_some() { NoNamespace::UseOwn } else { NoNamespace::Refuse };
-                (kind.define(None), Some((selector, rule)))
-            }
+            Self::All(kind, selector) => (kind.define(None), selector),
         };
         let cluster = &engine.cluster;
-        let by_labels = listing.as_ref().map(|(selector, _)| Listing {
+        let has_namespace = cluster.endpoint().namespace.is_some() || (lists && definitions.all_name_a_namespace());
+        let by_labels = lists.then(|| Listing {
             selectors: Selectors::by_labels(selector.as_ref()),
             namespace: cluster.default_namespace(),
         });
@@ -96,13 +83,19 @@ impl Selection {
         let mut targets = Vec::new();
         for defined in target::resolve(engine, definitions).await? {
             check(&defined).await?;
-            match (&listing, &defined.kind) {
-                (Some((selector, rule)), Kind::Served(resource)) if defined.desired.name().is_empty() => {
+            match &defined.kind {
+                Kind::Served(resource) if lists && defined.desired.name().is_empty() => {
                     if definition::is_left_empty(&defined.desired, "name") {
                         ensure!(!shares_definition, "{}: {EMPTY_NAME}", defined.desired.id());
                         engine.access.found_empty("name", &engine.task).with_context(|| defined.desired.id())?;
                     }
-                    let collection = where_to_list(cluster, resource, &defined.desired, *rule)?;
+                    let plural = &resource.plural;
+                    ensure!(
+                        has_namespace || !resource.namespaced,
+                        "Set namespace to say in which namespace to look for {plural}"
+                    );
+                    let collection = Collection::in_namespace(resource, defined.desired.namespace())
+                        .with_context(|| format!("Failed to list {plural}"))?;
                     let listed = target::list(cluster, collection, selector.as_ref()).await?.into_iter();
                     let define =
                         |found: Target| if shares_definition { found.defined_as(&defined.desired) } else { found };
@@ -113,21 +106,4 @@ impl Selection {
         }
         Ok(targets)
     }
-}
-
-fn where_to_list(
-    cluster: &Cluster,
-    resource: &Rc<Resource>,
-    definition: &Value,
-    rule: NoNamespace,
-) -> Result<Collection> {
-    if resource.namespaced && cluster.endpoint().namespace.is_none() {
-        match rule {
-            NoNamespace::UseOwn => {}
-            NoNamespace::Everywhere => return Ok(Collection::everywhere(resource)),
-            NoNamespace::Refuse => bail!("Set namespace to say in which namespace to look for {}", resource.plural),
-        }
-    }
-    Collection::in_namespace(resource, definition.namespace())
-        .with_context(|| format!("Failed to list {}", resource.plural))
 }

@@ -77,6 +77,7 @@ pub async fn resolve(engine: &Engine, Definitions { each, defaults }: Definition
         }
         // Only now is the kind spelt as a Secret's is.
         engine.conceal(&object);
+        [object.namespace(), object.name()].into_iter().for_each(|name| engine.task.keep_readable(name));
         targets.push(Target { kind, desired: object, listed: None });
     }
     Ok(targets)

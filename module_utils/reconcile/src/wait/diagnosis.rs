@@ -11,6 +11,7 @@ use manifest::selector::Selector;
 use plan::pod_problem::PodProblem;
 use plan::ready::{condition, explain};
 use plan::typed::{self, each};
+use pods::{is_plainly_owned, secrets};
 use raw_module::Task;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -66,24 +67,39 @@ impl Diagnosis {
         let task = &engine.task;
         let reader =
             Reader { cluster: &engine.cluster, namespace: object.namespace(), deadline: Instant::now() + TIME };
-        let (mut pods, events) = tokio::join!(reader.pods_of(object), reader.warning_events());
-        let events = events.into_iter().filter(|event| concerns(&event.involved_object, object, &pods));
-        let mut warnings: Vec<_> = events.map(|event| Warning::new(event, task)).collect();
-        warnings.sort_by(|one, other| other.time.cmp(&one.time));
-
+        let (listed, events) = tokio::join!(reader.pods_of(object), reader.warning_events());
+        let mut pods: Vec<_> = listed.iter().filter_map(|pod| typed::pod(pod).ok()).collect();
         // The newest Pods are those of the rollout that is stuck.
         pods.sort_by_key(|pod| Reverse(pod.metadata.creation_timestamp.clone()));
         let mut problems: Vec<_> = pods.iter().filter_map(PodProblem::of).collect();
         problems.sort_by_key(|problem| !problem.explained);
         problems.truncate(PODS_SHOWN);
+
+        // Before anything is quoted: an event may hold the output of a probe.
+        let shown = listed.iter().filter(|pod| problems.iter().any(|problem| problem.name == pod.name()));
+        let concealed = reader.conceal_secrets(&shown.collect::<Vec<_>>(), task).await;
+        let events = events.into_iter().filter(|event| concerns(&event.involved_object, object, &pods));
+        let mut warnings: Vec<_> = events.map(|event| Warning::new(event, task)).collect();
+        warnings.sort_by(|one, other| other.time.cmp(&one.time));
+
         for problem in &mut problems {
-            // The kubelet may have made it from the last bytes of the log.
+            // The kubelet may have made the message of a container that has ended from the last bytes of its log.
+            match (&concealed, problem.exit_code) {
+                (Ok(()), Some(_)) => {
+                    let log = reader.log(problem).await;
+                    [&log, &problem.message].into_iter().for_each(|text| secrets::conceal_tokens_in(text, task));
+                    let log = task.redact_excerpt(&log);
+                    problem.log = log.lines().map(|line| line.chars().take(LONGEST_LINE).collect()).collect();
+                }
+                (Err(cause), Some(_)) => {
+                    // A Pod in the result has that message in its status.
+                    task.conceal(&problem.message);
+                    problem.message = format!("its log is not quoted, since {cause} and so cannot be masked");
+                }
+                (_, None) => {}
+            }
             problem.message = task.redact_excerpt(&problem.message);
             explain_by_event(problem, &warnings);
-            if problem.exit_code.is_some() {
-                let log = task.redact_excerpt(&reader.log(problem).await);
-                problem.log = log.lines().map(|line| line.chars().take(LONGEST_LINE).collect()).collect();
-            }
         }
         warnings.truncate(EVENTS_SHOWN);
 
@@ -187,17 +203,19 @@ impl Reader<'_> {
         listed.iter().filter_map(|event| typed::event(event).ok()).collect()
     }
 
-    async fn pods_of(&self, object: &Value) -> Vec<Pod> {
+    async fn pods_of(&self, object: &Value) -> Vec<Value> {
         if object.is("", "Pod") {
-            return typed::pod(object).into_iter().collect();
+            return vec![object.clone()];
         }
         let Ok(Some(selector)) = Selector::of_pods_of(object) else { return Vec::new() };
-        let listed = self.list(Resource::pods(), Selectors::by_labels(Some(&selector))).await;
-        let is_owned = |pod: &Pod| {
-            let mut owners = each(&pod.metadata.owner_references).iter();
-            owners.any(|owner| owner.uid == object.uid() || is_replica_set_of(&owner.name, object))
-        };
-        listed.iter().filter_map(|pod| typed::pod(pod).ok()).filter(is_owned).collect()
+        let mut listed = self.list(Resource::pods(), Selectors::by_labels(Some(&selector))).await;
+        listed.retain(|pod| is_plainly_owned(pod, object));
+        listed
+    }
+
+    async fn conceal_secrets(&self, pods: &[&Value], task: &Task) -> Result<(), String> {
+        let concealed = timeout_at(self.deadline, secrets::conceal(self.cluster, pods, task)).await;
+        concealed.unwrap_or_else(|_| Err("a Secret of the Pod's was not read in time".into()))
     }
 
     async fn log(&self, problem: &PodProblem) -> String {

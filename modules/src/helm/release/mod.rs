@@ -6,14 +6,14 @@ use anyhow::Result;
 use helm::release::{self, Outcome, Release, Wanted};
 use helm::{Done, repository};
 use manifest::Object;
-use raw_module::Task;
+use raw_module::{MASK, Task};
 use reconcile::Access;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 pub use self::args::Args;
-use crate::compat::helm_result::{Call, Status, complete_failure};
+use crate::compat::helm_result::{Call, Status, complete_failure, hide_values};
 use crate::compat::{FailureKeys, failure};
 
 pub const EXAMPLES: &str = include_str!("../../examples/helm.yml");
@@ -45,7 +45,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let origin = args.chart.origin(args.release_state)?;
     let upgrade = args.rollout.upgrade()?;
     let rollout = args.rollout.resolve(task)?;
-    let policy = args.release.patience.into();
+    let policy = args.release.policy();
+    args.values.keep_out_of_item(task);
     let site = args.release.open(task, if origin.is_some() { Access::Write } else { Access::Delete }).await?;
     if args.chart.update_repo_cache {
         repository::update_all(&site.helm, origin.as_ref().map(|origin| origin.reference.as_str())).await?;
@@ -68,6 +69,10 @@ fn output(Outcome { changed, ran, release, diff, error }: Outcome, task: &Task) 
         let current = release.as_ref().map_or(&json!({}), Release::values).clone();
         let both = json!({"current": current, "declared": if status.is_null() { json!({}) } else { status }});
         status = json!({"release_values": both, "values": both});
+    }
+    hide_values(task);
+    if let Some((summary, _notes)) = ran.stdout.split_once("NOTES:") {
+        task.display.replace(&["stdout"], format!("{summary}NOTES:\n{MASK}\n"));
     }
     let diff = diff.filter(|_| changed).map(|text| json!({"prepared": text}));
     let mut keys = json!(Keys { call: Done { changed, ran }.into(), status, diff, failure: () });

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use manifest::definition::{Defaults, Definition, Definitions};
 use manifest::keys::Keys;
-use manifest::{Object, hash, spelled};
+use manifest::{Object, hash, secret, spelled};
 use plan::Update;
 use raw_module::Task;
 use reconcile::select::Selection;
@@ -92,6 +92,7 @@ impl KeyOptions {
         let instructions = Instructions::from(self.intent(own).with_context(|| subject.clone())?);
         let object = self.define(own, task).context(subject)?;
         let name = object.name().to_owned();
+        task.display.keep_out_of_item(|| secret::values(&object).into());
 
         let engine = connection.open(task, Access::of(&instructions.intent)).await?;
         let defaults = Defaults { api_version: "v1".into(), namespace: self.namespace.clone(), ..Defaults::default() };

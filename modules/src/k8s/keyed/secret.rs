@@ -32,7 +32,7 @@ pub struct Args {
     keys: KeyOptions,
     #[serde(flatten)]
     secret: Secret,
-    /// Return the values, in `data`. Set `no_log` to keep them out of Ansible's own output.
+    /// Return the values, in `data`, for `register`. Ansible's own output has a mask in their place.
     #[serde(default)]
     reveal: bool,
 }
@@ -109,6 +109,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
             None => binary_data.insert(key.clone(), text(encoded).into()),
         };
     }
+    task.display.hide(&["data"]);
+    task.display.hide(&["binary_data"]);
     // An annotation may hold a copy of the values.
     let result = masked(result, None, "", &HiddenFields::default());
     Ok(Output { changed, name, result, data: args.reveal.then_some(data), binary_data, method, diff, failure })

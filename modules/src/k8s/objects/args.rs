@@ -9,7 +9,7 @@ use manifest::{items, text};
 use plan::{MergeType, Update};
 use raw_module::Task;
 use reconcile::prune::{self, Loop, Prune};
-use reconcile::select::{EMPTY_NAME, NoNamespace, Selection};
+use reconcile::select::{EMPTY_NAME, Selection};
 use reconcile::{Access, DataLoss, IfMissing, Instructions, Intent, StatusUpdate};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -194,15 +194,14 @@ impl Args {
     }
 
     fn by_labels(&self, definitions: Definitions, selector: Selector, intent: &Intent) -> Result<Selection> {
-        let rule = if definitions.all_name_a_namespace() { NoNamespace::UseOwn } else { NoNamespace::Refuse };
-        let Intent::Patched(update) = intent else { return Ok(Selection::Labels(definitions, selector, rule)) };
+        let Intent::Patched(update) = intent else { return Ok(Selection::Labels(definitions, selector)) };
         ensure!(self.object.name.is_none(), EMPTY_NAME);
         ensure!(
             !matches!(update, Update::Apply | Update::Replace),
             "apply and force would remove from each match of label_selectors what the definition leaves out; \
              patch without them"
         );
-        Ok(Selection::EachMatch(definitions, selector, rule))
+        Ok(Selection::EachMatch(definitions, selector))
     }
 
     /// Takes the definitions out of the options; `None` if the task has none.

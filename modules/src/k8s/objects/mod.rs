@@ -37,6 +37,7 @@ pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
     let prune = args.prune(&instructions.intent, task)?;
     let loaded = args.load(task).await?;
     let selection = args.selection(loaded, &instructions, task)?;
+    task.display.keep_out_of_item(|| selection.definitions().secret_values().into());
     instructions.found_by_filter = matches!(selection, Selection::EachMatch(..));
     let validation = args.validate.as_ref().and_then(|validate| validate.resolve(&instructions.intent, task));
     let only_validates = args.validate.is_some_and(|validate| validate.only);

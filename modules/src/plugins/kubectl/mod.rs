@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use base64::prelude::*;
 use pods::copy::transfer;
-use pods::{Container, Ran, Unnamed};
+use pods::{Container, ContainerChoice, Ran};
 use raw_module::Task;
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -51,10 +51,12 @@ pub struct Output {
 
 pub async fn run(Args { plugin_options, plugin_job }: Args, task: &Task) -> Result<Output> {
     let Target { connection, namespace, pod, container } = plugin_options.resolve(task)?;
+    let namespace = Access::Write.chosen("namespace", namespace, task)?;
     let cluster = connection.open(task, Access::Write).await?.cluster;
     let namespace = namespace.as_deref().unwrap_or(cluster.default_namespace());
     let pod = target::pod_name(&cluster, namespace, pod).await?;
-    let container = Container::choose(&cluster, namespace, &pod, container, Unnamed::Default, task).await?;
+    let container = ContainerChoice::of(container, ContainerChoice::Default);
+    let container = Container::choose(&cluster, namespace, &pod, container, task).await?;
     let work = async {
         match plugin_job {
             Job::Run { argv, input } => {

@@ -10,10 +10,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::compat::python_text;
-use crate::options::connection::{Connection, CredentialCache};
+use crate::options::connection::Connection;
 use crate::options::pods::pods_of;
 
-/// The plugin leaves out what is empty.
+/// The plugin leaves out what is not set. The names are those of the modules' options.
 #[derive(Deserialize, JsonSchema)]
 pub struct Options {
     pod: String,
@@ -25,7 +25,7 @@ pub struct Options {
     context: Option<String>,
     host: Option<String>,
     #[schemars(extend("writeOnly" = true))]
-    token: Option<String>,
+    api_key: Option<String>,
     username: Option<String>,
     #[schemars(extend("writeOnly" = true))]
     password: Option<String>,
@@ -33,8 +33,8 @@ pub struct Options {
     client_key: Option<String>,
     ca_cert: Option<String>,
     validate_certs: Option<bool>,
-    #[serde(flatten)]
-    credential_cache: CredentialCache,
+    #[schemars(extend("x-env" = ["K8S_AUTH_CACHE_CREDENTIALS"]))]
+    cache_credentials: Option<bool>,
 }
 
 pub struct Target {
@@ -50,16 +50,14 @@ impl Options {
             kubeconfig: self.kubeconfig,
             context: self.context,
             host: self.host,
-            api_key: self.token,
+            api_key: self.api_key,
             username: self.username,
             password: self.password,
             client_cert: self.client_cert,
             client_key: self.client_key,
             ca_cert: self.ca_cert,
             validate_certs: self.validate_certs,
-            credential_cache: self.credential_cache,
-            // As kubectl does.
-            persist_config: Some(true),
+            cache_credentials: self.cache_credentials,
             order: Order::KubeconfigFirst,
             ..Connection::default()
         };
@@ -116,7 +114,7 @@ impl Target {
         [&self.connection.api_key, &self.connection.password]
             .into_iter()
             .flatten()
-            .for_each(|secret| task.conceal(secret));
+            .for_each(|secret| task.conceal_option(secret));
         Ok(())
     }
 }

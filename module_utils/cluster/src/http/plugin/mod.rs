@@ -1,5 +1,7 @@
-//! A kubeconfig's credential plugin, which is asked once for a playbook run and not once for each task.
+//! A kubeconfig's credential plugin. Where it is safe, it is asked once for a playbook run and not once for each task.
 
+mod clouds;
+mod forks;
 mod key;
 mod program;
 
@@ -18,6 +20,8 @@ use crate::observer::Observer;
 
 /// Whoever holds a memo for longer is asking the plugin, and will replace what it holds.
 const TIME_TO_READ: Duration = Duration::from_millis(100);
+/// A fork waits for one that is asking the plugin for this much longer than the plugin may take.
+const TIME_TO_REPORT: Duration = Duration::from_secs(2);
 
 /// One task's dealings with the plugin.
 #[derive(Default)]
@@ -43,24 +47,34 @@ impl Plugin {
         observer: &dyn Observer,
     ) -> Result<Credentials> {
         let wanted_at = refused_at.unwrap_or_else(Timestamp::now);
-        let place = endpoint.playbook_run.as_ref().map(|run| Place::new(&run.folder, &key::of(endpoint, run)));
-        // It stays locked while the plugin runs, so that forks which start together ask once.
-        let memo = match &place {
-            Some(place) => place.open(policy.timeout).await,
-            None => None,
+        let run_plugin = program::run(endpoint, policy, observer);
+        let (Some(run), None | Some(true)) = (&endpoint.playbook_run, endpoint.cache_credentials) else {
+            return Ok(Answer::new(run_plugin.await?).credentials());
         };
+        let command = program::command(endpoint);
+        let variables = key::variables_of(&command);
+        let key = key::of(endpoint, &command, &variables, run);
+        let longest_wait = policy.timeout.saturating_add(TIME_TO_REPORT);
+        let run_plugin = forks::run_unless_it_has_failed(run, &key, longest_wait, run_plugin);
+        if !endpoint.cache_credentials.unwrap_or_else(|| clouds::is_followed(&command, &variables)) {
+            return Ok(Answer::new(run_plugin.await?).credentials());
+        }
+
+        let place = Place::new(&run.folder, &key);
+        // It stays locked while the plugin runs, so that forks which start together ask once.
+        let memo = place.open(longest_wait).await;
         let is_usable = |kept: &Answer| kept.is_in_date() && (refused_at.is_none() || kept.given >= wanted_at);
         let answer = match memo.as_ref().and_then(Answer::read).filter(is_usable) {
             Some(kept) => kept,
             None => {
                 memo.iter().for_each(Memo::erase);
-                let new = Answer { status: program::run(endpoint, policy, observer).await?, given: Timestamp::now() };
+                let new = Answer::new(run_plugin.await?);
                 memo.iter().for_each(|memo| new.write(memo));
                 new
             }
         };
         drop(memo);
-        self.kept = place.map(|place| (place, answer.given));
+        self.kept = Some((place, answer.given));
         Ok(Credentials { is_from_earlier_task: answer.given < wanted_at, ..answer.credentials() })
     }
 
@@ -76,6 +90,10 @@ impl Plugin {
 }
 
 impl Answer {
+    fn new(status: Value) -> Self {
+        Self { status, given: Timestamp::now() }
+    }
+
     fn read(memo: &Memo) -> Option<Self> {
         let mut kept: Value = serde_json::from_str(&memo.read()?).ok()?;
         Some(Self { given: text(&kept["given"]).parse().ok()?, status: kept["status"].take() })

@@ -2,42 +2,39 @@
 //!
 //! kube's refresh stays in memory, so a rotated refresh token would be lost, and it ignores the provider's own CA.
 
-use std::path::Path;
-use std::time::Duration;
+mod store;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use base64::prelude::*;
-use host::file::{self, Mode, Owner};
-use host::folder::{self, Lock};
 use http::header::AUTHORIZATION;
 use jiff::{SignedDuration, Timestamp};
-use manifest::{Object, text};
+use manifest::text;
 use serde_json::Value;
 
+use self::store::Store;
 use super::credentials::Credentials;
 use super::download::fetch;
 use super::request::{Request, encode};
 use super::retry::Policy;
 use crate::config::endpoint::{Endpoint, Trust};
-use crate::config::kubeconfig::{self, Entry};
-use crate::config::url::{basic, redact_url};
+use crate::config::kubeconfig::Entry;
+use crate::config::url::{self, basic, redact_url};
 use crate::observer::Observer;
 
 /// A token that expires sooner than this might do so on its way to the server.
 const MARGIN: SignedDuration = SignedDuration::from_secs(10);
-const CONFIG: [&str; 3] = ["user", "auth-provider", "config"];
 
 /// A user's provider, with the newest tokens that the task has.
 pub struct Provider {
     config: Entry,
-    /// The same as the kubeconfig was last known to hold it.
-    on_disk: Value,
+    /// The same as its store was last known to hold it.
+    stored: Value,
 }
 
 impl Provider {
     pub fn of(user: &Entry) -> Self {
         let fields = &user.fields["auth-provider"]["config"];
-        Self { config: Entry { fields: fields.clone(), ..user.clone() }, on_disk: fields.clone() }
+        Self { config: Entry { fields: fields.clone(), ..user.clone() }, stored: fields.clone() }
     }
 
     /// An ID token that has not expired, and is not the one that the server has `rejected`.
@@ -52,23 +49,17 @@ impl Provider {
         if let Some(credentials) = usable(&self.config) {
             return Ok(credentials);
         }
-        let warn_unsaved =
-            |error: anyhow::Error| observer.warn(format!("persist_config: the new token cannot be saved: {error:#}"));
-        let mut store = match &endpoint.user.file {
-            Some(path) if endpoint.persist_config => {
-                Store::open(path, &endpoint.user.name, policy.timeout).await.map_err(warn_unsaved).ok()
-            }
-            _ => None,
-        };
+        let place = store::place_in_run(endpoint);
+        let mut store = Store::open(endpoint, place.as_ref(), policy.timeout).await;
         // A refresh token may be good for one use, which another task may have had.
-        if let Some(stored) = store.as_mut().map(|store| Value::from(store.provider().clone()))
-            && stored != self.on_disk
-        {
-            (self.config.fields, self.on_disk) = (stored.clone(), stored);
+        if let Some(stored) = store.read().filter(|stored| *stored != self.stored) {
+            self.config.fields = stored.clone();
+            self.stored = stored;
             if let Some(credentials) = usable(&self.config) {
                 return Ok(credentials);
             }
         }
+        let used = self.config.text("refresh-token").to_owned();
         let tokens = refresh(&self.config, policy, observer).await?;
         for (field, key) in [("id-token", "id_token"), ("refresh-token", "refresh_token")] {
             if let Some(token) = tokens[key].as_str().filter(|token| !token.is_empty()) {
@@ -76,11 +67,14 @@ impl Provider {
                 self.config.set(field, token);
             }
         }
-        if let Some(mut store) = store {
-            *store.provider() = self.config.fields.mapping_at(&[]).clone();
-            match store.save() {
-                Ok(()) => self.on_disk = self.config.fields.clone(),
-                Err(error) => warn_unsaved(error),
+        if endpoint.persist_config {
+            match store.save(&self.config.fields) {
+                Ok(()) => self.stored = self.config.fields.clone(),
+                Err(error) if self.config.text("refresh-token") != used => observer.warn(format!(
+                    "The OIDC provider has replaced the refresh token, and the kubeconfig cannot keep the new one: \
+                     {error:#}. Sign in again before the next run."
+                )),
+                Err(_) => {}
             }
         }
         let token = text(&tokens["id_token"]);
@@ -108,6 +102,8 @@ async fn refresh(provider: &Entry, policy: Policy, observer: &dyn Observer) -> R
     ensure!(!token.is_empty(), "the id-token is no longer valid and there is no refresh-token; sign in again");
     let trust = Trust { authorities: provider.bytes("idp-certificate-authority")?, ..Trust::system(true) };
     let call = async |url: &str, request: Request| -> Result<Value> {
+        let is_in_clear = url::parse(url).is_ok_and(|url| url::travels_in_clear(&url, None));
+        ensure!(!is_in_clear, "the refresh token is not sent by way of {}; use https://", redact_url(url));
         serde_json::from_slice(&fetch(url, request, &trust, policy).await?)
             .map_err(|_| anyhow!("{} did not answer with JSON", redact_url(url)))
     };
@@ -127,34 +123,5 @@ async fn refresh(provider: &Entry, policy: Policy, observer: &dyn Observer) -> R
     match call(url, post(&[]).header(AUTHORIZATION, header)).await {
         Ok(tokens) => Ok(tokens),
         Err(_) => call(url, post(&[("client_secret", secret)])).await,
-    }
-}
-
-/// A kubeconfig that is held for rewriting.
-struct Store {
-    path: std::path::PathBuf,
-    document: Value,
-    user: usize,
-    _lock: Lock,
-}
-
-impl Store {
-    async fn open(path: &Path, user: &str, timeout: Duration) -> Result<Self> {
-        let path = file::follow_links(path)?;
-        let lock = folder::lock(file::folder_of(&path), timeout).await?;
-        let document = kubeconfig::parse(&path, &manifest::read_file(&path)?)?.unwrap_or_default();
-        let user = manifest::items(&document["users"])
-            .iter()
-            .position(|entry| entry["name"] == user)
-            .context("its user is gone")?;
-        Ok(Self { path, document, user, _lock: lock })
-    }
-
-    fn provider(&mut self) -> &mut serde_json::Map<String, Value> {
-        self.document["users"][self.user].mapping_at(&CONFIG)
-    }
-
-    fn save(&self) -> Result<()> {
-        file::replace(&self.path, manifest::to_yaml(&self.document).as_bytes(), Mode::AtMost(0o777), Owner::Kept)
     }
 }

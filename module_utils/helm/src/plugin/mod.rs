@@ -1,5 +1,8 @@
 //! helm's plugins.
 
+mod mirror;
+mod source;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +11,7 @@ use host::folder::{Lock, SetAside};
 use manifest::spelled;
 use serde_json::{Map, Value};
 
+use self::source::Source;
 use crate::chart::{Contents, digest, is_exact};
 use crate::command::{Command, Done, Ran};
 use crate::error::HelmError;
@@ -43,24 +47,21 @@ pub async fn list(helm: &Helm) -> Result<(Vec<Map<String, Value>>, Ran)> {
 impl Request {
     /// Installs the plugin, or puts it in the place of another version of it.
     pub async fn install(&self, helm: &Helm) -> Result<Done> {
-        // A token may stand where the user's name belongs.
-        let login = cluster::take_login(&self.source).0.filter(|_| self.source.contains("://"));
-        login.iter().flat_map(|(user, password)| [user, password]).for_each(|secret| helm.task.conceal(secret));
-        let source = helm.clear_path(&self.source)?;
-        let command = Command::new("plugin install").operand_shown_as(&source, &self.source);
-        let command = command.options("version", &self.version);
-        let command = helm.version().await?.verify_plugin(command, self.verify, self.keyring.is_some())?;
-        let command = helm.with_files(command, &[("keyring", &self.keyring)])?;
+        let source = Source::new(helm, &self.source)?;
+        let mut flags = Command::new("plugin install").options("version", &self.version);
+        flags = helm.version().await?.verify_plugin(flags, self.verify, self.keyring.is_some())?;
+        flags = helm.with_files(flags, &[("keyring", &self.keyring)])?;
+        let not_run = helm.not_run(&source.add_to(flags.clone()));
+        let install = source.install(helm, flags);
 
-        let offered = about(Path::new(&source));
+        let offered = about(Path::new(source.location()));
         let is_it = |plugin: &Installed| match &offered {
             Some(offered) => plugin.about["name"] == offered["name"],
-            None => is_named_after(&plugin.folder, &self.source),
+            None => is_named_after(&plugin.folder, source.location()),
         };
         let (plugins, _turn) = installed(helm).await?;
         let Some(old) = plugins.into_iter().find(is_it) else {
-            let not_run = helm.not_run(&command);
-            return match helm.change(command).await {
+            return match install.await {
                 Err(error) if HelmError::says(&error, &["plugin already exists"]) => {
                     Ok(Done { changed: false, ran: not_run })
                 }
@@ -71,9 +72,9 @@ impl Request {
         let wanted = offered.map(|offered| spelled(&offered["version"])).or(exact);
         let old_version = spelled(&old.about["version"]);
         if wanted.is_none_or(|wanted| wanted.trim_start_matches('v') == old_version.trim_start_matches('v')) {
-            return Ok(Done { changed: false, ran: helm.not_run(&command) });
+            return Ok(Done { changed: false, ran: not_run });
         }
-        reinstall(helm, &old.folder, command).await
+        reinstall(helm, &old.folder, install).await
     }
 }
 
@@ -101,13 +102,13 @@ pub async fn update(helm: &Helm, name: &str) -> Result<Done> {
 }
 
 /// helm installs over nothing, so the old plugin is put aside, and comes back if the new one fails.
-async fn reinstall(helm: &Helm, folder: &Path, command: Command) -> Result<Done> {
+async fn reinstall(helm: &Helm, folder: &Path, install: impl Future<Output = Result<Done>>) -> Result<Done> {
     if helm.task.check_mode {
-        return helm.change(command).await;
+        return install.await;
     }
     let before = fingerprint(folder);
     let old = SetAside::move_from(folder).with_context(|| format!("Cannot move {}", folder.display()))?;
-    let done = helm.change(command).await.map_err(|error| old.put_back(error))?;
+    let done = install.await.map_err(|error| old.put_back(error))?;
     // A tag need not agree with the version in `plugin.yaml`, and then the same plugin has come again.
     Ok(Done { changed: fingerprint(folder) != before, ..done })
 }
@@ -121,9 +122,14 @@ async fn find(helm: &Helm, name: &str) -> Result<(Option<Installed>, Option<Lock
 async fn installed(helm: &Helm) -> Result<(Vec<Installed>, Option<Lock>)> {
     let homes = helm.setting("HELM_PLUGINS").await?;
     let turn = helm.take_turn(&std::env::split_paths(&homes).next().unwrap_or_default()).await?;
-    let entries = std::env::split_paths(&homes).filter_map(|home| home.read_dir().ok()).flatten().flatten();
-    let folders = entries.map(|entry| entry.path()).filter(|path| path.is_dir());
-    Ok((folders.filter_map(|folder| Some(Installed { about: about(&folder)?, folder })).collect(), turn))
+    let plugins = folders_in(&homes).filter_map(|folder| Some(Installed { about: about(&folder)?, folder }));
+    Ok((plugins.collect(), turn))
+}
+
+/// `homes` is a list of paths, as in `HELM_PLUGINS`.
+fn folders_in(homes: &str) -> impl Iterator<Item = PathBuf> {
+    let entries = std::env::split_paths(homes).filter_map(|home| home.read_dir().ok()).flatten().flatten();
+    entries.map(|entry| entry.path()).filter(|path| path.is_dir())
 }
 
 /// The `plugin.yaml` of a folder or an archive on this machine.

@@ -1,0 +1,148 @@
+//! Chooses the context that a task starts from: of a kubeconfig, of a Pod's service account, or none beside `host`.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::Path;
+
+use anyhow::{Error, Result, ensure};
+use serde_json::json;
+
+use super::kubeconfig::{self, DEFAULT_PATH, Entry, KubeContext};
+use super::settings::{Order, Settings};
+use super::url::{is_same_server, redact_url};
+use crate::observer::Observer;
+
+const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+/// The error where nothing names a server.
+#[derive(Debug)]
+pub struct NotConfigured;
+
+impl fmt::Display for NotConfigured {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(
+            "No cluster is configured: set kubeconfig, or host with credentials, or KUBECONFIG, or create ~/.kube/config",
+        )
+    }
+}
+
+impl std::error::Error for NotConfigured {}
+
+/// The context that the options are laid over. A task that writes is refused where it may have meant another.
+pub fn choose(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
+    if let Some(variable) = &settings.host_variable {
+        check_host_variable(variable, settings, observer)?;
+    }
+    if settings.needs_no_kubeconfig() {
+        return beside_host(settings, observer);
+    }
+    if let Some(empty) = &settings.empty_kubeconfig {
+        check_fallback_is_certain(empty, settings, observer)?;
+    }
+    from_first_source(settings, observer)
+}
+
+fn from_first_source(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
+    let asks_for_kubeconfig = settings.kubeconfig.is_some() || settings.context.is_some();
+    let account = if asks_for_kubeconfig { None } else { own_service_account() };
+    let Some(account) = account else { return kubeconfig::choose_context(settings, observer) };
+    let has_variable = kubeconfig::variable().is_some();
+    if settings.order == Order::AccountFirst && !has_variable {
+        return Ok(account);
+    }
+    let chosen = kubeconfig::choose_context(settings, observer)?;
+    if chosen.cluster.get("server").is_some() {
+        return Ok(chosen);
+    }
+    // A file that is missing must not turn a play that is for another cluster on the one that it runs in.
+    if has_variable {
+        let advice = "KUBECONFIG names no file with a cluster; unset it to use the Pod's service account";
+        return Err(Error::new(NotConfigured).context(advice));
+    }
+    Ok(account)
+}
+
+/// The context of a task that has `host` and its own credentials. As in kubectl and helm, the kubeconfig still gives
+/// the namespace, and the certificate authority if it is for that server.
+fn beside_host(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
+    if settings.order == Order::AccountFirst && settings.host_variable.is_none() {
+        return Ok(KubeContext::default());
+    }
+    let needs_named_context = settings.context.is_some() && settings.host_variable.is_none();
+    let known = match from_first_source(settings, observer) {
+        Err(error) if needs_named_context => return Err(error),
+        other => other.unwrap_or_default(),
+    };
+    let is_for_host = is_same_server(known.cluster.text("server"), settings.host.as_deref().unwrap_or_default());
+    let cluster = if is_for_host { known.cluster } else { Entry::default() };
+    Ok(KubeContext { cluster, user: Entry::default(), namespace: known.namespace })
+}
+
+/// A variable for `host` is set for a whole job, as by AWX, and the task's author may not know of it.
+fn check_host_variable(variable: &str, settings: &Settings, observer: &dyn Observer) -> Result<()> {
+    let host = settings.host.as_deref().unwrap_or_default();
+    let own = match kubeconfig::choose_context(settings, observer) {
+        Ok(named) => match named.cluster.get("server") {
+            Some(server) if !is_same_server(server, host) => format!("leads to {}", redact_url(server)),
+            Some(_) | None => return Ok(()),
+        },
+        Err(error) => format!("cannot be read ({error:#})"),
+    };
+    let conflict = format!("{variable} names {}, and the task's own context {own}", redact_url(host));
+    let way_out = "unset the variable, leave out context and kubeconfig, or set the option host";
+    ensure!(!settings.writes, "{conflict}; {way_out}");
+    observer.warn(format!("{conflict}. The variable is used; {way_out}."));
+    Ok(())
+}
+
+/// An `empty` kubeconfig may have been meant to name any cluster, so a write goes on only if the machine knows just one.
+fn check_fallback_is_certain(empty: &str, settings: &Settings, observer: &dyn Observer) -> Result<()> {
+    let way_out = "so the task might write to the wrong cluster; give it a value, or leave it out";
+    for variable in ["K8S_AUTH_KUBECONFIG", "KUBECONFIG"] {
+        let names_one = std::env::var(variable).is_ok_and(|paths| !paths.trim().is_empty());
+        ensure!(!names_one, "{empty} is empty while {variable} names a kubeconfig, {way_out}");
+    }
+    let mut servers: BTreeSet<_> = kubeconfig::servers(settings, observer)?.into_iter().collect();
+    servers.extend(own_service_account().map(|account| account.cluster.text("server").to_owned()));
+    ensure!(servers.len() <= 1, "{empty} is empty and {DEFAULT_PATH} leaves a choice of servers, {way_out}");
+    Ok(())
+}
+
+fn own_service_account() -> Option<KubeContext> {
+    in_cluster(Path::new(SERVICE_ACCOUNT), |name| std::env::var(name).ok())
+}
+
+fn in_cluster(account: &Path, variable: impl Fn(&str) -> Option<String>) -> Option<KubeContext> {
+    let host = variable("KUBERNETES_SERVICE_HOST").filter(|host| !host.is_empty())?;
+    let port = variable("KUBERNETES_SERVICE_PORT").filter(|port| !port.is_empty())?;
+    let token = Some(account.join("token")).filter(|token| token.exists())?;
+    let host = if host.contains(':') { format!("[{host}]") } else { host };
+    let entry = |fields| Entry { name: "in-cluster".into(), fields, file: None };
+    Some(KubeContext {
+        cluster: entry(
+            json!({"server": format!("https://{host}:{port}"), "certificate-authority": account.join("ca.crt")}),
+        ),
+        user: entry(json!({"tokenFile": token})),
+        namespace: std::fs::read_to_string(account.join("namespace")).ok().map(|name| name.trim().into()),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn in_cluster_credentials_need_the_variables_and_the_token() {
+        let account = tempfile::tempdir().unwrap();
+        let variables = |name: &str| Some(if name.ends_with("HOST") { "fd00::1" } else { "443" }.to_owned());
+        assert!(in_cluster(account.path(), variables).is_none());
+        std::fs::write(account.path().join("token"), "t").unwrap();
+        std::fs::write(account.path().join("namespace"), "shop\n").unwrap();
+        assert!(in_cluster(account.path(), |_| None).is_none());
+        let context = in_cluster(account.path(), variables).unwrap();
+        assert_eq!(
+            (context.cluster.text("server"), context.namespace.as_deref()),
+            ("https://[fd00::1]:443", Some("shop"))
+        );
+    }
+}

@@ -1,0 +1,72 @@
+//! Serves helm a plugin's archive on loopback, after it was downloaded with a login.
+//!
+//! A file would not do: Helm 3 installs no local archive, and Helm 4 wants another layout in one than in a download.
+
+use anyhow::{Context, Result};
+use cluster::Policy;
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{TcpListener, TcpStream};
+
+use crate::command::USUAL_TIME;
+
+const DOWNLOAD: Policy = Policy { timeout: USUAL_TIME, retries: 2 };
+const LONGEST_REQUEST: u64 = 16 << 10;
+
+pub struct Mirror {
+    listener: TcpListener,
+    origin: String,
+    /// It ends in the archive's name, after which helm names the plugin.
+    path: String,
+    archive: Vec<u8>,
+    signature: Option<Vec<u8>>,
+}
+
+impl Mirror {
+    pub async fn of(url: &str) -> Result<Self> {
+        let archive = cluster::download(url, true, DOWNLOAD).await?.into();
+        // As for helm, one that cannot be had is missing. helm says so if it is to check it.
+        let signature = cluster::download(&format!("{url}.prov"), true, DOWNLOAD).await.ok().map(Vec::from);
+        let listener = TcpListener::bind("127.0.0.1:0").await.context("Cannot hand the plugin's archive to helm")?;
+        let origin = format!("http://{}", listener.local_addr()?);
+        let path = format!("/{}/{}", manifest::secret::random_value()?, url.rsplit('/').next().unwrap_or_default());
+        Ok(Self { listener, origin, path, archive, signature })
+    }
+
+    pub fn url(&self) -> String {
+        format!("{}{}", self.origin, self.path)
+    }
+
+    pub async fn serve_during<T>(&self, work: impl Future<Output = T>) -> T {
+        let mut work = std::pin::pin!(work);
+        let mut answers = FuturesUnordered::new();
+        loop {
+            tokio::select! {
+                done = &mut work => return done,
+                Ok((stream, _peer)) = self.listener.accept() => answers.push(self.answer(stream)),
+                // helm reports a connection that has failed.
+                Some(_answered) = answers.next() => {}
+            }
+        }
+    }
+
+    async fn answer(&self, mut stream: TcpStream) -> std::io::Result<()> {
+        let mut lines = BufReader::new((&mut stream).take(LONGEST_REQUEST)).lines();
+        let request = lines.next_line().await?.unwrap_or_default();
+        while lines.next_line().await?.is_some_and(|header| !header.is_empty()) {}
+        let body = match request.split(' ').nth(1).and_then(|target| target.strip_prefix(&self.path)) {
+            Some("") => Some(&self.archive),
+            Some(".prov") => self.signature.as_ref(),
+            Some(_) | None => None,
+        };
+        let status = if body.is_some() { "200 OK" } else { "404 Not Found" };
+        let body = body.map_or(&[][..], Vec::as_slice);
+        let head = format!("Content-Type: application/gzip\r\nContent-Length: {}\r\nConnection: close", body.len());
+        stream.write_all(format!("HTTP/1.1 {status}\r\n{head}\r\n\r\n").as_bytes()).await?;
+        if request.starts_with("GET ") {
+            stream.write_all(body).await?;
+        }
+        stream.shutdown().await
+    }
+}
