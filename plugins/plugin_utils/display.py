@@ -39,31 +39,36 @@ def ask_for_instructions(action: ActionBase, args: Json) -> Json:
 
 def is_for_people() -> bool:
     """Whether the usual callback shows a playbook. Programs parse the others' output, which has every result."""
-    return bool(constants.DEFAULT_STDOUT_CALLBACK.endswith("default")) and "module_name" not in context.CLIARGS
+    return bool(constants.DEFAULT_STDOUT_CALLBACK.endswith("default")) and not _is_ad_hoc()
 
 
 def prepare(action: ActionBase, result: Json, task_vars: Json) -> Json:
     """`result` with the instructions for the main process. The task's secrets stay in this one."""
+    task = action._task
+    if result.get("failed") and _is_ad_hoc():
+        # From ansible-core 2.19 an error quotes its task's source, which here is the arguments as they were typed.
+        task._ds = None
     instructions = result.pop(REPLY_KEY, {})
     prepared = {"replace": instructions.get("replace", [])}
     if "secrets" in instructions:
         item = task_vars[task_vars["ansible_loop_var"]]
         shown = masking.without_secrets(item, instructions["secrets"], instructions["public_names"])
         prepared["item"] = None if shown == item else shown
-    if not IS_INSTALLED:
-        _hide_whole(action, result, may_hold_secrets=bool(prepared["replace"]))
+    # Ansible adds the item, or the reply of an async task, once the action has ended.
+    is_final = task.loop is None and not task.async_val
+    if is_final and not prepared["replace"] and masking.without_secret_fields(result) == result:
         return result
-    return result | {RESULT_KEY: prepared}
+    if IS_INSTALLED:
+        return result | {RESULT_KEY: prepared}
+    # Where the callbacks' copy cannot be masked, all of it is hidden.
+    if result.get("failed") and not task.no_log:
+        Display().warning(f"The result may hold secrets, so it is hidden. Its message: {result.get('msg')}")
+    task.no_log = True
+    return result | {"_ansible_no_log": True}
 
 
-def _hide_whole(action: ActionBase, result: Json, may_hold_secrets: bool) -> None:
-    """Where the callbacks' copy cannot be masked, `no_log` hides it."""
-    task = action._task
-    if may_hold_secrets or task.loop is not None or task.async_val or masking.without_secret_fields(result) != result:
-        if result.get("failed") and not task.no_log:
-            Display().warning(f"The result may hold secrets, so it is hidden. Its message: {result.get('msg')}")
-        task.no_log = True
-        result["_ansible_no_log"] = True
+def _is_ad_hoc() -> bool:
+    return "module_name" in context.CLIARGS
 
 
 def _mask(result: Json, task: Any) -> Json:

@@ -18,7 +18,7 @@ SECRET_FIELDS = {
     "TokenReview": (("spec", "token"),),
 }
 SECRET_KEY = re.compile(r"(?i)(password|passwd|token|secret|credentials?|api_key|key-data|values|stringData)$")
-NAME_KEY = re.compile(r"(?i)(name|namespace|kind|api_?version|context)$")
+NAME_KEY = re.compile(r"(?i)^((\w+_)?(name|namespace|context)|kind|api_?version)$")
 
 Choice = Callable[[str, Any], bool]
 

@@ -61,6 +61,7 @@ def test_a_secrets_values_are_registered_and_never_shown(screen):
     tasks = [
         screen.task("k8s", {"register": "made"}, definition=[secret(key=GIVEN, pin="7"), repeats], apply=True),
         screen.task("k8s_info", {"register": "read"}, kind="Secret"),
+        screen.task("k8s_info", {"register": "plain"}, kind="Pod"),
         screen.task("k8s_json_patch", kind="Secret", name="item", patch=patch),
         screen.task("k8s_secret", {"register": "shown"}, name="other", data={"key": GIVEN}, reveal=True),
         screen.task("k8s", {"ignore_errors": True}, definition=[secret("second", key=GIVEN), BAD_SERVICE]),
@@ -70,6 +71,7 @@ def test_a_secrets_values_are_registered_and_never_shown(screen):
             "password in made.result.results[1].result.data.url",
             "read.resources[0].data.key is string and read.resources[0].data.key | b64decode == password",
             "shown.data.key == password",
+            "plain | list | sort == ['api_found', 'changed', 'failed', 'resources']",
         ),
     ]
     output = screen.hides(tasks, "-vvvv")
@@ -84,6 +86,8 @@ def test_other_callbacks_and_ad_hoc_calls_get_the_same_and_a_diff_stays(screen, 
         assert "********" in screen.hides([read], "-v", ANSIBLE_STRATEGY="free", **settings)
     arguments = ["localhost", "-m", "ferrokube.core.k8s_info", "-a", f"kind=Secret namespace={kube.namespace}"]
     assert '"key": "********"' in screen.ansible.run("ansible", *arguments)
+    arguments[-1] = f"api_key={PASSWORD} kind=Secret"
+    assert PASSWORD not in screen.ansible.run("ansible", *arguments, fails=True)
     both = [secret(key=f"{GIVEN}!"), config_map(data={"colour": "green"})]
     assert "+  colour: green" in screen.hides([screen.task("k8s", definition=both)], "--diff", "-v")
 
@@ -109,7 +113,7 @@ def test_an_item_loses_its_secrets_and_keeps_the_rest(screen):
         keywords = {"loop": items, "ignore_errors": True, "register": "it", "loop_control": {"extended": True}}
         return screen.task("k8s", keywords | options.pop("keywords", {}), definition=definition, **options)
 
-    entries = [{"app": "web", "word": GIVEN, "colour": "green"}, {"app": "api", "word": GIVEN, "colour": "amber"}]
+    entries = [{"app": "web", "word": GIVEN, "username": GIVEN}, {"app": "api", "word": GIVEN, "colour": "amber"}]
     from_entry = secret("{{ item.app }}", url="db://{{ item.word }}@db")
     as_text = "kind: Secret\napiVersion: v1\nmetadata: {name: text}\nstringData: {key: " + GIVEN + "}\n"
     tasks = [

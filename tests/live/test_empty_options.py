@@ -131,4 +131,5 @@ def test_the_kubectl_connection_has_the_same_rules(tmp_path, proxy, release):
         refused("Pod shop/missing not found", kubeconfig=in_shop, host=proxy.url, token="any"),
     ]
     ansible.play(tasks, "-i", "missing,", play=play)
+    ansible.play([refused('User "guest"')], "-i", "missing,", play=play, K8S_AUTH_IMPERSONATE_USER="guest")
     ansible.play([refused("K8S_AUTH_HOST names", context="test")], "-i", "missing,", play=play, K8S_AUTH_HOST=proxy.url)

@@ -7,34 +7,20 @@ use raw_module::Task;
 use reconcile::select::KindRef;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::compat::python_text;
 use crate::options::connection::Connection;
 use crate::options::pods::pods_of;
 
-/// The plugin leaves out what is not set. The names are those of the modules' options.
+/// The plugin leaves out what is not set, and then the modules' variables count, such as `K8S_AUTH_IMPERSONATE_USER`.
 #[derive(Deserialize, JsonSchema)]
 pub struct Options {
     pod: String,
     container: Option<String>,
     namespace: Option<String>,
     extra_args: Option<String>,
-    #[schemars(extend("format" = "path"))]
-    kubeconfig: Option<Value>,
-    context: Option<String>,
-    host: Option<String>,
-    #[schemars(extend("writeOnly" = true))]
-    api_key: Option<String>,
-    username: Option<String>,
-    #[schemars(extend("writeOnly" = true))]
-    password: Option<String>,
-    client_cert: Option<String>,
-    client_key: Option<String>,
-    ca_cert: Option<String>,
-    validate_certs: Option<bool>,
-    #[schemars(extend("x-env" = ["K8S_AUTH_CACHE_CREDENTIALS"]))]
-    cache_credentials: Option<bool>,
+    #[serde(flatten)]
+    connection: Connection,
 }
 
 pub struct Target {
@@ -46,21 +32,7 @@ pub struct Target {
 
 impl Options {
     pub fn resolve(self, task: &Task) -> Result<Target> {
-        let connection = Connection {
-            kubeconfig: self.kubeconfig,
-            context: self.context,
-            host: self.host,
-            api_key: self.api_key,
-            username: self.username,
-            password: self.password,
-            client_cert: self.client_cert,
-            client_key: self.client_key,
-            ca_cert: self.ca_cert,
-            validate_certs: self.validate_certs,
-            cache_credentials: self.cache_credentials,
-            order: Order::KubeconfigFirst,
-            ..Connection::default()
-        };
+        let connection = Connection { order: Order::KubeconfigFirst, ..self.connection };
         let mut target = Target { connection, namespace: self.namespace, pod: self.pod, container: self.container };
         if let Some(flags) = self.extra_args.filter(|flags| !flags.trim().is_empty()) {
             target.take_flags(&flags, task).context("kubectl_extra_args")?;
