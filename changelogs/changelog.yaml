@@ -97,8 +97,46 @@ releases:
     changes:
       release_summary: >-
         A Helm release is upgraded only when its inputs differ, and an unchanged one costs one read, on real charts too.
+        A task acts only on the cluster and as the user that it names, and Ansible's output has no secret.
         Releases from 0.2.0 need no migration.
       breaking_changes:
+        - A write is refused if its ``context``, ``host``, ``namespace``, credential or impersonation is empty, or the
+          ``K8S_AUTH_*`` variable of one. That includes ``k8s_exec``, ``k8s_cp``, ``helm`` and the connection. Give it a
+          value, use ``omit``, or unset the variable.
+        - A write with an empty ``kubeconfig``, ``K8S_AUTH_KUBECONFIG`` or ``KUBECONFIG`` is refused unless no variable names a
+          kubeconfig and the machine knows one server. Use ``omit``, or unset the variable.
+        - A write is refused if ``name`` beside selectors, or an entry of the selectors, is empty. Leave it out.
+        - A write is refused if ``K8S_AUTH_HOST`` names another server than the task's own ``context`` or ``kubeconfig``.
+          Unset the variable, or give ``host`` as an option.
+        - A credential of the task's is the only one sent, so ``api_key`` no longer loses to a client certificate. Leave it out
+          to act as the kubeconfig's user, or give ``client_cert`` and ``client_key`` too where both are needed.
+        - "``impersonate_user`` no longer keeps the groups of the kubeconfig's impersonation. Give ``impersonate_groups``."
+        - "``KUBECONFIG`` beats a Pod's service account, even if its files are missing. Unset it to use the account."
+        - A kubeconfig's credentials are not sent over plain HTTP, except to loopback. Use ``https://``, or give ``api_key``.
+        - Only the credential plugins of AWS, Azure and Google Cloud run once for a playbook run. Set
+          ``cache_credentials=true`` for another, if the playbook does not change who is signed in.
+        - A kubeconfig's credential plugin is not run beside its client certificate, as in kubectl. Remove the certificate to
+          use the plugin.
+        - Refreshed OIDC tokens are saved in their kubeconfig, which loses its comments. ``persist_config=false`` keeps the file.
+        - The values of Secrets and releases, and tokens, are masked in Ansible's output, that of ad-hoc calls included.
+          To see or parse one, register the result and use ``debug``.
+        - A failed wait quotes a log only if it can read each Secret of the Pod. Give the account ``get`` on them.
+        - k8s_scale - a scaling by label needs a namespace from the task or its context. Loop over the namespaces.
+        - k8s_exec - is refused if a ``pod`` names another default container than its first. Set ``container``.
+        - k8s_exec, k8s_cp - an empty ``container`` is refused for a Pod that has several. Give it a value, or use ``omit``.
+        - k8s_exec, k8s_log - a workload stands only for the Pods that it owns. Use ``label_selectors`` for all that match.
+        - lookup k8s - an unknown option or an unnamed argument is refused, and selectors apply beside a name. Remove them.
+        - lookup kustomize - an unnamed argument is the folder, and an unknown option is refused. Remove what was ignored.
+        - connection kubectl - keeps the context's namespace beside a host and a token. Set ``ansible_kubectl_namespace`` to
+          ``default`` where that was meant.
+        - The Helm modules and the connection obey every ``K8S_AUTH_*`` variable, such as ``K8S_AUTH_IMPERSONATE_USER``. Unset
+          one that was for the other tasks alone.
+        - helm, helm_info - ``validate_certs=true`` beats a kubeconfig's ``insecure-skip-tls-verify``. Leave it out to follow
+          the kubeconfig.
+        - helm_plugin, helm_repository - a plugin gets the task's cluster in ``KUBECONFIG``, and no longer in ``HELM_KUBE*``.
+          A hook that reads those variables can ask kubectl.
+        - helm_template, k8s_terraform - a file that holds a Secret gets the mode 0600, also if it exists. Copy it where other
+          users must read it.
         - helm - what a chart reads with ``lookup`` or from ``.Capabilities`` starts no upgrade. To follow it restarted Pods,
           and deleted objects that a chart makes only once. Set ``upgrade=always`` where a release must follow it.
         - helm - with ``wait`` or ``atomic``, an unchanged release is waited for too, and a missing or unready workload fails
@@ -115,6 +153,9 @@ releases:
           be updated. Leave the option out to use the cached index.
         - helm_plugin - ``state=latest`` fails for a plugin that is missing. Install it first with ``state=present``.
       minor_changes:
+        - The Helm modules take the connection options of ``k8s``.
+        - lookup k8s - takes ``name``, ``label_selectors`` and ``field_selectors``.
+        - A credential plugin may print YAML, and what it asks is shown while it waits. One that fails runs once for all forks.
         - helm - ``upgrade`` is ``changed``, ``always`` or ``never``.
         - helm - a chart whose version may move needs no helm while its repository's index has the same versions.
         - helm - a warning names each CRD that the cluster has in another form than the chart's ``crds/``.
@@ -122,10 +163,15 @@ releases:
         - Manifests may have the spellings that kubectl takes although YAML forbids them, such as a comment with no space
           before it.
       security_fixes:
+        - A quoted log is masked for every Secret that its Pod refers to.
+        - At ``-vvv`` ssh shows neither a module's reply nor a token in the task's ``environment``.
+        - helm_plugin - the login in a plugin's URL is on no command line.
         - A Helm task that is cut off leaves no copy of the cluster's credentials.
         - A token in the URL of a chart repository is neither on helm's command line nor in ``command``.
       bugfixes:
         - helm - a task that is cut off interrupts helm, which records the failure or rolls back, and leaves no pending release.
+        - lookup k8s - no longer warns that its valid options are ignored.
+        - k8s, k8s_secret - a Secret that ``recreate`` has deleted and cannot create again is saved in a private file.
         - helm - a release that ends pending fails the task.
         - helm - a plugin that fetches values or a chart gets the task's cluster, and a credential plugin the user's kubeconfig.
         - helm - works with a wrapper that brings its own kubeconfig, with several kubeconfigs that each have a current

@@ -65,10 +65,13 @@ def cloud() -> Json:
     kubectl("create", "clusterrolebinding", namespace, "--clusterrole=edit", f"--serviceaccount={namespace}:cloud")
     status = {"token": kubectl("-n", namespace, "create", "token", "cloud").strip()}
     (SCRATCH / "credential").write_text(json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": status}))
-    arguments = ["-c", f"sleep {PLUGIN_TIME}; cat {SCRATCH}/credential"]
+    # Only a cloud's plugin is cached by default, and it is known by its name.
+    plugin = SCRATCH / "aws"
+    plugin.write_text(f"#!/bin/sh\nsleep {PLUGIN_TIME}; cat {SCRATCH}/credential\n")
+    plugin.chmod(0o755)
     with open(distant()["environment"]["KUBECONFIG"], encoding="utf-8") as file:
         config = json.load(file)
-    config["users"][0]["user"] = {"exec": {"apiVersion": version, "command": "sh", "args": arguments}}
+    config["users"][0]["user"] = {"exec": {"apiVersion": version, "command": str(plugin)}}
     (SCRATCH / "cloud").write_text(json.dumps(config))
     return {"environment": {"KUBECONFIG": str(SCRATCH / "cloud")}}
 

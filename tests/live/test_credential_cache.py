@@ -125,14 +125,14 @@ def test_another_plugin_is_asked_each_time_unless_the_task_allows_the_cache(clou
 def test_a_failing_plugin_runs_once_for_all_forks_and_again_for_a_retry_or_a_later_task(ansible, cloud, command):
     lapsed = f"test -e ~/login || {{ echo >>{cloud.folder}/runs; echo log in again >&2; exit 1; }}"
     config = cloud.config(before=lapsed, command=str(cloud.aws) if command == "aws" else command)
-    play = {"hosts": "all", "connection": "local", "environment": {"KUBECONFIG": str(save(ansible.home / "c", config))}}
+    play, variables = {"hosts": "all", "connection": "local"}, {"KUBECONFIG": save(ansible.home / "config", config)}
     fails = REVIEW | {"register": "it", "failed_when": "'log in again' not in it.msg"}
-    ansible.play([fails], "-i", "a,b,c,d,e,f", "-f", 3, play=play)
+    ansible.play([fails], "-i", "a,b,c,d,e,f", "-f", 3, play=play, **variables)
     assert cloud.runs() == 1
 
     retried = REVIEW | {"register": "it", "until": "it is succeeded", "retries": 1, "delay": 0, "ignore_errors": True}
-    login = {"command": f"touch {ansible.home}/login"}
-    ansible.play([retried, login, is_user("ann")], "-i", "a,", play=play)
+    login = {"raw": f"touch {ansible.home}/login"}
+    ansible.play([retried, login, is_user("ann")], "-i", "a,", play=play, **variables)
     assert cloud.runs() == 4
 
 

@@ -46,7 +46,7 @@ def test_every_module_that_writes_has_the_rule(run, proxy, module):
     options = {"kubeconfig": kubeconfig({"server": proxy.url})} | WRITES[module]
     for option in ["context", "impersonate_user"] + (["namespace"] if "namespace" not in options else []):
         message = run.call(module, fails=True, **options | {option: ""})["msg"]
-        assert f"{option} is empty" in message or "its namespace or its name is empty" in message
+        assert option in message and "empty" in message
     assert proxy.writes() == []
 
 
