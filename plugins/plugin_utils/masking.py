@@ -19,6 +19,7 @@ SECRET_FIELDS = {
 }
 SECRET_KEY = re.compile(r"(?i)(password|passwd|token|secret|credentials?|api_key|key-data|values|stringData)$")
 NAME_KEY = re.compile(r"(?i)^((\w+_)?(name|namespace|context)|kind|api_?version)$")
+URL_LOGIN = re.compile(r"(?<=://)[^/@\s]+(?=@)")
 
 Choice = Callable[[str, Any], bool]
 
@@ -41,7 +42,9 @@ def without_secret_fields(value: Any) -> Any:
 
 
 def without_secret_keys(item: Any) -> Any:
-    """`item` with all masked that lies under a key such as `password`."""
+    """`item` with all masked that lies under a key such as `password`, and the login in a URL."""
+    if isinstance(item, str):
+        return URL_LOGIN.sub(MASK, item)
     if isinstance(item, (list, tuple)):
         return [without_secret_keys(member) for member in item]
     if not isinstance(item, Mapping):

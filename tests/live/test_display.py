@@ -124,7 +124,11 @@ def test_an_item_loses_its_secrets_and_keeps_the_rest(screen):
         looped(entries, from_entry, colour="red"),
         looped(entries, "{{ undefined_variable }}"),
         looped([secret(key=GIVEN), as_text], "{{ item }}"),
-        looped([secret(key=GIVEN), {"password": GIVEN}], "{{ item }}", keywords={"when": False}),
+        looped(
+            [secret(key=GIVEN), {"password": GIVEN}, f"https://me:{GIVEN}@a.test"],
+            "{{ item }}",
+            keywords={"when": False},
+        ),
         looped([secret(key=GIVEN)], config_map("{{ item.metadata.name }}")),
     ]
     outputs = screen.hides(tasks, "-v").split("\nTASK [")[1:]
@@ -146,6 +150,7 @@ def test_a_releases_values_are_registered_and_never_shown(screen, run):
         screen.task("helm", {"loop": items, "ignore_errors": True, "register": "made"}, **release),
         screen.task("helm", {"loop": items, "ignore_errors": True}, host="https://127.0.0.1:1", retries=0, **release),
         screen.task("helm", {"loop": items[:1], "check_mode": True}, **release),
+        screen.task("helm", {"loop": items[:1], "environment": {"HELM_DEBUG": "1"}}, force=True, **release),
         screen.task("helm_info", {"register": "read"}, name="web"),
         {"ferrokube.core.helm_template": {"chart_ref": chart, "values": {"word": GIVEN}}, "register": "rendered"},
         {"ferrokube.core.k8s_terraform": {"path": str(helm.home), "vars": {"word": GIVEN}}, "register": "converted"},

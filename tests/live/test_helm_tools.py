@@ -261,7 +261,11 @@ def test_the_login_for_a_plugins_archive_is_on_no_command_line(helm, charts):
     assert helm.module("helm_plugin_info")["plugin_list"][0]["name"] == "greet"
 
 
-def test_the_login_for_a_plugins_repository_is_on_no_command_line_and_serves_updates(helm):
+@pytest.mark.parametrize(
+    ("in_url", "sent"),
+    [(f"{USER}:{PASSWORD}", f"{USER}:{PASSWORD}"), (PASSWORD, f"{PASSWORD}:"), ("ann", "ann:from-a-helper")],
+)
+def test_the_login_for_a_plugins_repository_is_on_no_command_line_and_serves_updates(helm, in_url, sent):
     def release(version):
         write(source, {"plugin.yaml": {"name": "greet", "version": version, "command": "true"}})
         commit = "git -c user.name=test -c user.email=test@example.com commit -qm release"
@@ -269,15 +273,17 @@ def test_the_login_for_a_plugins_repository_is_on_no_command_line_and_serves_upd
 
     def serve(request):
         file = source / ".git" / request.path.split("?")[0].removeprefix("/tools/greet.git/")
-        if request.headers["Authorization"] != "Basic " + b64encode(f"{USER}:{PASSWORD}".encode()).decode():
-            return request.answer(401, b"")
+        if request.headers["Authorization"] != "Basic " + b64encode(sent.encode()).decode():
+            return request.answer(401, b"", {"WWW-Authenticate": 'Basic realm="git"'})
         return request.answer(*((200, file.read_bytes()) if file.is_file() else (404, b"")))
 
     source = helm.home / "source"
     release("0.1.0")
     with Loopback(Exchange) as server:
         server.choose = lambda request: serve
-        url = server.url.replace("//", f"//{USER}:{PASSWORD}@") + "/tools/greet.git"
+        url = server.url.replace("//", f"//{in_url}@") + "/tools/greet.git"
+        of_helper = server.url.replace("//", "//ann:from-a-helper@")
+        write(helm.home, {".gitconfig": "[credential]\nhelper = store\n", ".git-credentials": f"{of_helper}\n"})
         # git notes there each program that it starts, with its arguments.
         traced = {"GIT_TRACE": helm.home / "trace"}
         assert helm.module("helm_plugin", plugin_path=url, verify=False, env=traced)["changed"]
@@ -285,8 +291,8 @@ def test_the_login_for_a_plugins_repository_is_on_no_command_line_and_serves_upd
         release("0.2.0")
         assert helm.module("helm_plugin", plugin_name="greet", state="latest", env=traced)["changed"]
     assert "remote-http" in traced["GIT_TRACE"].read_text() and PASSWORD not in traced["GIT_TRACE"].read_text()
-    (config,) = helm.home.glob(".local/share/helm/plugins/*/.git/config")
-    assert config.stat().st_mode & 0o777 == 0o600
+    files = [file for file in helm.home.glob(".local/share/helm/plugins/*/.git/*") if file.is_file()]
+    assert {file.stat().st_mode & 0o777 for file in files if in_url.encode() in file.read_bytes()} == {0o600}
 
 
 def test_a_rendered_file_that_holds_a_secret_is_private(helm):

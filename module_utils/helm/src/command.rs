@@ -135,7 +135,7 @@ impl Arguments {
     }
 }
 
-fn quoted(word: &str) -> String {
+pub(crate) fn quoted(word: &str) -> String {
     let is_plain = |character: char| character.is_alphanumeric() || "-_=/.,:@+%*".contains(character);
     if !word.is_empty() && word.chars().all(is_plain) {
         word.into()

@@ -1,6 +1,5 @@
 //! The user and the password for a chart's server.
 
-use base64::prelude::*;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use raw_module::Task;
 
@@ -45,11 +44,6 @@ impl Login {
         let secret = if self.is_token() { &self.username } else { &self.password };
         task.conceal(secret);
         task.conceal(&escaped(secret));
-    }
-
-    /// As HTTP's basic authentication and a registry's configuration have it.
-    pub(crate) fn in_base64(&self) -> String {
-        BASE64_STANDARD.encode(format!("{}:{}", self.username, self.password))
     }
 
     /// `url` with this login in it.

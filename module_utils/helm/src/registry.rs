@@ -33,7 +33,8 @@ pub struct Connection {
 
 /// `command` with a private configuration that has `login` for the registry of `reference`, and no other.
 pub(crate) fn with_login(helm: &Helm, command: Command, reference: &str, login: &Login) -> Result<Command> {
-    let config = json!({"auths": {key_of(reference): {"auth": login.in_base64()}}});
+    let auth = BASE64_STANDARD.encode(format!("{}:{}", login.username, login.password));
+    let config = json!({"auths": {key_of(reference): {"auth": auth}}});
     Ok(command.variable("HELM_REGISTRY_CONFIG", helm.private_file("registry.json", config.to_string())?))
 }
 

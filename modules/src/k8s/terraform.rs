@@ -136,9 +136,12 @@ fn hide_sensitive_values(conversion: &Conversion, task: &Task) {
         task.display.hide(&["resources", &index, "metadata", "annotations"]);
         task.display.hide(&["resources", &index, "metadata", "labels"]);
     }
-    for index in 0..conversion.releases.len() {
-        for option in ["release_values", "set_values"] {
-            task.display.hide(&["releases", &index.to_string(), option]);
+    for (index, release) in conversion.releases.iter().enumerate() {
+        for (option, value) in release {
+            let has_login = manifest::text(value).contains("://") && manifest::text(value).contains('@');
+            if has_login || ["release_values", "set_values"].contains(&option.as_str()) {
+                task.display.hide(&["releases", &index.to_string(), option]);
+            }
         }
     }
 }

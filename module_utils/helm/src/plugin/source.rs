@@ -8,7 +8,7 @@ use host::file::{self, Mode, Owner};
 
 use super::is_named_after;
 use super::mirror::Mirror;
-use crate::command::{Command, Done};
+use crate::command::{Command, Done, quoted};
 use crate::login::Login;
 use crate::program::Helm;
 use crate::registry;
@@ -17,6 +17,7 @@ use crate::registry;
 const ARCHIVES: [&str; 2] = [".tgz", ".tar.gz"];
 /// git reads settings from it, as it does for its own flag `-c`.
 const GIT_SETTINGS: &str = "GIT_CONFIG_PARAMETERS";
+const LOGIN_FILE: &str = "ferrokube-login";
 
 pub struct Source {
     /// A path that helm can read, or a URL without its login.
@@ -57,23 +58,49 @@ impl Source {
 
     async fn install_by_git(&self, helm: &Helm, command: Command, login: &Login) -> Result<Done> {
         let server: String = self.location.split_inclusive('/').take(3).collect();
-        let header = format!("Authorization: Basic {}", login.in_base64());
-        let setting = format!("'http.{}.extraHeader={header}'", server.replace('\'', "%27"));
-        let settings: Vec<_> = std::env::var(GIT_SETTINGS).ok().into_iter().chain([setting]).collect();
-        let done = helm.change(self.add_to(command).variable(GIT_SETTINGS, settings.join(" ").trim())).await?;
+        let mut parameters = Vec::from_iter(std::env::var(GIT_SETTINGS).ok());
+        for (key, value) in git_settings(login, &helm.private_file(LOGIN_FILE, for_store(login, &server))?) {
+            // git wants each in quotes, even where a shell would not.
+            parameters.push(format!("'{}'", format!("credential.{server}.{key}={value}").replace('\'', r"'\''")));
+        }
+        let done = helm.change(self.add_to(command).variable(GIT_SETTINGS, parameters.join(" ").trim())).await?;
 
         // An update pulls in the plugin's folder, and needs the login again.
         let homes = helm.setting("HELM_PLUGINS").await?;
         let folders = super::folders_in(&homes).filter(|folder| is_named_after(folder, &self.location));
-        for config in folders.map(|folder| folder.join(".git/config")).filter(|config| config.is_file()) {
-            append(&config, &format!("[http {server:?}]\n\textraHeader = {header}\n"))
-                .with_context(|| format!("Cannot keep the login for updates in {}", config.display()))?;
+        for git in folders.map(|folder| folder.join(".git")).filter(|git| git.is_dir()) {
+            keep_login(&std::path::absolute(&git)?, &server, login)
+                .with_context(|| format!("Cannot keep the login for updates in {}", git.display()))?;
         }
         Ok(done)
     }
 }
 
-fn append(path: &Path, text: &str) -> Result<()> {
-    let contents = std::fs::read_to_string(path)? + text;
-    file::replace(&std::path::absolute(path)?, contents.as_bytes(), Mode::Exactly(file::PRIVATE), Owner::KeptIfAllowed)
+/// The settings in git's section `credential` by which it takes `login` from the file `store`.
+fn git_settings(login: &Login, store: &Path) -> Vec<(&'static str, String)> {
+    let mut settings = vec![("username", login.username.clone())];
+    // A name alone may be a token, or a user whose password one of the machine's helpers has. An empty helper drops those.
+    if !login.is_token() {
+        settings.push(("helper", String::new()));
+    }
+    settings.push(("helper", format!("store --file={}", quoted(&store.to_string_lossy()))));
+    settings
+}
+
+/// The line of git's helper `store`, which passes over one without the colon before the password.
+fn for_store(login: &Login, server: &str) -> String {
+    let url = login.put_into(server.trim_end_matches('/'));
+    if login.is_token() { url.replacen('@', ":@", 1) + "\n" } else { url + "\n" }
+}
+
+fn keep_login(git: &Path, server: &str, login: &Login) -> Result<()> {
+    let write = |name: &str, text: &str| {
+        file::replace(&git.join(name), text.as_bytes(), Mode::Exactly(file::PRIVATE), Owner::KeptIfAllowed)
+    };
+    let mut config = std::fs::read_to_string(git.join("config"))? + &format!("[credential {server:?}]\n");
+    for (key, value) in git_settings(login, &git.join(LOGIN_FILE)) {
+        config += &format!("\t{key} = {value:?}\n");
+    }
+    write(LOGIN_FILE, &for_store(login, server))?;
+    write("config", &config)
 }

@@ -71,8 +71,9 @@ fn output(Outcome { changed, ran, release, diff, error }: Outcome, task: &Task) 
         status = json!({"release_values": both, "values": both});
     }
     hide_values(task);
-    if let Some((summary, _notes)) = ran.stdout.split_once("NOTES:") {
-        task.display.replace(&["stdout"], format!("{summary}NOTES:\n{MASK}\n"));
+    // Under `HELM_DEBUG`, the values and the manifest come before the notes.
+    if let Some(end) = ["USER-SUPPLIED VALUES:", "NOTES:"].iter().find_map(|heading| ran.stdout.find(heading)) {
+        task.display.replace(&["stdout"], format!("{}{MASK}\n", &ran.stdout[..end]));
     }
     let diff = diff.filter(|_| changed).map(|text| json!({"prepared": text}));
     let mut keys = json!(Keys { call: Done { changed, ran }.into(), status, diff, failure: () });
