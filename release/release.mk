@@ -26,6 +26,7 @@ release-package: release-binaries $(VENV)/ready
 	$(foreach platform,$(PUBLISHED),$(call add-binary,$(RELEASE)/target/$(call triple,$(platform))/published/ferrokube,$(RELEASE)/source,$(platform)))
 	$(WITH_TOOLS) python release/licences.py $(TRIPLES) >$(RELEASE)/source/THIRD-PARTY-LICENSES.txt
 	$(VENV)/bin/ansible-galaxy collection build --force --output-path dist $(RELEASE)/source </dev/null
+	$(WITH_TOOLS) python release/repack.py $(PACKAGE)
 
 release-binaries: $(RUST)/ready $(RELEASE_VENV)/ready
 	$(WITH_TOOLS) cargo-zigbuild zigbuild --locked --config release/cargo.toml --profile published \
