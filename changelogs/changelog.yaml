@@ -101,7 +101,7 @@ releases:
         Releases from 0.2.0 need no migration.
       breaking_changes:
         - A write is refused if its ``context``, ``host``, ``namespace``, credential or impersonation is empty, or the
-          ``K8S_AUTH_*`` variable of one. That includes ``k8s_exec``, ``k8s_cp``, ``helm`` and the connection. Give it a
+          ``K8S_AUTH_*`` or ``HELM_KUBE*`` variable of one. That includes ``k8s_exec``, ``k8s_cp``, ``helm`` and the connection. Give it a
           value, use ``omit``, or unset the variable.
         - A write with an empty ``kubeconfig``, ``K8S_AUTH_KUBECONFIG`` or ``KUBECONFIG`` is refused unless no variable names a
           kubeconfig and the machine knows one server. Use ``omit``, or unset the variable.

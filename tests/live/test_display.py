@@ -62,6 +62,7 @@ def test_a_secrets_values_are_registered_and_never_shown(screen):
         screen.task("k8s", {"register": "made"}, definition=[secret(key=GIVEN, pin="7"), repeats], apply=True),
         screen.task("k8s_info", {"register": "read"}, kind="Secret"),
         screen.task("k8s_info", {"register": "plain"}, kind="Pod"),
+        screen.task("k8s_info", kind="secrets", metadata_only=True),
         screen.task("k8s_json_patch", kind="Secret", name="item", patch=patch),
         screen.task("k8s_secret", {"register": "shown"}, name="other", data={"key": GIVEN}, reveal=True),
         screen.task("k8s", {"ignore_errors": True}, definition=[secret("second", key=GIVEN), BAD_SERVICE]),

@@ -255,6 +255,8 @@ def test_the_login_for_a_plugins_archive_is_on_no_command_line(helm, charts):
     assert "401" in refused["msg"] and "wrong-word" not in str(refused)
     if helm.version == 4:
         assert "no provenance file" in helm.module("helm_plugin", plugin_path=url, fails=True)["msg"]
+    helm.module("helm_plugin", plugin_path=f"oci://{USER}:{PASSWORD}@{charts.host}/greet:1", verify=False, fails=True)
+    assert f"oci://{charts.host}/greet:1" in "".join(helm.calls())
     reply = helm.module("helm_plugin", plugin_path=url, verify=False)
     assert reply["changed"] and PASSWORD not in str(reply) + "".join(helm.calls())
     assert not helm.module("helm_plugin", plugin_path=url, verify=False)["changed"]

@@ -78,6 +78,8 @@ def test_dest_is_written_once_and_not_in_check_mode(convert, infra, tmp_path):
     assert dest.read_text().startswith("---\n# kubernetes_config_map_v1.public\napiVersion: v1\nkind: ConfigMap\n")
     assert dest.stat().st_mode & 0o777 == 0o600
     assert not convert(infra, dest=dest)["changed"]
+    dest.chmod(0o644)
+    assert convert(infra, dest=dest)["changed"] and dest.stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.node

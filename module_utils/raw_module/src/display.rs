@@ -11,7 +11,7 @@ use crate::mask::{self, Finder, MASK};
 
 /// Their texts are masked already, or name an object.
 const READABLE_KEYS: [&str; 7] = ["msg", "warnings", "diff", "apiVersion", "kind", "name", "namespace"];
-/// A longer secret is a file, which is found by its lines. A search for it whole would take long to build.
+/// A longer secret is a file, which is found by its lines.
 const LONGEST_SECRET: usize = 8 << 10;
 
 /// The keys and indexes that lead to a place in a result.
@@ -82,7 +82,7 @@ impl Display {
         let mut replacements = self.replacements.take();
         if !secrets.is_empty() && (audience.is_printed || self.has_failure.get()) {
             let secrets = Finder::new(secrets, LONGEST_SECRET);
-            if secrets.is_in(reply) {
+            if !secrets.places(reply).is_empty() {
                 let public_names = Finder::new(public_names, LONGEST_SECRET);
                 let mut search = Search { secrets, public_names, path: Path::new(), replacements: &mut replacements };
                 search.visit(&serde_json::from_str(reply).unwrap_or_default());
@@ -109,8 +109,8 @@ fn collect_scalars(input: Value, found: &mut BTreeSet<String>) {
 
 /// Finds the texts of a result that repeat a secret, such as a command's output or a password in a Pod's `env`.
 struct Search<'a> {
-    secrets: Finder,
-    public_names: Finder,
+    secrets: Finder<'a>,
+    public_names: Finder<'a>,
     path: Path,
     replacements: &'a mut BTreeMap<Path, String>,
 }
@@ -131,9 +131,12 @@ impl Search<'_> {
                     self.visit_member(key.clone(), member);
                 }
             }
-            Value::String(text) if self.secrets.is_in(text) => {
-                let shown = mask::cover(text, self.secrets.places(text), &self.public_names.places(text));
-                self.replacements.insert(self.path.clone(), shown);
+            Value::String(text) => {
+                let secret = self.secrets.places(text);
+                if !secret.is_empty() {
+                    let shown = mask::cover(text, secret, &self.public_names.places(text));
+                    self.replacements.insert(self.path.clone(), shown);
+                }
             }
             _ => {}
         }

@@ -1,38 +1,51 @@
 //! Hides secrets in a text.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 /// What stands in the place of a secret.
 pub const MASK: &str = "********";
+/// A word is searched for by this many bytes, and then compared whole. A search for whole keys takes long to build.
+const BEGINNING: usize = 16;
 
 /// Each place at which one of `words` stands in `text`, in one pass however many words there are.
 pub fn places_of<'a>(words: impl IntoIterator<Item = &'a String>, text: &str) -> Vec<Range<usize>> {
     Finder::new(words, text.len()).places(text)
 }
 
-/// A search for many words, which can be used on many texts. It has none where they are billions of bytes.
-pub(crate) struct Finder(Option<AhoCorasick>);
+/// A search for many words, which can be used on many texts.
+pub(crate) struct Finder<'w> {
+    /// `None` where they are billions of bytes.
+    beginnings: Option<AhoCorasick>,
+    /// The words that have each beginning, in the same order.
+    words: Vec<Vec<&'w str>>,
+}
 
-impl Finder {
+impl<'w> Finder<'w> {
     /// It leaves out each word of more than `longest` bytes.
-    pub fn new<'a>(words: impl IntoIterator<Item = &'a String>, longest: usize) -> Self {
-        let possible = words.into_iter().filter(|word| !word.is_empty() && word.len() <= longest);
+    pub fn new(words: impl IntoIterator<Item = &'w String>, longest: usize) -> Self {
+        let mut by_beginning = BTreeMap::<_, Vec<_>>::new();
+        for word in words.into_iter().filter(|word| !word.is_empty() && word.len() <= longest) {
+            by_beginning.entry(&word.as_bytes()[..word.len().min(BEGINNING)]).or_default().push(word.as_str());
+        }
         // The other kinds take longer to build than one search saves.
-        Self(AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(possible).ok())
-    }
-
-    pub fn is_in(&self, text: &str) -> bool {
-        self.0.as_ref().is_none_or(|words| words.find_overlapping_iter(text).next().is_some())
+        let beginnings =
+            AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(by_beginning.keys());
+        Self { beginnings: beginnings.ok(), words: by_beginning.into_values().collect() }
     }
 
     pub fn places(&self, text: &str) -> Vec<Range<usize>> {
-        match &self.0 {
-            Some(words) => words.find_overlapping_iter(text).map(|found| found.range()).collect(),
-            // To hide all is the safe answer.
-            None => std::iter::once(0..text.len()).collect(),
+        // To hide all is the safe answer.
+        let Some(beginnings) = &self.beginnings else { return std::iter::once(0..text.len()).collect() };
+        let mut places = Vec::new();
+        for found in beginnings.find_overlapping_iter(text) {
+            let start = found.start();
+            let whole = self.words[found.pattern()].iter().filter(|word| text[start..].starts_with(**word));
+            places.extend(whole.map(|word| start..start + word.len()));
         }
+        places
     }
 }
 
@@ -60,4 +73,17 @@ pub fn cover(text: &str, mut secret: Vec<Range<usize>>, readable: &[Range<usize>
         done = done.max(place.end);
     }
     masked + &text[done..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_that_begin_alike_are_told_apart() {
+        let words =
+            ["a-long-beginning-\u{e9}-one", "a-long-beginning-\u{e9}-two", "a-long-beginnin\u{e9}"].map(String::from);
+        let text = "a-long-beginning-\u{e9}-two, a-long-beginning-\u{e9}-six, a-long-beginnin\u{e8}";
+        assert_eq!(cover(text, places_of(&words, text), &[]), text.replace(&words[1], MASK));
+    }
 }

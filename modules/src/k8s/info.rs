@@ -120,22 +120,30 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let subject = collection.id(name.as_deref().unwrap_or_default());
     let query = Query::new(collection, name.as_deref(), selectors).with_context(|| unreadable(&subject))?;
 
-    if let Some(wait) = &wait {
+    let output = if let Some(wait) = &wait {
         let seconds = wait.timeout.as_secs();
         let timed_out =
             &format!("Failed to gather information about {kind}(s) even after waiting for {seconds} seconds");
         let followed =
             Waiter { engine: &engine, wait, began: Instant::now(), timed_out }.until_all_ready(&query, &subject).await;
-        return after_wait(followed, &subject, wait, detail, &hidden, task);
-    }
-    let mut resources = cluster.read_raw(&query, detail).await.with_context(|| unreadable(&subject))?;
-    // With nothing to hide, the server's own text is passed on, and is never parsed.
-    if !hidden.is_empty() {
-        for raw in &mut resources {
-            *raw = shown(serde_json::from_str(raw.get())?, &hidden)?;
+        after_wait(followed, &subject, wait, detail, &hidden, task)?
+    } else {
+        let mut resources = cluster.read_raw(&query, detail).await.with_context(|| unreadable(&subject))?;
+        // With nothing to hide, the server's own text is passed on, and is never parsed.
+        if !hidden.is_empty() {
+            for raw in &mut resources {
+                *raw = shown(serde_json::from_str(raw.get())?, &hidden)?;
+            }
+        }
+        Output { resources, api_found: true, ..Output::default() }
+    };
+    // Its metadata alone does not show that it is a Secret's, and an annotation may hold a copy of the values.
+    if args.metadata_only && resource.is("", "Secret") {
+        for index in 0..output.resources.len() {
+            task.display.hide(&["resources", &index.to_string(), "metadata", "annotations"]);
         }
     }
-    Ok(Output { resources, api_found: true, ..Output::default() })
+    Ok(output)
 }
 
 fn after_wait(
