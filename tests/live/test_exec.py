@@ -72,6 +72,7 @@ def test_the_first_container_is_taken_only_where_no_other_may_be_meant(run, kube
     assert ask(container="first")["stdout"] == "first\n"
 
 
+@pytest.mark.parametrize("verbs", [["get", "create"], ["create"]], ids=["websocket", "spdy"])
 def test_the_right_to_exec_is_enough(run, kube, verbs):
     kube.create(pod("single"))
     account = kube.account("runner", [{"apiGroups": [""], "resources": ["pods/exec"], "verbs": verbs}])

@@ -22,7 +22,7 @@ def helms_own(helm, *arguments):
 
 
 @pytest.mark.parametrize("half", [0, 1])
-@pytest.mark.warns("reads only the first of its", "is repeated")
+@pytest.mark.warns("reads only the first of its", "is repeated", "a value begins with")
 def test_files_of_values(helm, half):
     # A null shows by the default that it removes.
     defaults = "a: default\nb: {a: default}\n"

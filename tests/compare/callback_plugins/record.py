@@ -4,6 +4,7 @@ import json
 import os
 
 from ansible.plugins.callback import CallbackBase
+from ansible.utils.vars import transform_to_native_types
 
 INCLUDES = ("include_tasks", "include_role")
 
@@ -16,7 +17,10 @@ class CallbackModule(CallbackBase):
     def record(self, outcome, **state):
         task = outcome.task
         if not task.action.endswith(INCLUDES):
-            result = {"changed": False, "failed": False, "skipped": False} | dict(outcome.result) | state
+            # What a playbook registers. In `outcome.result`, ferrokube.core has masked the secrets.
+            true_result = transform_to_native_types(outcome._return_data)
+            true_result.pop("_ansible_ferrokube_display", None)
+            result = {"changed": False, "failed": False, "skipped": False} | true_result | state
             entry = {"task": task.get_name(), "differs": task.vars.get("differs", []), "result": result}
             with open(os.environ["COMPARE_RECORD"], "a", encoding="utf-8") as file:
                 file.write(json.dumps(entry, default=str) + "\n")
