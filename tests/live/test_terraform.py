@@ -213,7 +213,7 @@ def test_the_module_searches_as_the_lookup_does_and_opens_vaulted_variables(ansi
     assert '"greeting": "from the vault"' in ansible.play([task], "-v", *vault)
 
 
-@pytest.mark.warns("Using a template for task args")
+@pytest.mark.warns("is unsafe in some situations")
 def test_the_documented_move_takes_a_vaulted_state_and_hands_releases_to_helm(ansible, kube, infra, tmp_path):
     chart = PROJECT / "tests/terraform/cases/releases/charts/echo"
     (infra / "main.tf").write_text(f"""
