@@ -43,8 +43,9 @@ impl Source {
 
     /// Runs `command` with this source, or in check mode only shows it.
     pub async fn install(&self, helm: &Helm, command: Command) -> Result<Done> {
-        let (Some(login), false) = (&self.login, helm.task.check_mode) else {
-            return helm.change(self.add_to(command)).await;
+        let login = match &self.login {
+            Some(login) if !helm.task.check_mode => login,
+            Some(_) | None => return helm.change(self.add_to(command)).await,
         };
         if self.location.starts_with("oci://") {
             return helm.change(registry::with_login(helm, self.add_to(command), &self.location, login)?).await;

@@ -48,8 +48,9 @@ impl Plugin {
     ) -> Result<Credentials> {
         let wanted_at = refused_at.unwrap_or_else(Timestamp::now);
         let run_plugin = program::run(endpoint, policy, observer);
-        let (Some(run), None | Some(true)) = (&endpoint.playbook_run, endpoint.cache_credentials) else {
-            return Ok(Answer::new(run_plugin.await?).credentials());
+        let run = match &endpoint.playbook_run {
+            Some(run) if endpoint.cache_credentials != Some(false) => run,
+            Some(_) | None => return Ok(Answer::new(run_plugin.await?).credentials()),
         };
         let command = program::command(endpoint);
         let variables = key::variables_of(&command);
