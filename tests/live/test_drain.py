@@ -190,6 +190,8 @@ def test_an_evicted_pod_is_waited_for_whatever_its_labels_become(drain, kube, no
 
 def test_a_stored_eviction_whose_answer_is_lost_is_counted_and_not_repeated(drain, kube, node, proxy):
     kube.create(pod(nodeName=node, terminationGracePeriodSeconds=600))
+    # Without retries, the cordon could lose to the controller that taints a new node.
+    drain(state="cordon")
     proxy.on(lambda request: "/eviction" in request.path, Exchange.commit_then_drop)
     assert "1 Pod(s) deleted" in drain(delete_options={"force": True}, retries=0, **proxy.options)["result"]
     assert len(proxy.hits) == 1
