@@ -75,7 +75,7 @@ impl Helm {
             Ok(endpoint) => endpoint.export(None),
             Err(error) if error.is::<NotConfigured>() && !settings.names_a_user() => return Ok(()),
             // A later task may make the kubeconfig or the context.
-            Err(_) => Exported { document: json!({}), file_of_user: None, direct_host: None },
+            Err(_) => Exported { document: json!({}), file_of_user: None, no_proxy: None },
         };
         let variables = variables_for(self, exported)?;
         self.variables.extend(variables);
@@ -98,11 +98,7 @@ fn variables_for(helm: &Helm, exported: Exported) -> Result<Vec<(&'static str, O
     let own = helm.private_file("kubeconfig", exported.document.to_string())?;
     let mut variables = Vec::from(CLUSTER_VARIABLES.map(|name| (name, None)));
     variables.push(("KUBECONFIG", Some(std::env::join_paths([own].into_iter().chain(exported.file_of_user))?)));
-    if let Some(host) = exported.direct_host {
-        // Go reads the second spelling only where the first is empty.
-        let listed =
-            ["NO_PROXY", "no_proxy"].iter().filter_map(|name| std::env::var(name).ok()).find(|list| !list.is_empty());
-        let list = listed.into_iter().chain([host]).collect::<Vec<_>>().join(",");
+    if let Some(list) = exported.no_proxy {
         variables.push(("NO_PROXY", Some(list.into())));
     }
     Ok(variables)

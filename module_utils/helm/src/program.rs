@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow};
+use host::file::{Mode, Owner, PRIVATE};
 use host::folder::Lock;
 use host::process;
 use host::supervisor::{Request, Supervisor};
@@ -61,7 +62,7 @@ impl Helm {
     pub(crate) fn private_file(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
         let (folder, name) = name.rsplit_once('/').unwrap_or(("", name));
         let path = self.scratch(folder)?.join(name);
-        host::file::replace(&path, contents.as_ref(), host::file::Mode::Exactly(0o600), host::file::Owner::Writer)
+        host::file::replace(&path, contents.as_ref(), Mode::Exactly(PRIVATE), Owner::Writer)
             .with_context(|| format!("Cannot write {}", path.display()))?;
         Ok(path)
     }

@@ -12,6 +12,7 @@ use data_encoding::HEXLOWER;
 use ring::digest::{SHA256, digest};
 use rustix::fs::{Mode, OFlags};
 
+use crate::file::PRIVATE;
 use crate::{account, folder};
 
 const LARGEST: u64 = 1 << 20;
@@ -40,7 +41,7 @@ impl Place {
         file.metadata()
             .ok()
             .filter(|found| found.is_file() && found.uid() == account::own_id() && found.nlink() == 1)?;
-        file.set_permissions(Permissions::from_mode(0o600)).ok()?;
+        file.set_permissions(Permissions::from_mode(PRIVATE)).ok()?;
         folder::take_turn(&file, timeout).await.then_some(Memo { place: self, file })
     }
 

@@ -109,7 +109,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
     let changed = before.as_ref() != Some(&after);
     if changed && !task.check_mode {
-        file::replace(&target, after.to_yaml().as_bytes(), Mode::Exactly(0o600), Owner::Kept)
+        file::replace(&target, after.to_yaml().as_bytes(), Mode::Exactly(file::PRIVATE), Owner::Kept)
             .with_context(cannot_write)?;
     }
     let diff = (task.diff && changed).then(|| {

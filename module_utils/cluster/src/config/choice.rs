@@ -99,7 +99,7 @@ fn check_host_variable(variable: &str, settings: &Settings, observer: &dyn Obser
 fn check_fallback_is_certain(empty: &str, settings: &Settings, observer: &dyn Observer) -> Result<()> {
     let way_out = "so the task might write to the wrong cluster; give it a value, or leave it out";
     for variable in ["K8S_AUTH_KUBECONFIG", "KUBECONFIG"] {
-        let names_one = std::env::var(variable).is_ok_and(|paths| !paths.trim().is_empty());
+        let names_one = kubeconfig::paths_in(variable).is_some();
         ensure!(!names_one, "{empty} is empty while {variable} names a kubeconfig, {way_out}");
     }
     let mut servers: BTreeSet<_> = kubeconfig::servers(settings, observer)?.into_iter().collect();

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
 use super::kubeconfig::{self, Entry};
-use super::proxy::Proxy;
-use super::url;
+use super::proxy::{self, Proxy};
 
 /// A kubeconfig with one context, which may lie anywhere.
 pub struct Exported {
@@ -16,8 +15,9 @@ pub struct Exported {
     pub document: Value,
     /// A kubeconfig that is to follow it in `KUBECONFIG`, because it holds the user.
     pub file_of_user: Option<PathBuf>,
-    /// The server's host, if it is reached directly. A kubeconfig cannot say so, and `HTTPS_PROXY` would apply.
-    pub direct_host: Option<String>,
+    /// The value for `NO_PROXY`, if the server is reached directly. A kubeconfig cannot say so, and `HTTPS_PROXY`
+    /// would apply.
+    pub no_proxy: Option<String>,
 }
 
 impl Exported {
@@ -63,8 +63,8 @@ impl Endpoint {
             "clusters": [{"name": name, "cluster": cluster}],
             "users": [{"name": name, "user": user}],
         });
-        let direct_host = self.proxy.is_none().then(|| url::bare_host(&self.url).to_owned());
-        Exported { document, file_of_user, direct_host }
+        let no_proxy = self.proxy.is_none().then(|| proxy::no_proxy_with(&self.url));
+        Exported { document, file_of_user, no_proxy }
     }
 
     /// An OIDC refresh token may be good for one use, so the next must be saved in the user's own file, not in a copy.

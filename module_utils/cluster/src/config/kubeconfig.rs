@@ -157,7 +157,12 @@ pub fn servers(settings: &Settings, observer: &dyn Observer) -> Result<Vec<Strin
 
 /// The value of `KUBECONFIG`, unless it is empty.
 pub fn variable() -> Option<String> {
-    std::env::var("KUBECONFIG").ok().filter(|paths| !paths.trim().is_empty())
+    paths_in("KUBECONFIG")
+}
+
+/// The value of a variable that lists kubeconfigs, unless it is blank.
+pub fn paths_in(variable: &str) -> Option<String> {
+    std::env::var(variable).ok().filter(|paths| !paths.trim().is_empty())
 }
 
 /// Says what an inline kubeconfig is, where it is something else.

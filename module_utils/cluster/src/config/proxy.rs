@@ -84,11 +84,22 @@ impl Proxy {
     }
 }
 
+/// The environment's `NO_PROXY` list, with the host of `target` added.
+pub fn no_proxy_with(target: &Uri) -> String {
+    let host = bare_host(target);
+    match variable("no_proxy") {
+        Some(list) => format!("{list},{host}"),
+        None => host.to_owned(),
+    }
+}
+
+/// As in Go, the name in lower case counts only where that in upper case is empty.
+fn variable(name: &str) -> Option<String> {
+    let spellings = [name.to_uppercase(), name.to_owned()];
+    spellings.iter().filter_map(|name| std::env::var(name).ok()).find(|value| !value.is_empty())
+}
+
 fn from_environment(target: &Uri) -> Option<String> {
-    let variable = |name: &str| {
-        let spellings = [name.to_uppercase(), name.to_owned()];
-        spellings.iter().filter_map(|name| std::env::var(name).ok()).find(|value| !value.is_empty())
-    };
     if is_loopback(target) || variable("no_proxy").is_some_and(|list| bypasses(&list, target)) {
         return None;
     }

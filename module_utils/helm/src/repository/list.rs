@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use host::file::{Mode, Owner};
+use host::file::{Mode, Owner, PRIVATE};
 use manifest::{Object, items, spelled};
 use raw_module::Task;
 use serde_json::{Value, json};
@@ -66,7 +66,7 @@ pub fn put(list: &Path, entry: Value) -> Result<()> {
     entries.push(entry);
     document.mapping_at(&[]).insert("repositories".into(), entries.into());
     let text = manifest::to_yaml(&document);
-    host::file::replace(&host::file::follow_links(list)?, text.as_bytes(), Mode::AtMost(0o600), Owner::Kept)
+    host::file::replace(&host::file::follow_links(list)?, text.as_bytes(), Mode::AtMost(PRIVATE), Owner::Kept)
         .with_context(|| format!("Cannot write {}", list.display()))
 }
 

@@ -50,9 +50,13 @@ impl Provider {
             return Ok(credentials);
         }
         let place = store::place_in_run(endpoint);
-        let mut store = Store::open(endpoint, place.as_ref(), policy.timeout).await;
+        let mut store = if endpoint.persist_config {
+            Some(Store::open(endpoint, place.as_ref(), policy.timeout).await)
+        } else {
+            None
+        };
         // A refresh token may be good for one use, which another task may have had.
-        if let Some(stored) = store.read().filter(|stored| *stored != self.stored) {
+        if let Some(stored) = store.as_mut().and_then(Store::read).filter(|stored| *stored != self.stored) {
             self.config.fields = stored.clone();
             self.stored = stored;
             if let Some(credentials) = usable(&self.config) {
@@ -67,7 +71,7 @@ impl Provider {
                 self.config.set(field, token);
             }
         }
-        if endpoint.persist_config {
+        if let Some(store) = store {
             match store.save(&self.config.fields) {
                 Ok(()) => self.stored = self.config.fields.clone(),
                 Err(error) if self.config.text("refresh-token") != used => observer.warn(format!(

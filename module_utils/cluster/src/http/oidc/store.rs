@@ -26,7 +26,7 @@ pub struct Store<'a> {
 pub fn place_in_run(endpoint: &Endpoint) -> Option<Place> {
     let run = endpoint.playbook_run.as_ref()?;
     let key = format!("oidc {}", endpoint.user.fields["auth-provider"]["config"]);
-    endpoint.persist_config.then(|| Place::new(&run.folder, &key))
+    Some(Place::new(&run.folder, &key))
 }
 
 impl<'a> Store<'a> {
@@ -36,7 +36,6 @@ impl<'a> Store<'a> {
             None => None,
         };
         let file = match &endpoint.user.file {
-            Some(_) if !endpoint.persist_config => Err(anyhow!("persist_config is false")),
             Some(path) => KubeconfigFile::open(path, &endpoint.user.name, timeout).await,
             None => Err(anyhow!("it is no file")),
         };
