@@ -45,9 +45,9 @@ class ActionModule(ActionBase):
                 args = binary.in_this_run(args, self._loader.get_basedir(), task_vars)
         args = display.ask_for_instructions(self, binary.with_secret_options(args))
         if module == "k8s" and args.get("prune") is not None:
-            from ..plugin_utils import prune_loop
+            from ..plugin_utils import prune_run
 
-            result |= prune_loop.run(self, args, task_vars, self._run_binary)
+            result |= prune_run.run(self, args, task_vars, self._run_binary)
         else:
             result |= self._run_binary(args, task_vars)
         return display.prepare(self, result, task_vars)

@@ -20,8 +20,13 @@ options:
     description:
     - >-
       Keys with their values, as plain text. A number or a boolean becomes the text that JSON
-      has for it.
+      has for it. C(null) removes a key, whoever set it.
     type: dict
+  exclusive:
+    default: false
+    description:
+    - "Remove every key that the task does not list: also those that others have added, and generated ones."
+    type: bool
   from_env_files:
     description:
     - >-
@@ -31,7 +36,9 @@ options:
     type: list
   from_files:
     description:
-    - Files whose names are the keys; folders, which give their plain files; or C(key=path).
+    - >-
+      Files whose names are the keys; folders, which give their files and links to files; or
+      C(key=path).
     - >-
       On a local connection a path is looked for as C(ansible.builtin.copy) does, and may be
       vaulted. On any other it is a path on the host.

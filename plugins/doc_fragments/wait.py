@@ -17,7 +17,9 @@ options:
     type: bool
   wait_condition:
     description:
-    - With C(wait), wait for this entry of C(status.conditions) in place of the rollout.
+    - >-
+      Wait for this entry of C(status.conditions) in place of the rollout. Implies C(wait),
+      unless that is false.
     suboptions:
       reason:
         description:
@@ -68,6 +70,8 @@ options:
   wait_timeout:
     default: 120
     description:
-    - The seconds after which a wait fails.
+    - >-
+      The seconds after which a wait fails, also that for the end of an object that is in a new
+      one's way.
     type: int
 """

@@ -95,7 +95,9 @@ options:
         - Background
         - Orphan
         description:
-        - Whether what the object owns is deleted before it, after it, or not at all.
+        - >-
+          Whether what the object owns is deleted before it, after it, or not at all. The default
+          is after it.
         type: str
     type: dict
   force:
@@ -167,8 +169,9 @@ options:
       listed.
     - >-
       The set is recorded in a Secret of this name in C(namespace). Nothing is pruned after a
-      failure. With C(absent), the whole set is deleted, or all of it that C(label_selectors)
-      matches.
+      failure. A task is refused that would prune what an earlier one of the run has listed, or in
+      a loop what another item may list. With C(absent), the whole set is deleted, or all of it
+      that C(label_selectors) matches.
     - Cannot be given with C(subresource).
     type: str
   recreate:
@@ -178,7 +181,7 @@ options:
       Where the server refuses a change because a field is immutable, delete the object and
       create it anew. Without C(apply) or C(force) it keeps what the task does not mention. A dry
       run first shows that the new object is valid. If the task fails after the deletion, C(result)
-      is the old object.
+      is the whole old object, whatever C(hidden_fields) says.
     type: bool
   server_side_apply:
     description:
@@ -193,8 +196,8 @@ options:
         default: false
         description:
         - >-
-          Take fields that another manager holds. Those of earlier plain writes by this collection
-          or by kubernetes.core are taken in any case.
+          Take fields that another manager holds. Those of earlier plain writes by this collection,
+          by kubernetes.core or by C(kubectl apply) are taken in any case.
         type: bool
     type: dict
   state:
@@ -232,11 +235,16 @@ options:
   validate:
     description:
     - Check every definition against its schema before the first write.
+    - >-
+      Without this, a field that the cluster does not know fails the task. With it, that is for
+      C(fail_on_error) to say.
     suboptions:
       fail_on_error:
         default: false
         description:
-        - Fail on a fault, before any write. Otherwise each fault is a warning.
+        - >-
+          Fail on a fault, before any write. Otherwise each fault is a warning, and the server
+          drops an unknown field.
         type: bool
       only:
         default: false
@@ -246,7 +254,7 @@ options:
       strict:
         default: true
         description:
-        - Count a field that the schema does not know as a fault.
+        - Count a field that the cluster's schema does not know as a fault, unless it is null.
         type: bool
       version:
         description:

@@ -16,7 +16,8 @@ description:
 - Cordon, uncordon or drain a node.
 - >-
   A drain cordons the node and evicts its Pods concurrently, within their disruption
-  budgets. If the options do not allow one of the Pods to be removed, it changes nothing.
+  budgets, and waits until they are gone. If the options do not allow one of the Pods to be
+  removed, it changes nothing.
 extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s_drain
@@ -53,6 +54,13 @@ options:
           The seconds that each Pod is given to end by itself; 0 removes it at once. The default is
           the Pod's own.
         type: int
+      wait:
+        default: true
+        description:
+        - >-
+          With false, the task ends once the Pods are told to go, and fails at once if a budget
+          refuses an eviction.
+        type: bool
       wait_sleep:
         default: 5
         description:
@@ -65,7 +73,7 @@ options:
         - >-
           The seconds to wait for disruption budgets and for the Pods to go, after which the task
           fails; 0 is no limit.
-        - Without it the task waits for neither, and fails if a budget refuses an eviction.
+        - The default is the longest grace period of the Pods, and 120 more.
         type: int
     type: dict
   name:

@@ -16,8 +16,8 @@ description:
 - Read Kubernetes objects of any kind.
 - >-
   With C(wait), it follows the selected objects as they come and go, until there is one and
-  all are ready. If there is none by the timeout, it succeeds with an empty list, but
-  C(wait_ready) and C(wait_fields) fail.
+  all are ready. If there is none by the timeout, a plain C(wait) succeeds with an empty
+  list, and any other fails.
 extends_documentation_fragment:
 - ferrokube.core.connection
 - ferrokube.core.wait

@@ -17,9 +17,10 @@ description:
   Make a Secret from values, files, a certificate, a registry's login or new passwords, and
   keep it so.
 - >-
-  It has the keys that C(kubectl create secret) would give it, and no others. A task with
-  no option that lists keys leaves them as they are. No value is in the result, the diff or a
-  message, unless C(reveal) asks for them.
+  It gets the keys that C(kubectl create secret) would give it. A key to which an earlier
+  task gave a value goes once it is no longer listed. A generated key, and those that others
+  have added, stay. A task with no option that lists keys leaves them as they are. No value is
+  in the result, the diff or a message, unless C(reveal) asks for them.
 extends_documentation_fragment:
 - ferrokube.core.connection
 - ferrokube.core.keys
@@ -29,7 +30,8 @@ options:
     description:
     - >-
       Keys that get 32 random letters and digits if they are missing or empty, and otherwise
-      keep their values.
+      keep their values. Such a key stays when it is no longer listed, until C(data) gives it as
+      C(null).
     elements: str
     type: list
   registry:
@@ -57,7 +59,7 @@ options:
     description:
     - >-
       Return the values, in C(data), for C(register). Ansible's own output has a mask in their
-      place.
+      place. A task that gives nothing to write only reads, and fails if the Secret is missing.
     type: bool
   tls:
     description:
@@ -103,6 +105,13 @@ EXAMPLES = r"""
     name: database
     reveal: true
   register: database
+
+- name: Remove one key, and leave the others
+  ferrokube.core.k8s_secret:
+    namespace: shop
+    name: database
+    data:
+      old-password: null
 
 - name: Store a certificate
   ferrokube.core.k8s_secret:
@@ -152,7 +161,7 @@ result:
   description:
   - >-
     The Secret as the server holds it but without its C(data), or the server's answer to its
-    deletion.
+    deletion. If C(recreate) fails after the deletion, it is the whole old Secret.
   returned: success
   type: dict
 """

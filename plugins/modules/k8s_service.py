@@ -73,7 +73,7 @@ options:
       Where the server refuses a change because a field is immutable, delete the object and
       create it anew. Without C(apply) or C(force) it keeps what the task does not mention. A dry
       run first shows that the new object is valid. If the task fails after the deletion, C(result)
-      is the old object.
+      is the whole old object, whatever C(hidden_fields) says.
     type: bool
   selector:
     description:

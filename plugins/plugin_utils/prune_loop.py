@@ -1,127 +1,107 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Tells a task that prunes about the loop that it is in, so that no item deletes the objects of another."""
+"""Whether the set of a task that prunes in a loop is its item's own.
+
+An item knows nothing of what those after it will list. So it may prune only where the options that choose its set,
+templated for any other item, come out otherwise. In any doubt they do not.
+"""
 
 from __future__ import annotations
 
-import hashlib
-import json
-import os
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ansible import constants
 from ansible.errors import AnsibleError
+from ansible.parsing.mod_args import ModuleArgsParser
 from ansible.plugins.action import ActionBase
 
-from . import binary, worker
+from . import binary
 
 Json = dict[str, Any]
-LISTED = "_ferrokube_listed"
-CHOOSE_THE_SET = ("prune", "namespace", "kubeconfig", "context", "host")
+OPTIONS = ("prune", "namespace", "kubeconfig", "context", "host")
+VARIABLES = ("KUBECONFIG", "K8S_AUTH_KUBECONFIG", "K8S_AUTH_CONTEXT", "K8S_AUTH_HOST")
 # Where Ansible keeps arguments that are given as one template.
 ALL_ARGUMENTS = ("_variable_params", "_raw_params")
-
-# By task. The items of a task's own loop run in one process.
-_shares_set: dict[str, bool] = {}
-
-
-def run(action: ActionBase, args: Json, task_vars: Json, execute: Callable[[Json, Json], Json]) -> Json:
-    """Calls `execute` with the loop in the context of `args`, if there is one."""
-    task = action._task
-    if (loop := _outermost_loop(task)) is None:
-        return execute(args, task_vars)
-    # The items of an include run in a process each, and Ansible loads its tasks anew for each.
-    key = json.dumps([loop, task.get_path(), task_vars.get("inventory_hostname")])
-    record = os.path.join(constants.DEFAULT_LOCAL_TMP, f"ferrokube-loop-{hashlib.sha256(key.encode()).hexdigest()}")
-    if task._uuid not in _shares_set:
-        _shares_set[task._uuid] = task.loop is not None and _all_items_share_a_set(action, task_vars)
-    listed = _read(record)
-
-    def with_loop(*, is_async: bool) -> Json:
-        known = {"shares_set": _shares_set[task._uuid], "listed": listed, "is_async": is_async}
-        return binary.with_context(args, loop=known)
-
-    if task.async_val:
-        _write(record, listed + _rehearse(task, with_loop(is_async=False), task_vars, execute).get(LISTED, []))
-        return execute(with_loop(is_async=True), task_vars)
-    result = execute(with_loop(is_async=False), task_vars)
-    _write(record, listed + result.pop(LISTED, []))
-    return result
+# Stands for the value of an option that has none for some item.
+UNDEFINED = "undefined for this item"
 
 
-def _outermost_loop(task: Any) -> str | None:
-    """What tells this loop from any other of the playbook's run."""
-    found = None if task.loop is None else f"{task._uuid} in {os.getpid()}"
-    while task := task._parent:
-        if getattr(task, "loop", None) is not None:
-            found = task._uuid
-    return found
-
-
-def _read(record: str) -> list[str]:
-    try:
-        with open(record, encoding="utf-8") as file:
-            return list(json.load(file))
-    except FileNotFoundError:
-        return []
-
-
-def _write(record: str, listed: list[str]) -> None:
-    with open(os.open(f"{record}.new", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
-        json.dump(sorted(set(listed)), file)
-    os.replace(f"{record}.new", record)
-
-
-def _rehearse(task: Any, args: Json, task_vars: Json, execute: Callable[[Json, Json], Json]) -> Json:
-    """Runs the task in check mode. The reply of an async task goes past its action plugin."""
-    given = task.async_val, task.check_mode
-    task.async_val, task.check_mode = 0, True
-    try:
-        return execute(args, task_vars)
-    finally:
-        task.async_val, task.check_mode = given
-
-
-def _all_items_share_a_set(action: ActionBase, task_vars: Json) -> bool:
-    """Whether several items of the task's own loop are to run, and all choose the same set. False in any doubt."""
-    written, items = worker.task(), worker.loop_items() or []
-    if written is None or written._uuid != action._task._uuid or len(items) < 2:
+def may_share_its_set(action: ActionBase, task_vars: Json) -> bool:
+    """Whether another item of the task's own loop, or of that of an include around it, may choose the same set."""
+    loops = [task for task in _task_and_parents(action._task) if getattr(task, "loop", None) is not None]
+    if not loops:
         return False
-    choices: list[Json] = []
     try:
-        for index, item in enumerate(items):
-            variables = _variables_of(item, index, task_vars)
-            templar = action._templar.copy_with_new_env(available_variables=variables)
-            if _is_to_run(written, templar, variables):
-                choices.append(_choice(written, templar))
-                if choices[-1] != choices[0]:
-                    return False
+        names = [_loop_variables(loop, action._templar) for loop in loops]
+        # An inner loop of the same variable hides the outer one's item.
+        if len({item_name for item_name, _index_name in names}) < len(loops):
+            return True
+        own = _choice(action, task_vars)
+        for loop, (item_name, index_name) in zip(loops, names, strict=True):
+            others = _other_items(loop, item_name, index_name, action._templar, task_vars)
+            if any(_choice(action, variables) == own for variables in others):
+                return True
     except AnsibleError:
-        return False
-    return len(choices) > 1
+        return True
+    return False
 
 
-def _variables_of(item: object, index: int, task_vars: Json) -> Json:
-    variables = {name: value for name, value in task_vars.items() if name != "ansible_loop"}
-    variables[task_vars.get("ansible_loop_var", "item")] = item
-    if index_name := task_vars.get("ansible_index_var"):
-        variables[index_name] = index
-    return variables
+def _task_and_parents(task: Any) -> Iterator[Any]:
+    while task:
+        yield task
+        task = task._parent
 
 
-def _is_to_run(task: Any, templar: Any, variables: Json) -> bool:
-    if hasattr(templar, "evaluate_conditional"):  # ansible-core 2.19 and later
-        return all(templar.evaluate_conditional(condition) for condition in task.when)
-    return bool(task.evaluate_conditional(templar, variables))
+def _loop_variables(loop: Any, templar: Any) -> tuple[str, str | None]:
+    """The names of the item and of its index."""
+    control = loop.loop_control
+    return templar.template(control.loop_var) or "item", templar.template(control.index_var)
 
 
-def _choice(task: Any, templar: Any) -> Json:
-    """All that chooses the set, for the item that `templar` holds."""
-    defaults = [options for level in task.module_defaults or [] for options in level.values()]
-    options = []
-    for given in [*defaults, *(task.args.get(name) for name in ALL_ARGUMENTS), task.args]:
-        source = given if isinstance(given, Mapping) else templar.template(given)
-        if isinstance(source, Mapping):
-            options.append({name: source[name] for name in CHOOSE_THE_SET if name in source})
-    choice = {"options": options, "environment": task.environment, "delegate_to": task.delegate_to}
-    return binary.plain(templar.template(choice))
+def _other_items(loop: Any, item_name: str, index_name: str | None, templar: Any, task_vars: Json) -> Iterator[Json]:
+    """The task's variables for each other item. Where those are not known, the variables without any item."""
+    itemless = {name: value for name, value in task_vars.items() if name not in (item_name, index_name, "ansible_loop")}
+    # The items of `with_...` come from a lookup, which may not give the same twice.
+    items = [] if loop.loop_with else templar.template(loop.get_ds().get("loop"))
+    own_item = task_vars.get(item_name)
+    if not isinstance(items, list) or own_item not in items:
+        yield itemless
+        return
+    for index, item in enumerate(items):
+        if item != own_item:
+            yield itemless | {item_name: item} | ({index_name: index} if index_name else {})
+
+
+def _choice(action: ActionBase, variables: Json) -> Json:
+    """All that chooses the set, as it comes out with these `variables`."""
+    task = action._task
+    templar = action._templar.copy_with_new_env(available_variables=variables)
+    # By now Ansible has templated the task itself, so this goes back to its text.
+    written = task.get_ds()
+    parser = ModuleArgsParser(task_ds=written, collection_list=task.collections)
+    _action, args, delegate_to = parser.parse(skip_action_validation=True)
+    inherited = task._parent._get_parent_attribute
+    levels = [*_as_list(inherited("module_defaults")), *_as_list(written.get("module_defaults"))]
+    defaults = [options for level in levels for options in level.values()]
+    options = [*defaults, *(args[name] for name in ALL_ARGUMENTS if name in args), args]
+    environments = [*_as_list(inherited("environment")), *_as_list(written.get("environment"))]
+
+    delegates = [host for host in (inherited("delegate_to"), delegate_to) if isinstance(host, str)]
+    chosen: Json = {"delegate_to": delegates[-1:]}
+    for sources, names in ((options, OPTIONS), (environments, VARIABLES)):
+        for source in sources:
+            given = source if isinstance(source, Mapping) else templar.template(source)
+            if isinstance(given, Mapping):
+                chosen |= {name: given[name] for name in names if name in given}
+    return binary.plain({name: _templated(templar, value) for name, value in chosen.items()})
+
+
+def _templated(templar: Any, value: Any) -> Any:
+    try:
+        return templar.template(value)
+    except AnsibleError:
+        return UNDEFINED
+
+
+def _as_list(levels: Any) -> list[Any]:
+    """The levels of a keyword that are set. For one that is not, Ansible has None or a marker of its own."""
+    return [level for level in (levels if isinstance(levels, list) else [levels]) if isinstance(level, (Mapping, str))]

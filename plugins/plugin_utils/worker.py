@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import inspect
 import multiprocessing
 import os
 from collections.abc import Mapping
@@ -28,12 +27,3 @@ def environment_levels(variables: dict[str, Any]) -> list[Any]:
         return [level for level in (given if isinstance(given, list) else [given]) if level]
     given = variables.get("environment")
     return list(given) if isinstance(given, list) else []
-
-
-def loop_items() -> list[Any] | None:
-    """The items of the task's own loop, if known. To evaluate it again would repeat its lookups, and might differ."""
-    frame = inspect.currentframe()
-    while frame and frame.f_code.co_name != "_run_loop":
-        frame = frame.f_back
-    items = frame.f_locals.get("items") if frame else None
-    return list(items) if isinstance(items, list) else None

@@ -43,15 +43,14 @@ def conf(tmp_path):
 
 @both
 @pytest.mark.parametrize("hashed", [False, True])
-@pytest.mark.warns("is a link")
 def test_files_give_what_kubectl_makes(run, kube, conf, tmp_path, module, hashed):
     kind, words = MODULES[module]
     options = {"name": "ours", "data": {"port": 80, "on": True}, "append_hash": hashed}
     options["from_files"] = [conf, f"renamed={conf}/logo.bin", conf / "link"]
     assert changes(run, module, **options) == [True, True, False]
     reply = run.call(module, **options)
-    assert reply["warnings"] == [f"{conf}/link is a link, so it is left out; name it in from_files."]
 
+    # kubectl passes over a link in a folder.
     short = tmp_path / "conf"
     flags = [f"--from-file={short},renamed={short}/logo.bin,{short}/link", "--from-literal=port=80"]
     flags += ["--from-literal=on=true", f"--append-hash={hashed}"]
@@ -63,29 +62,14 @@ def test_files_give_what_kubectl_makes(run, kube, conf, tmp_path, module, hashed
 
 
 @both
-@pytest.mark.warns("so its key is empty")
 def test_an_env_file_from_windows_reads_as_kubectl_reads_it(run, kube, tmp_path, monkeypatch, module):
     kind, words = MODULES[module]
     path = tmp_path / "app.env"
-    path.write_bytes(
-        b'\xef\xbb\xbfA=1\r\n\r\n  # no\r\n\tB="q" # c\r\nC==\r\nD=\r\nSET\r\nUNSET\r\na.b-c=x\r\r\nE=end\r'
-    )
+    path.write_bytes(b'\xef\xbb\xbfA=1\r\n\r\n  # no\r\n\tB="q" # c\r\nC==\r\nD=\r\nSET\r\na.b-c=x\r\r\nE=end\r')
     monkeypatch.setenv("SET", "outside")
     kube("create", *words, "judge", f"--from-env-file={path}")
-    reply = run.call(module, name="ours", from_env_files=[path], env={"SET": "outside"})
+    run.call(module, name="ours", from_env_files=[path], env={"SET": "outside"})
     assert contents(kube.get(kind, "ours")) == contents(kube.get(kind, "judge"))
-    assert reply["warnings"] == [f"{path}, line 8 has no '=' and names no variable that is set, so its key is empty."]
-
-
-@pytest.mark.warns("holds no file", "holds no key")
-def test_a_source_without_a_key_is_warned_of(run, tmp_path):
-    (tmp_path / "empty").mkdir()
-    (tmp_path / "app.env").write_text("# nothing\n")
-    reply = run.k8s_config_map(name="item", from_files=[tmp_path / "empty"], from_env_files=[tmp_path / "app.env"])
-    assert reply["warnings"] == [
-        f"{tmp_path}/empty holds no file, so it gives no key.",
-        f"{tmp_path}/app.env holds no key.",
-    ]
 
 
 def test_keys_go_when_they_are_no_longer_listed_and_labels_stay(run, kube, tmp_path):
@@ -96,18 +80,18 @@ def test_keys_go_when_they_are_no_longer_listed_and_labels_stay(run, kube, tmp_p
     path.write_text("text")
     new = {"name": "item", "data": {"a": "3"}, "from_files": [path], "labels": {"old": None}, "annotations": {"n": 2}}
     diff = run.k8s_config_map(**new, check=True, diff=True)["diff"]
-    assert "by-hand" in diff["before"] and "by-hand" not in diff["after"] and "b" in kube.get("cm", "item")["data"]
+    assert "  b: " in diff["before"] and "  b: " not in diff["after"] and "b" in kube.get("cm", "item")["data"]
     assert changes(run, "k8s_config_map", **new) == [True, True, False]
     stored = kube.get("configmap", "item")
-    assert contents(stored) == {"data": {"a": "3", "moves": "text"}, "binaryData": None, "type": None}
+    assert contents(stored) == {"data": {"a": "3", "moves": "text", "by-hand": "x"}, "binaryData": None, "type": None}
     assert (stored["metadata"]["labels"], stored["metadata"]["annotations"]) == (
         {"other": "x", "tier": "web"},
-        {"n": "2"},
+        {"n": "2", "ferrokube/keys": '["a","moves"]'},
     )
 
     assert run.k8s_config_map(name="item", immutable=False)["result"] == stored
     assert not run.k8s_config_map(name="item", from_files=[], from_env_files=[])["changed"]
-    assert changes(run, "k8s_config_map", name="item", data={}) == [True, True, False]
+    assert changes(run, "k8s_config_map", name="item", data={}, exclusive=True) == [True, True, False]
     assert "data" not in kube.get("configmap", "item")
     assert changes(run, "k8s_config_map", name="item", from_files=["gone"], state="absent") == [True, True, False]
 
@@ -125,7 +109,6 @@ def test_an_immutable_one_changes_only_by_recreate(run, kube, module):
 
 
 @both
-@pytest.mark.warns("is a link")
 def test_bad_input_is_refused_by_name_before_any_request(run, conf, tmp_path, proxy, module):
     def file(name, content):
         (tmp_path / name).write_bytes(content)
@@ -150,7 +133,6 @@ def test_bad_input_is_refused_by_name_before_any_request(run, conf, tmp_path, pr
         ({"from_files": [tmp_path / "pipe"]}, "pipe: it is not a file"),
         ({"from_files": [f"key={conf}"]}, "conf is a folder"),
         ({"from_files": ["key="]}, "from_files has an empty path"),
-        ({"data": {"a": None}}, "data: the key a has no value"),
         ({"data": {"a": {"b": "hunter2"}}}, "data: the value of a is a list or a dictionary"),
         ({"state": "absent", "namespace": ""}, "namespace is empty"),
     ]:

@@ -1,8 +1,8 @@
 """A deletion takes only what was meant, and says so where it could take nothing."""
 
 import pytest
-from harness import kubectl
-from objects import config_map, custom_kind, job, workload
+from harness import eventually, kubectl
+from objects import UNSCHEDULED, config_map, custom_kind, job, workload
 
 
 def test_an_empty_namespace_name_or_selector_stops_a_deletion(run, kube):
@@ -68,13 +68,47 @@ def test_a_removed_version_stops_the_task_before_its_first_deletion(run, kube):
     assert kube.names("configmaps") == ["item"]
 
 
+@pytest.mark.parametrize(
+    ("api_version", "kind"),
+    [
+        ("v1", "RoleBindng"),
+        ("rbac.authorization.k8s.io/v1", "rolebindigs"),
+        ("rbac.authorisation.k8s.io/v1", "RoleBinding"),
+    ],
+)
 @pytest.mark.warns("nothing is deleted, since the cluster has no kind")
-def test_a_misspelt_kind_gets_a_warning(run):
-    reply = run.k8s(kind="ConfigMpa", name="item", state="absent")
-    assert not reply["changed"] and "did you mean ConfigMap?" in reply["warnings"][0]
+def test_a_misspelt_kind_fails_while_its_object_exists(run, kube, api_version, kind):
+    options = {"api_version": api_version, "kind": kind, "name": "guest", "state": "absent"}
+    assert "nothing is deleted" in run.k8s(**options)["warnings"][0]
+    kube("create", "rolebinding", "guest", "--clusterrole=view", "--user=guest")
+    assert "rbac.authorization.k8s.io/v1;" in run.k8s(fails=True, **options)["msg"]
+    assert kube.names("rolebindings") == ["guest"]
 
 
+@pytest.mark.warns("nothing is deleted, since the cluster has no kind")
+def test_an_uninstalled_kind_is_not_taken_for_a_namesake_in_another_domain(run, kube):
+    kube.create(workload())
+    assert not run.k8s(api_version="example.com/v1", kind="Deployment", name="web", state="absent")["changed"]
+
+
+def test_a_deletion_that_names_nothing_is_refused(run, kube):
+    kube.create(config_map())
+    assert "give a name, label_selectors or delete_all" in run.k8s(kind="ConfigMap", state="absent", fails=True)["msg"]
+    assert kube.names("configmaps") == ["item"]
+
+
+@pytest.mark.parametrize(
+    ("options", "finalizers", "stay"),
+    [({}, [], False), ({"delete_options": {"propagationPolicy": "Orphan"}}, [], True), ({}, ["orphan"], True)],
+)
 @pytest.mark.warns("child pods are preserved")
-def test_the_server_says_that_a_jobs_pods_stay(run, kube):
-    kube.create(job(suspend=True))
-    assert "child pods are preserved" in run.k8s(kind="Job", name="task", state="absent")["warnings"][0]
+def test_a_jobs_pods_go_with_it_unless_that_is_turned_off(run, kube, options, finalizers, stay):
+    unstarted = job() | {"metadata": {"name": "task", "finalizers": finalizers}}
+    unstarted["spec"]["template"]["spec"] |= UNSCHEDULED
+    kube.create(unstarted)
+    eventually(lambda: kube.names("pods"))
+    run.k8s(kind="Job", name="task", state="absent", wait=True, **options)
+    if stay:
+        assert "ownerReferences" not in kube.get("pod", kube.names("pods")[0])["metadata"]
+    else:
+        eventually(lambda: kube.names("pods") == [])

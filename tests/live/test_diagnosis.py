@@ -97,3 +97,12 @@ def test_an_account_that_may_not_read_pods_gets_less(run, kube):
     account = kube.account("narrow", [{"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["*"]}])
     reply = explained(run, workload(replicas=1, template=pod_spec(CRASH)), "0 of 1 replicas ready", **account)
     assert (reply["diagnosis"]["pods"], reply["diagnosis"]["events"], reply["diagnosis"]["cause"]) == ([], [], "")
+
+
+def test_a_stateful_sets_pod_that_will_never_be_replaced_is_to_be_deleted(run, kube):
+    broken = workload("StatefulSet", replicas=1, template=pod_spec({"image": "registry.test/missing:1"}))
+    assert "delete that Pod" not in explained(run, broken, "registry.test/missing:1")["msg"]
+    mended = workload("StatefulSet", replicas=1)
+    explained(run, mended, "the Pod web-0 is of an earlier revision, and Kubernetes will not replace it by itself")
+    kube("delete", "pod", "web-0")
+    assert run.k8s(definition=mended, wait=True)["result"]["status"]["readyReplicas"] == 1

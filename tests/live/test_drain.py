@@ -96,7 +96,7 @@ def test_a_timeout_names_the_pods_and_budgets_in_the_way(drain, kube, node):
     assert f"Pod {node}/slow is still terminating" in reply["msg"]
     assert (reply["changed"], is_cordoned(kube, node), kube.names("pod")) == (True, True, ["guarded", "slow"])
 
-    impatient = drain(delete_options={"force": True}, fails=True)
+    impatient = drain(delete_options={"force": True, "wait": False}, fails=True)
     assert ("keep-one" in impatient["msg"], impatient["changed"]) == (True, False)
     assert "2 Pod(s) deleted" in drain(delete_options=AT_ONCE | {"disable_eviction": True})["result"]
     assert kube.names("pod") == []
@@ -193,7 +193,9 @@ def test_a_stored_eviction_whose_answer_is_lost_is_counted_and_not_repeated(drai
     # Without retries, the cordon could lose to the controller that taints a new node.
     drain(state="cordon")
     proxy.on(lambda request: "/eviction" in request.path, Exchange.commit_then_drop)
-    assert "1 Pod(s) deleted" in drain(delete_options={"force": True}, retries=0, **proxy.options)["result"]
+    assert (
+        "1 Pod(s) deleted" in drain(delete_options={"force": True, "wait": False}, retries=0, **proxy.options)["result"]
+    )
     assert len(proxy.hits) == 1
 
 
@@ -211,11 +213,11 @@ def test_check_mode_sees_that_a_budget_has_no_room_for_all(drain, kube, node):
         kube.patch("pod", name, READY_POD, "--subresource=status")
     kube("create", "poddisruptionbudget", "keep-one", "--selector=app=web", "--min-available=1")
     eventually(lambda: kube.get("poddisruptionbudget", "keep-one")["status"].get("disruptionsAllowed"))
-    patient = drain(delete_options=AT_ONCE | {"wait_timeout": 60}, check=True)
+    patient = drain(delete_options=AT_ONCE, check=True)
     assert ("deleted 2 Pod(s)" in patient["result"], "keep-one" in patient["warnings"][0]) == (True, True)
     assert "warnings" not in drain(delete_options=AT_ONCE | {"disable_eviction": True}, check=True)
     for check in (True, False):
-        reply = drain(delete_options=AT_ONCE, check=check, fails=True)
+        reply = drain(delete_options=AT_ONCE | {"wait": False}, check=check, fails=True)
         assert ("keep-one" in reply["msg"], " 1 Pod(s)" in reply["result"]) == (True, True)
 
 
@@ -229,3 +231,13 @@ def test_a_running_pod_is_gone_when_the_drain_returns(run, kube, namespace):
     finally:
         kubectl("uncordon", "node-1")
     assert ("1 Pod(s) deleted" in drained["result"], kube.names("pod")) == (True, [])
+
+
+def test_a_drain_waits_for_its_pods_by_default(drain, kube, node, proxy, background):
+    kube.create(pod(nodeName=node, terminationGracePeriodSeconds=600))
+    task = background(drain, delete_options={"force": True}, **proxy.options)
+    proxy.await_watches(1)
+    assert not task.done() and not drain(delete_options={"force": True, "wait": False})["changed"]
+    kube("delete", "pod", "web", "--force")
+    assert "1 Pod(s) deleted" in task.result()["result"]
+    assert "leave one out" in drain(delete_options={"wait": False, "wait_timeout": 1}, fails=True)["msg"]

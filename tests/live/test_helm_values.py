@@ -14,8 +14,8 @@ words: [y, n, Y, yes, "no", ~, 2001-12-14, "1", 1:30, =, 1.2.3, e3, +]
 numbers: [010, 089, 0x1F, 1_000, 12e03, 1.5e3, .5, -0, 1.0, 9007199254740993, 10000000]
 base: &base {a: 1, b: {c: 2}}
 merged: {<<: *base, a: 3}
-kind: first
-kind: second
+kind: same
+kind: same
 """
 
 
@@ -51,11 +51,24 @@ def test_entries_agree_with_helm(helm, echo):
         assert seen(ours) == seen(theirs), entries
 
 
-@pytest.mark.warns("is repeated", "reads only the first of its")
+def test_a_file_of_which_helm_would_drop_a_part_is_refused(helm, echo):
+    texts = {
+        "a: 1\na: hunter2\n": "line 2: the key a is repeated with another value",
+        "password: &hunter2\n": "line 1: a value begins with &",
+        "password: !hunter2\n": "line 1: a value begins with !",
+    }
+    if helm.version == 3:
+        texts["a: 1\n---\nb: hunter2\n"] = "Helm 3 would read only the first of its 2 documents"
+    for text, cause in texts.items():
+        file = write(helm.home, {"own.yaml": text}) / "own.yaml"
+        message = helm.module("helm_template", chart_ref=echo, values_files=[file], fails=True)["msg"]
+        assert f"own.yaml: {cause}" in message and "hunter2" not in message
+
+
 def test_files_are_read_as_helm_reads_them(helm, echo):
     texts = {
         "scalars": SCALARS,
-        "two": "base: {b: {d: 4}}\ngreeting: null\n---\nsecond: document\n",
+        "two": "base: {b: {d: 4}}\ngreeting: null\n" + ("---\nsecond: document\n" if helm.version == 4 else ""),
         "empty": "# None.",
         "for-helm-alone": "odd: [?a]\nbreak: a\x85\nkept: null\n",
     }

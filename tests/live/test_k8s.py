@@ -138,13 +138,16 @@ def test_selectors_filter_in_every_state(run, kube):
     assert kube.names("configmaps") == ["new"]
 
 
-@pytest.mark.warns("nothing is deleted without a name")
 def test_deletion_by_label_and_of_all(run, kube):
     kube.create(*(secret(name) | {"metadata": {"name": name, "labels": {"n": name}}} for name in "abc"))
     everything = {"kind": "Secret", "state": "absent"}
-    for widened in [{"all": True, "name": ""}, {"label_selectors": [""]}, {"all": True, "namespace": None}]:
+    for widened in [
+        {"all": True, "name": ""},
+        {"label_selectors": [""]},
+        {"all": True, "namespace": None},
+        {"name": ""},
+    ]:
         assert not run.k8s(fails=True, **everything, **widened)["changed"]
-    assert not run.k8s(**everything, name="")["changed"]
     assert run.k8s(**everything, delete_all=True, check=True)["changed"] and kube.names("secrets") == ["a", "b", "c"]
     assert [answer["details"]["name"] for answer in run.k8s(**everything, label_selectors="n=a")["result"]] == ["a"]
     assert len(run.k8s(**everything, delete_all=True, wait=True)["result"]["results"]) == 2

@@ -63,7 +63,8 @@ def essence(item):
     return {
         "spec": {key: value for key, value in item.get("spec", {}).items() if not key.startswith("clusterIP")},
         "data": item.get("data"),
-        "labels": item["metadata"].get("labels"),
+        # kubectl removes another's label with its own last one, and we do not.
+        "labels": {key: value for key, value in item["metadata"].get("labels", {}).items() if key != "theirs"},
         "annotations": {key: value for key, value in annotations.items() if "/" not in key},
     }
 

@@ -1,5 +1,7 @@
 """Kinds that the task itself brings or changes, and kinds whose API is down."""
 
+import json
+
 import pytest
 from fault_proxy import status
 from objects import config_map, custom_kind, workload
@@ -48,3 +50,46 @@ def test_an_api_that_is_down_fails_its_own_objects_alone(run, kube, proxy):
     results = run.k8s(continue_on_error=True, **options)["result"]["results"]
     assert "503" in results[0]["error"]["msg"] and kube.names("configmaps") == ["item"]
     assert "503" in run.k8s(state="absent", fails=True, **options)["msg"]
+
+
+def unserved_at_first(proxy, namespace, times):
+    """The options for a server that has stored the test's CRD, and answers so many requests as if it had not."""
+
+    def without_the_group(request):
+        document = json.loads(request.upstream()[1])
+        for key in {"items", "groups"} & document.keys():
+            document[key] = [group for group in document[key] if namespace not in json.dumps(group)]
+        request.answer(200, json.dumps(document).encode())
+
+    proxy.on(lambda request: request.path == "/apis", without_the_group)
+    proxy.on(
+        lambda request: request.path.startswith(f"/apis/{namespace}"), lambda request: request.answer(404, b""), times
+    )
+    return proxy.options
+
+
+@pytest.mark.parametrize("has_group", [True, False])
+def test_a_kind_that_an_earlier_task_has_defined_is_waited_for(run, kube, namespace, proxy, has_group):
+    kind = f"Late{namespace[-8:]}"
+    definition, instance = custom_kind(namespace, kind)
+    kube.create(definition)
+    one = instance() if has_group else instance() | {"apiVersion": "v1"}
+    assert run.k8s(definition=one, **unserved_at_first(proxy, namespace, 5))["changed"]
+    reply = run.k8s_info(api_version=one["apiVersion"], kind=kind, **unserved_at_first(proxy, namespace, 5))
+    assert len(reply["resources"]) == 1
+
+
+def test_a_kind_that_no_definition_brings_is_not_waited_for(run, kube, namespace, proxy):
+    definition, widget = custom_kind(namespace)
+    run.k8s(definition=[definition, widget()])
+    for missing in (widget() | {"kind": "Gadget"}, widget() | {"apiVersion": f"{namespace}.example.com/v2"}):
+        assert "Failed to find exact match" in run.k8s(definition=missing, fails=True, **proxy.options)["msg"]
+    assert sum(namespace in path for _method, path in proxy.seen) < 12
+
+
+def test_a_field_that_an_earlier_task_has_defined_is_waited_for(run, namespace, proxy):
+    definition, widget = with_fields(namespace, "size")
+    run.k8s(definition=[definition, widget()])
+    refusal = {"kind": "Status", "code": 400, "message": 'strict decoding error: unknown field "spec.size"'}
+    proxy.on(lambda request: request.writes, lambda request: request.answer(400, json.dumps(refusal).encode()), 3)
+    assert run.k8s(definition=widget(size="1"), **proxy.options)["result"]["spec"] == {"size": "1"}

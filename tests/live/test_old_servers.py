@@ -37,9 +37,22 @@ def test_a_dropped_field_is_reported_although_the_server_is_silent(run, namespac
     assert "warnings" not in run.k8s(
         definition=[secret(a="1"), workload(paused=False, minReadySeconds=0)], **options, **way
     )
+    later = config_map() | {"later": {"a": 1}}
+    assert "later: unknown field" in run.k8s(definition=later, fails=True, **options, **way)["msg"]
     for _run in range(2):
-        warnings = run.k8s(definition=config_map() | {"later": {"a": 1}}, **options, **way)["warnings"]
+        warnings = run.k8s(definition=later, validate={"strict": False}, **options, **way)["warnings"]
         assert warnings == [f"ConfigMap {namespace}/item: later: unknown field in {release}"]
+
+
+def test_a_field_that_only_such_a_server_lacks_fails_the_task_after_the_write(run, proxy):
+    def drop_it(request):
+        request.body = request.body.replace(b'"immutable":true,', b"")
+        request.forward()
+
+    proxy.on(lambda request: request.writes, drop_it)
+    options, release = older_than(25, proxy)
+    reply = run.k8s(definition=config_map() | {"immutable": True}, fails=True, **proxy.options | options)
+    assert reply["changed"] and f"the server has dropped immutable: unknown field in {release}" in reply["msg"]
 
 
 def test_a_built_in_api_that_the_server_lacks_is_not_taken_for_a_custom_one(run, proxy):

@@ -1,8 +1,11 @@
 """Changes that the server refuses as immutable."""
 
+import json
+import subprocess
+
 import pytest
-from fault_proxy import status
-from harness import needs_kubernetes
+from fault_proxy import Exchange, status
+from harness import BINARY, environment, eventually, needs_kubernetes
 from objects import config_map, job, secret, service, workload
 from test_prune import CLAIM
 
@@ -123,9 +126,46 @@ def test_what_another_writer_adds_meanwhile_is_kept(run, kube, proxy):
     assert (stored["data"], stored["metadata"]["labels"]) == ({"a": "Mg=="}, {"team": "shop"})
 
 
-def test_a_failure_after_the_deletion_hands_back_the_old_object(run, kube, proxy):
+def test_a_failure_after_the_deletion_hands_back_the_old_object(run, kube, proxy, tmp_path):
     old = run.k8s(definition=frozen(a="1", b="the-only-copy"))["result"]
     proxy.on(lambda request: request.command == "POST" and "dryRun" not in request.path, status(403))
-    reply = run.k8s(definition=secret(a="2"), recreate=True, fails=True, **proxy.options)
+    reply = run.k8s(definition=secret(a="2"), recreate=True, fails=True, env={"TMPDIR": tmp_path}, **proxy.options)
     assert reply["changed"] and reply["result"] == old and kube.names("secrets") == []
     assert "result holds its last copy" in reply["msg"] and old["data"]["b"] not in reply["msg"]
+
+
+def test_that_object_has_its_hidden_fields_and_the_display_has_not(ansible, kube, namespace, tmp_path):
+    kube.create(
+        config_map(data={"a": "1", "b": "the-only-copy"}, finalizers=["example.com/hold"]) | {"immutable": True}
+    )
+    options = {"namespace": namespace, "recreate": True, "hidden_fields": ["data"], "wait_timeout": 0}
+    changed = [config_map("other"), config_map(data={"a": "2"})]
+    task = {"ferrokube.core.k8s": options | {"definition": changed}, "register": "cut", "ignore_errors": True}
+    holds = ["cut is failed and cut is changed", "cut.result.results[1].result.data.b | length == 13"]
+    assert "the-only-copy" not in ansible.play([task, {"assert": {"that": holds}}], "-v", TMPDIR=tmp_path)
+    [saved] = tmp_path.glob("deleted-configmap-*")
+    assert json.loads(saved.read_text())["data"]["b"] == "the-only-copy" and saved.stat().st_mode & 0o777 == 0o600
+    kube.patch("configmap", "item", {"metadata": {"finalizers": None}})
+
+
+def test_k8s_secret_hands_it_back_whole_too(run, proxy, tmp_path):
+    old = run.k8s(definition=frozen(a="1", b="the-only-copy"))["result"]
+    proxy.on(lambda request: request.command == "POST" and "dryRun" not in request.path, status(403))
+    options = {"name": "item", "data": {"a": "2"}, "recreate": True, "env": {"TMPDIR": tmp_path}}
+    assert run.k8s_secret(fails=True, **options, **proxy.options)["result"] == old
+
+
+def test_a_task_that_is_killed_after_the_deletion_leaves_the_old_object_in_a_file(run, kube, proxy, tmp_path):
+    run.k8s(definition=frozen(a="1", b="the-only-copy"))
+    run.k8s(definition=secret(a="2"), recreate=True, env={"TMPDIR": tmp_path})
+    assert list(tmp_path.glob("deleted-*")) == []
+
+    old = kube.get("secret", "item")
+    proxy.on(lambda request: request.command == "POST" and "dryRun" not in request.path, Exchange.stay_silent)
+    args = {"_ferrokube_module": "k8s", "namespace": kube.namespace, "definition": secret(a="3"), "recreate": True}
+    (tmp_path / "args").write_text(json.dumps(args | proxy.options))
+    with subprocess.Popen([BINARY, tmp_path / "args"], env=environment(tmp_path, TMPDIR=tmp_path)) as task:
+        eventually(lambda: proxy.hits)
+        task.kill()
+    [saved] = tmp_path.glob("deleted-secret-*")
+    assert json.loads(saved.read_text()) == old and kube.names("secrets") == []

@@ -66,7 +66,9 @@ def test_a_revision_that_one_workload_lacks_changes_none(run, kube):
     release(kube, 1, name="b")
     reply = run.k8s_rollback(kind="Deployment", label_selectors=["app"], revision=2, fails=True)
     assert "/b: it has no revision 2" in reply["msg"] and image(kube.get("deployment", "a")) == "3"
-    assert "nothing matches" in run.k8s_rollback(**WEB, revision=1, fails=True)["msg"]
+    assert (
+        "nothing matches" in run.k8s_rollback(kind="Deployment", label_selectors=["no"], revision=1, fails=True)["msg"]
+    )
 
 
 def test_a_wait_that_fails_keeps_the_change_and_says_why(run, kube):
@@ -131,7 +133,7 @@ def test_what_cannot_be_rolled_back(run, kube):
     kube.create(config_map())
     refused = run.k8s_rollback(kind="ConfigMap", name="item", fails=True)
     assert "Cannot perform rollback on resource of kind ConfigMap" in refused["msg"]
-    missing = run.k8s_rollback(**WEB)
+    missing = run.k8s_rollback(kind="Deployment", label_selectors=["app=web"])
     assert (missing["changed"], missing["rollback_info"]) == (False, []) and "nothing matches" in missing["warnings"][0]
 
 
@@ -142,3 +144,9 @@ def test_a_broken_rollout_recovers(run, kube):
     assert run.k8s_rollback(**WEB)["changed"]
     kube("rollout", "status", "deployment/web", "--timeout=90s")
     assert "nodeSelector" not in kube.get("deployment", "web")["spec"]["template"]["spec"]
+
+
+@pytest.mark.parametrize("options", [{}, {"label_selectors": ["app=web"]}])
+def test_a_named_workload_that_is_missing_fails(run, namespace, options):
+    message = run.k8s_rollback(fails=True, **WEB, **options)["msg"]
+    assert message == f"Deployment {namespace}/web: it does not exist, so it cannot be rolled back"

@@ -37,7 +37,7 @@ def test_a_generated_value_is_made_once_and_shown_only_on_request(run, kube):
     kube.patch("secret", "db", {"data": {"c": ""}})
     replies.append(run.k8s_secret(name="db", data={"user": "other-user"}, generate=["a", "c"], diff=True))
     now = values(kube)
-    assert (sorted(now), now["a"], len(now["c"])) == (["a", "c", "user"], first["a"], 32)
+    assert (sorted(now), now["a"], len(now["c"])) == (["a", "b", "c", "user"], first["a"], 32)
     assert "*** (after)" in replies[-1]["diff"]["after"]
     revealed = run.k8s_secret(name="db", generate=[], reveal=True)
     assert (revealed["changed"], revealed.pop("data")) == (False, now)

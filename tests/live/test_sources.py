@@ -40,12 +40,9 @@ def test_a_kustomization(run, folder, tmp_path, program):
     assert "a.json" in run.k8s(**only, fails=True)["msg"]
 
 
-@pytest.mark.warns("spec.replicsa: unknown field")
-def test_a_misspelt_field_gets_the_nearest_name(run, namespace):
-    typo = "spec.replicsa: unknown field; did you mean replicas?"
-    assert run.k8s(definition=workload(replicsa=1), check=True)["warnings"] == [f"Deployment {namespace}/web: {typo}"]
-    server_side = {"apply": True, "server_side_apply": {"field_manager": "m"}}
-    assert "did you mean replicas?" in run.k8s(definition=workload(replicsa=1), fails=True, **server_side)["msg"]
+def test_a_folder_without_a_manifest_is_refused(run, tmp_path):
+    (tmp_path / "manifests/deeper").mkdir(parents=True)
+    assert "manifests holds no .yaml, .yml or .json file" in run.k8s(src=tmp_path / "manifests", fails=True)["msg"]
 
 
 def test_built_in_kinds_are_validated_with_no_cluster(run):
@@ -55,7 +52,6 @@ def test_built_in_kinds_are_validated_with_no_cluster(run):
     assert run.k8s(definition=workload(replicas="1"), validate=only, **NO_CLUSTER) == {"changed": False, "result": {}}
 
 
-@pytest.mark.warns("spec.szie: unknown field")
 def test_custom_resources_are_validated_against_the_clusters_schema(run, kube):
     fields = {"size": {"type": "integer", "minimum": 1}, "colour": {"type": "string", "enum": ["red"]}}
     definition, widget = custom_kind(kube.namespace, spec_schema={"type": "object", "properties": fields})
@@ -64,6 +60,5 @@ def test_custom_resources_are_validated_against_the_clusters_schema(run, kube):
     run.k8s(definition=definition, wait_ready=True)
     assert run.k8s(**strict)["msg"] == with_its_definition
     assert all(part in with_its_definition for part in ("did you mean size?", "less than the minimum", "not one of"))
-    assert "did you mean size?" in run.k8s(definition=widget(szie=1))["warnings"][0]
     # This account may not read the definition, so the schema comes from the OpenAPI document.
     assert run.k8s(**strict, **kube.account("nobody", []))["msg"] == with_its_definition

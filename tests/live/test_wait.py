@@ -161,7 +161,7 @@ def test_a_custom_resource_is_ready_at_its_current_generation(run, namespace, pr
 
 @pytest.mark.warns("was not found but will not be created")
 def test_a_wait_on_nothing_fails(run):
-    for wait in [{"wait_ready": True}, {"wait_fields": [{"path": ".data.a"}]}]:
+    for wait in [{"wait_ready": True}, {"wait_fields": [{"path": ".data.a"}]}, {"wait_condition": {"type": "Ready"}}]:
         for choice in [{"name": "item"}, {"label_selectors": ["app=web"]}]:
             assert "ConfigMap" in run.k8s_info(kind="ConfigMap", wait_timeout=0, fails=True, **choice, **wait)["msg"]
         patch = {"definition": config_map(), "state": "patched", **wait}
@@ -176,13 +176,11 @@ def test_info_that_loses_the_server_does_not_report_an_empty_list(run, proxy):
     assert "503" in run.k8s_info(fails=True, **options, **proxy.options)["msg"]
 
 
-@pytest.mark.warns("it is being deleted")
 def test_an_object_that_is_being_deleted_is_never_ready(run, kube):
     kube.create(HELD)
     kube("delete", "configmap", "item", "--wait=false")
-    assert "it is being deleted" in run.k8s(definition=HELD)["warnings"][0]
     for wait in [{"wait": True}, {"wait_ready": True}, {"wait_fields": [{"path": ".data.a"}]}]:
-        assert "being deleted" in run.k8s(definition=HELD, wait_timeout=1, fails=True, **wait)["msg"]
+        assert "being deleted" in run.k8s(definition=HELD, state="patched", wait_timeout=1, fails=True, **wait)["msg"]
     assert "warnings" not in run.k8s(definition=config_map(finalizers=None), state="patched", wait=True)
 
 
@@ -213,3 +211,32 @@ def test_a_generation_of_zero_is_none(run, namespace):
     run.k8s(definition=[definition, widget() | {"status": status}])
     reply = run.k8s(definition=widget(), wait=True, wait_condition={"type": "Ready"}, wait_timeout=0)
     assert reply["result"]["status"] == status
+
+
+def test_a_condition_is_waited_for_unless_wait_is_false(run):
+    options = {"kind": "ConfigMap", "name": "item", "wait_condition": {"type": "Ready"}, "wait_timeout": 0}
+    for module in ("k8s", "k8s_info"):
+        assert "it has no condition Ready" in run.call(module, fails=True, **options)["msg"]
+        assert "duration" not in run.call(module, wait=False, **options)
+
+
+@pytest.mark.parametrize("default", [{}, {"default": {"conditions": [{"type": "Accepted", "status": "Unknown"}]}}])
+def test_a_kind_that_shows_a_status_is_not_ready_before_a_controller_has_written_one(run, kube, namespace, default):
+    column = {"name": "Phase", "type": "string", "jsonPath": ".status.phase"}
+    definition, widget = custom_kind(namespace, subresources={"status": {}}, additionalPrinterColumns=[column])
+    conditions = {"type": "array", "items": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    fields = {"phase": {"type": "string"}, "conditions": conditions}
+    schema = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    schema["properties"]["status"] = {"type": "object", "properties": fields} | default
+    run.k8s(definition=definition)
+    wait = {"wait_ready": True, "wait_timeout": 0}
+    found = {"api_version": widget()["apiVersion"], "kind": "Widget", **wait}
+    for _run in range(2):
+        assert "no controller has given it a status" in run.k8s(definition=widget(), fails=True, **wait)["msg"]
+    assert "no controller has given it a status" in run.k8s_info(fails=True, **found)["msg"]
+    # This account may not read the definition.
+    account = kube.account("reader", [{"apiGroups": ["*"], "resources": ["widgets"], "verbs": ["get", "list"]}])
+    eventually(lambda: namespace in kube("get", "--raw=/openapi/v3"))
+    assert "no controller has given it a status" in run.k8s_info(fails=True, **found, **account)["msg"]
+    run.k8s(definition=widget() | {"status": {"phase": "Running"}}, subresource="status")
+    assert run.k8s_info(**found)["resources"] and not run.k8s(definition=widget(), **wait)["changed"]

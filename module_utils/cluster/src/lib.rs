@@ -21,7 +21,7 @@ pub use self::api::query::{Detail, Query, Selectors};
 pub use self::api::release::Release;
 pub use self::api::resource::Resource;
 pub use self::api::watch::{Followed, News, WaitLimits};
-pub use self::api::write::{Run, Write};
+pub use self::api::write::{FieldValidation, Run, Write};
 pub use self::config::choice::NotConfigured;
 pub use self::config::endpoint::Endpoint;
 pub use self::config::export::Exported;

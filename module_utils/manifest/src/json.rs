@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Deserializer, Map, Value};
 
-use crate::loaded::{Budget, Loaded, MAX_DEPTH};
+use crate::loaded::{Budget, Loaded, MAX_DEPTH, check_repeated_in_object};
 use crate::scalar;
 
 /// The documents in `text`, with or without `---` between them; `None` where it is not JSON, and so may be YAML.
@@ -109,10 +109,14 @@ impl<'de> Visitor<'de> for Node<'_> {
         let mut entries = Map::new();
         while let Some(key) = input.next_key::<String>()? {
             self.budget.spend(Budget::scalar(key.len())).map_err(Error::custom)?;
-            if entries.contains_key(&key) {
-                self.loaded.repeated_key(&key, self.depth == 0, None).map_err(Error::custom)?;
+            if self.depth == 0 && entries.contains_key(&key) {
+                check_repeated_in_object(&key).map_err(Error::custom)?;
             }
-            entries.insert(key, input.next_value_seed(self.child())?);
+            let value = input.next_value_seed(self.child())?;
+            if entries.get(&key).is_some_and(|earlier| *earlier != value) {
+                self.loaded.overwrite(&key, None);
+            }
+            entries.insert(key, value);
         }
         Ok(entries.into())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use base64::prelude::*;
 use serde_json::Value;
 
@@ -33,10 +33,12 @@ impl Keys {
             "{origin}: the key {key:?} is not allowed; a key has 1 to {LONGEST_KEY} letters, digits, '-', '_' and '.', \
              and does not begin with '..'"
         );
-        if let Some(earlier) = self.entries.get(key) {
-            bail!("the key {key} is given twice, by {} and by {origin}", earlier.origin);
-        }
         let value = value.into();
+        if let Some(earlier) = self.entries.get(key) {
+            // Nothing is lost if both say the same, as a file does that is named beside its folder.
+            ensure!(earlier.value == value, "the key {key} is given twice, by {} and by {origin}", earlier.origin);
+            return Ok(());
+        }
         self.size += value.len();
         ensure!(
             self.size <= MAX_BYTES,
@@ -44,6 +46,11 @@ impl Keys {
         );
         self.entries.insert(key.into(), Entry { origin: origin.into(), value });
         Ok(())
+    }
+
+    /// Whether one of them is `key`.
+    pub fn has(&self, key: &str) -> bool {
+        self.entries.contains_key(key)
     }
 
     /// Puts them into a ConfigMap or a Secret. As with kubectl, a ConfigMap has what is not UTF-8 in `binaryData`.

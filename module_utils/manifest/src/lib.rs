@@ -20,11 +20,12 @@ pub mod schema;
 pub mod secret;
 pub mod selector;
 pub mod suggest;
+pub mod unknown_fields;
 pub mod validate;
 mod yaml;
 
 pub use load::{load, load_for_helm, read_file, to_yaml};
 pub use loaded::{Loaded, MAX_BYTES};
-pub use object::{FIELD_MANAGER, LAST_APPLIED, Object, ObjectId, items, spelled, text};
+pub use object::{FIELD_MANAGER, LAST_APPLIED, LAST_APPLIED_KEYS, OWN_KEYS, Object, ObjectId, items, spelled, text};
 pub use scalar::is_text_for_helm;
 pub use yaml::SyntaxError;

@@ -27,19 +27,21 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     read().with_context(|| format!("Cannot read {}", path.display()))
 }
 
-/// Parses YAML or a JSON stream. Errors and warnings begin with `origin`, and quote no value.
+/// Parses YAML or a JSON stream. Errors begin with `origin`, and quote no value.
 pub fn load(origin: &str, bytes: &[u8]) -> Result<Loaded> {
-    load_as(Dialect::Manifest, origin, bytes)
+    let loaded = load_as(Dialect::Manifest, origin, bytes)?;
+    loaded.refuse_loss()?;
+    Ok(loaded)
 }
 
-/// The same as helm reads it: `y`, `n`, `089` and `12e03` are no texts.
+/// The same as helm reads it: `y`, `n`, `089` and `12e03` are no texts, and of a repeated key the last counts.
 pub fn load_for_helm(origin: &str, bytes: &[u8]) -> Result<Loaded> {
     load_as(Dialect::Helm, origin, bytes)
 }
 
 fn load_as(dialect: Dialect, origin: &str, bytes: &[u8]) -> Result<Loaded> {
     let mut loaded = parse(bytes, dialect).with_context(|| origin.to_owned())?;
-    loaded.warnings.iter_mut().for_each(|warning| *warning = format!("{origin}: {warning}"));
+    loaded.loss = loaded.loss.map(|loss| format!("{origin}: {loss}"));
     Ok(loaded)
 }
 

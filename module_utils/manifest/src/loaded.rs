@@ -9,7 +9,6 @@ pub const MAX_BYTES: usize = 64 << 20;
 pub(crate) const MAX_DEPTH: usize = 120;
 const MAX_DOCUMENTS: usize = 100_000;
 const MAX_MEMORY: usize = 320 << 20;
-const MAX_WARNINGS: usize = 20;
 
 /// The contents of a manifest.
 #[derive(Debug, Default)]
@@ -20,11 +19,19 @@ pub struct Loaded {
     pub begins_empty: bool,
     /// Whether helm's parser, which is one of YAML 1.1, may split the text otherwise.
     pub is_ambiguous: bool,
-    /// What its author should know.
-    pub warnings: Vec<String>,
+    /// The first place at which the documents lack something that the text says, and why.
+    pub(crate) loss: Option<String>,
 }
 
 impl Loaded {
+    /// Fails if the documents lack something that the text says. That is for a text which the user can mend.
+    pub fn refuse_loss(&self) -> Result<()> {
+        match &self.loss {
+            Some(loss) => bail!("{loss}"),
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn add(&mut self, document: Value) -> Result<()> {
         if document.is_null() {
             self.begins_empty |= self.documents.is_empty();
@@ -35,20 +42,26 @@ impl Loaded {
         Ok(())
     }
 
-    pub(crate) fn repeated_key(&mut self, key: &str, top_level: bool, line: Option<usize>) -> Result<()> {
-        if top_level && matches!(key, "apiVersion" | "kind") {
-            bail!("{key} is repeated, so an object would be lost; is a --- missing before it?");
-        }
-        self.warn(line, &format!("the key {key} is repeated; the last one is used"));
-        Ok(())
+    /// Notes that `key` is given again with another value, which takes the place of the first.
+    pub(crate) fn overwrite(&mut self, key: &str, line: Option<usize>) {
+        self.lose(line, &format!("the key {key} is repeated with another value, so the first would be lost; keep one"));
     }
 
-    pub(crate) fn warn(&mut self, line: Option<usize>, warning: &str) {
-        if self.warnings.len() < MAX_WARNINGS {
+    pub(crate) fn lose(&mut self, line: Option<usize>, cause: &str) {
+        if self.loss.is_none() {
             let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
-            self.warnings.push(format!("{place}{warning}"));
+            self.loss = Some(format!("{place}{cause}"));
         }
     }
+}
+
+/// Fails if `key`, which an object has twice at its top level, shows that two objects have run into each other.
+pub(crate) fn check_repeated_in_object(key: &str) -> Result<()> {
+    ensure!(
+        !matches!(key, "apiVersion" | "kind"),
+        "{key} is repeated, so an object would be lost; is a --- missing before it?"
+    );
+    Ok(())
 }
 
 /// An estimate of the memory that parsed values take, which can be a hundred times their text.

@@ -7,6 +7,12 @@ use serde_json::{Map, Value};
 /// The annotation in which `apply` keeps what it last set, as kubectl and kubernetes.core do.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
+/// The annotation that takes the place of [`LAST_APPLIED`] where even the object's keys are too long for that.
+pub const LAST_APPLIED_KEYS: &str = "ferrokube/last-applied-keys";
+
+/// The annotation in which `k8s_config_map` and `k8s_secret` keep the names of the keys that they have set.
+pub const OWN_KEYS: &str = "ferrokube/keys";
+
 /// The name under which every write but a server-side apply is recorded. It lives in users' clusters: never change it.
 pub const FIELD_MANAGER: &str = "ferrokube";
 

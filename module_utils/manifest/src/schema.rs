@@ -106,6 +106,14 @@ impl<'a> Type<'a> {
         self.schema["properties"].get(name).or(values).map(|schema| Self::new(schema, self.definitions))
     }
 
+    /// The type of an object's `metadata`. A custom kind has the common one, whatever its own schema says.
+    pub fn metadata(self) -> Option<Self> {
+        match self.field("metadata") {
+            Some(own) if own.name == "ObjectMeta" => Some(own),
+            Some(_) | None => Type::of_kind("v1", "ConfigMap")?.field("metadata"),
+        }
+    }
+
     /// A record's fields.
     pub fn fields(self) -> BTreeMap<&'a str, Self> {
         let properties = self.schema["properties"].as_object().into_iter().flatten();

@@ -2,12 +2,22 @@
 
 /// `; did you mean NAME?` for the nearest of `known`, or nothing where none is near.
 pub fn did_you_mean<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let folded = |name: &str| name.to_lowercase().replace(['_', '-'], "");
-    let wanted = folded(unknown);
-    match known.into_iter().map(|name| (strsim::damerau_levenshtein(&folded(name), &wanted), name)).min() {
-        Some((distance, name)) if distance <= (wanted.len() / 3).max(1) && name != unknown => {
-            format!("; did you mean {name}?")
-        }
+    match known.into_iter().map(|name| (distance(unknown, name), name)).min() {
+        Some((_, name)) if is_near(unknown, name) && name != unknown => format!("; did you mean {name}?"),
         _ => String::new(),
     }
+}
+
+/// Whether `given` may be a slip for `known`.
+pub fn is_near(given: &str, known: &str) -> bool {
+    distance(given, known) <= (folded(given).len() / 3).max(1)
+}
+
+/// How many letters must be added, dropped, changed or swapped to make one name of the other.
+pub fn distance(one: &str, other: &str) -> usize {
+    strsim::damerau_levenshtein(&folded(one), &folded(other))
+}
+
+fn folded(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-'], "")
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use crate::schema::{Shape, Type};
 use crate::secret::is_secret;
 use crate::suggest::did_you_mean;
-use crate::{field_path, items};
+use crate::{field_path, items, unknown_fields};
 
 /// Which faults count, beside a value of the wrong type.
 #[derive(Clone, Copy)]
@@ -20,6 +20,9 @@ pub struct Rules {
 /// Every fault of `object`, each beginning with the path of its field.
 pub fn faults(object: &Value, expected: Type, rules: Rules) -> Vec<String> {
     let mut check = Check { rules, may_quote: !is_secret(object), faults: Vec::new() };
+    if rules.unknown_fields {
+        check.faults = unknown_fields::faults(object, expected);
+    }
     check.value(object, expected, "");
     check.faults
 }
@@ -102,16 +105,9 @@ impl Check {
 
     fn mapping(&mut self, entries: &Map<String, Value>, expected: Type, path: &str) {
         let below = |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
-        let open = expected.keyword("x-kubernetes-preserve-unknown-fields") == true;
         for (key, member) in entries {
-            match expected.field(key) {
-                Some(field) => self.value(member, field, &below(key)),
-                // `$patch` and its like steer a strategic merge.
-                None if open || key.starts_with('$') || !self.rules.unknown_fields => {}
-                None => {
-                    let hint = did_you_mean(key, expected.fields().into_keys());
-                    self.faults.push(format!("{}: unknown field{hint} ('{key}' was unexpected)", below(key)));
-                }
+            if let Some(field) = expected.field(key) {
+                self.value(member, field, &below(key));
             }
         }
         if !self.rules.missing_fields {

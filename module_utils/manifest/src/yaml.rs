@@ -1,13 +1,13 @@
 //! Builds JSON values from a YAML parser's events.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
 use serde_json::{Map, Value};
 
-use crate::loaded::{Budget, Loaded, MAX_BYTES, MAX_DEPTH};
+use crate::loaded::{Budget, Loaded, MAX_BYTES, MAX_DEPTH, check_repeated_in_object};
 use crate::respell::respell;
 use crate::scalar;
 
@@ -63,7 +63,7 @@ fn parse_strictly(text: &str, dialect: Dialect) -> Result<Result<Loaded, ScanErr
             Err(error) => return Ok(Err(error)),
         };
         let line = span.tag_start.unwrap_or(span.start).line();
-        builder.take(event, line).map_err(|error| anyhow!("line {line}: {error}"))?;
+        builder.take(event, line, span.is_empty()).map_err(|error| anyhow!("line {line}: {error}"))?;
     }
     // These are line breaks in YAML 1.1.
     builder.loaded.is_ambiguous |=
@@ -90,6 +90,8 @@ struct Builder {
     budget: Budget,
     open: Vec<Open>,
     anchors: HashMap<usize, Node>,
+    /// The lines of the document's anchors that have no value, and to which no alias has referred yet.
+    bare_anchors: BTreeMap<usize, usize>,
     copied: usize,
 }
 
@@ -116,14 +118,22 @@ enum Members {
 }
 
 enum Key {
-    Named(String),
+    Named { name: String, line: usize },
     Merge,
 }
 
 impl Builder {
-    fn take(&mut self, event: Event, line: usize) -> Result<()> {
+    /// An event `is_implied` if it stands for no text, as the value of `key:` does.
+    fn take(&mut self, event: Event, line: usize, is_implied: bool) -> Result<()> {
         match event {
             Event::DocumentStart(..) => self.anchors.clear(),
+            Event::DocumentEnd => {
+                // An anchor that nothing refers to was meant as text, such as a password.
+                if let Some(line) = std::mem::take(&mut self.bare_anchors).into_values().next() {
+                    self.loaded
+                        .lose(Some(line), "a value begins with &, so it would be read as null; put text in quotes");
+                }
+            }
             Event::SequenceStart(_, anchor, tag) => {
                 self.tag_name(tag.as_deref(), line)?;
                 self.begin(Members::List(Vec::new()), anchor)?;
@@ -144,13 +154,14 @@ impl Builder {
                 self.loaded.is_ambiguous |= style == ScalarStyle::Plain && text.starts_with('?');
                 let value = typed(&text, style, self.tag_name(tag.as_deref(), line)?, self.dialect)?;
                 let node = Node { value, weight: Budget::scalar(text.len()), height: 0 };
-                if anchor != 0 && node.value.is_null() {
-                    self.loaded.warn(Some(line), "a value begins with &, so it is read as null; put text in quotes");
+                if anchor != 0 && is_implied && node.value.is_null() {
+                    self.bare_anchors.insert(anchor, self.line_of_key().unwrap_or(line));
                 }
                 self.budget.spend(node.weight)?;
                 self.finish(node, anchor, line)?;
             }
             Event::Alias(anchor) => {
+                self.bare_anchors.remove(&anchor);
                 let weight = self.anchors.get(&anchor).map(|node| node.weight);
                 let weight =
                     weight.ok_or_else(|| anyhow!("an alias refers to a node that holds it, or to another document"))?;
@@ -163,6 +174,14 @@ impl Builder {
         Ok(())
     }
 
+    /// The line of the key whose value is being read.
+    fn line_of_key(&self) -> Option<usize> {
+        match self.open.last()?.members {
+            Members::Mapping { key: Some(Key::Named { line, .. }), .. } => Some(line),
+            Members::Mapping { .. } | Members::List(_) => None,
+        }
+    }
+
     /// The name of the standard tag that a node is read by.
     fn tag_name(&mut self, tag: Option<&Tag>, line: usize) -> Result<Option<&'static str>> {
         let Some(tag) = tag else { return Ok(None) };
@@ -170,8 +189,10 @@ impl Builder {
         // helm would hand the chart the ciphertext.
         let is_vaulted = tag.suffix_in_namespace("!").as_deref() == Some("vault");
         if known.is_err() && self.dialect == Dialect::Helm && !is_vaulted {
-            self.loaded
-                .warn(Some(line), "a value begins with !, so its first word is dropped as a tag; put text in quotes");
+            self.loaded.lose(
+                Some(line),
+                "a value begins with !, so its first word would be dropped as a tag; put text in quotes",
+            );
             return Ok(Some("str"));
         }
         known.map(Some)
@@ -218,7 +239,12 @@ impl Builder {
         match &mut parent.members {
             Members::List(items) => items.push(node.value),
             Members::Mapping { explicit, merged, key } => match key.take() {
-                Some(Key::Named(name)) => drop(explicit.insert(name, node.value)),
+                Some(Key::Named { name, line }) => {
+                    if explicit.get(&name).is_some_and(|earlier| *earlier != node.value) {
+                        self.loaded.overwrite(&name, Some(line));
+                    }
+                    explicit.insert(name, node.value);
+                }
                 // For helm, what `<<` brings replaces the keys that were written before it.
                 Some(Key::Merge) if self.dialect == Dialect::Helm => {
                     let mut brought = Map::new();
@@ -229,11 +255,11 @@ impl Builder {
                 Some(Key::Merge) => merge(merged, node.value)?,
                 None => {
                     let name = key_text(node.value)?;
-                    if explicit.contains_key(&name) {
-                        let is_in_object = (depth == 1 || in_top_list) && self.dialect == Dialect::Manifest;
-                        self.loaded.repeated_key(&name, is_in_object, Some(line))?;
+                    let is_in_object = (depth == 1 || in_top_list) && self.dialect == Dialect::Manifest;
+                    if is_in_object && explicit.contains_key(&name) {
+                        check_repeated_in_object(&name)?;
                     }
-                    *key = Some(Key::Named(name));
+                    *key = Some(Key::Named { name, line });
                 }
             },
         }

@@ -46,9 +46,14 @@ fn a_tag_that_is_not_standard_is_refused_by_its_line_and_never_quoted() {
 }
 
 #[test]
-fn a_value_that_is_only_an_anchor_gets_a_warning() {
-    let warnings = load("m.yaml", b"password: &hunter2").expect("a readable manifest").warnings;
-    assert_eq!(warnings, ["m.yaml: line 1: a value begins with &, so it is read as null; put text in quotes"]);
+fn a_value_that_is_only_an_anchor_is_refused_unless_an_alias_uses_it() {
+    for text in ["a: 1\npassword: &hunter2", "a: 1\npassword: &hunter2\n\n# c\nb: 2", "a: 1\nb: {c: &hunter2 }"] {
+        assert_eq!(
+            refusal(text),
+            "m.yaml: line 2: a value begins with &, so it would be read as null; put text in quotes"
+        );
+    }
+    assert_eq!(documents("a: &none\nb: *none\nc: &spare null"), [json!({"a": null, "b": null, "c": null})]);
 }
 
 #[test]
@@ -102,15 +107,20 @@ fn helm_has_its_own_numbers_tags_and_merges() {
     ] {
         assert_eq!(read(text).expect("readable values").documents, [expected], "{text}");
     }
-    assert!(read("a: !hunter2").expect("readable values").warnings[0].contains("line 1: a value begins with !"));
+    assert!(read("a: !hunter2").expect("readable values").refuse_loss().is_err());
     assert!(read("a: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n").is_err());
 }
 
 #[test]
-fn a_repeated_key_warns_and_the_last_wins() {
-    let loaded = load("m.yaml", b"a: 1\na: 2").expect("a readable manifest");
-    assert_eq!(loaded.documents, [json!({"a": 2})]);
-    assert_eq!(loaded.warnings, ["m.yaml: line 2: the key a is repeated; the last one is used"]);
+fn a_repeated_key_is_refused_unless_its_value_is_the_same() {
+    let lost = "the key a is repeated with another value, so the first would be lost; keep one";
+    assert_eq!(refusal("a: hunter2\na:\n  b: 2"), format!("m.yaml: line 2: {lost}"));
+    assert_eq!(refusal(r#"{"b": {"a": 1, "a": 2}}"#), format!("m.yaml: {lost}"));
+    for text in ["a: {b: 1}\na: {b: 1}", r#"{"a": {"b": 1}, "a": {"b": 1}}"#] {
+        assert_eq!(documents(text), [json!({"a": {"b": 1}})]);
+    }
+    // What a chart renders is not the user's to mend.
+    assert_eq!(manifest::load_for_helm("", b"a: 1\na: 2").expect("a readable text").documents, [json!({"a": 2})]);
 }
 
 #[test]

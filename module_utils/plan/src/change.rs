@@ -1,17 +1,19 @@
 //! Whether two versions of an object differ, and how to show it.
 
 use manifest::field_path::HiddenFields;
-use manifest::{LAST_APPLIED, Object, items, secret, to_yaml};
+use manifest::{OWN_KEYS, Object, items, secret, to_yaml};
 use serde_json::{Value, json};
 
 use crate::ownership::applied_by;
+use crate::record;
 
 const BOOKKEEPING: [&str; 3] = ["resourceVersion", "generation", "managedFields"];
 
-/// Whether anything differs but the server's bookkeeping and the `hidden` fields.
+/// Whether anything differs but the server's bookkeeping, our record of the keys, and the `hidden` fields.
 fn differs(before: &Value, after: &Value, hidden: &HiddenFields) -> bool {
     let content = |object: &Value| {
         let mut object = without(object, &BOOKKEEPING);
+        record::remove(&mut object, &[OWN_KEYS]);
         hidden.hide(&mut object);
         object
     };
@@ -60,11 +62,7 @@ pub fn sides(before: Option<&Value>, after: Option<&Value>, hidden: &HiddenField
         if !status_changed {
             shown.remove_at(&["status"]);
         }
-        if shown.remove_at(&["metadata", "annotations", LAST_APPLIED]).is_some()
-            && shown.mapping_at(&["metadata", "annotations"]).is_empty()
-        {
-            shown.remove_at(&["metadata", "annotations"]);
-        }
+        record::remove(&mut shown, &record::ALL);
         to_yaml(&masked(shown, other, label, hidden))
     };
     (side(before, after, "before"), side(after, before, "after"))
@@ -113,6 +111,8 @@ fn without(object: &Value, fields: &[&str]) -> Value {
 
 #[cfg(test)]
 mod tests {
+    use manifest::LAST_APPLIED;
+
     use super::*;
 
     fn secret(version: &str, data: Value) -> Value {

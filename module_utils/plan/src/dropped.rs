@@ -1,4 +1,4 @@
-//! Finds the fields that a server was sent and did not store.
+//! Finds the fields of a definition that a stored object lacks.
 
 use manifest::items;
 use serde_json::Value;
@@ -11,6 +11,18 @@ pub fn fields(sent: &Value, stored: &Value) -> Vec<String> {
     let compared =
         sent.as_object().into_iter().flatten().filter(|(key, _)| !NOT_STORED_AS_SENT.contains(&key.as_str()));
     compared.flat_map(|(key, value)| under(key, value, stored.get(key))).collect()
+}
+
+/// Whether `stored` has each field of `sent`, in the same place. Then the server knows them all.
+pub fn has_every_field(stored: &Value, sent: &Value) -> bool {
+    match sent {
+        Value::Object(fields) => fields.iter().all(|(key, member)| match stored.get(key) {
+            Some(twin) => has_every_field(twin, member),
+            None => member.is_null(),
+        }),
+        Value::Array(list) => list.iter().enumerate().all(|(index, item)| has_every_field(&stored[index], item)),
+        _ => true,
+    }
 }
 
 fn under(path: &str, sent: &Value, stored: Option<&Value>) -> Vec<String> {

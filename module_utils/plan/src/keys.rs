@@ -1,51 +1,191 @@
-//! A ConfigMap or a Secret that is to have exactly the keys of its definition.
+//! A ConfigMap or a Secret of which a task sets some keys. An annotation records which, so that it can remove them later.
 
-use manifest::{Object, text};
-use serde_json::Value;
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+use manifest::{OWN_KEYS, Object, items, text};
+use serde_json::{Value, json};
 
 use crate::merge::merge;
+use crate::record;
 
+const FIELDS: [&str; 2] = ["data", "binaryData"];
+const TOKEN_TYPE: &str = "kubernetes.io/service-account-token";
 /// What the cluster itself puts into the Secret of a service account's token.
 const TOKEN_KEYS: [&str; 3] = ["ca.crt", "namespace", "token"];
 
-/// `live` with `desired` laid over it, and with no other keys. One of the `generated` keeps a value that it has.
-pub(crate) fn lay_over(live: &Value, desired: &Value, generated: &[String]) -> Value {
-    let mut keyless = live.clone();
-    keyless.remove_at(&["data"]);
-    keyless.remove_at(&["binaryData"]);
-    let mut merged = merge(&keyless, desired, &Value::Null, None);
-    let of_cluster: &[&str] = if merged["type"] == "kubernetes.io/service-account-token" { &TOKEN_KEYS } else { &[] };
-    for key in generated.iter().map(String::as_str).chain(of_cluster.iter().copied()) {
+/// What a task says of the keys, beside the values in its definition.
+#[derive(Clone, Debug)]
+pub struct KeyRules {
+    /// The keys whose values count only until the object has its own. The cluster has their only copy.
+    pub generated: Vec<String>,
+    /// The keys that are to go, whoever set them.
+    pub removed: Vec<String>,
+    /// Which keys go that the task does not mention.
+    pub unlisted: Unlisted,
+}
+
+/// What becomes of the keys that a task does not mention.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unlisted {
+    /// They all stay.
+    Stay,
+    /// Those go to which an earlier task gave a value.
+    OwnGo,
+    /// They all go.
+    AllGo,
+}
+
+/// `live` with `desired` laid over it, and with the record of the keys that are now the task's.
+pub(crate) fn lay_over(live: &Value, desired: &Value, rules: &KeyRules) -> Value {
+    let mut kept = live.clone();
+    let listed = keys_of(desired);
+    let going = going(live, desired, rules);
+    for field in FIELDS {
+        if let Some(Value::Object(entries)) = kept.get_mut(field) {
+            // A key that is listed may move from one field to the other.
+            entries.retain(|key, _| !going.contains(key.as_str()) && !listed.contains(key.as_str()));
+            if entries.is_empty() {
+                kept.remove_at(&[field]);
+            }
+        }
+    }
+    let mut merged = merge(&kept, desired, &Value::Null, None);
+    for key in &rules.generated {
         if !text(&live["data"][key]).is_empty() {
-            merged.mapping_at(&["data"]).insert(key.into(), live["data"][key].clone());
+            merged.mapping_at(&["data"]).insert(key.clone(), live["data"][key].clone());
+        }
+    }
+
+    let own = own_keys(live, desired, rules);
+    if own != recorded(live) {
+        record::remove(&mut merged, &[OWN_KEYS]);
+        if let Some(annotation) = annotation_of(&own, live, desired) {
+            merged.mapping_at(&["metadata", "annotations"]).insert(OWN_KEYS.into(), annotation.into());
         }
     }
     merged
 }
 
+/// Fails where the task would empty `live` without saying so, or could not record its keys.
+pub(crate) fn check(live: &Value, desired: &Value, rules: &KeyRules) -> Result<()> {
+    if rules.unlisted == Unlisted::OwnGo && keys_of(desired).is_empty() {
+        ensure!(
+            going(live, desired, rules).is_empty(),
+            "data gives no key, so the task would remove every key that it has set; \
+             to remove one give it as null, and to remove all set exclusive: true"
+        );
+    }
+    let own = own_keys(live, desired, rules);
+    ensure!(
+        own.is_empty() || rules.unlisted == Unlisted::AllGo || annotation_of(&own, live, desired).is_some(),
+        "it has more keys than an annotation can record, so a later task could not remove one; set exclusive: true"
+    );
+    Ok(())
+}
+
+fn keys_of(object: &Value) -> BTreeSet<&str> {
+    FIELDS.into_iter().filter_map(|field| object[field].as_object()).flatten().map(|(key, _)| key.as_str()).collect()
+}
+
+/// The keys of `live` that the task removes.
+fn going<'a>(live: &'a Value, desired: &Value, rules: &KeyRules) -> BTreeSet<&'a str> {
+    let recorded = recorded(live);
+    let listed = keys_of(desired);
+    let stays_token = desired["type"].is_null() || desired["type"] == TOKEN_TYPE;
+    let goes = |key: &&str| {
+        if live["type"] == TOKEN_TYPE && TOKEN_KEYS.contains(key) {
+            return !stays_token;
+        }
+        match rules.unlisted {
+            _ if rules.removed.iter().any(|removed| removed == key) => true,
+            Unlisted::Stay => false,
+            Unlisted::OwnGo => recorded.contains(*key),
+            Unlisted::AllGo => true,
+        }
+    };
+    keys_of(live).into_iter().filter(|key| !listed.contains(key)).filter(goes).collect()
+}
+
+/// The keys that a later task removes if it does not list them. A generated one is never among them.
+fn own_keys(live: &Value, desired: &Value, rules: &KeyRules) -> BTreeSet<String> {
+    let mut own = if rules.unlisted == Unlisted::Stay { recorded(live) } else { BTreeSet::new() };
+    own.extend(keys_of(desired).into_iter().map(str::to_owned));
+    own.retain(|key| !rules.generated.contains(key) && !rules.removed.contains(key));
+    own
+}
+
+/// Empty for an object without a record, since it cannot be told who has set its keys.
+fn recorded(live: &Value) -> BTreeSet<String> {
+    items(&record::read(live, OWN_KEYS).unwrap_or_default()).iter().map(|key| text(key).to_owned()).collect()
+}
+
+/// `None` where there is no key to record, or no room.
+fn annotation_of(own: &BTreeSet<String>, live: &Value, desired: &Value) -> Option<String> {
+    if own.is_empty() {
+        return None;
+    }
+    record::pack(json!(own).to_string(), record::room(desired, live, &[OWN_KEYS]))
+}
+
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
-    use serde_json::json;
 
     use super::*;
+
+    type Entries = BTreeMap<String, String>;
+
+    fn rules(generated: &[String], unlisted: Unlisted) -> KeyRules {
+        KeyRules { generated: generated.into(), removed: Vec::new(), unlisted }
+    }
+
+    fn data(object: &Value) -> Entries {
+        serde_json::from_value(object["data"].clone()).unwrap_or_default()
+    }
+
+    #[test]
+    fn the_record_is_a_json_list_and_is_compressed_where_it_must_be() {
+        let own = rules(&[], Unlisted::OwnGo);
+        let few = lay_over(&json!({}), &json!({"data": {"b": "", "a": ""}}), &own);
+        assert_eq!(few["metadata"]["annotations"][OWN_KEYS], r#"["a","b"]"#);
+
+        let many: Entries = (0..3000).map(|number| (format!("{number:0100}"), String::new())).collect();
+        let live = lay_over(&json!({}), &json!({"data": many}), &own);
+        assert!(text(&live["metadata"]["annotations"][OWN_KEYS]).starts_with("gzip:"));
+        assert_eq!(lay_over(&live, &json!({"data": {"a": ""}}), &own)["data"], json!({"a": ""}));
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn the_keys_are_the_definitions_and_a_generated_value_stays(
-            old in prop::collection::btree_map("[a-d]", "[xy]?", 0..4),
+        fn only_the_keys_go_that_an_earlier_task_gave_a_value(
+            of_others in prop::collection::btree_map("[u-w]", "x", 0..3),
+            old in prop::collection::btree_map("[a-d]", "y", 1..4),
             new in prop::collection::btree_map("[a-d]", "z", 1..4),
         ) {
-            let generated = Vec::from_iter(new.keys().take(1).cloned());
-            let (live, desired) = (json!({"data": old, "binaryData": {"e": ""}, "other": 1}), json!({"data": new}));
-            let mut expected = new.clone();
-            expected.extend(old.into_iter().filter(|(key, value)| generated.contains(key) && !value.is_empty()));
-            let merged = lay_over(&live, &desired, &generated);
-            prop_assert_eq!(&merged, &json!({"data": expected, "other": 1}));
-            prop_assert_eq!(lay_over(&merged, &desired, &generated), merged);
+            let generated = Vec::from_iter(old.keys().take(1).cloned());
+            let live = lay_over(&json!({"data": of_others}), &json!({"data": old}), &rules(&generated, Unlisted::OwnGo));
+            let desired = json!({"data": new});
+
+            let mut expected = of_others;
+            expected.insert(generated[0].clone(), "y".into());
+            expected.extend(new.clone());
+            let merged = lay_over(&live, &desired, &rules(&[], Unlisted::OwnGo));
+            prop_assert_eq!(data(&merged), expected);
+            prop_assert_eq!(&lay_over(&merged, &desired, &rules(&[], Unlisted::OwnGo)), &merged);
+            prop_assert_eq!(data(&lay_over(&live, &desired, &rules(&[], Unlisted::AllGo))), new);
+        }
+
+        #[test]
+        fn a_generated_value_stays_unless_it_is_empty(old in "[x]?") {
+            let generated = rules(&["a".into()], Unlisted::OwnGo);
+            let merged = lay_over(&json!({"data": {"a": old}}), &json!({"data": {"a": "z"}}), &generated);
+            prop_assert_eq!(merged, json!({"data": {"a": if old.is_empty() { "z" } else { "x" }}}));
         }
     }
 }

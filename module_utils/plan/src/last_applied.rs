@@ -1,14 +1,15 @@
 //! The annotation by which `apply` knows what it set before. kubectl and kubernetes.core read and write the same one.
 
+use anyhow::{Result, ensure};
 use manifest::schema::Type;
-use manifest::{LAST_APPLIED, Object, canonical, coerce, secret};
+use manifest::{LAST_APPLIED, LAST_APPLIED_KEYS, Object, canonical, coerce, secret};
 use serde_json::Value;
 
 use crate::lists::{self, ListKey};
+use crate::record;
 
-/// The server's limit on all of an object's annotations, less room for those that controllers add.
-const ROOM: usize = (256 << 10) - 1024;
-const ANNOTATIONS: [&str; 2] = ["metadata", "annotations"];
+/// An object has one of these at most.
+pub(crate) const ANNOTATIONS: [&str; 2] = [LAST_APPLIED, LAST_APPLIED_KEYS];
 
 /// What was last applied to `live`, in the form that desired objects have; null where nothing was.
 pub(crate) fn read(live: &Value) -> Value {
@@ -18,10 +19,8 @@ pub(crate) fn read(live: &Value) -> Value {
 }
 
 fn recorded(live: &Value) -> Value {
-    let stored = live["metadata"]["annotations"][LAST_APPLIED].as_str();
-    let Some(mut last) = stored.and_then(|text| serde_json::from_str(text).ok()).filter(Value::is_object) else {
-        return Value::Null;
-    };
+    let stored = ANNOTATIONS.into_iter().find_map(|annotation| record::read(live, annotation));
+    let Some(mut last) = stored.filter(Value::is_object) else { return Value::Null };
     if let Some(known) = Type::of(live) {
         coerce::integers(&mut last, known);
     }
@@ -31,12 +30,8 @@ fn recorded(live: &Value) -> Value {
 
 /// Drops what differs between the tools that write the annotation, and means nothing.
 fn tidy(object: &mut Value) {
-    object.remove_at(&["metadata", "annotations", LAST_APPLIED]);
+    record::remove(object, &ANNOTATIONS);
     object.remove_at(&["metadata", "creationTimestamp"]);
-    let annotations = &object["metadata"]["annotations"];
-    if annotations.is_null() || annotations.as_object().is_some_and(|entries| entries.is_empty()) {
-        object.remove_at(&ANNOTATIONS);
-    }
 }
 
 /// kubernetes.core records the task's namespace even for a kind that has none.
@@ -45,27 +40,57 @@ fn without_namespace(mut record: Value) -> Value {
     record
 }
 
-/// `desired`, with a record of itself in the annotation.
+/// `desired`, with a record of itself in one annotation and null in the other.
 pub(crate) fn annotate(desired: &Value, live: &Value) -> Value {
     let mut annotated = desired.clone();
     tidy(&mut annotated);
-    let others = |object: &Value| -> usize {
-        let entries = object["metadata"]["annotations"].as_object().into_iter().flatten();
-        entries
-            .filter(|(key, _)| *key != LAST_APPLIED)
-            .map(|(key, value)| key.len() + manifest::text(value).len())
-            .sum()
-    };
-    let room = ROOM.saturating_sub(others(&annotated).max(others(live)));
-    let fitting = |record: &Value| Some(canonical::to_json(record)).filter(|text| text.len() <= room);
-    let record = if without_namespace(recorded(live)) == without_namespace(annotated.clone()) {
-        // Rewriting another tool's spelling of the same record would report a change.
-        live["metadata"]["annotations"][LAST_APPLIED].as_str().map(str::to_owned)
-    } else {
-        fitting(&annotated).or_else(|| fitting(&outline_object(&annotated)))
-    };
-    annotated.mapping_at(&ANNOTATIONS).insert(LAST_APPLIED.into(), record.into());
+    let recorded = record_of(&annotated, live);
+    let annotations = annotated.mapping_at(&["metadata", "annotations"]);
+    annotations.extend(ANNOTATIONS.map(|annotation| (annotation.into(), Value::Null)));
+    if let Some((annotation, text)) = recorded {
+        annotations.insert(annotation.into(), text.into());
+    }
+    // A new object is sent as it is, and only one that has this annotation needs it removed.
+    if annotations[LAST_APPLIED_KEYS].is_null() && live["metadata"]["annotations"][LAST_APPLIED_KEYS].is_null() {
+        annotations.remove(LAST_APPLIED_KEYS);
+    }
     annotated
+}
+
+/// Fails where no annotation can hold a record of `desired`, so that a later apply could remove nothing.
+pub(crate) fn check(desired: &Value, live: &Value) -> Result<()> {
+    ensure!(
+        record_of(desired, live).is_some(),
+        "it has more keys than an annotation can record, so a later apply could not remove one; \
+         use server_side_apply or force"
+    );
+    Ok(())
+}
+
+/// The annotation that is to record `desired`, and its text: as much of the object as fits.
+fn record_of(desired: &Value, live: &Value) -> Option<(&'static str, String)> {
+    // Rewriting another tool's spelling of the same record would report a change.
+    if let Some(stored) = live["metadata"]["annotations"][LAST_APPLIED].as_str()
+        && without_namespace(recorded(live)) == without_namespace(desired.clone())
+    {
+        return Some((LAST_APPLIED, stored.into()));
+    }
+    let room = record::room(desired, live, &ANNOTATIONS);
+    let whole = canonical::to_json(desired);
+    if whole.len() <= room {
+        return Some((LAST_APPLIED, whole));
+    }
+    let outlined = outline_object(desired);
+    let json = canonical::to_json(&outlined);
+    if json.len() <= room {
+        return Some((LAST_APPLIED, json));
+    }
+    // Another release may compress the same text to other bytes.
+    if record::read(live, LAST_APPLIED_KEYS) == Some(outlined) {
+        return Some((LAST_APPLIED_KEYS, manifest::text(&live["metadata"]["annotations"][LAST_APPLIED_KEYS]).into()));
+    }
+    // kubectl could not read this, so it has an annotation of its own.
+    Some((LAST_APPLIED_KEYS, record::pack(json, room)?))
 }
 
 /// The object's keys without its values: all that a later `apply` needs in order to remove a field.

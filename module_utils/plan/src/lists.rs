@@ -66,7 +66,7 @@ impl ListKey {
     }
 
     /// For each of `wanted`, the index of the same item in `present`. No index is used twice.
-    fn pair(self, wanted: &[Value], present: &[Value]) -> Vec<Option<usize>> {
+    pub(crate) fn pair(self, wanted: &[Value], present: &[Value]) -> Vec<Option<usize>> {
         let mut pairs = vec![None; wanted.len()];
         let mut taken = vec![false; present.len()];
         for pass in 0..2 {
@@ -99,8 +99,11 @@ pub(crate) fn merge(
     }
     let applied = list_key.pair(last, live);
     let last_of = |index: usize| applied.iter().position(|twin| *twin == Some(index)).map(|at| &last[at]);
-    let mut untouched =
-        (0..live.len()).filter(|&index| !twins.contains(&Some(index)) && last_of(index).is_none()).peekable();
+    // A container gets the last value of a variable that is listed twice, so one that stayed would hide the new value.
+    let is_variable = item.is_some_and(|item| item.name() == "EnvVar");
+    let is_double = |index: usize| is_variable && desired.iter().any(|wanted| list_key.same(0, wanted, &live[index]));
+    let is_untouched = |&index: &usize| !twins.contains(&Some(index)) && last_of(index).is_none() && !is_double(index);
+    let mut untouched = (0..live.len()).filter(is_untouched).peekable();
     // The server's own order for a strategic merge, since order matters to `env`: a new item goes before the
     // untouched ones, unless a removed item has left room at the end.
     let mut room = applied.iter().flatten().filter(|index| !twins.contains(&Some(**index))).map(|_| live.len());

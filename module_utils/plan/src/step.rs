@@ -1,11 +1,16 @@
 //! The write that brings a live object to the desired one.
 
+use anyhow::Result;
 use manifest::Object;
 use manifest::schema::Type;
 use serde_json::Value;
 
+use crate::aggregation::{is_aggregated, keep_gathered};
+use crate::keys::{self, KeyRules};
+use crate::last_applied;
 use crate::merge::{difference, merge};
-use crate::{keys, last_applied};
+use crate::ownership::Owned;
+use crate::shared::Part;
 
 /// How an object that exists is brought up to date.
 #[derive(Clone, Debug)]
@@ -18,11 +23,8 @@ pub enum Update {
     ServerSideApply(Applier),
     /// Remove all that is not mentioned.
     Replace,
-    /// Patch a ConfigMap or a Secret, and also remove the keys that are not mentioned.
-    Keys {
-        /// The keys whose values count only until the object has its own.
-        generated: Vec<String>,
-    },
+    /// Patch a ConfigMap or a Secret, and also remove keys by these rules.
+    Keys(KeyRules),
 }
 
 /// Who makes a server-side apply.
@@ -90,15 +92,20 @@ pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
         new.remove_at(&["metadata", "resourceVersion"]);
         return match update {
             Update::ServerSideApply(applier) => Step::ServerSideApply(new, applier.clone()),
-            Update::Patch(_) | Update::Apply | Update::Replace | Update::Keys { .. } => Step::Create(new),
+            Update::Patch(_) | Update::Apply | Update::Replace | Update::Keys(_) => Step::Create(new),
         };
     };
     let patches = match update {
-        Update::Replace => return Step::Replace(without_nulls(desired.clone(), update)),
+        Update::Replace => return Step::Replace(without_nulls(predict(desired, Some(live), update), update)),
         Update::ServerSideApply(applier) => {
-            return Step::ServerSideApply(without_nulls(desired.clone(), update), applier.clone());
+            let mut applied = without_nulls(desired.clone(), update);
+            // The gathered rules are their controller's, which would be a conflict.
+            if is_aggregated(desired) && is_aggregated(live) {
+                applied.remove_at(&["rules"]);
+            }
+            return Step::ServerSideApply(applied, applier.clone());
         }
-        Update::Apply | Update::Keys { .. } => {
+        Update::Apply | Update::Keys(_) => {
             merge_patch(live, &predict(desired, Some(live), update)).into_iter().collect()
         }
         Update::Patch(merge_types) => patches(desired, live, merge_types),
@@ -106,27 +113,42 @@ pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
     if patches.is_empty() { Step::Keep } else { Step::Patch(patches) }
 }
 
+/// Fails where the step could not keep what `update` promises of the later ones.
+pub fn check(desired: &Value, live: Option<&Value>, update: &Update) -> Result<()> {
+    let live = live.unwrap_or(&Value::Null);
+    match update {
+        Update::Apply => last_applied::check(desired, live),
+        Update::Keys(rules) => keys::check(live, desired, rules),
+        Update::Patch(_) | Update::ServerSideApply(_) | Update::Replace => Ok(()),
+    }
+}
+
 /// The object after the step, but for the server's defaults.
 pub fn predict(desired: &Value, live: Option<&Value>, update: &Update) -> Value {
-    let (known, nothing) = (Type::of(desired), &Value::Null);
-    match (update, live) {
+    let known = Type::of(desired);
+    let nothing = &Value::Null;
+    let predicted = match (update, live) {
+        (Update::Keys(rules), _) => keys::lay_over(live.unwrap_or(nothing), desired, rules),
         (Update::Apply, None) => last_applied::annotate(desired, nothing),
         (_, None) | (Update::Replace, _) => desired.clone(),
         (Update::Apply, Some(live)) => {
-            merge(live, &last_applied::annotate(desired, live), &last_applied::read(live), known)
+            let last = last_applied::read(live);
+            let mut annotated = last_applied::annotate(desired, live);
+            Part::whole(live, &last, Owned::by_others(live)).open_in(&mut annotated);
+            merge(live, &annotated, &last, known)
         }
-        (Update::Keys { generated }, Some(live)) => keys::lay_over(live, desired, generated),
         (Update::Patch(merge_types), Some(live)) if merge_types.first() == Some(&MergeType::Merge) => {
             merge(live, desired, nothing, None)
         }
         (_, Some(live)) => merge(live, desired, nothing, known),
-    }
+    };
+    keep_gathered(predicted, live.unwrap_or(nothing))
 }
 
 /// A whole object without the nulls that stand for a field that is not to be there. The server would store them, as
 /// empty texts or as they are, and the next run would have a change to make.
 fn without_nulls(mut object: Value, update: &Update) -> Value {
-    if let Update::Patch(_) | Update::Apply | Update::Keys { .. } = update {
+    if let Update::Patch(_) | Update::Apply | Update::Keys(_) = update {
         return merge(&Value::Null, &object, &Value::Null, Type::of(&object));
     }
     // These two send the same object every time, and a custom resource may want a null.
@@ -146,7 +168,7 @@ fn patches(desired: &Value, live: &Value, merge_types: &[MergeType]) -> Vec<Patc
         [] => &[MergeType::Strategic, MergeType::Merge][..],
         given => given,
     };
-    let merged_here = |known| merge_patch(live, &merge(live, desired, &Value::Null, known));
+    let merged_here = |known| merge_patch(live, &keep_gathered(merge(live, desired, &Value::Null, known), live));
     let by_server = || Some(Patch { merge_type: MergeType::Strategic, body: desired.clone(), replaces_lists: false });
     let patch = |merge_type: &MergeType| match merge_type {
         MergeType::Merge => merged_here(None).map(|plain| Patch { replaces_lists: true, ..plain }),

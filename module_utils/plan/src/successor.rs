@@ -20,7 +20,7 @@ const OWN_METADATA: [&str; 8] = [
 
 /// The definition from which to create it. Under a patch, that holds all that `desired` does not mention too.
 pub fn of(desired: &Value, live: &Value, update: &Update) -> Result<Value> {
-    if !matches!(update, Update::Patch(_) | Update::Keys { .. }) {
+    if !matches!(update, Update::Patch(_) | Update::Keys(_)) {
         return Ok(desired.clone());
     }
     ensure!(

@@ -19,7 +19,8 @@ pub(crate) fn drop_other_members(owner: &str, wanted: &Map<String, Value>, merge
     }
 }
 
-fn is_alternative(owner: &str, field: &str) -> bool {
+/// Whether `field` is one of those of which an `owner` holds only one.
+pub(crate) fn is_alternative(owner: &str, field: &str) -> bool {
     let alternatives: &[&str] = match owner {
         "Volume" | "PodResourceClaim" => return field != "name",
         "EnvVarSource" | "LifecycleHandler" | "IngressBackend" | "ServiceBackendPort" => return true,

@@ -144,6 +144,13 @@ proptest! {
     }
 
     #[test]
+    fn an_apply_that_drops_a_map_or_a_list_keeps_what_a_patch_has_added(ours in any_pod()) {
+        let addition = pod(json!({"nodeSelector": {"theirs": "1"}, "containers": [{"name": "theirs"}]}));
+        let live = predict(&addition, Some(&predict(&ours, None, &Update::Apply)), &PATCH);
+        prop_assert_eq!(&predict(&pod(json!({})), Some(&live), &Update::Apply)["spec"], &addition["spec"]);
+    }
+
+    #[test]
     fn apply_leaves_no_trace_of_an_earlier_apply(old in any_pod(), new in any_pod()) {
         let live = predict(&old, None, &Update::Apply);
         prop_assert_eq!(predict(&new, Some(&live), &Update::Apply), predict(&new, None, &Update::Apply));

@@ -89,6 +89,12 @@ pub(crate) fn render(output: &impl Serialize, task: &Task) -> String {
     let mut reply = serde_json::to_string(&Reply { output, warnings: task.warnings() }).unwrap_or_else(|error| {
         serde_json::json!({"failed": true, "msg": format!("The result is not JSON: {error}")}).to_string()
     });
+    if task.has_unsure_write()
+        && let Ok(mut keys) = serde_json::from_str::<Map<String, Value>>(&reply)
+    {
+        keys.insert("changed".into(), true.into());
+        reply = Value::from(keys).to_string();
+    }
     // These depend on the reply's text, which may be too large to write twice.
     for (key, value) in task.keys_for_display(&reply) {
         reply.pop();

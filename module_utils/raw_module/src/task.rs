@@ -1,6 +1,6 @@
 //! What Ansible says about a task beside its options, and what a module says beside its result.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::ops::Range;
@@ -39,6 +39,7 @@ pub struct Task {
     variables: Rc<RefCell<BTreeMap<String, String>>>,
     /// Each with its place in the order in which they came.
     warnings: Rc<RefCell<BTreeMap<String, usize>>>,
+    has_unsure_write: Rc<Cell<bool>>,
 }
 
 impl Task {
@@ -88,6 +89,15 @@ impl Task {
         let mut warnings = self.warnings.borrow_mut();
         let place = warnings.len();
         warnings.entry(warning.into()).or_insert(place);
+    }
+
+    /// Notes a write that may have been stored although it failed. The reply then has `changed: true`.
+    pub fn note_unsure_write(&self) {
+        self.has_unsure_write.set(true);
+    }
+
+    pub(crate) fn has_unsure_write(&self) -> bool {
+        self.has_unsure_write.get()
     }
 
     /// Notes how far the task has come, for [`Self::show_progress`].

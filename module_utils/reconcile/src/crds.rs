@@ -1,18 +1,13 @@
 //! Creates CustomResourceDefinitions for another program, and waits until the server has the kinds of new ones.
 
-use std::rc::Rc;
-use std::time::Duration;
-
 use anyhow::{Context, Result, ensure};
 use cluster::{Address, Resource, Write};
 use manifest::Object;
 use serde_json::Value;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
 use crate::engine::Engine;
 use crate::write::{Guard, Planned, write_once};
-
-const BETWEEN_TRIES: Duration = Duration::from_millis(50);
 
 /// False if it exists by now.
 pub async fn create(engine: &Engine, crd: &Value) -> Result<bool> {
@@ -30,25 +25,9 @@ pub async fn until_served(engine: &Engine, crds: &[Value]) -> Result<()> {
     let deadline = Instant::now() + timeout;
     for crd in crds {
         for kind in Resource::defined_by(crd) {
-            let served = wait_for_kind(engine, &kind.api_version, &kind.kind, deadline).await?;
+            let served = engine.cluster.wait_for_kind(&kind.api_version, &kind.kind, deadline).await?;
             ensure!(served.is_some(), "{}: its kind is not served after {} s", crd.id(), timeout.as_secs());
         }
     }
     Ok(())
-}
-
-/// The kind as soon as the server lists it; `None` if it does not by the `deadline`.
-pub(crate) async fn wait_for_kind(
-    engine: &Engine,
-    api_version: &str,
-    kind: &str,
-    deadline: Instant,
-) -> Result<Option<Rc<Resource>>> {
-    loop {
-        let served = engine.cluster.resolve_in(api_version, kind).await?;
-        if served.is_some() || Instant::now() >= deadline {
-            return Ok(served);
-        }
-        sleep(BETWEEN_TRIES).await;
-    }
 }

@@ -1,7 +1,10 @@
 //! What every part of the engine works with.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
+
 use anyhow::Result;
-use cluster::{Cluster, Policy, Run, Settings};
+use cluster::{Cluster, FieldValidation, Policy, Run, Settings};
 use manifest::{Object, ObjectId, secret};
 use raw_module::Task;
 use serde_json::Value;
@@ -15,10 +18,14 @@ use crate::warnings::Warnings;
 pub struct Engine {
     /// Reads go to it directly. Writes go through the engine.
     pub cluster: Cluster,
+    /// What becomes of a field that the cluster does not know. At first it is refused.
+    pub field_validation: FieldValidation,
     pub(crate) task: Task,
     pub(crate) access: Access,
     pub(crate) schemas: Schemas,
     pub(crate) warnings: Warnings,
+    /// The objects that a write may have changed although it failed.
+    unsure: RefCell<HashSet<ObjectId>>,
 }
 
 impl Engine {
@@ -26,7 +33,15 @@ impl Engine {
     pub async fn connect(settings: &Settings, policy: Policy, access: Access, task: &Task) -> Result<Self> {
         let warnings = Warnings::new(task);
         let cluster = Cluster::connect(settings, policy, Box::new(warnings.clone())).await?;
-        Ok(Self { cluster, task: task.clone(), access, schemas: Schemas::default(), warnings })
+        Ok(Self {
+            cluster,
+            field_validation: FieldValidation::Strict,
+            task: task.clone(),
+            access,
+            schemas: Schemas::default(),
+            warnings,
+            unsure: RefCell::default(),
+        })
     }
 
     /// Keeps the values of `object` out of every message, if it is a Secret.
@@ -36,9 +51,22 @@ impl Engine {
         }
     }
 
+    /// Notes that the object `id` may have been changed, although its write is reported as a failure.
+    pub(crate) fn note_unsure(&self, id: ObjectId) {
+        // A dry run has changed nothing, whatever became of it.
+        if !self.task.check_mode {
+            self.unsure.borrow_mut().insert(id);
+            self.task.note_unsure_write();
+        }
+    }
+
     /// What became of the object `id`, with the warnings that were about it.
     pub(crate) fn report(&self, id: &ObjectId, outcome: Result<Outcome>) -> Report {
-        let outcome = outcome.unwrap_or_else(Outcome::Failed);
+        let outcome = match outcome {
+            Ok(outcome) => outcome,
+            Err(error) if self.unsure.borrow_mut().remove(id) => Outcome::Unsure(error),
+            Err(error) => Outcome::Failed(error),
+        };
         // An object may have got its name, or its kind's namespace, only at its turn.
         let warnings = self.warnings.take(&outcome.object().map_or_else(|| id.clone(), Object::id));
         Report { warnings, ..outcome.into() }

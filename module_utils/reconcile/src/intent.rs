@@ -1,5 +1,7 @@
 //! What a task wants of its objects.
 
+use std::time::Duration;
+
 use cluster::DeleteParams;
 use manifest::field_path::HiddenFields;
 use manifest::selector::Selector;
@@ -69,7 +71,7 @@ impl StatusUpdate {
     /// What has keys has no status.
     pub fn new(update: Update) -> Option<Self> {
         match update {
-            Update::Apply | Update::Keys { .. } => None,
+            Update::Apply | Update::Keys(_) => None,
             Update::Patch(_) | Update::ServerSideApply(_) | Update::Replace => Some(Self(update)),
         }
     }
@@ -107,6 +109,11 @@ impl Intent {
         }
     }
 
+    /// Whether it sends the whole of a definition, and not its name or its status alone.
+    pub(crate) fn writes_definitions(&self) -> bool {
+        self.creates() || matches!(self, Self::Patched(_))
+    }
+
     /// Whether it deletes.
     pub fn deletes(&self) -> bool {
         matches!(self, Self::Absent(_))
@@ -134,7 +141,7 @@ impl Intent {
     pub(crate) fn applier(&self) -> Option<&str> {
         match self.update()? {
             Update::ServerSideApply(applier) => Some(&applier.manager),
-            Update::Patch(_) | Update::Apply | Update::Replace | Update::Keys { .. } => None,
+            Update::Patch(_) | Update::Apply | Update::Replace | Update::Keys(_) => None,
         }
     }
 
@@ -146,9 +153,9 @@ impl Intent {
         match (self.update(), existed) {
             (None, _) => Method::Delete,
             (Some(Update::Apply | Update::ServerSideApply(_)), _) => Method::Apply,
-            (Some(Update::Replace | Update::Patch(_) | Update::Keys { .. }), false) => Method::Create,
+            (Some(Update::Replace | Update::Patch(_) | Update::Keys(_)), false) => Method::Create,
             (Some(Update::Replace), true) => Method::Replace,
-            (Some(Update::Patch(_) | Update::Keys { .. }), true) => Method::Patch,
+            (Some(Update::Patch(_) | Update::Keys(_)), true) => Method::Patch,
         }
     }
 }
@@ -165,6 +172,8 @@ pub struct Instructions {
     pub hidden: HiddenFields,
     /// What to wait for after each write.
     pub wait: Option<Wait>,
+    /// How long an object may take to go that a new one is to replace.
+    pub deletion_timeout: Duration,
     /// The order of the writes.
     pub batch: BatchOptions,
 }
@@ -184,6 +193,7 @@ impl From<Intent> for Instructions {
             found_by_filter: false,
             hidden: HiddenFields::default(),
             wait: None,
+            deletion_timeout: Duration::from_secs(120),
             batch: BatchOptions::default(),
         }
     }

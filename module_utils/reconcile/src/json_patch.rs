@@ -59,9 +59,7 @@ async fn patch(engine: &Engine, address: &Address, operations: &[Value], hidden:
         }
         Written::Unsure(error) => {
             let doubt = "an answer was lost, so the patch may have been applied; check the object before a new run";
-            let error = Error::new(error).context(format!("{id}: {doubt}"));
-            // A dry run has changed nothing, whatever became of it.
-            Ok(if engine.task.check_mode { Outcome::Failed(error) } else { Outcome::Unsure(error) })
+            Err(Error::new(error).context(format!("{id}: {doubt}")))
         }
     }
 }

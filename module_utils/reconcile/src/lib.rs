@@ -25,6 +25,7 @@ pub mod rollback;
 pub mod scale;
 mod schemas;
 pub mod select;
+mod unknown_fields;
 pub mod validation;
 pub mod wait;
 mod warnings;

@@ -45,7 +45,7 @@ pub enum Outcome {
     Terminating(Value),
     /// It is to go, and did not exist.
     Absent,
-    /// An answer was lost, and it cannot be told whether the write was stored.
+    /// It failed, and a write may have been stored all the same.
     Unsure(Error),
     /// It could not be read or written.
     Failed(Error),

@@ -4,17 +4,25 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use cluster::{Address, Cluster, Resource};
+use cluster::{Address, Cluster, Release, Resource};
 use manifest::schema::Type;
 use manifest::{Object, items};
 use serde_json::{Map, Value, json};
+use tokio::sync::OnceCell;
 
 /// An API version and a kind.
 type Key = (String, String);
 
-/// The schemas of custom kinds. `None` is one that was asked for and could not be had.
+/// The schemas of an OpenAPI document, by name.
+type Document = Rc<Map<String, Value>>;
+
+/// The schemas that are not built in. `None` is one that was asked for and could not be had.
 #[derive(Default)]
-pub struct Schemas(RefCell<HashMap<Key, Option<Rc<Custom>>>>);
+pub struct Schemas {
+    custom: RefCell<HashMap<Key, Option<Rc<Custom>>>>,
+    /// By API version. Several kinds may ask for one at the same time.
+    documents: RefCell<HashMap<String, Rc<OnceCell<Option<Document>>>>>,
+}
 
 /// The schema of one kind.
 pub enum Schema {
@@ -25,7 +33,7 @@ pub enum Schema {
 pub struct Custom {
     root: Value,
     /// What the references in `root` name.
-    definitions: Map<String, Value>,
+    definitions: Document,
 }
 
 impl Schema {
@@ -42,25 +50,54 @@ impl Schemas {
     /// Takes the schema of `resource` from a CRD that the task is about to write, which beats what the cluster has now.
     pub fn define(&self, resource: &Resource, crd: &Value) {
         if let Some(custom) = from_crd(crd, resource) {
-            self.0.borrow_mut().insert(key(&resource.api_version, &resource.kind), Some(Rc::new(custom)));
+            self.custom.borrow_mut().insert(key(&resource.api_version, &resource.kind), Some(Rc::new(custom)));
         }
     }
 
     /// The schema of `resource`. The cluster is asked for it once at most.
     pub async fn fetch(&self, cluster: &Cluster, resource: &Resource) -> Option<Schema> {
         let (api_version, kind) = (&resource.api_version, &resource.kind);
-        if Type::of_kind(api_version, kind).is_none() && !self.0.borrow().contains_key(&key(api_version, kind)) {
-            let custom = from_cluster(cluster, resource).await;
-            self.0.borrow_mut().insert(key(api_version, kind), custom.map(Rc::new));
+        if Type::of_kind(api_version, kind).is_none() && !self.custom.borrow().contains_key(&key(api_version, kind)) {
+            // The CRD is small and never stale, but fewer accounts may read it than the OpenAPI document.
+            let custom = match read_crd(cluster, resource).await {
+                Some(crd) => from_crd(&crd, resource),
+                None => self.published(cluster, resource).await,
+            };
+            self.custom.borrow_mut().insert(key(api_version, kind), custom.map(Rc::new));
         }
         self.at_hand(api_version, kind)
+    }
+
+    /// The schema by which this very cluster judges `resource`. For a built-in kind it is the one that the cluster
+    /// publishes, since another release has other fields.
+    pub async fn of_cluster(&self, cluster: &Cluster, resource: &Resource) -> Option<Schema> {
+        let Some(builtin) = Type::of_kind(&resource.api_version, &resource.kind) else {
+            return self.fetch(cluster, resource).await;
+        };
+        if let Some(published) = self.published(cluster, resource).await {
+            return Some(Schema::Custom(Rc::new(published)));
+        }
+        // What a later release knows is then left for it to say.
+        let is_later = cluster.release().await.is_some_and(|release| release > Release::BUILT_IN);
+        (!is_later).then_some(Schema::Builtin(builtin))
+    }
+
+    /// From the cluster's OpenAPI document.
+    async fn published(&self, cluster: &Cluster, resource: &Resource) -> Option<Custom> {
+        let document = self.documents.borrow_mut().entry(resource.api_version.clone()).or_default().clone();
+        let read = async || cluster.openapi_schemas(&resource.api_version).await.ok().map(Rc::new);
+        let definitions = document.get_or_init(read).await.clone()?;
+        let wanted = json!({"group": resource.group(), "version": resource.version(), "kind": resource.kind});
+        let is_of_kind = |schema: &&Value| items(&schema["x-kubernetes-group-version-kind"]).contains(&wanted);
+        let root = definitions.values().find(is_of_kind)?.clone();
+        Some(Custom { root, definitions })
     }
 
     /// The schema of a kind, if it takes no request.
     pub fn at_hand(&self, api_version: &str, kind: &str) -> Option<Schema> {
         match Type::of_kind(api_version, kind) {
             Some(root) => Some(Schema::Builtin(root)),
-            None => self.0.borrow().get(&key(api_version, kind))?.clone().map(Schema::Custom),
+            None => self.custom.borrow().get(&key(api_version, kind))?.clone().map(Schema::Custom),
         }
     }
 }
@@ -69,24 +106,21 @@ fn key(api_version: &str, kind: &str) -> Key {
     (api_version.into(), kind.into())
 }
 
+/// The CustomResourceDefinition of `resource`, if it has one that the account may read.
+pub async fn read_crd(cluster: &Cluster, resource: &Resource) -> Option<Value> {
+    let address = Address::new(&Resource::crds(), "", &resource.crd_name()).ok()?;
+    cluster.get_existing(&address).await.ok()
+}
+
+/// The entry of a CRD's `versions` that is about `resource`.
+pub fn version_in<'a>(crd: &'a Value, resource: &Resource) -> Option<&'a Value> {
+    items(&crd["spec"]["versions"]).iter().find(|served| served["name"] == resource.version())
+}
+
 fn from_crd(crd: &Value, resource: &Resource) -> Option<Custom> {
-    let served = items(&crd["spec"]["versions"]).iter().find(|served| served["name"] == resource.version())?;
-    let mut root = Some(served["schema"]["openAPIV3Schema"].clone()).filter(Value::is_object)?;
+    let mut root = Some(version_in(crd, resource)?["schema"]["openAPIV3Schema"].clone()).filter(Value::is_object)?;
     // Every object has these, whether or not its definition says so.
     root.mapping_at(&["properties"])
         .extend(["apiVersion", "kind", "metadata"].map(|field| (field.to_owned(), json!({}))));
-    Some(Custom { root, definitions: Map::new() })
-}
-
-/// The CRD is small and never stale, but fewer accounts may read it than the OpenAPI document.
-async fn from_cluster(cluster: &Cluster, resource: &Resource) -> Option<Custom> {
-    let address = Address::new(&Resource::crds(), "", &resource.crd_name()).ok()?;
-    if let Ok(crd) = cluster.get_existing(&address).await {
-        return from_crd(&crd, resource);
-    }
-    let definitions = cluster.openapi_schemas(&resource.api_version).await.ok()?;
-    let wanted = json!({"group": resource.group(), "version": resource.version(), "kind": resource.kind});
-    let is_of_kind = |schema: &&Value| items(&schema["x-kubernetes-group-version-kind"]).contains(&wanted);
-    let root = definitions.values().find(is_of_kind)?.clone();
-    Some(Custom { root, definitions })
+    Some(Custom { root, definitions: Document::default() })
 }

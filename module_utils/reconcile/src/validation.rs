@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use manifest::definition::{Defaults, Definitions};
 use manifest::schema::{BUILTINS, Type};
 use manifest::validate::{Rules, faults};
-use manifest::{Object, ObjectId, items};
+use manifest::{Object, ObjectId, items, unknown_fields};
 use raw_module::Task;
 use serde_json::Value;
 
@@ -17,24 +17,55 @@ pub struct Validation {
     pub rules: Rules,
     /// Whether a fault fails the task. Otherwise each is a warning.
     pub fails: bool,
+    /// Whether the task does nothing else.
+    pub is_all: bool,
+}
+
+/// What a check without a cluster has left open.
+pub enum Offline {
+    /// Nothing.
+    Settled,
+    /// Whether these faults hold. They are of fields that the built-in schemas lack, and a later release may have.
+    InDoubt(Vec<String>),
+    /// The definitions whose kinds are not built in.
+    Unchecked,
 }
 
 impl Validation {
-    /// Checks the definitions of built-in kinds, with no cluster. Returns whether these were all.
-    pub fn check_offline(&self, definitions: &Definitions, task: &Task) -> Result<bool> {
+    /// Whether a field that the cluster does not know is to fail the task.
+    pub fn refuses_unknown_fields(&self) -> bool {
+        self.fails && self.rules.unknown_fields
+    }
+
+    /// Checks the definitions of built-in kinds, with no cluster.
+    pub fn check_offline(&self, definitions: &Definitions, task: &Task) -> Result<Offline> {
         let objects = definitions.each.iter().flat_map(|definition| match definition.object.kind() {
             "List" => items(&definition.object["items"]),
             _ => std::slice::from_ref(&definition.object),
         });
-        let (mut found, mut all_are_builtin) = (Vec::new(), true);
+        let mut certain = Vec::new();
+        let mut in_doubt = Vec::new();
+        let mut all_are_builtin = true;
         for object in objects {
-            match as_builtin(object, &definitions.defaults) {
-                Some((object, expected)) => found.extend(self.faults_of(&object, expected)),
-                None => all_are_builtin = false,
+            let Some((object, expected)) = as_builtin(object, &definitions.defaults) else {
+                all_are_builtin = false;
+                continue;
+            };
+            certain.extend(worded(&object, self.faults_of_known_fields(&object, expected)));
+            if self.rules.unknown_fields {
+                in_doubt.extend(worded(&object, unknown_fields::faults(&object, expected)));
             }
         }
-        self.report(found, task)?;
-        Ok(all_are_builtin)
+        // A task that fails in any case names all that may be wrong.
+        if self.fails && !certain.is_empty() {
+            certain.append(&mut in_doubt);
+        }
+        self.report(certain, task)?;
+        Ok(match (all_are_builtin, in_doubt.is_empty()) {
+            (false, _) => Offline::Unchecked,
+            (true, true) => Offline::Settled,
+            (true, false) => Offline::InDoubt(in_doubt),
+        })
     }
 
     /// Checks targets of any kind. One whose schema cannot be had gets a warning.
@@ -46,7 +77,16 @@ impl Validation {
                 None => engine.schemas.at_hand(desired.api_version(), desired.kind()),
             };
             match schema {
-                Some(schema) => found.extend(self.faults_of(desired, schema.root())),
+                Some(schema) => {
+                    let mut faults = self.faults_of_known_fields(desired, schema.root());
+                    if self.rules.unknown_fields {
+                        faults.extend(match kind.resource() {
+                            Some(resource) => crate::unknown_fields::faults(engine, resource, desired).await,
+                            None => unknown_fields::faults(desired, schema.root()),
+                        });
+                    }
+                    found.extend(worded(desired, faults));
+                }
                 None => engine.task.warn(format!(
                     "{}: Could not find schema for object kind {} with API version {}.",
                     short_id(desired),
@@ -58,18 +98,23 @@ impl Validation {
         self.report(found, &engine.task)
     }
 
-    fn faults_of(&self, object: &Value, expected: Type) -> Vec<String> {
-        let worded = |fault| format!("{}: resource definition validation error at {fault}", short_id(object));
-        faults(object, expected, self.rules).into_iter().map(worded).collect()
+    fn faults_of_known_fields(&self, object: &Value, expected: Type) -> Vec<String> {
+        faults(object, expected, Rules { unknown_fields: false, ..self.rules })
     }
 
-    fn report(&self, faults: Vec<String>, task: &Task) -> Result<()> {
+    /// Fails for `faults`, or warns of them.
+    pub fn report(&self, faults: Vec<String>, task: &Task) -> Result<()> {
         ensure!(faults.is_empty() || !self.fails, "{}", faults.join("; "));
         for fault in faults {
             task.warn(fault);
         }
         Ok(())
     }
+}
+
+fn worded(object: &Value, faults: Vec<String>) -> impl Iterator<Item = String> {
+    let id = short_id(object);
+    faults.into_iter().map(move |fault| format!("{id}: resource definition validation error at {fault}"))
 }
 
 /// Without the namespace, which is not known before connecting, so that a fault is worded alike both times.

@@ -27,7 +27,16 @@ impl Entries {
 
     /// Those of objects that were converged.
     pub fn converged(reports: Reports, instructions: &Instructions, task: &Task) -> Self {
-        Self::new(reports, instructions.batch, task, |report| Entry::converged(report, instructions, task))
+        let entries =
+            Self::new(reports, instructions.batch, task, |report| Entry::converged(report, instructions, task));
+        // The hidden fields of a last copy are in the result, for `register` alone.
+        for (index, entry) in entries.each.iter().enumerate() {
+            if entry.is_last_copy && !instructions.hidden.is_empty() {
+                let among_several = ["result", "results", &index.to_string(), "result"];
+                task.display.hide(if entries.is_single { &["result"] } else { &among_several });
+            }
+        }
+        entries
     }
 
     /// The task's own entry, and beside it those of its objects unless it had just one. Its `result` is then empty.

@@ -44,6 +44,9 @@ pub struct Entry {
     #[serde(flatten)]
     #[schemars(with = "FailureKeys")]
     pub failure: Option<Failure>,
+    /// Whether `result` is a deleted object whose only copy it may be, so that nothing may be taken out of it.
+    #[serde(skip)]
+    pub is_last_copy: bool,
 }
 
 /// That of a task which did nothing.
@@ -59,6 +62,7 @@ impl Default for Entry {
             warnings: Vec::new(),
             diff: None,
             failure: None,
+            is_last_copy: false,
         }
     }
 }
@@ -68,6 +72,7 @@ impl Entry {
     pub fn new(report: Report, hidden: &HiddenFields, task: &Task) -> Self {
         let mut entry = Self {
             changed: report.outcome.is_change(),
+            is_last_copy: matches!(report.outcome, Outcome::NotRecreated { .. }),
             diff: if task.diff { diff_of(&report.outcome, hidden, task) } else { None },
             failure: report.error().map(|error| failure(task, error)),
             warnings: report.warnings.iter().map(|warning| task.redact(warning)).collect(),
@@ -90,7 +95,9 @@ impl Entry {
                 entry.result = latest;
             }
         }
-        hidden.hide(&mut entry.result);
+        if !entry.is_last_copy {
+            hidden.hide(&mut entry.result);
+        }
         entry
     }
 

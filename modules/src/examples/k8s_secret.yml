@@ -13,6 +13,13 @@
     reveal: true
   register: database
 
+- name: Remove one key, and leave the others
+  ferrokube.core.k8s_secret:
+    namespace: shop
+    name: database
+    data:
+      old-password: null
+
 - name: Store a certificate
   ferrokube.core.k8s_secret:
     namespace: shop

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use manifest::selector::Selector;
 use plan::drain::DrainPolicy;
 use raw_module::{Failure, Task};
@@ -16,9 +16,11 @@ use crate::options::connection::Connection;
 
 pub const EXAMPLES: &str = include_str!("../examples/k8s_drain.yml");
 
+const DEFAULT_SLEEP: u32 = 5;
+
 /// Cordon, uncordon or drain a node.
 ///
-/// A drain cordons the node and evicts its Pods concurrently, within their disruption budgets.
+/// A drain cordons the node and evicts its Pods concurrently, within their disruption budgets, and waits until they are gone.
 /// If the options do not allow one of the Pods to be removed, it changes nothing.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
@@ -63,11 +65,14 @@ struct DeleteOptions {
     terminate_grace_period: Option<u32>,
     /// The seconds to wait for disruption budgets and for the Pods to go, after which the task fails; 0 is no limit.
     ///
-    /// Without it the task waits for neither, and fails if a budget refuses an eviction.
+    /// The default is the longest grace period of the Pods, and 120 more.
     wait_timeout: Option<u32>,
+    /// With false, the task ends once the Pods are told to go, and fails at once if a budget refuses an eviction.
+    #[schemars(extend("x-documented-default" = true))]
+    wait: Option<bool>,
     /// The seconds between tries of a refused eviction, and between polls for an account that may not watch.
-    #[schemars(extend("default" = 5))]
-    wait_sleep: u32,
+    #[schemars(extend("default" = DEFAULT_SLEEP))]
+    wait_sleep: Option<u32>,
 }
 
 #[derive(JsonSchema, Serialize)]
@@ -116,6 +121,8 @@ impl DeleteOptions {
         let seconds = |count: u32| Duration::from_secs(count.into());
         // 0 is no limit.
         let timeout = self.wait_timeout.map(|count| seconds(if count == 0 { u32::MAX } else { count }));
+        let waits = self.wait.unwrap_or(true);
+        ensure!(waits || timeout.is_none(), "delete_options has a wait_timeout, and its wait is false; leave one out");
         Ok(Drain {
             selector: Selector::parse(pod_selectors)?,
             policy: DrainPolicy {
@@ -125,7 +132,7 @@ impl DeleteOptions {
             },
             removal: if self.disable_eviction { Removal::Delete } else { Removal::Evict },
             grace_period: self.terminate_grace_period,
-            wait: timeout.map(|timeout| DrainWait { timeout, poll: seconds(self.wait_sleep) }),
+            wait: waits.then(|| DrainWait { timeout, poll: seconds(self.wait_sleep.unwrap_or(DEFAULT_SLEEP)) }),
         })
     }
 }

@@ -26,7 +26,7 @@ pub const EXAMPLES: &str = include_str!("../examples/k8s_info.yml");
 /// Read Kubernetes objects of any kind.
 ///
 /// With `wait`, it follows the selected objects as they come and go, until there is one and all are ready.
-/// If there is none by the timeout, it succeeds with an empty list, but `wait_ready` and `wait_fields` fail.
+/// If there is none by the timeout, a plain `wait` succeeds with an empty list, and any other fails.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     #[serde(flatten)]
@@ -85,7 +85,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let name = Access::Read.chosen("name", args.name, task)?;
     let hidden = HiddenFields::parse(&args.hidden_fields.unwrap_or_default())?;
     let detail = if args.metadata_only { Detail::Metadata } else { Detail::Whole };
-    let wait = args.wait.resolve(task)?;
+    let wait = args.wait.resolve()?;
 
     let engine = args.connection.open(task, Access::Read).await?;
     let cluster = &engine.cluster;

@@ -66,7 +66,7 @@ pub struct Output {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let hidden = HiddenFields::parse(&args.hidden_fields)?;
-    let wait = args.wait.resolve(task)?;
+    let wait = args.wait.resolve()?;
     let operations: Vec<_> = args.patch.into_iter().map(Value::from).collect();
     if secret::is_named_by(&args.kind) {
         task.display.keep_out_of_item(|| operations.iter().map(|operation| operation["value"].clone()).collect());

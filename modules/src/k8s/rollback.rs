@@ -90,7 +90,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     check_entries("field_selectors", &args.field_selectors, Access::Write, task)?;
     let name = Access::Write.chosen("name", args.name, task)?.unwrap_or_default();
     let back = args.revision.filter(|number| *number > 0).map_or(Back::ToPrevious, |number| Back::To(number.into()));
-    let wait = args.wait.resolve(task)?;
+    let wait = args.wait.resolve()?;
 
     let engine = args.connection.open(task, Access::Write).await?;
     let collection = kind.collection(&engine.cluster, &name, &selectors).await?;
@@ -99,10 +99,17 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         !name.is_empty() || !selectors.is_empty(),
         "{id}: give a name or a selector; an empty name never means all"
     );
+    let named = collection.object(&name).ok();
     let query = Query::new(collection, non_empty(Some(name)).as_deref(), selectors).with_context(|| unreadable(&id))?;
     let workloads = engine.cluster.read(&query).await.with_context(|| unreadable(&id))?;
     if workloads.is_empty() {
         // In check mode an earlier task may only have predicted the workload.
+        if !task.check_mode
+            && let Some(address) = named
+        {
+            let exists = engine.cluster.get(&address).await.with_context(|| unreadable(&id))?.is_some();
+            ensure!(exists, "{id}: it does not exist, so it cannot be rolled back");
+        }
         let needs_one = (wait.is_some() || matches!(back, Back::To(_))) && !task.check_mode;
         ensure!(!needs_one, "{id}: nothing matches, so there is no revision to return to or to wait for");
         task.warn(format!("{id}: nothing matches, so nothing was rolled back."));
@@ -118,7 +125,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 impl Output {
     fn add(&mut self, RolledBack { patch, report }: RolledBack, back: Back, task: &Task) {
         let has_revision = patch.is_some() || matches!(back, Back::To(_));
-        let is_done = !matches!(report.outcome, Outcome::Failed(_));
+        let is_done = !matches!(report.outcome, Outcome::Failed(_) | Outcome::Unsure(_));
         let Entry { changed, result, duration, diff, failure, .. } = Entry::new(report, &HiddenFields::default(), task);
         self.changed |= changed;
         self.duration = self.duration.max(duration);

@@ -82,7 +82,8 @@ enum PatchKind {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let instructions = Instructions { wait: args.wait.resolve(task)?, ..args.intent().into() };
+    let instructions =
+        Instructions { wait: args.wait.resolve()?, deletion_timeout: args.wait.timeout(), ..args.intent().into() };
     let defaults = Defaults { api_version: "v1".into(), kind: Some("Service".into()), ..Defaults::default() };
     let definitions = match args.source.load(&args.connection, task).await? {
         Some(each) if !each.is_empty() => Definitions { each, defaults },

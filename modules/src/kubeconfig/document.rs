@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use manifest::{Object, items, text};
-use raw_module::Task;
 use serde_json::{Map, Value, json};
 
 use super::entries::{Behavior, Edit};
@@ -38,14 +37,13 @@ impl Default for Document {
 
 impl Document {
     /// `None` if there is no such file.
-    pub fn read(path: &Path, task: &Task) -> Result<Option<Self>> {
+    pub fn read(path: &Path) -> Result<Option<Self>> {
         let origin = path.display().to_string();
         if !path.try_exists().with_context(|| format!("Cannot read {origin}"))? {
             return Ok(None);
         }
         ensure!(path.is_file(), "{origin} is not a regular file");
         let mut loaded = manifest::load(&origin, &manifest::read_file(path)?)?;
-        loaded.warnings.into_iter().for_each(|warning| task.warn(warning));
         ensure!(loaded.documents.len() <= 1, "{origin} is not a kubeconfig: it holds several documents");
         let found = loaded.documents.pop().unwrap_or_else(|| json!({}));
         let found = found.as_object().with_context(|| format!("{origin} is not a kubeconfig: it is not a mapping"))?;

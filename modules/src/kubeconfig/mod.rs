@@ -82,7 +82,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     }
     let target = file::follow_links(Path::new(&dest))?;
     let cannot_write = || format!("Failed to write kubeconfig {}", target.display());
-    let read = || anyhow::Ok((Document::read(Path::new(&args.path), task)?, Document::read(Path::new(&dest), task)?));
+    let read = || anyhow::Ok((Document::read(Path::new(&args.path))?, Document::read(Path::new(&dest))?));
     // Locking may make the folder, which a task with bad input must not.
     read()?;
     let _lock = if task.check_mode {

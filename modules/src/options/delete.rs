@@ -9,7 +9,7 @@ use serde::Deserialize;
 pub struct DeleteOptions {
     /// The seconds that the object is given to end by itself; 0 deletes it at once.
     grace_period_seconds: Option<u32>,
-    /// Whether what the object owns is deleted before it, after it, or not at all.
+    /// Whether what the object owns is deleted before it, after it, or not at all. The default is after it.
     propagation_policy: Option<Propagation>,
     /// Fail unless the object still has these values.
     preconditions: Option<Preconditions>,

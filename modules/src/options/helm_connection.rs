@@ -138,6 +138,11 @@ impl ReleaseOptions {
             }
             other => Some(other),
         };
-        Site::new(helm, engine.transpose().map_err(helm::unreachable)?, chosen, namespace, self.release_name)
+        let mut engine = engine.transpose().map_err(helm::unreachable)?;
+        // The engine writes a chart's CRDs, which are not the user's to mend, and which helm does not validate either.
+        if let Some(engine) = &mut engine {
+            engine.field_validation = cluster::FieldValidation::Warn;
+        }
+        Site::new(helm, engine, chosen, namespace, self.release_name)
     }
 }

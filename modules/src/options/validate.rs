@@ -10,10 +10,10 @@ use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Validate {
-    /// Fail on a fault, before any write. Otherwise each fault is a warning.
+    /// Fail on a fault, before any write. Otherwise each fault is a warning, and the server drops an unknown field.
     #[serde(default)]
     fail_on_error: bool,
-    /// Count a field that the schema does not know as a fault.
+    /// Count a field that the cluster's schema does not know as a fault, unless it is null.
     #[schemars(extend("default" = true))]
     strict: bool,
     /// The Kubernetes version that the definitions are meant for. The built-in schemas are of one version,
@@ -21,7 +21,7 @@ pub struct Validate {
     version: Option<String>,
     /// Stop after the check, and write nothing. Built-in kinds then need no cluster.
     #[serde(default)]
-    pub only: bool,
+    only: bool,
 }
 
 impl Validate {
@@ -38,6 +38,6 @@ impl Validate {
         }
         // A definition that only ever patches needs no required field.
         let rules = Rules { unknown_fields: self.strict, missing_fields: intent.creates() };
-        Some(Validation { rules, fails: self.fail_on_error })
+        Some(Validation { rules, fails: self.fail_on_error, is_all: self.only })
     }
 }

@@ -1,8 +1,9 @@
 //! Whether, how long and for what a task waits.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use plan::ready::{Condition, FieldTest, Goal};
-use raw_module::Task;
 use reconcile::wait::Wait;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,9 +19,9 @@ pub struct WaitOptions {
     /// a Job complete. Other kinds return at once. A failed Job or Pod, or a progress deadline that has passed
     /// since the last change, fails at once. A paused Deployment needs only its Pods available, and an OnDelete
     /// StatefulSet only its Pods to exist.
-    #[serde(default)]
-    wait: bool,
-    /// With `wait`, wait for this entry of `status.conditions` in place of the rollout.
+    #[schemars(extend("x-documented-default" = false))]
+    wait: Option<bool>,
+    /// Wait for this entry of `status.conditions` in place of the rollout. Implies `wait`, unless that is false.
     wait_condition: Option<WaitCondition>,
     /// Wait until the object is really usable, whatever its kind: a claim bound, a LoadBalancer given an address,
     /// a custom resource `Ready` at its current generation. Implies `wait`.
@@ -28,7 +29,7 @@ pub struct WaitOptions {
     wait_ready: bool,
     /// Wait until all of these fields exist, or have their values, in place of the rollout. Implies `wait`.
     wait_fields: Option<Vec<WaitField>>,
-    /// The seconds after which a wait fails.
+    /// The seconds after which a wait fails, also that for the end of an object that is in a new one's way.
     #[schemars(extend("default" = 120))]
     wait_timeout: u32,
     /// The seconds between polls, for an account that may not watch.
@@ -57,7 +58,7 @@ struct WaitField {
 
 impl WaitOptions {
     /// `None` where the task does not wait.
-    pub fn resolve(&self, task: &Task) -> Result<Option<Wait>> {
+    pub fn resolve(&self) -> Result<Option<Wait>> {
         let condition = self.wait_condition.clone().and_then(|given| {
             let name = non_empty(given.r#type)?;
             Some(Condition { name, status: given.status, reason: non_empty(given.reason) })
@@ -68,12 +69,13 @@ impl WaitOptions {
             .flatten()
             .map(|field| FieldTest::new(&field.path, field.value.clone()))
             .collect::<Result<_>>()?;
-        if !self.wait && !self.wait_ready && fields.is_empty() {
-            if condition.is_some() {
-                task.warn("wait_condition has no effect without wait: true.");
-            }
-            return Ok(None);
-        }
-        Ok(Some(Wait::new(Goal { condition, fields, usable: self.wait_ready }, self.wait_timeout, self.wait_sleep)))
+        let waits = self.wait.unwrap_or(condition.is_some()) || self.wait_ready || !fields.is_empty();
+        let goal = Goal { condition, fields, usable: self.wait_ready, unreported_status: None };
+        Ok(waits.then(|| Wait::new(goal, self.wait_timeout, self.wait_sleep)))
+    }
+
+    /// `wait_timeout`, which also holds for a wait that the task has not asked for.
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.wait_timeout.into())
     }
 }

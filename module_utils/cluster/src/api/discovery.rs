@@ -27,6 +27,7 @@ const LOOKS_FOR_A_GONE_KIND: u32 = 4;
 
 impl Cluster {
     /// The resource that `kind` names in `api_version`. A version without a group is looked for in every group.
+    /// One whose CustomResourceDefinition has just been written is waited for.
     pub async fn resolve(&self, api_version: &str, kind: &str) -> Result<Option<Rc<Resource>>> {
         if let Some(confirmed) = self.early.kind(api_version, kind) {
             return Ok(Some(confirmed));
@@ -45,7 +46,16 @@ impl Cluster {
         }
         // Asked for even where the group is named: it shows that a 404 came from the API server and not from a gateway.
         let all = self.all_resources().await?;
-        if api_version.contains('/') { Ok(None) } else { in_any_group(all, api_version, kind) }
+        let found = if api_version.contains('/') {
+            let has_come = all.iter().any(|resource| resource.api_version == api_version && resource.answers_to(kind));
+            if has_come { self.resolve_in(api_version, kind).await? } else { None }
+        } else {
+            in_any_group(all, api_version, kind)?
+        };
+        match found {
+            Some(found) => Ok(Some(found)),
+            None => self.resolve_pending(all, api_version, kind).await,
+        }
     }
 
     /// The resource that `kind` names in exactly this group and version. A miss is always asked about afresh.

@@ -10,6 +10,7 @@ mod discovery;
 pub mod early;
 pub mod exec;
 pub mod log;
+mod pending_kind;
 pub mod query;
 mod read;
 pub mod release;

@@ -70,7 +70,7 @@ impl Query {
     }
 
     /// The kind of its objects.
-    pub(super) fn resource(&self) -> &Rc<Resource> {
+    pub fn resource(&self) -> &Rc<Resource> {
         self.as_list().0.resource()
     }
 

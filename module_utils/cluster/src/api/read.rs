@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::address::{Address, Collection};
 use super::client::{Cluster, LARGEST_REPLY};
 use super::query::{Detail, Query, Selectors};
-use super::write::{Run, Write};
+use super::write::{FieldValidation, Run, Write};
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
 use crate::http::retry::Policy;
@@ -70,7 +70,10 @@ impl Cluster {
 
     /// No read gets past an operator's cache, but a write does. The dry run of an empty patch answers with the object.
     async fn past_the_cache(&self, address: &Address, cached: Value) -> Result<Value> {
-        match self.write(address, Write::MergePatch(json!({})), &Preconditions::default(), Run::Dry).await {
+        match self
+            .write(address, Write::MergePatch(json!({})), &Preconditions::default(), Run::Dry, FieldValidation::Warn)
+            .await
+        {
             Ok(reply) => Ok(reply.body),
             Err(error) if error.is_not_found() || error.is_transient() => Err(error),
             Err(error) => {

@@ -13,8 +13,10 @@ pub struct Release(u32);
 impl Release {
     /// The first that takes an Eviction of `policy/v1`.
     pub const EVICTIONS: Self = Self(22);
-    /// The first that warns of a field that it does not know.
-    pub const FIELD_WARNINGS: Self = Self(25);
+    /// The first that refuses a field that it does not know, or warns of it.
+    pub const FIELD_VALIDATION: Self = Self(25);
+    /// The one whose schemas are built in.
+    pub const BUILT_IN: Self = Self(34);
 
     /// From the answer to `/version`. Clouds mark their builds, as in `28+`.
     fn of(version: &Value) -> Option<Self> {
@@ -46,6 +48,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn the_built_in_release_is_that_of_the_schemas() {
+        assert_eq!(Release::BUILT_IN.to_string(), format!("Kubernetes {}", manifest::schema::KUBERNETES_VERSION));
+    }
 
     #[test]
     fn a_release_is_read_with_or_without_a_clouds_mark() {

@@ -52,6 +52,15 @@ pub enum Run {
     Dry,
 }
 
+/// What the server does with a field that it does not know. Before Kubernetes 1.25 it drops it in any case.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FieldValidation {
+    /// It refuses the write.
+    Strict,
+    /// It drops the field, with a warning.
+    Warn,
+}
+
 impl Cluster {
     /// Sends `write`, which the server carries out only while `preconditions` hold. Only an apply, a deletion and an
     /// eviction can name a uid, and a creation has no precondition.
@@ -61,13 +70,22 @@ impl Cluster {
         write: Write,
         preconditions: &Preconditions,
         run: Run,
+        validation: FieldValidation,
     ) -> Result<Reply<Value>> {
-        self.send_write(address.collection(), request(address, write, preconditions, run)?).await
+        let has_fields = !matches!(write, Write::Delete(_) | Write::Evict(_));
+        let request = request(address, write, preconditions, run)?;
+        self.send_write(address.collection(), if has_fields { validated(request, validation) } else { request }).await
     }
 
     /// Creates an object, which need have no name.
-    pub async fn create(&self, collection: &Collection, object: &Value, run: Run) -> Result<Reply<Value>> {
-        self.send_write(collection, create_request(collection, object, run)?).await
+    pub async fn create(
+        &self,
+        collection: &Collection,
+        object: &Value,
+        run: Run,
+        validation: FieldValidation,
+    ) -> Result<Reply<Value>> {
+        self.send_write(collection, validated(create_request(collection, object, run)?, validation)).await
     }
 
     async fn send_write(&self, collection: &Collection, request: Request) -> Result<Reply<Value>> {
@@ -77,6 +95,14 @@ impl Cluster {
         };
         if reply.body.is_object() { Ok(reply) } else { Err(Error::garbled(&self.host)) }
     }
+}
+
+/// kube has this parameter for a patch alone. Each of these requests has a query already, which names its manager.
+fn validated(mut request: Request, validation: FieldValidation) -> Request {
+    if validation == FieldValidation::Strict {
+        request.target += "&fieldValidation=Strict";
+    }
+    request
 }
 
 fn request(address: &Address, write: Write, preconditions: &Preconditions, run: Run) -> Result<Request> {

@@ -1,6 +1,6 @@
 //! Reads one file of values as helm does.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::*;
 use manifest::chart_values::overlay;
 use manifest::{Loaded, SyntaxError};
@@ -19,6 +19,9 @@ pub enum Reading {
 
 pub async fn read(helm: &Helm, name: &str, bytes: &[u8]) -> Result<Reading> {
     let loaded = manifest::load_for_helm(name, bytes);
+    if let Ok(loaded) = &loaded {
+        loaded.refuse_loss()?;
+    }
     let is_in_doubt = match &loaded {
         Ok(loaded) => loaded.is_ambiguous,
         Err(error) => error.is::<SyntaxError>(),
@@ -31,12 +34,9 @@ pub async fn read(helm: &Helm, name: &str, bytes: &[u8]) -> Result<Reading> {
         }
     }
     let loaded = loaded?;
-    loaded.warnings.iter().for_each(|warning| helm.task.warn(warning));
     let count = loaded.documents.len() + usize::from(loaded.begins_empty);
     if !loaded.documents.is_empty() && count > 1 && !helm.version().await?.reads_values_by_document() {
-        helm.task.warn(format!("{name}: Helm 3 reads only the first of its {count} documents."));
-        let first = loaded.documents.into_iter().take(usize::from(!loaded.begins_empty)).collect();
-        return merged(name, first).map(Reading::Certain);
+        bail!("{name}: Helm 3 would read only the first of its {count} documents; make it one, or use Helm 4");
     }
     let as_it_ends = merged(name, loaded.documents)?;
     if bytes.ends_with(b"\n") {

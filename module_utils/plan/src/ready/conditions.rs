@@ -12,6 +12,11 @@ pub fn condition<'a>(object: &'a Value, name: &str) -> &'a Value {
     items(&object["status"]["conditions"]).iter().rfind(named).unwrap_or(&Value::Null)
 }
 
+/// Whether anything stands in its status.
+pub fn has_status(object: &Value) -> bool {
+    object["status"].as_object().is_some_and(|status| !status.is_empty())
+}
+
 /// A condition's reason and message.
 pub fn explain(condition: &Value) -> String {
     reason_and_message(text(&condition["reason"]), text(&condition["message"]))

@@ -3,7 +3,7 @@
 use manifest::Object;
 use serde_json::Value;
 
-use super::conditions::has_condition;
+use super::conditions::{has_condition, has_status};
 use super::deadline;
 use super::field_test::FieldTest;
 use super::rollout::{rolled_out, settled};
@@ -30,17 +30,19 @@ pub struct Goal {
     pub fields: Vec<FieldTest>,
     /// That the object is usable, whatever its kind.
     pub usable: bool,
+    /// With `usable`, for a kind whose controller reports in the status: what that holds until it has done so.
+    pub unreported_status: Option<Value>,
 }
 
 impl Goal {
     /// Whether it is a plain wait, for the rollout alone.
     pub fn is_plain(&self) -> bool {
-        !self.needs_an_object() && self.condition.is_none()
+        !self.needs_an_object()
     }
 
-    /// Whether it fails where there is no object. In kubernetes.core, the waits that it has too do not.
+    /// Whether it fails where there is no object. As in kubernetes.core, a plain wait does not.
     pub fn needs_an_object(&self) -> bool {
-        self.usable || !self.fields.is_empty()
+        self.usable || self.condition.is_some() || !self.fields.is_empty()
     }
 
     /// How far `live` has come since a change, to which the server answered with `written`.
@@ -54,6 +56,10 @@ impl Goal {
             return settled(object);
         }
         let mut verdict = if self.usable { usable::verdict(object) } else { Verdict::Ready };
+        if let Some(unreported) = &self.unreported_status {
+            let is_unseen = !has_status(object) || object["status"] == *unreported;
+            verdict = verdict.and(|| Verdict::waiting_if(is_unseen, || "no controller has given it a status".into()));
+        }
         if let Some(wanted) = &self.condition {
             verdict = verdict.and(|| has_condition(object, &wanted.name, &wanted.status, wanted.reason.as_deref()));
         }

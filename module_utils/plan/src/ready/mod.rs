@@ -8,7 +8,7 @@ mod rollout;
 mod usable;
 mod verdict;
 
-pub use conditions::{condition, explain};
+pub use conditions::{condition, explain, has_status};
 pub use field_test::FieldTest;
 pub use goal::{Condition, Goal};
 pub use rollout::{rolled_out, scaled_to};

@@ -1,6 +1,5 @@
 //! Takes each target through its turn: find its kind, read it, write it, say what that did, and wait.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::{Result, anyhow, bail};
@@ -17,27 +16,18 @@ use super::reads::{self, Reads};
 use super::recreate::{recreate, refuse_data_loss};
 use super::refusal::{self, is_immutable};
 use super::subject::{Subject, check_fit, check_name, is_filtered_out};
-use super::{project, unreadable};
+use super::{fields, project, terminating, unreadable};
 use crate::batch::{self, Work};
 use crate::engine::Engine;
 use crate::intent::{IfMissing, Instructions, Intent, OnImmutable};
 use crate::outcome::{Change, Outcome, Report, Reports, Skip, Waited};
 use crate::select::{Kind, Target, confirm_absent, unknown_kind};
+use crate::unknown_fields;
 use crate::wait::Waiter;
 use crate::write::{Seen, Written};
 
-/// Converges `targets`, with no check beforehand. `known` has, by their indexes, those that were just read.
-pub async fn execute(
-    engine: &Engine,
-    instructions: &Instructions,
-    targets: &[Target],
-    known: HashMap<usize, Value>,
-) -> Reports {
-    let is_unread =
-        |index: &usize| !known.contains_key(index) && !is_filtered_out(instructions, &targets[*index].desired);
-    let unread = (0..targets.len()).filter(is_unread).collect();
-    let reads = Reads::new(&engine.cluster, targets, known, instructions.batch.parallel == 1);
-    reads.read_ahead(unread).await;
+/// Converges `targets`, of which `reads` has what was read ahead.
+pub async fn run(engine: &Engine, instructions: &Instructions, targets: &[Target], reads: Reads<'_>) -> Reports {
     let converger = Converger {
         engine,
         instructions,
@@ -79,7 +69,7 @@ impl Converger<'_> {
             Some(live) => Ok(Seen::fresh(live)),
             None => self.reads.take(index, &subject).await,
         };
-        let seen = match (seen, intent) {
+        let mut seen = match (seen, intent) {
             (Ok(seen), _) => seen,
             (Err(error), _) if !unreadable::is_forbidden(&error) => return Err(error),
             (Err(_), Intent::Absent(params)) if !subject.is_chosen_by_labels() => {
@@ -90,6 +80,10 @@ impl Converger<'_> {
             (Err(error), _) => return Err(error),
         };
         if intent.creates() {
+            if terminating::is_in_the_way(engine, intent, &mut subject, &seen).await? {
+                seen = terminating::outlast(engine, self.instructions, &mut subject, seen).await?;
+                self.reads.invalidate();
+            }
             subject.generate_name();
         }
         match self.new_kinds.changed_at(&subject.resource) {
@@ -97,11 +91,18 @@ impl Converger<'_> {
             Some(changed_at) => await_schema(engine, intent, &subject, seen.live.as_ref(), changed_at).await?,
             None => {}
         }
+        fields::check_applied(engine, intent, &subject, seen.live.as_ref()).await?;
         let was_fresh = seen.is_fresh;
         let mut written = put(engine, intent, &subject, seen).await?;
         // A write is guarded by its version, but nothing guards the finding that none is needed.
         if !was_fresh && matches!(written, Written::Needless(_)) {
             written = put(engine, intent, &subject, self.reads.confirm(index, &subject).await?).await?;
+        }
+        if let Written::Refused { live, error } = &written
+            && unknown_fields::is_cause_of(error)
+        {
+            fields::after_refusal(engine, intent, &subject, live.as_ref()).await?;
+            written = put(engine, intent, &subject, Seen::fresh(live.clone())).await?;
         }
         self.conclude(subject, written).await
     }
@@ -166,6 +167,7 @@ impl Converger<'_> {
         }
         if let Intent::Present { update, on_immutable: OnImmutable::Recreate(data_loss) } = intent
             && is_immutable(&error)
+            && !unknown_fields::is_cause_of(&error)
             && let Some(live) = reads::read(&self.engine.cluster, &subject).await?.live
         {
             refuse_data_loss(&live, "recreate", *data_loss)?;
@@ -209,10 +211,8 @@ impl Converger<'_> {
     fn after_deletion(&self, subject: &Subject, before: Option<Value>, answer: Option<Value>) -> Outcome {
         let task = &self.engine.task;
         if subject.desired.name().is_empty() {
-            task.warn(format!(
-                "{}: nothing is deleted without a name, label_selectors or delete_all.",
-                subject.desired.id()
-            ));
+            let warning = "nothing is deleted, since its objects have generated names; choose them by label_selectors";
+            self.engine.warnings.add(subject.desired.id(), warning);
         }
         if !subject.resource.is_stored() {
             self.engine
@@ -252,10 +252,7 @@ impl Converger<'_> {
         object: &Value,
         outcome: &Outcome,
     ) -> Waited {
-        let awaits_status = waiter.wait.goal.usable && outcome.is_change() && !self.engine.task.check_mode;
-        let with_status = if awaits_status { waiter.until_first_status(resource, object).await } else { None };
-        let mut waited = waiter.until_goal(resource, with_status.as_ref().unwrap_or(object), outcome).await;
-        waited.latest = waited.latest.or(with_status);
+        let waited = waiter.until_goal(resource, object, outcome).await;
         // While the task waited, the cluster has moved on.
         if waited.latest.as_ref().is_some_and(|latest| latest.resource_version() != object.resource_version()) {
             self.reads.invalidate();
@@ -273,10 +270,6 @@ impl Work for Converger<'_> {
         let outcome = self.converge(index).await;
         if let Ok(outcome) = &outcome {
             self.new_kinds.note(outcome);
-            let is_to_stay = self.instructions.intent.creates() && !outcome.lets_go();
-            if let Some(object) = outcome.object().filter(|object| is_to_stay && object.is_terminating()) {
-                self.engine.warnings.add(object.id(), "it is being deleted, so it will not stay");
-            }
         }
         self.engine.report(&self.targets[index].desired.id(), outcome)
     }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use anyhow::{Error, Result, ensure};
-use cluster::{Collection, Run};
+use cluster::{Collection, FieldValidation, Run};
 use manifest::schema::Type;
 use manifest::validate::{Rules, faults};
 use manifest::{Object, ObjectId};
@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::subject::Subject;
 use crate::engine::Engine;
+use crate::unknown_fields;
 
 /// Each object that the task would have written, or `None` for one that it would have deleted.
 #[derive(Default)]
@@ -55,7 +56,11 @@ pub async fn check_prediction(engine: &Engine, subject: &Subject<'_>, predicted:
     let (cluster, id) = (&engine.cluster, subject.desired.id());
     if Type::of(predicted).is_none() {
         let Some(schema) = engine.schemas.at_hand(predicted.api_version(), predicted.kind()) else { return Ok(()) };
-        let found = faults(predicted, schema.root(), Rules { unknown_fields: false, missing_fields: true });
+        let found = faults(
+            predicted,
+            schema.root(),
+            Rules { unknown_fields: engine.field_validation == FieldValidation::Strict, missing_fields: true },
+        );
         ensure!(found.is_empty(), "{id}: its schema would refuse it: {}", found.join("; "));
     } else if is_new && subject.resource.namespaced {
         // Whether a field is valid does not depend on the namespace, so one that exists will do.
@@ -64,9 +69,9 @@ pub async fn check_prediction(engine: &Engine, subject: &Subject<'_>, predicted:
         moved.remove_at(&["metadata", "resourceVersion"]);
         let collection = Collection::in_namespace(&subject.resource, cluster.default_namespace())?;
         // A policy's refusal names no field, and may be meant for that namespace alone.
-        if let Err(error) = cluster.create(&collection, &moved, Run::Dry).await
-            && error.is(422)
-            && error.causes.iter().any(|cause| !cause.field.is_empty())
+        if let Err(error) = cluster.create(&collection, &moved, Run::Dry, engine.field_validation).await
+            && (unknown_fields::is_cause_of(&error)
+                || (error.is(422) && error.causes.iter().any(|cause| !cause.field.is_empty())))
         {
             return Err(Error::new(error).context(format!("{id}: Failed to create object")));
         }

@@ -2,6 +2,7 @@
 
 mod converger;
 mod dry_run;
+mod fields;
 mod new_kinds;
 mod preflight;
 mod project;
@@ -11,6 +12,8 @@ mod recreate;
 mod refusal;
 mod step;
 mod subject;
+mod takeover;
+mod terminating;
 mod trial;
 mod unreadable;
 
@@ -19,9 +22,10 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde_json::Value;
 
-pub(crate) use self::converger::execute;
+pub(crate) use self::fields::check_fields;
 pub(crate) use self::preflight::check;
 pub use self::preflight::check_listing;
+use self::reads::Reads;
 pub(crate) use self::recreate::refuse_data_loss;
 use self::subject::Subject;
 pub(crate) use self::subject::is_filtered_out;
@@ -30,12 +34,42 @@ use crate::engine::Engine;
 use crate::intent::Instructions;
 use crate::outcome::Reports;
 use crate::select::{Kind, Target};
+use crate::unknown_fields::Effort;
 use crate::write::Attempt;
 
 /// Fails before the first write where a failure can be foreseen. Any later one is in the reports.
 pub async fn run(engine: &Engine, instructions: &Instructions, targets: &[Target]) -> Result<Reports> {
     check(engine, instructions, targets).await?;
-    Ok(execute(engine, instructions, targets, HashMap::new()).await)
+    let reads = read_ahead(engine, instructions, targets, HashMap::new()).await;
+    // The server's refusal of an only object comes before any write.
+    let effort = if targets.len() == 1 { Effort::AtHand } else { Effort::Thorough };
+    check_fields(engine, instructions, targets, effort, &|index| reads.has_every_field(index)).await?;
+    Ok(converger::run(engine, instructions, targets, reads).await)
+}
+
+/// Converges `targets`, with no check beforehand. `known` has, by their indexes, those that were just read.
+pub(crate) async fn execute(
+    engine: &Engine,
+    instructions: &Instructions,
+    targets: &[Target],
+    known: HashMap<usize, Value>,
+) -> Reports {
+    let reads = read_ahead(engine, instructions, targets, known).await;
+    converger::run(engine, instructions, targets, reads).await
+}
+
+async fn read_ahead<'a>(
+    engine: &'a Engine,
+    instructions: &Instructions,
+    targets: &'a [Target],
+    known: HashMap<usize, Value>,
+) -> Reads<'a> {
+    let is_unread =
+        |index: &usize| !known.contains_key(index) && !is_filtered_out(instructions, &targets[*index].desired);
+    let unread = (0..targets.len()).filter(is_unread).collect();
+    let reads = Reads::new(&engine.cluster, targets, known, instructions.batch.parallel == 1);
+    reads.read_ahead(unread).await;
+    reads
 }
 
 /// Whether `target` would be left as it is, if its object is `live`.

@@ -13,7 +13,6 @@ use tokio::time::{Instant, sleep};
 
 use super::subject::Subject;
 use super::trial;
-use crate::crds::wait_for_kind;
 use crate::engine::Engine;
 use crate::intent::Intent;
 use crate::outcome::{Change, Outcome};
@@ -60,7 +59,7 @@ impl NewKinds {
                     return Ok(Some(resource.clone()));
                 }
                 let deadline = Instant::now() + engine.cluster.policy().timeout;
-                wait_for_kind(engine, api_version, kind, deadline).await
+                Ok(engine.cluster.wait_for_kind(api_version, kind, deadline).await?)
             }
             Kind::DefinedByTask(_) | Kind::Unknown => Ok(engine.cluster.resolve_in(api_version, kind).await?),
         }

@@ -1,16 +1,16 @@
 //! Writes one subject, whether it can be read back or not, and in check mode whether the server can try it or not.
 
-use anyhow::{Result, bail, ensure};
-use cluster::{Address, Release, Write};
+use anyhow::{Context, Result, bail, ensure};
+use cluster::Write;
 use manifest::Object;
-use plan::{dropped, ownership, typed};
-use serde_json::{Value, json};
+use plan::typed;
+use serde_json::Value;
 
-use super::step;
 use super::subject::Subject;
+use super::{fields, step, takeover};
 use crate::engine::Engine;
 use crate::intent::Intent;
-use crate::write::{Attempt, Guard, Planned, Repeat, Seen, Written, create_nameless, write_guarded, write_once};
+use crate::write::{Attempt, Planned, Repeat, Seen, Written, create_nameless, write_guarded};
 
 /// Carries out `intent` on the subject, beginning from the object as it was `seen`.
 pub async fn put(engine: &Engine, intent: &Intent, subject: &Subject<'_>, seen: Seen) -> Result<Written> {
@@ -26,9 +26,11 @@ pub async fn put(engine: &Engine, intent: &Intent, subject: &Subject<'_>, seen: 
     let address = subject.address()?;
     let plan = async |attempt: Attempt<'_>| decide(intent, subject, attempt);
     let mut written = write_guarded(engine, &address, seen, Repeat::Harmless, plan).await?;
-    if let Written::Done { after: Some(after), .. } = &mut written {
-        hand_over_fields(engine, intent, &address, after).await;
-        warn_of_dropped_fields(engine, intent, &subject.desired, after).await;
+    if let Written::Done { before, after: Some(after) } = &mut written {
+        if let Some(before) = before {
+            *after = takeover::complete(engine, intent, subject, before, after.take()).await?;
+        }
+        fields::check_stored(engine, intent, &subject.desired, after).await?;
     }
     Ok(written)
 }
@@ -58,8 +60,16 @@ fn decide(intent: &Intent, subject: &Subject, attempt: Attempt) -> Result<Option
             "{}: it is paused, so it cannot be restarted; set spec.paused to false first",
             subject.desired.id()
         );
+        ensure!(
+            !intent.creates() || !live.is_terminating() || subject.removes_finalizer,
+            "{}: its deletion has just begun, so it would not stay; run the task again to create it",
+            subject.desired.id()
+        );
     }
     let planned = step::decide(intent, &subject.desired, attempt);
+    if let (Some(_), Some(update)) = (&planned, intent.update()) {
+        plan::check(&subject.desired, attempt.live, update).with_context(|| subject.desired.id())?;
+    }
     Ok(if subject.is_chosen_by_labels() { planned.map(Planned::only_as_read) } else { planned })
 }
 
@@ -73,33 +83,4 @@ async fn put_nameless(engine: &Engine, intent: &Intent, subject: &Subject<'_>) -
         Ok(answer) => Written::Done { before: None, after: Some(answer) },
         Err(error) => Written::Refused { live: None, error },
     })
-}
-
-/// After a server-side apply, takes the applied fields away from the plain writes that set them earlier.
-async fn hand_over_fields(engine: &Engine, intent: &Intent, address: &Address, applied: &mut Value) {
-    // A write of the status cannot change who owns what.
-    if engine.task.check_mode || matches!(intent, Intent::Status { .. }) {
-        return;
-    }
-    let Some(entries) = intent.applier().and_then(|manager| ownership::handed_over(applied, manager)) else { return };
-    let planned = Planned::new(Write::MergePatch(json!({"metadata": {"managedFields": entries}})), Guard::Version);
-    // If another writer is faster, the next apply hands them over.
-    if let Ok(answer) = write_once(engine, address, planned, Some(applied)).await {
-        *applied = answer;
-    }
-}
-
-/// An old server drops a field that it does not know, such as one from a later release, without a word.
-async fn warn_of_dropped_fields(engine: &Engine, intent: &Intent, desired: &Value, stored: &Value) {
-    if !matches!(intent, Intent::Present { .. } | Intent::Created(_) | Intent::Patched(_)) {
-        return;
-    }
-    let paths = dropped::fields(desired, stored);
-    if !paths.is_empty()
-        && let Some(release) = engine.cluster.release_before(Release::FIELD_WARNINGS).await
-    {
-        for path in paths {
-            engine.warnings.add(desired.id(), &format!("{path}: unknown field in {release}"));
-        }
-    }
 }

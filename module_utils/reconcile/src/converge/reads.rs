@@ -77,6 +77,14 @@ impl<'a> Reads<'a> {
         self.window.set(0);
     }
 
+    /// Whether the target at `index` was read ahead, and its object has each field of its definition.
+    pub fn has_every_field(&self, index: usize) -> bool {
+        match self.ahead.borrow().get(&index) {
+            Some((_, Some(live))) => plan::dropped::has_every_field(live, &self.targets[index].desired),
+            Some((_, None)) | None => false,
+        }
+    }
+
     /// The subject's object, from the reading ahead if that covered it.
     pub async fn take(&self, index: usize, subject: &Subject<'_>) -> Result<Seen> {
         let known = self.ahead.borrow_mut().remove(&index);

@@ -1,25 +1,22 @@
 //! Deletes and creates an object whose change the server refuses as immutable.
 
+use std::io;
+use std::path::PathBuf;
+
 use anyhow::{Context, Error, Result, bail};
 use cluster::{DeleteParams, Run};
-use manifest::{Object, secret};
-use plan::ready::Goal;
+use manifest::Object;
 use plan::{Step, Update, removal, successor};
 use serde_json::Value;
-use tokio::time::Instant;
 
 use super::put::put;
-use super::refusal;
 use super::subject::Subject;
+use super::{refusal, terminating};
 use crate::engine::Engine;
 use crate::intent::{DataLoss, Instructions};
 use crate::outcome::{Change, Outcome};
-use crate::wait::{Wait, Waiter};
 use crate::write::deletion::{self, Removal};
 use crate::write::{Attempt, Planned, Repeat, Seen, Written, write_guarded};
-
-/// The seconds that the old object may take to go, in a task that sets no wait.
-const DEFAULT_TIMEOUT: u32 = 120;
 
 /// Fails where `action` would delete data that the task has not given up.
 pub fn refuse_data_loss(live: &Value, action: &str, data_loss: DataLoss) -> Result<()> {
@@ -43,12 +40,14 @@ pub async fn recreate(
     let trial = try_creating(engine, &subject, &live, update).await;
     let trial = trial.with_context(|| format!("{}, since the new object is invalid", refused()))?;
 
+    let mut copy = LastCopy { is_needed: !engine.task.check_mode, file: None };
     let plan = async |attempt: Attempt<'_>| {
         if attempt.live.is_none_or(|found| found.uid() != live.uid()) {
             return Ok(None);
         }
-        // Without a policy, a Job's Pods would stay. With the version, what another writer adds meanwhile is not lost.
-        Ok(deletion::plan(attempt, Removal::Delete, &DeleteParams::background()).map(Planned::only_as_read))
+        copy.save(attempt.live.unwrap_or(&live));
+        // With the version, what another writer adds meanwhile is not lost.
+        Ok(deletion::plan(attempt, Removal::Delete, &DeleteParams::default()).map(Planned::only_as_read))
     };
     let address = subject.address()?;
     let deleted = write_guarded(engine, &address, Seen::fresh(Some(live.clone())), Repeat::Harmless, plan);
@@ -58,7 +57,7 @@ pub async fn recreate(
         Written::Refused { error, .. } | Written::Unsure(error) => {
             let is_in_doubt = error.may_have_applied && !engine.task.check_mode;
             let error = Error::new(error).context(format!("{id}: Failed to delete object"));
-            return if is_in_doubt { Ok(not_recreated(live, error)) } else { Err(error) };
+            return if is_in_doubt { Ok(not_recreated(live, copy, error)) } else { Err(error) };
         }
     };
     if engine.task.check_mode {
@@ -67,20 +66,47 @@ pub async fn recreate(
     subject.desired = successor::of(&definition, &old, update).unwrap_or(subject.desired);
     Ok(match create_once_gone(engine, instructions, &subject, &old).await {
         Ok(after) => Outcome::Recreated(Change { before: old, after }),
-        Err(error) => not_recreated(old, error),
+        Err(error) => not_recreated(old, copy, error),
     })
 }
 
-fn not_recreated(old: Value, error: Error) -> Outcome {
+fn not_recreated(old: Value, mut copy: LastCopy, error: Error) -> Outcome {
     let mut message = "The old object is deleted, and result holds its last copy".to_owned();
-    // Ansible does not show a Secret's values, so a task without `register` would lose them.
-    if secret::is_secret(&old) {
-        message += &match host::file::keep_privately("deleted-secret-", &old.to_string()) {
-            Ok(path) => format!(", as does the file {}", path.display()),
-            Err(error) => format!(", for register alone, since no file could be written ({error})"),
-        };
+    match copy.file.take() {
+        Some(Ok(path)) => message += &format!(", as does the file {}", path.display()),
+        Some(Err(error)) => message += &format!(", for register alone, since no file could be written ({error})"),
+        None => {}
     }
     Outcome::NotRecreated { old, error: error.context(message) }
+}
+
+/// A private file with the old object, from just before its deletion until the new one exists. A task that is killed in
+/// between has no result, and one that fails may have a result that nobody registers and Ansible does not show.
+struct LastCopy {
+    is_needed: bool,
+    file: Option<io::Result<PathBuf>>,
+}
+
+impl LastCopy {
+    fn save(&mut self, old: &Value) {
+        self.discard();
+        if self.is_needed {
+            let prefix = format!("deleted-{}-", old.kind().to_lowercase());
+            self.file = Some(host::file::keep_privately(&prefix, &old.to_string()));
+        }
+    }
+
+    fn discard(&mut self) {
+        if let Some(Ok(path)) = self.file.take() {
+            let _ = std::fs::remove_file(path);
+        }
+    }
+}
+
+impl Drop for LastCopy {
+    fn drop(&mut self) {
+        self.discard();
+    }
 }
 
 /// The new object, once a dry run has accepted it.
@@ -89,7 +115,7 @@ async fn try_creating(engine: &Engine, subject: &Subject<'_>, live: &Value, upda
         return Ok(subject.desired.clone());
     };
     let trial = removal::without_held_addresses(new.clone(), live);
-    match engine.cluster.create(&subject.collection()?, &trial, Run::Dry).await {
+    match engine.cluster.create(&subject.collection()?, &trial, Run::Dry, engine.field_validation).await {
         // The name is the last thing that the server checks.
         Err(error) if !error.is_already_exists() => Err(error.into()),
         Err(_) | Ok(_) => Ok(new),
@@ -102,13 +128,7 @@ async fn create_once_gone(
     subject: &Subject<'_>,
     old: &Value,
 ) -> Result<Value> {
-    let default_wait = Wait::new(Goal::default(), DEFAULT_TIMEOUT, 1);
-    let wait = instructions.wait.as_ref().unwrap_or(&default_wait);
-    let timed_out = "It is being deleted; run the task again to create it";
-    let waiter = Waiter { engine, wait, began: Instant::now(), timed_out };
-    if let Some(error) = waiter.until_gone(&subject.resource, old).await.error {
-        return Err(error);
-    }
+    terminating::until_gone(engine, instructions, subject, old).await?;
     let intent = &instructions.intent;
     let (existed, error) = match put(engine, intent, subject, Seen::fresh(None)).await? {
         Written::Done { after: object, .. } | Written::Needless(object) => return Ok(object.unwrap_or_default()),

@@ -2,7 +2,6 @@
 
 use anyhow::Error;
 use manifest::Object;
-use manifest::schema::Type;
 use manifest::validate::{Rules, faults};
 use plan::{Update, removal};
 use serde_json::Value;
@@ -53,13 +52,6 @@ fn way_out(intent: &Intent, desired: &Value, error: &cluster::Error) -> String {
     }
     if error.cause("FieldValueDuplicate").is_some() && matches!(intent.update(), Some(Update::Patch(_))) {
         return "; lists are merged with the live ones unless merge_type is merge alone".into();
-    }
-    // A server-side apply names an unknown field as `.spec.replica: field not declared in schema`.
-    if error.message.contains("not declared in schema")
-        && let Some(path) = error.message.split(": ").find(|part| part.starts_with('.'))
-        && let Some(root) = Type::of(desired)
-    {
-        return manifest::validate::hint_for(path, root);
     }
     String::new()
 }

@@ -31,9 +31,7 @@ pub fn decide(intent: &Intent, desired: &Value, attempt: Attempt) -> Option<Plan
         Step::Create(object) => Some(Planned::new(Write::Create(object), Guard::Version)),
         Step::Replace(object) => Some(planner.replace(object)),
         // In a later version, another run may have generated the values that this one lacks.
-        Step::Patch(patches) if matches!(update, Update::Keys { .. }) => {
-            planner.patch(patches).map(Planned::only_as_read)
-        }
+        Step::Patch(patches) if matches!(update, Update::Keys(_)) => planner.patch(patches).map(Planned::only_as_read),
         Step::Patch(patches) => planner.patch(patches),
         Step::ServerSideApply(object, applier) => Some(planner.apply(object, applier)),
     }
@@ -102,7 +100,7 @@ impl Planner<'_> {
         if force || self.attempt.live.is_none() {
             return apply(object, force);
         }
-        // Fields that our own plain writes hold, or kubernetes.core's, are the same playbook's to take.
+        // Fields that our own plain writes hold, kubernetes.core's or `kubectl apply`'s, are the playbook's to take.
         let is_only_with_predecessors = |error: &cluster::Error| {
             let mut conflicts = error.causes.iter().map(|cause| &cause.message);
             error.is(409)

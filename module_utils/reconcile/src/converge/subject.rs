@@ -21,6 +21,8 @@ pub struct Subject<'a> {
     pub is_simulated: bool,
     /// Whether its name was made up here, so that a live object of that name is a stranger's.
     pub has_generated_name: bool,
+    /// Whether the write takes a finalizer off an object that is being deleted. Its author knows that it will go.
+    pub removes_finalizer: bool,
 }
 
 impl<'a> Subject<'a> {
@@ -28,7 +30,14 @@ impl<'a> Subject<'a> {
         let mut desired = part_to_write(&instructions.intent, definition);
         set_kind_and_namespace(&mut desired, &resource, cluster);
         let live_filter = if is_judged_live(instructions, definition) { instructions.filter.as_ref() } else { None };
-        Self { resource, desired, live_filter, is_simulated: false, has_generated_name: false }
+        Self {
+            resource,
+            desired,
+            live_filter,
+            is_simulated: false,
+            has_generated_name: false,
+            removes_finalizer: false,
+        }
     }
 
     pub fn collection(&self) -> Result<Collection> {
@@ -124,7 +133,13 @@ pub fn check_fit(intent: &Intent, resource: &Rc<Resource>, definition: &Value) -
             );
             ensure!(definition["status"].is_object(), "{id}: subresource is status, and the definition has no status");
         }
-        Intent::Patched(_) | Intent::Absent(_) => {}
+        Intent::Absent(_) => {
+            ensure!(
+                !resource.is_stored() || !id.name.is_empty(),
+                "{id}: give a name, label_selectors or delete_all to say what is to be deleted"
+            );
+        }
+        Intent::Patched(_) => {}
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use super::subject::Subject;
 use crate::engine::Engine;
 use crate::intent::Intent;
 use crate::outcome::Outcome;
-use crate::write::{Guard, Planned, write_once};
+use crate::write::{Guard, Planned, deletion, write_once};
 
 /// Whether `error` is the server's refusal of a read.
 pub fn is_forbidden(error: &anyhow::Error) -> bool {
@@ -33,7 +33,7 @@ pub fn found_by_creating(subject: &Subject, error: &cluster::Error) -> Option<Ou
 /// Deletes whatever has the subject's name.
 pub async fn delete(engine: &Engine, intent: &Intent, subject: &Subject<'_>, params: &DeleteParams) -> Result<Outcome> {
     let given = params.preconditions.clone().unwrap_or_default();
-    let planned = Planned::new(Write::Delete(params.clone()), Guard::Given(given));
+    let planned = Planned::new(Write::Delete(deletion::with_dependents(params, &Value::Null)), Guard::Given(given));
     match write_once(engine, &subject.address()?, planned, None).await {
         Ok(answer) => Ok(Outcome::Deleted { before: identity(subject), answer: Some(answer) }),
         Err(error) if !error.is_not_found() => Err(refusal::explain(engine, intent, &subject.desired, true, error)),

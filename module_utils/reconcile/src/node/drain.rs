@@ -18,6 +18,8 @@ use super::pods::AT_ONCE;
 use crate::write::deletion::Removal;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
+/// What a drain with no timeout of its own allows beyond a grace period, as for a budget to recover.
+const BEYOND_GRACE: Duration = Duration::from_secs(120);
 
 /// Which Pods a drain removes, and how.
 pub struct Drain {
@@ -36,8 +38,8 @@ pub struct Drain {
 /// How long a drain waits.
 #[derive(Clone, Copy)]
 pub struct DrainWait {
-    /// When to give up.
-    pub timeout: Duration,
+    /// When to give up; `None` for the longest grace period of the Pods, and two minutes more.
+    pub timeout: Option<Duration>,
     /// The pause between tries of a refused eviction, and between polls.
     pub poll: Duration,
 }
@@ -72,6 +74,13 @@ impl Drain {
         let error = emptied.await.err();
         Ok(Drained { cordoned, removed: drainer.removed, error })
     }
+
+    fn longest_grace_period(&self, pods: &[Value]) -> Duration {
+        let own = pods.iter().filter_map(|pod| pod["spec"]["terminationGracePeriodSeconds"].as_u64());
+        let seconds = self.grace_period.map(u64::from).or(own.max()).unwrap_or(0);
+        // A deadline must be a time that the clock can hold.
+        Duration::from_secs(seconds.min(u32::MAX.into()))
+    }
 }
 
 struct Drainer<'a> {
@@ -102,7 +111,7 @@ impl Drainer<'_> {
         let Some(wait) = self.drain.wait else {
             ensure!(
                 self.blocked.is_empty(),
-                "Node {name}: {}; set delete_options.wait_timeout to wait for that",
+                "Node {name}: {}; leave out delete_options.wait to wait for that",
                 self.obstacles().join("; ")
             );
             return Ok(());
@@ -114,14 +123,15 @@ impl Drainer<'_> {
             self.removed += self.blocked.len();
             return Ok(());
         }
-        let limits = WaitLimits { deadline: began + wait.timeout, poll: wait.poll.max(SHORTEST_PAUSE) };
+        let timeout = wait.timeout.unwrap_or_else(|| self.drain.longest_grace_period(pods) + BEYOND_GRACE);
+        let limits = WaitLimits { deadline: began + timeout, poll: wait.poll.max(SHORTEST_PAUSE) };
         while !self.blocked.is_empty() && Instant::now() < limits.deadline {
             sleep_until(limits.deadline.min(Instant::now() + limits.poll)).await;
             self.ask_again().await?;
         }
         let mut obstacles = self.obstacles();
         obstacles.extend(self.wait_until_gone(limits).await?);
-        let seconds = wait.timeout.as_secs();
+        let seconds = timeout.as_secs();
         ensure!(obstacles.is_empty(), "Node {name}: the drain timed out after {seconds} s: {}", obstacles.join("; "));
         Ok(())
     }

@@ -5,12 +5,12 @@
 
 mod choice;
 mod claim;
-mod loops;
 mod members;
 mod parent;
 mod pruner;
 mod request;
+mod sharing;
 mod survey;
 
 pub use pruner::run;
-pub use request::{Loop, Prune, PruneResult, check_intent};
+pub use request::{Prune, PruneResult, Sharing, check_intent};

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
-use cluster::{DeleteParams, Policy, PropagationPolicy};
+use cluster::{DeleteParams, Policy};
 use manifest::Object;
 use plan::apply_set::{self, ApplySet, PART_OF};
 
@@ -13,12 +13,13 @@ use super::members::{self, Member};
 use super::parent::Parent;
 use super::request::{Prune, PruneResult, check_intent};
 use super::survey::{Survey, check_parent_is_unlisted};
-use super::{choice, loops};
+use super::{choice, sharing};
 use crate::converge::{self, refuse_data_loss};
 use crate::engine::Engine;
 use crate::intent::{Instructions, Intent};
 use crate::outcome::{Outcome, Report, Reports};
 use crate::select::Target;
+use crate::unknown_fields::Effort;
 
 /// Converges `targets` as the whole of a set. An intent that deletes takes the whole set, or all of it that its filter
 /// matches. An error means that nothing was changed.
@@ -105,13 +106,20 @@ impl Pruner<'_> {
         if instructions.intent.deletes() {
             self.warn_of_leftovers(&parent, &survey).await;
         } else {
-            loops::check(engine, prune, &parent, &survey.to_prune).await?;
+            sharing::check(engine, prune, &parent.set, &survey.to_prune)?;
         }
         for member in survey.going() {
             refuse_data_loss(&member.live, "prune", prune.data_loss)?;
         }
         survey.check_against(parent.record.as_ref().map_or(&[], |record| &record.runs), was_overtaken)?;
         converge::check(engine, instructions, &self.targets).await?;
+        let members: HashMap<_, _> = survey.staying.iter().map(|member| (member.live.id(), &member.live)).collect();
+        let is_proven = |index: usize| {
+            let desired = &self.targets[index].desired;
+            members.get(&desired.id()).is_some_and(|live| plan::dropped::has_every_field(live, desired))
+        };
+        // The first write is that of the record.
+        converge::check_fields(engine, instructions, &self.targets, Effort::Thorough, &is_proven).await?;
         Ok((parent, survey))
     }
 
@@ -182,27 +190,25 @@ impl Pruner<'_> {
             Some((index, report)) if reports.each.len() == self.targets.len() => reports.each[index] = report,
             early => others.extend(early.map(|(_, report)| report)),
         }
-        let listed = self.listed_in_loop(set, &reports);
+        let listed = self.listed(set, &reports);
         PruneResult { reports, others, listed, ..PruneResult::default() }
     }
 
-    fn listed_in_loop(&self, set: &ApplySet, reports: &Reports) -> Vec<String> {
-        if self.prune.in_loop.is_none() {
+    fn listed(&self, set: &ApplySet, reports: &Reports) -> Vec<String> {
+        if self.instructions.intent.deletes() {
             return Vec::new();
         }
         // An object with a generated name has it only in its report.
         let written = reports.each.iter().filter_map(|report| report.outcome.object());
         let ids: HashSet<_> =
             self.targets.iter().map(|target| &target.desired).chain(written).map(Object::id).collect();
-        ids.iter().map(|id| loops::key(self.engine, set, id)).collect()
+        ids.iter().map(|id| sharing::key(self.engine, set, id)).collect()
     }
 
     /// The writes may have taken long, so each member is read again, and goes only if it still is one.
     async fn delete_members(&self, set: &ApplySet, mut members: Vec<Member>, result: &mut PruneResult) {
-        let mut params = DeleteParams { preconditions: None, ..self.prune.delete.clone() };
-        // Without a policy, a Job's Pods would stay.
-        params.propagation_policy.get_or_insert(PropagationPolicy::Background);
-        let Instructions { intent, filter, hidden, wait, batch, .. } = self.instructions;
+        let params = DeleteParams { preconditions: None, ..self.prune.delete.clone() };
+        let Instructions { intent, filter, hidden, wait, deletion_timeout, batch, .. } = self.instructions;
         let membership = members::selector(set);
         let filter = match filter {
             Some(filter) if intent.deletes() => membership.and(filter),
@@ -214,6 +220,7 @@ impl Pruner<'_> {
             filter: Some(filter),
             hidden: hidden.clone(),
             wait: wait.clone(),
+            deletion_timeout: *deletion_timeout,
             batch: *batch,
         };
         members.sort_by_key(|member| Reverse(plan::stage::of(&member.live)));

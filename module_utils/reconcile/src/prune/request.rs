@@ -19,15 +19,16 @@ pub struct Prune {
     pub delete: DeleteParams,
     /// Whether a member may take data with it.
     pub data_loss: DataLoss,
-    /// `None` outside a loop.
-    pub in_loop: Option<Loop>,
+    /// Who else in the playbook's run may have members in the set.
+    pub sharing: Sharing,
 }
 
-/// What is known of the loop that a task is an item of.
-pub struct Loop {
-    /// Whether every item gives the same name and namespace, so that those to come may list what this one does not.
-    pub shares_set: bool,
-    /// What the earlier items have listed, as their results gave it.
+/// What is known of the other tasks of a playbook's run, and of the loops that a task is in.
+#[derive(Default)]
+pub struct Sharing {
+    /// Whether another item of a loop may have the same set, and so may list what this one does not.
+    pub with_other_items: bool,
+    /// What earlier tasks and items have listed, as their results gave it.
     pub listed: HashSet<String>,
 }
 
@@ -44,7 +45,7 @@ pub struct PruneResult {
     pub changed_record: bool,
     /// A failure that is of no one object.
     pub error: Option<Error>,
-    /// In a loop, what the later items are to be told of this one.
+    /// What the later tasks of the run are to be told of this one.
     pub listed: Vec<String>,
 }
 

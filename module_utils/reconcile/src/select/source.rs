@@ -81,9 +81,7 @@ impl Loader<'_> {
             return self.add_manifest(location, &build(path).await?);
         }
         let files = host::folder::files_ending_in(path, &[".yaml", ".yml", ".json"])?;
-        if files.is_empty() {
-            self.task.warn(format!("{location} holds no .yaml, .yml or .json file."));
-        }
+        ensure!(!files.is_empty(), "{location} holds no .yaml, .yml or .json file; its subfolders are not searched");
         files.iter().try_for_each(|file| self.add_file(file))
     }
 
@@ -97,9 +95,6 @@ impl Loader<'_> {
 
     fn add_manifest(&mut self, origin: &str, bytes: &[u8]) -> Result<()> {
         let loaded = manifest::load(origin, bytes)?;
-        for warning in loaded.warnings {
-            self.task.warn(warning);
-        }
         let count_before = self.definitions.len();
         for (index, document) in loaded.documents.into_iter().enumerate() {
             collect(&mut self.definitions, format!("{origin}, document {}", index + 1), document)?;

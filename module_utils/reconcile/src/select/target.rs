@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::kinds::KIND_REQUIRED;
 use crate::engine::Engine;
+use crate::unknown_fields;
 
 /// One object of a task.
 pub struct Target {
@@ -127,13 +128,16 @@ pub async fn normalize(engine: &Engine, targets: &mut [Target]) {
             engine.schemas.fetch(&engine.cluster, resource).await;
         }
     }
-    for Target { desired, .. } in targets {
+    for Target { kind, desired, .. } in targets {
         if let Some(schema) = engine.schemas.at_hand(desired.api_version(), desired.kind()) {
             coerce::integers(desired, schema.root());
         }
         // Generators write it as null, which would read as a removal on every run.
         desired.remove_at(&["metadata", "creationTimestamp"]);
         secret::fold_string_data(desired);
+        if let Some(resource) = kind.resource() {
+            unknown_fields::remove_nulls(engine, resource, desired).await;
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use manifest::Object;
 use manifest::selector::Selector;
 use plan::pod_problem::PodProblem;
 use plan::ready::{condition, explain};
+use plan::stateful_set;
 use plan::typed::{self, each};
 use pods::{is_plainly_owned, secrets};
 use raw_module::Task;
@@ -103,13 +104,21 @@ impl Diagnosis {
         }
         warnings.truncate(EVENTS_SHOWN);
 
+        let mut cause = likeliest_cause(object, problems.first(), &warnings);
+        let is_unready = |pod: &&Value| problems.iter().any(|problem| problem.name == pod.name());
+        if let Some(pod) = listed.iter().filter(is_unready).find(|pod| stateful_set::needs_deleting(object, pod)) {
+            cause += &format!(
+                "; the Pod {} is of an earlier revision, and Kubernetes will not replace it by itself, so delete that Pod",
+                pod.name()
+            );
+        }
         let id = object.id();
         Self {
             kind: id.kind,
             namespace: id.namespace,
             name: id.name,
             state: task.redact(state),
-            cause: task.redact(&likeliest_cause(object, problems.first(), &warnings)),
+            cause: task.redact(&cause),
             finalizers: object.finalizers().into_iter().map(String::from).collect(),
             pods: problems,
             events: warnings,

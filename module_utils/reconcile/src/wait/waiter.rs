@@ -10,7 +10,7 @@ use anyhow::{Context, Error, anyhow};
 use cluster::{Address, News, Query, Resource, WaitLimits};
 use manifest::schema::Type;
 use manifest::{Object, ObjectId};
-use plan::ready::{Goal, Verdict};
+use plan::ready::{Goal, Verdict, has_status};
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -18,7 +18,7 @@ use super::diagnosis::Diagnosis;
 use crate::engine::Engine;
 use crate::outcome::{Outcome, Waited};
 
-/// How long a new custom resource is given to get a status. Without one it cannot be told from a kind that has none.
+/// How long a new custom resource is given to get a status, where its kind has one and does not show it.
 const FIRST_STATUS: Duration = Duration::from_secs(10);
 const NOTHING: &str = "nothing matches";
 const BEING_DELETED: &str = "it is being deleted";
@@ -100,6 +100,11 @@ pub struct Waiter<'a> {
 impl Waiter<'_> {
     /// Waits until `query` finds an object, and all that it finds meet the goal. `subject` names them in a failure.
     pub async fn until_all_ready(&self, query: &Query, subject: &ObjectId) -> Followed {
+        let wait = &self.wait.for_kind(self.engine, query.resource()).await;
+        Waiter { wait, ..*self }.follow_all(query, subject).await
+    }
+
+    async fn follow_all(&self, query: &Query, subject: &ObjectId) -> Followed {
         // Each event of a watch changes one object, and only that one is judged anew.
         let unready = RefCell::new(BTreeMap::new());
         let is_over = |objects: &[Value], news: News| {
@@ -148,14 +153,18 @@ impl Waiter<'_> {
 
     /// Waits until `object`, which is what `outcome` left, meets the goal.
     pub(crate) async fn until_goal(&self, resource: &Rc<Resource>, object: &Value, outcome: &Outcome) -> Waited {
-        let goal = &self.wait.goal;
         if outcome.lets_go() {
             return self.at_once();
         }
+        let goal = &self.wait.for_kind(self.engine, resource).await.goal;
         if !outcome.is_change() {
             return self.until_ready(resource, object, &|live| goal.verdict(live)).await;
         }
-        self.until_ready(resource, object, &|live| goal.verdict_since(object, live)).await
+        let may_get_status = goal.usable && goal.unreported_status.is_none() && !self.engine.task.check_mode;
+        let with_status = if may_get_status { self.until_first_status(resource, object).await } else { None };
+        let written = with_status.as_ref().unwrap_or(object);
+        let waited = self.until_ready(resource, written, &|live| goal.verdict_since(written, live)).await;
+        Waited { latest: waited.latest.or(with_status), ..waited }
     }
 
     /// Waits until `verdict` finds `object`, which the task wants to stay, ready. Check mode does not wait.
@@ -189,8 +198,7 @@ impl Waiter<'_> {
 
     /// Gives the controller of a custom resource that was just written a moment to write its first status, and returns
     /// the object that has it.
-    pub(crate) async fn until_first_status(&self, resource: &Rc<Resource>, object: &Value) -> Option<Value> {
-        let has_status = |object: &Value| object["status"].as_object().is_some_and(|status| !status.is_empty());
+    async fn until_first_status(&self, resource: &Rc<Resource>, object: &Value) -> Option<Value> {
         if has_status(object) || Type::of(object).is_some() || !resource.has_subresource("status") {
             return None;
         }

@@ -8,7 +8,7 @@ use cluster::{Address, Policy};
 use manifest::Object;
 use serde_json::Value;
 
-use super::once::write_once;
+use super::once::attempt_write;
 use super::planned::{Guard, Planned};
 use crate::engine::Engine;
 use crate::outcome::Change;
@@ -82,12 +82,36 @@ pub enum Written {
 
 /// Carries out what `plan` decides for the object as `seen`, or as it is found after a failure. `plan` gives `None`
 /// where there is nothing to write. Its own errors are the only ones that this returns as errors.
+///
+/// A failure after which a write may be stored all the same is noted with the engine, and so counts as a change.
 pub async fn write_guarded(
+    engine: &Engine,
+    address: &Address,
+    seen: Seen,
+    repeat: Repeat,
+    plan: impl AsyncFnMut(Attempt<'_>) -> Result<Option<Planned>>,
+) -> Result<Written> {
+    let mut may_be_stored = false;
+    let written = write_until_settled(engine, address, seen, repeat, plan, &mut may_be_stored).await;
+    if !may_be_stored || matches!(written, Ok(Written::Done { .. })) {
+        return written;
+    }
+    engine.note_unsure(address.id());
+    Ok(match written? {
+        Written::Refused { live, error } if !engine.task.check_mode => {
+            Written::Refused { live, error: error.with_suffix("; the write may have been carried out all the same") }
+        }
+        other => other,
+    })
+}
+
+async fn write_until_settled(
     engine: &Engine,
     address: &Address,
     mut seen: Seen,
     repeat: Repeat,
     mut plan: impl AsyncFnMut(Attempt<'_>) -> Result<Option<Planned>>,
+    may_be_stored: &mut bool,
 ) -> Result<Written> {
     let mut before_lost_answer: Option<Option<Value>> = None;
     // Set when no attempt is left. The object is still looked at once more, since it may need none.
@@ -103,12 +127,12 @@ pub async fn write_guarded(
             });
         };
         if let Some(error) = last_error {
-            return Ok(refused(seen.live, error));
+            return Ok(Written::Refused { live: seen.live, error });
         }
         // The server may quote the object when it refuses the write.
         seen.live.iter().for_each(|live| engine.conceal(live));
         let has_given_guard = matches!(planned.guard, Guard::Given(_));
-        let error = match write_once(engine, address, planned, seen.live.as_ref()).await {
+        let error = match attempt_write(engine, address, planned, seen.live.as_ref()).await {
             Ok(answer) => {
                 return Ok(Written::Done { before: before_lost_answer.unwrap_or(seen.live), after: Some(answer) });
             }
@@ -119,7 +143,7 @@ pub async fn write_guarded(
         // A failed create is looked into whatever its cause: the server validates before it checks for a twin.
         let is_in_doubt = lost_race || error.may_have_applied || !seen.is_fresh || seen.live.is_none();
         if !is_in_doubt {
-            return Ok(refused(seen.live, error));
+            return Ok(Written::Refused { live: seen.live, error });
         }
         let has_attempts_left = has_attempts_left(engine.cluster.policy(), failures, lost_race) || !seen.is_fresh;
         if lost_race && has_attempts_left {
@@ -127,7 +151,9 @@ pub async fn write_guarded(
         }
         let found = look_again(engine, address, &error).await;
         if error.may_have_applied {
-            if repeat == Repeat::AtMostOnce && found.as_ref() != Some(&seen.live) {
+            let is_as_before = found.as_ref() == Some(&seen.live);
+            *may_be_stored |= !is_as_before || may_be_under_way(&error);
+            if repeat == Repeat::AtMostOnce && !is_as_before {
                 return Ok(Written::Unsure(error));
             }
             before_lost_answer.get_or_insert_with(|| seen.live.clone());
@@ -135,7 +161,7 @@ pub async fn write_guarded(
         match found {
             Some(live) if lost_race || live != seen.live => seen = Seen::fresh(live),
             // With the same object, or none to be read, another attempt would end as this one did.
-            _ => return Ok(refused(seen.live, error)),
+            _ => return Ok(Written::Refused { live: seen.live, error }),
         }
         if !has_attempts_left {
             last_error = Some(error);
@@ -183,8 +209,8 @@ async fn look_again(engine: &Engine, address: &Address, error: &cluster::Error) 
     }
 }
 
-fn refused(live: Option<Value>, error: cluster::Error) -> Written {
-    let is_unanswered = error.may_have_applied && error.status.is_none();
-    let doubt = if is_unanswered { "; the write may have been carried out all the same" } else { "" };
-    Written::Refused { live, error: error.with_suffix(doubt) }
+/// Whether the server may still be at work on a write that ended with `error`. A gateway, or the server's own deadline,
+/// may have answered for it.
+fn may_be_under_way(error: &cluster::Error) -> bool {
+    error.status.is_none() || error.is(502) || error.is(504)
 }

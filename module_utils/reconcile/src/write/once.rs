@@ -1,6 +1,6 @@
 //! Sends a write once, and reports what the server has to say about it.
 
-use cluster::{Address, Collection, Reply, Resource, Result, Run};
+use cluster::{Address, Collection, FieldValidation, Reply, Resource, Result, Run};
 use manifest::{Object, ObjectId};
 use serde_json::Value;
 
@@ -10,23 +10,38 @@ use crate::engine::Engine;
 /// The server's answer to a write that was planned for `live`. Only a write with no version to go by, or one whose
 /// failure does not matter, calls this directly.
 pub async fn write_once(engine: &Engine, address: &Address, planned: Planned, live: Option<&Value>) -> Result<Value> {
-    let answer = send(engine, address, planned, live, engine.run()).await;
+    let answer = attempt_write(engine, address, planned, live).await;
+    if answer.as_ref().is_err_and(|error| error.may_have_applied) {
+        engine.note_unsure(address.id());
+    }
+    answer
+}
+
+/// The same for a caller that finds out itself what became of a write whose answer was lost.
+pub(super) async fn attempt_write(
+    engine: &Engine,
+    address: &Address,
+    planned: Planned,
+    live: Option<&Value>,
+) -> Result<Value> {
+    let answer = send(engine, address, planned, live, engine.run(), engine.field_validation).await;
     report_warnings(engine, address.collection().resource(), address.id(), answer).await
 }
 
-/// What the server would answer to a write. Nothing is stored, and no warning is reported.
+/// What the server would answer to a write. Nothing is stored, and no warning is reported. An unknown field is among
+/// the warnings of the answer.
 pub async fn try_out(
     engine: &Engine,
     address: &Address,
     planned: Planned,
     live: Option<&Value>,
 ) -> Result<Reply<Value>> {
-    send(engine, address, planned, live, Run::Dry).await
+    send(engine, address, planned, live, Run::Dry, FieldValidation::Warn).await
 }
 
 /// Creates an object that has no name to read it by, such as a review.
 pub async fn create_nameless(engine: &Engine, collection: &Collection, object: &Value) -> Result<Value> {
-    let answer = engine.cluster.create(collection, object, engine.run()).await;
+    let answer = engine.cluster.create(collection, object, engine.run(), engine.field_validation).await;
     report_warnings(engine, collection.resource(), object.id(), answer).await
 }
 
@@ -41,11 +56,12 @@ async fn send(
     mut planned: Planned,
     live: Option<&Value>,
     run: Run,
+    validation: FieldValidation,
 ) -> Result<Reply<Value>> {
     loop {
         let Planned { write, guard, subresource, fallback } = planned;
         let destination = subresource.map_or_else(|| address.clone(), |subresource| address.subresource(subresource));
-        match (engine.cluster.write(&destination, write, &guard.preconditions(live), run).await, fallback) {
+        match (engine.cluster.write(&destination, write, &guard.preconditions(live), run, validation).await, fallback) {
             (Err(error), Some(fallback)) if (fallback.is_called_for)(&error) => planned = *fallback.planned,
             (answer, _) => return answer,
         }

@@ -14,8 +14,9 @@ pub const EXAMPLES: &str = include_str!("../../examples/k8s_config_map.yml");
 
 /// Make a ConfigMap from values, files and folders, and keep it so.
 ///
-/// It has the keys that `kubectl create configmap` would give it, and no others. A file that is not UTF-8 goes to
-/// `binaryData`. A task without `data`, `from_files` and `from_env_files` leaves the keys as they are.
+/// It gets the keys that `kubectl create configmap` would give it. A file that is not UTF-8 goes to `binaryData`.
+/// A key that an earlier task set goes once it is no longer listed, and those that others have added stay.
+/// A task without `data`, `from_files` and `from_env_files` leaves the keys as they are.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     #[serde(flatten)]

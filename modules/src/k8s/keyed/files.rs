@@ -10,6 +10,9 @@ use manifest::env_file::{self, Line};
 use manifest::keys::{Keys, MAX_BYTES};
 use raw_module::{Task, expand_path};
 
+/// The way out where a source gives no key.
+const IF_MEANT: &str = "if that is meant, leave it out of the task";
+
 /// Adds an entry of `from_files`: a file, a folder, or `key=path`.
 pub fn add_files(keys: &mut Keys, entry: &str, task: &Task) -> Result<()> {
     let (key, given) = key_and_rest(entry).map_or((None, entry), |(key, path)| (Some(key), path));
@@ -18,10 +21,8 @@ pub fn add_files(keys: &mut Keys, entry: &str, task: &Task) -> Result<()> {
         return add_file(keys, key, &path, task);
     }
     ensure!(key.is_none(), "{} is a folder, and one key cannot stand for its files", path.display());
-    let files = plain_files(&path, task).with_context(|| format!("Cannot read {}", path.display()))?;
-    if files.is_empty() {
-        task.warn(format!("{} holds no file, so it gives no key.", path.display()));
-    }
+    let files = plain_files(&path).with_context(|| format!("Cannot read {}", path.display()))?;
+    ensure!(!files.is_empty(), "{} holds no file, so it gives no key; {IF_MEANT}", path.display());
     files.iter().try_for_each(|file| add_file(keys, None, file, task))
 }
 
@@ -34,16 +35,15 @@ pub fn add_env_file(keys: &mut Keys, entry: &str, task: &Task) -> Result<()> {
     );
     let bytes = read(&path, task)?;
     let lines = env_file::parse(&path.to_string_lossy(), &bytes)?;
-    if lines.is_empty() {
-        task.warn(format!("{} holds no key.", path.display()));
-    }
+    ensure!(!lines.is_empty(), "{} holds no key; {IF_MEANT}", path.display());
     for Line { number, key, value } in lines {
         let origin = format!("{}, line {number}", path.display());
         let value = value.map(Vec::from).or_else(|| std::env::var_os(key).map(OsStringExt::into_vec));
-        if value.is_none() {
-            task.warn(format!("{origin} has no '=' and names no variable that is set, so its key is empty."));
-        }
-        keys.add(key, value.unwrap_or_default(), &origin)?;
+        // The key is not named, since the line may be a piece of the value above.
+        let value = value.with_context(|| {
+            format!("{origin} has no '=' and names no variable that is set; set it, or add '=' for an empty value")
+        })?;
+        keys.add(key, value, &origin)?;
     }
     Ok(())
 }
@@ -82,15 +82,14 @@ fn add_file(keys: &mut Keys, key: Option<&str>, path: &Path, task: &Task) -> Res
     keys.add(key.unwrap_or(&name), read(path, task)?, &path.to_string_lossy())
 }
 
-/// With hidden ones, and without links and what lies in subfolders.
-fn plain_files(folder: &Path, task: &Task) -> std::io::Result<Vec<PathBuf>> {
+/// With hidden ones and links to files, and without what lies in subfolders.
+fn plain_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in folder.read_dir()? {
-        let entry = entry?;
-        if entry.file_type()?.is_file() {
-            files.push(entry.path());
-        } else if entry.path().is_file() {
-            task.warn(format!("{} is a link, so it is left out; name it in from_files.", entry.path().display()));
+        let path = entry?.path();
+        // The key of a link that leads nowhere would be lost without a word.
+        if path.metadata().with_context(|| format!("{} leads to no file", path.display()))?.is_file() {
+            files.push(path);
         }
     }
     files.sort();

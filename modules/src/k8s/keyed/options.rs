@@ -5,9 +5,10 @@ use manifest::definition::{Defaults, Definition, Definitions};
 use manifest::keys::Keys;
 use manifest::{Object, hash, secret, spelled};
 use plan::Update;
+use plan::keys::{KeyRules, Unlisted};
 use raw_module::Task;
 use reconcile::select::Selection;
-use reconcile::{Access, DataLoss, Instructions, Intent, OnImmutable, converge};
+use reconcile::{Access, DataLoss, Instructions, Intent, OnImmutable, Outcome, Report, Skip, converge};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -27,8 +28,9 @@ pub struct KeyOptions {
     #[schemars(extend("default" = "present"))]
     state: State,
     /// Keys with their values, as plain text. A number or a boolean becomes the text that JSON has for it.
+    /// `null` removes a key, whoever set it.
     data: Option<Map<String, Value>>,
-    /// Files whose names are the keys; folders, which give their plain files; or `key=path`.
+    /// Files whose names are the keys; folders, which give their files and links to files; or `key=path`.
     ///
     /// On a local connection a path is looked for as `ansible.builtin.copy` does, and may be vaulted.
     /// On any other it is a path on the host.
@@ -36,6 +38,9 @@ pub struct KeyOptions {
     /// Files of `KEY=value` lines, found as `from_files` are. As in kubectl, quotes are part of a value, and a line
     /// without `=` takes the variable of its name.
     from_env_files: Option<Vec<String>>,
+    /// Remove every key that the task does not list: also those that others have added, and generated ones.
+    #[serde(default)]
+    exclusive: bool,
     /// Labels to set. Others stay, and `null` removes one.
     labels: Option<Map<String, Value>>,
     /// Annotations to set. Others stay, and `null` removes one.
@@ -65,6 +70,11 @@ pub trait Particular {
 
     /// Whether any option of its own is given that lists keys.
     fn lists_keys(&self) -> bool {
+        false
+    }
+
+    /// Whether it is asked for the object's values, and has no option that would write to it.
+    fn only_reads(&self) -> bool {
         false
     }
 
@@ -99,6 +109,9 @@ impl KeyOptions {
         let definitions = Definitions { each: vec![Definition { place: "The task".into(), object }], defaults };
         let targets = Selection::Definitions(definitions).targets(&engine).await?;
         let reports = converge::run(&engine, &instructions, &targets).await?;
+        if let [Report { outcome: Outcome::Skipped(Skip::Missing(id)), .. }] = reports.each.as_slice() {
+            bail!("{id} does not exist, so it cannot be read; to create it, give it a key");
+        }
         Ok((name, Entries::converged(reports, &instructions, task).into_results()))
     }
 
@@ -108,17 +121,37 @@ impl KeyOptions {
         if self.state == State::Absent {
             return Ok(Intent::Absent(Default::default()));
         }
-        // An empty list is what a variable defaults to, so it must not empty the object as `data: {}` does.
+        let removed: Vec<_> = self.removed_keys().map(str::to_owned).collect();
+        // An empty list is what a variable defaults to, and a task that only removes keys says nothing of the others.
         let names_files = self.from_files.iter().chain(&self.from_env_files).any(|files| !files.is_empty());
-        let lists_keys = self.data.is_some() || names_files || own.lists_keys();
+        let has_data = self.data.as_ref().is_some_and(|data| data.is_empty() || data.len() > removed.len());
+        let lists_keys = has_data || names_files || own.lists_keys();
+        let unlisted = match (self.exclusive, lists_keys) {
+            (true, true) => Unlisted::AllGo,
+            (true, false) => bail!("exclusive needs the keys that are to stay; to remove them all, give data: {{}}"),
+            (false, true) => Unlisted::OwnGo,
+            (false, false) => Unlisted::Stay,
+        };
+        let sets_fields =
+            self.data.is_some() || self.labels.is_some() || self.annotations.is_some() || self.immutable.is_some();
+        if own.only_reads() && !lists_keys && !sets_fields {
+            return Ok(Intent::Patched(Update::default()));
+        }
         ensure!(
             !self.recreate || (lists_keys && generated.is_empty()),
             "recreate could lose values of which the cluster has the only copy; list every key, and generate none"
         );
+        // Other keys give another hash, so such an object never has one to lose, and needs no record of them.
+        let is_named_by_keys = self.append_hash && !self.exclusive && removed.is_empty();
+        let rules = KeyRules { generated, removed, unlisted };
         Ok(Intent::Present {
-            update: if lists_keys { Update::Keys { generated } } else { Update::default() },
+            update: if is_named_by_keys { Update::default() } else { Update::Keys(rules) },
             on_immutable: if self.recreate { OnImmutable::Recreate(DataLoss::Refused) } else { OnImmutable::Fail },
         })
+    }
+
+    fn removed_keys(&self) -> impl Iterator<Item = &str> {
+        self.data.iter().flatten().filter(|(_, value)| value.is_null()).map(|(key, _)| key.as_str())
     }
 
     fn define<P: Particular>(&self, own: &P, task: &Task) -> Result<Value> {
@@ -129,6 +162,9 @@ impl KeyOptions {
         }
         let mut keys = self.keys(task)?;
         own.complete(&mut keys, &mut object, task)?;
+        if let Some(key) = self.removed_keys().find(|key| keys.has(key)) {
+            bail!("the key {key} is null in data, which removes it, and another option gives it a value");
+        }
         keys.store_in(&mut object);
         if self.append_hash {
             hash::append_as_kubectl(&mut object);
@@ -148,7 +184,7 @@ impl KeyOptions {
 
     fn keys(&self, task: &Task) -> Result<Keys> {
         let mut keys = Keys::default();
-        for (key, value) in self.data.iter().flatten() {
+        for (key, value) in self.data.iter().flatten().filter(|(_, value)| !value.is_null()) {
             keys.add(key, text_of("data", key, value)?, "data")?;
         }
         for entry in self.from_files.iter().flatten() {
@@ -162,11 +198,9 @@ impl KeyOptions {
 }
 
 fn text_of(option: &str, key: &str, value: &Value) -> Result<String> {
-    match value {
-        Value::String(_) | Value::Number(_) | Value::Bool(_) => Ok(spelled(value)),
-        Value::Null => bail!("{option}: the key {key} has no value; give it \"\" to have it empty"),
-        Value::Array(_) | Value::Object(_) => {
-            bail!("{option}: the value of {key} is a list or a dictionary; make it text, as with the filter to_json")
-        }
-    }
+    ensure!(
+        !value.is_array() && !value.is_object(),
+        "{option}: the value of {key} is a list or a dictionary; make it text, as with the filter to_json"
+    );
+    Ok(spelled(value))
 }

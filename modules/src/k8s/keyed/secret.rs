@@ -22,7 +22,8 @@ pub const EXAMPLES: &str = include_str!("../../examples/k8s_secret.yml");
 
 /// Make a Secret from values, files, a certificate, a registry's login or new passwords, and keep it so.
 ///
-/// It has the keys that `kubectl create secret` would give it, and no others. A task with no option that lists keys
+/// It gets the keys that `kubectl create secret` would give it. A key to which an earlier task gave a value goes once it
+/// is no longer listed. A generated key, and those that others have added, stay. A task with no option that lists keys
 /// leaves them as they are. No value is in the result, the diff or a message, unless `reveal` asks for them.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
@@ -32,9 +33,6 @@ pub struct Args {
     keys: KeyOptions,
     #[serde(flatten)]
     secret: Secret,
-    /// Return the values, in `data`, for `register`. Ansible's own output has a mask in their place.
-    #[serde(default)]
-    reveal: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -48,7 +46,12 @@ struct Secret {
     /// The login with which Pods pull images, for the key `.dockerconfigjson`.
     registry: Option<Registry>,
     /// Keys that get 32 random letters and digits if they are missing or empty, and otherwise keep their values.
+    /// Such a key stays when it is no longer listed, until `data` gives it as `null`.
     generate: Option<Vec<String>>,
+    /// Return the values, in `data`, for `register`. Ansible's own output has a mask in their place.
+    /// A task that gives nothing to write only reads, and fails if the Secret is missing.
+    #[serde(default)]
+    reveal: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -79,6 +82,7 @@ pub struct Output {
     /// The Secret's name, with the hash of `append_hash`.
     name: String,
     /// The Secret as the server holds it but without its `data`, or the server's answer to its deletion.
+    /// If `recreate` fails after the deletion, it is the whole old Secret.
     #[schemars(with = "Map<String, Value>")]
     result: Value,
     /// With `reveal`, its values that are text, decoded.
@@ -99,9 +103,10 @@ pub struct Output {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (name, Entry { changed, mut result, method, diff, failure, .. }) =
+    let (name, Entry { changed, mut result, method, diff, failure, is_last_copy, .. }) =
         args.keys.converge(&args.secret, args.connection, task).await?;
-    let stored = result.remove_at(&["data"]).filter(|_| args.reveal).unwrap_or_default();
+    let reveals = args.secret.reveal;
+    let stored = if reveals { result["data"].clone() } else { Value::Null };
     let (mut data, mut binary_data) = (BTreeMap::new(), BTreeMap::new());
     for (key, encoded) in stored.as_object().into_iter().flatten() {
         match BASE64_STANDARD.decode(text(encoded)).ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
@@ -111,9 +116,12 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     }
     task.display.hide(&["data"]);
     task.display.hide(&["binary_data"]);
-    // An annotation may hold a copy of the values.
-    let result = masked(result, None, "", &HiddenFields::default());
-    Ok(Output { changed, name, result, data: args.reveal.then_some(data), binary_data, method, diff, failure })
+    if !is_last_copy {
+        result.remove_at(&["data"]);
+        // An annotation may hold a copy of the values.
+        result = masked(result, None, "", &HiddenFields::default());
+    }
+    Ok(Output { changed, name, result, data: reveals.then_some(data), binary_data, method, diff, failure })
 }
 
 impl Particular for Secret {
@@ -121,6 +129,10 @@ impl Particular for Secret {
 
     fn lists_keys(&self) -> bool {
         self.tls.is_some() || self.registry.is_some() || !self.generated().is_empty()
+    }
+
+    fn only_reads(&self) -> bool {
+        self.reveal && self.r#type.is_none()
     }
 
     fn generated(&self) -> &[String] {

@@ -8,7 +8,7 @@ use manifest::selector::Selector;
 use manifest::{items, text};
 use plan::{MergeType, Update};
 use raw_module::Task;
-use reconcile::prune::{self, Loop, Prune};
+use reconcile::prune::{self, Prune, Sharing};
 use reconcile::select::{EMPTY_NAME, Selection};
 use reconcile::{Access, DataLoss, IfMissing, Instructions, Intent, StatusUpdate};
 use schemars::JsonSchema;
@@ -82,10 +82,13 @@ pub struct Args {
     /// `metadata.managedFields`, as a new key does.
     hidden_fields: Option<Vec<String>>,
     /// Check every definition against its schema before the first write.
+    ///
+    /// Without this, a field that the cluster does not know fails the task. With it, that is for `fail_on_error` to say.
     pub validate: Option<Validate>,
     /// Make the task's objects the set of this name, and delete its members that are no longer listed.
     ///
     /// The set is recorded in a Secret of this name in `namespace`. Nothing is pruned after a failure.
+    /// A task is refused that would prune what an earlier one of the run has listed, or in a loop what another item may list.
     /// With `absent`, the whole set is deleted, or all of it that `label_selectors` matches.
     #[schemars(length(min = 1), extend("x-excludes" = ["subresource"]))]
     prune: Option<String>,
@@ -130,18 +133,21 @@ enum PatchKind {
 impl Args {
     /// What is to become of each object.
     pub fn instructions(&self, task: &Task) -> Result<Instructions> {
-        if self.server_side_apply.is_some() && !self.update.apply {
-            task.warn("server_side_apply has no effect without apply: true.");
-        }
         let selectors = self.label_selectors.as_deref().unwrap_or_default();
         let filter = selector_for_writing(selectors)?;
         let intent = self.intent()?;
+        // To take it as implied could remove fields that a task has left alone so far.
+        ensure!(
+            self.server_side_apply.is_none() || self.update.apply.is_some() || intent.needs_only_names(),
+            "server_side_apply needs apply: true; with apply: false the object is patched, and the option is not used"
+        );
         check_entries("label_selectors", selectors, Access::of(&intent), task)?;
         Ok(Instructions {
             filter,
             found_by_filter: false,
             hidden: HiddenFields::parse(self.hidden_fields.as_deref().unwrap_or_default())?,
-            wait: self.wait.resolve(task)?,
+            wait: self.wait.resolve()?,
+            deletion_timeout: self.wait.timeout(),
             batch: self.batch.into(),
             intent,
         })
@@ -152,12 +158,12 @@ impl Args {
         let Some(name) = self.prune.clone() else { return Ok(None) };
         prune::check_intent(intent)?;
         let namespace = Access::Delete.chosen("namespace", self.object.namespace.clone(), task)?;
-        let known = task.context("loop");
-        let in_loop = known.is_object().then(|| Loop {
-            shares_set: known["shares_set"] == true,
+        let known = task.context("prune");
+        let sharing = Sharing {
+            with_other_items: known["shares_with_items"] == true,
             listed: items(&known["listed"]).iter().map(|key| text(key).to_owned()).collect(),
-        });
-        Ok(Some(Prune { name, namespace, delete: self.delete_params(), data_loss: self.data_loss(), in_loop }))
+        };
+        Ok(Some(Prune { name, namespace, delete: self.delete_params(), data_loss: self.data_loss(), sharing }))
     }
 
     /// Which objects the task is about, given the definitions that were `loaded`.

@@ -3,11 +3,13 @@
 mod args;
 
 use anyhow::Result;
+use cluster::FieldValidation;
 use manifest::definition::{Definition, Definitions};
 use manifest::{LAST_APPLIED, Object, hash, secret};
 use raw_module::Task;
 use reconcile::prune::{self, PruneResult};
 use reconcile::select::{self, Selection, Target};
+use reconcile::validation::{Offline, Validation};
 use reconcile::{Access, Engine, Instructions, Reports, converge};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,6 +17,7 @@ use serde_json::{Map, Value};
 
 pub use self::args::Args;
 use crate::compat::{Entries, Entry, failure};
+use crate::options::connection::Connection;
 
 pub const EXAMPLES: &str = include_str!("../../examples/k8s.yml");
 
@@ -26,7 +29,7 @@ pub struct Output {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Vec<Map<String, Value>>>")]
     pruned: Option<Vec<Value>>,
-    /// For the action plugin, which hands it to the later items of a loop.
+    /// For the action plugin, which hands it to the later tasks of the run.
     #[serde(rename = "_ferrokube_listed", skip_serializing_if = "Vec::is_empty")]
     #[schemars(skip)]
     listed: Vec<String>,
@@ -40,16 +43,15 @@ pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
     task.display.keep_out_of_item(|| selection.definitions().secret_values().into());
     instructions.found_by_filter = matches!(selection, Selection::EachMatch(..));
     let validation = args.validate.as_ref().and_then(|validate| validate.resolve(&instructions.intent, task));
-    let only_validates = args.validate.is_some_and(|validate| validate.only);
-    if let Some(validation) = &validation {
-        let has_checked_all = validation.check_offline(&selection.definitions(), task)?;
-        if has_checked_all && only_validates {
-            return Ok(Output::default());
-        }
-    }
-
     let access = if prune.is_some() { Access::Delete } else { Access::of(&instructions.intent) };
-    let engine = args.connection.open(task, access).await?;
+    let engine = match &validation {
+        Some(validation) => validate_and_connect(args.connection, validation, &selection, access, task).await?,
+        None => Some(args.connection.open(task, access).await?),
+    };
+    let Some(mut engine) = engine else { return Ok(Output::default()) };
+    if validation.as_ref().is_some_and(|validation| !validation.refuses_unknown_fields()) {
+        engine.field_validation = FieldValidation::Warn;
+    }
     let is_one_deletion = matches!(selection, Selection::Labels(..)) && instructions.intent.deletes();
     let lists = selection.lists();
     if args.append_hash && !lists {
@@ -65,7 +67,7 @@ pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
     if let Some(validation) = &validation {
         validation.check(&engine, &targets).await?;
     }
-    if only_validates {
+    if validation.is_some_and(|validation| validation.is_all) {
         return Ok(Output::default());
     }
 
@@ -77,6 +79,35 @@ pub async fn run(mut args: Args, task: &Task) -> Result<Output> {
         entry: if is_one_deletion { entries.into_one_deletion() } else { entries.into_results() },
         ..Output::default()
     })
+}
+
+/// Checks what can be checked with no cluster, and then connects. `None` where that check was all that was asked.
+async fn validate_and_connect(
+    connection: Connection,
+    validation: &Validation,
+    selection: &Selection,
+    access: Access,
+    task: &Task,
+) -> Result<Option<Engine>> {
+    let offline = validation.check_offline(&selection.definitions(), task)?;
+    if validation.is_all && matches!(offline, Offline::Settled) {
+        return Ok(None);
+    }
+    let engine = connection.open(task, access).await;
+    // A cluster has the last word on the fields of built-in kinds, but their check needs none.
+    if let Offline::InDoubt(faults) = offline {
+        let answers = match &engine {
+            Ok(engine) => engine.cluster.release().await.is_some(),
+            Err(_) => false,
+        };
+        if !answers {
+            validation.report(faults, task)?;
+            if validation.is_all {
+                return Ok(None);
+            }
+        }
+    }
+    engine.map(Some)
 }
 
 /// Otherwise the first reads would be for the names without their hashes.
@@ -118,6 +149,6 @@ fn with_pruned(result: PruneResult, instructions: &Instructions, task: &Task) ->
         instructions.hidden.hide(member);
     }
     // The reply of an async task goes past the action plugin, straight to the user.
-    let is_async = task.context("loop")["is_async"] == true;
-    Output { entry, pruned: Some(pruned), listed: if is_async { Vec::new() } else { listed } }
+    let wants_listed = task.context("prune")["wants_listed"] == true;
+    Output { entry, pruned: Some(pruned), listed: if wants_listed { listed } else { Vec::new() } }
 }

@@ -1,0 +1,87 @@
+//! A kind whose CustomResourceDefinition is stored, and which the server does not serve yet. That takes it a moment, and
+//! five seconds in a cluster with several API servers.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use manifest::{Object, items, text};
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+
+use super::address::Address;
+use super::client::Cluster;
+use super::resource::Resource;
+use crate::http::error::Result;
+use crate::http::request::Request;
+
+const BETWEEN_TRIES: Duration = Duration::from_millis(50);
+/// A table has the names alone. A list of metadata would bring a copy of each definition, in its annotations.
+const NAMES: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?includeObject=None";
+const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
+
+impl Cluster {
+    /// The kind as soon as the server lists it; `None` if it does not by the `deadline`.
+    pub async fn wait_for_kind(
+        &self,
+        api_version: &str,
+        kind: &str,
+        deadline: Instant,
+    ) -> Result<Option<Rc<Resource>>> {
+        loop {
+            let served = self.resolve_in(api_version, kind).await?;
+            if served.is_some() || Instant::now() >= deadline {
+                return Ok(served);
+            }
+            sleep(BETWEEN_TRIES).await;
+        }
+    }
+
+    /// Waits for a kind that is not among those `served`, if a definition is about to bring it. An account that may not
+    /// read definitions finds none.
+    pub(super) async fn resolve_pending(
+        &self,
+        served: &[Rc<Resource>],
+        api_version: &str,
+        kind: &str,
+    ) -> Result<Option<Rc<Resource>>> {
+        let is_meant = |resource: &Resource| {
+            let is_in_version = resource.api_version == api_version || resource.version() == api_version;
+            // `v1` is also what a task says when it names no version.
+            resource.answers_to(kind) && (is_in_version || api_version == "v1")
+        };
+        for name in self.unserved_definitions(served, api_version).await {
+            let Ok(Some(crd)) = self.get(&Address::new(&Resource::crds(), "", &name)?).await else { continue };
+            if let Some(defined) = Resource::defined_by(&crd).into_iter().find(is_meant)
+                && will_be_served(&crd)
+            {
+                return self.wait_for_kind(&defined.api_version, kind, Instant::now() + self.policy.timeout).await;
+            }
+        }
+        Ok(None)
+    }
+
+    /// The names of the definitions that may be of `api_version`, and of which it serves nothing.
+    async fn unserved_definitions(&self, served: &[Rc<Resource>], api_version: &str) -> Vec<String> {
+        let group = api_version.split_once('/').map(|(group, _)| group);
+        // The group of a custom kind is a domain.
+        if group.is_some_and(|group| !group.contains('.')) {
+            return Vec::new();
+        }
+        let Ok(table) = self.send::<Value>(Request::get(NAMES).accept(TABLE).tentative()).await else {
+            return Vec::new();
+        };
+        let served_names: Vec<_> = served
+            .iter()
+            .filter(|resource| group.is_none() || resource.api_version == api_version)
+            .map(|resource| resource.crd_name())
+            .collect();
+        let is_of_group = |name: &str| group.is_none() || name.split_once('.').map(|(_plural, own)| own) == group;
+        let names = items(&table.body["rows"]).iter().map(|row| text(&row["cells"][0]).to_owned());
+        names.filter(|name| !name.is_empty() && is_of_group(name) && !served_names.contains(name)).collect()
+    }
+}
+
+fn will_be_served(crd: &Value) -> bool {
+    let is_refusal = |condition: &Value| condition["type"] == "NamesAccepted" && condition["status"] == "False";
+    !crd.is_terminating() && !items(&crd["status"]["conditions"]).iter().any(is_refusal)
+}

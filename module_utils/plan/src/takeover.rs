@@ -1,0 +1,96 @@
+//! What a server-side apply takes over from a client-side one.
+//!
+//! The server removes a field only if the manager that applies has owned it, alone. So what a client-side apply set,
+//! and the definition no longer has, would stay for ever. kubectl removes it by giving its manager all fields of the
+//! client-side one. Our plain patches have the same manager as our applies, so here the applied record says what goes.
+
+use manifest::schema::Type;
+use manifest::validate::{Rules, faults};
+use manifest::{LAST_APPLIED, Object, items};
+use serde_json::{Value, json};
+
+use crate::merge::difference;
+use crate::ownership::{self, Owned};
+use crate::shared::Part;
+use crate::{last_applied, record};
+
+/// The record of a client-side apply that a server-side one succeeds.
+pub struct Takeover {
+    last: Value,
+}
+
+impl Takeover {
+    /// That of a server-side apply of `desired` to `live`, if there is a record to take over.
+    ///
+    /// There is none where another tool keeps it, nor where `desired` sets nothing that it lists: such an apply adds to
+    /// the object, as with one label or one more key.
+    pub fn of(desired: &Value, live: &Value) -> Option<Self> {
+        let annotations = Owned::by_predecessors(live).field("metadata").field("annotations");
+        let has_no_managers = items(&live["metadata"]["managedFields"]).is_empty();
+        let is_of_predecessor = last_applied::ANNOTATIONS.iter().any(|name| !annotations.field(name).is_empty());
+        if !is_of_predecessor && !has_no_managers {
+            return None;
+        }
+        let last = content(last_applied::read(live));
+        overlaps(desired, &last).then_some(Self { last })
+    }
+
+    /// `applied`, which is the object after the apply, without the record and all that only the record has. `None` if
+    /// that would lack a field that the `schema` requires: `desired` is then only a part of the object.
+    pub fn completed(&self, desired: &Value, applied: &Value, schema: Option<Type>) -> Option<Value> {
+        let mut completed = applied.clone();
+        // The applier is among the others, so what it has just applied stays.
+        let whole = Part::whole(applied, &self.last, Owned::by_others(applied));
+        // Apart from the rest, since it must stay although nobody may own a field of it.
+        let mut metadata = completed["metadata"].take();
+        whole.field("metadata").remove_unowned(&mut metadata);
+        whole.remove_unowned(&mut completed);
+        completed["metadata"] = metadata;
+        if desired["metadata"]["annotations"][LAST_APPLIED].is_null() {
+            record::remove(&mut completed, &last_applied::ANNOTATIONS);
+        }
+        let Some(schema) = schema else { return Some(completed) };
+        let fault_count = |object| faults(object, schema, Rules { unknown_fields: false, missing_fields: true }).len();
+        (fault_count(&completed) <= fault_count(applied)).then_some(completed)
+    }
+}
+
+/// The merge patch that leaves `manager` the only owner of what it has `applied`, and after a takeover makes it the
+/// `completed` object. `None` where there is nothing to do.
+pub fn patch(applied: &Value, completed: Option<&Value>, manager: &str) -> Option<Value> {
+    let mut patch = completed.and_then(|completed| difference(applied, completed));
+    if let Some(entries) = ownership::handed_over(applied, manager) {
+        patch.get_or_insert(json!({})).set_meta("managedFields", entries);
+    }
+    patch
+}
+
+/// A record without what no manager owns, and no write can remove.
+fn content(mut last: Value) -> Value {
+    for field in ["apiVersion", "kind", "status"] {
+        last.remove_at(&[field]);
+    }
+    if let Some(Value::Object(metadata)) = last.get_mut("metadata") {
+        metadata.retain(|key, _| matches!(key.as_str(), "labels" | "annotations" | "finalizers" | "ownerReferences"));
+    }
+    last
+}
+
+/// Whether `desired` sets a field that `last` has too. A common label shows nothing where there is more than labels,
+/// and neither does a Secret's type.
+fn overlaps(desired: &Value, last: &Value) -> bool {
+    let fields = last.as_object().into_iter().flatten();
+    let body: Vec<_> = fields.filter(|(key, _)| !matches!(key.as_str(), "metadata" | "type")).collect();
+    if body.is_empty() {
+        return has_common_value(&last["metadata"], &desired["metadata"]);
+    }
+    body.into_iter().any(|(key, member)| has_common_value(member, &desired[key]))
+}
+
+fn has_common_value(one: &Value, other: &Value) -> bool {
+    match one {
+        Value::Object(entries) => entries.iter().any(|(key, member)| has_common_value(member, &other[key])),
+        Value::Null => false,
+        _ => !other.is_null(),
+    }
+}

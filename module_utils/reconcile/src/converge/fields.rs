@@ -1,0 +1,81 @@
+//! The points of a task at which an unknown field can come to light: before the first write, at the object's turn, in the
+//! server's refusal, and in what an old server has stored.
+
+use anyhow::{Result, bail};
+use cluster::{FieldValidation, Release};
+use manifest::Object;
+use manifest::schema::Type;
+use plan::dropped;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::new_kinds::await_schema;
+use super::subject::{Subject, is_filtered_out};
+use crate::engine::Engine;
+use crate::intent::{Instructions, Intent};
+use crate::select::Target;
+use crate::unknown_fields::{self, Effort};
+
+/// Fails where a definition has a field that the server would drop. `is_proven` says, by its index, whether a target's
+/// live object shows that all its fields are known. So a task that changes nothing asks for no schema.
+pub async fn check_fields(
+    engine: &Engine,
+    instructions: &Instructions,
+    targets: &[Target],
+    effort: Effort,
+    is_proven: &dyn Fn(usize) -> bool,
+) -> Result<()> {
+    if instructions.batch.continue_on_error || !instructions.intent.writes_definitions() {
+        return Ok(());
+    }
+    let is_open =
+        |(index, target): &(usize, &Target)| !is_filtered_out(instructions, &target.desired) && !is_proven(*index);
+    let open: Vec<_> = targets.iter().enumerate().filter(is_open).map(|(_, target)| target).collect();
+    unknown_fields::check(engine, &instructions.intent, &open, effort).await
+}
+
+/// Checks a server-side apply of a custom kind. The server lets some pass with an unknown field, and then drops that.
+pub async fn check_applied(
+    engine: &Engine,
+    intent: &Intent,
+    subject: &Subject<'_>,
+    live: Option<&Value>,
+) -> Result<()> {
+    let is_custom_apply = intent.applier().is_some() && Type::of(&subject.desired).is_none();
+    let is_proven = || live.is_some_and(|live| dropped::has_every_field(live, &subject.desired));
+    if is_custom_apply && engine.field_validation == FieldValidation::Strict && !is_proven() {
+        return unknown_fields::check_one(engine, intent, &subject.resource, &subject.desired).await;
+    }
+    Ok(())
+}
+
+/// Names the field for which the server has refused a write. If the kind's schema has them all, an earlier task has just
+/// changed that, and this returns once the server has caught up.
+pub async fn after_refusal(
+    engine: &Engine,
+    intent: &Intent,
+    subject: &Subject<'_>,
+    live: Option<&Value>,
+) -> Result<()> {
+    unknown_fields::check_one(engine, intent, &subject.resource, &subject.desired).await?;
+    await_schema(engine, intent, subject, live, Instant::now()).await
+}
+
+/// An old server drops a field that it does not know, such as one from a later release, without a word. It may publish
+/// no schema either, so this shows only in its answer.
+pub async fn check_stored(engine: &Engine, intent: &Intent, desired: &Value, stored: &Value) -> Result<()> {
+    let paths = if intent.writes_definitions() { dropped::fields(desired, stored) } else { Vec::new() };
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let Some(release) = engine.cluster.release_before(Release::FIELD_VALIDATION).await else { return Ok(()) };
+    let faults: Vec<_> = paths.iter().map(|path| format!("{path}: unknown field in {release}")).collect();
+    if engine.field_validation == FieldValidation::Strict {
+        engine.note_unsure(desired.id());
+        bail!("{}: the server has dropped {}", desired.id(), unknown_fields::refusal(intent, faults));
+    }
+    for fault in faults {
+        engine.warnings.add(desired.id(), &fault);
+    }
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! Keeps a definition's fields from being dropped by a server that does not know them.
+//!
+//! The server refuses such a write itself, at the object's turn. This finds the field before the task's first write.
+//! The built-in schemas cost no request, so they raise the suspicion. The cluster's own schema has the last word.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
+use cluster::{FieldValidation, Release, Resource};
+use futures::{StreamExt, stream};
+use manifest::schema::Type;
+use manifest::{Object, unknown_fields};
+use serde_json::Value;
+
+use crate::engine::Engine;
+use crate::intent::Intent;
+use crate::select::Target;
+
+const SCHEMAS_AT_ONCE: usize = 8;
+const MOST_SHOWN: usize = 5;
+
+/// How far to go for a schema.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effort {
+    /// No request without a suspicion. That will do where the server's own refusal would come before any write.
+    AtHand,
+    /// Each kind's schema is asked for, unless it is known to be the built-in one.
+    Thorough,
+}
+
+/// Fails if one of `targets` has a field that its cluster would drop.
+pub(crate) async fn check(engine: &Engine, intent: &Intent, targets: &[&Target], effort: Effort) -> Result<()> {
+    if engine.field_validation == FieldValidation::Warn || targets.is_empty() {
+        return Ok(());
+    }
+    let mut has_older_server = false;
+    if effort == Effort::Thorough {
+        let is_builtin = |target: &&Target| Type::of(&target.desired).is_some();
+        let is_older = async {
+            targets.iter().any(is_builtin) && engine.cluster.release_before(Release::BUILT_IN).await.is_some()
+        };
+        let custom = targets.iter().filter(|target| !is_builtin(target));
+        (has_older_server, ()) = tokio::join!(is_older, fetch_schemas(engine, custom.copied()));
+    }
+    if has_older_server {
+        fetch_schemas(engine, targets.iter().copied()).await;
+    }
+
+    let mut found = Vec::new();
+    for Target { kind, desired, .. } in targets {
+        let Some(resource) = kind.resource() else { continue };
+        let faults = if has_older_server {
+            by_cluster(engine, resource, desired).await
+        } else {
+            faults(engine, resource, desired).await
+        };
+        found.extend(faults.into_iter().map(|fault| format!("{}: {fault}", desired.id())));
+    }
+    ensure!(found.is_empty(), "{}", refusal(intent, found));
+    Ok(())
+}
+
+/// Fails if the cluster's own schema lacks a field of `object`.
+pub(crate) async fn check_one(engine: &Engine, intent: &Intent, resource: &Resource, object: &Value) -> Result<()> {
+    let found = by_cluster(engine, resource, object).await;
+    ensure!(found.is_empty(), "{}: {}", object.id(), refusal(intent, found));
+    Ok(())
+}
+
+/// The unknown fields of `object`, if the schema at hand suspects any and the cluster agrees.
+pub(crate) async fn faults(engine: &Engine, resource: &Resource, object: &Value) -> Vec<String> {
+    let Some(at_hand) = engine.schemas.at_hand(&resource.api_version, &resource.kind) else { return Vec::new() };
+    if unknown_fields::faults(object, at_hand.root()).is_empty() {
+        return Vec::new();
+    }
+    by_cluster(engine, resource, object).await
+}
+
+/// The unknown fields of `object` by the cluster's own schema; none if that cannot be had.
+async fn by_cluster(engine: &Engine, resource: &Resource, object: &Value) -> Vec<String> {
+    let schema = engine.schemas.of_cluster(&engine.cluster, resource).await;
+    schema.map(|schema| unknown_fields::faults(object, schema.root())).unwrap_or_default()
+}
+
+/// Takes out of `object` the unknown fields that are null. They ask for nothing, and the server would refuse them.
+pub(crate) async fn remove_nulls(engine: &Engine, resource: &Resource, object: &mut Value) {
+    let is_suspect = has_null(object)
+        && match engine.schemas.at_hand(&resource.api_version, &resource.kind) {
+            Some(at_hand) => unknown_fields::has_nulls(object, at_hand.root()),
+            None => true,
+        };
+    if is_suspect && let Some(schema) = engine.schemas.of_cluster(&engine.cluster, resource).await {
+        unknown_fields::remove_nulls(object, schema.root());
+    }
+}
+
+/// Whether the server has refused a write for a field that it does not know. It has no code for this.
+pub(crate) fn is_cause_of(error: &cluster::Error) -> bool {
+    error.message.contains("strict decoding error: unknown field") || error.message.contains("not declared in schema")
+}
+
+/// The first few of `faults`, and the way out.
+pub(crate) fn refusal(intent: &Intent, mut faults: Vec<String>) -> String {
+    if faults.len() > MOST_SHOWN {
+        let others = faults.split_off(MOST_SHOWN).len();
+        faults.push(format!("and {others} more"));
+    }
+    // A server-side apply is refused in any case.
+    if intent.applier().is_none() {
+        faults.push(
+            "correct it, or give k8s the option validate: {fail_on_error: false} to have the server drop it".into(),
+        );
+    }
+    faults.join("; ")
+}
+
+async fn fetch_schemas(engine: &Engine, targets: impl Iterator<Item = &Target>) {
+    let resources = targets.filter_map(|target| target.kind.resource());
+    let distinct: HashMap<_, _> =
+        resources.map(|resource| ((&resource.api_version, &resource.kind), resource)).collect();
+    let fetches =
+        stream::iter(distinct.into_values()).map(|resource| engine.schemas.of_cluster(&engine.cluster, resource));
+    fetches.buffer_unordered(SCHEMAS_AT_ONCE).count().await;
+}
+
+fn has_null(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Array(members) => members.iter().any(has_null),
+        Value::Object(entries) => entries.values().any(has_null),
+        _ => false,
+    }
+}
