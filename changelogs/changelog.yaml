@@ -98,7 +98,8 @@ releases:
       release_summary: >-
         A Helm release is upgraded only when its inputs differ, and an unchanged one costs one read, on real charts too.
         A task acts only on the cluster and as the user that it names, and Ansible's output has no secret.
-        Releases from 0.2.0 need no migration.
+        By default nothing is lost, no input is dropped, and a task that succeeds is done.
+        Releases and objects from 0.2.0 need no migration.
       breaking_changes:
         - A write is refused if its ``context``, ``host``, ``namespace``, credential or impersonation is empty, or the
           ``K8S_AUTH_*`` or ``HELM_KUBE*`` variable of one. That includes ``k8s_exec``, ``k8s_cp``, ``helm`` and the connection. Give it a
@@ -121,6 +122,43 @@ releases:
         - The values of Secrets and releases, and tokens, are masked in Ansible's output, that of ad-hoc calls included.
           To see or parse one, register the result and use ``debug``.
         - A failed wait quotes a log only if it can read each Secret of the Pod. Give the account ``get`` on them.
+        - A field that the cluster does not know fails the task, unless it is null. Correct it, or give ``k8s`` the option
+          ``validate`` without ``fail_on_error``.
+        - A manifest, a kubeconfig or a file of Helm values is refused if it repeats a key with another value, or has an unquoted
+          ``&word`` that reads as null. Keep one value, or quote the text. A file of values is also refused for an unquoted
+          ``!word``, and under Helm 3 for a second document. Quote the text, or make it one document.
+        - "``wait_condition`` implies ``wait``. Set ``wait=false`` where the task is not to wait."
+        - A wait for a condition fails if the object never comes. Use a plain ``wait`` where it may be missing.
+        - "``wait_ready`` needs a status from a custom resource whose kind shows one. Use ``wait`` for one that has no controller."
+        - An object that is to be present, and is being deleted, is waited for and created anew. Use ``state=patched`` to write
+          to it as it is.
+        - A write that fails and may have been stored reports ``changed``. Test ``is succeeded`` too where that must be sure.
+        - k8s - what an object owns is deleted with it, a Job's Pods too. Set ``delete_options.propagationPolicy=Orphan`` to keep
+          them.
+        - k8s - a deletion fails under a misspelt kind whose object exists, and with a ``kind`` alone. Correct the kind, or give
+          ``name``, ``label_selectors`` or ``delete_all``.
+        - k8s - an ``apply`` that leaves out a mapping or a list keeps what others have put there. Give it as ``null`` to remove
+          it whole.
+        - k8s - an ``apply`` whose keys no annotation can hold, even compressed, is refused. Use ``server_side_apply`` or ``force``.
+        - k8s - a first server-side apply removes what a client-side apply set and the definition lacks. Put those fields into
+          the definition, or use ``state=patched``.
+        - k8s - ``server_side_apply`` without ``apply`` is refused. Set ``apply=true``, or ``apply=false`` to go on patching.
+        - k8s - a task is refused that would prune what an earlier task of the run has listed, or anything in a loop whose item
+          does not choose the set. Give all definitions to one task, or put the item into ``prune`` or ``namespace``. A set
+          ``NAME.in.NAMESPACE`` is reached by giving that as ``prune``.
+        - A folder in ``src`` that holds no manifest is refused. Leave it out.
+        - k8s_config_map, k8s_secret - only the keys that these modules have set are removed, and a generated key only when
+          ``data`` gives it as null. Set ``exclusive=true`` for exactly the listed keys. On an object from 0.2.0, run the task
+          once before a key leaves it, or give that key as null.
+        - k8s_config_map, k8s_secret - a null in ``data`` removes its key, where it was refused. Use the filter ``mandatory`` or
+          ``default`` on a variable that may be null.
+        - k8s_config_map, k8s_secret - a folder without a file, an empty env file, an env line whose variable is not set, and an
+          empty ``data`` that would remove keys are refused. Leave the source out, write ``KEY=``, or set ``exclusive=true``.
+        - k8s_config_map, k8s_secret - a link to a file in a folder gives a key. Name the files where one is not to be stored.
+        - k8s_secret - a task with ``reveal`` and nothing to write fails if the Secret is missing. Create it in an earlier task.
+        - k8s_drain - waits for budgets and for its Pods to go, by default for their grace period and two minutes more. Set
+          ``delete_options.wait=false`` where it is not to wait.
+        - k8s_rollback - fails for a named workload that is missing. Look with ``k8s_info`` first where it may be.
         - k8s_scale - a scaling by label needs a namespace from the task or its context. Loop over the namespaces.
         - k8s_exec - is refused if a ``pod`` names another default container than its first. Set ``container``.
         - k8s_exec, k8s_cp - an empty ``container`` is refused for a Pod that has several. Give it a value, or use ``omit``.
@@ -171,7 +209,14 @@ releases:
       bugfixes:
         - helm - a task that is cut off interrupts helm, which records the failure or rolls back, and leaves no pending release.
         - lookup k8s - no longer warns that its valid options are ignored.
-        - k8s, k8s_secret - a Secret that ``recreate`` has deleted and cannot create again is saved in a private file.
+        - k8s, k8s_secret - an object that ``recreate`` has deleted and cannot create again is returned whole, whatever
+          ``hidden_fields`` says, and is saved in a private file.
+        - k8s - an aggregated ClusterRole keeps the rules that the cluster has gathered.
+        - k8s - an ``apply`` with more keys than the last-applied annotation holds removes one that is left out later.
+        - k8s - a patch of a variable that ``env`` lists twice takes effect.
+        - k8s - ``validate`` passes a field that the cluster knows and Kubernetes 1.34 lacks.
+        - An object whose CRD an earlier task has just written waits until that is served.
+        - A failed wait for a StatefulSet names the Pod that Kubernetes will not replace.
         - helm - a release that ends pending fails the task.
         - helm - a plugin that fetches values or a chart gets the task's cluster, and a credential plugin the user's kubeconfig.
         - helm - works with a wrapper that brings its own kubeconfig, with several kubeconfigs that each have a current
