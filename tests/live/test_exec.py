@@ -25,9 +25,7 @@ def web(kube):
 def test_output_and_exit_code_are_the_commands_own(run):
     done = run.k8s_exec(pod="web", command="sh -c 'echo $ME'")
     assert (done["changed"], done["rc"], done["stdout"], done["stderr_lines"]) == (True, 0, "first\n", [])
-    assert run.k8s_exec(pod="web", container="second", command="sh -c 'echo $ME'", check=True)["stdout_lines"] == [
-        "second"
-    ]
+    assert run.k8s_exec(pod="web", container="second", command="sh -c 'echo $ME'")["stdout_lines"] == ["second"]
     assert run.k8s_exec(pod="web", command="printf [%s] '' #a $ME 'b c&d'")["stdout"] == "[][#a][$ME][b c&d]"
 
     failed = run.k8s_exec(pod="web", command=r"""sh -c 'printf "a\377"; echo bad >&2; exit 42'""", fails=True)
@@ -36,6 +34,14 @@ def test_output_and_exit_code_are_the_commands_own(run):
 
     large = run.k8s_exec(pod="web", command="sh -c 'seq 400000 >&2 & seq 400000; wait'")
     assert large["stdout_lines"] == large["stderr_lines"] == [str(number) for number in range(1, 400001)]
+
+
+def test_check_mode_runs_only_a_command_that_opts_out_of_it(ansible, kube):
+    def touch(name):
+        return {"ferrokube.core.k8s_exec": {"namespace": kube.namespace, "pod": "web", "command": f"touch /tmp/{name}"}}
+
+    assert "skipped=1" in ansible.play([touch("skipped"), touch("ran") | {"check_mode": False}], "--check")
+    assert kube("exec", "web", "--", "ls", "/tmp").split() == ["ran"]
 
 
 def test_a_slow_reader_gets_the_end_of_the_output(run):

@@ -12,7 +12,7 @@
 //! | `writeOnly` | Its value is a secret |
 //! | `format: path` | `~` and `$VARIABLES` in it are expanded, unless it has no type and is given a document |
 //!
-//! On the options' struct, `x-check-mode: "partial"` documents that the module may act in check mode too.
+//! On the options' struct, `x-check-mode: "partial"` documents that the module cannot predict its result.
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;

@@ -11,6 +11,7 @@
     container: proxy
     command: test -e /run/ready
   register: probe
+  check_mode: false
   changed_when: false
   failed_when: probe.rc not in [0, 1]
 

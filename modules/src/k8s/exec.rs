@@ -21,8 +21,8 @@ pub const EXAMPLES: &str = include_str!("../examples/k8s_exec.yml");
 ///
 /// The task fails if the command's exit code is not 0.
 ///
-/// Check mode chooses the Pod and skips the command, as `ansible.builtin.command` does. But a task with `pod`,
-/// `command` and no `stdin` runs in check mode too, as it does in kubernetes.core.
+/// Check mode chooses the Pod and skips the command, as `ansible.builtin.command` does. Give a task that only reads
+/// `check_mode: false` to run it there too.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("x-check-mode" = "partial"))]
 pub struct Args {
@@ -106,11 +106,10 @@ enum Place {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let (place, words) = (args.target.place(task)?, args.words()?);
-    let is_kubernetes_cores = matches!(place, Place::Pod(_)) && args.command.is_some() && args.stdin.is_none();
     let cluster = args.connection.open(task, Access::Write).await?.cluster;
     let container = args.target.container_in(&cluster, place, task).await?;
     let (pod, namespace) = (container.pod_name(), &args.target.namespace);
-    if task.check_mode && !is_kubernetes_cores {
+    if task.check_mode {
         return Ok(Output { changed: false, skipped: true, ..Output::new(pod, Some(0), Vec::new(), Vec::new()) });
     }
 
