@@ -44,6 +44,17 @@ def test_check_mode_runs_only_a_command_that_opts_out_of_it(ansible, kube):
     assert kube("exec", "web", "--", "ls", "/tmp").split() == ["ran"]
 
 
+def test_a_command_of_128_kb_runs_whole(run, kube):
+    # Linux takes no longer word, and escaping triples each of these characters.
+    word = ("$ &%" * 32768)[:-1]
+    spdy = kube.account("runner", [{"apiGroups": [""], "resources": ["pods/exec"], "verbs": ["create"]}])
+    with Relay(Connect) as relay:
+        for way in [{}, spdy, {"stdin": "unread"}, {"proxy": relay.url}]:
+            assert run.k8s_exec(pod="web", container="first", argv=["printf", "%s", word], **way)["stdout"] == word
+    too_long = run.k8s_exec(pod="web", argv=["true", word, word, word], fails=True)
+    assert "the command is too long" in too_long["msg"] and not too_long["changed"]
+
+
 def test_a_slow_reader_gets_the_end_of_the_output(run):
     """The output outlasts the command in the buffers on the way. Under protocol v5 the API server drops it there."""
     size = 16_000_000

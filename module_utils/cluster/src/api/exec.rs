@@ -120,6 +120,10 @@ impl Cluster {
             Ok((TokioIo::new(stream), headers))
         };
         self.policy.run(&self.host, Repeat::IfNotApplied, attempt).await.map_err(|error| {
+            // The command travels in the URL, of which a gateway may take far less than the API server.
+            if error.is(414) || error.is(431) {
+                return error.with_suffix("; the command is too long, so give its script to a shell as stdin");
+            }
             let is_unanswered = error.may_have_applied && error.status.is_none();
             error.with_suffix(if is_unanswered { "; the command may have run all the same" } else { "" })
         })

@@ -10,6 +10,12 @@ use super::error::{Error, Result};
 
 const JSON: &str = "application/json";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// A `Uri` holds less than 64 KB, and the server's own URL comes before the target.
+const LONGEST_IN_URI: usize = 60 << 10;
+
+/// The path and the query of a request whose `Uri` cannot hold them, such as one for a long command.
+#[derive(Clone)]
+pub struct LongTarget(pub String);
 
 /// What tells one read from another: its target, and the media types that it accepts.
 pub type Key = (String, Option<HeaderValue>);
@@ -108,8 +114,13 @@ impl Request {
 
     pub fn to_http(&self) -> Result<http::Request<Body>> {
         let body = if self.body.is_empty() { Body::empty() } else { Body::from(self.body.clone()) };
-        let mut request =
-            http::Request::builder().method(&self.method).uri(&self.target).body(body).map_err(Error::other)?;
+        let builder = http::Request::builder().method(&self.method);
+        let builder = if self.target.len() > LONGEST_IN_URI {
+            builder.extension(LongTarget(self.target.clone()))
+        } else {
+            builder.uri(&self.target)
+        };
+        let mut request = builder.body(body).map_err(Error::other)?;
         *request.headers_mut() = self.headers.clone();
         Ok(request)
     }

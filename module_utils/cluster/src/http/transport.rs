@@ -18,11 +18,12 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use kube::client::Body;
 use rustls::ClientConfig;
 use rustls::pki_types::ServerName;
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio_rustls::TlsConnector;
 use tower::{BoxError, ServiceExt, service_fn};
 
 use super::credentials::ClientCertificate;
+use super::request::LongTarget;
 use super::tls;
 use crate::config::endpoint::Trust;
 use crate::config::proxy::Proxy;
@@ -60,13 +61,26 @@ pub fn client(
     }
     headers.entry(USER_AGENT).or_insert(HeaderValue::from_static(AGENT));
 
-    let connector = service_fn(move |_: Uri| route.clone().connect());
-    let pool = hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build::<_, Body>(connector);
+    let new_pool = {
+        let route = route.clone();
+        move |line_start: Option<String>| {
+            let route = route.clone();
+            let connector = service_fn(move |_: Uri| route.clone().connect(line_start.clone()));
+            hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build::<_, Body>(connector)
+        }
+    };
+    let shared_pool = new_pool(None);
     let base = url::shown(server);
+    // What precedes a target in the request line. A proxy that forwards the request needs the whole URL.
+    let target_prefix = if route.forwards() { base.clone() } else { server.path().trim_end_matches('/').to_owned() };
     let service = service_fn(move |mut request: Request<Body>| {
         let url = format!("{base}{}", request.uri()).parse();
         request.headers_mut().extend(headers.clone());
-        let pool = pool.clone();
+        // hyper cannot write such a target, so it gets a connection of its own, on which the request is begun for it.
+        let pool = match request.extensions().get() {
+            Some(LongTarget(target)) => new_pool(Some(format!("{} {target_prefix}{target} ", request.method()))),
+            None => shared_pool.clone(),
+        };
         async move {
             *request.uri_mut() = url?;
             Ok::<_, BoxError>(pool.request(request).await?)
@@ -89,11 +103,19 @@ impl Route {
         self.tls.is_none() && self.proxy.as_ref().is_some_and(|proxy| !proxy.is_socks())
     }
 
-    fn connect(self: Arc<Self>) -> BoxFuture<'static, io::Result<TokioIo<Stream>>> {
-        Box::pin(async move { self.open().await })
+    /// `line_start` is the method and the target of the connection's first request, each with its space.
+    fn connect(self: Arc<Self>, line_start: Option<String>) -> BoxFuture<'static, io::Result<TokioIo<Stream>>> {
+        Box::pin(async move {
+            let mut stream = self.open().await?;
+            if let Some(line_start) = line_start {
+                stream.write_all(line_start.as_bytes()).await?;
+                stream.words_to_drop = 2;
+            }
+            Ok(TokioIo::new(stream))
+        })
     }
 
-    async fn open(&self) -> io::Result<TokioIo<Stream>> {
+    async fn open(&self) -> io::Result<Stream> {
         let mut stream = match &self.proxy {
             None => dial(self.server.clone(), None).await?,
             Some(proxy) if self.forwards() => dial(proxy.url.clone(), self.proxy_tls.clone()).await?,
@@ -103,7 +125,7 @@ impl Route {
             stream = tls.wrap(stream).await?;
         }
         stream.forwards = self.forwards();
-        Ok(TokioIo::new(stream))
+        Ok(stream)
     }
 
     fn tunnel(&self, proxy: &Proxy) -> BoxFuture<'static, io::Result<TokioIo<Stream>>> {
@@ -158,11 +180,13 @@ impl<T: AsyncRead + AsyncWrite + Send> Io for T {}
 struct Stream {
     io: Pin<Box<dyn Io>>,
     forwards: bool,
+    /// How many words of the request line that hyper writes have been sent already, in their true form.
+    words_to_drop: u8,
 }
 
 impl Stream {
     fn new(io: impl Io + 'static) -> Self {
-        Self { io: Box::pin(io), forwards: false }
+        Self { io: Box::pin(io), forwards: false, words_to_drop: 0 }
     }
 }
 
@@ -180,7 +204,12 @@ impl AsyncRead for Stream {
 
 impl AsyncWrite for Stream {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.io.as_mut().poll_write(context, bytes)
+        if self.words_to_drop == 0 {
+            return self.io.as_mut().poll_write(context, bytes);
+        }
+        let Some(space) = bytes.iter().position(|byte| *byte == b' ') else { return Poll::Ready(Ok(bytes.len())) };
+        self.words_to_drop -= 1;
+        Poll::Ready(Ok(space + 1))
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
