@@ -41,7 +41,6 @@ def test_the_pod_and_the_container_are_those_of_kubectl(run, kube, web):
 
 
 @pytest.mark.node
-@pytest.mark.warns("has no /bin/sh")
 def test_input_is_fed_to_its_end(run, kube, web):
     for text in ["", "no break", "\xe9\0\r\n" * 2_000_000]:
         reply = run.k8s_exec(**WEB, command="sha256sum", stdin=text)
@@ -55,9 +54,19 @@ def test_input_is_fed_to_its_end(run, kube, web):
     assert run.k8s_exec(**WEB, argv=["printf", "[%s]", "", "$ME 'a"], stdin="unread")["stdout"] == "[][$ME 'a]"
     assert run.k8s_exec(**WEB, argv=["cd", "/"], stdin="a", fails=True)["rc"] == 127
 
+
+@pytest.mark.node
+def test_input_takes_any_shell_and_is_refused_without_one(run, kube, web):
     kube("exec", web, "--", "rm", "/bin/sh")
-    bare = run.k8s_exec(**WEB, command="wc -c", stdin=large)
-    assert int(bare["stdout"]) == len(large) and "has no /bin/sh" in bare["warnings"][0]
+    run.k8s_exec(**WEB, command="dd of=/tmp/dump", stdin="x" * 5_000_000)
+    assert kube("exec", web, "--", "stat", "-c%s", "/tmp/dump") == "5000000\n"
+
+    # BusyBox goes by the name under which it is called.
+    keep_only_two = "cd /bin; for name in dd stat; do rm $name; cp busybox $name; done; rm busybox"
+    kube("exec", web, "--", "ash", "-c", keep_only_two)
+    refused = run.k8s_exec(**WEB, command="dd of=/tmp/dump", stdin="x", fails=True)
+    assert "the container has no shell" in refused["msg"] and not refused["changed"]
+    assert run.k8s_exec(**WEB, command="stat -c%s /tmp/dump")["stdout"] == "5000000\n"
 
 
 def test_no_ready_pod_fails_and_names_the_selector(run, kube, namespace):

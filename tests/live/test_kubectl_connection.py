@@ -16,7 +16,8 @@ class ActionModule(ActionBase):
     def run(self, tmp=None, task_vars=None):
         self._connection.put_file(self._task.args["file"], "/tmp/it's here")
         self._connection.fetch_file("/tmp/it's here", self._task.args["file"] + ".back")
-        return {"piped": self._connection.exec_command("wc -c", b"x" * 300000)[1].decode().strip()}
+        self._connection.exec_command("exec dd of=/tmp/piped", b"x" * 3000000)
+        return {"piped": self._connection.exec_command("wc -c </tmp/piped")[1].decode().strip()}
 """
 EXTENSION = '''\
 DOCUMENTATION = """
@@ -62,7 +63,7 @@ def test_commands_and_files(tmp_path, namespace, pod_name, release):
         raw("true", "'User \"nobody\"' in it.stderr", ansible_kubectl_extra_args="--as nobody -v=2"),
         raw("true", "'--user is not supported' in it.stderr", ansible_kubectl_extra_args="--user=other"),
         *(
-            {"round_trip": {"file": f"{tmp_path}/{size}"}, "register": "it", "failed_when": "it.piped != '300000'"}
+            {"round_trip": {"file": f"{tmp_path}/{size}"}, "register": "it", "failed_when": "it.piped != '3000000'"}
             for size in sizes
         ),
     ]

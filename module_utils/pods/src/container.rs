@@ -19,6 +19,10 @@ const COMPLAINT: usize = 4 << 10;
 /// its standard output, and reports no exit while input is pending. So this holds the one open and takes the rest of
 /// the other. `exec` keeps the shell's own commands from standing in for the program.
 const FEED: &str = r#"(exec "$@"); code=$?; cat >/dev/null 2>&1 || while read -r _; do :; done; exit $code"#;
+/// Where every image that has a shell should have it.
+pub(crate) const USUAL_SHELL: &[&str] = &["/bin/sh"];
+/// The shells that may hold a command's input open, in the order in which they are tried.
+const SHELLS: [&[&str]; 4] = [USUAL_SHELL, &["sh"], &["bash"], &["busybox", "sh"]];
 
 /// A container in which commands can be run.
 pub struct Container<'a> {
@@ -145,8 +149,39 @@ impl<'a> Container<'a> {
         Ok(Self { cluster, pod: address, name: Some(name.into()) })
     }
 
-    /// Runs a command on `input`, and keeps its output. An error means that it did not start.
+    /// Runs a command on all of `input`, and keeps its output. An error means that it did not start.
     pub async fn run(&self, argv: &[&str], input: Vec<u8>) -> Result<Ran> {
+        if input.is_empty() {
+            return self.keep_output(argv, input).await;
+        }
+        // Asked beforehand, since a command must never be started twice.
+        let shell = self.find_shell().await?;
+        self.keep_output(&fed_by(shell, argv), input).await
+    }
+
+    /// The same in a container that must have `/bin/sh` anyway, which spares the search for a shell.
+    pub async fn run_with_usual_shell(&self, argv: &[&str], input: Vec<u8>) -> Result<Ran> {
+        if input.is_empty() {
+            return self.keep_output(argv, input).await;
+        }
+        self.keep_output(&fed_by(USUAL_SHELL, argv), input).await
+    }
+
+    /// Without a shell even a few bytes of input may be lost, and nothing shows it afterwards.
+    async fn find_shell(&self) -> Result<&'static [&'static str]> {
+        for shell in SHELLS {
+            let exit = self.stream(&[shell, &["-c", ":"]].concat(), None, async |_| ()).await?;
+            if exit.code == Ok(0) {
+                return Ok(shell);
+            }
+        }
+        bail!(
+            "the container has no shell, without which stdin may be cut short unnoticed; give the input as an argument \
+             or in a mounted file, or choose a container that has sh"
+        )
+    }
+
+    async fn keep_output(&self, argv: &[&str], input: Vec<u8>) -> Result<Ran> {
         let stdin = (!input.is_empty()).then(|| Input { chunks: all_at_once(input.into()), needs_end: true });
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let keep = async |printed: Printed| {
@@ -169,19 +204,6 @@ impl<'a> Container<'a> {
             Err(error) => Err(error.into()),
         };
         Ok(Ran { code, stdout, stderr })
-    }
-
-    /// The same for a command of which nothing is known: it may stop reading, or send its output elsewhere.
-    pub async fn feed(&self, argv: &[&str], input: Vec<u8>, task: &Task) -> Result<Ran> {
-        if input.is_empty() {
-            return self.run(argv, input).await;
-        }
-        // Asked beforehand, since a command must never be started twice.
-        if self.stream(&["/bin/sh", "-c", ":"], None, async |_| ()).await?.code == Ok(0) {
-            return self.run(&[&["/bin/sh", "-c", FEED, "sh"], argv].concat(), input).await;
-        }
-        task.warn("The container has no /bin/sh, so stdin may be cut short if the command closes its standard output.");
-        self.run(argv, input).await
     }
 
     /// Runs a command, and hands over its standard output as it comes.
@@ -209,6 +231,11 @@ impl<'a> Container<'a> {
     async fn start(&self, argv: &[&str], stdin: Option<Input>) -> cluster::Result<Running> {
         self.cluster.exec(Exec { pod: &self.pod, container: self.name.as_deref(), argv, stdin }).await
     }
+}
+
+/// `argv` as a child of `shell`, which sees to it that the input is neither cut nor left pending.
+pub(crate) fn fed_by<'w>(shell: &[&'w str], argv: &[&'w str]) -> Vec<&'w str> {
+    [shell, &["-c", FEED, "sh"], argv].concat()
 }
 
 fn all_at_once(input: Bytes) -> Receiver<Bytes> {

@@ -37,7 +37,7 @@ pub struct Args {
     /// The program and its arguments as a list. Each is passed as it is.
     #[schemars(length(min = 1))]
     argv: Option<Vec<String>>,
-    /// The command's standard input. No line break is added.
+    /// The command's standard input. No line break is added. The container needs a shell for it.
     stdin: Option<String>,
 }
 
@@ -116,7 +116,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let failed = || failed_on(pod, namespace);
     let argv: Vec<_> = words.iter().map(String::as_str).collect();
     let input = args.stdin.unwrap_or_default().into_bytes();
-    let Ran { code, stdout, stderr } = container.feed(&argv, input, task).await.with_context(failed)?;
+    let Ran { code, stdout, stderr } = container.run(&argv, input).await.with_context(failed)?;
     let (rc, failure) = match code.with_context(failed) {
         Ok(0) => (Some(0), None),
         Ok(rc) => (Some(rc), Some(Failure::new(task, format!("Pod {namespace}/{pod}: non-zero return code {rc}")))),

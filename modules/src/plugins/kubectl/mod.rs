@@ -61,7 +61,8 @@ pub async fn run(Args { plugin_options, plugin_job }: Args, task: &Task) -> Resu
         match plugin_job {
             Job::Run { argv, input } => {
                 let argv: Vec<_> = argv.iter().map(String::as_str).collect();
-                let Ran { code, stdout, stderr } = container.run(&argv, BASE64_STANDARD.decode(input)?).await?;
+                let input = BASE64_STANDARD.decode(input)?;
+                let Ran { code, stdout, stderr } = container.run_with_usual_shell(&argv, input).await?;
                 Ok(Output {
                     code: code?,
                     output: BASE64_STANDARD.encode(stdout),
