@@ -161,7 +161,6 @@ def test_a_folder_is_fetched_without_tar(pull, shell, tmp_path):
     assert not (tmp_path / "other").exists()
 
 
-@pytest.mark.warns("has no container c")
 def test_the_annotation_chooses_the_container(run, kube):
     kube.create(
         pod(containers=[{"name": n, "image": "registry.test/app:1", "command": ["sleep", "600"]} for n in "ab"])
@@ -174,9 +173,7 @@ def test_the_annotation_chooses_the_container(run, kube):
     assert kube("exec", "web", "--container=b", "--", "cat", "/tmp/note") == "text"
 
     kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=c", "--overwrite")
-    reply = copy(fails=True)
-    assert reply["msg"] == "Pod contains more than 1 container, option 'container' should be set"
-    assert "has no container c" in reply["warnings"][0]
+    assert "has no container c, which its annotation" in copy(fails=True)["msg"]
 
 
 def test_the_right_to_create_an_exec_is_enough(push, pull, kube, tree, tmp_path):

@@ -87,6 +87,8 @@ def test_the_first_container_is_taken_only_where_no_other_may_be_meant(run, kube
     kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=second", "--overwrite")
     assert "names second; set container" in ask(fails=True)["msg"]
     assert ask(container="first")["stdout"] == "first\n"
+    kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=third", "--overwrite")
+    assert "has no container third, which its annotation" in ask(fails=True)["msg"]
 
 
 @pytest.mark.parametrize("verbs", [["get", "create"], ["create"]], ids=["websocket", "spdy"])

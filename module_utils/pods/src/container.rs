@@ -61,7 +61,7 @@ impl ContainerChoice {
             (_, None) => return Ok(None),
             (_, Some(pod)) => pod,
         };
-        let Some(default) = pod::default_or_first_container(pod, task) else { return Ok(None) };
+        let Some(default) = pod::default_or_first_container(pod, task)? else { return Ok(None) };
         let containers = pod::main_containers(pod);
         match (self, containers.as_slice()) {
             (Self::First, [first, ..]) if *first != default => bail!(
@@ -138,7 +138,10 @@ impl<'a> Container<'a> {
             None => None,
         };
         let Some(found) = found else { return Ok(Self { cluster, pod: address, name }) };
-        let name = name.as_deref().or_else(|| pod::default_container(&found, task));
+        let name = match name.as_deref() {
+            Some(name) => Some(name),
+            None => pod::default_container(&found, task)?,
+        };
         // Playbooks compare these three messages whole.
         let name = match (name, pod::main_containers(&found).as_slice()) {
             (Some(name), _) | (None, &[name]) => name,

@@ -54,19 +54,23 @@ pub fn all_containers(pod: &Pod) -> Vec<&str> {
     declared.chain(each(&spec.ephemeral_containers).iter().map(|container| container.name.as_str())).collect()
 }
 
-/// The container that the Pod's annotation makes the default. A name that it lacks is passed over with a warning.
-pub fn default_container<'p>(pod: &'p Pod, task: &Task) -> Option<&'p str> {
-    let name = pod.metadata.annotations.as_ref()?.get(DEFAULT_CONTAINER).filter(|name| !name.is_empty())?;
+/// The container that the Pod's annotation makes the default. A name that it lacks is passed over with a warning if
+/// the Pod has one container, and leaves nothing to choose by if it has several.
+pub fn default_container<'p>(pod: &'p Pod, task: &Task) -> Result<Option<&'p str>> {
+    let annotation = pod.metadata.annotations.as_ref().and_then(|annotations| annotations.get(DEFAULT_CONTAINER));
+    let Some(name) = annotation.filter(|name| !name.is_empty()) else { return Ok(None) };
     if all_containers(pod).contains(&name.as_str()) {
-        return Some(name);
+        return Ok(Some(name));
     }
-    task.warn(format!("{} has no container {name}, which its annotation {DEFAULT_CONTAINER} names.", id(pod)));
-    None
+    let fault = format!("{} has no container {name}, which its annotation {DEFAULT_CONTAINER} names", id(pod));
+    ensure!(main_containers(pod).len() == 1, "{fault}; set container to choose");
+    task.warn(format!("{fault}."));
+    Ok(None)
 }
 
 /// The container that kubectl takes where none is named.
-pub fn default_or_first_container<'p>(pod: &'p Pod, task: &Task) -> Option<&'p str> {
-    default_container(pod, task).or_else(|| main_containers(pod).first().copied())
+pub fn default_or_first_container<'p>(pod: &'p Pod, task: &Task) -> Result<Option<&'p str>> {
+    Ok(default_container(pod, task)?.or_else(|| main_containers(pod).first().copied()))
 }
 
 pub fn container_status<'p>(pod: &'p Pod, name: &str) -> Option<&'p ContainerStatus> {

@@ -70,7 +70,7 @@ impl Reader<'_> {
     /// The containers to read in `pod`.
     fn containers_of<'p>(&'p self, pod: &'p Pod) -> Result<Vec<&'p str>> {
         Ok(match &self.containers {
-            Containers::Default => pod::default_or_first_container(pod, self.task).into_iter().collect(),
+            Containers::Default => pod::default_or_first_container(pod, self.task)?.into_iter().collect(),
             Containers::Named(name) => {
                 ensure!(pod::all_containers(pod).contains(&name.as_str()), "{} has no container {name}", pod::id(pod));
                 vec![name]

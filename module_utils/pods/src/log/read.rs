@@ -26,7 +26,10 @@ impl Reader<'_> {
         let container = match &self.containers {
             Containers::All => return self.those_with_a_log(found.as_slice()).await,
             Containers::Named(container) => Some(container.as_str()),
-            Containers::Default => found.as_ref().and_then(|pod| pod::default_container(pod, self.task)),
+            Containers::Default => match &found {
+                Some(pod) => pod::default_container(pod, self.task)?,
+                None => None,
+            },
         };
         Ok(vec![self.one(&name, container, 0).await?])
     }
