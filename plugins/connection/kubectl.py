@@ -8,7 +8,8 @@ name: kubectl
 short_description: Run tasks in a container of a Pod
 description:
   - Runs commands and carries files over the cluster's exec stream, so the controller needs no kubectl.
-  - The container needs C(/bin/sh) and C(dd). Tasks run as its own user, whatever C(ansible_user) says.
+  - The container needs C(/bin/sh) and C(dd), and to take a file also C(mv), C(rm) and C(wc).
+  - Tasks run as the container's own user, whatever C(ansible_user) says.
   - The other C(K8S_AUTH_*) variables of the modules apply too, such as E(K8S_AUTH_IMPERSONATE_USER).
 author:
   - The ferrokube project (!UNKNOWN)

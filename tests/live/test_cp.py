@@ -90,20 +90,59 @@ def test_files_and_content_are_copied_once(push, pull, shell, tree, tmp_path):
     assert contents(tmp_path / "back") == contents(tree)
 
 
-@pytest.mark.warns("Links and special files")
-def test_links_lead_nothing_out_of_local_path(pull, shell, tmp_path):
+def test_links_are_fetched_as_links_and_lead_nothing_out_of_local_path(pull, shell, tmp_path):
     outside, local = tmp_path / "outside", tmp_path / "local"
     outside.mkdir()
-    shell(f"mkdir -p /data/sub; cd /data; echo a >sub/a; ln sub/a twin; ln -s {outside} out")
-    reply = pull(remote_path="/data/", local_path=local)
-    assert reply["warnings"] == ["Links and special files in /data/ are not copied: out."]
-    copied = {"sub": False, "sub/a": b"a\n", "twin": b"a\n"}
+    shell(f"mkdir -p /data/sub; cd /data; echo a >sub/a; ln sub/a twin; ln -s ../twin sub/link; ln -s {outside} out")
+    assert "the link out leads out of the folder" in pull(remote_path="/data/", local_path=local, fails=True)["msg"]
+    assert os.listdir(tmp_path) == ["outside"]
+    shell("rm /data/out")
+    for target in ["../twin", "a"]:
+        shell(f"ln -sf {target} /data/sub/link")
+        assert changes(pull, remote_path="/data/", local_path=local) == [True, True, False]
+        assert os.readlink(local / "sub/link") == target
+    copied = {"sub": False, "sub/a": b"a\n", "sub/link": b"a\n", "twin": b"a\n"}
     assert contents(local) == copied
 
     (local / "out").symlink_to(outside)
-    shell("cd /data; rm out; mkdir out; echo b >out/b; echo c >twin")
+    shell("cd /data; mkdir out; echo b >out/b; echo c >twin")
     assert "is a link" in pull(remote_path="/data/", local_path=local, fails=True)["msg"]
     assert (contents(outside), contents(local)) == ({}, copied | {"out": False})
+
+
+@pytest.mark.parametrize("inner", ["sub", "site"])
+def test_a_repeated_copy_of_an_edited_folder_is_refused_and_never_nests(push, pull, shell, tmp_path, inner):
+    site, back = tmp_path / "site", tmp_path / "back"
+    (site / inner).mkdir(parents=True)
+    (site / "index").write_text("first")
+    there = functools.partial(push, local_path=site, remote_path="/srv/site")
+    here = functools.partial(pull, remote_path="/srv/site", local_path=back)
+    assert changes(there) == changes(here) == [True, True, False]
+
+    (site / "index").write_text("second")
+    (site / "new").write_text("new")
+    for check in (True, False):
+        assert "end the source with / to update it" in there(check=check, fails=True)["msg"]
+    assert sorted(shell("cd /srv/site; find . -mindepth 1").split()) == ["./index", f"./{inner}"]
+    assert there(local_path=f"{site}/")["changed"]
+    assert "may be an earlier copy" in here(fails=True)["msg"]
+    assert contents(back) == {"index": b"first", inner: False}
+    assert here(remote_path="/srv/site/")["changed"] and contents(back) == contents(site)
+
+    for text in ["third", "fourth"]:
+        (site / "index").write_text(text)
+        assert changes(there, remote_path="/home") == [True, True, False]
+        assert shell("cat /home/site/index") == text
+
+
+def test_odd_names_reach_a_pod_once(push, shell, tmp_path):
+    folder = tmp_path / "odd" / os.fsdecode(b"caf\xe9 100%\\n")
+    folder.mkdir(parents=True)
+    for text in ["first", "second"]:
+        for name in ["-n", "it's $(here)", "*", "end\n", "n" * 255]:
+            (folder / name).write_text(f"{text} ")
+        assert changes(push, local_path=f"{folder.parent}/", remote_path="/srv") == [True, True, False]
+        assert shell("cat /srv/*/*").split() == [text] * 5
 
 
 def test_a_copy_that_cannot_be_made_changes_nothing(push, shell, kube, tree):
@@ -141,19 +180,20 @@ def test_a_file_is_found_in_ansibles_search_path_and_may_be_vaulted(shell, kube,
     assert shell("cat /tmp/note") == "opened"
 
 
-@pytest.mark.warns("Links and special files")
+@pytest.mark.warns("Sockets, pipes and devices")
 def test_a_folder_is_fetched_without_tar(pull, shell, tmp_path):
     shell(r"""rm /bin/tar; mkdir -p '/data [1]/a b/empty' /void; cd '/data [1]'
         for name in -n .hidden ..dots '*' 'a b/$x' 'end
 ' "$(printf 'caf\351')"; do printf %s "$name" >"./$name"; done
-        : >blank; head -c 300000 /dev/zero >zeros; chmod 700 zeros; ln -s /etc up; ln -s gone broken; mkfifo pipe""")
+        : >blank; head -c 300000 /dev/zero >zeros; chmod 700 zeros; ln -s -- -n link; ln -s gone broken; mkfifo pipe""")
     options = {"remote_path": "/data [1]", "local_path": tmp_path / "copy"}
     assert changes(pull, **options) == [True, True, False]
     names = ["-n", ".hidden", "..dots", "*", "a b/$x", "end\n", os.fsdecode(b"caf\xe9")]
     others = {"a b": False, "a b/empty": False, "blank": b"", "zeros": bytes(300000)}
+    others |= {"link": b"-n", "broken": False}
     assert contents(tmp_path / "copy") == {name: os.fsencode(name) for name in names} | others
     assert (tmp_path / "copy/zeros").stat().st_mode & 0o777 == 0o700
-    assert pull(**options)["warnings"] == ["Links and special files in /data [1] are not copied: broken, pipe, up."]
+    assert pull(**options)["warnings"] == ["Sockets, pipes and devices in /data [1] are not copied: pipe."]
     assert changes(pull, remote_path="/void/", local_path=tmp_path / "void") == [True, True, False]
 
     shell("rm /bin/cat")

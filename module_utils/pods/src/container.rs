@@ -95,6 +95,13 @@ pub struct Exit {
     pub stderr: Vec<u8>,
 }
 
+impl Exit {
+    /// Whether there is no such program. Some runtimes report that with a shell's exit codes.
+    pub(crate) fn never_started(&self) -> bool {
+        matches!(self.code, Err(_) | Ok(126 | 127))
+    }
+}
+
 impl<'a> Container<'a> {
     /// The Pod is read only if the container is not named.
     pub async fn choose(

@@ -1,9 +1,9 @@
-- name: Copy a folder into a Pod
+- name: Keep a folder in a Pod up to date
   ferrokube.core.k8s_cp:
     namespace: shop
     pod: web-0
-    local_path: /srv/assets
-    remote_path: /var/www
+    local_path: /srv/assets/
+    remote_path: /var/www/assets
 
 - name: Write a file in a Pod
   ferrokube.core.k8s_cp:

@@ -17,10 +17,11 @@ pub const EXAMPLES: &str = include_str!("../examples/k8s_cp.yml");
 
 /// Copy files and folders to and from a container.
 ///
-/// Only what differs is written. The container needs `tar`; for a copy from it, a shell and `cat` will do.
+/// Only what differs is written, and a file is replaced only by a whole one. The container needs `tar`, `mv` and `rm`;
+/// for a copy from it, a shell and `cat` will do.
 ///
-/// A copy goes inside a destination that is an existing folder, unless that folder is the same copy already.
-/// A source that ends in `/` stands for the contents of its folder.
+/// A copy goes inside a destination that is an existing folder. If that folder may itself be an outdated copy of the
+/// source, the task is refused. A source that ends in `/` stands for the contents of its folder, and updates it.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     #[serde(flatten)]

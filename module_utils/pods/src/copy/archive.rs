@@ -9,6 +9,8 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use tar::{Archive, Entry, EntryType};
 
+use super::links::Others;
+
 /// Enough of an entry to tell whether it needs copying.
 #[derive(PartialEq)]
 pub enum Fingerprint {
@@ -39,24 +41,23 @@ pub fn fingerprints(tar: &mut dyn Read) -> RemoteFiles {
     Archive::new(tar).entries().into_iter().flatten().map_while(|entry| fingerprint(entry).ok()).collect()
 }
 
-/// Unpacks files and folders into the new folder `root`, and returns the names of all else. Since no symbolic link is
-/// ever made there, no name can lead out of it.
-pub fn unpack(tar: &mut dyn Read, root: &Path) -> Result<Vec<PathBuf>> {
-    let mut skipped = Vec::new();
+/// Unpacks files and folders into the new folder `root`, and returns all else. Since no symbolic link is made here, no
+/// name can lead out of it.
+pub fn unpack(tar: &mut dyn Read, root: &Path) -> Result<Others> {
+    let mut others = Others::default();
     fs::create_dir(root)?;
     for entry in Archive::new(&mut *tar).entries()? {
         let mut entry = entry?;
         let name = confined(&entry.path()?)?;
-        if !unpack_entry(&mut entry, root, &name).with_context(|| format!("cannot unpack {}", name.display()))? {
-            skipped.push(name);
-        }
+        unpack_entry(&mut entry, root, &name, &mut others)
+            .with_context(|| format!("cannot unpack {}", name.display()))?;
     }
     // Of the two empty blocks that end a whole archive, one is still unread.
     tar.read_exact(&mut [0; 512]).context("the archive is cut short")?;
-    Ok(skipped)
+    Ok(others)
 }
 
-fn unpack_entry(entry: &mut Entry<impl Read>, root: &Path, name: &Path) -> Result<bool> {
+fn unpack_entry(entry: &mut Entry<impl Read>, root: &Path, name: &Path, others: &mut Others) -> Result<()> {
     let path = root.join(name);
     fs::create_dir_all(root.join(name.parent().unwrap_or(name)))?;
     match entry.header().entry_type() {
@@ -65,16 +66,23 @@ fn unpack_entry(entry: &mut Entry<impl Read>, root: &Path, name: &Path) -> Resul
             let written = save(entry.header().mode()?, entry, &path)?;
             ensure!(written == entry.size(), "the archive is cut short");
         }
-        EntryType::Link => {
-            let original = root.join(confined(&entry.link_name()?.unwrap_or_default())?);
-            if !original.is_file() {
-                return Ok(false);
-            }
-            fs::copy(original, path)?;
+        EntryType::Symlink => {
+            others.links.insert(name.into(), entry.link_name()?.unwrap_or_default().into());
         }
-        _ => return Ok(false),
+        // A further name of an earlier entry, which may be of any kind.
+        EntryType::Link => {
+            let original = confined(&entry.link_name()?.unwrap_or_default())?;
+            if let Some(target) = others.links.get(&original).cloned() {
+                others.links.insert(name.into(), target);
+            } else if others.special_files.contains(&original) {
+                others.special_files.push(name.into());
+            } else {
+                fs::copy(root.join(original), path)?;
+            }
+        }
+        _ => others.special_files.push(name.into()),
     }
-    Ok(true)
+    Ok(())
 }
 
 /// Writes a new file. Its owner can always read it, for the next run to compare, and it is never setuid.
@@ -99,7 +107,7 @@ mod tests {
 
     /// Unpacks entries of a type, a name and a link target beside a file `outside`, and checks that nothing else
     /// appears there.
-    fn unpack_beside_a_file(entries: &[(EntryType, &str, &str)]) -> Result<Result<Vec<PathBuf>>> {
+    fn unpack_beside_a_file(entries: &[(EntryType, &str, &str)]) -> Result<Result<Others>> {
         let home = tempfile::tempdir()?;
         fs::write(home.path().join("outside"), "kept")?;
         let mut builder = tar::Builder::new(Vec::new());
@@ -137,7 +145,7 @@ mod tests {
     #[test]
     fn nothing_is_written_through_a_link() -> Result<()> {
         let entries = [(EntryType::Symlink, "up", ".."), (EntryType::Regular, "up/outside", "")];
-        assert_eq!(unpack_beside_a_file(&entries)??, [Path::new("up")]);
+        assert_eq!(unpack_beside_a_file(&entries)??.links, [("up".into(), "..".into())].into());
         Ok(())
     }
 }

@@ -1,81 +1,117 @@
-//! Moves a fetched file or folder into its place, where it differs from what is there.
+//! Moves a fetched file or folder into its place, where it differs from what is there. Each file is replaced in one
+//! step, so a failure leaves the old one whole.
 
-use std::fs::{self, Metadata, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::ErrorKind;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use host::file::sha256;
+use host::file::{folder_of, sha256};
 use host::folder::{beneath, walk};
 
 use super::local::open;
+use super::local_staging::LocalStaging;
 
-pub enum Action {
-    MakeFolder(PathBuf),
-    Move { from: PathBuf, to: PathBuf, replaces: Option<Metadata> },
+/// Puts a file, a link or a whole new folder in its place.
+pub struct Move {
+    from: PathBuf,
+    to: PathBuf,
+    /// The file that is there, whose owner and mode are kept.
+    replaces: Option<Metadata>,
 }
 
 /// What it takes for `destination` to hold all that `fetched` does. No local link is ever followed.
-pub fn plan(fetched: &Path, destination: &Path) -> Result<Vec<Action>> {
-    let mut actions = Vec::new();
+pub fn plan(fetched: &Path, destination: &Path) -> Result<Vec<Move>> {
+    let mut moves: Vec<Move> = Vec::new();
     for (name, new) in walk(fetched)? {
-        let (from, to) = (beneath(fetched, &name), beneath(destination, &name));
+        let from = beneath(fetched, &name);
+        // What is in a new folder follows it in the walk, and moves with it.
+        if moves.last().is_some_and(|last| from.starts_with(&last.from)) {
+            continue;
+        }
+        let to = beneath(destination, &name);
         let old = match fs::symlink_metadata(&to) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             other => Some(other.with_context(|| format!("cannot read {}", to.display()))?),
         };
         match old {
-            None if new.is_dir() => actions.push(Action::MakeFolder(to)),
-            None => actions.push(Action::Move { from, to, replaces: None }),
+            None => moves.push(Move { from, to, replaces: None }),
             Some(old) if old.is_dir() && new.is_dir() => {}
             Some(old) if old.is_file() && new.is_file() => {
                 if old.len() != new.len() || sha256(open(&from)?)? != sha256(open(&to)?)? {
-                    actions.push(Action::Move { from, to, replaces: Some(old) });
+                    moves.push(Move { from, to, replaces: Some(old) });
+                }
+            }
+            Some(old) if old.is_symlink() && new.is_symlink() => {
+                if from.read_link()? != to.read_link()? {
+                    moves.push(Move { from, to, replaces: None });
                 }
             }
             Some(old) if old.is_symlink() => bail!("{} is a link, which a copy does not write through", to.display()),
-            Some(_) => bail!("{} exists and is not a {}", to.display(), if new.is_dir() { "folder" } else { "file" }),
+            Some(_) if new.is_dir() => bail!("{} exists and is not a folder", to.display()),
+            Some(_) if new.is_symlink() => bail!("{} exists and is not a link", to.display()),
+            Some(_) => bail!("{} exists and is not a file", to.display()),
         }
     }
-    Ok(actions)
+    Ok(moves)
 }
 
-impl Action {
+impl Move {
     pub fn perform(&self) -> Result<()> {
-        let (Self::MakeFolder(to) | Self::Move { to, .. }) = self;
-        self.write().with_context(|| format!("cannot write {}", to.display()))
+        self.write().with_context(|| format!("cannot write {}", self.to.display()))
     }
 
     /// Fails where [`Self::perform`] would for want of a place to write, and leaves no trace.
     pub fn foresee(&self) -> Result<()> {
-        let (Self::MakeFolder(to) | Self::Move { to, .. }) = self;
-        let Some(folder) = to.ancestors().skip(1).find(|folder| folder.exists()) else { return Ok(()) };
-        // A file that is a mount is written in place.
-        let in_place = |error| fs::OpenOptions::new().write(true).open(to).map_err(|_| error);
-        tempfile::tempfile_in(folder).or_else(in_place).with_context(|| format!("cannot write {}", to.display()))?;
+        let Some(folder) = self.to.ancestors().skip(1).find(|folder| folder.exists()) else { return Ok(()) };
+        tempfile::tempfile_in(folder).with_context(|| format!("cannot write {}", self.to.display()))?;
         Ok(())
     }
 
-    fn write(&self) -> std::io::Result<()> {
-        let (from, to, replaces) = match self {
-            Self::MakeFolder(path) => return fs::create_dir_all(path),
-            Self::Move { from, to, replaces } => (from, to, replaces),
-        };
-        if let Some(folder) = to.parent() {
-            fs::create_dir_all(folder)?;
-        }
-        if let Some(old) = replaces {
-            // Only root may give a file away; for anyone else the copy is still good.
-            chown(from, Some(old.uid()), Some(old.gid())).ok();
-            fs::set_permissions(from, Permissions::from_mode(old.mode() & 0o777))?;
-        }
-        match fs::rename(from, to) {
-            // The destination is a mount, or lies in one.
-            Err(error) if matches!(error.kind(), ErrorKind::CrossesDevices | ErrorKind::ResourceBusy) => {
-                fs::copy(from, to).map(drop)
+    fn write(&self) -> Result<()> {
+        let folder = folder_of(&self.to);
+        fs::create_dir_all(folder)?;
+        let renamed = match self.rename(&self.from) {
+            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+                let beside = LocalStaging::inside(folder)?;
+                duplicate(&self.from, &beside.copy())?;
+                self.rename(&beside.copy())
             }
             other => other,
+        };
+        match renamed {
+            Err(error) if error.kind() == ErrorKind::ResourceBusy => {
+                bail!("it is a mount, which cannot be replaced in one step; mount its folder, or copy to another path")
+            }
+            other => Ok(other?),
         }
     }
+
+    fn rename(&self, new: &Path) -> std::io::Result<()> {
+        if let Some(old) = &self.replaces {
+            // Some file systems report a full disk only now.
+            File::open(new)?.sync_all()?;
+            // Only root may give a file away; for anyone else the copy is still good.
+            chown(new, Some(old.uid()), Some(old.gid())).ok();
+            fs::set_permissions(new, Permissions::from_mode(old.mode() & 0o777))?;
+        }
+        fs::rename(new, &self.to)
+    }
+}
+
+/// Copies a file, a link or a folder. Each link keeps its text, so that a relative one leads into the copy.
+fn duplicate(from: &Path, to: &Path) -> Result<()> {
+    for (name, metadata) in walk(from)? {
+        let original = beneath(from, &name);
+        let copy = beneath(to, &name);
+        if metadata.is_dir() {
+            fs::create_dir(copy)?;
+        } else if metadata.is_symlink() {
+            symlink(original.read_link()?, copy)?;
+        } else {
+            fs::copy(original, copy)?;
+        }
+    }
+    Ok(())
 }

@@ -15,9 +15,10 @@ const CHUNKS_IN_FLIGHT: usize = 16;
 /// Runs a command whose output `consume` reads. A failure of `consume` is the command's to explain, once it has ended.
 pub async fn read_from<T: Send + 'static>(
     container: &Container<'_>,
-    argv: &[&str],
+    argv: &[impl AsRef<str>],
     consume: impl FnOnce(&mut dyn Read) -> Result<T> + Send + 'static,
 ) -> Result<(Exit, Result<T>)> {
+    let argv: Vec<_> = argv.iter().map(AsRef::as_ref).collect();
     let (sender, chunks) = channel(CHUNKS_IN_FLIGHT);
     let mut consumer = spawn_blocking(move || {
         let mut reader = Reader { chunks, current: Bytes::new() };
@@ -25,7 +26,7 @@ pub async fn read_from<T: Send + 'static>(
         io::copy(&mut reader, &mut io::sink())?;
         Ok(consumed)
     });
-    let command = container.stream(argv, None, async |chunk| drop(sender.send(chunk).await));
+    let command = container.stream(&argv, None, async |chunk| drop(sender.send(chunk).await));
     let exit = tokio::select! {
         exit = command => exit,
         early = &mut consumer => return early?.and(Err(anyhow!("the output of {} was not read to its end", argv[0]))),
@@ -36,7 +37,7 @@ pub async fn read_from<T: Send + 'static>(
 }
 
 /// Runs a command, and returns its standard output too.
-pub async fn output(container: &Container<'_>, argv: &[&str]) -> Result<(Exit, Vec<u8>)> {
+pub async fn output(container: &Container<'_>, argv: &[impl AsRef<str>]) -> Result<(Exit, Vec<u8>)> {
     let keep = |printed: &mut dyn Read| {
         let mut kept = Vec::new();
         printed.take(LARGEST_OUTPUT as u64 + 1).read_to_end(&mut kept)?;

@@ -1,17 +1,18 @@
 //! What a container has at `remote_path`, and the commands that read and write beneath it.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use super::archive::{self, RemoteFiles};
+use super::commands::{self, Command};
 use super::pipe;
 use crate::container::{Container, Exit};
 
-/// Prints whether there is a `head`, what `$1` is, and for a file its mode.
+/// Prints whether there are `head`, `mv` and `rm`, what `$1` is, and for a file its mode.
 const PROBE: &str = r#"
-if command -v head >/dev/null; then echo head; else echo none; fi
+if { command -v head && command -v mv && command -v rm; } >/dev/null; then echo tools; else echo none; fi
 if [ -d "$1" ]; then echo folder; elif [ -f "$1" ]; then echo file; stat -Lc %a "$1"; elif [ -e "$1" ]; then echo other; fi
 exit 0"#;
 /// The first `head` ends tar's input where the connection cannot. The second takes what a failed tar has left:
@@ -34,9 +35,6 @@ for folder; do
   [ "$state" != ro ] || refuse "$folder: Read-only file system"
   [ -w "$folder" ] || refuse "$folder: Permission denied"
 done"#;
-/// Arguments travel in the URL, which gateways limit to 8 KB. Escaping may triple a name.
-const NAME_BYTES_PER_COMMAND: usize = 2400;
-const BYTES_PER_ARGUMENT: usize = 6;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Found {
@@ -51,8 +49,8 @@ pub struct Remote<'a> {
     /// It begins with `/` or `./`, so no program takes it for an option.
     pub path: String,
     pub found: Found,
-    /// Whether the container has both a shell and `head`.
-    can_bound_input: bool,
+    /// Whether the container has a shell, `head`, `mv` and `rm`.
+    runs_scripts: bool,
 }
 
 impl<'a> Remote<'a> {
@@ -72,16 +70,15 @@ impl<'a> Remote<'a> {
         } else {
             probe_with_tar(&container, &path).await?
         };
-        Ok(Self { container, path, found, can_bound_input: words.first() == Some(&"head") })
+        Ok(Self { container, path, found, runs_scripts: words.first() == Some(&"tools") })
     }
 
     /// What those of `names` that exist in `folder` hold. It is read with tar, which a copy needs anyway.
     pub async fn fingerprints(&self, folder: &str, names: impl Iterator<Item = PathBuf>) -> Result<RemoteFiles> {
-        let names: Vec<_> = names.map(|name| format!("./{}", name.display())).collect();
+        let names = names.map(|name| Path::new(".").join(name)).collect();
         let mut files = RemoteFiles::new();
-        for batch in batches(&names) {
-            let mut argv = vec!["tar", "-cf", "-", "--no-recursion", "-C", folder];
-            argv.extend(batch.iter().map(String::as_str));
+        for command in commands::for_all(&["tar", "-cf", "-", "--no-recursion", "-C", folder], names, None) {
+            let argv = commands::as_text(command);
             // tar fails for each name that is missing, and goes on to the next.
             let (_, found) = pipe::read_from(&self.container, &argv, |tar| Ok(archive::fingerprints(tar))).await?;
             files.extend(found?);
@@ -89,17 +86,47 @@ impl<'a> Remote<'a> {
         Ok(files)
     }
 
+    /// Fails unless the container can put a copy in its place, and clear away one that has failed.
+    pub async fn check_tools(&self) -> Result<()> {
+        if self.runs_scripts {
+            return Ok(());
+        }
+        for tool in ["mv", "rm"] {
+            // Without arguments it only complains.
+            let (exit, _) = pipe::output(&self.container, &[tool]).await?;
+            ensure!(
+                !exit.never_started(),
+                "the container has no {tool}, without which a failed copy would leave broken files; copy to a container \
+                 that has tar, mv and rm and shares the volume"
+            );
+        }
+        Ok(())
+    }
+
+    /// Runs `commands` until one fails. A shell spares each of them a connection.
+    pub async fn run_all(&self, commands: &[Command]) -> Result<()> {
+        if self.runs_scripts && !commands.is_empty() {
+            let script = commands::script(commands);
+            let exit = pipe::write_to(&self.container, &["/bin/sh"], false, move |input| Ok(input.write_all(&script)?));
+            return pipe::succeeded("/bin/sh", &exit.await?);
+        }
+        for command in commands {
+            let argv = commands::as_text(command.clone());
+            let (exit, _) = pipe::output(&self.container, &argv).await?;
+            pipe::succeeded(&argv[0], &exit)?;
+        }
+        Ok(())
+    }
+
     /// Fails where [`Self::extract`] in `folder` is sure to, for an archive that writes in the folders `written`.
-    pub async fn foresee_extract(&self, folder: &str, written: &[String]) -> Result<()> {
-        if !self.can_bound_input {
+    pub async fn foresee_extract(&self, folder: &str, written: Vec<PathBuf>) -> Result<()> {
+        if !self.runs_scripts {
             let found = probe_with_tar(&self.container, folder).await?;
             ensure!(found == Found::Folder, "{folder} is no folder, and without /bin/sh and head none is made");
             return Ok(());
         }
-        for batch in batches(written) {
-            let mut argv = vec!["/bin/sh", "-c", FORESEE, "sh"];
-            argv.extend(batch.iter().map(String::as_str));
-            let (exit, _) = pipe::output(&self.container, &argv).await?;
+        for command in commands::for_all(&["/bin/sh", "-c", FORESEE, "sh"], written, None) {
+            let (exit, _) = pipe::output(&self.container, &commands::as_text(command)).await?;
             ensure!(exit.code == Ok(0), "the container would refuse it: {}", String::from_utf8_lossy(&exit.stderr));
         }
         Ok(())
@@ -114,22 +141,12 @@ impl<'a> Remote<'a> {
         produce: impl FnOnce(&mut dyn Write) -> Result<()> + Send + 'static,
     ) -> Result<Exit> {
         let size = size.to_string();
-        let mut argv = if self.can_bound_input { vec!["/bin/sh", "-c", EXTRACT, "sh", &size, folder] } else { vec![] };
+        let mut argv = if self.runs_scripts { vec!["/bin/sh", "-c", EXTRACT, "sh", &size, folder] } else { vec![] };
         argv.extend(["tar", "-xmf", "-", "-C", folder]);
         argv.extend(if preserve { &["-p"][..] } else { &["--no-same-owner", "--no-same-permissions"] });
         // BusyBox's tar reads on after the end of an archive.
-        pipe::write_to(&self.container, &argv, !self.can_bound_input, produce).await
+        pipe::write_to(&self.container, &argv, !self.runs_scripts, produce).await
     }
-}
-
-/// `names`, in portions that one command can take.
-fn batches(names: &[String]) -> impl Iterator<Item = &[String]> {
-    let mut bytes = 0;
-    names.chunk_by(move |_, next| {
-        bytes += next.len() + BYTES_PER_ARGUMENT;
-        bytes = if bytes > NAME_BYTES_PER_COMMAND { 0 } else { bytes };
-        bytes > 0
-    })
 }
 
 /// For a container without a shell.

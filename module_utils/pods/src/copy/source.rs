@@ -13,6 +13,7 @@ use tar::{Builder, EntryType, Header};
 
 use super::archive::Fingerprint;
 use super::local::{self, own_name};
+use super::warn_of_special_files;
 
 /// What is to be sent to a container.
 pub struct LocalFiles {
@@ -42,9 +43,7 @@ enum Body {
 impl LocalFiles {
     /// One file with this text.
     pub fn text(content: String) -> Self {
-        let mut header = header(EntryType::Regular, 0o600, (0, 0));
-        header.set_size(content.len() as u64);
-        let item = Item { name: PathBuf::new(), header, body: Body::Text(content.into()) };
+        let item = Item::file(PathBuf::new(), content.into());
         Self { name: None, items: vec![item], preserve: false }
     }
 
@@ -53,6 +52,7 @@ impl LocalFiles {
         let is_missing = fs::metadata(path).is_err_and(|error| error.kind() == ErrorKind::NotFound);
         ensure!(!is_missing, "{path} does not exist in local filesystem");
         let mut items = Vec::new();
+        let mut special_files = Vec::new();
         for (name, metadata) in walk(Path::new(path))? {
             let path = beneath(Path::new(path), &name);
             let (kind, size, body) = if metadata.is_dir() {
@@ -65,13 +65,14 @@ impl LocalFiles {
                 (EntryType::Regular, metadata.len(), Body::File(path))
             } else {
                 ensure!(!items.is_empty(), "{} is neither a file nor a folder", path.display());
-                task.warn(format!("The special file {} is not copied.", path.display()));
+                special_files.push(name);
                 continue;
             };
             let mut header = header(kind, metadata.mode() & 0o7777, (metadata.uid(), metadata.gid()));
             header.set_size(size);
             items.push(Item { name, header, body });
         }
+        warn_of_special_files(path, &special_files, task);
         Ok(Self { name: own_name(path).map(String::from), items, preserve })
     }
 
@@ -82,7 +83,7 @@ impl LocalFiles {
     /// Its items as they are named in a folder where the source itself is `name`. With an empty name the source is
     /// that folder, whose own owner and mode are left alone.
     pub(super) fn named(&self, name: &str) -> Vec<Item> {
-        let rename = |item: &Item| Item { name: beneath(Path::new(name), &item.name), ..item.clone() };
+        let rename = |item: &Item| item.renamed(beneath(Path::new(name), &item.name));
         let left_out = if name.is_empty() { 1 } else { 0 };
         self.items.iter().skip(left_out).map(rename).collect()
     }
@@ -98,6 +99,33 @@ fn header(kind: EntryType, mode: u32, (user, group): (u32, u32)) -> Header {
 }
 
 impl Item {
+    /// A file that only its owner may read.
+    pub fn file(name: PathBuf, content: Bytes) -> Self {
+        let mut header = header(EntryType::Regular, 0o600, (0, 0));
+        header.set_size(content.len() as u64);
+        Self { name, header, body: Body::Text(content) }
+    }
+
+    pub fn renamed(&self, name: PathBuf) -> Self {
+        Self { name, ..self.clone() }
+    }
+
+    /// The name under which to ask a container for it. With the dot, a link to a folder counts as the folder.
+    pub fn name_to_compare(&self) -> PathBuf {
+        if self.is_folder() { self.name.join(".") } else { self.name.clone() }
+    }
+
+    /// Lets the owner write in a folder. Returns whether that was not so before.
+    pub fn open_folder_to_owner(&mut self) -> bool {
+        const OWNER_WRITES: u32 = 0o200;
+        let mode = self.header.mode().unwrap_or_default();
+        let is_closed = self.is_folder() && mode & OWNER_WRITES == 0;
+        if is_closed {
+            self.header.set_mode(mode | OWNER_WRITES);
+        }
+        is_closed
+    }
+
     pub fn is_folder(&self) -> bool {
         matches!(self.body, Body::Folder)
     }

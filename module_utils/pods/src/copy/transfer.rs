@@ -1,4 +1,4 @@
-//! Carries one file in or out as it is, for a connection plugin. The container needs `/bin/sh` and `dd`.
+//! Carries one file in or out as it is, for a connection plugin. It replaces the old file only once it is whole.
 
 use std::fs::File;
 use std::io;
@@ -6,33 +6,56 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::pipe;
-use crate::container::Container;
+use super::local_staging::LocalStaging;
+use super::{archive, install, pipe};
+use crate::container::{Container, USUAL_SHELL, fed_by};
 
-/// `dd` closes its standard output, which containerd takes for the end, and cuts the input short. So a shell stays
-/// and holds it open. Where the container has `wc`, the size is checked too.
-const WRITE: &str = r#"dd of="$1" bs=65536 || exit; size=$(wc -c <"$1" 2>/dev/null) || exit 0
-[ $size = "$2" ] || { echo "only $size of $2 bytes have arrived" >&2; exit 1; }"#;
+/// Writes the input beside `$1`, and renames it if it has `$2` bytes: a connection that is cut looks like its end.
+/// The part is named after the shell's process, so that one whose shell was killed can be told and cleared.
+/// As if it were written in place, a link is followed, an old file keeps its mode and owner, and a device stays.
+const WRITE: &str = r#"
+to=$1 size=$2
+refuse() { echo "$1" >&2; exit 1; }
+case $to in /*) ;; *) to=./$to;; esac
+if [ -e "$to" ] && [ ! -f "$to" ]; then dd of="$to" bs=65536; exit; fi
+for tool in mv rm wc; do command -v $tool >/dev/null || refuse "$tool: not found"; done
+if [ -L "$to" ]; then to=$(readlink -f "$to") || refuse "cannot follow the link"; fi
+[ -d "${to%/*}/" ] || refuse "${to%/*}: No such file or directory"
+prefix=${to%/*}/.ferrokube-put-
+for left in "$prefix"*; do [ -d "/proc/${left##*-}" ] || rm -f "$left"; done
+part=$prefix$$
+trap 'rm -f "$part"' EXIT
+trap '' PIPE
+: >"$part" || exit
+if [ -f "$to" ]; then chmod 600 "$part" || exit; fi
+said=$(dd of="$part" bs=65536 2>&1) || refuse "$said"
+arrived=$(wc -c <"$part")
+[ $arrived = "$size" ] || refuse "only $arrived of $size bytes have arrived"
+if [ -f "$to" ]; then
+  chown "$(stat -c %u:%g "$to")" "$part" 2>/dev/null
+  chmod "$(stat -c %a "$to")" "$part" || exit
+fi
+mv -f "$part" "$to""#;
 
 /// Writes the local file `from` to `to` in the container.
 pub async fn put(container: &Container<'_>, from: &Path, to: &str) -> Result<()> {
     let unreadable = || format!("Cannot read {}", from.display());
     let mut file = File::open(from).with_context(unreadable)?;
     let size = file.metadata().with_context(unreadable)?.len().to_string();
-    let argv = ["/bin/sh", "-c", WRITE, "sh", to, &size];
+    let argv = fed_by(USUAL_SHELL, &["/bin/sh", "-c", WRITE, "sh", to, &size]);
     let exit = pipe::write_to(container, &argv, true, move |input| Ok(io::copy(&mut file, input).map(drop)?)).await?;
-    pipe::succeeded("dd", &exit)
+    pipe::succeeded("/bin/sh", &exit)
 }
 
 /// Writes the container's file `from` to the local `to`, once all of it has come.
 pub async fn fetch(container: &Container<'_>, from: &str, to: &Path) -> Result<()> {
     let unwritable = || format!("Cannot write {}", to.display());
-    let mut copy = tempfile::tempfile().with_context(unwritable)?;
-    let keep = move |printed: &mut dyn io::Read| Ok(io::copy(printed, &mut copy).map(|_| copy)?);
-    let (exit, copy) = pipe::read_from(container, &["dd", &format!("if={from}"), "bs=65536"], keep).await?;
+    let destination = host::file::follow_links(to)?;
+    let staging = LocalStaging::near(&destination).with_context(unwritable)?;
+    let copy = staging.copy();
+    let save = move |printed: &mut dyn io::Read| Ok(archive::save(0o666, printed, &copy)?);
+    let (exit, saved) = pipe::read_from(container, &["dd", &format!("if={from}"), "bs=65536"], save).await?;
     pipe::succeeded("dd", &exit)?;
-    let mut copy = copy.with_context(unwritable)?;
-    io::Seek::rewind(&mut copy)?;
-    File::create(to).and_then(|mut file| io::copy(&mut copy, &mut file)).with_context(unwritable)?;
-    Ok(())
+    saved.with_context(unwritable)?;
+    install::plan(&staging.copy(), &destination)?.iter().try_for_each(install::Move::perform)
 }
