@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
-use anyhow::{Context, Error, Result, anyhow};
+use anyhow::{Error, Result, anyhow};
 use cluster::{Cluster, Collection, Query, Resource, Selectors};
 use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use manifest::selector::Selector;
 use plan::pod_problem::PodProblem;
 use plan::typed::{self, each};
@@ -28,21 +29,39 @@ pub struct Matching {
     pub owner: Option<Owner>,
 }
 
+impl Choice {
+    /// The object whose Pods it means, if it names one that is no Pod.
+    pub(crate) fn owner(&self) -> Option<&Owner> {
+        match self {
+            Self::Named(_) => None,
+            Self::Matching(matching) => matching.owner.as_ref(),
+        }
+    }
+}
+
 impl Matching {
+    /// What finds them in `namespace`, along with those of other owners.
+    pub(crate) fn query(&self, namespace: &str) -> Result<Query> {
+        let collection = Collection::in_namespace(&Resource::pods(), namespace)?;
+        Ok(Query::Matching(collection, Selectors::by_labels(Some(&self.selector))))
+    }
+
+    /// The failure where that query ends in `error`.
+    pub(crate) fn unlisted(&self, namespace: &str, error: Error) -> Error {
+        self.about(error.context(format!("Failed to list the Pods in {namespace}")))
+    }
+
     /// Those in `namespace`, the best first: as `kubectl logs` ranks them, except that one which is ending comes after
     /// those that are not.
     pub(crate) async fn list(&self, cluster: &Cluster, namespace: &str) -> Result<Vec<Pod>> {
         let list = async {
-            let collection = Collection::in_namespace(&Resource::pods(), namespace)?;
-            let query = Query::Matching(collection, Selectors::by_labels(Some(&self.selector)));
-            let mut pods = cluster.read(&query).await?;
+            let mut pods = cluster.read(&self.query(namespace)?).await?;
             if let Some(owner) = &self.owner {
                 pods = owner.own_pods(cluster, pods).await?;
             }
             pods.iter().map(typed::pod).collect::<Result<Vec<_>>>()
         };
-        let listed = list.await.with_context(|| format!("Failed to list the Pods in {namespace}"));
-        let mut pods = listed.map_err(|error| self.about(error))?;
+        let mut pods = list.await.map_err(|error| self.unlisted(namespace, error))?;
         pods.sort_by_cached_key(rank);
         Ok(pods)
     }
@@ -73,7 +92,8 @@ impl Matching {
         self.about(if has_strangers { anyhow!("{none}, except those of other owners") } else { anyhow!(none) })
     }
 
-    fn about(&self, error: Error) -> Error {
+    /// `error`, under the name of their owner.
+    pub(crate) fn about(&self, error: Error) -> Error {
         match &self.owner {
             Some(owner) => error.context(owner.address.id()),
             None => error,
@@ -86,8 +106,11 @@ fn is_ready(pod: &Pod) -> bool {
     conditions.any(|found| found.type_ == "Ready" && found.status == "True")
 }
 
+/// What [`rank`] compares, in its order.
+pub(crate) type Rank = (bool, u8, bool, bool, bool, Option<Time>, Reverse<i32>, Option<Time>);
+
 /// The least is the best.
-fn rank(pod: &Pod) -> impl Ord + use<> {
+pub(crate) fn rank(pod: &Pod) -> Rank {
     let is_unscheduled = pod.spec.as_ref().is_none_or(|spec| spec.node_name.is_none());
     let status = pod.status.clone().unwrap_or_default();
     let phase = match status.phase.as_deref() {

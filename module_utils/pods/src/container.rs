@@ -155,7 +155,7 @@ impl<'a> Container<'a> {
             (None, _) => bail!("Pod contains more than 1 container, option 'container' should be set"),
         };
         ensure!(pod::all_containers(&found).contains(&name), "Pod has no container {name}");
-        ensure!(is_running(&found, name), "Pod container {name} is not started");
+        ensure!(pod::is_running(&found, name), "Pod container {name} is not started");
         Ok(Self { cluster, pod: address, name: Some(name.into()) })
     }
 
@@ -260,9 +260,4 @@ fn all_at_once(input: Bytes) -> Receiver<Bytes> {
 fn too_large(what: &str) -> cluster::Error {
     let megabytes = LARGEST_OUTPUT >> 20;
     cluster::Error::other(format!("the command's {what} is larger than {megabytes} MB, and it may still be running"))
-}
-
-fn is_running(pod: &Pod, name: &str) -> bool {
-    let state = pod::container_status(pod, name).and_then(|container| container.state.as_ref());
-    state.is_some_and(|state| state.running.is_some())
 }

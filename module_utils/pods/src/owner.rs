@@ -14,7 +14,8 @@ const MOST_LEVELS: usize = 4;
 /// The object by which a task names its Pods.
 pub struct Owner {
     pub(crate) address: Address,
-    object: Value,
+    /// As it was when the task began.
+    pub(crate) object: Value,
     /// By uid, whether each controller that was looked into belongs to it.
     known: RefCell<HashMap<String, bool>>,
 }
@@ -77,7 +78,7 @@ pub fn is_plainly_owned(pod: &Value, workload: &Value) -> bool {
 }
 
 /// Null for an object that has none.
-fn controller_of(object: &Value) -> &Value {
+pub(crate) fn controller_of(object: &Value) -> &Value {
     let owners = items(&object["metadata"]["ownerReferences"]);
     owners.iter().find(|owner| owner["controller"] == true).unwrap_or(&Value::Null)
 }

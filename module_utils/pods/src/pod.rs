@@ -23,9 +23,13 @@ pub fn name(pod: &Pod) -> &str {
 
 /// The Pod of this name, which must exist.
 pub async fn read(cluster: &Cluster, namespace: &str, name: &str) -> Result<Pod> {
-    let unreadable = || format!("Pod {namespace}/{name}: Failed to retrieve requested object");
+    let unreadable = || unreadable(namespace, name);
     let found = cluster.get(&address(namespace, name)?).await.with_context(unreadable)?;
     plan::typed::pod(&found.with_context(|| format!("Pod {namespace}/{name} not found."))?).with_context(unreadable)
+}
+
+pub fn unreadable(namespace: &str, name: &str) -> String {
+    format!("Pod {namespace}/{name}: Failed to retrieve requested object")
 }
 
 /// `None` for an account that may not read the Pod. It may still run commands there, or read the log.
@@ -77,4 +81,13 @@ pub fn container_status<'p>(pod: &'p Pod, name: &str) -> Option<&'p ContainerSta
     let status = pod.status.as_ref()?;
     let lists = [&status.container_statuses, &status.init_container_statuses, &status.ephemeral_container_statuses];
     lists.into_iter().flat_map(each).find(|container| container.name == name)
+}
+
+pub fn is_running(pod: &Pod, container: &str) -> bool {
+    let state = container_status(pod, container).and_then(|status| status.state.as_ref());
+    state.is_some_and(|state| state.running.is_some())
+}
+
+pub fn phase(pod: &Pod) -> &str {
+    pod.status.as_ref().and_then(|status| status.phase.as_deref()).unwrap_or_default()
 }

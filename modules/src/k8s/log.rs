@@ -59,7 +59,7 @@ pub struct Args {
     /// Follow the log until a line matches this regular expression, in every Pod that is read. The log ends with that line.
     ///
     /// Pods that have not started are waited for, and with `all_pods` those that a workload has yet to make.
-    /// The expression has no look-around and no backreferences.
+    /// Of a workload, only the Pods of its current revision count. The expression has no look-around and no backreferences.
     #[schemars(length(min = 1))]
     wait_for: Option<String>,
     /// The seconds after which `wait_for` fails, with what it has read in the result.

@@ -151,13 +151,17 @@ impl Cluster {
         policy.run(host, request.repeat, attempt).await
     }
 
-    /// Opens an answer that keeps coming. It is tried once, and the caller sets the deadline.
+    /// Opens an answer that keeps coming. It is tried once, and the caller sets the deadline for its body.
     pub(super) async fn stream(&self, request: &Request) -> Result<Body> {
-        let answer = response::begin(&self.kube_client().await?, &self.host, request).await?;
-        self.note_read(answer.headers());
-        if !answer.status().is_success() {
-            return Err(response::refusal(&self.host, answer).await);
-        }
-        Ok(answer.into_body())
+        let client = self.kube_client().await?;
+        let attempt = async || {
+            let answer = response::begin(&client, &self.host, request).await?;
+            self.note_read(answer.headers());
+            if !answer.status().is_success() {
+                return Err(response::refusal(&self.host, answer).await);
+            }
+            Ok(answer.into_body())
+        };
+        Policy { retries: 0, ..self.policy }.run(&self.host, request.repeat, attempt).await
     }
 }

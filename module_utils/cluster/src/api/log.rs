@@ -36,7 +36,7 @@ impl Cluster {
         self.policy.run(&self.host, request.repeat, attempt).await
     }
 
-    /// Begins to read a log that may go on without end. The caller sets the deadline, and tries again.
+    /// Begins to read a log that may go on without end. Only its beginning has a deadline, and the caller tries again.
     pub async fn open_log(&self, pod: &Address, params: &LogParams) -> Result<LogStream> {
         self.log_stream(&self.log_request(pod, params).await?).await
     }

@@ -81,6 +81,10 @@ impl Cluster {
         if let Ok(ended) = timeout_at(limits.deadline, self.until_done(query, limits.poll, done, &mut followed)).await {
             return ended.map(|()| followed);
         }
+        // The server has asked to be left alone.
+        if followed.outage.as_ref().is_some_and(|outage| !outage.retry_after.is_zero()) {
+            return Ok(followed);
+        }
         // The last poll may be long ago, and with no time at all there has been none.
         match timeout(LAST_LOOK, self.read(query)).await {
             Ok(Ok(objects)) => {
@@ -109,7 +113,11 @@ impl Cluster {
                 Ok(false) if may_watch => {}
                 Ok(false) => sleep(poll.max(SHORTEST_POLL)).await,
                 // A 410 means that the version to watch from has expired. The next round lists anew.
-                Err(error) if error.is_transient() || error.is(410) => followed.outage = Some(error),
+                Err(error) if error.is_transient() || error.is(410) => {
+                    let retry_after = error.retry_after;
+                    followed.outage = Some(error);
+                    sleep(retry_after).await;
+                }
                 Err(_) if may_watch => may_watch = false,
                 Err(error) => return Err(error),
             }

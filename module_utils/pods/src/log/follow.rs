@@ -1,65 +1,89 @@
-//! Follows the log of one container, as often as it has to be opened.
+//! Follows the logs of one Pod, as often as each has to be opened.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use cluster::LogParams;
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
 
 use super::search::{Pattern, Search};
-use super::{Log, Reader, unretrievable};
+use super::watched::{Trail, Watched};
+use super::{Reader, unretrievable};
 use crate::pod;
 
-/// What is known of one container's log.
-#[derive(Default)]
-pub struct Trail {
-    pub pod: String,
-    pub container: Option<String>,
-    pub search: RefCell<Search>,
-    /// Whether it is being followed just now.
-    pub is_open: Cell<bool>,
-    /// Whether it was read to its end after its Pod had ended, so that no line can follow.
-    pub is_whole: Cell<bool>,
-    /// Why it could not be read when that was last tried.
-    pub obstacle: RefCell<Option<String>>,
-}
-
-impl Trail {
-    pub fn is_found(&self) -> bool {
-        self.search.borrow().is_found
-    }
-
-    pub fn take_log(&self) -> Log {
-        Log { pod: self.pod.clone(), container: self.container.clone(), bytes: self.search.take().log }
-    }
-}
+/// Each takes a connection. Other Pods get their turn once these have shown their line.
+const MOST_OPEN: usize = 100;
+/// Before a log is opened again. It doubles each time, until the container restarts.
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
 /// Follows the logs of one task.
 pub struct Follower<'a> {
-    pub reader: &'a Reader<'a>,
-    pub pattern: &'a Pattern,
+    reader: &'a Reader<'a>,
+    pattern: &'a Pattern,
     /// The size of all of them together.
-    pub held: Cell<usize>,
+    held: Cell<usize>,
+    connections: Semaphore,
 }
 
-impl Follower<'_> {
-    /// Reads the log from its beginning, until a line matches or the container ends. A fault that may pass is no error.
-    pub async fn follow(&self, trail: &Trail, pod_has_ended: bool) -> Result<()> {
-        let outcome = self.read(trail).await;
-        trail.is_open.set(false);
-        trail.is_whole.set(pod_has_ended && outcome.is_ok());
-        trail.obstacle.replace(outcome.as_ref().err().map(|error| error.root_cause().to_string()));
-        match outcome {
-            Err(error) if !error.downcast_ref().is_some_and(may_pass) => {
-                Err(error).with_context(|| unretrievable(self.reader.namespace, &trail.pod))
+impl<'a> Follower<'a> {
+    pub fn new(reader: &'a Reader<'a>, pattern: &'a Pattern) -> Self {
+        Self { reader, pattern, held: Cell::new(0), connections: Semaphore::new(MOST_OPEN) }
+    }
+
+    /// Ends once any container has the line, or the Pod has ended and no line can follow.
+    pub async fn follow(&self, watched: &Watched) -> Result<()> {
+        watched.until(|| watched.has_started() || watched.has_ended()).await;
+        // All at once, or sidecars that never print the line might take them all.
+        let needed = watched.trails.len().min(MOST_OPEN);
+        let _connections = self.connections.acquire_many(needed.try_into()?).await?;
+        let mut open: FuturesUnordered<_> =
+            watched.trails.iter().map(|trail| self.follow_one(watched, trail)).collect();
+        while let Some(followed) = open.next().await {
+            followed.with_context(|| unretrievable(self.reader.namespace, &watched.name()))?;
+            if watched.is_found() {
+                break;
             }
-            _ => Ok(()),
+        }
+        Ok(())
+    }
+
+    /// A fault that may pass is no error.
+    async fn follow_one(&self, watched: &Watched, trail: &Trail) -> Result<()> {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let stage = watched.stage(trail);
+            let outcome = if stage.has_log() { self.read(watched, trail).await } else { Ok(()) };
+            trail.obstacle.replace(outcome.as_ref().err().map(|error| error.root_cause().to_string()));
+            let next_stage = watched.until(|| watched.stage(trail) != stage);
+            match outcome {
+                Ok(()) if trail.search.borrow().is_found || stage.pod_has_ended => return Ok(()),
+                Ok(()) if !stage.is_running => {
+                    next_stage.await;
+                    continue;
+                }
+                // Either the container has ended, or the log was cut while it runs on.
+                Ok(()) => {}
+                Err(error) => match error.downcast_ref() {
+                    Some(fault) if may_pass(fault) => sleep(fault.retry_after).await,
+                    _ => return Err(error),
+                },
+            }
+            let has_moved_on = timeout(pause, next_stage).await.is_ok();
+            pause = if has_moved_on { FIRST_PAUSE } else { LONGEST_PAUSE.min(pause * 2) };
         }
     }
 
-    async fn read(&self, trail: &Trail) -> Result<()> {
+    /// Reads the log from its beginning, until a line matches or the container ends.
+    async fn read(&self, watched: &Watched, trail: &Trail) -> Result<()> {
         let Reader { cluster, namespace, params, .. } = self.reader;
         let params = LogParams { container: trail.container.clone(), follow: true, ..params.clone() };
-        let mut stream = cluster.open_log(&pod::address(namespace, &trail.pod)?, &params).await?;
+        let mut stream = cluster.open_log(&pod::address(namespace, &watched.name())?, &params).await?;
+        trail.obstacle.replace(None);
         let mut is_first = true;
         while let Some(piece) = stream.next(self.held.get()).await? {
             let mut search = trail.search.borrow_mut();

@@ -1,9 +1,13 @@
 //! The logs of Pods: as they are now, or followed until a line appears.
 
 mod follow;
+mod inbox;
 mod read;
+mod revision;
+mod roster;
 mod search;
 mod wait;
+mod watched;
 
 use std::collections::BTreeSet;
 

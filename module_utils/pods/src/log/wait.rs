@@ -1,27 +1,29 @@
 //! Waits for a line in the logs of Pods, which may come, go and restart meanwhile.
 
-use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Error, Result, anyhow, bail};
+use anyhow::{Error, Result, anyhow, bail};
 use futures::StreamExt;
+use futures::future::{AbortHandle, abortable, pending};
 use futures::stream::FuturesUnordered;
 use k8s_openapi::api::core::v1::Pod;
-use plan::pod_problem::PodProblem;
+use manifest::Object;
 use plan::typed;
-use tokio::time::{sleep, timeout};
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
 
-use super::follow::{Follower, Trail};
+use super::follow::Follower;
+use super::inbox::{Changes, Inbox};
+use super::revision::Revisions;
+use super::roster::Roster;
 use super::search::Pattern;
-use super::{Containers, Log, Reader, is_status};
-use crate::choice::{Choice, Matching};
-use crate::pod;
+use super::watched::Watched;
+use super::{Containers, Log, Reader};
+use crate::choice::Choice;
 
-const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
-/// Each takes a connection. The others get their turn once these have shown their line.
-const MOST_OPEN: usize = 100;
+const BETWEEN_TRIES: Duration = Duration::from_secs(1);
 
 /// In which of the Pods that match the line must appear.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,198 +45,205 @@ pub struct Awaited {
 impl Reader<'_> {
     /// Follows the logs until each Pod has a line that matches `pattern`, in any container that is read.
     pub async fn wait_for(&self, choice: &Choice, reach: Reach, pattern: &Pattern, limit: Duration) -> Awaited {
-        let mut wait = Wait { reader: self, choice, reach, trails: HashMap::new(), pods: Vec::new(), lack: None };
-        let follower = Follower { reader: self, pattern, held: Cell::new(0) };
-        let error = match timeout(limit, wait.run(&follower)).await {
-            Ok(ended) => ended.err(),
-            Err(_) => Some(anyhow!(
-                "{}. Timed out after {} s waiting for a line that matches {}",
-                wait.state().unwrap_or_default(),
-                limit.as_secs(),
-                pattern.as_str()
-            )),
+        let inbox = Inbox::new(Instant::now() + limit);
+        let mut wait = Wait::new(self, choice, reach);
+        let watch_workload = async {
+            if let Some(owner) = choice.owner() {
+                inbox.watch_workload(self.cluster, owner).await?;
+            }
+            pending().await
         };
-        Awaited { logs: wait.pods.iter().flat_map(|pod| &pod.trails).map(|trail| trail.take_log()).collect(), error }
+        let error = tokio::select! {
+            ended = wait.run(&inbox, pattern) => ended.err(),
+            failed = watch_workload => Result::<()>::err(failed),
+            timed_out = inbox.watch_pods(self, choice) => Some(match timed_out {
+                Ok(outage) => wait.timed_out(outage, pattern, limit),
+                Err(error) => error,
+            }),
+        };
+        Awaited { logs: wait.take_logs(), error }
     }
 }
 
 struct Wait<'a> {
     reader: &'a Reader<'a>,
     choice: &'a Choice,
-    reach: Reach,
-    /// By the Pod's uid and the container's name.
-    trails: HashMap<(Option<String>, Option<String>), Rc<Trail>>,
-    /// Those that counted at the last look.
-    pods: Vec<Watched>,
-    /// What was missing then, beside their lines.
-    lack: Option<String>,
+    roster: Roster<'a>,
+    revisions: Revisions,
+    /// Why it is not known which Pods count.
+    obstacle: Option<String>,
+    /// Each Pod that has counted, by name. One that counts again keeps its line.
+    watched: HashMap<String, Rc<Watched>>,
+    /// Those that count now.
+    counted: BTreeMap<String, Rc<Watched>>,
+    /// Those of them that lack their line, each with what stops the following of its logs.
+    unfinished: BTreeMap<String, AbortHandle>,
+    /// The last that ceased to count. Where all have gone, what was read of it is all that there is to show.
+    departed: Option<Rc<Watched>>,
 }
 
-/// A Pod in which the line is to appear.
-struct Watched {
-    name: String,
-    /// `None` for an account that may read only its log.
-    pod: Option<Pod>,
-    trails: Vec<Rc<Trail>>,
-}
+impl<'a> Wait<'a> {
+    fn new(reader: &'a Reader<'a>, choice: &'a Choice, reach: Reach) -> Self {
+        Self {
+            reader,
+            choice,
+            roster: Roster::new(choice, reach),
+            revisions: Revisions::default(),
+            obstacle: Some("The server has not answered".into()),
+            watched: HashMap::new(),
+            counted: BTreeMap::new(),
+            unfinished: BTreeMap::new(),
+            departed: None,
+        }
+    }
 
-impl Wait<'_> {
-    async fn run(&mut self, follower: &Follower<'_>) -> Result<()> {
-        let mut open = FuturesUnordered::new();
-        loop {
-            match self.look().await {
-                Err(error) if error.downcast_ref().is_some_and(cluster::Error::is_transient) => {
-                    self.lack = Some(format!("{error:#}"));
+    async fn run(&mut self, inbox: &Inbox, pattern: &Pattern) -> Result<()> {
+        let follower = &Follower::new(self.reader, pattern);
+        let mut following = FuturesUnordered::new();
+        let mut workload = self.choice.owner().map(|owner| owner.object.clone());
+        let mut has_seen_pods = false;
+        while let Some(state) = self.state() {
+            self.reader.task.progress(|| state);
+            tokio::select! {
+                // A line must not end the wait while there is news that its Pod no longer counts.
+                biased;
+                mut changes = inbox.take() => {
+                    workload = changes.workload.take().or(workload);
+                    has_seen_pods |= changes.has_all_pods;
+                    if !has_seen_pods {
+                        continue;
+                    }
+                    for name in self.enrol_patiently(&changes, workload.as_ref()).await? {
+                        let Some(watched) = self.recount(&name)? else { continue };
+                        let (follow, stop) = abortable(async move { follower.follow(&watched).await.map(|()| watched) });
+                        self.unfinished.insert(name, stop);
+                        following.push(follow);
+                    }
                 }
-                other => other?,
-            }
-            for watched in &self.pods {
-                for trail in watched.trails_to_open().take(MOST_OPEN - open.len()) {
-                    trail.is_open.set(true);
-                    let (trail, has_ended) = (trail.clone(), watched.has_ended());
-                    open.push(async move { follower.follow(&trail, has_ended).await });
-                }
-            }
-            let mut next_look = std::pin::pin!(sleep(BETWEEN_LOOKS));
-            loop {
-                let Some(state) = self.state() else { return Ok(()) };
-                if matches!(self.choice, Choice::Named(_)) && self.pods.iter().any(Watched::is_exhausted) {
-                    bail!("{state}, and no line of its log matches {}", follower.pattern.as_str());
-                }
-                self.reader.task.progress(|| state);
-                tokio::select! {
-                    Some(followed) = open.next() => followed?,
-                    () = &mut next_look => break,
+                Some(ended) = following.next() => {
+                    let Ok(followed) = ended else { continue };
+                    self.finish(&*followed?, pattern)?;
                 }
             }
         }
+        Ok(())
     }
 
     /// What is still waited for; `None` once nothing is.
     fn state(&self) -> Option<String> {
-        let unfinished = self.pods.iter().find(|watched| !watched.is_found());
-        let state =
-            unfinished.map(|watched| format!("Pod {}/{}: {}", self.reader.namespace, watched.name, watched.state()));
-        let unseen = || self.pods.is_empty().then(|| "The server has not answered".into());
-        self.lack.clone().or(state).or_else(unseen)
-    }
-
-    /// Finds out which Pods count now.
-    async fn look(&mut self) -> Result<()> {
-        let (found, lack) = match self.choice {
-            Choice::Named(name) => self.named(name).await?,
-            Choice::Matching(matching) => self.matching(matching).await?,
+        let namespace = self.reader.namespace;
+        let first_unfinished = || {
+            let name = self.unfinished.keys().next()?;
+            Some(format!("Pod {namespace}/{name}: {}", self.counted.get(name)?.state()))
         };
-        // Where all have gone, what was read of them is all that there is to show.
-        if !found.is_empty() {
-            self.pods = found.into_iter().map(|(name, pod)| self.watch(name, pod)).collect::<Result<_>>()?;
-        }
-        self.lack = lack;
-        Ok(())
+        self.obstacle.clone().or_else(|| self.roster.lack(namespace)).or_else(first_unfinished)
     }
 
-    async fn named(&self, name: &str) -> Result<Look> {
-        let Reader { cluster, namespace, containers, .. } = self.reader;
-        let found = cluster.get(&pod::address(namespace, name)?).await;
-        match found.with_context(|| format!("Pod {namespace}/{name}: Failed to retrieve requested object")) {
-            Ok(Some(found)) => Ok((vec![(name.into(), Some(typed::pod(&found)?))], None)),
-            Ok(None) => Ok((Vec::new(), Some(format!("Pod {namespace}/{name} does not exist")))),
-            Err(error) if is_status(&error, 403) && !matches!(containers, Containers::All) => {
-                Ok((vec![(name.into(), None)], None))
-            }
-            Err(error) => Err(error),
+    /// [`Self::enrol`], through faults that may pass.
+    async fn enrol_patiently(&mut self, changes: &Changes, workload: Option<&Value>) -> Result<BTreeSet<String>> {
+        loop {
+            let error = match self.enrol(changes, workload).await {
+                Ok(names) => return Ok(names),
+                Err(error) => error,
+            };
+            let pause = match error.downcast_ref::<cluster::Error>() {
+                Some(fault) if fault.is_transient() => fault.retry_after.max(BETWEEN_TRIES),
+                _ => return Err(error),
+            };
+            self.obstacle = Some(format!("{error:#}"));
+            sleep(pause).await;
         }
     }
 
-    async fn matching(&self, matching: &Matching) -> Result<Look> {
-        let Reader { cluster, namespace, .. } = self.reader;
-        let replicas = self.replicas(matching).await?;
-        let mut pods = matching.list(cluster, namespace).await?;
-        // One that is ending, or that has failed and so is replaced, may never print the line.
-        let is_replaced = |pod: &Pod| replicas.is_some() && phase(pod) == "Failed";
-        pods.retain(|pod| pod.metadata.deletion_timestamp.is_none() && !is_replaced(pod));
-        let lack = match replicas {
-            _ if pods.is_empty() => Some(format!("{:#}", matching.none_in(namespace))),
-            Some(count) if self.reach == Reach::AllPods && pods.len() < count => {
-                Some(format!("Only {} of {count} Pods match selector {}", pods.len(), matching.selector.as_str()))
-            }
-            _ => None,
+    /// Brings the roster up to date, once all that this takes has been read. Returns the Pods that it may affect.
+    async fn enrol(&mut self, changes: &Changes, workload: Option<&Value>) -> Result<BTreeSet<String>> {
+        let cluster = self.reader.cluster;
+        let mut present: Vec<_> = changes.pods.values().flatten().cloned().collect();
+        if let Some(owner) = self.choice.owner() {
+            present = owner.own_pods(cluster, present).await?;
+        }
+        let wanted = match workload {
+            Some(workload) => Some(self.revisions.wanted_by(cluster, workload).await?),
+            None => None,
         };
-        match self.reach {
-            Reach::AllPods => pods.sort_by(|one, other| pod::name(one).cmp(pod::name(other))),
-            Reach::OnePod => {
-                // A Job's first try would else stand for the one that succeeded after it.
-                pods.sort_by_key(|pod| phase(pod) == "Failed");
-                pods.truncate(1);
+        self.obstacle = None;
+
+        let mut changed: BTreeSet<_> = changes.pods.keys().cloned().collect();
+        if changes.has_all_pods {
+            changed.extend(self.roster.names());
+        }
+        let earlier_best = self.roster.best().map(String::from);
+        for name in &changed {
+            self.roster.put(name, None);
+        }
+        for pod in &present {
+            self.roster.put(pod.name(), Some(Rc::new(typed::pod(pod)?)));
+        }
+        if wanted.is_some_and(|wanted| self.roster.want(wanted)) {
+            changed.extend(self.roster.names());
+        }
+        changed.extend(earlier_best);
+        changed.extend(self.roster.best().map(String::from));
+        Ok(changed)
+    }
+
+    /// Counts the Pod `name`, or ceases to, as the roster says. Returns it if its logs are to be followed from now on.
+    fn recount(&mut self, name: &str) -> Result<Option<Rc<Watched>>> {
+        let watched = self.roster.counted(name).cloned().map(|pod| self.watch(name, pod)).transpose()?;
+        if let Some(earlier) = self.counted.get(name) {
+            if watched.as_ref().is_some_and(|watched| Rc::ptr_eq(watched, earlier)) {
+                return Ok(None);
+            }
+            self.departed = self.counted.remove(name);
+            if let Some(following) = self.unfinished.remove(name) {
+                following.abort();
             }
         }
-        Ok((pods.into_iter().map(|pod| (pod::name(&pod).into(), Some(pod))).collect(), lack))
+        let Some(watched) = watched else { return Ok(None) };
+        self.counted.insert(name.into(), watched.clone());
+        Ok(if watched.is_found() { None } else { Some(watched) })
     }
 
-    /// How many Pods the workload keeps running, if it is of such a kind.
-    async fn replicas(&self, matching: &Matching) -> Result<Option<usize>> {
-        let Some(owner) = matching.owner.as_ref().map(|owner| &owner.address) else { return Ok(None) };
-        let workload = self.reader.cluster.get_existing(owner).await.with_context(|| owner.id())?;
-        let count = workload["spec"]["replicas"].as_u64().or(workload["status"]["desiredNumberScheduled"].as_u64());
-        Ok(count.and_then(|count| count.try_into().ok()))
-    }
-
-    fn watch(&mut self, name: String, pod: Option<Pod>) -> Result<Watched> {
-        let containers = match (&pod, &self.reader.containers) {
-            (Some(pod), _) => self.reader.containers_of(pod)?.into_iter().map(|name| Some(name.into())).collect(),
+    /// What is known of `pod`, which is how it looks now.
+    fn watch(&mut self, name: &str, pod: Rc<Pod>) -> Result<Rc<Watched>> {
+        let containers = match (&pod.spec, &self.reader.containers) {
+            (Some(_), _) => self.reader.containers_of(&pod)?.into_iter().map(|name| Some(name.into())).collect(),
             (None, Containers::Named(container)) => vec![Some(container.clone())],
             (None, _) => vec![None],
         };
-        let uid = pod.as_ref().and_then(|pod| pod.metadata.uid.clone());
-        let trail_of = |container: Option<String>| {
-            let known = self.trails.entry((uid.clone(), container.clone()));
-            known.or_insert_with(|| Rc::new(Trail { pod: name.clone(), container, ..Trail::default() })).clone()
+        if let Some(known) = self.watched.get(name)
+            && known.is_about(&pod, &containers)
+        {
+            known.update(pod);
+            return Ok(known.clone());
+        }
+        let watched = Rc::new(Watched::new(pod, containers));
+        self.watched.insert(name.into(), watched.clone());
+        Ok(watched)
+    }
+
+    /// Takes note of a Pod whose logs are no longer followed. Without its line, only another Pod can end the wait.
+    fn finish(&mut self, watched: &Watched, pattern: &Pattern) -> Result<()> {
+        if watched.is_found() {
+            self.unfinished.remove(&watched.name());
+        } else if matches!(self.choice, Choice::Named(_)) {
+            bail!("{}, and no line of its log matches {}", self.state().unwrap_or_default(), pattern.as_str());
+        }
+        Ok(())
+    }
+
+    fn timed_out(&self, outage: Option<cluster::Error>, pattern: &Pattern, limit: Duration) -> Error {
+        let state = match outage {
+            Some(fault) => format!("The Pods in {} cannot be watched: {fault}", self.reader.namespace),
+            None => self.state().unwrap_or_default(),
         };
-        let trails = containers.into_iter().map(trail_of).collect();
-        Ok(Watched { name, pod, trails })
-    }
-}
-
-/// The Pods by name, each with its object if that may be read, and what is missing beside them.
-type Look = (Vec<(String, Option<Pod>)>, Option<String>);
-
-impl Watched {
-    fn is_found(&self) -> bool {
-        self.trails.iter().any(|trail| trail.is_found())
+        anyhow!("{state}. Timed out after {} s waiting for a line that matches {}", limit.as_secs(), pattern.as_str())
     }
 
-    fn has_ended(&self) -> bool {
-        self.pod.as_ref().is_some_and(|pod| matches!(phase(pod), "Succeeded" | "Failed"))
-    }
-
-    /// Whether no line can follow.
-    fn is_exhausted(&self) -> bool {
-        self.has_ended() && self.trails.iter().all(|trail| trail.is_whole.get() || !self.has_started(trail))
-    }
-
-    fn has_started(&self, trail: &Trail) -> bool {
-        let (Some(pod), Some(container)) = (&self.pod, &trail.container) else { return true };
-        pod::container_status(pod, container).is_some_and(|status| status.container_id.is_some())
-    }
-
-    fn trails_to_open(&self) -> impl Iterator<Item = &Rc<Trail>> {
-        let is_due = |trail: &&Rc<Trail>| !trail.is_open.get() && !trail.is_whole.get() && self.has_started(trail);
-        self.trails.iter().filter(|_| !self.is_found()).filter(is_due)
-    }
-
-    fn state(&self) -> String {
-        let problem = self.pod.as_ref().and_then(PodProblem::of);
-        let obstacle = self.trails.iter().find_map(|trail| trail.obstacle.borrow().clone());
-        match (problem, obstacle) {
-            _ if self.has_ended() => "it has ended".into(),
-            (Some(problem), _) if problem.explained => problem.reason,
-            (_, Some(obstacle)) => obstacle,
-            _ if !self.trails.iter().any(|trail| self.has_started(trail)) => "it has not started".into(),
-            _ => "it has not printed the line".into(),
+    fn take_logs(&self) -> Vec<Log> {
+        match &self.departed {
+            Some(departed) if self.counted.is_empty() => departed.take_logs().collect(),
+            _ => self.counted.values().flat_map(|watched| watched.take_logs()).collect(),
         }
     }
-}
-
-fn phase(pod: &Pod) -> &str {
-    pod.status.as_ref().and_then(|status| status.phase.as_deref()).unwrap_or_default()
 }
