@@ -55,6 +55,19 @@ def test_a_command_that_breaks_off_is_a_change_and_keeps_its_output(execute, pro
     assert ("rc" in reply, len(proxy.hits)) == (False, 1)
 
 
+@pytest.mark.parametrize("is_forwarded", [False, True])
+def test_a_long_command_keeps_the_path_of_its_server(run, proxy, is_forwarded):
+    proxy.on(lambda request: True, command([SUCCESS]))
+    # Too long for a request that hyper writes alone, and short enough for Python's server.
+    word = "x" * 63_000
+    server = f"{proxy.url}/clusters/one"
+    way = {"proxy": proxy.url} if is_forwarded else {}
+    run.k8s_exec(pod="web", container="app", argv=[word], **proxy.options | {"host": server}, **way)
+    ((_method, target),) = proxy.seen
+    assert target.startswith(f"{server if is_forwarded else '/clusters/one'}/api/v1/namespaces/")
+    assert target.endswith(f"&command={word}")
+
+
 @pytest.mark.warns("exec is audited")
 def test_the_servers_warning_about_a_command_reaches_the_task(execute):
     assert execute(command([SUCCESS], {"Warning": '299 - "exec is audited"'}))["warnings"] == ["exec is audited"]
