@@ -15,11 +15,12 @@ author:
 description:
 - Copy files and folders to and from a container.
 - >-
-  Only what differs is written. The container needs C(tar); for a copy from it, a shell and
-  C(cat) will do.
+  Only what differs is written, and a file is replaced only by a whole one. The container
+  needs C(tar), C(mv) and C(rm); for a copy from it, a shell and C(cat) will do.
 - >-
-  A copy goes inside a destination that is an existing folder, unless that folder is the
-  same copy already. A source that ends in C(/) stands for the contents of its folder.
+  A copy goes inside a destination that is an existing folder. If that folder may itself be
+  an outdated copy of the source, the task is refused. A source that ends in C(/) stands for
+  the contents of its folder, and updates it.
 extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s_cp
@@ -80,12 +81,12 @@ short_description: Copy files and folders to and from a container
 """
 
 EXAMPLES = r"""
-- name: Copy a folder into a Pod
+- name: Keep a folder in a Pod up to date
   ferrokube.core.k8s_cp:
     namespace: shop
     pod: web-0
-    local_path: /srv/assets
-    remote_path: /var/www
+    local_path: /srv/assets/
+    remote_path: /var/www/assets
 
 - name: Write a file in a Pod
   ferrokube.core.k8s_cp:

@@ -15,10 +15,8 @@ author:
 description:
 - Run a command in a container of a Pod, or of any ready Pod of a workload.
 - The task fails if the command's exit code is not 0.
-- >-
-  Check mode chooses the Pod and skips the command, as C(ansible.builtin.command) does. But
-  a task with C(pod), C(command) and no C(stdin) runs in check mode too, as it does in
-  kubernetes.core.
+- "Check mode chooses the Pod and skips the command, as C(ansible.builtin.command) does. Give a task that
+   only reads C(check_mode: false) to run it there too."
 extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s_exec
@@ -79,7 +77,7 @@ options:
     type: str
   stdin:
     description:
-    - The command's standard input. No line break is added.
+    - The command's standard input. No line break is added. The container needs a shell for it.
     type: str
 short_description: Run a command in a container of a Pod, or of any ready Pod of a workload
 """
@@ -98,6 +96,7 @@ EXAMPLES = r"""
     container: proxy
     command: test -e /run/ready
   register: probe
+  check_mode: false
   changed_when: false
   failed_when: probe.rc not in [0, 1]
 

@@ -87,7 +87,8 @@ options:
       The log ends with that line.
     - >-
       Pods that have not started are waited for, and with C(all_pods) those that a workload has
-      yet to make. The expression has no look-around and no backreferences.
+      yet to make. Of a workload, only the Pods of its current revision count. The expression
+      has no look-around and no backreferences.
     type: str
   wait_timeout:
     default: 120

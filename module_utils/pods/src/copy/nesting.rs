@@ -68,11 +68,12 @@ impl<'a> Nesting<'a> {
             None if destination.ends_with(self.name) => "has the source's name".into(),
             None => return Ok(Place::Inside),
         };
+        let inside = destination.join(self.name);
         bail!(
-            "{} {likeness}, so it may be an earlier copy; end the source with / to update it, and also make {} the \
-             destination for a copy inside it",
+            "{} {likeness}, so it may be an earlier copy; end the source with / to update it, or to copy inside it end \
+             the source with / and give {} as the destination",
             destination.display(),
-            destination.join(self.name).display()
+            inside.display()
         )
     }
 }

@@ -115,7 +115,8 @@ impl<'a> Wait<'a> {
                     }
                     for name in self.enrol_patiently(&changes, workload.as_ref()).await? {
                         let Some(watched) = self.recount(&name)? else { continue };
-                        let (follow, stop) = abortable(async move { follower.follow(&watched).await.map(|()| watched) });
+                        let follow = async move { follower.follow(&watched).await.map(|()| watched) };
+                        let (follow, stop) = abortable(follow);
                         self.unfinished.insert(name, stop);
                         following.push(follow);
                     }
