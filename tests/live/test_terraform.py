@@ -140,24 +140,19 @@ def test_the_block_that_a_failure_ends_in_supplies_every_missing_value(ansible, 
         ("provider = helm.east", "several Kubernetes providers (helm, helm.east)"),
     ],
 )
-@pytest.mark.warns("No Helm release is converted")
-def test_a_release_fails_only_a_task_that_asks_for_releases(convert, infra, tmp_path, argument, cause):
+def test_a_release_that_cannot_be_converted_fails_unless_releases_are_skipped(convert, infra, argument, cause):
     objects = convert(infra)["resources"]
-    release = 'resource "helm_release" "{0}" {{\n name = "{0}"\n chart = "b/c"\n {1}\n}}\n'
+    release = 'resource "helm_release" "{0}" {{\n name = "{0}"\n chart = "./c"\n {1}\n}}\n'
     (infra / "more.tf").write_text(release.format("good", "") + release.format("bad", argument))
-    result = convert(infra)
-    assert result["resources"] == objects and "releases" not in result
+    assert cause in convert(infra, fails=True)["msg"]
+
+    result = convert(infra, skip_releases=True)
+    assert (result["resources"], result["releases"]) == (objects, [])
     assert result["addresses"] == ["kubernetes_config_map_v1.public", "kubernetes_config_map_v1.private"]
     assert {"helm_release.good", "helm_release.bad"} < {it["address"] for it in result["skipped_resources"]}
-    assert "the result has no releases" in result["warnings"][0] and cause in result["warnings"][0]
-
-    (tmp_path / "state").write_text('{"version": 4, "resources": []}')
-    assert cause in convert(infra, state_file=tmp_path / "state", fails=True)["msg"]
-    assert cause in convert(infra, skip_releases=False, fails=True)["msg"]
-    assert convert(infra, skip_releases=True)["releases"] == []
 
 
-def test_a_release_that_uses_up_the_steps_fails_any_task(convert, infra):
+def test_a_skipped_release_takes_no_steps(convert, infra):
     (infra / "more.tf").write_text("""
         locals { text = format("%1000000s", "") }
         resource "helm_release" "a" {

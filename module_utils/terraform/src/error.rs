@@ -60,8 +60,6 @@ pub(crate) enum Class {
     Invalid,
     /// A cycle or an exceeded limit, which counts even where no object needs the value.
     Fatal,
-    /// The limit on steps, which counts likewise.
-    OutOfSteps,
 }
 
 /// One line that gives the file, the line and the cause.
@@ -76,11 +74,6 @@ impl Error {
     /// For missing values, the lines of YAML that supply them once they are filled in. They are to follow the message.
     pub fn to_fill_in(&self) -> Option<&str> {
         self.to_fill_in.as_deref()
-    }
-
-    /// Whether the conversion used up its steps, which takes seconds.
-    pub fn is_out_of_steps(&self) -> bool {
-        self.class == Class::OutOfSteps
     }
 
     pub(crate) fn followed_by(self, to_fill_in: String) -> Self {

@@ -38,10 +38,10 @@ pub struct Args {
     /// `kubernetes.ALIAS`. It chooses those of `helm` and `kubectl` with the same alias too, and the resources of the
     /// others are skipped.
     provider: Option<String>,
-    /// Skip each `helm_release`, so that nothing needs to be supplied for it. If `false`, or unset beside `state_file`, a
-    /// release that cannot be converted fails the task. If both are unset it gets a warning, and the result has no
-    /// `releases`.
-    skip_releases: Option<bool>,
+    /// Skip each `helm_release`, so that nothing needs to be supplied for it. Otherwise a release that is wrong, or lacks
+    /// a value, fails the task.
+    #[serde(default)]
+    skip_releases: bool,
     /// A YAML file to write the objects to. Only its owner may read it if it holds a Secret or a sensitive value.
     #[schemars(extend("format" = "path"))]
     dest: Option<PathBuf>,
@@ -59,9 +59,8 @@ pub struct Output {
     #[schemars(with = "Vec<Map<String, Value>>")]
     resources: Vec<Value>,
     /// For each `helm_release`, the arguments of the module `helm`, each after those that it depends on. Secrets are in
-    /// them as they are. See `skip_releases` for when it is absent.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    releases: Option<Vec<Map<String, Value>>>,
+    /// them as they are.
+    releases: Vec<Map<String, Value>>,
     /// The addresses of all that was converted, for `terraform state rm`.
     addresses: Vec<String>,
     /// The resources and modules that gave no object.
@@ -81,8 +80,6 @@ struct Skipped {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let environment = std::env::vars_os().filter_map(|(key, text)| key.into_string().ok().zip(text.into_string().ok()));
-    // Such a task may be for the objects alone, and a release that it never reads must not fail it.
-    let may_do_without_releases = args.skip_releases.is_none() && args.state_file.is_none();
     task.display.keep_out_of_item(|| json!([args.vars, args.values]));
     let inputs = Inputs {
         vars: args.vars.unwrap_or_default(),
@@ -91,15 +88,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         values: args.values.unwrap_or_default(),
         state_file: args.state_file,
         provider: args.provider,
-        skips_releases: args.skip_releases == Some(true),
+        skips_releases: args.skip_releases,
     };
-    let (conversion, has_releases) = match terraform::convert(&args.path, &inputs) {
-        // A second try could take as long again to run out of steps.
-        Err(error) if may_do_without_releases && !error.is_out_of_steps() => {
-            (convert_objects_alone(&args.path, inputs, error, task)?, false)
-        }
-        converted => (converted?, true),
-    };
+    let conversion = terraform::convert(&args.path, &inputs)?;
     hide_sensitive_values(&conversion, task);
     conversion.warnings.into_iter().for_each(|warning| task.warn(warning));
     if args.dest.is_some() && !conversion.releases.is_empty() {
@@ -114,8 +105,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     Ok(Output {
         changed,
         resources: conversion.resources.into_iter().map(|resource| resource.object).collect(),
-        // An empty list would let a loop over it pass with nothing installed.
-        releases: has_releases.then_some(conversion.releases),
+        releases: conversion.releases,
         addresses: conversion.addresses,
         skipped_resources: conversion
             .skipped
@@ -144,16 +134,6 @@ fn hide_sensitive_values(conversion: &Conversion, task: &Task) {
             }
         }
     }
-}
-
-/// Makes a warning of `error` if only the releases are at fault.
-fn convert_objects_alone(path: &Path, inputs: Inputs, error: terraform::Error, task: &Task) -> Result<Conversion> {
-    let Ok(conversion) = terraform::convert(path, &Inputs { skips_releases: true, ..inputs }) else {
-        return Err(error.into());
-    };
-    let to_fill_in = error.to_fill_in().map(|lines| format!("\n{lines}")).unwrap_or_default();
-    task.warn(format!("No Helm release is converted, so the result has no releases. {error}{to_fill_in}"));
-    Ok(conversion)
 }
 
 /// Replaces `dest` in one step, unless it is right already.

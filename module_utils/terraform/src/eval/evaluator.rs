@@ -124,7 +124,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
         match self.track_sensitivity(work) {
             Ok((result, _)) => Ok(Some(result)),
-            Err(error) if error.class >= Class::Fatal => Err(error),
+            Err(error) if error.class == Class::Fatal => Err(error),
             Err(_) => Ok(None),
         }
     }

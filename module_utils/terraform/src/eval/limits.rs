@@ -27,7 +27,7 @@ impl Evaluator<'_> {
         self.steps = self.steps.saturating_add(steps);
         if self.steps > MOST_STEPS {
             return Err(
-                at.error_of_class(Class::OutOfSteps, format!("the configuration takes more than {MOST_STEPS} steps"))
+                at.error_of_class(Class::Fatal, format!("the configuration takes more than {MOST_STEPS} steps"))
             );
         }
         Ok(())
