@@ -33,6 +33,12 @@ options:
   provider:
     description: The provider configuration to convert where there are several, such as V(kubernetes.east).
     type: str
+  skip_modules:
+    description:
+      - Modules to leave out, installed or not, by their addresses without instance keys, such as V(module.vpc).
+      - Any other module that is not installed fails the lookup.
+    type: list
+    elements: str
 """
 
 EXAMPLES = """
@@ -57,7 +63,7 @@ from ..plugin_utils.ask import look_up, refuse_unknown  # noqa: E402
 from ..plugin_utils.vault import clear_file  # noqa: E402
 
 Json = dict[str, Any]
-OPTIONS = ("vars", "var_files", "state_file", "values", "provider")
+OPTIONS = ("vars", "var_files", "state_file", "values", "provider", "skip_modules")
 
 
 class LookupModule(LookupBase):

@@ -192,6 +192,29 @@ def test_module_and_lookup_agree_in_a_play(ansible, infra):
     assert "random_id.other" in ansible.play([task, {"assert": {"that": checks}}])
 
 
+@pytest.mark.warns("skip_modules names it")
+def test_a_module_that_is_not_installed_prunes_nothing_until_it_is_named(ansible, convert, kube, infra):
+    def pruning(options=""):
+        definition = f"{{{{ query('ferrokube.core.terraform', 'infra'{options}) }}}}"
+        return [{"ferrokube.core.k8s": {"definition": definition, "namespace": kube.namespace, "prune": "shop"}}]
+
+    config_map = 'resource "kubernetes_config_map" "a" {{\n metadata {{\n name = "{}"\n namespace = "{}"\n}}\n}}\n'
+    own = config_map.format("web", kube.namespace)
+    (infra / "db").mkdir()
+    (infra / "db/main.tf").write_text(config_map.format("db", kube.namespace))
+    (infra / "main.tf").write_text(own + 'module "db" { source = "./db" }')
+    ansible.play(pruning())
+
+    (infra / "main.tf").write_text(own + 'module "db" { source = "example/db/kubernetes" }')
+    assert "run `terraform init`" in convert(infra, fails=True)["msg"]
+    assert "run `terraform init`" in " ".join(ansible.play(pruning(), fails=True).split())
+    assert kube.get("configmap", "db")
+
+    assert convert(infra, skip_modules=["module.db"])["addresses"] == ["kubernetes_config_map.a"]
+    ansible.play(pruning(", skip_modules=['module.db']"))
+    assert kube.get("configmap", "web") and not kube.get("configmap", "db")
+
+
 def test_the_lookup_fails_with_the_cause(ansible, infra):
     task = {"debug": {"msg": "{{ query('ferrokube.core.terraform', 'infra', vars={'greting': 1}) }}"}}
     assert "did you mean var.greeting?" in ansible.play([task], fails=True)

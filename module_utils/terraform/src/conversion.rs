@@ -22,6 +22,8 @@ pub struct Inputs {
     pub provider: Option<String>,
     /// Whether a `helm_release` is skipped like a resource of another provider.
     pub skips_releases: bool,
+    /// The module calls that are not read, by their addresses without instance keys.
+    pub skipped_modules: Vec<String>,
 }
 
 impl Inputs {

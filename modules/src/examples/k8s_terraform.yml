@@ -21,6 +21,7 @@
     path: infra/
     var_files: [infra/prod.tfvars]
     provider: kubernetes.east
+    skip_modules: [module.vpc]
     values:
       aws_db_instance.main.address: db.example.com
     dest: files/east.yaml

@@ -42,6 +42,9 @@ pub struct Args {
     /// a value, fails the task.
     #[serde(default)]
     skip_releases: bool,
+    /// Modules to leave out, installed or not, by their addresses without instance keys, such as `module.vpc` or
+    /// `module.app.module.dns`. Any other module that is not installed fails the task.
+    skip_modules: Option<Vec<String>>,
     /// A YAML file to write the objects to. Only its owner may read it if it holds a Secret or a sensitive value.
     #[schemars(extend("format" = "path"))]
     dest: Option<PathBuf>,
@@ -89,6 +92,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         state_file: args.state_file,
         provider: args.provider,
         skips_releases: args.skip_releases,
+        skipped_modules: args.skip_modules.unwrap_or_default(),
     };
     let conversion = terraform::convert(&args.path, &inputs)?;
     hide_sensitive_values(&conversion, task);

@@ -11,6 +11,7 @@ impl Evaluator<'_> {
     /// Converts the root module and all that it calls.
     pub fn convert(mut self) -> Result<Conversion> {
         self.gather_variables()?;
+        self.check_skipped_modules()?;
         let converted = self.convert_module(0);
         self.unless_missing(converted)?;
         if let Some(error) = self.missing.error(self.inputs.state_file.is_some()) {

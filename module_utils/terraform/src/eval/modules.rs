@@ -42,9 +42,8 @@ impl Evaluator<'_> {
         let parent = self.modules[module].clone();
         let whole_address = format!("{}{address}", parent.prefix);
         let folder = match self.source(&parent.folder, block, &Scope::of(module))? {
-            Source::Missing(reason) => {
-                let reason = format!("{reason}, so any objects in it are left out; run `terraform init`");
-                self.skip(&whole_address, &reason, &block.at);
+            Source::Skipped => {
+                self.skip(&whole_address, "skip_modules names it", &block.at);
                 return Ok(());
             }
             // That of a cloud's network, say, is read only as far as an object needs its outputs.
@@ -69,7 +68,7 @@ impl Evaluator<'_> {
         children.each.iter().try_for_each(|(_, child)| self.convert_module(*child))
     }
 
-    /// The instances of a module call; none if it is not installed.
+    /// The instances of a module call; none if it is skipped.
     pub(super) fn module_instances(
         &mut self,
         module: usize,

@@ -45,7 +45,7 @@ impl Origin {
             Self::DataSource => "comes from a data source",
             Self::OtherProvider => "comes from another provider",
             Self::SkippedResource => "comes from a resource that is skipped",
-            Self::SkippedModule => "comes from a module that is not installed",
+            Self::SkippedModule => "comes from a module that is skipped",
             Self::GeneratedName => "is generated",
             Self::Volatile => "differs from run to run",
             Self::Variable => "has no value",

@@ -55,21 +55,30 @@ fn nested_modules_are_read_from_where_init_put_them() {
     }
 }
 
+fn skipping(modules: &[&str]) -> Inputs {
+    Inputs { skipped_modules: modules.iter().map(|it| (*it).into()).collect(), ..Inputs::default() }
+}
+
 #[test]
-fn one_that_is_missing_or_out_of_date_is_skipped_with_the_advice_to_run_init() {
-    for (main, deep, skipped) in [
-        (call("other", "a/site/kubernetes", "1.2.0"), DEEP, "module.other is skipped: it is not installed"),
-        (call("removed", "a/site/kubernetes", "1.2.0"), DEEP, "module.removed is skipped: it is not installed"),
-        (call("site", "a/site/kubernetes", "~> 1.3"), DEEP, "module.site is skipped: another version"),
+fn one_that_is_missing_or_out_of_date_fails_unless_it_is_named_to_be_skipped() {
+    for (main, deep, address, reason) in [
+        (call("other", "a/site/kubernetes", "1.2.0"), DEEP, "module.other", "it is not installed"),
+        (call("removed", "a/site/kubernetes", "1.2.0"), DEEP, "module.removed", "it is not installed"),
+        (call("site", "a/site/kubernetes", "~> 1.3"), DEEP, "module.site", "another version of it is installed"),
         (
             call("site", "a/site/kubernetes", "1.2.0"),
             &DEEP.replace("v1", "v2"),
-            "module.deep is skipped: it was installed from",
+            "module.site.module.inner.module.deep",
+            "it was installed from another source",
         ),
     ] {
-        let conversion = with_records(&main, &records(deep), &Inputs::default()).unwrap();
-        assert!(warns(&conversion, skipped) && warns(&conversion, "run `terraform init`"), "{:?}", conversion.warnings);
-        assert!(conversion.resources.is_empty() && conversion.skipped.len() == 1 && !warns(&conversion, "hunter2"));
+        let message = with_records(&main, &records(deep), &Inputs::default()).unwrap_err();
+        let advice = format!("run `terraform init`, or leave it out with skip_modules: [{address}]");
+        assert!(message.ends_with(&format!("{address}: {reason}; {advice}")), "{message}");
+
+        let conversion = with_records(&main, &records(deep), &skipping(&[address])).unwrap();
+        assert_eq!(conversion.skipped.iter().map(|it| &it.address).collect::<Vec<_>>(), [address]);
+        assert!(conversion.resources.is_empty() && !warns(&conversion, "hunter2"));
     }
     let message =
         with_records(&call("site", "a/site/kubernetes", "1"), "{\"Modules\": \"hunter2\"}", &Inputs::default());
@@ -90,5 +99,31 @@ fn values_still_stand_in_for_the_outputs() {
     let supplied = |values: Value| Inputs { values: mapping(values), ..Inputs::default() };
     for values in [json!({"module.cloud.name": "given"}), json!({"module.cloud": {"name": "given"}})] {
         assert_eq!(entry(&with_records(&main, &records(DEEP), &supplied(values)).unwrap()), "given");
+    }
+}
+
+#[test]
+fn no_other_missing_value_hides_one_that_is_not_installed() {
+    let rest = call("other", "a/site/kubernetes", "1.2.0") + "variable \"unset\" {}";
+    for expression in ["var.unset", "try(module.other.name, 1)", "true ? 1 : module.other.name"] {
+        let message = with_records(&holding(expression, &rest), &records(DEEP), &Inputs::default()).unwrap_err();
+        assert!(message.contains("module.other: it is not installed"), "{message}");
+    }
+}
+
+#[test]
+fn one_that_is_named_is_skipped_though_it_is_installed_and_in_every_instance() {
+    let main = "module \"site\" {\n source = \"a/site/kubernetes\"\n count = 2\n}\n\
+        module \"near\" {\n source = \"./store/deep\"\n}";
+    let inputs = skipping(&["module.site.module.inner.module.deep", "module.near"]);
+    assert_eq!(with_records(main, &records(DEEP), &inputs).unwrap().addresses, [""; 0]);
+}
+
+#[test]
+fn a_name_to_skip_that_is_no_module_is_refused() {
+    let main = call("site", "a/site/kubernetes", "1.2.0");
+    for address in ["site", "module.sight", "module.site[0]", "module.site.module.deep", ""] {
+        let message = with_records(&main, &records(DEEP), &skipping(&[address])).unwrap_err();
+        assert!(message.starts_with(&format!("skip_modules: {address} names no module")), "{message}");
     }
 }

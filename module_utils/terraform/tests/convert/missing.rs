@@ -35,12 +35,11 @@ fn an_unknown_value_fails_until_it_is_supplied() {
         ("timestamp()", "timestamp()"),
     ] {
         let text = holding(expression, &rest);
-        let message = failure(&text);
-        assert!(message.starts_with(&format!("main.tf:3: {reference} ")) && named(&text) == [reference], "{message}");
-        assert_eq!(
-            entry(&converted(&text, &Inputs { values: mapping(json!({reference: "X"})), ..Inputs::default() })),
-            "X"
-        );
+        let inputs = |values| Inputs { skipped_modules: vec!["module.far".into()], ..with_values(values) };
+        let error = convert_text("main.tf", &text, &inputs(json!({}))).unwrap_err();
+        assert!(error.to_string().starts_with(&format!("main.tf:3: {reference} ")), "{error}");
+        assert_eq!(to_fill_in(&error), json!({"values": {reference: "FILL_IN"}}));
+        assert_eq!(entry(&converted(&text, &inputs(json!({reference: "X"})))), "X");
     }
 }
 
