@@ -140,6 +140,7 @@ def test_the_block_that_a_failure_ends_in_supplies_every_missing_value(ansible, 
         ("provider = helm.east", "several Kubernetes providers (helm, helm.east)"),
     ],
 )
+@pytest.mark.warns("only the objects are converted")
 def test_a_release_that_cannot_be_converted_fails_unless_releases_are_skipped(convert, infra, argument, cause):
     objects = convert(infra)["resources"]
     release = 'resource "helm_release" "{0}" {{\n name = "{0}"\n chart = "./c"\n {1}\n}}\n'
@@ -152,6 +153,7 @@ def test_a_release_that_cannot_be_converted_fails_unless_releases_are_skipped(co
     assert {"helm_release.good", "helm_release.bad"} < {it["address"] for it in result["skipped_resources"]}
 
 
+@pytest.mark.warns("only the objects are converted")
 def test_a_skipped_release_takes_no_steps(convert, infra):
     (infra / "more.tf").write_text("""
         locals { text = format("%1000000s", "") }
@@ -231,7 +233,7 @@ def test_the_module_searches_as_the_lookup_does_and_opens_vaulted_variables(ansi
     assert '"greeting": "from the vault"' in ansible.play([task], "-v", *vault)
 
 
-@pytest.mark.warns("is unsafe in some situations")
+@pytest.mark.warns("is unsafe in some situations", "only the objects are converted")
 def test_the_documented_move_takes_a_vaulted_state_and_hands_releases_to_helm(ansible, kube, infra, tmp_path):
     chart = PROJECT / "tests/terraform/cases/releases/charts/echo"
     (infra / "main.tf").write_text(f"""

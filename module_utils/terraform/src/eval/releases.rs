@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::arguments::Arguments;
 use super::evaluator::Evaluator;
 use super::scope::Scope;
 use crate::conversion::Release;
-use crate::error::Result;
+use crate::error::{Place, Result};
 use crate::mapping::release::{self, Settings};
 use crate::syntax::Block;
 use crate::value::{Entries, Origin, Value};
@@ -13,26 +14,20 @@ use crate::value::{Entries, Origin, Value};
 impl Evaluator<'_> {
     /// Adds the release, and returns what a reference to the resource gives.
     pub(super) fn release(&mut self, address: &str, block: &Block, scope: &Scope) -> Result<Value> {
-        let (mut arguments, at) = (self.arguments(&block.body, scope)?, &block.at);
-        let failed = |cause| at.error(format!("{address}: {cause}"));
+        let at = &block.at;
+        let mut arguments = self.arguments(&block.body, scope)?;
+        self.waive_unsupported(address, &mut arguments.values);
         let namespace = self.inputs.setting("HELM_NAMESPACE").unwrap_or("default");
-        release::complete(&mut arguments.values, namespace).map_err(failed)?;
-        if let Some(reason) = release::reason_to_skip(&arguments.values) {
-            self.skip(address, reason, at);
-        } else if self.demand_arguments(&arguments, release::CARRIED_OVER, at)?.is_none() {
-            let is_pinned = arguments.values.get("version").is_some_and(|version| !version.is_empty_text());
-            let installed_version = (!is_pinned).then(|| self.applied(format!("{address}.version"), Origin::Apply, at));
-            let settings = Settings { values: &arguments.values, blocks: &arguments.blocks, installed_version };
-            let (release, remarks) = settings.release(self.files).map_err(failed)?;
-            remarks.iter().for_each(|remark| self.warn(at, format!("{address}: {remark}")));
-            let is_same =
-                |other: &Release| ["release_name", "release_namespace"].iter().all(|key| other[*key] == release[*key]);
-            if self.conversion.releases.iter().any(is_same) {
-                return Err(failed("another resource is the same release".into()));
+        release::complete(&mut arguments.values, namespace).map_err(|cause| at.error(format!("{address}: {cause}")))?;
+        let is_undecided = self.demand_arguments(&arguments, release::UNSUPPORTED_FLAGS, at)?.is_some();
+        match release::reason_to_skip(address, &arguments.values) {
+            Some(reason) if !is_undecided => self.skip(address, &reason, at),
+            _ => {
+                self.pin_version(address, &mut arguments, at)?;
+                if self.demand_arguments(&arguments, release::CARRIED_OVER, at)?.is_none() {
+                    self.add_release(address, &arguments, at)?;
+                }
             }
-            self.spend_steps(self.conversion.releases.len(), at)?;
-            self.conversion.releases.push(release);
-            self.conversion.addresses.push(address.into());
         }
         let (mut entries, mut sensitive) = (arguments.values, arguments.sensitive);
         let identity: Entries =
@@ -45,6 +40,46 @@ impl Evaluator<'_> {
         entries.insert("status".into(), "deployed".into());
         entries.insert("metadata".into(), metadata(address, identity));
         Ok(Value::bare_block(address.into(), entries, sensitive))
+    }
+
+    /// Lets `values` take away an argument for which the release would be skipped.
+    fn waive_unsupported(&mut self, address: &str, arguments: &mut Entries) {
+        for (name, value) in arguments.iter_mut().filter(|(name, _)| release::is_unsupported(name)) {
+            *value = self.unless_supplied(&format!("{address}.{name}"), value.clone());
+        }
+        arguments.retain(|_, value| !value.is_null());
+    }
+
+    /// Without a version the provider stays at the one that it installed, where `helm` would follow the newest.
+    fn pin_version(&mut self, address: &str, arguments: &mut Arguments, at: &Place) -> Result<()> {
+        if !(Settings { values: &arguments.values, blocks: &arguments.blocks }).lacks_version(self.files) {
+            return Ok(());
+        }
+        let reference = format!("{address}.version");
+        let version = self.applied(reference.clone(), Origin::Unpinned, at);
+        // YAML reads an unquoted 1.10 as the number 1.1, which is another version.
+        if !version.is_unknown() && !matches!(&version, Value::Text(text) if !text.trim().is_empty()) {
+            return Err(at.error(format!("{reference}: give the chart's version in values, as a string in quotes")));
+        }
+        arguments.values.insert("version".into(), version);
+        arguments.sensitive.insert("version".into());
+        Ok(())
+    }
+
+    fn add_release(&mut self, address: &str, arguments: &Arguments, at: &Place) -> Result<()> {
+        let failed = |cause| at.error(format!("{address}: {cause}"));
+        let settings = Settings { values: &arguments.values, blocks: &arguments.blocks };
+        let (release, remarks) = settings.release(self.files).map_err(failed)?;
+        remarks.iter().for_each(|remark| self.warn(at, format!("{address}: {remark}")));
+        let is_same =
+            |other: &Release| ["release_name", "release_namespace"].iter().all(|key| other[*key] == release[*key]);
+        if self.conversion.releases.iter().any(is_same) {
+            return Err(failed("another resource is the same release".into()));
+        }
+        self.spend_steps(self.conversion.releases.len(), at)?;
+        self.conversion.releases.push(release);
+        self.conversion.addresses.push(address.into());
+        Ok(())
     }
 }
 

@@ -44,6 +44,9 @@ impl Evaluator<'_> {
 
     fn fate(&mut self, module: usize, block: &Block) -> Result<Fate> {
         let Some(provider) = providers::of_resource(block, self.inputs) else {
+            if block.labels[0] == "helm_release" {
+                return Ok(Fate::Skipped("only the objects are converted".into(), Origin::SkippedResource));
+            }
             return Ok(Fate::Skipped("it belongs to another provider".into(), Origin::OtherProvider));
         };
         if let Some(other) = self.other_provider(module, provider, block)? {

@@ -18,7 +18,6 @@ pub(crate) const CARRIED_OVER: &[&str] = &[
     "repository",
     "chart",
     "version",
-    "devel",
     "values",
     "set",
     "set_list",
@@ -40,9 +39,21 @@ pub(crate) const CARRIED_OVER: &[&str] = &[
     "skip_crds",
     "take_ownership",
 ];
-/// These change nothing that the module would do otherwise, or only what Terraform prints.
-const OF_NO_EFFECT: &[&str] =
-    &["description", "disable_crd_hooks", "keyring", "lint", "render_subchart_notes", "upgrade_install"];
+/// These change nothing that the module would do otherwise, or only what Terraform checks in a plan or prints.
+/// `keyring` counts only with `verify`, and the module installs over an uninstalled release without `replace`.
+const OF_NO_EFFECT: &[&str] = &[
+    "description",
+    "devel",
+    "disable_crd_hooks",
+    "keyring",
+    "lint",
+    "render_subchart_notes",
+    "replace",
+    "upgrade_install",
+];
+/// The flags that the module cannot honour. They must be known, since they decide whether the release is skipped.
+pub(crate) const UNSUPPORTED_FLAGS: &[&str] =
+    &["disable_openapi_validation", "force_update", "pass_credentials", "recreate_pods", "verify"];
 /// The provider's name, and the module's, of each flag that is off unless it is set.
 const FLAGS: &[(&str, &str)] = &[
     ("atomic", "atomic"),
@@ -58,6 +69,7 @@ const FLAGS: &[(&str, &str)] = &[
 /// Adds the provider's defaults, and gives each plain argument the provider's type, which a reference then sees.
 pub(crate) fn complete(arguments: &mut Entries, namespace: &str) -> Result<(), String> {
     let off = FLAGS.iter().map(|(name, _)| *name).chain(["replace", "reset_values", "wait_for_jobs"]);
+    let off = off.chain(UNSUPPORTED_FLAGS.iter().copied());
     let defaults =
         [("namespace", namespace.into()), ("timeout", 300.into()), ("max_history", 0.into()), ("wait", true.into())];
     let mut types = Vec::from(["name", "repository", "chart", "version"].map(|name| (name, ValueType::Text)));
@@ -78,10 +90,33 @@ fn post_renderer(arguments: &Entries) -> Option<&Value> {
     arguments.get("postrender").and_then(|it| if it.sequence_kind().is_some() { it.get("0") } else { Some(it) })
 }
 
-pub(crate) fn reason_to_skip(arguments: &Entries) -> Option<&'static str> {
-    let has_arguments =
-        post_renderer(arguments)?.get("args").is_some_and(|it| it.is_unknown() || it.members().next().is_some());
-    has_arguments.then_some("the helm module passes no arguments to a post-renderer; wrap the two in a script")
+/// Whether the module has no counterpart of this argument. One that a later provider adds has none.
+pub(crate) fn is_unsupported(name: &str) -> bool {
+    !CARRIED_OVER.contains(&name) && !OF_NO_EFFECT.contains(&name)
+}
+
+/// Why the module would not do all that the release at `address` asks for, and the way out.
+pub(crate) fn reason_to_skip(address: &str, arguments: &Entries) -> Option<String> {
+    let post_renderer_arguments = post_renderer(arguments).and_then(|it| it.get("args"));
+    if post_renderer_arguments.is_some_and(|it| it.is_unknown() || it.members().next().is_some()) {
+        return Some("the helm module passes no arguments to a post-renderer; wrap the two in a script".into());
+    }
+    let is_set = |value: &Value| !matches!(value, Value::Bool(false)) && !value.is_empty_text();
+    let unsupported = arguments.iter().filter(|(name, value)| is_unsupported(name) && is_set(value));
+    let names: Vec<_> = unsupported.map(|(name, _)| name.as_str()).collect();
+    if names.is_empty() {
+        return None;
+    }
+    let nulls: Vec<_> = names.iter().map(|name| format!("'{address}.{name}': null")).collect();
+    let mut reason = format!(
+        "the helm module has no counterpart of {}; to convert it without, set values: {{{}}}",
+        names.join(", "),
+        nulls.join(", ")
+    );
+    if names.iter().any(|name| name.starts_with("repository_")) {
+        reason += ", and log in with helm_repository or helm_registry_auth";
+    }
+    Some(reason)
 }
 
 /// A `helm_release` after [`complete`].
@@ -89,27 +124,31 @@ pub(crate) struct Settings<'a> {
     pub values: &'a Entries,
     /// The arguments that were written as blocks, as in version 2 of the provider.
     pub blocks: &'a BTreeSet<String>,
-    /// The version of its chart, as far as the state or `values` knows it.
-    pub installed_version: Option<Value>,
 }
 
 impl Settings<'_> {
+    /// Whether the chart is known to be one of several versions, and nothing says which.
+    pub fn lacks_version(&self, files: &Files) -> bool {
+        let is_open = |name: &&str| self.values.get(*name).is_some_and(Value::is_unknown);
+        if ["repository", "version"].iter().any(is_open) || self.text("version").is_some() {
+            return false;
+        }
+        self.chart(files).is_ok_and(|(chart, _)| takes_version(&chart) && !has_tag_or_digest(&chart))
+    }
+
     /// With what a user should know of it.
     pub fn release(&self, files: &Files) -> Result<(Release, Vec<String>), String> {
-        let (mut release, mut remarks) = (Release::new(), self.not_carried_over());
+        let mut release = Release::new();
+        let mut remarks = Vec::new();
         let mut put = |option: &str, value: Json| drop(release.insert(option.into(), value));
         put("release_name", self.required("name")?.into());
         put("release_namespace", self.text("namespace").unwrap_or_else(|| "default".into()).into());
 
         let (chart, repository) = self.chart(files)?;
-        // A path or a URL names one version of the chart already.
-        if !chart.starts_with('/') && (chart.starts_with("oci://") || !chart.contains("://")) {
-            match self.version() {
-                Some(version) => put("chart_version", version.into()),
-                None => {
-                    remarks.push("it has no version, so helm upgrades to the newest; set one, or state_file".into())
-                }
-            }
+        if takes_version(&chart)
+            && let Some(version) = self.text("version")
+        {
+            put("chart_version", version.into());
         }
         put("chart_ref", chart.into());
         repository.into_iter().for_each(|url| put("chart_repo_url", url.into()));
@@ -141,26 +180,6 @@ impl Settings<'_> {
         Ok((release, remarks))
     }
 
-    fn not_carried_over(&self) -> Vec<String> {
-        let is_set = |value: &Value| !matches!(value, Value::Bool(false)) && !value.is_empty_text();
-        let left = self.values.iter().filter(|(name, value)| {
-            is_set(value) && !CARRIED_OVER.contains(&name.as_str()) && !OF_NO_EFFECT.contains(&name.as_str())
-        });
-        let remark = |(name, _): (&String, _)| match name.as_str() {
-            "force_update" => {
-                "force_update is left out, since the helm module's force would upgrade at every run".into()
-            }
-            "replace" => {
-                "replace is left out, since the helm module installs over an uninstalled release without it".into()
-            }
-            _ if name.starts_with("repository_") => {
-                format!("{name} is left out; log in with helm_repository or helm_registry_auth")
-            }
-            _ => format!("{name} is left out, since the helm module has no such option"),
-        };
-        left.map(remark).collect()
-    }
-
     /// The chart's reference, and the URL of its repository if it needs one.
     fn chart(&self, files: &Files) -> Result<(String, Option<String>), String> {
         let (chart, repository) = (self.required("chart")?, self.text("repository").unwrap_or_default());
@@ -174,13 +193,6 @@ impl Settings<'_> {
         let chart = if repository.is_empty() || chart.contains('/') { chart } else { format!("{repository}/{chart}") };
         let is_local = chart.starts_with(['.', '/']) || files.is_folder(&chart) || files.is_file(&chart);
         Ok((if is_local { files.absolute(&chart) } else { chart }, None))
-    }
-
-    /// Without one in the configuration, the provider stays at the version that it installed.
-    fn version(&self) -> Option<String> {
-        let installed = self.installed_version.as_ref().and_then(|it| it.text().ok()).filter(|it| !it.is_empty());
-        let any_prerelease = || self.is_on("devel").then(|| ">0.0.0-0".into());
-        self.text("version").or(installed.map(|it| it.to_string())).or_else(any_prerelease)
     }
 
     fn text(&self, name: &str) -> Option<String> {
@@ -199,4 +211,14 @@ impl Settings<'_> {
         let number = self.values.get(name).and_then(|it| u32::try_from(it.integer().ok()?).ok());
         number.ok_or_else(|| format!("{name}: expected a whole number that is not negative"))
     }
+}
+
+/// A path or a URL names one version of the chart already.
+fn takes_version(chart: &str) -> bool {
+    chart.starts_with("oci://") || !(chart.starts_with('/') || chart.contains("://"))
+}
+
+/// Whether it ends as `oci://example.com/web:1.2.0` or `oci://example.com/web@sha256:...` does.
+fn has_tag_or_digest(chart: &str) -> bool {
+    chart.starts_with("oci://") && chart.rsplit('/').next().is_some_and(|name| name.contains(':'))
 }

@@ -32,6 +32,8 @@ pub(crate) enum Origin {
     SkippedResource,
     SkippedModule,
     GeneratedName,
+    /// The version of a chart, where the configuration has none.
+    Unpinned,
     /// A function such as `timestamp`.
     Volatile,
     Variable,
@@ -47,6 +49,7 @@ impl Origin {
             Self::SkippedResource => "comes from a resource that is skipped",
             Self::SkippedModule => "comes from a module that is skipped",
             Self::GeneratedName => "is generated",
+            Self::Unpinned => "is not set, so Terraform stays at the installed one",
             Self::Volatile => "differs from run to run",
             Self::Variable => "has no value",
         }

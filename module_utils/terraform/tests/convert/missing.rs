@@ -99,7 +99,8 @@ fn one_failure_names_the_values_of_every_object_and_can_be_filled_in() {
         resource "helm_release" "a" {{
           name                = "a"
           chart               = data.aws_x.a.chart
-          repository_password = data.aws_x.a.unneeded
+          version             = "1.0.0"
+          description         = data.aws_x.a.unneeded
         }}
         resource "kubectl_manifest" "a" {{ yaml_body = data.aws_x.a.yaml }}
         module "child" {{ source = "./child" }}"#

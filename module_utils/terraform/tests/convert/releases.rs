@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use terraform::{Inputs, convert, convert_text};
 
-use crate::{converted, entry, failure, folder, holding, warns};
+use crate::{converted, entry, failure, folder, holding, mapping, warns};
 
 fn release(name: &str, body: &str) -> String {
     format!("resource \"helm_release\" \"{name}\" {{\n name = \"{name}\"\n{}\n}}\n", body.replace("; ", "\n"))
@@ -72,7 +72,6 @@ fn without_a_version_it_stays_at_that_of_the_state() {
     let instances = json!([{"attributes": {"version": "2.0.1", "metadata": [{"revision": 7}]}}]);
     let state = json!({"version": 4, "resources": [{"type": "helm_release", "name": "a", "instances": instances}]});
     let text = release("a", "chart = \"b/c\"");
-    assert!(warns(&converted(&text, &Inputs::default()), "helm_release.a: it has no version"));
     let main = holding("helm_release.a.metadata[0].revision", &text);
     let root = folder(&[("main.tf", &main), ("state", &state.to_string())]).unwrap();
     let conversion =
@@ -82,29 +81,66 @@ fn without_a_version_it_stays_at_that_of_the_state() {
 
 #[test]
 fn each_comes_after_those_that_it_waits_for_even_through_another_provider() {
-    let text = release("last", "chart = \"b/c\"; depends_on = [time_sleep.a]")
+    let text = release("last", "chart = \"./c\"; depends_on = [time_sleep.a]")
         + "resource \"time_sleep\" \"a\" { depends_on = [helm_release.middle] }\n"
         + &release("middle", "chart = helm_release.first.chart")
-        + &release("first", "chart = \"b/c\"");
+        + &release("first", "chart = \"./c\"");
     let names: Vec<_> =
         converted(&text, &Inputs::default()).releases.iter().map(|it| it["release_name"].clone()).collect();
     assert_eq!(names, ["first", "middle", "last"]);
 }
 
 #[test]
-fn what_the_module_cannot_do_is_named() {
-    let body =
-        "chart = \"b/c\"; force_update = true; verify = true; recreate_pods = false; repository_password = \"hunter2\"";
-    let conversion = converted(&release("a", &format!("{body}; version = 1")), &Inputs::default());
-    assert!(["force_update", "verify", "repository_password"].iter().all(|name| warns(&conversion, name)));
-    assert!(
-        conversion.warnings.len() == 3
-            && !warns(&conversion, "hunter2")
-            && !conversion.releases[0].contains_key("force")
-    );
+fn without_a_version_or_a_state_the_version_is_a_missing_value() {
+    let supplied =
+        |version: Value| Inputs { values: mapping(json!({"helm_release.a.version": version})), ..Inputs::default() };
+    for body in [
+        "chart = \"b/c\"",
+        "chart = \"b/c\"; version = \" \"",
+        "chart = \"b/c\"; version = null; devel = true",
+        "chart = \"c\"; repository = \"https://example.com\"",
+        "chart = \"c\"; repository = \"oci://example.com:5000\"",
+    ] {
+        let text = release("a", body);
+        assert!(failure(&text).starts_with("main.tf:1: helm_release.a.version is not set"), "{body}");
+        assert_eq!(converted(&text, &supplied(json!("1.10"))).releases[0]["chart_version"], "1.10");
+        for no_version in [json!(""), json!(null), json!(1.1)] {
+            let message = convert_text("main.tf", &text, &supplied(no_version)).unwrap_err().to_string();
+            assert!(message.ends_with("as a string in quotes"), "{message}");
+        }
+    }
+    for chart in ["./c", "https://example.com/c.tgz", "oci://example.com/c:1.0.0", "oci://example.com/c@sha256:00"] {
+        let conversion = converted(&release("a", &format!("chart = \"{chart}\"")), &Inputs::default());
+        assert!(!conversion.releases[0].contains_key("chart_version"), "{chart}");
+    }
+}
 
+#[test]
+fn one_that_cannot_be_carried_over_whole_is_skipped_unless_values_takes_the_argument_away() {
+    let flags = ["disable_openapi_validation", "force_update", "pass_credentials", "recreate_pods", "verify"];
+    let texts = ["username", "password", "ca_file", "cert_file", "key_file"].map(|it| format!("repository_{it}"));
+    let flags = flags.map(|name| (name, "true", "\"false\""));
+    let texts = texts.iter().map(|name| (name.as_str(), "\"hunter2\"", "\"\""));
+    for (name, on, off) in flags.into_iter().chain(texts).chain([("of_a_later_provider", "1", "null")]) {
+        let text = |value: &str| release("a", &format!("chart = \"b/c\"; version = 1; {name} = {value}"));
+        let conversion = converted(&text(on), &Inputs::default());
+        assert!(conversion.releases.is_empty() && conversion.addresses.is_empty(), "{name}");
+        assert!(conversion.skipped[0].reason.contains(&format!("values: {{'helm_release.a.{name}': null}}")));
+        assert!(!warns(&conversion, "hunter2"));
+
+        let waived = Inputs { values: mapping(json!({format!("helm_release.a.{name}"): null})), ..Inputs::default() };
+        for conversion in [converted(&text(on), &waived), converted(&text(off), &Inputs::default())] {
+            assert_eq!((conversion.releases.len(), conversion.warnings), (1, Vec::new()), "{name}");
+        }
+    }
+    let undecided = release("a", "chart = \"./c\"; verify = var.strict") + "variable \"strict\" {}";
+    assert!(failure(&undecided).contains("var.strict has no value"));
+}
+
+#[test]
+fn a_post_renderer_is_carried_over_unless_it_has_arguments() {
     let rendered = |arguments| {
-        release("a", &format!("chart = \"b/c\"; postrender {{; binary_path = \"fix\"; args = {arguments}; }}"))
+        release("a", &format!("chart = \"./c\"; postrender {{; binary_path = \"fix\"; args = {arguments}; }}"))
     };
     assert_eq!(converted(&rendered("[]"), &Inputs::default()).releases[0]["post_renderer"], "fix");
     let conversion = converted(&rendered("[1]"), &Inputs::default());
@@ -125,7 +161,7 @@ fn a_fault_names_the_argument_and_quotes_no_value() {
         ("timeout = \"hunter2\"", "timeout: expected a number"),
         ("count = 2", "another resource is the same release"),
     ] {
-        let message = failure(&release("a", &format!("chart = \"b/c\"; {body}")));
+        let message = failure(&release("a", &format!("chart = \"./c\"; {body}")));
         assert!(message.starts_with("main.tf:1: helm_release.a") && message.contains(cause), "{message}");
         assert!(!message.contains("hunter2"));
     }
@@ -138,7 +174,7 @@ fn the_json_syntax_may_write_set_as_an_object_a_list_or_a_dynamic_block() {
         [json!({"set": one}), json!({"set": [one]}), json!({"dynamic": {"set": {"for_each": [1], "content": one}}})]
     {
         let mut body: Value = body;
-        (body["name"], body["chart"]) = (json!("a"), json!("b/c"));
+        (body["name"], body["chart"]) = (json!("a"), json!("./c"));
         let text = json!({"resource": {"helm_release": {"a": body}}}).to_string();
         let made = &convert_text("main.tf.json", &text, &Inputs::default()).unwrap().releases[0];
         assert_eq!((&made["release_values"], &made["set_values"]), (&json!({"a": 1}), &json!([{"value": "a=1"}])));
@@ -147,7 +183,7 @@ fn the_json_syntax_may_write_set_as_an_object_a_list_or_a_dynamic_block() {
 
 #[test]
 fn releases_follow_the_chosen_provider_and_can_be_skipped() {
-    let text = release("home", "chart = \"b/c\"") + &release("away", "chart = \"b/c\"; provider = helm.east");
+    let text = release("home", "chart = \"./c\"") + &release("away", "chart = \"./c\"; provider = helm.east");
     assert!(failure(&text).contains("several Kubernetes providers (helm, helm.east)"));
     for (provider, address) in
         [("kubernetes", "home"), ("kubernetes.east", "away"), ("east", "away"), ("helm.east", "away")]

@@ -20,12 +20,11 @@ resource "helm_release" "plain" {
 }
 
 resource "helm_release" "full" {
-  name         = "full"
-  namespace    = kubernetes_namespace_v1.this.id
-  chart        = "${path.module}/charts/echo"
-  atomic       = true
-  force_update = true
-  max_history  = 3
+  name        = "full"
+  namespace   = kubernetes_namespace_v1.this.id
+  chart       = "${path.module}/charts/echo"
+  atomic      = true
+  max_history = 3
 
   values = [
     <<-YAML
