@@ -7,7 +7,7 @@ use manifest::suggest::did_you_mean;
 
 use crate::error::{Class, Error, Place, Result};
 use crate::files::Files;
-use crate::syntax::{Block, Body};
+use crate::syntax::{Block, Body, Node};
 
 /// The blocks that matter here, with their number of labels and the word that begins their addresses.
 const DECLARING_BLOCKS: &[(&str, usize, &str)] = &[
@@ -75,7 +75,12 @@ impl Config {
             if !overrides {
                 return Err(block.at.error(format!("{address} is also declared at {}", first.at)));
             }
-            apply_override(Rc::make_mut(&mut first.body), &block.body);
+            let lifecycle = merged_lifecycle(&first.body, &block.body)?;
+            let body = Rc::make_mut(&mut first.body);
+            apply_override(body, &block.body);
+            if let Some(lifecycle) = lifecycle {
+                apply_override(body, &Body { blocks: vec![lifecycle], ..Body::default() });
+            }
             return Ok(());
         }
         // A provider can be used without a block, so an override may be its first.
@@ -137,6 +142,18 @@ fn apply_override(body: &mut Body, new: &Body) {
     body.attributes.extend(new.attributes.iter().cloned());
     body.blocks.extend(new.blocks.iter().cloned());
     body.is_json |= new.is_json;
+}
+
+/// `lifecycle` is overridden argument by argument, so an override does not take `ignore_changes` away by its silence.
+fn merged_lifecycle(body: &Body, new: &Body) -> Result<Option<Block>> {
+    let Some(mut merged) = body.blocks_named("lifecycle", 0)?.pop() else { return Ok(None) };
+    for lifecycle in new.blocks_named("lifecycle", 0)? {
+        let mut changes = Body::clone(&lifecycle.body);
+        // Nor does it by an empty list.
+        changes.attributes.retain(|(_, value)| !matches!(&*value.node, Node::Tuple(items) if items.is_empty()));
+        apply_override(Rc::make_mut(&mut merged.body), &changes);
+    }
+    Ok(Some(merged))
 }
 
 /// Whether the file `name` is read, given the sorted names of all the files in its folder.

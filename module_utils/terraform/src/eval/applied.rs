@@ -3,6 +3,7 @@
 //! Nothing says which attributes of other providers are secrets, so all that comes from outside counts as sensitive.
 
 use super::evaluator::Evaluator;
+use super::ignored::Stored;
 use crate::error::{Place, Result};
 use crate::mapping::read_back::{Unset, unset};
 use crate::syntax::accessor;
@@ -11,13 +12,18 @@ use crate::value::{BlockInfo, Entries, Need, Origin, Value};
 impl Evaluator<'_> {
     /// What `values` or the state has for `reference`, or else an unknown value that names it.
     pub(super) fn applied(&mut self, reference: String, origin: Origin, at: &Place) -> Value {
-        let stored = self.state.get(&reference);
-        match self.supplied.over(&reference, stored.as_ref()).or(stored) {
-            Some(value) => {
+        let stored = self.state.get(&reference).ok_or(origin);
+        self.supplied_or(stored, reference, at)
+    }
+
+    /// What `values` has for `reference`, or else `stored`, or else an unknown value that names it.
+    pub(super) fn supplied_or(&mut self, stored: Stored, reference: String, at: &Place) -> Value {
+        match self.supplied.over(&reference, stored.as_ref().ok()).map_or(stored, Ok) {
+            Ok(value) => {
                 self.is_sensitive = true;
                 value
             }
-            None => Value::needing(Need { reference, origin, at: at.clone() }),
+            Err(origin) => Value::needing(Need { reference, origin, at: at.clone() }),
         }
     }
 
@@ -39,6 +45,10 @@ impl Evaluator<'_> {
         self.is_sensitive |= block.sensitive.contains(name);
         let reference = format!("{}{}", block.address, accessor(name));
         Ok(match entries.get(name).cloned().map_or_else(|| unset(block.schema, name), Unset::Known) {
+            // Others may have set an ignored attribute that the configuration leaves empty.
+            Unset::Known(value) if value.is_blank() && self.ignored.covers(&reference) => {
+                Some(self.applied(reference, Origin::Ignored, at))
+            }
             Unset::Known(value) => Some(self.unless_supplied(&reference, value)),
             Unset::Computed => Some(match self.newer_than_state(&block.address, name)? {
                 Some(configured) => self.unless_supplied(&reference, configured),

@@ -7,6 +7,7 @@ use manifest::suggest::did_you_mean;
 use serde_json::{Map, json};
 
 use super::evaluator::Evaluator;
+use super::ignored_blocks::Group;
 use super::occurrences::Occurrence;
 use super::scope::Scope;
 use crate::error::{Place, Result};
@@ -16,7 +17,7 @@ use crate::mapping::record::Record;
 use crate::mapping::{defaults, reshape, sets};
 use crate::syntax::{Block, Body, Expression, Node, json};
 use crate::types::ValueType;
-use crate::value::{BlockInfo, Entries, Value};
+use crate::value::{BlockInfo, Entries, Need, Origin, Value};
 
 /// What every resource may have, and no object does.
 pub(super) const META_ARGUMENTS: &[&str] =
@@ -25,6 +26,8 @@ pub(super) const META_ARGUMENTS: &[&str] =
 pub(super) struct BlockWalker<'a, 'b> {
     pub evaluator: &'a mut Evaluator<'b>,
     pub kind: ResourceKind,
+    /// Whether the block at hand comes from the state, in the place of one that is ignored.
+    pub is_in_stored_block: bool,
 }
 
 impl BlockWalker<'_, '_> {
@@ -34,7 +37,13 @@ impl BlockWalker<'_, '_> {
     }
 
     /// `holder` is the API type that the block fills, and `parent` names the one above it: empty at the top.
-    fn record(&mut self, block: &Occurrence, parent: &str, holder: Type<'static>, address: String) -> Result<Record> {
+    pub(super) fn record(
+        &mut self,
+        block: &Occurrence,
+        parent: &str,
+        holder: Type<'static>,
+        address: String,
+    ) -> Result<Record> {
         self.evaluator.spend_steps(20, &block.at)?;
         let info = BlockInfo { address, schema: Some(holder), sensitive: BTreeSet::new() };
         let mut record = Record { fields: Map::new(), attributes: Entries::new(), info, holder };
@@ -71,16 +80,24 @@ impl BlockWalker<'_, '_> {
                 continue;
             }
             let at = &expression.at;
-            let mut destination = self.destination(record, parent, name, at)?;
+            let mut destination = match self.destination(record, parent, name, at) {
+                // A state lists all that the provider has, also what the API has no field for.
+                Err(_)
+                    if self.is_in_stored_block && matches!(&*expression.node, Node::Literal(it) if it.is_blank()) =>
+                {
+                    continue;
+                }
+                found => found?,
+            };
             if record.holder.name() == "Secret" && !self.sends_secret_data(name, block)? {
                 destination = Destination::Dropped;
             }
             if nested_type(destination, record.holder).is_none() {
-                self.attribute(record, name, destination, expression, &block.scope)?;
-            } else if self.writes_blocks_as_attributes() {
+                self.attribute(record, parent, name, destination, expression, &block.scope)?;
+            } else if self.writes_blocks_as_attributes() || self.is_in_stored_block {
                 let value = self.evaluator.evaluate(expression, &block.scope)?;
                 self.evaluator.demand(&value, at)?;
-                blocks_of_value(name, &value, at, &mut nested)?;
+                nested.extend(blocks_of_value(name, &value, at)?);
             } else if block.body.is_json {
                 json::collect_blocks(name, &[], 0, expression, &mut nested)?;
             } else {
@@ -128,13 +145,20 @@ impl BlockWalker<'_, '_> {
     fn warn_dropped(&mut self, record: &Record, name: &str, at: &Place) {
         let resource = self.kind.resource;
         let holder = record.holder.name();
-        self.evaluator
-            .warn(at, format!("kubernetes_{resource} does not send this {name} ({holder}), so it is left out"));
+        self.warn(at, format!("kubernetes_{resource} does not send this {name} ({holder}), so it is left out"));
+    }
+
+    /// A warning is about what the configuration says, and a state says much that nobody wrote.
+    fn warn(&mut self, at: &Place, warning: impl std::fmt::Display) {
+        if !self.is_in_stored_block {
+            self.evaluator.warn(at, warning);
+        }
     }
 
     fn attribute(
         &mut self,
         record: &mut Record,
+        parent: &str,
         name: &str,
         destination: Destination,
         expression: &Expression,
@@ -144,9 +168,13 @@ impl BlockWalker<'_, '_> {
             return Ok(());
         }
         let (at, holder) = (&expression.at, record.holder.name());
-        let (value, is_sensitive) = self.evaluator.track_sensitivity(|it| {
-            let value = it.evaluate(expression, scope)?;
-            Ok(it.recall_volatile(value, &format!("{}.{name}", record.info.address), at))
+        let Self { kind, is_in_stored_block, .. } = *self;
+        let (value, is_sensitive) = self.evaluator.track_sensitivity(|evaluator| {
+            evaluator.is_sensitive = is_in_stored_block;
+            let configured = evaluator.evaluate(expression, scope)?;
+            let mut walker = BlockWalker { evaluator, kind, is_in_stored_block };
+            let value = walker.attribute_unless_ignored(record, parent, name, configured, at);
+            Ok(evaluator.recall_volatile(value, &format!("{}.{name}", record.info.address), at))
         })?;
         self.evaluator.is_sensitive |= is_sensitive;
         if is_sensitive || (holder == "Secret" && name.contains("data")) {
@@ -166,7 +194,7 @@ impl BlockWalker<'_, '_> {
         }
         refuse_blocks(&value, name, "use one of its attributes", at)?;
         if let Some(remark) = fields::remark(holder, name, &value) {
-            self.evaluator.warn(at, remark);
+            self.warn(at, remark);
         }
         record
             .store(self.kind, name, destination, &value, false)
@@ -193,11 +221,15 @@ impl BlockWalker<'_, '_> {
         let inner = nested_type(destination, holder)
             .ok_or_else(|| at.error(format!("{address} is an attribute, not a block")))?;
         let is_list = matches!(destination, Destination::Field(_, of) if of.shape() == Shape::List);
+        let is_indexed = is_list || !self.writes_blocks_as_attributes();
+        let group = Group { address: &address, holder: inner, parent: holder.name(), is_indexed };
+        let Some(records) = self.nested_records(&group, blocks)? else {
+            let unknown = Value::needing(Need { reference: address, origin: Origin::Ignored, at: at.clone() });
+            record.attributes.insert(name.into(), self.evaluator.unknown_from(&[unknown], at)?);
+            return Ok(());
+        };
         let (mut jsons, mut values) = (Vec::new(), Vec::new());
-        for (index, block) in blocks.iter().enumerate() {
-            let is_indexed = is_list || !self.writes_blocks_as_attributes();
-            let address = if is_indexed { format!("{address}[{index}]") } else { address.clone() };
-            let (json, value) = self.record(block, holder.name(), inner, address)?.into_parts();
+        for (json, value) in records.into_iter().map(Record::into_parts) {
             jsons.extend(Some(json).filter(|it| *it != json!({}) || !defaults::is_dropped_if_blank(inner.name())));
             values.push(value);
         }
@@ -210,10 +242,11 @@ impl BlockWalker<'_, '_> {
         // `reshape` gives each projection an entry of its own.
         let keeps_all = is_list || holder.name() == "VolumeProjection";
         if jsons.len() > 1 && !keeps_all {
+            let at = blocks.get(1).map_or(at, |second| &second.at);
             if !fields::may_repeat(name) || (parent.is_empty() && self.kind.name != "PersistentVolume") {
-                return Err(blocks[1].at.error(format!("{address} may be given only once")));
+                return Err(at.error(format!("{address} may be given only once")));
             }
-            self.evaluator.warn(&blocks[1].at, format!("the provider sends only the first {name} block"));
+            self.warn(at, format!("the provider sends only the first {name} block"));
         }
         if jsons.is_empty() {
             return Ok(());
@@ -255,17 +288,22 @@ fn nested_type(destination: Destination, holder: Type<'static>) -> Option<Type<'
 }
 
 /// Reads an object as a block, and a list of them as several.
-fn blocks_of_value(name: &str, value: &Value, at: &Place, blocks: &mut Vec<Block>) -> Result<()> {
-    match value {
-        Value::Null(_) | Value::Unknown(_) => Ok(()),
-        Value::Sequence(sequence) => sequence.items.iter().try_for_each(|it| blocks_of_value(name, it, at, blocks)),
-        _ => {
-            let entries = value.entries().map_err(|cause| at.error(format!("{name}: {cause}")))?;
-            let literals =
-                entries.iter().map(|(key, it)| (key.clone(), Expression::new(at, Node::Literal(it.clone()))));
-            let body = Body { attributes: literals.collect(), ..Body::default() }.into();
-            blocks.push(Block { at: at.clone(), name: name.into(), labels: Vec::new(), body });
-            Ok(())
+pub(super) fn blocks_of_value(name: &str, value: &Value, at: &Place) -> Result<Vec<Block>> {
+    let objects = match value {
+        Value::Null(_) | Value::Unknown(_) => &[],
+        Value::Sequence(sequence) => sequence.items.as_slice(),
+        single => std::slice::from_ref(single),
+    };
+    let mut blocks = Vec::new();
+    for object in objects.iter().filter(|object| !object.is_unknown()) {
+        let mut body = Body::default();
+        // A state has null for a block in which nothing is set, such as `pod_selector {}`.
+        if !object.is_null() {
+            let entries = object.entries().map_err(|cause| at.error(format!("{name}: {cause}")))?;
+            let literal = |value: &Value| Expression::new(at, Node::Literal(value.clone()));
+            body.attributes = entries.iter().map(|(key, value)| (key.clone(), literal(value))).collect();
         }
+        blocks.push(Block { at: at.clone(), name: name.into(), labels: Vec::new(), body: body.into() });
     }
+    Ok(blocks)
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use manifest::ObjectId;
 
+use super::ignored::Ignored;
 use super::instances::Instances;
 use super::missing::Missing;
 use super::module_instance::ModuleInstance;
@@ -30,6 +31,7 @@ pub(crate) struct Evaluator<'a> {
     pub(super) supplied: Supplied,
     pub(super) state: State,
     pub(super) missing: Missing,
+    pub(super) ignored: Ignored,
     /// By address, the instances of other providers' resources that both the configuration and the state describe.
     pub(super) foreign: HashMap<String, Occurrence>,
     /// It is read when the first module needs it.
@@ -86,6 +88,7 @@ impl<'a> Evaluator<'a> {
             supplied: Supplied::parse(&inputs.values)?,
             state: inputs.state_file.as_deref().map(State::read).transpose()?.unwrap_or_default(),
             missing: Missing::default(),
+            ignored: Ignored::default(),
             foreign: HashMap::new(),
             installed: None,
             holds_objects: HashMap::new(),

@@ -34,9 +34,9 @@ impl Evaluator<'_> {
         if is_supplied || self.state.get(&address).is_none() {
             return Ok(self.applied(address, origin, &block.at));
         }
-        let lifecycles = block.body.blocks_named("lifecycle", 0)?;
         // A data source may answer with other values than it was asked with.
-        if block.name == "resource" && lifecycles.iter().all(|it| it.body.attribute("ignore_changes").is_none()) {
+        if block.name == "resource" {
+            self.ignored.note(&address, block)?;
             let configured = Occurrence { at: block.at.clone(), body: block.body.clone(), scope: scope.clone() };
             self.foreign.insert(address.clone(), configured);
         }
@@ -50,13 +50,12 @@ impl Evaluator<'_> {
         let reference = format!("{address}{}", accessor(name));
         // This one resource gives back whatever it was given.
         let echoes = address.split('.').any(|part| part == "terraform_data") && matches!(name, "input" | "output");
-        let (Some(expression), Some(stored), false) = (
-            body.attribute(if echoes { "input" } else { name }),
-            self.state.get(&reference),
-            self.supplied.has(&reference),
-        ) else {
+        let argument = if echoes { "input" } else { name };
+        if self.supplied.has(&reference) || self.ignored.touches(&format!("{address}{}", accessor(argument))) {
             return Ok(None);
-        };
+        }
+        let Some(expression) = body.attribute(argument) else { return Ok(None) };
+        let Some(stored) = self.state.get(&reference) else { return Ok(None) };
         let configured = self.attempt(|this| this.evaluate(expression, &scope))?;
         let configured = configured.filter(|it| !it.is_null() && !it.summary().has_unknown && !it.summary().has_block);
         // The order and the types of a collection's members are in the provider's schema alone.

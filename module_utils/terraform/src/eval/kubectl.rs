@@ -22,13 +22,12 @@ impl Evaluator<'_> {
     /// Adds the object, and returns what a reference to the resource gives.
     pub(super) fn kubectl_manifest(&mut self, address: &str, block: &Block, scope: &Scope) -> Result<Value> {
         let (mut arguments, at) = (self.arguments(&block.body, scope)?, &block.at);
-        let read_back = match self.demand_arguments(&arguments, &["yaml_body", "override_namespace"], at)? {
+        self.keep_ignored_of_kubectl(address, &mut arguments, at)?;
+        let needed = ["yaml_body", "override_namespace", "ignore_fields"];
+        let read_back = match self.demand_arguments(&arguments, &needed, at)? {
             Some(unknown) => READ_BACK.map(|_| Some(unknown.clone())),
             None => self.add_kubectl_object(address, &arguments.values, at)?,
         };
-        if arguments.values.get("ignore_fields").is_some_and(|fields| fields.members().next().is_some()) {
-            self.warn(at, "a kubectl_manifest has ignore_fields; applying may reset what others set there");
-        }
         arguments.values.extend(READ_BACK.iter().zip(read_back).filter_map(|(name, it)| Some(((*name).into(), it?))));
         arguments.sensitive.insert("yaml_body".into());
         arguments.sensitive.extend(READ_BACK.iter().filter(|_| self.is_sensitive).map(|name| (*name).into()));
@@ -44,6 +43,9 @@ impl Evaluator<'_> {
                 at,
                 format!("the provider applies only the first document of {address}, so the rest is left out"),
             );
+        }
+        if let Some(fields) = arguments.get("ignore_fields") {
+            self.replace_ignored_fields(&mut object, fields, address, at)?;
         }
         let namespace = text("override_namespace")?;
         if !namespace.is_empty() {

@@ -31,19 +31,23 @@ impl Missing {
             1 => ", and 1 more value is missing".into(),
             count => format!(", and {count} more values are missing"),
         };
-        let advice = match (values.is_empty(), has_state) {
-            (true, _) => "Set var_files, or fill in",
-            (false, false) => {
-                "The easier way is state_file, which reads such values from Terraform's state. Or fill in"
-            }
-            (false, true) => "state_file has no such values, so fill in",
+        let advice = if values.is_empty() {
+            "Set var_files, or fill in"
+        } else if !values.iter().any(|need| need.origin.may_be_in_state()) {
+            "Fill in"
+        } else if has_state {
+            "state_file has no such values, so fill in"
+        } else {
+            "The easier way is state_file, which reads such values from Terraform's state. Or fill in"
         };
         let mut lines = Vec::new();
         for (option, needs, prefix) in [("vars", variables, "var."), ("values", values, "")] {
             lines.extend((!needs.is_empty()).then(|| format!("{option}:")));
             for Need { reference, origin, at } in needs.into_iter().map(Rc::as_ref) {
                 let key = reference.strip_prefix(prefix).unwrap_or(reference).replace('\'', "''");
-                lines.push(format!("  '{key}': {PLACEHOLDER}  # {at}: {}", origin.reason()));
+                let is_ignored = matches!(origin, Origin::Ignored | Origin::NotInState);
+                let hint = if is_ignored { "; null leaves it out" } else { "" };
+                lines.push(format!("  '{key}': {PLACEHOLDER}  # {at}: {}{hint}", origin.reason()));
             }
         }
         let cause = format!("{} {}{more}. {advice}:", first.reference, first.origin.reason());

@@ -29,7 +29,7 @@ pub(super) fn typed(
 ) -> Result<Value> {
     let at = &block.at;
     let schema = Type::of_kind(kind.api_version, kind.name).ok_or_else(|| at.error("the kind has no schema"))?;
-    let mut record = BlockWalker { evaluator, kind }.root(block, scope, schema, address)?;
+    let mut record = BlockWalker { evaluator, kind, is_in_stored_block: false }.root(block, scope, schema, address)?;
     let mut object = Json::from(std::mem::take(&mut record.fields));
     object["apiVersion"] = kind.api_version.into();
     object["kind"] = kind.name.into();
@@ -80,6 +80,7 @@ pub(super) fn manifest(evaluator: &mut Evaluator, address: &str, block: &Block, 
     let expression =
         block.body.attribute("manifest").ok_or_else(|| block.at.error(format!("{address} needs a manifest")))?;
     let (value, at) = (evaluator.evaluate(expression, scope)?, &expression.at);
+    let value = evaluator.manifest_unless_ignored(value, address, at);
     let value = evaluator.recall_volatile(value, &format!("{address}.manifest"), at);
     if let Some(unknown) = evaluator.demand(&value, at)? {
         let attributes = Entries::from([("manifest".into(), value), ("object".into(), unknown)]);

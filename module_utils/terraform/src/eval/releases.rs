@@ -16,6 +16,7 @@ impl Evaluator<'_> {
     pub(super) fn release(&mut self, address: &str, block: &Block, scope: &Scope) -> Result<Value> {
         let at = &block.at;
         let mut arguments = self.arguments(&block.body, scope)?;
+        self.keep_ignored_of_release(address, &mut arguments, at)?;
         self.waive_unsupported(address, &mut arguments.values);
         let namespace = self.inputs.setting("HELM_NAMESPACE").unwrap_or("default");
         release::complete(&mut arguments.values, namespace).map_err(|cause| at.error(format!("{address}: {cause}")))?;

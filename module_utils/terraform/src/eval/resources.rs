@@ -10,7 +10,7 @@ use super::{objects, providers};
 use crate::conversion::Resource;
 use crate::error::{Place, Result};
 use crate::mapping::kinds::{self, ResourceKind};
-use crate::syntax::{Block, Node};
+use crate::syntax::Block;
 use crate::value::{Origin, Value};
 
 /// Making an object costs about as much as this many expressions.
@@ -83,8 +83,9 @@ impl Evaluator<'_> {
         }
         let instances = instances.map(|key, scope| {
             self.spend_steps(STEPS_PER_OBJECT + address.len() + key.len(), &block.at)?;
-            self.check_lifecycle(&address, block, scope)?;
+            self.check_preconditions(&address, block, scope)?;
             let address = format!("{address}{key}");
+            self.ignored.note(&address, block)?;
             // The attributes that are sensitive say so when they are read.
             let converted = self.track_sensitivity(|this| match form {
                 Form::Typed(kind) => objects::typed(this, kind, &address, block, scope),
@@ -118,20 +119,10 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn check_lifecycle(&mut self, address: &str, block: &Block, scope: &Scope) -> Result<()> {
+    fn check_preconditions(&mut self, address: &str, block: &Block, scope: &Scope) -> Result<()> {
         for lifecycle in block.body.blocks_named("lifecycle", 0)? {
             for rule in lifecycle.body.blocks_named("precondition", 0)? {
                 self.check_rule(address, &rule, scope)?;
-            }
-            let Some(ignored) = lifecycle.body.attribute("ignore_changes") else { continue };
-            let fields = if let Node::Tuple(fields) = &*ignored.node { fields } else { std::slice::from_ref(ignored) };
-            for field in fields {
-                let name = field.unquoted()?.address().unwrap_or_else(|| "a field".into());
-                let name = if name == "all" { "all fields" } else { &name };
-                self.warn(
-                    &field.at,
-                    format!("{address} has {name} under ignore_changes; applying may reset what others set there"),
-                );
             }
         }
         Ok(())

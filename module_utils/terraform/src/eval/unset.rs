@@ -43,13 +43,21 @@ impl BlockWalker<'_, '_> {
         let sent = defaults::sent(self.kind, parent, holder).iter().map(|default| (default, true));
         for ((name, text), is_sent) in sent.chain(defaults::implied(holder).iter().map(|default| (default, false))) {
             let Destination::Field(field, expected) = self.destination(record, parent, name, at)? else { continue };
-            let value = Value::from(*text);
+            let mut value = Value::from(*text);
             if record.attributes.get(*name).is_some_and(Value::is_unknown) {
                 continue;
             }
+            if self.is_ignored(&format!("{}.{name}", record.info.address)) && !record.fields.contains_key(field) {
+                // One that is not sent is looked up in the state when it is read.
+                if !is_sent {
+                    continue;
+                }
+                let Some(kept) = self.ignored_default(record, parent, name, value, at) else { continue };
+                value = kept;
+            }
             if is_sent && !record.fields.contains_key(field) {
                 // An empty namespace that was asked for is how a Group is bound without one. Only the object needs one.
-                let is_own = holder == "ObjectMeta" && parent == self.kind.name;
+                let is_own = self.is_own_metadata(record.holder, parent);
                 let is_blanked = *name == "namespace" && !is_own && record.attributes.contains_key(*name);
                 if !is_blanked {
                     record

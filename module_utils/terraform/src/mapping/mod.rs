@@ -7,7 +7,7 @@ pub(crate) mod kubectl;
 pub(crate) mod read_back;
 pub(crate) mod record;
 pub(crate) mod release;
-mod release_values;
+pub(crate) mod release_values;
 pub(crate) mod reshape;
 pub(crate) mod scalars;
 pub(crate) mod sets;

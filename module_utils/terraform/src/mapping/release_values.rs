@@ -8,8 +8,11 @@ use serde_json::{Value as Json, json};
 use super::sets::{self, HashInput};
 use crate::value::{Entries, Value};
 
+/// What the provider records in the place of a value from `set_sensitive`.
+const CLOAK: &str = "(sensitive value)";
+
 /// The values, and the entries of the module's `set_values` that keep the integers among them from becoming floats.
-pub(super) fn merged(
+pub(crate) fn merged(
     arguments: &Entries,
     blocks: &BTreeSet<String>,
     remarks: &mut Vec<String>,
@@ -52,6 +55,23 @@ pub(super) fn merged(
     };
     let entries: BTreeSet<_> = kept.map(|(path, number)| quoted(format!("{}={number}", path_text(path)))).collect();
     Ok((values, entries.into_iter().map(|entry| json!({"value": entry})).collect()))
+}
+
+/// Whether `recorded` is what the provider puts into a release's `metadata` for these `values`.
+pub(crate) fn are_recorded_as(values: &Json, recorded: &Json) -> bool {
+    match (values, recorded) {
+        (_, Json::String(text)) if text == CLOAK => true,
+        (Json::Object(_) | Json::Null, Json::Object(entries)) => {
+            let mut keys = entries.keys().chain(values.as_object().into_iter().flat_map(|it| it.keys()));
+            keys.all(|key| are_recorded_as(&values[key], &recorded[key]))
+        }
+        (Json::Object(entries), Json::Null) => entries.is_empty(),
+        (Json::Array(items), Json::Array(others)) => {
+            items.len() == others.len() && items.iter().zip(others).all(|(item, other)| are_recorded_as(item, other))
+        }
+        (Json::Number(number), Json::Number(other)) => number.as_f64() == other.as_f64(),
+        _ => values == recorded,
+    }
 }
 
 struct Merger {

@@ -269,6 +269,11 @@ impl Value {
         matches!(self, Self::Null(_))
     }
 
+    /// Whether it is null, an empty text or an empty collection, as an attribute that is not set is in a state.
+    pub fn is_blank(&self) -> bool {
+        self.is_null() || self.is_empty_text() || (self.is_collection() && self.members().next().is_none())
+    }
+
     pub fn is_collection(&self) -> bool {
         matches!(self, Self::Sequence(_) | Self::Mapping(_))
     }

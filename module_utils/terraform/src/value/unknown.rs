@@ -34,12 +34,20 @@ pub(crate) enum Origin {
     GeneratedName,
     /// The version of a chart, where the configuration has none.
     Unpinned,
+    /// A field under `ignore_changes`.
+    Ignored,
+    /// A field that Terraform ignores, and of which no state has what the cluster has.
+    NotInState,
     /// A function such as `timestamp`.
     Volatile,
     Variable,
 }
 
 impl Origin {
+    pub fn may_be_in_state(self) -> bool {
+        !matches!(self, Self::NotInState | Self::SkippedModule | Self::Variable)
+    }
+
     /// What to say after the reference.
     pub fn reason(self) -> &'static str {
         match self {
@@ -50,6 +58,8 @@ impl Origin {
             Self::SkippedModule => "comes from a module that is skipped",
             Self::GeneratedName => "is generated",
             Self::Unpinned => "is not set, so Terraform stays at the installed one",
+            Self::Ignored => "is under ignore_changes, so the cluster may have another value",
+            Self::NotInState => "is ignored by Terraform, and a state does not show what the cluster has",
             Self::Volatile => "differs from run to run",
             Self::Variable => "has no value",
         }

@@ -200,15 +200,14 @@ fn fileset_follows_links_as_deep_as_its_pattern_and_passes_over_dangling_ones() 
 }
 
 #[test]
-fn what_is_left_out_or_would_be_reset_gets_a_warning() {
-    let claim = "spec { storage_class_name = \"\" }\nlifecycle { ignore_changes = [spec[0].volume_name, metadata] }";
+fn what_is_left_out_gets_a_warning() {
+    let claim = "spec { storage_class_name = \"\" }";
     let text = resource("persistent_volume_claim", "a", claim)
         + &resource("labels", "b", "")
         + &resource("token_request_v1", "c", "");
     let Conversion { resources, skipped, warnings, .. } = converted(&text, &Inputs::default());
-    assert_eq!((&resources[0].object["spec"], skipped.len(), warnings.len()), (&json!({}), 2, 5));
-    let subjects =
-        ["spec[0].volume_name", "metadata", "storage_class_name", "kubernetes_labels.b", "token_request_v1.c"];
+    assert_eq!((&resources[0].object["spec"], skipped.len(), warnings.len()), (&json!({}), 2, 3));
+    let subjects = ["storage_class_name", "kubernetes_labels.b", "token_request_v1.c"];
     assert!(warnings.iter().zip(subjects).all(|(warning, subject)| warning.contains(subject)), "{warnings:?}");
 }
 

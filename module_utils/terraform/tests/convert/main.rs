@@ -1,5 +1,6 @@
 //! Whole configurations, converted without a cluster. What OpenTofu itself gives is compared in tests/terraform.
 
+mod ignored;
 mod installed;
 mod kubectl;
 mod language;

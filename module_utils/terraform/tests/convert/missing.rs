@@ -13,12 +13,12 @@ fn to_fill_in(error: &Error) -> Value {
     manifest::load("", yaml.as_bytes()).map_or(Value::Null, |it| it.documents[0].clone())
 }
 
-fn named(text: &str) -> Vec<String> {
+pub fn named(text: &str) -> Vec<String> {
     let error = convert_text("main.tf", text, &Inputs::default()).expect_err(text);
     mapping(to_fill_in(&error)["values"].clone()).keys().cloned().collect()
 }
 
-fn with_values(values: Value) -> Inputs {
+pub fn with_values(values: Value) -> Inputs {
     Inputs { values: mapping(values), ..Inputs::default() }
 }
 

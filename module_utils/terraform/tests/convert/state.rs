@@ -5,7 +5,7 @@ use terraform::{Conversion, Inputs, convert};
 
 use crate::{entry, folder, holding, mapping, resource, warns};
 
-fn with_state(main: &str, state: impl AsRef<[u8]>, values: Value) -> Result<Conversion, String> {
+pub fn with_state(main: &str, state: impl AsRef<[u8]>, values: Value) -> Result<Conversion, String> {
     let root = folder(&[("main.tf", main), ("child/main.tf", CHILD)]).map_err(|error| error.to_string())?;
     let path = root.path().join("state");
     std::fs::write(&path, state).map_err(|error| error.to_string())?;
@@ -16,7 +16,7 @@ fn with_state(main: &str, state: impl AsRef<[u8]>, values: Value) -> Result<Conv
 const CHILD: &str = "resource \"random_id\" \"a\" { count = 2 }\noutput \"hex\" { value = random_id.a[1].hex }";
 
 /// A state of version 4 with one instance of each resource, by its address.
-fn state(resources: Value) -> String {
+pub fn state(resources: Value) -> String {
     let stored = |(address, attributes): (String, Value)| {
         let (mode, address) = address.strip_prefix("data.").map_or(("managed", &*address), |rest| ("data", rest));
         let (kind, name) = address.split_once('.').unwrap_or_default();

@@ -1,0 +1,149 @@
+//! `ignore_changes`. What the configuration sets for such a field is only its first value, often a placeholder, and
+//! others own it from then on. So `values` or the state must give it.
+
+use std::collections::BTreeSet;
+
+use super::evaluator::Evaluator;
+use crate::error::{Place, Result};
+use crate::syntax::{Block, Node, accessor, steps};
+use crate::types::ValueType;
+use crate::value::{Need, Origin, Value};
+
+/// By resource type, a reference that is ignored, and another that sets the same fields and so is ignored with it.
+const TWINS: &[(&str, &str, &str)] = &[
+    ("helm_release", "set_wo_revision", "set_wo"),
+    ("kubectl_manifest", "yaml_incluster", "yaml_body"),
+    ("kubernetes_manifest", "manifest.data", "manifest.stringData"),
+    ("kubernetes_manifest", "object", "manifest"),
+    ("kubernetes_manifest", "object.data", "manifest.stringData"),
+    ("kubernetes_secret", "binary_data", "binary_data_wo"),
+    ("kubernetes_secret", "binary_data_wo_revision", "binary_data_wo"),
+    ("kubernetes_secret", "data", "data_wo"),
+    ("kubernetes_secret", "data_wo_revision", "data_wo"),
+];
+
+/// The steps of each reference that is ignored. That of a resource's instance stands for `all`.
+#[derive(Default)]
+pub(super) struct Ignored(BTreeSet<Vec<String>>);
+
+/// What the state has for a reference, or why it has nothing.
+pub(super) type Stored = Result<Value, Origin>;
+
+impl Ignored {
+    /// Notes what `resource` ignores in its instance at `address`.
+    pub fn note(&mut self, address: &str, resource: &Block) -> Result<()> {
+        for lifecycle in resource.body.blocks_named("lifecycle", 0)? {
+            let Some(list) = lifecycle.body.attribute("ignore_changes") else { continue };
+            let fields = if let Node::Tuple(fields) = &*list.node { fields } else { std::slice::from_ref(list) };
+            for field in fields {
+                // Early Terraform wrote `all` as "*".
+                let written =
+                    if field.literal_text() == Some("*") { Some("all".into()) } else { field.unquoted()?.address() };
+                let written = written.ok_or_else(|| field.at.error("ignore_changes takes references, or all"))?;
+                let path = if written == "all" { Vec::new() } else { steps(&written) };
+                for (resource_type, ignored, twin) in TWINS {
+                    if resource.labels[0].trim_end_matches("_v1") == *resource_type
+                        && let Some(rest) = path.strip_prefix(steps(ignored).as_slice())
+                    {
+                        self.0.insert([&steps(address), &steps(twin), rest].concat());
+                    }
+                }
+                self.0.insert([steps(address), path].concat());
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `reference` is ignored, on its own or as a part of something.
+    pub fn covers(&self, reference: &str) -> bool {
+        if self.0.is_empty() {
+            return false;
+        }
+        let steps = steps(reference);
+        (1..=steps.len()).any(|length| self.0.contains(&steps[..length]))
+    }
+
+    /// Whether `reference` is ignored, or any part of it is.
+    pub fn touches(&self, reference: &str) -> bool {
+        if self.0.is_empty() {
+            return false;
+        }
+        let steps = steps(reference);
+        // In sorted order, the parts of a reference come right after it.
+        let has_ignored_part = self.0.range(steps.clone()..).next().is_some_and(|next| next.starts_with(&steps));
+        has_ignored_part || self.covers(reference)
+    }
+
+    fn names(&self, reference: &str) -> bool {
+        self.0.contains(&steps(reference))
+    }
+}
+
+/// What the state has for the entry `key` of a map. A key that it lacks has been removed, and stays so.
+pub(super) fn stored_entry(map: &Stored, key: &str) -> Stored {
+    let map = map.as_ref().map_err(|origin| *origin)?;
+    Ok(map.get(key).cloned().unwrap_or_else(|| Value::null(ValueType::Any)))
+}
+
+impl Evaluator<'_> {
+    /// What the state has for an attribute or a block that is ignored.
+    pub(super) fn stored(&mut self, reference: &str, at: &Place) -> Stored {
+        // The state has null for a write-only attribute, whatever was sent.
+        if reference.ends_with("_wo") {
+            return Err(Origin::NotInState);
+        }
+        let stored = self.state.get(reference).ok_or(Origin::Ignored)?;
+        let Ok(entries) = stored.entries() else { return Ok(stored) };
+        // A state is JSON, in which each byte of a Secret that is not UTF-8 has become this one character.
+        let unless_garbled = |(key, entry): (&String, &Value)| match entry {
+            Value::Text(text) if text.contains(char::REPLACEMENT_CHARACTER) => {
+                let reference = format!("{reference}{}", accessor(key));
+                Value::needing(Need { reference, origin: Origin::NotInState, at: at.clone() })
+            }
+            _ => entry.clone(),
+        };
+        Ok(stored.with_members(entries.iter().map(unless_garbled).collect()))
+    }
+
+    /// `configured`, in which each ignored part that it sets is replaced by what `values` or the state has, or else is
+    /// unknown. A null from either leaves the part out.
+    pub(super) fn unless_ignored(&mut self, configured: Value, stored: Stored, reference: &str, at: &Place) -> Value {
+        let sets_nothing = configured.is_null() || configured.entries().is_ok_and(|entries| entries.is_empty());
+        if sets_nothing || !self.ignored.touches(reference) {
+            return configured;
+        }
+        if self.ignored.covers(reference) {
+            return self.supplied_or(stored, reference.into(), at);
+        }
+        let members = match &configured {
+            Value::Mapping(mapping) => {
+                let entry = |(key, member): (&String, &Value)| {
+                    let reference = format!("{reference}{}", accessor(key));
+                    self.unless_ignored(member.clone(), stored_entry(&stored, key), &reference, at)
+                };
+                mapping.entries.iter().map(entry).collect()
+            }
+            Value::Sequence(sequence) => {
+                let item = |(index, member): (usize, &Value)| {
+                    let stored_item = |list: Value| list.get(&index.to_string()).cloned().ok_or(Origin::Ignored);
+                    let stored = stored.clone().and_then(stored_item);
+                    self.unless_ignored(member.clone(), stored, &format!("{reference}[{index}]"), at)
+                };
+                sequence.items.iter().enumerate().map(item).collect()
+            }
+            _ => return configured,
+        };
+        configured.with_members(members)
+    }
+
+    /// The same for a name or a namespace. Where it is ignored only along with more, as under `all`, it is no
+    /// placeholder, and holds unless the state shows another.
+    pub(super) fn unless_renamed(&mut self, configured: Value, stored: Stored, reference: &str, at: &Place) -> Value {
+        let stored_name = stored.as_ref().ok().and_then(|it| it.text().ok()).filter(|name| !name.is_empty());
+        let is_renamed = stored_name.is_some_and(|name| configured.text() != Ok(name));
+        if is_renamed || configured.is_unknown() || self.ignored.names(reference) {
+            return self.unless_ignored(configured, stored, reference, at);
+        }
+        configured
+    }
+}
