@@ -1,7 +1,6 @@
 """Compares expressions with `tofu console`: those of expressions.txt, which are recorded, and generated ones."""
 
 import json
-import re
 import tempfile
 from pathlib import Path
 
@@ -37,9 +36,6 @@ def ours(folder, expressions):
             return [error]
         half = len(expressions) // 2
         return ours(folder, expressions[:half]) + ours(folder, expressions[half:])
-    doubts = [RuntimeError(warning) for warning in reply.get("warnings", []) if "is not known" in warning]
-    if doubts and len(expressions) == 1:
-        return doubts[:1]
     return [reply["resources"][0].get("data", {}).get(str(at)) for at in range(len(expressions))]
 
 
@@ -56,7 +52,7 @@ def record():
 
 
 def faults(seed, count):
-    """Where OpenTofu has a value, we must have the same, name what is not supported, or warn."""
+    """Where OpenTofu has a value, we must have the same, or name what is not supported."""
     generated, tally = (
         grammar.expressions(seed, count),
         dict.fromkeys(("values", "errors", "refused", "lenient", "unanswered"), 0),
@@ -66,12 +62,9 @@ def faults(seed, count):
         for start in range(0, count, BATCH):
             batch = generated[start : start + BATCH]
             for expression, wanted, given in zip(batch, theirs(folder, batch), ours(folder, batch), strict=True):
-                if wanted not in (given, NO_ANSWER):
-                    # Alone, so that a warning is known to be about it.
-                    [given] = ours(folder, [expression])
                 if wanted is NO_ANSWER:
                     tally["unanswered"] += 1
-                elif isinstance(given, RuntimeError) and re.search("is not (supported|known)", str(given)):
+                elif isinstance(given, RuntimeError) and "is not supported" in str(given):
                     tally["refused"] += 1
                 elif wanted is None and isinstance(given, str):
                     tally["lenient"] += 1
@@ -82,5 +75,5 @@ def faults(seed, count):
     print(
         f"generated: of {count} expressions, {tally['values']} give OpenTofu's value, {tally['errors']} fail in both, "
         f"{tally['lenient']} fail in OpenTofu alone, "
-        f"{tally['refused']} are refused or warned of, and {tally['unanswered']} get no answer from OpenTofu"
+        f"{tally['refused']} are refused, and {tally['unanswered']} get no answer from OpenTofu"
     )

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::blocks::{META_ARGUMENTS, refuse_blocks};
 use super::evaluator::Evaluator;
+use super::expressions::Typing;
 use super::scope::Scope;
 use crate::error::{Place, Result};
 use crate::syntax::{Body, json};
@@ -26,7 +27,8 @@ impl Evaluator<'_> {
                 json::collect_blocks(name, &[], 1, expression, &mut blocks)?;
                 continue;
             }
-            let (value, is_sensitive) = self.track_sensitivity(|this| this.evaluate(expression, scope))?;
+            let (value, is_sensitive) =
+                self.track_sensitivity(|this| this.evaluate_as(Typing::Converted, expression, scope))?;
             arguments.values.extend((!value.is_null()).then(|| (name.clone(), value)));
             arguments.sensitive.extend(is_sensitive.then(|| name.clone()));
         }

@@ -7,6 +7,7 @@ use manifest::suggest::did_you_mean;
 use serde_json::{Map, json};
 
 use super::evaluator::Evaluator;
+use super::expressions::Typing;
 use super::ignored_blocks::Group;
 use super::occurrences::Occurrence;
 use super::scope::Scope;
@@ -171,7 +172,7 @@ impl BlockWalker<'_, '_> {
         let Self { kind, is_in_stored_block, .. } = *self;
         let (value, is_sensitive) = self.evaluator.track_sensitivity(|evaluator| {
             evaluator.is_sensitive = is_in_stored_block;
-            let configured = evaluator.evaluate(expression, scope)?;
+            let configured = evaluator.evaluate_as(Typing::Converted, expression, scope)?;
             let mut walker = BlockWalker { evaluator, kind, is_in_stored_block };
             let value = walker.attribute_unless_ignored(record, parent, name, configured, at);
             Ok(evaluator.recall_volatile(value, &format!("{}.{name}", record.info.address), at))

@@ -3,6 +3,7 @@
 use hcl_edit::expr::{BinaryOperator as Binary, UnaryOperator as Unary};
 
 use super::evaluator::Evaluator;
+use super::expressions::Typing;
 use super::scope::Scope;
 use super::traversal::type_after;
 use crate::error::{Class, Place, Result};
@@ -18,11 +19,12 @@ pub(super) fn as_condition(value: &Value, at: &Place) -> Result<Value> {
 
 impl Evaluator<'_> {
     pub(super) fn condition(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
-        as_condition(&self.evaluate(expression, scope)?, &expression.at)
+        as_condition(&self.evaluate_as(Typing::Converted, expression, scope)?, &expression.at)
     }
 
     pub(super) fn conditional(
         &mut self,
+        typing: Typing,
         condition: &Expression,
         results: [&Expression; 2],
         scope: &Scope,
@@ -37,7 +39,8 @@ impl Evaluator<'_> {
                 return self.unknown_from(&values, &condition.at);
             }
         };
-        let (value, at) = (self.evaluate(results[taken], scope)?, &results[taken].at);
+        let at = &results[taken].at;
+        let value = self.evaluate_as(typing, results[taken], scope)?;
         let (other, other_type) = self.untaken(results[1 - taken], scope)?;
         if other_type == ValueType::Any {
             return Ok(value);
@@ -47,12 +50,17 @@ impl Evaluator<'_> {
         if own_type == ValueType::Any {
             return Ok(Value::null(other_type));
         }
-        if other.as_ref().is_none_or(|it| it.summary().has_unknown) && own_type.could_be_converted_by(&other_type) {
-            let needed = match Value::unknown_among(&other) {
-                Some(Value::Unknown(unknown)) => unknown.needs[0].reference.clone(),
-                _ => "the other result".into(),
-            };
-            self.warn(at, format!("{needed} is not known; were it a string, this number or bool would become one"));
+        // A string in the other result would make a string of a number or a bool in this one.
+        if typing == Typing::Exact && own_type.could_be_converted_by(&other_type) {
+            match &other {
+                Some(other) if other.summary().has_unknown => return self.unknown_from(&[value, other.clone()], at),
+                Some(_) => {}
+                None => {
+                    let cause =
+                        "a conditional is not supported where a result that cannot be computed decides its type";
+                    return Err(at.error_of_class(Class::Unavailable, format!("{cause}; write this result alone")));
+                }
+            }
         }
         let mut types = [own_type, other_type];
         types.rotate_left(taken);

@@ -13,19 +13,31 @@ use crate::error::{Class, Place, Result};
 use crate::syntax::{Expression, Node};
 use crate::value::{Entries, Value};
 
+/// Whether it matters to the reader of a value that it is `1` or `true`, and not `"1"` or `"true"`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Typing {
+    Exact,
+    /// The reader converts the value to a type of its own, as an attribute of a typed resource does.
+    Converted,
+}
+
 impl Evaluator<'_> {
     pub(super) fn evaluate(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
-        within_limits(self.nested(&expression.at, |this| this.node(expression, scope))?, &expression.at)
+        self.evaluate_as(Typing::Exact, expression, scope)
     }
 
-    fn node(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
+    pub(super) fn evaluate_as(&mut self, typing: Typing, expression: &Expression, scope: &Scope) -> Result<Value> {
+        within_limits(self.nested(&expression.at, |this| this.node(typing, expression, scope))?, &expression.at)
+    }
+
+    fn node(&mut self, typing: Typing, expression: &Expression, scope: &Scope) -> Result<Value> {
         let at = &expression.at;
         match &*expression.node {
             Node::Literal(value) => Ok(value.clone()),
-            Node::Tuple(items) => {
-                Ok(Value::tuple(items.iter().map(|item| self.evaluate(item, scope)).collect::<Result<Vec<_>>>()?))
-            }
-            Node::Object(members) => self.object(members, scope, at),
+            Node::Tuple(items) => Ok(Value::tuple(
+                items.iter().map(|item| self.evaluate_as(typing, item, scope)).collect::<Result<Vec<_>>>()?,
+            )),
+            Node::Object(members) => self.object(typing, members, scope, at),
             Node::Template(parts) => self.template(parts, scope, at),
             Node::TextOrTemplate(text, _) if scope.module.is_none() => Ok(text.clone()),
             Node::TextOrTemplate(_, template) => self.evaluate(&template.clone()?, scope),
@@ -51,15 +63,24 @@ impl Evaluator<'_> {
                 let operands = [self.evaluate(left, scope)?, self.evaluate(right, scope)?];
                 self.binary(&operands, *operator, at)
             }
-            Node::Conditional(condition, then, otherwise) => self.conditional(condition, [then, otherwise], scope),
+            Node::Conditional(condition, then, otherwise) => {
+                self.conditional(typing, condition, [then, otherwise], scope)
+            }
             Node::For(comprehension) => self.comprehension(comprehension, scope, at),
         }
     }
 
-    fn object(&mut self, members: &[(Expression, Expression)], scope: &Scope, at: &Place) -> Result<Value> {
+    fn object(
+        &mut self,
+        typing: Typing,
+        members: &[(Expression, Expression)],
+        scope: &Scope,
+        at: &Place,
+    ) -> Result<Value> {
         let (mut entries, mut unplaced) = (Entries::new(), Vec::new());
         for (key, member) in members {
-            let (key, member) = (self.evaluate(key, scope)?, self.evaluate(member, scope)?);
+            let key = self.evaluate(key, scope)?;
+            let member = self.evaluate_as(typing, member, scope)?;
             if key.is_unknown() {
                 unplaced.extend([key, member]);
             } else {

@@ -1,6 +1,7 @@
 //! Evaluates `count`, `for_each` and OpenTofu's `enabled`.
 
 use super::evaluator::Evaluator;
+use super::expressions::Typing;
 use super::instances::{Instances, Repetition};
 use super::loops::pairs_or_probe;
 use super::scope::Scope;
@@ -34,7 +35,7 @@ impl Evaluator<'_> {
 
     fn counted(&mut self, count: &Expression, scope: &Scope) -> Result<Instances<Scope>> {
         let invalid = |cause| count.at.error(format!("count: {cause}"));
-        let value = self.track_sensitivity(|this| this.evaluate(count, scope))?.0;
+        let value = self.track_sensitivity(|this| this.evaluate_as(Typing::Converted, count, scope))?.0;
         let number = if value.is_unknown() { 1 } else { value.integer().map_err(invalid)? };
         let number = usize::try_from(number).map_err(|_| invalid("it is negative".into()))?;
         check_number(number, &count.at)?;

@@ -1,6 +1,7 @@
 //! Renders templates: those in the configuration, and those that a function is given.
 
 use super::evaluator::Evaluator;
+use super::expressions::Typing;
 use super::limits::BYTES_PER_STEP;
 use super::scope::Scope;
 use crate::error::{Class, Place, Result};
@@ -34,7 +35,7 @@ impl Evaluator<'_> {
             let before = rendered.text.len();
             match part {
                 TemplatePart::Text(literal) => rendered.text.push_str(literal),
-                TemplatePart::Value(inner) => match self.evaluate(inner, scope)? {
+                TemplatePart::Value(inner) => match self.evaluate_as(Typing::Converted, inner, scope)? {
                     unknown @ Value::Unknown(_) => rendered.unknowns.push(unknown),
                     value => {
                         self.spend_steps_on(&value, at)?;

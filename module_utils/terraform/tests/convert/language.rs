@@ -212,25 +212,36 @@ fn what_is_left_out_gets_a_warning() {
 }
 
 #[test]
-fn what_may_differ_from_terraforms_object_gets_a_warning() {
-    let unknown = "data \"aws_x\" \"a\" {}\nlocals {\n unused = base64gzip(1)\n}";
-    for (expression, warning) in [
-        ("base64gzip(1)", Some("main.tf:3: base64gzip gives other bytes")),
-        ("jsonencode(true ? 1 : data.aws_x.a.size)", Some("main.tf:3: data.aws_x.a.size is not known")),
-        (
-            "jsonencode(true ? { a = true } : { a = rsadecrypt(1, 2) })",
-            Some("main.tf:3: the other result is not known"),
-        ),
-        ("jsonencode(true ? { a = 1, b = \"\" } : { a = 2, b = data.aws_x.a.size })", None),
-        ("true ? \"1\" : data.aws_x.a.size", None),
-        ("length([for it in [] : it if(true ? true : it)])", None),
+fn base64gzip_warns_where_an_object_needs_it() {
+    let unused = "locals {\n unused = base64gzip(1)\n}";
+    assert!(warns(
+        &converted(&holding("base64gzip(1)", unused), &Inputs::default()),
+        "main.tf:3: base64gzip gives other"
+    ));
+    assert_eq!(converted(&holding("1", unused), &Inputs::default()).warnings, [""; 0]);
+}
+
+#[test]
+fn a_conditional_needs_its_other_result_only_where_that_decides_its_type() {
+    let source = "data \"aws_x\" \"a\" {}";
+    let undecided = holding("jsonencode(true ? 1 : data.aws_x.a.size)", source);
+    assert!(failure(&undecided).starts_with("main.tf:3: data.aws_x.a.size comes from a data source"));
+    for (size, expected) in [(json!(2), "1"), (json!("2"), "\"1\"")] {
+        let inputs = Inputs { values: mapping(json!({"data.aws_x.a.size": size})), ..Inputs::default() };
+        assert_eq!(entry(&converted(&undecided, &inputs)), expected);
+    }
+    let message = failure(&holding("try(jsonencode(true ? { a = true } : { a = rsadecrypt(1, 2) }), 1)", ""));
+    assert!(message.starts_with("main.tf:3: a conditional is not supported where"), "{message}");
+
+    for (expression, expected) in [
+        ("true ? 1 : data.aws_x.a.size", "1"),
+        ("upper(\"n${true ? 1 : data.aws_x.a.size}\")", "N1"),
+        ("jsonencode(true ? \"1\" : data.aws_x.a.size)", "\"1\""),
+        ("jsonencode(true ? { a = 1, b = \"\" } : { a = 2, b = data.aws_x.a.size })", r#"{"a":1,"b":""}"#),
+        ("length([for it in [] : it if(true ? true : it)])", "0"),
     ] {
-        let conversion = converted(&holding(expression, unknown), &Inputs::default());
-        assert!(
-            warning.map_or(conversion.warnings.is_empty(), |it| warns(&conversion, it)),
-            "{:?}",
-            conversion.warnings
-        );
+        let conversion = converted(&holding(expression, source), &Inputs::default());
+        assert_eq!((entry(&conversion), conversion.warnings), (json!(expected), Vec::new()));
     }
 }
 
