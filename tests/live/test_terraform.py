@@ -44,8 +44,8 @@ def convert(run):
 
 
 @pytest.mark.parametrize("case", RECORDED, ids=lambda case: case.name)
-@pytest.mark.warns("does not send", "is left out", "the provider (deletes|reads only|sends only)", "deprecated in v1")
-@pytest.mark.warns("from the state", "under ignore_changes")
+@pytest.mark.warns("does not send", "is left out", "the provider (reads|sends) only", "deprecated in v1")
+@pytest.mark.warns("from the state")
 def test_objects_and_releases_are_those_that_opentofu_made(run, convert, case):
     needs_kubernetes(34, "the recorded set of fields and defaults")
 

@@ -9,50 +9,17 @@ again from the conversion, and must come out the same. Beside its configuration 
 """
 
 import base64
-import contextlib
 import json
-import os
 import re
 import shutil
 import subprocess
 import tempfile
-import threading
 from pathlib import Path
 
 import stored
 import tofu
 
 CONVERTED = re.compile(r"(module\.[^.]+\.)*(kubernetes|kubectl|helm)_")
-
-
-@contextlib.contextmanager
-def issuing_certificates(names):
-    """The provider waits for a certificate, which no signer here would issue, and then deletes its request.
-
-    So this answers with any certificate, and afterwards puts back the request that it saw.
-    """
-    certificate = base64.b64encode((Path(os.environ["CLUSTER_DIR"]) / "ca.crt").read_bytes()).decode()
-    patch = ["--subresource=status", "--type=merge", "--patch", json.dumps({"status": {"certificate": certificate}})]
-    finished, seen = threading.Event(), {}
-
-    def issue():
-        while not finished.wait(2):
-            for name in names:
-                done = subprocess.run(
-                    ["kubectl", "patch", "csr", name, *patch, "-o", "json"], capture_output=True, check=False
-                )
-                if done.returncode == 0:
-                    seen[name] = stored.steady(json.loads(done.stdout))
-
-    issuer = threading.Thread(target=issue)
-    issuer.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        issuer.join()
-    for request in seen.values():
-        stored.kubectl([request], "create")
 
 
 def publish(folder):
@@ -73,9 +40,7 @@ def apply(folder):
         shutil.copy(folder / "terraform.tfstate", folder / "state.json")
         (folder / "shown.json").write_text(tofu.run(folder, "show", "-json"))
         options = [{"state_file": str(folder / name)} for name in ("state.json", "shown.json")]
-    requests = re.findall(r'(?s)signing_request_v1".*?name = "(.+?)"', (folder / "main.tf").read_text())
-    with issuing_certificates(requests):
-        tofu.run(folder, "apply", "-auto-approve")
+    tofu.run(folder, "apply", "-auto-approve")
     return [{"values": missing_values(folder)}] if (folder / "values.json").exists() else options
 
 

@@ -6,7 +6,7 @@ UNWALKED = {"id", "timeouts", "generate_name"}
 # The provider leaves this out when it creates the object, and sends it with the next apply.
 SENT_LATER = {("stateful_set_v1", ("spec", "min_ready_seconds"))}
 LABELS = {"app": "web"}
-CERTIFICATE_REQUEST = (Path(__file__).parent / "cases/cluster/request.csr").read_text()
+CERTIFICATE_REQUEST = (Path(__file__).parent / "request.csr").read_text()
 
 
 def template(**more):

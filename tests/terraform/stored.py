@@ -6,10 +6,7 @@ import subprocess
 from pathlib import Path
 
 CASES = sorted((Path(__file__).parent / "cases").iterdir())
-SERVERS_OWN = {
-    "metadata": ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "finalizers"),
-    "spec": ("username", "groups", "extra", "uid"),
-}
+SERVERS_OWN = ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "finalizers")
 CONTROLLERS_ANNOTATION = re.compile(r"(deployment|autoscaling\.alpha|pv|volume(\.beta)?)\.kubernetes\.io/")
 GENERATED = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|kube-api-access-\w{5}")
 
@@ -57,9 +54,8 @@ def identity(item):
 
 def steady(item):
     item.pop("status", None)
-    for section, fields in SERVERS_OWN.items():
-        for field in fields:
-            item.get(section, {}).pop(field, None)
+    for field in SERVERS_OWN:
+        item["metadata"].pop(field, None)
     annotations = item["metadata"].pop("annotations", {})
     annotations.pop("kubectl.kubernetes.io/last-applied-configuration", None)
     if kept := {key: text for key, text in annotations.items() if not CONTROLLERS_ANNOTATION.match(key)}:

@@ -40,12 +40,15 @@ pub(super) fn typed(
         return Ok(record.into_parts().1);
     }
     if object.name().is_empty() {
-        let supplied = evaluator.applied(format!("{address}.metadata[0].name"), Origin::GeneratedName, at);
-        if let Value::Text(name) = supplied {
-            object.set_meta("name", &*name);
-            record.info.sensitive.insert("id".into());
-        } else if object.meta("generateName").is_empty() {
+        let name = evaluator.applied(format!("{address}.metadata[0].name"), Origin::GeneratedName, at);
+        if name.is_unknown() && object.meta("generateName").is_empty() {
             return Err(at.error(format!("{address} needs a metadata block with a name")));
+        }
+        // Without the name, each run would make one more object, where Terraform makes one in all.
+        if evaluator.demand(&name, at)?.is_none() {
+            let name = name.text().ok().filter(|name| !name.is_empty());
+            object.set_meta("name", &*name.ok_or_else(|| at.error(format!("{address}: its name is empty")))?);
+            record.info.sensitive.insert("id".into());
         }
     }
     if !object.name().is_empty() {
@@ -55,12 +58,6 @@ pub(super) fn typed(
         if record.attributes.get("metadata").is_some_and(|metadata| metadata.summary().has_sensitive) {
             record.info.sensitive.insert("id".into());
         }
-    }
-    if kind.name == "CertificateSigningRequest" {
-        evaluator.warn(
-            at,
-            "the provider deletes a signing request once it is answered; applying makes a new, unapproved one",
-        );
     }
     if evaluator.missing.is_empty() {
         check_schema(&object, schema, address, at)?;

@@ -101,19 +101,15 @@ impl Evaluator<'_> {
     /// It counts as sensitive if anything that was read for it is.
     pub(super) fn add_object(&mut self, address: &str, object: Json, at: &Place) -> Result<()> {
         self.conversion.addresses.push(address.into());
-        if object.name().is_empty() {
-            let advice = format!("to take one over, set state_file, or values: {{'{address}.metadata[0].name': ...}}");
-            self.warn(at, format!("{address} has a generated name, so each apply makes a new object; {advice}"));
-        } else if let Some(position) = self.positions.get(&object.id()) {
+        if let Some(position) = self.positions.get(&object.id()) {
             let other = &self.conversion.resources[*position];
             // The kubectl provider applies one object twice without complaint.
             if other.object == object && address.split('.').any(|part| part == "kubectl_manifest") {
                 return Ok(());
             }
             return Err(at.error(format!("{address} and {} are the same {}", other.address, object.kind())));
-        } else {
-            self.positions.insert(object.id(), self.conversion.resources.len());
         }
+        self.positions.insert(object.id(), self.conversion.resources.len());
         let is_sensitive = self.is_sensitive || manifest::secret::is_secret(&object);
         self.conversion.resources.push(Resource { address: address.into(), object, is_sensitive });
         Ok(())

@@ -62,7 +62,6 @@ fn exception(resource: &str, holder: &str, name: &str) -> Option<Exception> {
         | ("PersistentVolumeClaim", "wait_until_bound")
         | ("Namespace", "wait_for_default_service_account")
         | ("Secret", "wait_for_service_account_token" | "data_wo_revision" | "binary_data_wo_revision")
-        | ("CertificateSigningRequest", "auto_approve")
         | ("Pod", "target_state") => ProviderOnly,
         _ => return None,
     })

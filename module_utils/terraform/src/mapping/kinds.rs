@@ -58,11 +58,6 @@ const CLUSTER_WIDE: &[Row] = &[
         "validating_webhook_configuration validating_webhook_configuration_v1",
     ),
     ("apiregistration.k8s.io/v1", "APIService", "api_service api_service_v1"),
-    (
-        "certificates.k8s.io/v1",
-        "CertificateSigningRequest",
-        "certificate_signing_request certificate_signing_request_v1",
-    ),
     (NETWORKING, "IngressClass", "ingress_class ingress_class_v1"),
     ("node.k8s.io/v1", "RuntimeClass", "runtime_class_v1"),
     (RBAC, "ClusterRole", "cluster_role cluster_role_v1"),
@@ -88,7 +83,7 @@ pub(crate) fn find(resource: &str) -> Option<ResourceKind> {
 pub(crate) fn is_cluster_wide(api_version: &str, kind: &str) -> bool {
     const WITHOUT_RESOURCE_TYPE: &str = "CSINode CustomResourceDefinition DeviceClass FlowSchema IPAddress Node \
         MutatingAdmissionPolicy MutatingAdmissionPolicyBinding PriorityLevelConfiguration ResourceSlice ServiceCIDR \
-        ValidatingAdmissionPolicyBinding VolumeAttachment VolumeAttributesClass";
+        CertificateSigningRequest ValidatingAdmissionPolicyBinding VolumeAttachment VolumeAttributesClass";
     let is_built_in = api_version.split_once('/').is_none_or(|(group, _)| group.ends_with(".k8s.io"));
     is_built_in && CLUSTER_WIDE.iter().map(|row| row.1).chain(WITHOUT_RESOURCE_TYPE.split(' ')).any(|it| it == kind)
 }
@@ -100,6 +95,9 @@ pub(crate) fn names<'a>() -> impl Iterator<Item = &'a str> {
 pub(crate) fn reason_to_skip(resource: &str) -> Option<&'static str> {
     match resource {
         "token_request_v1" => Some("a token request stores no object"),
+        "certificate_signing_request" | "certificate_signing_request_v1" => {
+            Some("the provider deletes a signing request once it is answered, and only the state has its certificate")
+        }
         "labels" | "annotations" | "env" | "node_taint" | "config_map_v1_data" | "secret_v1_data" => {
             Some("it patches an object that something else owns")
         }

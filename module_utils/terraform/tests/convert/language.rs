@@ -204,10 +204,11 @@ fn what_is_left_out_gets_a_warning() {
     let claim = "spec { storage_class_name = \"\" }";
     let text = resource("persistent_volume_claim", "a", claim)
         + &resource("labels", "b", "")
-        + &resource("token_request_v1", "c", "");
+        + &resource("token_request_v1", "c", "")
+        + &resource("certificate_signing_request_v1", "d", "");
     let Conversion { resources, skipped, warnings, .. } = converted(&text, &Inputs::default());
-    assert_eq!((&resources[0].object["spec"], skipped.len(), warnings.len()), (&json!({}), 2, 3));
-    let subjects = ["storage_class_name", "kubernetes_labels.b", "token_request_v1.c"];
+    assert_eq!((&resources[0].object["spec"], skipped.len(), warnings.len()), (&json!({}), 3, 4));
+    let subjects = ["storage_class_name", "kubernetes_labels.b", "token_request_v1.c", "signing_request_v1.d"];
     assert!(warnings.iter().zip(subjects).all(|(warning, subject)| warning.contains(subject)), "{warnings:?}");
 }
 

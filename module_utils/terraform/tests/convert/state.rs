@@ -123,6 +123,7 @@ fn a_generated_name_comes_from_the_state_and_is_sensitive_in_the_id_too() {
     let rest = "resource \"kubernetes_pod\" \"a\" {\n metadata { generate_name = \"a-\" }\n}";
     let state = state(json!({"kubernetes_pod.a": {"metadata": [{"name": "a-x1"}]}}));
     let conversion = with_state(&holding("kubernetes_pod.a.id", rest), state, json!({})).unwrap();
+    assert_eq!(crate::missing::named(rest), ["kubernetes_pod.a.metadata[0].name"]);
     assert!(entry(&conversion) == "default/a-x1" && conversion.resources.iter().all(|it| it.is_sensitive));
 }
 

@@ -287,16 +287,6 @@ resource "kubernetes_persistent_volume_claim" "data" {
   }
 }
 
-resource "kubernetes_certificate_signing_request_v1" "client" {
-  auto_approve = true
-  metadata { name = "tf-compare" }
-  spec {
-    request     = file("${path.module}/request.csr")
-    signer_name = "kubernetes.io/kube-apiserver-client"
-    usages      = ["client auth", "digital signature", "key encipherment"]
-  }
-}
-
 resource "kubernetes_api_service_v1" "local" {
   metadata { name = "v1.tf-compare.example.com" }
   spec {
