@@ -50,7 +50,7 @@ impl Evaluator<'_> {
                 Some(self.applied(reference, Origin::Ignored, at))
             }
             Unset::Known(value) => Some(self.unless_supplied(&reference, value)),
-            Unset::Computed => Some(match self.newer_than_state(&block.address, name)? {
+            Unset::Computed => Some(match self.configured_attribute(&block.address, name)? {
                 Some(configured) => self.unless_supplied(&reference, configured),
                 None => self.applied(reference, Origin::Apply, at),
             }),

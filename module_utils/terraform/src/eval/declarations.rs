@@ -26,9 +26,8 @@ impl Evaluator<'_> {
         }
         // What no object needs deserves no warning.
         self.conversion.warnings = warnings;
-        self.conversion
-            .warnings
-            .extend(self.supplied.unused().map(|written| format!("values: nothing needed {written}")));
+        let state = self.inputs.state_file.is_some().then_some(&mut self.state);
+        self.conversion.warnings.extend(self.supplied.check_unused(state)?);
         Ok(self.conversion)
     }
 

@@ -8,7 +8,7 @@ use super::scope::Scope;
 use crate::error::Result;
 use crate::syntax::{Block, accessor};
 use crate::types::ValueType;
-use crate::value::{Entries, Origin, Value};
+use crate::value::{Entries, Need, Origin, Value};
 
 impl Evaluator<'_> {
     pub(super) fn foreign(&mut self, module: usize, address: String, block: &Block, origin: Origin) -> Result<Value> {
@@ -44,8 +44,8 @@ impl Evaluator<'_> {
         Ok(Value::bare_block(address, Entries::new(), BTreeSet::new()))
     }
 
-    /// What the configuration of another provider's resource sets for `name`, if the state has something else.
-    pub(super) fn newer_than_state(&mut self, address: &str, name: &str) -> Result<Option<Value>> {
+    /// What the configuration of another provider's resource sets for `name`. It is unknown if the state disagrees.
+    pub(super) fn configured_attribute(&mut self, address: &str, name: &str) -> Result<Option<Value>> {
         let Some(Occurrence { body, scope, .. }) = self.foreign.get(address).cloned() else { return Ok(None) };
         let reference = format!("{address}{}", accessor(name));
         // This one resource gives back whatever it was given.
@@ -65,14 +65,11 @@ impl Evaluator<'_> {
             _ => None,
         };
         let Some(configured) = configured else { return Ok(None) };
-        self.is_sensitive = true;
+        // Either the state is out of date, or the provider spells the value otherwise, and nothing here tells which.
         if !echoes && !configured.equals(&stored) {
-            let advice = "if its provider only spells it otherwise, put the state's in values";
-            self.warn(
-                &expression.at,
-                format!("{reference} is taken from the configuration, and the state differs; {advice}"),
-            );
+            return Ok(Some(Value::needing(Need { reference, origin: Origin::Disputed, at: expression.at.clone() })));
         }
+        self.is_sensitive = true;
         Ok(Some(configured))
     }
 }

@@ -93,7 +93,9 @@ impl Evaluator<'_> {
                 Form::Kubectl => this.kubectl_manifest(&address, block, scope),
                 Form::Release => this.release(&address, block, scope),
             });
-            converted.map(|(value, _)| value)
+            let (attributes, _) = converted?;
+            self.supplied.note_configured(&address, &attributes);
+            Ok(attributes)
         })?;
         Ok(instances.into_value())
     }

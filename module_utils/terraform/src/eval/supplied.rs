@@ -1,11 +1,13 @@
 //! The option `values`, which beats both the configuration and the state.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::RangeMut;
 
 use serde_json::{Map, Value as Json};
 
 use super::missing::PLACEHOLDER;
 use crate::error::{Place, Result};
+use crate::state::State;
 use crate::syntax::{native, steps};
 use crate::value::Value;
 
@@ -16,6 +18,8 @@ struct SuppliedValue {
     written: String,
     steps: Vec<String>,
     is_used: bool,
+    /// Whether the configuration of a converted resource sets what it names.
+    is_configured: bool,
     value: Value,
 }
 
@@ -29,7 +33,10 @@ impl Supplied {
                 return Err(at.error(format!("{written} is still {PLACEHOLDER}")));
             }
             let value = Value::from_json_with(json, Value::loosely_typed);
-            Ok((steps.join("."), SuppliedValue { written: written.clone(), steps, is_used: false, value }))
+            Ok((
+                steps.join("."),
+                SuppliedValue { written: written.clone(), steps, is_used: false, is_configured: false, value },
+            ))
         };
         values.iter().map(entry).collect::<Result<_>>().map(Self)
     }
@@ -49,8 +56,7 @@ impl Supplied {
             whole.is_used = true;
             whole.value.clone()
         });
-        // A slash is the character after a dot.
-        for (_, part) in self.0.range_mut(format!("{key}.")..format!("{key}/")) {
+        for (_, part) in self.parts_of(&key) {
             let path = part.steps.get(steps.len()..).unwrap_or_default();
             if let Some(replaced) = result.as_ref().or(lower).and_then(|it| with_part(it, path, &part.value)) {
                 part.is_used = true;
@@ -60,8 +66,40 @@ impl Supplied {
         result
     }
 
-    pub fn unused(&self) -> impl Iterator<Item = &str> {
-        self.0.values().filter(|it| !it.is_used).map(|it| it.written.as_str())
+    /// Notes which entries name something that the converted resource at `address` has among its `attributes`.
+    pub fn note_configured(&mut self, address: &str, attributes: &Value) {
+        if self.0.is_empty() {
+            return;
+        }
+        let steps = steps(address);
+        for (_, part) in self.parts_of(&steps.join(".")) {
+            let path = part.steps.get(steps.len()..).unwrap_or_default();
+            part.is_configured = path.iter().try_fold(attributes, |value, step| value.get(step)).is_some();
+        }
+    }
+
+    fn parts_of(&mut self, key: &str) -> RangeMut<'_, String, SuppliedValue> {
+        // A slash is the character after a dot.
+        self.0.range_mut(format!("{key}.")..format!("{key}/"))
+    }
+
+    /// A warning for each entry that nothing read. Fails for one that was likely meant to beat the configuration or
+    /// the `state`, since the result then has their value in its place.
+    pub fn check_unused(&self, mut state: Option<&mut State>) -> Result<Vec<String>> {
+        let at = Place::without_line("values");
+        let mut warnings = Vec::new();
+        for SuppliedValue { written, is_configured, .. } in self.0.values().filter(|it| !it.is_used) {
+            if *is_configured {
+                let advice = "values does not change what a resource sets, so change the configuration or take it out";
+                return Err(at.error(format!("nothing reads {written}; {advice}")));
+            }
+            if state.as_mut().is_some_and(|state| state.get(written).is_none()) {
+                let advice = "correct its spelling, or take it out";
+                return Err(at.error(format!("nothing reads {written}, and the state has no such value; {advice}")));
+            }
+            warnings.push(format!("values: nothing needed {written}"));
+        }
+        Ok(warnings)
     }
 }
 

@@ -67,9 +67,10 @@ fn values_beat_the_configuration_and_that_beats_the_state() {
         json!([ip, port, selector, {"cluster_ip": ip, "port": [{"port": port}], "selector": selector}, other])
             .to_string()
     };
-    let conversion = with_state(&main, &state, json!({})).unwrap();
+    let message = with_state(&main, &state, json!({})).unwrap_err();
+    assert!(message.contains("aws_x.a.size has one value in the configuration and another in the state"), "{message}");
+    let conversion = with_state(&main, &state, json!({"aws_x.a.size": 2})).unwrap();
     assert_eq!(entry(&conversion), expected("1", 2, "2", 2, "1"));
-    assert!(warns(&conversion, "aws_x.a.size is taken from the configuration, and the state differs"));
 
     let values = json!({
         "kubernetes_service.web.spec[0].cluster_ip": "3",
@@ -81,6 +82,21 @@ fn values_beat_the_configuration_and_that_beats_the_state() {
     let conversion = with_state(&main, &state, values).unwrap();
     assert_eq!(entry(&conversion), expected("3", 3, "3", 3, "3"));
     assert!(!warns(&conversion, "aws_x.a.size") && !warns(&conversion, "nothing needed"), "{:?}", conversion.warnings);
+}
+
+#[test]
+fn an_entry_of_values_that_nothing_reads_is_refused_where_another_value_took_its_place() {
+    let main = holding("random_id.a.hex", "resource \"random_id\" \"a\" {}");
+    let state = state(json!({"random_id.a": {"hex": "old", "dec": "1"}}));
+    for (reference, cause) in [
+        ("random_id.a.hxe", "and the state has no such value"),
+        ("kubernetes_config_map.it.data.it", "values does not change what a resource sets"),
+    ] {
+        let message = with_state(&main, &state, json!({reference: "hunter2"})).unwrap_err();
+        assert!(message.contains(reference) && message.contains(cause) && !message.contains("hunter2"), "{message}");
+    }
+    let conversion = with_state(&main, &state, json!({"random_id.a.dec": "2"})).unwrap();
+    assert!(entry(&conversion) == "old" && warns(&conversion, "values: nothing needed random_id.a.dec"));
 }
 
 #[test]
