@@ -66,6 +66,11 @@ impl BlockWalker<'_, '_> {
         }
         self.keep_from_state(&mut record, parent, &block.at)?;
         self.fill_defaults(&mut record, parent, &block.at)?;
+        if self.is_in_stored_block
+            && let Some(field) = fields::ambiguous_zero(holder.name())
+        {
+            record.fields.retain(|name, value| name != field || *value != 0);
+        }
         for field in reshape::reshape(self.kind, holder.name(), &mut record.fields) {
             self.warn_dropped(&record, &fields::snake_case(field), &block.at);
         }

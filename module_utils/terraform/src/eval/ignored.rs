@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::evaluator::Evaluator;
+use super::occurrences::Occurrence;
 use crate::error::{Place, Result};
 use crate::syntax::{Block, Node, accessor, steps};
 use crate::types::ValueType;
@@ -22,9 +23,13 @@ const TWINS: &[(&str, &str, &str)] = &[
     ("kubernetes_secret", "data_wo_revision", "data_wo"),
 ];
 
-/// The steps of each reference that is ignored. That of a resource's instance stands for `all`.
 #[derive(Default)]
-pub(super) struct Ignored(BTreeSet<Vec<String>>);
+pub(super) struct Ignored {
+    /// The steps of each reference that is ignored. That of a resource's instance stands for `all`.
+    references: BTreeSet<Vec<String>>,
+    /// The addresses of the blocks in whose place the state has a block of another name.
+    displaced: Vec<String>,
+}
 
 /// What the state has for a reference, or why it has nothing.
 pub(super) type Stored = Result<Value, Origin>;
@@ -45,10 +50,10 @@ impl Ignored {
                     if resource.labels[0].trim_end_matches("_v1") == *resource_type
                         && let Some(rest) = path.strip_prefix(steps(ignored).as_slice())
                     {
-                        self.0.insert([&steps(address), &steps(twin), rest].concat());
+                        self.references.insert([&steps(address), &steps(twin), rest].concat());
                     }
                 }
-                self.0.insert([steps(address), path].concat());
+                self.references.insert([steps(address), path].concat());
             }
         }
         Ok(())
@@ -56,26 +61,34 @@ impl Ignored {
 
     /// Whether `reference` is ignored, on its own or as a part of something.
     pub fn covers(&self, reference: &str) -> bool {
-        if self.0.is_empty() {
+        if self.references.is_empty() {
             return false;
         }
         let steps = steps(reference);
-        (1..=steps.len()).any(|length| self.0.contains(&steps[..length]))
+        (1..=steps.len()).any(|length| self.references.contains(&steps[..length]))
     }
 
     /// Whether `reference` is ignored, or any part of it is.
     pub fn touches(&self, reference: &str) -> bool {
-        if self.0.is_empty() {
+        if self.references.is_empty() {
             return false;
         }
         let steps = steps(reference);
         // In sorted order, the parts of a reference come right after it.
-        let has_ignored_part = self.0.range(steps.clone()..).next().is_some_and(|next| next.starts_with(&steps));
+        let has_ignored_part =
+            self.references.range(steps.clone()..).next().is_some_and(|next| next.starts_with(&steps));
         has_ignored_part || self.covers(reference)
     }
 
+    /// Whether the state has another item at the index that `address` ends in, as after a container was put in front.
+    /// Its fields must not be taken for those of the configured one.
+    fn is_other_item(&self, address: &str, name: Option<&Value>, stored_name: Option<&Value>) -> bool {
+        let (Some(Value::Text(name)), Some(Value::Text(stored_name))) = (name, stored_name) else { return false };
+        name != stored_name && !self.covers(&format!("{address}.name"))
+    }
+
     fn names(&self, reference: &str) -> bool {
-        self.0.contains(&steps(reference))
+        self.references.contains(&steps(reference))
     }
 }
 
@@ -92,6 +105,9 @@ impl Evaluator<'_> {
         if reference.ends_with("_wo") {
             return Err(Origin::NotInState);
         }
+        if self.ignored.displaced.iter().any(|block| reference.starts_with(&format!("{block}."))) {
+            return Err(Origin::Displaced);
+        }
         let stored = self.state.get(reference).ok_or(Origin::Ignored)?;
         let Ok(entries) = stored.entries() else { return Ok(stored) };
         // A state is JSON, in which each byte of a Secret that is not UTF-8 has become this one character.
@@ -103,6 +119,20 @@ impl Evaluator<'_> {
             _ => entry.clone(),
         };
         Ok(stored.with_members(entries.iter().map(unless_garbled).collect()))
+    }
+
+    /// Notes it if the state has a block of another name at the `address` of `block`.
+    pub(super) fn note_if_displaced(&mut self, address: &str, block: &Occurrence) -> Result<()> {
+        let Some(name) = block.body.attribute("name") else { return Ok(()) };
+        if !self.ignored.touches(address) {
+            return Ok(());
+        }
+        let name = self.attempt(|this| this.evaluate(name, &block.scope))?;
+        let stored_name = self.state.get(&format!("{address}.name"));
+        if self.ignored.is_other_item(address, name.as_ref(), stored_name.as_ref()) {
+            self.ignored.displaced.push(address.into());
+        }
+        Ok(())
     }
 
     /// `configured`, in which each ignored part that it sets is replaced by what `values` or the state has, or else is
@@ -126,8 +156,13 @@ impl Evaluator<'_> {
             Value::Sequence(sequence) => {
                 let item = |(index, member): (usize, &Value)| {
                     let stored_item = |list: Value| list.get(&index.to_string()).cloned().ok_or(Origin::Ignored);
-                    let stored = stored.clone().and_then(stored_item);
-                    self.unless_ignored(member.clone(), stored, &format!("{reference}[{index}]"), at)
+                    let mut stored = stored.clone().and_then(stored_item);
+                    let reference = format!("{reference}[{index}]");
+                    let stored_name = stored.as_ref().ok().and_then(|item| item.get("name"));
+                    if self.ignored.is_other_item(&reference, member.get("name"), stored_name) {
+                        stored = Err(Origin::Displaced);
+                    }
+                    self.unless_ignored(member.clone(), stored, &reference, at)
                 };
                 sequence.items.iter().enumerate().map(item).collect()
             }

@@ -41,7 +41,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    /// Whether the state shows that the release has other values than Terraform gave it.
+    /// Whether the state records other values for the release than Terraform gave it. With `set_wo` it records none.
     fn has_other_values(&mut self, address: &str, arguments: &Arguments) -> bool {
         // `metadata` is an object in version 3 of the provider, and a list of one in version 2.
         let places = ["metadata.values", "metadata[0].values"];

@@ -89,13 +89,15 @@ impl BlockWalker<'_, '_> {
         let mut is_complete = true;
         for (index, block) in written.iter().enumerate() {
             let address = group.address_of(index);
-            if is_own_metadata || !self.is_ignored(&address) {
+            if is_own_metadata {
                 records.push(self.record(block, group.parent, group.holder, address)?);
-                continue;
-            }
-            match self.stored_records(group, &address, index, std::slice::from_ref(block))? {
-                Some(stored) => records.extend(stored),
-                None => is_complete = false,
+            } else if !self.is_ignored(&address) {
+                self.evaluator.note_if_displaced(&address, block)?;
+                records.push(self.record(block, group.parent, group.holder, address)?);
+            } else if let Some(stored) = self.stored_records(group, &address, index, std::slice::from_ref(block))? {
+                records.extend(stored);
+            } else {
+                is_complete = false;
             }
         }
         Ok(is_complete.then_some(records))

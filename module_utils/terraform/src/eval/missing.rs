@@ -45,9 +45,7 @@ impl Missing {
             lines.extend((!needs.is_empty()).then(|| format!("{option}:")));
             for Need { reference, origin, at } in needs.into_iter().map(Rc::as_ref) {
                 let key = reference.strip_prefix(prefix).unwrap_or(reference).replace('\'', "''");
-                let is_ignored = matches!(origin, Origin::Ignored | Origin::NotInState);
-                let hint = if is_ignored { "; null leaves it out" } else { "" };
-                lines.push(format!("  '{key}': {PLACEHOLDER}  # {at}: {}{hint}", origin.reason()));
+                lines.push(format!("  '{key}': {PLACEHOLDER}  # {at}: {}", origin.reason()));
             }
         }
         let cause = format!("{} {}{more}. {advice}:", first.reference, first.origin.reason());

@@ -128,9 +128,15 @@ pub(crate) fn omits_zero(holder: &str, name: &str) -> bool {
             | ("PodSpec" | "JobSpec", "active_deadline_seconds")
             | ("ServicePort", "node_port")
             | ("NetworkPolicyPort", "end_port")
+            | ("TopologySpreadConstraint", "min_domains")
             | ("ServiceSpec", "health_check_node_port")
             | ("Secret", "immutable")
     )
+}
+
+/// The field of `holder` for which a state has 0 if it is not set, though the server then takes another number.
+pub(crate) fn ambiguous_zero(holder: &str) -> Option<&'static str> {
+    (holder == "HPAScalingRules").then_some("stabilizationWindowSeconds")
 }
 
 /// What a user should know where the provider treats this value otherwise than it reads.

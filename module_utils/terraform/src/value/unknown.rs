@@ -38,6 +38,8 @@ pub(crate) enum Origin {
     Ignored,
     /// A field that Terraform ignores, and of which no state has what the cluster has.
     NotInState,
+    /// An ignored field of a list's item, where the state has another item at that index.
+    Displaced,
     /// An attribute of another provider's resource, on which the configuration and the state disagree.
     Disputed,
     /// A function such as `timestamp`.
@@ -47,7 +49,7 @@ pub(crate) enum Origin {
 
 impl Origin {
     pub fn may_be_in_state(self) -> bool {
-        !matches!(self, Self::NotInState | Self::Disputed | Self::SkippedModule | Self::Variable)
+        !matches!(self, Self::NotInState | Self::Displaced | Self::Disputed | Self::SkippedModule | Self::Variable)
     }
 
     /// What to say after the reference.
@@ -63,6 +65,7 @@ impl Origin {
             Self::Ignored => "is under ignore_changes, so the cluster may have another value",
             Self::NotInState => "is ignored by Terraform, and a state does not show what the cluster has",
             Self::Disputed => "has one value in the configuration and another in the state",
+            Self::Displaced => "is under ignore_changes, and the state has an item of another name at that index",
             Self::Volatile => "differs from run to run",
             Self::Variable => "has no value",
         }

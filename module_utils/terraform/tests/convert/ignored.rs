@@ -113,6 +113,46 @@ fn an_ignored_block_is_taken_whole() {
 }
 
 #[test]
+fn a_field_is_not_taken_from_another_item_at_the_same_index() {
+    let containers = json!([{"name": "proxy", "image": "proxy:1"}, {"name": "web", "image": "web:2"}]);
+    let stored = state(json!({
+        "kubernetes_pod.a": {"spec": [{"container": containers}]},
+        "kubernetes_manifest.a": {"object": {"spec": {"containers": containers}}},
+    }));
+    let typed = "metadata { name = \"a\" }; spec {; container {; image = \"web:1\"; name = \"web\"; }; }";
+    let manifest = "manifest = { apiVersion = \"v1\", kind = \"Pod\", metadata = { name = \"a\" }, \
+        spec = { containers = [{ name = \"web\", image = \"web:1\" }] } }";
+    for (kind, body, field) in [
+        ("kubernetes_pod", typed, "spec[0].container[0].image"),
+        ("kubernetes_manifest", manifest, "manifest.spec.containers[0].image"),
+    ] {
+        let text = block(kind, body, &format!("[{field}]"));
+        let message = with_state(&text, &stored, json!({})).unwrap_err();
+        assert!(message.contains(&format!("{field} is under ignore_changes, and the state has an item")), "{message}");
+        let conversion = with_state(&text, &stored, json!({format!("{kind}.a.{field}"): "web:2"})).unwrap();
+        assert_eq!(conversion.resources[0].object["spec"]["containers"], json!([containers[1]]));
+    }
+}
+
+#[test]
+fn a_zero_that_stands_for_no_value_in_a_state_is_not_sent() {
+    let target = json!([{"kind": "Deployment", "name": "a"}]);
+    let behavior = json!([{"scale_down": [{"stabilization_window_seconds": 0, "select_policy": "Max"}]}]);
+    let spread = json!([{"topology_key": "zone", "min_domains": 0}]);
+    let stored = json!({
+        "kubernetes_horizontal_pod_autoscaler_v2.a":
+            {"spec": [{"max_replicas": 2, "scale_target_ref": target, "behavior": behavior}]},
+        "kubernetes_pod.a": {"spec": [{"container": [{"name": "a"}], "topology_spread_constraint": spread}]},
+    });
+    let body = format!("spec {{}}{}", ignoring("all"));
+    let text = resource("horizontal_pod_autoscaler_v2", "a", &body) + &resource("pod", "a", &body);
+    let made = from_state(&text, stored).resources;
+    assert_eq!(made[0].object["spec"]["behavior"]["scaleDown"], json!({"selectPolicy": "Max"}));
+    let constraint = json!({"topologyKey": "zone", "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"});
+    assert_eq!(made[1].object["spec"]["topologySpreadConstraints"], json!([constraint]));
+}
+
+#[test]
 fn a_reference_sees_the_states_value_and_not_the_placeholder() {
     let stored = json!({"kubernetes_secret.db": {"data": {"password": "real"}, "metadata": [{"labels": {"a": "b"}}]}});
     for (expression, expected) in [
