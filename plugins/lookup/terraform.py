@@ -25,7 +25,9 @@ options:
     type: list
     elements: str
   state_file:
-    description: The state, vaulted or not, for the values that come from an apply, a data source or another provider.
+    description:
+      - The state, vaulted or not, for the values that come from an apply, a data source or another provider, and for
+        the fields under C(ignore_changes). Refresh it first, so that it has what others have set.
     type: str
   values:
     description: Such values by reference. They beat the configuration and the state.

@@ -19,7 +19,8 @@ description:
 - >-
   It needs no cluster, no Terraform and no network. Modules from a registry or from git are
   read from where C(init) installed them. Values that only an apply would give fail the task
-  until C(state_file) or C(values) supplies them.
+  until C(state_file) or C(values) supplies them. So do the fields under C(ignore_changes)
+  that the configuration sets, and the version of a release that has none.
 extends_documentation_fragment: []
 module: k8s_terraform
 options:
@@ -40,25 +41,35 @@ options:
        C(kubernetes.ALIAS). It chooses those of C(helm) and C(kubectl) with the same alias too, and the
        resources of the others are skipped."
     type: str
-  skip_releases:
+  skip_modules:
     description:
     - >-
-      Skip each C(helm_release), so that nothing needs to be supplied for it. If C(false), or
-      unset beside C(state_file), a release that cannot be converted fails the task. If both are
-      unset it gets a warning, and the result has no C(releases).
+      Modules to leave out, installed or not, by their addresses without instance keys, such as
+      C(module.vpc) or C(module.app.module.dns). Any other module that is not installed fails
+      the task.
+    elements: str
+    type: list
+  skip_releases:
+    default: false
+    description:
+    - >-
+      Skip each C(helm_release), so that nothing needs to be supplied for it. Otherwise a
+      release that is wrong, or lacks a value, fails the task.
     type: bool
   state_file:
     description:
     - >-
       The state, as C(terraform state pull) or C(terraform show -json) prints it. It supplies
-      the values that come from an apply, a data source or another provider, and they count as
-      sensitive. The configuration beats it.
+      the values that come from an apply, a data source or another provider, and the fields under
+      C(ignore_changes). They count as sensitive. Refresh it first, so that it has what others
+      have set.
     type: path
   values:
     description:
     - >-
       Such values by reference, such as C(random_password.db.result). They beat the
-      configuration and the state, and count as sensitive.
+      configuration and the state, and count as sensitive. A null leaves out an ignored field, or an
+      argument for which a release would be skipped.
     type: dict
   var_files:
     description:
@@ -100,6 +111,7 @@ EXAMPLES = r"""
     path: infra/
     var_files: [infra/prod.tfvars]
     provider: kubernetes.east
+    skip_modules: [module.vpc]
     values:
       aws_db_instance.main.address: db.example.com
     dest: files/east.yaml
@@ -116,9 +128,9 @@ releases:
   description:
   - >-
     For each C(helm_release), the arguments of the module C(helm), each after those that it
-    depends on. Secrets are in them as they are. See C(skip_releases) for when it is absent.
+    depends on. Secrets are in them as they are.
   elements: dict
-  returned: when it applies
+  returned: success
   type: list
 resources:
   description:
@@ -139,7 +151,7 @@ skipped_resources:
       returned: success
       type: str
   description:
-  - The resources and modules that gave no object.
+  - The resources and modules that gave no object or release. They stay with Terraform.
   elements: dict
   returned: success
   type: list

@@ -217,6 +217,31 @@ def test_a_module_that_is_not_installed_prunes_nothing_until_it_is_named(ansible
     assert kube.get("configmap", "web") and not kube.get("configmap", "db")
 
 
+def test_a_placeholder_under_ignore_changes_never_replaces_the_live_password(ansible, kube, infra, tmp_path):
+    def applying(options=""):
+        return [{"ferrokube.core.k8s": {"definition": f"{{{{ query('ferrokube.core.terraform', 'infra'{options}) }}}}"}}]
+
+    kube("create", "secret", "generic", "db", "--from-literal=password=only-copy")
+    before = kube.get("secret", "db")
+    (infra / "main.tf").write_text(f"""
+        resource "kubernetes_secret_v1" "db" {{
+          metadata {{
+            name      = "db"
+            namespace = "{kube.namespace}"
+          }}
+          data = {{ password = "placeholder" }}
+          lifecycle {{ ignore_changes = [data] }}
+        }}
+    """)
+    instances = [{"attributes": {"data": {"password": "only-copy"}}}]
+    resource = {"mode": "managed", "type": "kubernetes_secret_v1", "name": "db", "instances": instances}
+    (tmp_path / "state.json").write_text(json.dumps({"version": 4, "resources": [resource]}))
+    assert "'kubernetes_secret_v1.db.data': FILL_IN" in ansible.play(applying(), fails=True)
+    assert "changed=0" in ansible.play(applying(", state_file='state.json'"))
+    assert "changed=0" in ansible.play(applying(", values={'kubernetes_secret_v1.db.data': none}"))
+    assert kube.get("secret", "db") == before
+
+
 def test_the_lookup_fails_with_the_cause(ansible, infra):
     task = {"debug": {"msg": "{{ query('ferrokube.core.terraform', 'infra', vars={'greting': 1}) }}"}}
     assert "did you mean var.greeting?" in ansible.play([task], fails=True)

@@ -4,6 +4,7 @@ The objects and releases are taken over with our modules, which must change noth
 again from the conversion, and must come out the same. Beside its configuration a case may have:
 
   earlier.tfvars  variables for a first apply. Its state, which is then out of date, is the conversion's state_file
+  others.json     kubectl commands that change what was applied. The refreshed state is the conversion's state_file
   remote/         files that become the git repository in var.remote, for `init` to install modules from
   values.json     the conversion's `values`. It is written anew: what one failure names, as `tofu console` gives it
 """
@@ -29,6 +30,13 @@ def publish(folder):
     (folder / "remote.auto.tfvars").write_text(f'remote = "git::file://{folder}/remote"\n')
 
 
+def save_state(folder):
+    """Returns the options that name it, once for each of its forms."""
+    shutil.copy(folder / "terraform.tfstate", folder / "state.json")
+    (folder / "shown.json").write_text(tofu.run(folder, "show", "-json"))
+    return [{"state_file": str(folder / name)} for name in ("state.json", "shown.json")]
+
+
 def apply(folder):
     """Returns the options that convert it, once for each form of its state."""
     if (folder / "remote").exists():
@@ -37,10 +45,13 @@ def apply(folder):
     options = [{}]
     if (folder / "earlier.tfvars").exists():
         tofu.run(folder, "apply", "-auto-approve", "-var-file=earlier.tfvars")
-        shutil.copy(folder / "terraform.tfstate", folder / "state.json")
-        (folder / "shown.json").write_text(tofu.run(folder, "show", "-json"))
-        options = [{"state_file": str(folder / name)} for name in ("state.json", "shown.json")]
+        options = save_state(folder)
     tofu.run(folder, "apply", "-auto-approve")
+    if (folder / "others.json").exists():
+        for command in json.loads((folder / "others.json").read_text()):
+            subprocess.run(["kubectl", *command.split()], check=True, capture_output=True)
+        tofu.run(folder, "apply", "-auto-approve", "-refresh-only")
+        options = save_state(folder)
     return [{"values": missing_values(folder)}] if (folder / "values.json").exists() else options
 
 

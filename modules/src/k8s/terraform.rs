@@ -17,7 +17,8 @@ pub const EXAMPLES: &str = include_str!("../examples/k8s_terraform.yml");
 /// Turn a Terraform configuration into the Kubernetes objects and Helm releases that Terraform would create.
 ///
 /// It needs no cluster, no Terraform and no network. Modules from a registry or from git are read from where `init`
-/// installed them. Values that only an apply would give fail the task until `state_file` or `values` supplies them.
+/// installed them. Values that only an apply would give fail the task until `state_file` or `values` supplies them. So
+/// do the fields under `ignore_changes` that the configuration sets, and the version of a release that has none.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// The folder of the root module, or one `.tf` or `.tf.json` file.
@@ -28,11 +29,12 @@ pub struct Args {
     /// `.tfvars` or `.tfvars.json` files. A later one wins.
     var_files: Option<Vec<VarFile>>,
     /// The state, as `terraform state pull` or `terraform show -json` prints it. It supplies the values that come from
-    /// an apply, a data source or another provider, and they count as sensitive. The configuration beats it.
+    /// an apply, a data source or another provider, and the fields under `ignore_changes`. They count as sensitive.
+    /// Refresh it first, so that it has what others have set.
     #[schemars(extend("format" = "path"))]
     state_file: Option<PathBuf>,
     /// Such values by reference, such as `random_password.db.result`. They beat the configuration and the state, and
-    /// count as sensitive.
+    /// count as sensitive. A null leaves out an ignored field, or an argument for which a release would be skipped.
     values: Option<Map<String, Value>>,
     /// The provider configuration to convert where there are several: `kubernetes` for the default one, or
     /// `kubernetes.ALIAS`. It chooses those of `helm` and `kubectl` with the same alias too, and the resources of the
@@ -66,7 +68,7 @@ pub struct Output {
     releases: Vec<Map<String, Value>>,
     /// The addresses of all that was converted, for `terraform state rm`.
     addresses: Vec<String>,
-    /// The resources and modules that gave no object.
+    /// The resources and modules that gave no object or release. They stay with Terraform.
     skipped_resources: Vec<Skipped>,
     #[schemars(skip)]
     #[serde(skip_serializing_if = "Option::is_none")]
