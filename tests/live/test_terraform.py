@@ -194,10 +194,14 @@ def test_module_and_lookup_agree_in_a_play(ansible, infra):
     assert "random_id.other" in ansible.play([task, {"assert": {"that": checks}}])
 
 
+def looking_up(options):
+    return f"{{{{ query('ferrokube.core.terraform', 'infra'{options}) }}}}"
+
+
 @pytest.mark.warns("skip_modules names it")
 def test_a_module_that_is_not_installed_prunes_nothing_until_it_is_named(ansible, convert, kube, infra):
     def pruning(options=""):
-        definition = f"{{{{ query('ferrokube.core.terraform', 'infra'{options}) }}}}"
+        definition = looking_up(options)
         return [{"ferrokube.core.k8s": {"definition": definition, "namespace": kube.namespace, "prune": "shop"}}]
 
     config_map = 'resource "kubernetes_config_map" "a" {{\n metadata {{\n name = "{}"\n namespace = "{}"\n}}\n}}\n'
@@ -219,7 +223,7 @@ def test_a_module_that_is_not_installed_prunes_nothing_until_it_is_named(ansible
 
 def test_a_placeholder_under_ignore_changes_never_replaces_the_live_password(ansible, kube, infra, tmp_path):
     def applying(options=""):
-        return [{"ferrokube.core.k8s": {"definition": f"{{{{ query('ferrokube.core.terraform', 'infra'{options}) }}}}"}}]
+        return [{"ferrokube.core.k8s": {"definition": looking_up(options)}}]
 
     kube("create", "secret", "generic", "db", "--from-literal=password=only-copy")
     before = kube.get("secret", "db")
@@ -236,7 +240,7 @@ def test_a_placeholder_under_ignore_changes_never_replaces_the_live_password(ans
     instances = [{"attributes": {"data": {"password": "only-copy"}}}]
     resource = {"mode": "managed", "type": "kubernetes_secret_v1", "name": "db", "instances": instances}
     (tmp_path / "state.json").write_text(json.dumps({"version": 4, "resources": [resource]}))
-    assert "'kubernetes_secret_v1.db.data': FILL_IN" in ansible.play(applying(), fails=True)
+    assert "'kubernetes_secret_v1.db.data.password': FILL_IN" in ansible.play(applying(), fails=True)
     assert "changed=0" in ansible.play(applying(", state_file='state.json'"))
     assert "changed=0" in ansible.play(applying(", values={'kubernetes_secret_v1.db.data': none}"))
     assert kube.get("secret", "db") == before

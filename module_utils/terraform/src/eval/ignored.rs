@@ -142,7 +142,9 @@ impl Evaluator<'_> {
         if sets_nothing || !self.ignored.touches(reference) {
             return configured;
         }
-        if self.ignored.covers(reference) {
+        // A map that nothing gives whole is asked for key by key.
+        let is_asked_by_key = configured.entries().is_ok() && stored.is_err() && !self.supplied.has(reference);
+        if self.ignored.covers(reference) && !is_asked_by_key {
             return self.supplied_or(stored, reference.into(), at);
         }
         let members = match &configured {

@@ -30,18 +30,19 @@ fn data(conversion: &Conversion) -> &Value {
 #[test]
 fn every_form_takes_the_field_from_the_state_or_names_it() {
     let stored = json!({"kubernetes_secret.db": {"data": {"user": "app", "password": "real"}}});
-    for (fields, reference) in [
-        ("[data]", "data"),
-        ("[\"data\"]", "data"),
-        ("all", "data"),
-        ("[\"*\"]", "data"),
-        ("[type, data[\"password\"]]", "data.password"),
-        ("[data.password]", "data.password"),
+    let both = ["kubernetes_secret.db.data.password", "kubernetes_secret.db.data.user"];
+    for (fields, missing) in [
+        ("[data]", &both[..]),
+        ("[\"data\"]", &both),
+        ("all", &both),
+        ("[\"*\"]", &both),
+        ("[type, data[\"password\"]]", &both[..1]),
+        ("[data.password]", &both[..1]),
     ] {
         let conversion = from_state(&secret(fields), stored.clone());
         assert_eq!(data(&conversion), &json!({"user": "YXBw", "password": "cmVhbA=="}), "{fields}");
         assert_eq!(conversion.warnings, [""; 0]);
-        assert_eq!(named(&secret(fields)), [format!("kubernetes_secret.db.{reference}")]);
+        assert_eq!(named(&secret(fields)), missing);
         let message = with_state(&secret(fields), state(json!({})), json!({})).unwrap_err();
         assert!(message.contains("is under ignore_changes") && !message.contains("placeholder"), "{message}");
     }
@@ -56,6 +57,12 @@ fn values_give_the_field_or_leave_it_out() {
     };
     assert_eq!(given(json!("real")), json!({"user": "YXBw", "password": "cmVhbA=="}));
     assert_eq!(given(json!(null)), json!({"user": "YXBw"}));
+    for values in [
+        json!({"kubernetes_secret.db.data": {"password": "real"}}),
+        json!({"kubernetes_secret.db.data.password": "real", "kubernetes_secret.db.data.user": null}),
+    ] {
+        assert_eq!(data(&converted(&secret("all"), &with_values(values))), &json!({"password": "cmVhbA=="}));
+    }
 }
 
 #[test]
@@ -175,7 +182,7 @@ fn what_a_state_cannot_hold_is_a_missing_value() {
         let text =
             resource("secret_v1", "a", &format!("data_wo = {{ a = 1 }}\ndata_wo_revision = 1{}", ignoring(fields)));
         let stored = state(json!({"kubernetes_secret_v1.a": {"data_wo": null}}));
-        assert!(with_state(&text, stored, json!({})).unwrap_err().contains("a.data_wo is ignored"), "{fields}");
+        assert!(with_state(&text, stored, json!({})).unwrap_err().contains("a.data_wo.a is ignored"), "{fields}");
     }
 }
 
@@ -196,7 +203,7 @@ fn the_json_syntax_ignores_too() {
         let body = json!({"metadata": {"name": "a"}, "data": {"a": "b"}, "lifecycle": {"ignore_changes": fields}});
         let text = json!({"resource": {"kubernetes_secret": {"a": body}}}).to_string();
         let message = convert_text("main.tf.json", &text, &Inputs::default()).unwrap_err().to_string();
-        assert!(message.contains("kubernetes_secret.a.data is under ignore_changes"), "{message}");
+        assert!(message.contains("kubernetes_secret.a.data.a is under ignore_changes"), "{message}");
     }
 }
 
