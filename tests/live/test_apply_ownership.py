@@ -109,6 +109,33 @@ def test_a_first_server_side_apply_removes_what_the_client_side_one_set(run, kub
     assert container(run.k8s(definition=new, **SERVER_SIDE)["result"])["env"] == variables("MODE")["env"]
 
 
+def test_the_same_for_the_lists_of_a_custom_kind(run, kube, namespace, apply_on_client):
+    text = {"type": "string"}
+    item = {"type": "object", "required": ["name"], "properties": {"name": text, "note": text}}
+    keyed = {"type": "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"], "items": item}
+    flags = {"type": "array", "x-kubernetes-list-type": "set", "items": text}
+    fields = {
+        "keyed": keyed,
+        "flags": flags,
+        "emptied": flags,
+        "none": flags,
+        "whole": {"type": "array", "items": text},
+    }
+    definition, widget = custom_kind(namespace, spec_schema={"type": "object", "properties": fields})
+    del definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["x-kubernetes-preserve-unknown-fields"]
+    run.k8s(definition=definition, wait_ready=True)
+    keyed = [{"name": "a", "note": "old"}, {"name": "b"}]
+    apply_on_client(widget(keyed=keyed, flags=["a", "b"], emptied=["a"], none=[], whole=["a", "b"]))
+    addition = [{"op": "add", "path": "/spec/keyed/-", "value": {"name": "theirs"}}]
+    kube("patch", f"widgets.{namespace}.example.com", "one", "--type=json", "--patch", json.dumps(addition))
+
+    spec = {"keyed": [{"name": "a"}], "flags": ["a"], "emptied": [], "none": [], "whole": ["a"]}
+    for changed in (True, False):
+        reply = run.k8s(definition=widget(**spec), **SERVER_SIDE)
+        assert reply["result"]["spec"] == spec | {"keyed": [{"name": "a"}, {"name": "theirs"}]}
+        assert reply["changed"] == changed
+
+
 def test_a_server_side_apply_of_a_part_takes_over_nothing_else(run, kube, apply_on_client):
     apply_on_client(config_map(data={"Corefile": "the-only-copy"}, labels={"app": "dns"}))
     apply_on_client(workload(minReadySeconds=5))

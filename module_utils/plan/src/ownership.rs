@@ -62,6 +62,13 @@ impl<'a> Owned<'a> {
         Self(self.0.iter().filter_map(|fields| fields.get(&key)).collect())
     }
 
+    /// The fields that identify the items of this list, if one of them owns such an item.
+    pub(crate) fn item_keys(&self) -> Option<Vec<String>> {
+        let mut names = self.0.iter().filter_map(|fields| fields.as_object()).flat_map(Map::keys);
+        let keys: Map<String, Value> = serde_json::from_str(names.find_map(|name| name.strip_prefix("k:"))?).ok()?;
+        Some(keys.into_iter().map(|(key, _)| key).collect())
+    }
+
     /// The server names a list's item by its value, as `v:"a"`, or by the fields that identify it, as `k:{"name":"a"}`.
     pub(crate) fn item(&self, item: &Value) -> Self {
         let names_it = |name: &str| match name.split_once(':') {

@@ -47,7 +47,7 @@ impl<'a> Part<'a> {
             (Value::Array(wanted), Some(list_key)) => {
                 let twins = list_key.pair(wanted, items(self.live));
                 for (member, twin) in wanted.iter_mut().zip(twins) {
-                    if let Some(item) = twin.and_then(|index| self.item(index, list_key)) {
+                    if let Some(item) = twin.and_then(|index| self.item(index)) {
                         item.open_in(member);
                     }
                 }
@@ -62,8 +62,8 @@ impl<'a> Part<'a> {
         if self.of_others.has_whole() {
             return;
         }
-        match (object, self.list_key) {
-            (Value::Object(entries), _) => entries.retain(|key, member| {
+        match object {
+            Value::Object(entries) => entries.retain(|key, member| {
                 let field = self.field(key);
                 if field.last.is_null() {
                     return true;
@@ -71,8 +71,8 @@ impl<'a> Part<'a> {
                 field.remove_unowned(member);
                 !field.of_others.is_empty() || field.is_shared()
             }),
-            (Value::Array(members), Some(list_key)) => {
-                let mut applied = (0..members.len()).map(|index| self.item(index, list_key));
+            Value::Array(members) => {
+                let mut applied = (0..members.len()).map(|index| self.item(index));
                 members.retain_mut(|member| {
                     let Some(item) = applied.next().flatten() else { return true };
                     item.remove_unowned(member);
@@ -123,16 +123,31 @@ impl<'a> Part<'a> {
     }
 
     /// The live item at `index`, if the earlier apply set it.
-    fn item(&self, index: usize, list_key: ListKey) -> Option<Self> {
-        let applied = list_key.pair(items(self.last), items(self.live));
+    fn item(&self, index: usize) -> Option<Self> {
         let live = &self.live[index];
         Some(Self {
             live,
-            last: &self.last[applied.iter().position(|twin| *twin == Some(index))?],
+            last: self.applied_twin(index)?,
             of_others: self.of_others.item(live),
             known: self.known.and_then(Type::item),
             list_key: None,
             is_map: false,
         })
+    }
+
+    fn applied_twin(&self, index: usize) -> Option<&'a Value> {
+        let applied = items(self.last);
+        if let Some(list_key) = self.list_key {
+            let twins = list_key.pair(applied, items(self.live));
+            return applied.get(twins.iter().position(|twin| *twin == Some(index))?);
+        }
+        // The keys of a custom kind's list show in how the server names its items. One of them may have a default.
+        let live = &self.live[index];
+        match self.of_others.item_keys() {
+            Some(keys) => {
+                applied.iter().find(|item| keys.iter().all(|key| item[key].is_null() || item[key] == live[key]))
+            }
+            None => applied.iter().find(|item| *item == live),
+        }
     }
 }

@@ -46,6 +46,7 @@ impl Takeover {
         whole.field("metadata").remove_unowned(&mut metadata);
         whole.remove_unowned(&mut completed);
         completed["metadata"] = metadata;
+        restore_empty(&mut completed, desired, applied);
         if desired["metadata"]["annotations"][LAST_APPLIED].is_null() {
             record::remove(&mut completed, &last_applied::ANNOTATIONS);
         }
@@ -63,6 +64,18 @@ pub fn patch(applied: &Value, completed: Option<&Value>, manager: &str) -> Optio
         patch.get_or_insert(json!({})).set_meta("managedFields", entries);
     }
     patch
+}
+
+/// Puts back the empty lists of `desired`, and the mappings around them. The server records no owner of those.
+fn restore_empty(completed: &mut Value, desired: &Value, applied: &Value) {
+    let (Value::Object(entries), Value::Object(wanted)) = (completed, desired) else { return };
+    for (key, member) in wanted.iter().filter(|(key, _)| applied.get(key).is_some()) {
+        match member {
+            Value::Array(list) if list.is_empty() => drop(entries.entry(key).or_insert(json!([]))),
+            Value::Object(_) => restore_empty(entries.entry(key).or_insert(json!({})), member, &applied[key]),
+            _ => {}
+        }
+    }
 }
 
 /// A record without what no manager owns, and no write can remove.
