@@ -29,6 +29,15 @@ def test_others_keys_stay_unless_they_are_named_or_the_task_is_exclusive(run, ku
     assert keys(kube, module) == []
 
 
+@both
+def test_others_keys_are_still_theirs_after_a_recreate(run, kube, module):
+    kube("create", *MODULES[module][1], "item", "--from-literal=theirs=1")
+    run.call(module, name="item", data={"a": "1", "b": "1"}, immutable=True)
+    for value in "23":
+        assert run.call(module, name="item", data={"a": value}, recreate=True)["method"] == "recreate"
+        assert keys(kube, module) == ["a", "theirs"]
+
+
 def test_a_generated_key_goes_only_by_name(run, kube):
     run.k8s_secret(name="db", data={"once-given": "1"}, generate=["password"])
     run.k8s_secret(name="db", generate=["once-given"])

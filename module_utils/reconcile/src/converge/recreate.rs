@@ -13,7 +13,7 @@ use super::put::put;
 use super::subject::Subject;
 use super::{refusal, terminating};
 use crate::engine::Engine;
-use crate::intent::{DataLoss, Instructions};
+use crate::intent::{DataLoss, Instructions, Intent};
 use crate::outcome::{Change, Outcome};
 use crate::write::deletion::{self, Removal};
 use crate::write::{Attempt, Planned, Repeat, Seen, Written, write_guarded};
@@ -37,7 +37,9 @@ pub async fn recreate(
     let (id, definition) = (live.id(), subject.desired.take());
     let refused = || format!("{id}: it is not recreated");
     subject.desired = successor::of(&definition, &live, update).with_context(refused)?;
-    let trial = try_creating(engine, &subject, &live, update).await;
+    // The successor has others' keys too, which must not be recorded as the task's.
+    let creation = if let Update::Keys(_) = update { Update::default() } else { update.clone() };
+    let trial = try_creating(engine, &subject, &live, &creation).await;
     let trial = trial.with_context(|| format!("{}, since the new object is invalid", refused()))?;
 
     let mut copy = LastCopy { is_needed: !engine.task.check_mode, file: None };
@@ -64,7 +66,7 @@ pub async fn recreate(
         return Ok(Outcome::Recreated(Change { before: old, after: trial }));
     }
     subject.desired = successor::of(&definition, &old, update).unwrap_or(subject.desired);
-    Ok(match create_once_gone(engine, instructions, &subject, &old).await {
+    Ok(match create_once_gone(engine, instructions, &Intent::present(creation), &subject, &old).await {
         Ok(after) => Outcome::Recreated(Change { before: old, after }),
         Err(error) => not_recreated(old, copy, error),
     })
@@ -125,11 +127,11 @@ async fn try_creating(engine: &Engine, subject: &Subject<'_>, live: &Value, upda
 async fn create_once_gone(
     engine: &Engine,
     instructions: &Instructions,
+    intent: &Intent,
     subject: &Subject<'_>,
     old: &Value,
 ) -> Result<Value> {
     terminating::until_gone(engine, instructions, subject, old).await?;
-    let intent = &instructions.intent;
     let (existed, error) = match put(engine, intent, subject, Seen::fresh(None)).await? {
         Written::Done { after: object, .. } | Written::Needless(object) => return Ok(object.unwrap_or_default()),
         Written::Refused { live, error } => (live.is_some(), error),
