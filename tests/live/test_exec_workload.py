@@ -121,3 +121,14 @@ def test_only_a_workloads_own_pods_count_where_selectors_overlap(run, kube):
     reference = {"apiVersion": owner["apiVersion"], "kind": "Widget", "name": "one", "uid": stored["metadata"]["uid"]}
     kube.patch("deployment", "web-trial", {"metadata": {"ownerReferences": [reference | {"controller": True}]}})
     assert run.k8s_exec(**by_widget)["stdout"].startswith("web-trial")
+
+
+@pytest.mark.parametrize("place", [WEB, {"pod": "web"}, {"label_selectors": ["app=web"]}])
+@pytest.mark.warns("fails unless an earlier one brings its container")
+def test_check_mode_skips_a_command_whose_pod_an_earlier_task_may_bring(run, kube, place):
+    reply = run.k8s_exec(command="true", check=True, **place)
+    assert (reply["skipped"], reply["changed"], len(reply["warnings"])) == (True, False, 1)
+    if place == WEB:
+        assert (
+            "403" in run.k8s_exec(command="true", check=True, fails=True, **place, **kube.account("nobody", []))["msg"]
+        )

@@ -107,10 +107,18 @@ enum Place {
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let (place, words) = (args.target.place(task)?, args.words()?);
     let cluster = args.connection.open(task, Access::Write).await?.cluster;
-    let container = args.target.container_in(&cluster, place, task).await?;
+    let skipped = |pod| Output { changed: false, skipped: true, ..Output::new(pod, Some(0), Vec::new(), Vec::new()) };
+    let container = match args.target.container_in(&cluster, place, task).await {
+        // An earlier task may only have predicted the Pod.
+        Err(error) if task.check_mode && error.downcast_ref().is_none_or(cluster::Error::is_not_found) => {
+            task.warn(format!("The task fails unless an earlier one brings its container: {error:#}"));
+            return Ok(skipped(""));
+        }
+        found => found?,
+    };
     let (pod, namespace) = (container.pod_name(), &args.target.namespace);
     if task.check_mode {
-        return Ok(Output { changed: false, skipped: true, ..Output::new(pod, Some(0), Vec::new(), Vec::new()) });
+        return Ok(skipped(pod));
     }
 
     let failed = || failed_on(pod, namespace);
