@@ -57,6 +57,11 @@ impl Revision {
         }
     }
 
+    /// The value of this `label` on the newest of the `listed` revisions of `workload`.
+    pub fn label_of_newest(workload: &Value, listed: Vec<Value>, label: &str) -> Option<String> {
+        Some(Self::history(workload, listed).first()?.0["metadata"]["labels"][label].as_str()?.into())
+    }
+
     /// Of the `listed` revisions, the one before that which `workload` asks for.
     pub fn previous(workload: &Value, listed: Vec<Value>) -> Option<Self> {
         let history = Self::history(workload, listed);

@@ -10,4 +10,4 @@ pub mod secrets;
 
 pub use choice::{Choice, Matching};
 pub use container::{Container, ContainerChoice, Ran};
-pub use owner::{Owner, is_plainly_owned};
+pub use owner::{Owner, history_query, is_plainly_owned};

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use cluster::{Address, Cluster};
+use cluster::{Address, Cluster, Collection, Query, Resource, Selectors};
+use manifest::selector::Selector;
 use manifest::{Object, items, text};
 use serde_json::Value;
 
@@ -78,7 +79,15 @@ pub fn is_plainly_owned(pod: &Value, workload: &Value) -> bool {
 }
 
 /// Null for an object that has none.
-pub(crate) fn controller_of(object: &Value) -> &Value {
+/// What finds the revisions of `workload`, and any others that its selector matches; `None` if its kind keeps none.
+pub fn history_query(workload: &Value) -> Result<Option<Query>> {
+    let kind = plan::revision::kind_for(workload);
+    let Some(resource) = kind.and_then(|kind| Resource::builtin_named("apps/v1", kind)) else { return Ok(None) };
+    let selectors = Selectors::by_labels(Selector::of_pods_of(workload)?.as_ref());
+    Ok(Some(Query::Matching(Collection::in_namespace(&resource, workload.namespace())?, selectors)))
+}
+
+fn controller_of(object: &Value) -> &Value {
     let owners = items(&object["metadata"]["ownerReferences"]);
     owners.iter().find(|owner| owner["controller"] == true).unwrap_or(&Value::Null)
 }

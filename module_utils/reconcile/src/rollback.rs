@@ -4,10 +4,9 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
-use cluster::{Address, Collection, Query, Resource, Selectors, Write};
+use cluster::{Address, Resource, Write};
 use manifest::Object;
-use manifest::selector::Selector;
-use plan::revision::{self, Revision};
+use plan::revision::Revision;
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -121,11 +120,8 @@ fn is_change(Change { before, after }: &Change) -> bool {
 
 /// The revisions that the selector of `workload` finds, among which are its own.
 async fn history(engine: &Engine, workload: &Value) -> Result<Vec<Value>> {
-    let resource = revision::kind_for(workload)
-        .and_then(|kind| Resource::builtin_named("apps/v1", kind))
+    let query = pods::history_query(workload)?
         .with_context(|| format!("Cannot perform rollback on resource of kind {}", workload.kind()))?;
-    let selectors = Selectors::by_labels(Selector::of_pods_of(workload)?.as_ref());
-    let query = Query::Matching(Collection::in_namespace(&resource, workload.namespace())?, selectors);
     engine.cluster.read(&query).await.context("Failed to read its rollout history")
 }
 

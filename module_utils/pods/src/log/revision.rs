@@ -1,19 +1,18 @@
 //! Which of a workload's Pods are of its current revision. An older one may have printed the line long ago.
 
 use anyhow::{Context, Result};
-use cluster::{Cluster, Collection, Query, Resource, Selectors};
+use cluster::Cluster;
 use k8s_openapi::api::core::v1::Pod;
-use manifest::selector::Selector;
 use manifest::{Object, text};
+use plan::revision::Revision;
 use serde_json::Value;
 
-use crate::owner::controller_of;
+use crate::owner::history_query;
 
 /// The label that ties a Pod to its Deployment's ReplicaSet.
 const TEMPLATE_HASH: &str = "pod-template-hash";
 /// The label that ties a Pod to the ControllerRevision of its StatefulSet or DaemonSet.
 const REVISION_HASH: &str = "controller-revision-hash";
-const REPLICA_SET_NUMBER: &str = "deployment.kubernetes.io/revision";
 
 /// What a workload wants of its Pods. The default is for Pods that have no workload.
 #[derive(Clone, Default, PartialEq)]
@@ -109,23 +108,13 @@ impl Revisions {
         {
             return Ok(hash.clone());
         }
-        let kind = plan::revision::kind_for(workload);
-        let Some(resource) = kind.and_then(|kind| Resource::builtin_named("apps/v1", kind)) else { return Ok(None) };
-        let selectors = Selectors::by_labels(Selector::of_pods_of(workload)?.as_ref());
-        let query = Query::Matching(Collection::in_namespace(&resource, workload.namespace())?, selectors);
+        let Some(query) = history_query(workload)? else { return Ok(None) };
         let history = match cluster.read(&query).await {
             Err(error) if error.is(403) => Vec::new(),
             other => other.with_context(|| format!("{}: Failed to read its revisions", workload.id()))?,
         };
-        let own = history.iter().filter(|revision| controller_of(revision)["uid"] == workload.uid());
-        let newest = own.max_by_key(|revision| number_of(revision));
-        let hash = newest.and_then(|revision| revision["metadata"]["labels"][label].as_str()).map(String::from);
+        let hash = Revision::label_of_newest(workload, history, label);
         self.newest = Some((generation.clone(), hash.clone()));
         Ok(hash)
     }
-}
-
-fn number_of(revision: &Value) -> Option<u64> {
-    let annotation = text(&revision["metadata"]["annotations"][REPLICA_SET_NUMBER]);
-    revision["revision"].as_u64().or(annotation.parse().ok())
 }
