@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use cluster::{Address, Cluster, Release, Resource};
 use manifest::schema::Type;
-use manifest::{Object, items};
+use manifest::{Object, items, text};
 use serde_json::{Map, Value, json};
 use tokio::sync::OnceCell;
 
@@ -34,6 +34,8 @@ pub struct Custom {
     root: Value,
     /// What the references in `root` name.
     definitions: Document,
+    /// The paths of the fields that `kubectl get` shows. Only a CRD tells.
+    columns: Option<Vec<String>>,
 }
 
 impl Schema {
@@ -42,6 +44,15 @@ impl Schema {
         match self {
             Self::Builtin(root) => *root,
             Self::Custom(custom) => Type::new(&custom.root, &custom.definitions),
+        }
+    }
+
+    /// Whether it is of a custom kind whose controller reports in its status. Many have a status that nothing writes.
+    pub fn shows_status(&self) -> bool {
+        let Self::Custom(custom) = self else { return false };
+        match &custom.columns {
+            Some(columns) => columns.iter().any(|path| path.starts_with(".status")),
+            None => self.root().field("status").is_some_and(|status| status.field("conditions").is_some()),
         }
     }
 }
@@ -90,7 +101,7 @@ impl Schemas {
         let wanted = json!({"group": resource.group(), "version": resource.version(), "kind": resource.kind});
         let is_of_kind = |schema: &&Value| items(&schema["x-kubernetes-group-version-kind"]).contains(&wanted);
         let root = definitions.values().find(is_of_kind)?.clone();
-        Some(Custom { root, definitions })
+        Some(Custom { root, definitions, columns: None })
     }
 
     /// The schema of a kind, if it takes no request.
@@ -107,20 +118,17 @@ fn key(api_version: &str, kind: &str) -> Key {
 }
 
 /// The CustomResourceDefinition of `resource`, if it has one that the account may read.
-pub async fn read_crd(cluster: &Cluster, resource: &Resource) -> Option<Value> {
+async fn read_crd(cluster: &Cluster, resource: &Resource) -> Option<Value> {
     let address = Address::new(&Resource::crds(), "", &resource.crd_name()).ok()?;
     cluster.get_existing(&address).await.ok()
 }
 
-/// The entry of a CRD's `versions` that is about `resource`.
-pub fn version_in<'a>(crd: &'a Value, resource: &Resource) -> Option<&'a Value> {
-    items(&crd["spec"]["versions"]).iter().find(|served| served["name"] == resource.version())
-}
-
 fn from_crd(crd: &Value, resource: &Resource) -> Option<Custom> {
-    let mut root = Some(version_in(crd, resource)?["schema"]["openAPIV3Schema"].clone()).filter(Value::is_object)?;
+    let served = items(&crd["spec"]["versions"]).iter().find(|served| served["name"] == resource.version())?;
+    let mut root = Some(served["schema"]["openAPIV3Schema"].clone()).filter(Value::is_object)?;
     // Every object has these, whether or not its definition says so.
     root.mapping_at(&["properties"])
         .extend(["apiVersion", "kind", "metadata"].map(|field| (field.to_owned(), json!({}))));
-    Some(Custom { root, definitions: Document::default() })
+    let columns = items(&served["additionalPrinterColumns"]).iter().map(|column| text(&column["jsonPath"]).to_owned());
+    Some(Custom { root, definitions: Document::default(), columns: Some(columns.collect()) })
 }

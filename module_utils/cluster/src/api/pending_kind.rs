@@ -44,6 +44,10 @@ impl Cluster {
         api_version: &str,
         kind: &str,
     ) -> Result<Option<Rc<Resource>>> {
+        // A typed list, such as a RoleList, is no kind of its own.
+        if kind.strip_suffix("List").is_some_and(|member| served.iter().any(|resource| resource.kind == member)) {
+            return Ok(None);
+        }
         let is_meant = |resource: &Resource| {
             let is_in_version = resource.api_version == api_version || resource.version() == api_version;
             // `v1` is also what a task says when it names no version.

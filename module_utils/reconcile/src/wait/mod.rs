@@ -1,6 +1,5 @@
 //! Waits for objects under one deadline, and explains a wait that fails.
 
-mod custom_status;
 mod diagnosis;
 mod obstacle;
 mod waiter;

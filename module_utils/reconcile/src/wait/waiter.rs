@@ -10,7 +10,7 @@ use anyhow::{Context, Error, anyhow};
 use cluster::{Address, News, Query, Resource, WaitLimits};
 use manifest::schema::Type;
 use manifest::{Object, ObjectId};
-use plan::ready::{Goal, Verdict, has_status};
+use plan::ready::{Goal, Verdict, condition, has_status};
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -38,6 +38,19 @@ impl Wait {
     /// With both times in seconds.
     pub fn new(goal: Goal, timeout: u32, poll: u32) -> Self {
         Self { goal, timeout: Duration::from_secs(timeout.into()), poll: Duration::from_secs(poll.into()) }
+    }
+
+    /// The same wait for objects of `resource`. One until they are usable needs a status, if their kind shows one.
+    async fn for_kind(&self, engine: &Engine, resource: &Resource) -> Self {
+        let mut wait = self.clone();
+        if wait.goal.usable
+            && let Some(schema) = engine.schemas.fetch(&engine.cluster, resource).await
+            && schema.shows_status()
+        {
+            let default = schema.root().field("status").map(|status| status.keyword("default").clone());
+            wait.goal.unreported_status = Some(default.unwrap_or_default());
+        }
+        wait
     }
 }
 
@@ -156,7 +169,13 @@ impl Waiter<'_> {
         if outcome.lets_go() {
             return self.at_once();
         }
-        let goal = &self.wait.for_kind(self.engine, resource).await.goal;
+        // Neither needs the kind's schema: a `Ready` condition speaks for itself, and check mode does not wait.
+        let wait = if self.engine.task.check_mode || !condition(object, "Ready").is_null() {
+            self.wait
+        } else {
+            &self.wait.for_kind(self.engine, resource).await
+        };
+        let goal = &wait.goal;
         if !outcome.is_change() {
             return self.until_ready(resource, object, &|live| goal.verdict(live)).await;
         }
