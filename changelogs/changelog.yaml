@@ -159,6 +159,35 @@ releases:
         - k8s_drain - waits for budgets and for its Pods to go, by default for their grace period and two minutes more. Set
           ``delete_options.wait=false`` where it is not to wait.
         - k8s_rollback - fails for a named workload that is missing. Look with ``k8s_info`` first where it may be.
+        - "k8s_exec - check mode skips every command. Give a task that only reads ``check_mode: false``."
+        - k8s_exec - ``stdin`` is refused in a container without a shell. Give the input as an argument or in a mounted file.
+        - k8s_exec, k8s_log, connection kubectl - a default-container annotation that names no container fails in a Pod of
+          several. Name the container.
+        - k8s_cp - a folder is refused if the destination has its name or shares an entry's name with it, and is no exact copy.
+          End the source with ``/``, and name the folder that is to be the copy.
+        - k8s_cp, connection kubectl - a copy to a Pod needs ``mv`` and ``rm``, the connection's also ``wc``, and room for both
+          the old and the new file. Add the programs, or use a container that shares the volume.
+        - k8s_cp, connection kubectl - a file that is itself a mount, or lies in a folder that is closed to writing, is no longer
+          written in place. Mount its folder, or copy to another path.
+        - k8s_cp - links in a fetched folder are copied, and one that is absolute or leads out is refused. Pack such a folder
+          with ``tar``, and copy that file.
+        - k8s_log - ``wait_for`` counts only Pods of the workload's current revision. Use ``label_selectors`` for any revision.
+        - k8s_terraform, lookup terraform - a module that is not installed, or is out of date, fails the task. Run
+          ``terraform init``, or name it in ``skip_modules``.
+        - k8s_terraform, lookup terraform - a field that the configuration sets and Terraform ignores comes from the state or is a
+          missing value. Give a refreshed ``state_file``, or put the field in ``values``, where null leaves it out.
+        - k8s_terraform, lookup terraform - these are missing values too - the name of an object with ``generate_name``, another
+          provider's attribute on which the configuration and the state disagree, and the unknown result of a conditional that
+          decides its type. Give a current ``state_file``, or ``values``.
+        - k8s_terraform, lookup terraform - a key of ``values`` that nothing reads fails if it names what a converted resource
+          sets, or what ``state_file`` lacks. Correct it, or take it out.
+        - k8s_terraform, lookup terraform - a certificate signing request is skipped. Make it with ``k8s`` if it is needed.
+        - k8s_terraform - a release without ``version`` takes the state's, or is a missing value. Set ``version``, ``state_file``
+          or ``values``.
+        - k8s_terraform - a release with an argument that ``helm`` lacks, such as ``verify`` or ``repository_password``, is skipped
+          and is not among ``addresses``. To convert it without, set that argument to null in ``values``.
+        - k8s_terraform - a release that cannot be converted always fails the task, and ``releases`` is always returned. Set
+          ``skip_releases=true`` for the objects alone.
         - k8s_scale - a scaling by label needs a namespace from the task or its context. Loop over the namespaces.
         - k8s_exec - is refused if a ``pod`` names another default container than its first. Set ``container``.
         - k8s_exec, k8s_cp - an empty ``container`` is refused for a Pod that has several. Give it a value, or use ``omit``.
@@ -192,6 +221,7 @@ releases:
         - helm_plugin - ``state=latest`` fails for a plugin that is missing. Install it first with ``state=present``.
       minor_changes:
         - The Helm modules take the connection options of ``k8s``.
+        - k8s_terraform, lookup terraform - ``skip_modules`` leaves modules out.
         - lookup k8s - takes ``name``, ``label_selectors`` and ``field_selectors``.
         - A credential plugin may print YAML, and what it asks is shown while it waits. One that fails runs once for all forks.
         - helm - ``upgrade`` is ``changed``, ``always`` or ``never``.
@@ -215,6 +245,11 @@ releases:
         - k8s - an ``apply`` with more keys than the last-applied annotation holds removes one that is left out later.
         - k8s - a patch of a variable that ``env`` lists twice takes effect.
         - k8s - ``validate`` passes a field that the cluster knows and Kubernetes 1.34 lacks.
+        - k8s_cp, connection kubectl - a copy that fails or is cut off leaves the old file whole, and its parts are cleared away.
+        - k8s_exec, connection kubectl - a command of 128 KB runs, and piped input arrives whole.
+        - k8s_log - ``wait_for`` watches, obeys ``request_timeout``, and no longer stalls on many Pods with sidecars.
+        - Every wait obeys ``Retry-After``.
+        - k8s_terraform - an override file's ``lifecycle`` is merged argument by argument.
         - An object whose CRD an earlier task has just written waits until that is served.
         - A failed wait for a StatefulSet names the Pod that Kubernetes will not replace.
         - helm - a release that ends pending fails the task.

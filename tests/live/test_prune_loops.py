@@ -1,6 +1,7 @@
 """`prune` among the tasks and loops of one run: none deletes the objects of another."""
 
 import json
+import shutil
 
 import pytest
 from harness import KUBECONFIG, RELEASES, Ansible, Kube
@@ -108,6 +109,18 @@ def test_a_loop_over_namespaces_prunes_in_each(ansible, run, kube, namespace):
     play(ansible, "{{ item }}", [block])
     assert kube.names("configmaps") == Kube(other).names("configmaps") == ["new"]
     run.k8s(kind="Namespace", name=other, state="absent")
+
+
+@pytest.mark.parametrize("keyword", ["environment", "delegate_to"])
+def test_an_item_that_chooses_the_cluster_has_its_own_set(ansible, run, kube, namespace, tmp_path, keyword):
+    with_members(run, "shop")
+    shutil.copy(KUBECONFIG, tmp_path / "other")
+    loops = {
+        "environment": {"environment": {"KUBECONFIG": "{{ item }}"}, "loop": [str(KUBECONFIG), f"{tmp_path}/other"]},
+        "delegate_to": {"delegate_to": "{{ item }}", "loop": ["localhost", "127.0.0.1"]},
+    }
+    play(ansible, namespace, [pruning(config_map("new")) | loops[keyword]])
+    assert kube.names("configmaps") == ["new"]
 
 
 @pytest.mark.parametrize("keywords", [{}, {"async": 60, "poll": 1}])
