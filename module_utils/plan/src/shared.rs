@@ -35,6 +35,9 @@ impl<'a> Part<'a> {
         match (desired, self.list_key) {
             (Value::Object(wanted), _) => {
                 for (key, last) in self.last.as_object().into_iter().flatten() {
+                    if wanted.get(key) == Some(last) {
+                        continue;
+                    }
                     let field = self.field(key);
                     if !wanted.contains_key(key) && field.is_shared() {
                         wanted.insert(key.clone(), if last.is_array() { json!([]) } else { json!({}) });

@@ -15,8 +15,9 @@ use crate::http::error::Result;
 use crate::http::request::Request;
 
 const BETWEEN_TRIES: Duration = Duration::from_millis(50);
-/// A table has the names alone. A list of metadata would bring a copy of each definition, in its annotations.
-const NAMES: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?includeObject=None";
+/// A table has the names alone. A list of metadata would bring a copy of each definition, in its annotations. The
+/// version 0 is the server's cache, which is some milliseconds behind at most, and spares it the decoding of them all.
+const NAMES: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?includeObject=None&resourceVersion=0";
 const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
 
 impl Cluster {

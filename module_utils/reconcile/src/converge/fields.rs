@@ -1,11 +1,11 @@
 //! The points of a task at which an unknown field can come to light: before the first write, at the object's turn, in the
 //! server's refusal, and in what an old server has stored.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use cluster::{FieldValidation, Release};
 use manifest::Object;
 use manifest::schema::Type;
-use plan::dropped;
+use plan::{Update, dropped};
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -16,8 +16,10 @@ use crate::intent::{Instructions, Intent};
 use crate::select::Target;
 use crate::unknown_fields::{self, Effort};
 
-/// Fails where a definition has a field that the server would drop. `is_proven` says, by its index, whether a target's
-/// live object shows that all its fields are known. So a task that changes nothing asks for no schema.
+/// Fails where a definition has a field that the server would drop, or more of them than an apply can record.
+///
+/// `is_proven` says, by its index, whether a target's live object has all its fields already. So a task that changes
+/// nothing asks for no schema.
 pub async fn check_fields(
     engine: &Engine,
     instructions: &Instructions,
@@ -31,6 +33,11 @@ pub async fn check_fields(
     let is_open =
         |(index, target): &(usize, &Target)| !is_filtered_out(instructions, &target.desired) && !is_proven(*index);
     let open: Vec<_> = targets.iter().enumerate().filter(is_open).map(|(_, target)| target).collect();
+    if let Some(update @ Update::Apply) = instructions.intent.update() {
+        for Target { desired, .. } in &open {
+            plan::check(desired, None, update).with_context(|| desired.id())?;
+        }
+    }
     unknown_fields::check(engine, &instructions.intent, &open, effort).await
 }
 

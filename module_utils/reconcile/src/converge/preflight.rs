@@ -1,8 +1,8 @@
 //! The failures that can be foreseen, before the first write.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use manifest::Object;
-use plan::{Update, removal};
+use plan::removal;
 use serde_json::Value;
 
 use super::recreate::refuse_data_loss;
@@ -29,9 +29,6 @@ pub async fn check(engine: &Engine, instructions: &Instructions, targets: &[Targ
             }
             if let Some(resource) = target.kind.resource() {
                 check_fit(&instructions.intent, resource, &target.desired)?;
-            }
-            if let Intent::Present { update: update @ Update::Apply, .. } = &instructions.intent {
-                plan::check(&target.desired, None, update).with_context(|| target.desired.id())?;
             }
         }
     }
