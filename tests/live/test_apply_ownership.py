@@ -136,12 +136,18 @@ def test_the_same_for_the_lists_of_a_custom_kind(run, kube, namespace, apply_on_
         assert reply["changed"] == changed
 
 
-def test_a_server_side_apply_of_a_part_takes_over_nothing_else(run, kube, apply_on_client):
+def test_a_server_side_apply_of_a_part_takes_over_nothing_else(run, kube, namespace, apply_on_client):
+    definition, widget = custom_kind(namespace)
+    run.k8s(definition=definition, wait_ready=True)
+    spec = {"replicas": 1, "image": "app:1", "storage": "1Gi", "retention": "30d"}
+    apply_on_client(widget(**spec))
+    assert run.k8s(definition=widget(replicas=2), **SERVER_SIDE)["result"]["spec"] == spec | {"replicas": 2}
+
     apply_on_client(config_map(data={"Corefile": "the-only-copy"}, labels={"app": "dns"}))
     apply_on_client(workload(minReadySeconds=5))
     before = kube.get("deployment", "web")["spec"]
     one_more_key = config_map(data={"added": "1"}, labels={"app": "dns"})
-    replicas_alone = workload() | {"spec": {"replicas": 1, "paused": True}}
+    replicas_alone = workload() | {"spec": {"replicas": 1, "minReadySeconds": 6, "paused": True}}
     run.k8s(definition=[one_more_key, replicas_alone], **SERVER_SIDE)
     assert kube.get("configmap", "item")["data"] == {"Corefile": "the-only-copy", "added": "1"}
     assert kube.get("deployment", "web")["spec"] == before | replicas_alone["spec"]

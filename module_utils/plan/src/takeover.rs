@@ -14,6 +14,9 @@ use crate::ownership::{self, Owned};
 use crate::shared::Part;
 use crate::{last_applied, record};
 
+/// A definition that sets less than one in this many of a record's fields is taken for a part of the object.
+const LEAST_SHARE: usize = 3;
+
 /// The record of a client-side apply that a server-side one succeeds.
 pub struct Takeover {
     last: Value,
@@ -22,8 +25,8 @@ pub struct Takeover {
 impl Takeover {
     /// That of a server-side apply of `desired` to `live`, if there is a record to take over.
     ///
-    /// There is none where another tool keeps it, nor where `desired` sets nothing that it lists: such an apply adds to
-    /// the object, as with one label or one more key.
+    /// There is none where another tool keeps it, nor where `desired` sets little of what it lists: such an apply adds
+    /// to the object or adjusts it, as with one more key or the replicas alone. kubectl would remove all the rest.
     pub fn of(desired: &Value, live: &Value) -> Option<Self> {
         let annotations = Owned::by_predecessors(live).field("metadata").field("annotations");
         let has_no_managers = items(&live["metadata"]["managedFields"]).is_empty();
@@ -32,7 +35,7 @@ impl Takeover {
             return None;
         }
         let last = content(last_applied::read(live));
-        overlaps(desired, &last).then_some(Self { last })
+        is_later_version(desired, &last).then_some(Self { last })
     }
 
     /// `applied`, which is the object after the apply, without the record and all that only the record has. `None` if
@@ -89,21 +92,23 @@ fn content(mut last: Value) -> Value {
     last
 }
 
-/// Whether `desired` sets a field that `last` has too. A common label shows nothing where there is more than labels,
-/// and neither does a Secret's type.
-fn overlaps(desired: &Value, last: &Value) -> bool {
-    let fields = last.as_object().into_iter().flatten();
-    let body: Vec<_> = fields.filter(|(key, _)| !matches!(key.as_str(), "metadata" | "type")).collect();
-    if body.is_empty() {
-        return has_common_value(&last["metadata"], &desired["metadata"]);
+/// Whether `desired` sets enough of the fields of `last` to be a later version of it. Common labels show nothing where
+/// there is more than labels, and neither does a Secret's type.
+fn is_later_version(desired: &Value, last: &Value) -> bool {
+    let mut compared = last.clone();
+    compared.remove_at(&["type"]);
+    compared.remove_at(&["metadata"]);
+    if common_fields(&compared, &compared) == 0 {
+        compared = json!({"metadata": last["metadata"]});
     }
-    body.into_iter().any(|(key, member)| has_common_value(member, &desired[key]))
+    common_fields(&compared, desired) * LEAST_SHARE >= common_fields(&compared, &compared)
 }
 
-fn has_common_value(one: &Value, other: &Value) -> bool {
+/// How many of the values in `one` have a counterpart in `other`. A list counts as one.
+fn common_fields(one: &Value, other: &Value) -> usize {
     match one {
-        Value::Object(entries) => entries.iter().any(|(key, member)| has_common_value(member, &other[key])),
-        Value::Null => false,
-        _ => !other.is_null(),
+        Value::Object(entries) => entries.iter().map(|(key, member)| common_fields(member, &other[key])).sum(),
+        Value::Null => 0,
+        _ => usize::from(!other.is_null()),
     }
 }
