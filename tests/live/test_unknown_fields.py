@@ -4,19 +4,19 @@ import json
 
 import pytest
 from harness import free_port, kubectl
-from objects import config_map, custom_kind, pod_spec, secret, workload
+from objects import config_map, custom_kind, pod_spec, secret, service, workload
 
 SERVER_SIDE = {"apply": True, "server_side_apply": {"field_manager": "play"}}
 WAYS = [{}, {"apply": True}, {"force": True}, SERVER_SIDE]
 SIZE = {"type": "object", "properties": {"size": {"type": "integer"}}}
 
 
-def with_other_config_maps(proxy, minor, change):
-    """The options for a server of another release, whose ConfigMaps have the fields that `change` leaves."""
+def of_another_release(proxy, minor, type_name, change):
+    """The options for a server of another release, in which a type has the fields that `change` leaves."""
 
     def publish(request):
         document = json.loads(request.upstream()[1])
-        change(document["components"]["schemas"]["io.k8s.api.core.v1.ConfigMap"]["properties"])
+        change(document["components"]["schemas"][f"io.k8s.api.core.v1.{type_name}"]["properties"])
         request.answer(200, json.dumps(document).encode())
 
     version = json.dumps({"major": "1", "minor": str(minor)}).encode()
@@ -95,7 +95,7 @@ def test_a_field_of_a_later_release_passes_where_the_cluster_has_it(run, kube, p
         request.forward()
 
     sent = []
-    options = with_other_config_maps(proxy, 99, lambda fields: fields.update(later={"type": "string"}))
+    options = of_another_release(proxy, 99, "ConfigMap", lambda fields: fields.update(later={"type": "string"}))
     proxy.on(lambda request: request.writes, know_it)
     run.k8s(definition=[secret(a="1"), config_map() | {"later": "x"}], validate=validate, **options)
     assert [body.get("later") for body in sent] == ([] if validate and "only" in validate else [None, "x"])
@@ -104,9 +104,12 @@ def test_a_field_of_a_later_release_passes_where_the_cluster_has_it(run, kube, p
 
 
 def test_a_field_that_an_earlier_release_lacks_stops_the_first_write(run, proxy):
-    options = with_other_config_maps(proxy, 25, lambda fields: fields.pop("immutable"))
-    reply = run.k8s(definition=[secret(a="1"), config_map() | {"immutable": True}], fails=True, **options)
-    assert "immutable: unknown field" in reply["msg"] and proxy.writes() == []
+    options = of_another_release(proxy, 25, "ServiceSpec", lambda fields: fields.pop("trafficDistribution", None))
+    reply = run.k8s(definition=[secret(a="1"), service(trafficDistribution="PreferClose")], fails=True, **options)
+    assert "spec.trafficDistribution: unknown field" in reply["msg"] and proxy.writes() == []
+    proxy.seen.clear()
+    run.k8s(definition=[secret(a="1"), service()], **options)
+    assert [path for _method, path in proxy.seen if "openapi" in path or "version" in path] == []
 
 
 def test_a_check_alone_needs_no_cluster(run):

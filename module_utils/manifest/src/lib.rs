@@ -14,6 +14,7 @@ pub mod keys;
 mod load;
 mod loaded;
 mod object;
+pub mod recent_fields;
 mod respell;
 mod scalar;
 pub mod schema;

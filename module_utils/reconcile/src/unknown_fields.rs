@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use cluster::{FieldValidation, Release, Resource};
 use futures::{StreamExt, stream};
 use manifest::schema::Type;
-use manifest::{Object, unknown_fields};
+use manifest::{Object, recent_fields, unknown_fields};
 use serde_json::Value;
 
 use crate::engine::Engine;
@@ -24,7 +24,7 @@ const MOST_SHOWN: usize = 5;
 pub(crate) enum Effort {
     /// No request without a suspicion. That will do where the server's own refusal would come before any write.
     AtHand,
-    /// Each kind's schema is asked for, unless it is known to be the built-in one.
+    /// Each kind's schema is asked for, unless the built-in one will do.
     Thorough,
 }
 
@@ -33,23 +33,15 @@ pub(crate) async fn check(engine: &Engine, intent: &Intent, targets: &[&Target],
     if engine.field_validation == FieldValidation::Warn || targets.is_empty() {
         return Ok(());
     }
-    let mut has_older_server = false;
     if effort == Effort::Thorough {
-        let is_builtin = |target: &&Target| Type::of(&target.desired).is_some();
-        let is_older = async {
-            targets.iter().any(is_builtin) && engine.cluster.release_before(Release::BUILT_IN).await.is_some()
-        };
-        let custom = targets.iter().filter(|target| !is_builtin(target));
-        (has_older_server, ()) = tokio::join!(is_older, fetch_schemas(engine, custom.copied()));
-    }
-    if has_older_server {
-        fetch_schemas(engine, targets.iter().copied()).await;
+        let custom = targets.iter().filter(|target| Type::of(&target.desired).is_none());
+        fetch_schemas(engine, custom.copied()).await;
     }
 
     let mut found = Vec::new();
     for Target { kind, desired, .. } in targets {
         let Some(resource) = kind.resource() else { continue };
-        let faults = if has_older_server {
+        let faults = if effort == Effort::Thorough && may_be_too_recent(engine, desired).await {
             by_cluster(engine, resource, desired).await
         } else {
             faults(engine, resource, desired).await
@@ -112,6 +104,12 @@ pub(crate) fn refusal(intent: &Intent, mut faults: Vec<String>) -> String {
         );
     }
     faults.join("; ")
+}
+
+/// Whether `object` has a field that the built-in schemas know, and its server may not.
+async fn may_be_too_recent(engine: &Engine, object: &Value) -> bool {
+    Type::of(object).is_some_and(|builtin| recent_fields::are_in(object, builtin))
+        && engine.cluster.release_before(Release::BUILT_IN).await.is_some()
 }
 
 async fn fetch_schemas(engine: &Engine, targets: impl Iterator<Item = &Target>) {
