@@ -10,7 +10,7 @@ pub fn did_you_mean<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>)
 
 /// Whether `given` may be a slip for `known`.
 pub fn is_near(given: &str, known: &str) -> bool {
-    distance(given, known) <= (folded(given).len() / 3).max(1)
+    distance(given, known) <= (folded(given).chars().count() / 3).max(1)
 }
 
 /// How many letters must be added, dropped, changed or swapped to make one name of the other.
@@ -20,4 +20,15 @@ pub fn distance(one: &str, other: &str) -> usize {
 
 fn folded(name: &str) -> String {
     name.to_lowercase().replace(['_', '-'], "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slip_is_measured_in_letters_and_not_in_bytes() {
+        assert_eq!(did_you_mean("ConfigMpa", ["Secret", "ConfigMap"]), "; did you mean ConfigMap?");
+        assert_eq!(did_you_mean("ＣｏｎｆｉｇＭａｐ", ["BGPFilter"]), "");
+    }
 }
