@@ -100,6 +100,8 @@
     api_version: apps/v1
     kind: Deployment
     name: missing
+  ignore_errors: true
+  vars: {differs: [failed, msg, rollback_info]}
 
 - name: Roll back a kind without revisions
   ferrokube.core.k8s_rollback:
