@@ -60,7 +60,7 @@ pub(crate) fn annotate(desired: &Value, live: &Value) -> Value {
 /// Fails where no annotation can hold a record of `desired`, so that a later apply could remove nothing.
 pub(crate) fn check(desired: &Value, live: &Value) -> Result<()> {
     ensure!(
-        record_of(desired, live).is_some(),
+        record_of_keys(desired, live).is_some(),
         "it has more keys than an annotation can record, so a later apply could not remove one; \
          use server_side_apply or force"
     );
@@ -75,11 +75,16 @@ fn record_of(desired: &Value, live: &Value) -> Option<(&'static str, String)> {
     {
         return Some((LAST_APPLIED, stored.into()));
     }
-    let room = record::room(desired, live, &ANNOTATIONS);
     let whole = canonical::to_json(desired);
-    if whole.len() <= room {
+    if whole.len() <= record::room(desired, live, &ANNOTATIONS) {
         return Some((LAST_APPLIED, whole));
     }
+    record_of_keys(desired, live)
+}
+
+/// The same for the least that will do: the keys without their values.
+fn record_of_keys(desired: &Value, live: &Value) -> Option<(&'static str, String)> {
+    let room = record::room(desired, live, &ANNOTATIONS);
     let outlined = outline_object(desired);
     let json = canonical::to_json(&outlined);
     if json.len() <= room {
