@@ -169,7 +169,7 @@ def test_server_side_apply_is_not_ignored_for_want_of_apply(run, kube):
 
 
 @pytest.mark.parametrize("way", [{}, {"apply": True}])
-@pytest.mark.warns("hides previous definition")
+@pytest.mark.warns("hides previous definition", "duplicate name")
 def test_a_variable_that_was_listed_twice_gets_its_new_value(run, kube, way):
     kube.create(workload(template=pod_spec(variables("LEVEL", "ZONE", "LEVEL", "ZONE"))))
     level = {"name": "LEVEL", "value": "2"}

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from harness import eventually
 from objects import config_map, custom_kind, workload
 
 NO_CLUSTER = {"env": {"KUBECONFIG": "/dev/null"}}
@@ -61,4 +62,5 @@ def test_custom_resources_are_validated_against_the_clusters_schema(run, kube):
     assert run.k8s(**strict)["msg"] == with_its_definition
     assert all(part in with_its_definition for part in ("did you mean size?", "less than the minimum", "not one of"))
     # This account may not read the definition, so the schema comes from the OpenAPI document.
+    eventually(lambda: kube.namespace in kube("get", "--raw=/openapi/v3"))
     assert run.k8s(**strict, **kube.account("nobody", []))["msg"] == with_its_definition
