@@ -174,7 +174,7 @@ def test_copies_that_are_under_way_together_all_succeed(
     for name in "ab":
         (tmp_path / name).write_text(name * TOO_LARGE)
     tasks = [background(run.k8s_cp, pod="web", local_path=tmp_path / name, remote_path="/home") for name in "aaab"]
-    assert any([task.result()["changed"] for task in tasks])
+    assert True in [task.result()["changed"] for task in tasks]
     assert shell("cd /home; ls -A; cat a b | wc -c").split() == ["a", "b", str(2 * TOO_LARGE)]
 
 
