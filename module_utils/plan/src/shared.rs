@@ -48,9 +48,10 @@ impl<'a> Part<'a> {
                 }
             }
             (Value::Array(wanted), Some(list_key)) => {
+                let applied = self.applied_items();
                 let twins = list_key.pair(wanted, items(self.live));
                 for (member, twin) in wanted.iter_mut().zip(twins) {
-                    if let Some(item) = twin.and_then(|index| self.item(index)) {
+                    if let Some(item) = twin.and_then(|index| applied[index].as_ref()) {
                         item.open_in(member);
                     }
                 }
@@ -75,7 +76,7 @@ impl<'a> Part<'a> {
                 !field.of_others.is_empty() || field.is_shared()
             }),
             Value::Array(members) => {
-                let mut applied = (0..members.len()).map(|index| self.item(index));
+                let mut applied = self.applied_items().into_iter();
                 members.retain_mut(|member| {
                     let Some(item) = applied.next().flatten() else { return true };
                     item.remove_unowned(member);
@@ -125,32 +126,40 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// The live item at `index`, if the earlier apply set it.
-    fn item(&self, index: usize) -> Option<Self> {
-        let live = &self.live[index];
-        Some(Self {
-            live,
-            last: self.applied_twin(index)?,
-            of_others: self.of_others.item(live),
-            known: self.known.and_then(Type::item),
-            list_key: None,
-            is_map: false,
-        })
+    /// For each live item, its part if the earlier apply set it.
+    fn applied_items(&self) -> Vec<Option<Self>> {
+        let part = |(live, last): (&'a Value, Option<&'a Value>)| {
+            Some(Self {
+                live,
+                last: last?,
+                of_others: self.of_others.item(live),
+                known: self.known.and_then(Type::item),
+                list_key: None,
+                is_map: false,
+            })
+        };
+        items(self.live).iter().zip(self.applied_twins()).map(part).collect()
     }
 
-    fn applied_twin(&self, index: usize) -> Option<&'a Value> {
+    /// For each live item, the same one as the earlier apply set it.
+    fn applied_twins(&self) -> Vec<Option<&'a Value>> {
         let applied = items(self.last);
+        let live = items(self.live);
         if let Some(list_key) = self.list_key {
-            let twins = list_key.pair(applied, items(self.live));
-            return applied.get(twins.iter().position(|twin| *twin == Some(index))?);
+            let mut twins = vec![None; live.len()];
+            for (item, index) in applied.iter().zip(list_key.pair(applied, live)) {
+                if let Some(index) = index {
+                    twins[index] = Some(item);
+                }
+            }
+            return twins;
         }
         // The keys of a custom kind's list show in how the server names its items. One of them may have a default.
-        let live = &self.live[index];
-        match self.of_others.item_keys() {
-            Some(keys) => {
-                applied.iter().find(|item| keys.iter().all(|key| item[key].is_null() || item[key] == live[key]))
-            }
-            None => applied.iter().find(|item| *item == live),
-        }
+        let keys = self.of_others.item_keys();
+        let is_twin = |item: &Value, live: &Value| match &keys {
+            Some(keys) => keys.iter().all(|key| item[key].is_null() || item[key] == live[key]),
+            None => item == live,
+        };
+        live.iter().map(|live| applied.iter().find(|item| is_twin(item, live))).collect()
     }
 }
