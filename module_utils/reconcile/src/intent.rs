@@ -181,7 +181,7 @@ pub struct Instructions {
 impl Instructions {
     /// Whether its wait is for something that only an object that exists can do.
     pub(crate) fn awaits_an_object(&self) -> bool {
-        !self.intent.deletes() && self.wait.as_ref().is_some_and(|wait| wait.goal.needs_an_object())
+        !self.intent.deletes() && self.wait.as_ref().is_some_and(|wait| !wait.goal.is_plain())
     }
 }
 

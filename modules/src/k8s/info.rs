@@ -107,7 +107,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         let hint = kind_hint(cluster, kind).await;
         let msg =
             format!("Failed to find API for resource with apiVersion \"{api_version}\" and kind \"{kind}\"{hint}");
-        ensure!(!wait.is_some_and(|wait| wait.goal.needs_an_object()), "{msg}");
+        ensure!(wait.is_none_or(|wait| wait.goal.is_plain()), "{msg}");
         return Ok(Output { msg: Some(msg), ..Output::default() });
     };
     let namespace = if resource.namespaced { Access::Read.chosen("namespace", args.namespace, task)? } else { None };
@@ -156,7 +156,7 @@ fn after_wait(
 ) -> Result<Output> {
     let mut output = Output { api_found: true, ..Output::default() };
     // As in kubernetes.core, it is no failure that nothing came.
-    if followed.objects.as_ref().is_some_and(Vec::is_empty) && !followed.has_outage && !wait.goal.needs_an_object() {
+    if followed.objects.as_ref().is_some_and(Vec::is_empty) && !followed.has_outage && wait.goal.is_plain() {
         task.warn(format!("{subject}: nothing matched within {} s.", wait.timeout.as_secs()));
         return Ok(output);
     }

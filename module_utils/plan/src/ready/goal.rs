@@ -35,14 +35,9 @@ pub struct Goal {
 }
 
 impl Goal {
-    /// Whether it is a plain wait, for the rollout alone.
+    /// Whether it is a plain wait, for the rollout alone. As in kubernetes.core, only such a wait needs no object.
     pub fn is_plain(&self) -> bool {
-        !self.needs_an_object()
-    }
-
-    /// Whether it fails where there is no object. As in kubernetes.core, a plain wait does not.
-    pub fn needs_an_object(&self) -> bool {
-        self.usable || self.condition.is_some() || !self.fields.is_empty()
+        !self.usable && self.condition.is_none() && self.fields.is_empty()
     }
 
     /// How far `live` has come since a change, to which the server answered with `written`.
