@@ -10,6 +10,11 @@ use serde_json::{Map, Value, json};
 
 use crate::typed;
 
+/// The label that ties a Pod to its Deployment's ReplicaSet.
+pub const TEMPLATE_HASH: &str = "pod-template-hash";
+/// The label that ties a Pod to the ControllerRevision of its StatefulSet or DaemonSet.
+pub const REVISION_HASH: &str = "controller-revision-hash";
+
 const REVISION: &str = "deployment.kubernetes.io/revision";
 /// The numbers that a ReplicaSet had before it was rolled back to.
 const EARLIER_NUMBERS: &str = "deployment.kubernetes.io/revision-history";
@@ -116,7 +121,7 @@ impl Revision {
             return self.0["data"]["spec"]["template"].clone();
         }
         let mut template = self.0["spec"]["template"].clone();
-        template.remove_at(&["metadata", "labels", "pod-template-hash"]);
+        template.remove_at(&["metadata", "labels", TEMPLATE_HASH]);
         template
     }
 }

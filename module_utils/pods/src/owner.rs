@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use cluster::{Address, Cluster, Collection, Query, Resource, Selectors};
 use manifest::selector::Selector;
 use manifest::{Object, items, text};
+use plan::revision::TEMPLATE_HASH;
 use serde_json::Value;
 
 /// An operator's resource may own a Deployment, which owns a ReplicaSet, which owns the Pods.
@@ -70,7 +71,7 @@ impl Owner {
 /// Whether `pod` itself shows that it is `workload`'s, which spares a request and the right to read ReplicaSets.
 pub fn is_plainly_owned(pod: &Value, workload: &Value) -> bool {
     // A Deployment names each ReplicaSet after itself and the hash that its Pods have as a label.
-    let replica_set = format!("{}-{}", workload.name(), text(&pod["metadata"]["labels"]["pod-template-hash"]));
+    let replica_set = format!("{}-{}", workload.name(), text(&pod["metadata"]["labels"][TEMPLATE_HASH]));
     items(&pod["metadata"]["ownerReferences"]).iter().any(|owner| {
         let is_its_replica_set =
             workload.kind() == "Deployment" && owner["kind"] == "ReplicaSet" && owner["name"] == replica_set;
@@ -78,7 +79,6 @@ pub fn is_plainly_owned(pod: &Value, workload: &Value) -> bool {
     })
 }
 
-/// Null for an object that has none.
 /// What finds the revisions of `workload`, and any others that its selector matches; `None` if its kind keeps none.
 pub fn history_query(workload: &Value) -> Result<Option<Query>> {
     let kind = plan::revision::kind_for(workload);
@@ -87,6 +87,7 @@ pub fn history_query(workload: &Value) -> Result<Option<Query>> {
     Ok(Some(Query::Matching(Collection::in_namespace(&resource, workload.namespace())?, selectors)))
 }
 
+/// Null for an object that has none.
 fn controller_of(object: &Value) -> &Value {
     let owners = items(&object["metadata"]["ownerReferences"]);
     owners.iter().find(|owner| owner["controller"] == true).unwrap_or(&Value::Null)

@@ -4,15 +4,10 @@ use anyhow::{Context, Result};
 use cluster::Cluster;
 use k8s_openapi::api::core::v1::Pod;
 use manifest::{Object, text};
-use plan::revision::Revision;
+use plan::revision::{REVISION_HASH, Revision, TEMPLATE_HASH};
 use serde_json::Value;
 
 use crate::owner::history_query;
-
-/// The label that ties a Pod to its Deployment's ReplicaSet.
-const TEMPLATE_HASH: &str = "pod-template-hash";
-/// The label that ties a Pod to the ControllerRevision of its StatefulSet or DaemonSet.
-const REVISION_HASH: &str = "controller-revision-hash";
 
 /// What a workload wants of its Pods. The default is for Pods that have no workload.
 #[derive(Clone, Default, PartialEq)]
