@@ -6,7 +6,6 @@
 //! apart that are under way together.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -41,7 +40,7 @@ impl RemoteStaging {
     pub fn new(root: &str, name: &str) -> Result<Self> {
         let digest = host::file::sha256(format!("{root}/{name}").as_bytes())?;
         let destination: String = digest.iter().take(4).map(|byte| format!("{byte:02x}")).collect();
-        let random = RandomState::new().hash_one(std::process::id());
+        let random = fastrand::u64(..);
         Ok(Self { root: root.into(), name: format!(".ferrokube-{destination}"), run: format!("{random:x}") })
     }
 
