@@ -79,7 +79,7 @@ test-versions: export ANSIBLE_COLLECTIONS_PATH := $(UNDER_TEST)/collections
 test-versions: test-package live-tools
 	CLUSTER_VERSION=1.25.3 FERROKUBE_ANSIBLE=oldest tests/run-live $(PYTEST_ARGS)
 	FERROKUBE_ANSIBLE=newest tests/run-live $(PYTEST_ARGS)
-	CLUSTER_VERSION=1.21.2 tests/cluster/disposable $(VENV)/bin/pytest tests/live/test_old_servers.py
+	CLUSTER_VERSION=1.21.2 tests/cluster/disposable $(VENV)/bin/pytest tests/live/api_server/test_old_servers.py
 
 test-release: installed live-tools
 	tests/run-live -m release $(PYTEST_ARGS)
@@ -120,7 +120,7 @@ bench: cluster-prerequisites installed
 
 compare: cluster-prerequisites installed
 	eval "$$(tests/peer)" && PATH=$$(tests/helm 4):$$PATH tests/cluster/disposable --node tests/compare/run
-	READING_SEEDS=1000 tests/run-live tests/live/test_helm_reading.py
+	READING_SEEDS=1000 tests/run-live tests/live/helm/test_helm_reading.py
 	tests/cluster/disposable tests/terraform/compare
 
 docs: prerequisites

@@ -4,10 +4,20 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from charts import ChartServer, Helm
-from fault_proxy import FaultProxy
-from harness import HAS_NODE, KUBECONFIG, Ansible, Kube, Modules, api_status, expected_warnings, free_port, kubectl
-from sshd import BareHost
+from support.charts import ChartServer, Helm
+from support.fault_proxy import FaultProxy
+from support.harness import (
+    HAS_NODE,
+    KUBECONFIG,
+    Ansible,
+    Kube,
+    Modules,
+    api_status,
+    expected_warnings,
+    free_port,
+    kubectl,
+)
+from support.sshd import BareHost
 
 
 def pytest_runtest_setup(item):

@@ -1,0 +1,66 @@
+"""Folders and lists as src, and misspelt fields."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support.harness import eventually
+from support.objects import config_map, custom_kind, workload
+
+NO_CLUSTER = {"env": {"KUBECONFIG": "/dev/null"}}
+
+
+def names(reply):
+    return [entry["result"]["metadata"]["name"] for entry in reply["result"]["results"]]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "my app" / "nested").mkdir(parents=True)
+    for file in ("b.yml", "a.json", "c.yaml", ".hidden.yaml", "notes.txt", "nested/d.yaml"):
+        (tmp_path / "my app" / file).write_text(json.dumps(config_map(Path(file).name.strip(".")[0])))
+    return tmp_path / "my app"
+
+
+def test_a_folder_and_a_list(run, kube, folder):
+    assert names(run.k8s(src=folder, check=True)) == ["a", "b", "c"]
+    assert names(run.k8s(src=[folder / "nested", folder / "b.yml"], check=True)) == ["d", "b"]
+    (folder / "z.yaml").write_text("a: [")
+    assert "z.yaml: line" in run.k8s(src=folder, fails=True)["msg"] and kube.names("configmaps") == []
+
+
+@pytest.mark.parametrize("program", ["kustomize", "kubectl"])
+def test_a_kustomization(run, folder, tmp_path, program):
+    only = {"src": folder, "env": {"PATH": tmp_path}}
+    (folder / "kustomization.yaml").write_text("namePrefix: x-\nresources: [a.json, c.yaml]")
+    assert "neither kustomize nor kubectl" in run.k8s(**only, fails=True)["msg"]
+    (tmp_path / program).symlink_to(shutil.which(program))
+    assert names(run.k8s(**only)) == ["x-a", "x-c"]
+    (folder / "a.json").unlink()
+    assert "a.json" in run.k8s(**only, fails=True)["msg"]
+
+
+def test_a_folder_without_a_manifest_is_refused(run, tmp_path):
+    (tmp_path / "manifests/deeper").mkdir(parents=True)
+    assert "manifests holds no .yaml, .yml or .json file" in run.k8s(src=tmp_path / "manifests", fails=True)["msg"]
+
+
+def test_built_in_kinds_are_validated_with_no_cluster(run):
+    reply = run.k8s(definition=workload(replicsa=1), validate={"fail_on_error": True}, fails=True, **NO_CLUSTER)
+    assert "spec.replicsa: unknown field; did you mean replicas?" in reply["msg"]
+    only = {"fail_on_error": True, "only": True}
+    assert run.k8s(definition=workload(replicas="1"), validate=only, **NO_CLUSTER) == {"changed": False, "result": {}}
+
+
+def test_custom_resources_are_validated_against_the_clusters_schema(run, kube):
+    fields = {"size": {"type": "integer", "minimum": 1}, "colour": {"type": "string", "enum": ["red"]}}
+    definition, widget = custom_kind(kube.namespace, spec_schema={"type": "object", "properties": fields})
+    strict = {"definition": widget(szie=1, size=0, colour="blue"), "validate": {"fail_on_error": True}, "fails": True}
+    with_its_definition = run.k8s(**strict | {"definition": [definition, strict["definition"]]})["msg"]
+    run.k8s(definition=definition, wait_ready=True)
+    assert run.k8s(**strict)["msg"] == with_its_definition
+    assert all(part in with_its_definition for part in ("did you mean size?", "less than the minimum", "not one of"))
+    # This account may not read the definition, so the schema comes from the OpenAPI document.
+    eventually(lambda: kube.namespace in kube("get", "--raw=/openapi/v3"))
+    assert run.k8s(**strict, **kube.account("nobody", []))["msg"] == with_its_definition

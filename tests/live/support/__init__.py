@@ -1,0 +1,1 @@
+"""What the live tests share. No test file imports another."""

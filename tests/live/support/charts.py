@@ -1,0 +1,154 @@
+"""Both versions of helm, small charts for them, and a repository and a registry on loopback."""
+
+import base64
+import hashlib
+import json
+import os
+import subprocess
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from support.fault_proxy import Exchange, Loopback
+from support.harness import PROJECT, environment
+
+USER, PASSWORD = "reader", "open-sesame"
+SETTINGS = """\
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: {{ .Release.Name }}}
+data:
+  greeting: {{ .Values.greeting | quote }}
+  version: {{ .Chart.Version }}
+"""
+
+
+def showing(name, **expressions):
+    """The template of a ConfigMap that holds these expressions."""
+    data = "".join(f"  {key}: {{{{ {expression} | quote }}}}\n" for key, expression in expressions.items())
+    return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n{data}"
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text if isinstance(text, str) else json.dumps(text))
+    return folder
+
+
+def script(path, text):
+    """Makes a shell script of `text`."""
+    write(path.parent, {path.name: f"#!/bin/sh\n{text}\n"})
+    path.chmod(0o755)
+    return path
+
+
+def settles(helm, chart, **options):
+    """Whether the task changes something, and then nothing."""
+    return [helm.deploy(chart, **options)["changed"] for _run in range(2)] == [True, False]
+
+
+def about(name="web", version="1.0.0", **more):
+    return {"apiVersion": "v2", "name": name, "version": version, "appVersion": "2.5", **more}
+
+
+class Helm:
+    """One version of helm in the test's home: to run by hand, and for the modules, whose calls of it are noted."""
+
+    def __init__(self, version, run):
+        self.version, self.run, self.home = version, run, run.home
+        self.program = PROJECT / f".cache/helm-{version}/bin/helm"
+        self.log = self.home / "helm.log"
+        spy = write(self.home, {"bin/helm": f'#!/bin/sh\necho "$*" >>"{self.log}"\nexec {self.program} "$@"\n'})
+        (spy / "bin/helm").chmod(0o755)
+        (self.home / "tmp").mkdir()
+        self.env = {"PATH": f"{spy}/bin:{os.environ['PATH']}", "TMPDIR": self.home / "tmp"}
+
+    def __call__(self, *arguments, program=None, **env):
+        command = [program or self.program, *map(str, arguments), "--namespace", self.run.namespace]
+        done = subprocess.run(command, env=environment(self.home, **env), capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def other(self, *arguments, **env):
+        """Runs the other version."""
+        return self(*arguments, program=PROJECT / f".cache/helm-{7 - self.version}/bin/helm", **env)
+
+    @contextmanager
+    def started(self, *arguments):
+        """Runs helm for the length of a `with`, and then cuts it off."""
+        command = [self.program, *map(str, arguments), "--namespace", self.run.namespace]
+        with subprocess.Popen(command, env=environment(self.home)) as process:
+            try:
+                yield
+            finally:
+                process.kill()
+
+    def module(self, module, /, env=None, **options):
+        self.log.write_text("")
+        scope = {"name": "web"} if module in ("helm", "helm_info") else {"namespace": None}
+        reply = self.run.call(module, env=self.env | (env or {}), **scope | options)
+        assert not self.private_folders()
+        return reply
+
+    def private_folders(self):
+        return list((self.home / "tmp").glob("ferrokube-*"))
+
+    def deploy(self, chart, **options):
+        return self.module("helm", chart_ref=chart, **options)
+
+    def calls(self):
+        """Those of the last module."""
+        return self.log.read_text().splitlines()
+
+    def chart(self, files=None, name="web", **more):
+        basics = {"Chart.yaml": about(name, **more), "values.yaml": "greeting: hello\n"}
+        return write(self.home / name, basics | {"templates/settings.yaml": SETTINGS} | (files or {}))
+
+    def history(self):
+        return [revision["status"] for revision in json.loads(self("history", "web", "--output=json"))]
+
+
+class ChartServer(Loopback):
+    """A repository at /open and at /private, and a registry. The last two want a login."""
+
+    def __init__(self, helm):
+        super().__init__(Exchange)
+        self.helm, self.site, self.password = helm, helm.home / "site", PASSWORD
+        self.blobs, self.tags, self.paths = {}, {}, []
+        self.host = f"127.0.0.1:{self.server_port}"
+
+    def publish(self, *versions):
+        for version in versions:
+            self.helm("package", self.helm.chart(), "--version", version, "--destination", self.site)
+            self._push(version, (self.site / f"web-{version}.tgz").read_bytes())
+        self.helm("repo", "index", self.site)
+
+    def _push(self, version, archive):
+        def stored(kind, content):
+            digest = f"sha256:{hashlib.sha256(content).hexdigest()}"
+            self.blobs[digest] = kind, content
+            return {"mediaType": kind, "digest": digest, "size": len(content)}
+
+        config = stored("application/vnd.cncf.helm.config.v1+json", json.dumps(about(version=version)).encode())
+        layer = stored("application/vnd.cncf.helm.chart.content.v1.tar+gzip", archive)
+        manifest = json.dumps({"schemaVersion": 2, "config": config, "layers": [layer]}).encode()
+        self.tags[version] = stored("application/vnd.oci.image.manifest.v1+json", manifest)["digest"]
+
+    def choose(self, request):
+        self.paths.append(request.path)
+        return self._serve
+
+    def _serve(self, request):
+        path = urlsplit(request.path).path
+        last, login = path.rsplit("/", 1)[1], base64.b64encode(f"{USER}:{self.password}".encode()).decode()
+        digest = self.tags.get(last, last)
+        if not path.startswith("/open/") and request.headers["Authorization"] != f"Basic {login}":
+            return request.answer(401, b"", {"WWW-Authenticate": 'Basic realm="charts"'})
+        if path == "/v2/" or path.endswith("/tags/list"):
+            return request.answer(200, json.dumps({"tags": list(self.tags)}).encode())
+        if digest in self.blobs:
+            kind, content = self.blobs[digest]
+            headers = {"Content-Type": kind, "Docker-Content-Digest": digest}
+            return request.answer(200, content, headers, cut_at=0 if request.command == "HEAD" else None)
+        file = self.site / last
+        return request.answer(*((200, file.read_bytes()) if file.is_file() else (404, b"")))
