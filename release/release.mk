@@ -11,14 +11,24 @@ TRIPLES := $(foreach platform,$(PUBLISHED),$(call triple,$(platform)))
 # The unstable settings in cargo.toml need RUSTC_BOOTSTRAP. RUSTFLAGS would take the place of the flags there.
 WITH_TOOLS := env -u RUSTFLAGS RUSTC_BOOTSTRAP=1 PATH="$(RUST)/bin:$(RELEASE_VENV)/bin:$(PATH)"
 
-.PHONY: release release-binaries release-package changelog
+.PHONY: release release-binaries release-package release-installed release-contents release-live changelog
 
-release: release-package
-	rm -rf $(RELEASE)/collections
-	export ANSIBLE_COLLECTIONS_PATH=$(RELEASE)/collections && \
-	  $(VENV)/bin/ansible-galaxy collection install $(PACKAGE) </dev/null && \
-	  tests/cluster/disposable $(VENV)/bin/pytest -m published --numprocesses 2 $(PYTEST_ARGS)
+release: release-contents release-live
 	@echo "$(PACKAGE) is built and checked."
+
+release-contents release-live release-installed: export ANSIBLE_COLLECTIONS_PATH := $(RELEASE)/collections
+
+# The package's size and files, and whether Galaxy and ansible-builder take it.
+release-contents: release-installed
+	env -u FERROKUBE_BINARY tests/cluster/disposable $(VENV)/bin/pytest -m published --numprocesses 2 $(PYTEST_ARGS)
+
+# `make live` tests an unoptimised binary. The one that users get has another C library and allocator, and no unwinding.
+release-live: release-installed live-tools
+	env -u FERROKUBE_BINARY tests/run-live $(PYTEST_ARGS)
+
+release-installed: release-package
+	rm -rf $(RELEASE)/collections
+	$(VENV)/bin/ansible-galaxy collection install $(PACKAGE) </dev/null
 
 release-package: release-binaries $(VENV)/ready
 	rm -rf $(RELEASE)/source

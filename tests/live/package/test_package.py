@@ -20,9 +20,9 @@ cp "{BINARY}" "$target/release/ferrokube"
 """
 
 
-@pytest.mark.parametrize("folder", [".cache/under-test", pytest.param("dist", marks=pytest.mark.release)])
-def test_the_package_is_small_enough_for_galaxy(folder):
-    assert 0 < max(package.stat().st_size for package in (PROJECT / folder).glob("*.tar.gz")) < 20_000_000
+@pytest.mark.release
+def test_the_package_of_make_dist_is_small_enough_for_galaxy():
+    assert 0 < max(package.stat().st_size for package in (PROJECT / "dist").glob("*.tar.gz")) < 20_000_000
 
 
 @pytest.fixture

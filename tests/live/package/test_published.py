@@ -18,6 +18,8 @@ VERSION = yaml.safe_load((PROJECT / "galaxy.yml").read_text())["version"]
 PACKAGE = PROJECT / f"dist/ferrokube-core-{VERSION}.tar.gz"
 TOOLS = PROJECT / ".cache/release"
 PLATFORMS = ["darwin-aarch64", "darwin-x86_64", "linux-aarch64", "linux-x86_64"]
+# Galaxy takes 20 MB. The difference is room for further modules.
+MAX_PACKAGE_BYTES = 18_000_000
 
 
 def binary(platform):
@@ -42,7 +44,7 @@ def evaluated(run, expression, folder, seen_as, preamble=""):
 
 
 def test_it_is_small_enough_and_any_user_can_read_and_run_it():
-    assert PACKAGE.stat().st_size < 20_000_000
+    assert PACKAGE.stat().st_size <= MAX_PACKAGE_BYTES
     with tarfile.open(PACKAGE) as archive:
         modes = {member.name: member.mode for member in archive if member.isfile()}
     assert all(mode & 0o444 == 0o444 for mode in modes.values())
