@@ -1,5 +1,6 @@
 //! Where a chart comes from, and what it holds.
 
+pub mod checksum;
 mod contents;
 pub(crate) mod crds;
 pub(crate) mod dependencies;

@@ -14,6 +14,7 @@ mod remote;
 mod remote_staging;
 mod source;
 pub mod transfer;
+pub mod unpack;
 mod upload;
 
 use std::path::PathBuf;
