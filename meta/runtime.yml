@@ -1,3 +1,4 @@
+# Generated from the Rust source by `make docs`.
 requires_ansible: ">=2.16.0"
 action_groups:
   helm:
@@ -23,22 +24,6 @@ action_groups:
     - k8s_taint
 plugin_routing:
   modules:
-    helm:
-      action_plugin: ferrokube.core.k8s
-    helm_info:
-      action_plugin: ferrokube.core.k8s
-    helm_plugin:
-      action_plugin: ferrokube.core.k8s
-    helm_plugin_info:
-      action_plugin: ferrokube.core.k8s
-    helm_pull:
-      action_plugin: ferrokube.core.k8s
-    helm_registry_auth:
-      action_plugin: ferrokube.core.k8s
-    helm_repository:
-      action_plugin: ferrokube.core.k8s
-    helm_template:
-      action_plugin: ferrokube.core.k8s
     k8s:
       action_plugin: ferrokube.core.k8s
     k8s_cluster_info:
@@ -70,4 +55,20 @@ plugin_routing:
     k8s_terraform:
       action_plugin: ferrokube.core.k8s
     kubeconfig:
+      action_plugin: ferrokube.core.k8s
+    helm:
+      action_plugin: ferrokube.core.k8s
+    helm_info:
+      action_plugin: ferrokube.core.k8s
+    helm_plugin:
+      action_plugin: ferrokube.core.k8s
+    helm_plugin_info:
+      action_plugin: ferrokube.core.k8s
+    helm_pull:
+      action_plugin: ferrokube.core.k8s
+    helm_registry_auth:
+      action_plugin: ferrokube.core.k8s
+    helm_repository:
+      action_plugin: ferrokube.core.k8s
+    helm_template:
       action_plugin: ferrokube.core.k8s

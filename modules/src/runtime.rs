@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use raw_module::{Failure, Task};
+use raw_module::Failure;
+use task::Task;
 
 use crate::compat;
 
@@ -19,7 +20,7 @@ pub fn block_on<T>(task: &Task, run: impl Future<Output = anyhow::Result<T>>) ->
         loop {
             match tokio::time::timeout(BETWEEN_PROGRESS_CHECKS, &mut run).await {
                 Ok(result) => return result,
-                Err(_) => task.show_progress(),
+                Err(_) => raw_module::print_live_lines(task),
             }
         }
     });

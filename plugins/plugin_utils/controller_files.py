@@ -1,119 +1,176 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Finds the files that a local task names, in Ansible's search path, and has vaulted ones opened."""
+"""Finds the files that a local task names, in Ansible's search path, and has vaulted ones decrypted.
+
+The keyword `x-controller` in an option's schema gives its role, and `module_table.py` brings that here:
+
+manifests    A file or a folder of manifests, or a list of those.
+file         A file or a folder, or a dictionary of those.
+files        A list of files or folders.
+keyed-files  The same list, where an entry may be `KEY=PATH`.
+kubeconfig   Paths joined by colons, or a kubeconfig's text.
+upload       What is copied to a Pod. The module streams it from disk, so a vaulted file gets a clear copy there.
+unsearched   Paths that are not searched for: a file of the same name in `files` must not replace the one that is meant.
+set-values   Helm's `--set` entries, of which `--set-file` names unsearched paths.
+
+The roles `template` and `prune` name no file, and are the action plugin's.
+"""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
-from typing import Any
 
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
-Json = dict[str, Any]
-MANIFESTS = (".yaml", ".yml", ".json")
+from .binary import Json
+from .module_table import MODULES
+
+MANIFEST_ENDINGS = (".yaml", ".yml", ".json")
+ANY_ENDING = ("",)
 VAULT_HEADER = b"$ANSIBLE_VAULT;"
-# These are not searched for: a file of the same name in `files` must not take the place of the one that is meant.
-PLAIN_PATHS = {
-    *("ca_cert", "ssl_ca_cert", "ca_file", "chart_ca_cert"),
-    *("client_cert", "cert_file", "chart_ssl_cert_file", "client_key", "key_file", "chart_ssl_key_file"),
-    *("chart_ref", "plugin_path", "keyring", "verify_chart_keyring", "values_files"),
-}
 
 
 def locate(action: ActionBase, args: Json) -> None:
     """Rewrites the paths in `args`. One that is not found stays as it is, for the module to report."""
-    files: list[str] = []
+    files = _TaskFiles(action)
+    for option, role in MODULES[args["_ferrokube_module"]].items():
+        given = args.get(option)
+        if given is None:
+            continue
+        if role == "manifests":
+            args[option] = files.manifests(given)
+        elif role == "file":
+            args[option] = files.file(given)
+        elif role == "files":
+            args[option] = files.file_list(given)
+        elif role == "keyed-files":
+            args[option] = files.keyed_file_list(given)
+        elif role == "kubeconfig":
+            args[option] = files.kubeconfig(given)
+        elif role == "upload" and args.get("state") != "from_pod":
+            args[option] = _upload(action, given)
+        elif role == "unsearched":
+            files.note_unsearched(_possible_paths(given))
+        elif role == "set-values":
+            files.note_unsearched(_paths_in_set_values(given))
 
-    def find(path: object, endings: tuple[str, ...] = MANIFESTS) -> object:
-        if not isinstance(path, str) or "://" in path or not (found := _search(action, path)):
-            return path
-        inside = [os.path.join(found, name) for name in os.listdir(found)] if _is_open_folder(found) else []
-        files.extend([found, *(file for file in inside if file.lower().endswith(endings))])
-        return found
-
-    if (source := args.get("src")) is not None:
-        args["src"] = [find(path) for path in source] if isinstance(source, list) else find(source)
-    for option in args.keys() & {"kubeconfig", "kubeconfig_path"}:
-        given = args[option]
-        if isinstance(given, str) and "\n" not in given and not given.lstrip().startswith("{"):
-            args[option] = ":".join(str(find(path)) for path in given.split(":"))
-    if "local_path" in args and args.get("state") != "from_pod":
-        args["local_path"] = _on_disk(action, args["local_path"], opens_folders=True)
-    if args["_ferrokube_module"] in ("k8s_config_map", "k8s_secret"):
-        _locate_keys(args, lambda path: path if "\n" in str(path) else find(path, endings=("",)))
-    if args["_ferrokube_module"] == "k8s_terraform":
-        for option in args.keys() & {"path", "var_files", "state_file"}:
-            given = args[option]
-            if isinstance(given, list):
-                args[option] = [_on_disk(action, path) for path in given]
-            else:
-                args[option] = _on_disk(action, given)
-    paths = {file: file for file in files}
-    paths |= {name: os.path.join(action._loader.get_basedir(), name) for name in _plain_paths(args)}
-    if any(map(is_vaulted, paths.values())):
+    if any(map(is_vaulted, files.paths.values())):
         # Imported on demand, here and below: each task is a new process, and pays for every import.
         from .vault import carried
 
-        args["_ferrokube_files"] = carried(action._loader, paths)
+        args["_ferrokube_files"] = carried(action._loader, files.paths)
 
 
-def _plain_paths(args: Json) -> list[str]:
-    """Each text that the module may take for a path, in its spelling. It refuses a vaulted file that this misses."""
-    given: list[str] = []
-    for option in args.keys() & PLAIN_PATHS:
-        given.extend(map(str, args[option]) if isinstance(args[option], list) else [str(args[option])])
-    # One text may hold a list of paths, and an entry of set_values one path for each key.
-    names = given + [part for text in given for part in _parts(text)]
-    entries = args.get("set_values")
-    for entry in entries if isinstance(entries, list) else [entries]:
+class _TaskFiles:
+    """Searches for a task's files, and keeps the list of those that the module may read."""
+
+    def __init__(self, action: ActionBase) -> None:
+        self.action = action
+        # Each path as the module will spell it, and where it leads.
+        self.paths: dict[str, str] = {}
+
+    def manifests(self, given: object) -> object:
+        if isinstance(given, list):
+            return [self._find(path, MANIFEST_ENDINGS) for path in given]
+        return self._find(given, MANIFEST_ENDINGS)
+
+    def file(self, given: object) -> object:
+        if isinstance(given, dict):
+            return {key: self.file(path) for key, path in given.items()}
+        # Several lines are the contents themselves, such as a certificate.
+        return given if "\n" in str(given) else self._find(given, ANY_ENDING)
+
+    def file_list(self, given: object) -> object:
+        entries = _as_list(given)
+        return given if entries is None else [self.file(entry) for entry in entries]
+
+    def keyed_file_list(self, given: object) -> object:
+        entries = _as_list(given)
+        return given if entries is None else [self._keyed_file(entry) for entry in entries]
+
+    def kubeconfig(self, given: object) -> object:
+        if not isinstance(given, str) or "\n" in given or given.lstrip().startswith("{"):
+            return given
+        return ":".join(str(self._find(path, MANIFEST_ENDINGS)) for path in given.split(":"))
+
+    def note_unsearched(self, paths: list[str]) -> None:
+        for path in map(_expand, paths):
+            self.paths[path] = os.path.join(self.action._loader.get_basedir(), path)
+
+    def _keyed_file(self, entry: object) -> object:
+        key, equals, path = str(entry).partition("=")
+        return f"{key}={self.file(path)}" if equals and "/" not in key else self.file(entry)
+
+    def _find(self, path: object, endings: tuple[str, ...]) -> object:
+        """Where `path` is found. Of a folder, the module may read the files with one of these `endings`."""
+        if not isinstance(path, str) or "://" in path:
+            return path
+        found = _search(self.action, path)
+        if found is None:
+            return path
+        self.paths[found] = found
+        if os.path.isdir(found) and os.access(found, os.R_OK):
+            for name in os.listdir(found):
+                if name.lower().endswith(endings):
+                    inside = os.path.join(found, name)
+                    self.paths[inside] = inside
+        return found
+
+
+def _as_list(given: object) -> list[object] | None:
+    """The entries of a list, which an ad-hoc call gives as text with commas. None for what the module must judge."""
+    if isinstance(given, str) and "\n" not in given and not given.startswith("["):
+        return list(given.split(","))
+    return given if isinstance(given, list) else None
+
+
+def _possible_paths(given: object) -> list[str]:
+    """Each text that the module may take for a path. It refuses a vaulted file that this misses."""
+    texts = [str(entry) for entry in given] if isinstance(given, list) else [str(given)]
+    # One text may hold a list of paths.
+    return texts + [part for text in texts for part in _parts(text)]
+
+
+def _paths_in_set_values(given: object) -> list[str]:
+    paths: list[str] = []
+    for entry in given if isinstance(given, list) else [given]:
         if "file" in str(entry):
-            names.extend(_parts(str(entry.get("value") if isinstance(entry, dict) else entry)))
-    return [os.path.expanduser(os.path.expandvars(name)) for name in names]
+            paths.extend(_parts(str(entry.get("value") if isinstance(entry, dict) else entry)))
+    return paths
 
 
 def _parts(text: str) -> list[str]:
+    """`text` cut at each sign that parts the paths of a list or of a `--set` entry."""
     return [part.strip() for part in re.split(r"""[=,{}\[\]'"]| --set""", text)]
 
 
-def _locate_keys(args: Json, find: Callable[[object], object]) -> None:
-    def find_keyed(entry: object) -> object:
-        key, equals, path = str(entry).partition("=")
-        return f"{key}={find(path)}" if equals and "/" not in key else find(entry)
-
-    for option, find_entry in (("from_files", find_keyed), ("from_env_files", find)):
-        given = args.get(option)
-        # An ad-hoc call gives a list as text.
-        if isinstance(given, str) and "\n" not in given and not given.startswith("["):
-            given = given.split(",")
-        if isinstance(given, list):
-            args[option] = [find_entry(entry) for entry in given]
-    if isinstance(tls := args.get("tls"), dict):
-        args["tls"] = {part: find(given) for part, given in tls.items()}
+def _expand(path: str) -> str:
+    return os.path.expanduser(os.path.expandvars(path))
 
 
 def _search(action: ActionBase, path: str) -> str | None:
     try:
-        return str(action._find_needle("files", os.path.expanduser(os.path.expandvars(path)))) if path else None
+        return str(action._find_needle("files", _expand(path))) if path else None
     except AnsibleError:
         return None
 
 
-def _on_disk(action: ActionBase, given: object, *, opens_folders: bool = False) -> object:
-    """For a module that reads from disk itself."""
-    if not isinstance(given, str) or not (found := _search(action, given)):
+def _upload(action: ActionBase, given: object) -> object:
+    """Where the file or folder `given` is found, or its clear copy if it holds something vaulted."""
+    if not isinstance(given, str):
+        return given
+    found = _search(action, given)
+    if found is None:
         return given
     from .vault import clear_file
     from .vaulted_folder import clear_folder
 
-    path = (clear_folder if opens_folders and os.path.isdir(found) else clear_file)(action._loader, found)
+    if not os.path.isdir(found):
+        return clear_file(action._loader, found)
+    folder = clear_folder(action._loader, found)
     # A final slash means a folder's contents.
-    return os.path.join(path, "") if given.endswith("/") and os.path.isdir(path) else path
-
-
-def _is_open_folder(path: str) -> bool:
-    return os.path.isdir(path) and os.access(path, os.R_OK)
+    return os.path.join(folder, "") if given.endswith("/") else folder
 
 
 def is_vaulted(path: str) -> bool:

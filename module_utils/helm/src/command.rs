@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fmt;
 use std::time::Duration;
 
-use raw_module::MASK;
+use task::MASK;
 
 use crate::login::Login;
 

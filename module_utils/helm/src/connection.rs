@@ -7,10 +7,11 @@ use std::fs::File;
 use std::rc::Rc;
 
 use anyhow::{Context, Error, Result, ensure};
-use cluster::{Address, Endpoint, Exported, NotConfigured, Observer, Resource, Settings};
-use manifest::{Object, ObjectId};
+use cluster::{Address, Endpoint, Exported, NotConfigured, Resource, Settings};
+use manifest::Object;
 use reconcile::Engine;
 use serde_json::json;
+use task::Task;
 
 use crate::command::{Command, Ran};
 use crate::error::HelmError;
@@ -71,7 +72,8 @@ impl WrappersCluster {
 impl Helm {
     /// For a job that needs no cluster: a plugin's hook still reaches that of `settings`, as its user, or none.
     pub fn lead_plugins_to(&mut self, settings: &Settings) -> Result<()> {
-        let exported = match Endpoint::resolve(settings, &Unheard) {
+        // The task does not use this cluster itself, so the warnings about it go to a task that nobody hears.
+        let exported = match Endpoint::resolve(settings, &Task::default()) {
             Ok(endpoint) => endpoint.export(None),
             Err(error) if error.is::<NotConfigured>() && !settings.names_a_user() => return Ok(()),
             // A later task may make the kubeconfig or the context.
@@ -81,16 +83,6 @@ impl Helm {
         self.variables.extend(variables);
         Ok(())
     }
-}
-
-/// For a cluster that the task does not use itself.
-struct Unheard;
-
-impl Observer for Unheard {
-    fn warn(&self, _warning: String) {}
-    fn warned_about(&self, _object: ObjectId, _warning: String) {}
-    fn progress(&self, _state: String) {}
-    fn conceal(&self, _secret: &str) {}
 }
 
 /// The variables by which helm takes `exported`, and nothing else, for its cluster. `None` unsets one.

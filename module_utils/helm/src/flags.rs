@@ -154,26 +154,12 @@ impl Version {
     }
 }
 
-/// A duration as Go's programs take it, such as `1m30s`. kubectl also takes a number of seconds.
-pub fn duration(text: &str) -> Option<Duration> {
-    let of_units = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
-    text.parse().ok().map(Duration::from_secs).or_else(of_units)
-}
-
-/// A boolean as Go's programs take it.
-pub fn boolean(text: &str) -> Option<bool> {
-    match text {
-        "1" | "t" | "T" | "true" | "TRUE" | "True" => Some(true),
-        "0" | "f" | "F" | "false" | "FALSE" | "False" => Some(false),
-        _ => None,
-    }
-}
-
 impl Waiting {
     /// How long a wait may take.
     pub(crate) fn limit(&self) -> Result<Duration> {
         let Some(text) = &self.timeout else { return Ok(HELMS_OWN_TIMEOUT) };
-        duration(text).with_context(|| format!("invalid argument \"{text}\" for timeout; write it as 90s or 10m"))
+        text::go_flag::duration(text)
+            .with_context(|| format!("invalid argument \"{text}\" for timeout; write it as 90s or 10m"))
     }
 
     pub(crate) fn add_to(&self, mut command: Command) -> Command {

@@ -1,7 +1,7 @@
 //! The user and the password for a chart's server.
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use raw_module::Task;
+use task::Task;
 
 /// A user and a password.
 #[derive(Clone, PartialEq)]
@@ -24,10 +24,10 @@ impl Login {
         if !url.contains("://") {
             return (None, url.into());
         }
-        let (login, bare_url) = cluster::take_login(url);
+        let (login, bare_url) = text::url::take_login(url);
         let Some((username, password)) = login else { return (None, bare_url) };
         // A plugin's URL may need its user where it is, as `git` in one for ssh.
-        if password.is_empty() && !cluster::is_url(url) {
+        if password.is_empty() && !text::url::is_url(url) {
             return (None, url.into());
         }
         let login = Self { username, password };

@@ -10,8 +10,8 @@ use host::file::{Mode, Owner, PRIVATE};
 use host::folder::Lock;
 use host::process;
 use host::supervisor::{Request, Supervisor};
-use raw_module::Task;
 use serde_json::Value;
+use task::Task;
 
 use crate::command::{Command, Done, Ran, USUAL_TIME};
 use crate::connection::Connection;
@@ -107,7 +107,7 @@ impl Helm {
             return Ok(started);
         }
         // On the controller, Ansible's own place for such folders may be the only one that can be written to.
-        let parent = self.task.context("scratch").as_str().map_or_else(std::env::temp_dir, PathBuf::from);
+        let parent = self.task.context().scratch.clone().unwrap_or_else(std::env::temp_dir);
         let started = Supervisor::start(&parent)?;
         Ok(self.supervisor.get_or_init(|| started))
     }
@@ -209,7 +209,10 @@ impl Helm {
         if text.is_empty() {
             return String::new();
         }
-        let words: Vec<_> = self.values.borrow().iter().flat_map(secrets::texts_in).collect();
+        let mut words = task::Secrets::default();
+        for values in self.values.borrow().iter() {
+            secrets::add_texts(values, &mut words);
+        }
         secrets::mask_words(&self.task.redact(text), &words, &self.task)
     }
 

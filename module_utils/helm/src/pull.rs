@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
-use manifest::spelled;
+use manifest::to_text;
 
 use crate::chart::{Contents, Offer, Origin, is_exact};
 use crate::command::{Command, Done, Ran};
@@ -112,7 +112,7 @@ impl Request {
 /// The name and the version of the chart at `path`.
 fn identity(path: &Path) -> Option<(String, String)> {
     let about = Contents::read(path).ok()?.yaml("Chart.yaml");
-    Some((spelled(about.get("name")?), spelled(about.get("version")?)))
+    Some((to_text(about.get("name")?), to_text(about.get("version")?)))
 }
 
 /// The result of check mode for a chart that is out of reach.

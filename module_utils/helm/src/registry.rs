@@ -78,7 +78,7 @@ async fn open_config(helm: &Helm, address: &str) -> Result<(PathBuf, Option<Lock
 
 /// Helm 3 drops a scheme and a path, and Helm 4 refuses them.
 fn host_of(address: &str) -> String {
-    let address = cluster::take_login(address).1;
+    let address = text::url::take_login(address).1;
     let rest = address.split_once("://").map_or(&*address, |(_, rest)| rest);
     rest.split('/').next().unwrap_or_default().into()
 }
@@ -96,8 +96,7 @@ async fn stored_login(path: &Path, address: &str) -> Result<Option<Login>> {
         return Ok(None);
     }
     let key = key_of(address);
-    let config =
-        manifest::load(&path.to_string_lossy(), &manifest::read_file(path)?)?.documents.pop().unwrap_or_default();
+    let config = manifest::load(&path.to_string_lossy(), &host::file::read(path)?)?.documents.pop().unwrap_or_default();
     let helper = config["credHelpers"][&key].as_str().or(config["credsStore"].as_str());
     if let Some(helper) = helper.filter(|helper| !helper.is_empty()) {
         return from_helper(helper, &key).await;

@@ -7,12 +7,10 @@ use std::ops::Range;
 
 use base64::prelude::*;
 use manifest::schema::BUILTINS;
-use raw_module::{Task, mask};
 use regex::Regex;
 use serde_json::Value;
+use task::{Secrets, Task};
 
-/// As in every message, a shorter text is not masked.
-const SHORTEST: usize = 4;
 /// A text of this length is not within another word by chance.
 const NO_ACCIDENT: usize = 8;
 const SECRET_ENDINGS: [&str; 8] = ["password", "passwd", "pass", "passphrase", "token", "secret", "key", "credentials"];
@@ -69,33 +67,29 @@ fn names_credential(key: &str) -> bool {
     !is_reference && SECRET_ENDINGS.iter().any(|ending| key.ends_with(ending))
 }
 
-/// Each text in `values`, in the forms in which a chart or a server may repeat it.
-pub fn texts_in(values: &Value) -> Vec<String> {
+/// Adds each text in `values` to `secrets`, also in base64, as a chart's Secret repeats it.
+pub fn add_texts(values: &Value, secrets: &mut Secrets) {
     match values {
-        Value::Array(members) => members.iter().flat_map(texts_in).collect(),
-        Value::Object(members) => members.values().flat_map(texts_in).collect(),
-        Value::String(text) if text.len() >= SHORTEST => {
-            let escaped = values.to_string();
-            let whole = [escaped[1..escaped.len() - 1].to_owned(), BASE64_STANDARD.encode(text)];
-            text.lines().map(|line| line.trim().to_owned()).chain(whole).filter(|part| part.len() >= SHORTEST).collect()
-        }
-        _ => Vec::new(),
+        Value::Array(members) => members.iter().for_each(|member| add_texts(member, secrets)),
+        Value::Object(members) => members.values().for_each(|member| add_texts(member, secrets)),
+        Value::String(text) => secrets.add_with_encoding(text, &BASE64_STANDARD.encode(text)),
+        _ => {}
     }
 }
 
 /// `text` with each of `words` masked. A short one within a longer word stays, and so do kinds and names.
-pub fn mask_words(text: &str, words: &[String], task: &Task) -> String {
-    let mut secret = mask::places_of(words, text);
+pub fn mask_words(text: &str, words: &Secrets, task: &Task) -> String {
+    let mut secret = words.places_in(text);
     secret.retain(|place| place.len() >= NO_ACCIDENT || !is_within_word(text, place));
     if secret.is_empty() {
         return text.into();
     }
     let kinds = BUILTINS.iter().map(|builtin| builtin.kind);
     let vocabulary: Vec<_> = kinds.chain(HELMS_PHRASES).map(str::to_owned).collect();
-    let mut readable = mask::places_of(&vocabulary, text);
+    let mut readable = task::places_of(&vocabulary, text);
     readable.extend(task.readable_places(text));
     readable.extend(namings_in(text));
-    mask::cover(text, secret, &readable)
+    task::cover(text, secret, &readable)
 }
 
 fn is_within_word(text: &str, place: &Range<usize>) -> bool {
@@ -117,6 +111,12 @@ mod tests {
 
     use super::*;
 
+    fn texts_in(values: &Value) -> Secrets {
+        let mut secrets = Secrets::default();
+        add_texts(values, &mut secrets);
+        secrets
+    }
+
     #[test]
     fn a_value_is_masked_as_a_word_in_each_of_its_forms() {
         let words = texts_in(&json!({"a": ["valid", "tw\"o"], "b": "one line\nand more", "short": "is"}));
@@ -128,7 +128,7 @@ mod tests {
 
     #[test]
     fn a_long_value_is_masked_within_a_word_too() {
-        assert_eq!(mask_words("myopensesame1", &["opensesame".into()], &Task::default()), "my********1");
+        assert_eq!(mask_words("myopensesame1", &texts_in(&json!("opensesame")), &Task::default()), "my********1");
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Replaces a file in one step, so that a reader sees the old contents or the new and never a part.
+//! Reads a file whole, and replaces one in one step, so that a reader sees the old contents or the new and never a part.
 
 use std::fs::{File, Metadata, Permissions};
 use std::io::{self, Read, Write};
@@ -10,6 +10,8 @@ use ring::digest::{self, SHA256};
 
 /// The permissions of a file that holds a secret.
 pub const PRIVATE: u32 = 0o600;
+/// The size of the largest file that is read whole.
+const MAX_BYTES: usize = 64 << 20;
 /// Linux gives up on a path at the same number.
 const MOST_LINKS: usize = 40;
 
@@ -31,6 +33,22 @@ pub enum Owner {
     KeptIfAllowed,
     /// Ours.
     Writer,
+}
+
+/// The bytes of a file, which is refused if it is larger than 64 MB.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let file = File::open(path)?;
+        let mut bytes = Vec::new();
+        // The size is checked again after reading, because a device or a pipe reports none.
+        if file.metadata()?.len() <= MAX_BYTES as u64
+            && file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)? <= MAX_BYTES
+        {
+            return Ok(bytes);
+        }
+        bail!("it is larger than {} MB", MAX_BYTES >> 20)
+    };
+    read().with_context(|| format!("Cannot read {}", path.display()))
 }
 
 /// The file that `path` leads to. Unlike `canonicalize`, this follows a link whose file is yet to be made.

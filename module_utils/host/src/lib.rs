@@ -8,5 +8,6 @@ pub mod identity;
 pub mod kustomize;
 pub mod memo;
 pub mod process;
+pub mod random;
 pub mod supervisor;
 pub mod vault;

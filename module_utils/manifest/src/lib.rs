@@ -2,15 +2,11 @@
 
 mod builtin;
 pub mod canonical;
-pub mod chart_values;
 pub mod coerce;
 pub mod definition;
-pub mod env_file;
 pub mod field_path;
 pub mod hash;
 mod json;
-pub mod key_pair;
-pub mod keys;
 mod load;
 mod loaded;
 mod object;
@@ -20,13 +16,12 @@ mod scalar;
 pub mod schema;
 pub mod secret;
 pub mod selector;
-pub mod suggest;
 pub mod unknown_fields;
 pub mod validate;
 mod yaml;
 
-pub use load::{load, load_for_helm, read_file, to_yaml};
+pub use load::{load, load_for_helm, to_yaml};
 pub use loaded::{Loaded, MAX_BYTES};
-pub use object::{FIELD_MANAGER, LAST_APPLIED, LAST_APPLIED_KEYS, OWN_KEYS, Object, ObjectId, items, spelled, text};
+pub use object::{FIELD_MANAGER, LAST_APPLIED, LAST_APPLIED_KEYS, OWN_KEYS, Object, ObjectId, items, text, to_text};
 pub use scalar::is_text_for_helm;
 pub use yaml::SyntaxError;

@@ -1,31 +1,13 @@
 //! Reads a manifest whole, or refuses it whole.
 
 use std::borrow::Cow;
-use std::io::Read;
-use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::json;
 use crate::loaded::{Loaded, MAX_BYTES};
 use crate::yaml::{self, Dialect};
-
-/// The bytes of a file, which may be no larger than a manifest.
-pub fn read_file(path: &Path) -> Result<Vec<u8>> {
-    let read = || {
-        let file = std::fs::File::open(path)?;
-        let mut bytes = Vec::new();
-        // The size is checked again after reading, because a device or a pipe reports none.
-        if file.metadata()?.len() <= MAX_BYTES as u64
-            && file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)? <= MAX_BYTES
-        {
-            return Ok(bytes);
-        }
-        bail!("it is larger than {} MB", MAX_BYTES >> 20)
-    };
-    read().with_context(|| format!("Cannot read {}", path.display()))
-}
 
 /// Parses YAML or a JSON stream. Errors begin with `origin`, and quote no value.
 pub fn load(origin: &str, bytes: &[u8]) -> Result<Loaded> {

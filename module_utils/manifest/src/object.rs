@@ -22,7 +22,7 @@ pub fn text(value: &Value) -> &str {
 }
 
 /// The text in `value`; anything else as JSON.
-pub fn spelled(value: &Value) -> String {
+pub fn to_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 

@@ -1,11 +1,9 @@
 //! The values that a Secret holds.
 
-use anyhow::{Result, anyhow};
 use base64::prelude::*;
-use ring::rand::{SystemRandom, generate};
 use serde_json::Value;
 
-use crate::{Object, canonical, items, spelled};
+use crate::{Object, items, to_text};
 
 /// Whether `object` is a Secret.
 pub fn is_secret(object: &Value) -> bool {
@@ -54,7 +52,7 @@ fn values_of_any_kind(object: &Value) -> Vec<String> {
     let mut found = Vec::new();
     let values_in = |field: &str| {
         let entries = object[field].as_object().into_iter().flatten();
-        entries.filter(|(_, value)| !value.is_null()).map(|(_, value)| spelled(value))
+        entries.filter(|(_, value)| !value.is_null()).map(|(_, value)| to_text(value))
     };
     for encoded in values_in("data") {
         found.extend(BASE64_STANDARD.decode(&encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok()));
@@ -64,26 +62,4 @@ fn values_of_any_kind(object: &Value) -> Vec<String> {
         found.extend([BASE64_STANDARD.encode(&clear), clear]);
     }
     found
-}
-
-/// 32 letters and digits from the system's random source, which is 190 bits. They need no quoting in a URL or a shell.
-pub fn random_value() -> Result<String> {
-    const LENGTH: usize = 32;
-    let mut value = String::new();
-    while value.len() < LENGTH {
-        let random = generate(&SystemRandom::new()).map_err(|_| anyhow!("the system's random source failed"))?;
-        let bytes: [u8; 256] = random.expose();
-        // Other bytes are dropped, and not mapped, so that each character is as likely as any other.
-        value.extend(bytes.into_iter().filter(u8::is_ascii_alphanumeric).map(char::from));
-    }
-    value.truncate(LENGTH);
-    Ok(value)
-}
-
-/// The `.dockerconfigjson` of one registry, byte for byte as `kubectl create secret docker-registry` writes it.
-pub fn docker_config(server: &str, username: &str, password: &str) -> String {
-    let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
-    let [server, username, password] = [server, username, password].map(Value::from);
-    let login = format!(r#"{{"username":{username},"password":{password},"auth":"{auth}"}}"#);
-    canonical::escaped_as_in_go(format!(r#"{{"auths":{{{server}:{login}}}}}"#))
 }

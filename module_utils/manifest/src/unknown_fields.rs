@@ -1,9 +1,9 @@
 //! Finds the fields of an object that its kind's schema does not know, and that a server would therefore drop.
 
 use serde_json::Value;
+use text::suggest::did_you_mean;
 
 use crate::schema::{Shape, Type};
-use crate::suggest::did_you_mean;
 
 /// A field that the schema does not know.
 struct UnknownField {

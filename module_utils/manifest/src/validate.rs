@@ -2,10 +2,10 @@
 
 use base64::prelude::*;
 use serde_json::{Map, Value};
+use text::suggest::did_you_mean;
 
 use crate::schema::{Shape, Type};
 use crate::secret::is_secret;
-use crate::suggest::did_you_mean;
 use crate::{field_path, items, unknown_fields};
 
 /// Which faults count, beside a value of the wrong type.

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use bytes::Bytes;
 use cluster::{Address, Cluster, Exec, Input, LARGEST_OUTPUT, Printed, Running};
 use k8s_openapi::api::core::v1::Pod;
-use raw_module::Task;
+use task::Task;
 use tokio::sync::mpsc::{Receiver, channel};
 
 use crate::pod::{self, DEFAULT_CONTAINER};

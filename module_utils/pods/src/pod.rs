@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use cluster::{Address, Cluster, Resource};
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use plan::typed::each;
-use raw_module::Task;
+use task::Task;
 
 pub const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
 

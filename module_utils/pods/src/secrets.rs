@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use cluster::{Address, Cluster, Resource};
 use futures::future::join_all;
 use manifest::{Object, items, secret};
-use raw_module::Task;
 use serde_json::Value;
+use task::Task;
 
 /// The fields of a Pod's spec that refer to a Secret, at any depth: of variables, volumes and their drivers.
 const REFERENCES: [&str; 5] = ["secretKeyRef", "secretRef", "secret", "nodePublishSecretRef", "azureFile"];

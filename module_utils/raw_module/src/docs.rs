@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 use crate::module::Module;
 use crate::schema::{names, properties};
 
-const HEADER: &str = "\
+/// The first lines of each generated Python file.
+pub const HEADER: &str = "\
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 # Generated from the Rust source by `make docs`.
 ";

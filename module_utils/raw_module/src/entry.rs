@@ -5,11 +5,11 @@ use std::panic::{self, PanicHookInfo};
 use std::process::{self, ExitCode};
 
 use serde_json::{Map, Value};
+use task::Task;
 
 use crate::module::Module;
 use crate::reply::{Failure, render_failure};
-use crate::task::Task;
-use crate::{options, validate};
+use crate::{invocation, options, validate};
 
 /// Answers the args file named on the command line, or standard input for `-`.
 pub fn main(modules: &[Module]) -> ExitCode {
@@ -73,7 +73,11 @@ pub fn answer(args: &[u8], modules: &[Module]) -> String {
         let names: Vec<_> = modules.iter().map(|module| module.name).collect();
         return refuse(format!("Set _ferrokube_module to one of: {}.", names.join(", ")));
     };
-    let task = Task::take_from(&mut args);
+    let task = match invocation::take_from(&mut args) {
+        Ok(invocation) => Task::new(invocation),
+        Err(message) => return refuse(message),
+    };
+    let _recording = task.record_trace();
     run(module, args.into(), &task, modules)
         .unwrap_or_else(|failure| render_failure((module.complete_failure)(failure), &task))
 }

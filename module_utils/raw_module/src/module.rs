@@ -3,15 +3,19 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use task::Task;
 
 use crate::reply::{Failure, render};
-use crate::task::Task;
 
 /// A module, as the protocol sees it.
 #[derive(Clone, Copy)]
 pub struct Module {
     /// Its name within the collection.
     pub name: &'static str,
+    /// The action group whose `module_defaults` it takes.
+    pub action_group: Option<&'static str>,
+    /// The path of the Rust module that holds it.
+    pub source: &'static str,
     /// Example tasks, as YAML.
     pub examples: &'static str,
     /// The schema of its options.

@@ -1,10 +1,10 @@
 //! Turns options as given into options as the module reads them.
 
 use serde_json::{Map, Value};
+use task::Task;
 
 use crate::coerce::coerce;
 use crate::schema::{names, properties};
-use crate::task::Task;
 
 /// Drops nulls, resolves aliases, consults the environment, converts types and notes secrets.
 pub(crate) fn normalize(value: Value, schema: &Value, task: &Task) -> Value {
@@ -57,8 +57,9 @@ fn is_empty(value: &Value) -> bool {
 fn variables<'a>(option: &'a Value, task: &'a Task) -> impl Iterator<Item = (&'a str, Value)> {
     names(option, "x-env").filter_map(|variable| {
         // The action plugin sends a secret one beside the options where Ansible would put it on a command line.
-        let carried = task.context("secret_variables").get(variable).cloned();
-        Some((variable, carried.or_else(|| Some(std::env::var(variable).ok()?.into()))?))
+        let carried = task.context().secret_variables.get(variable).cloned();
+        let value = carried.or_else(|| std::env::var(variable).ok())?;
+        Some((variable, value.into()))
     })
 }
 

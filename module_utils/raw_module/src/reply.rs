@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
+use task::Task;
 
-use crate::task::Task;
+use crate::live;
 
 /// Why a task failed. A result that has something to report beside the failure flattens one into itself.
 #[derive(Clone, Debug, Serialize)]
@@ -96,12 +97,30 @@ pub(crate) fn render(output: &impl Serialize, task: &Task) -> String {
         reply = Value::from(keys).to_string();
     }
     // These depend on the reply's text, which may be too large to write twice.
-    for (key, value) in task.keys_for_display(&reply) {
+    for (key, value) in keys_for_plugin(&reply, task) {
         reply.pop();
         let comma = if reply == "{" { "" } else { "," };
         reply += &format!("{comma}\"{key}\":{value}}}");
     }
     reply
+}
+
+/// The keys of a reply that the action plugin takes out: the trace, and what keeps secrets out of Ansible's display.
+fn keys_for_plugin(reply: &str, task: &Task) -> Map<String, Value> {
+    let mut keys = Map::new();
+    if let Some(instructions) = task.display_instructions(reply) {
+        keys.insert("_ferrokube_display".into(), instructions);
+    }
+    // An older ansible-core would print this key in a warning.
+    if task.context().registers_secrets {
+        keys.insert("_ansible_new_secrets".into(), task.secret_options().into());
+    }
+    live::print_trace(task);
+    let unprinted_trace = task.take_trace();
+    if !unprinted_trace.is_empty() {
+        keys.insert("_ferrokube_trace".into(), unprinted_trace.into());
+    }
+    keys
 }
 
 pub(crate) fn render_failure(failure: Failure, task: &Task) -> String {

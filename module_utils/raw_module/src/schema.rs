@@ -9,6 +9,7 @@
 //! | `x-aliases` | Other names for it |
 //! | `x-env` | The environment variables that stand in for it; the first that has a value is used |
 //! | `x-excludes` | Options that may not be given with it |
+//! | `x-controller` | What the action plugin does with it on the controller; `controller_files.py` lists the roles |
 //! | `writeOnly` | Its value is a secret |
 //! | `format: path` | `~` and `$VARIABLES` in it are expanded, unless it has no type and is given a document |
 //!
@@ -38,12 +39,12 @@ fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
 }
 
 /// The named members of an object's schema.
-pub(crate) fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     schema["properties"].as_object().into_iter().flatten()
 }
 
 /// The texts in a keyword that holds a list of them.
-pub(crate) fn names<'a>(schema: &'a Value, keyword: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+pub fn names<'a>(schema: &'a Value, keyword: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     schema[keyword].as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 

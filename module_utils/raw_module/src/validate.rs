@@ -75,8 +75,11 @@ fn hint(unknown: &str, schema: &Value, siblings: &[Module]) -> Option<String> {
         return Some(format!(" '{unknown}' is only a supported parameter for the '{}' module.", owner.name));
     }
     let known = properties(schema).flat_map(|(name, option)| names(option, "x-aliases").chain([name.as_str()]));
-    let (distance, nearest) = known.map(|name| (strsim::damerau_levenshtein(name, unknown), name)).min()?;
-    (distance <= unknown.len().div_ceil(3) || nearest.contains(unknown)).then(|| format!(" Did you mean {nearest}?"))
+    let nearest = text::suggest::nearest(unknown, known)?;
+    if text::suggest::is_near(unknown, nearest) || nearest.contains(unknown) {
+        return Some(format!(" Did you mean {nearest}?"));
+    }
+    None
 }
 
 /// A scalar as a person would write it. A list or a dictionary may hold secrets, so only its type is named.

@@ -39,6 +39,8 @@ struct Nested {
 
 const ECHO: Module = Module {
     name: "echo",
+    action_group: None,
+    source: "",
     examples: "",
     options: schema::of_options::<Echo>,
     result: schema::of_result::<Echo>,

@@ -1,7 +1,7 @@
 //! What a task does with its cluster, which decides how sure it must be of its target.
 
 use anyhow::{Error, Result, anyhow};
-use raw_module::Task;
+use task::Task;
 
 use crate::intent::Intent;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use futures::{StreamExt, future, stream};
 use manifest::Object;
-use raw_module::Task;
+use task::Task;
 use tokio::time::Instant;
 
 use crate::outcome::{Outcome, Report, Reports, Waited};

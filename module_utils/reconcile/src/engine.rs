@@ -4,15 +4,14 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 
 use anyhow::Result;
-use cluster::{Cluster, FieldValidation, Policy, Run, Settings};
+use cluster::{Cluster, DryRun, FieldValidation, Policy, Settings};
 use manifest::{Object, ObjectId, secret};
-use raw_module::Task;
 use serde_json::Value;
+use task::Task;
 
 use crate::access::Access;
 use crate::outcome::{Outcome, Report};
 use crate::schemas::Schemas;
-use crate::warnings::Warnings;
 
 /// One task's connection to its cluster, and what the task has learnt of that cluster.
 pub struct Engine {
@@ -23,7 +22,6 @@ pub struct Engine {
     pub(crate) task: Task,
     pub(crate) access: Access,
     pub(crate) schemas: Schemas,
-    pub(crate) warnings: Warnings,
     /// The objects that a write may have changed although it failed.
     unsure: RefCell<HashSet<ObjectId>>,
 }
@@ -31,15 +29,13 @@ pub struct Engine {
 impl Engine {
     /// Signs in. In check mode every write of this engine is a dry run.
     pub async fn connect(settings: &Settings, policy: Policy, access: Access, task: &Task) -> Result<Self> {
-        let warnings = Warnings::new(task);
-        let cluster = Cluster::connect(settings, policy, Box::new(warnings.clone())).await?;
+        let cluster = Cluster::connect(settings, policy, task).await?;
         Ok(Self {
             cluster,
             field_validation: FieldValidation::Strict,
             task: task.clone(),
             access,
             schemas: Schemas::default(),
-            warnings,
             unsure: RefCell::default(),
         })
     }
@@ -49,6 +45,13 @@ impl Engine {
         for value in secret::values(object) {
             self.task.conceal(&value);
         }
+    }
+
+    /// Warns of something under the name of the object `id`, and in that object's entry of the result.
+    pub(crate) fn warn_about(&self, id: ObjectId, warning: &str) {
+        let warning = format!("{id}: {warning}");
+        self.task.warn(warning.clone());
+        self.cluster.warnings.note(id, warning);
     }
 
     /// Notes that the object `id` may have been changed, although its write is reported as a failure.
@@ -68,12 +71,12 @@ impl Engine {
             Err(error) => Outcome::Failed(error),
         };
         // An object may have got its name, or its kind's namespace, only at its turn.
-        let warnings = self.warnings.take(&outcome.object().map_or_else(|| id.clone(), Object::id));
+        let warnings = self.cluster.warnings.take(&outcome.object().map_or_else(|| id.clone(), Object::id));
         Report { warnings, ..outcome.into() }
     }
 
-    pub(crate) fn run(&self) -> Run {
-        if self.task.check_mode { Run::Dry } else { Run::Real }
+    pub(crate) fn dry_run(&self) -> DryRun {
+        if self.task.check_mode { DryRun::All } else { DryRun::None }
     }
 }
 

@@ -4,9 +4,9 @@ use anyhow::{Context, Error, Result, bail};
 use cluster::{Address, Write};
 use manifest::field_path::HiddenFields;
 use plan::change::is_altered;
-use raw_module::Task;
 use serde::Deserialize;
 use serde_json::Value;
+use task::Task;
 use tokio::time::Instant;
 
 use crate::engine::{Engine, unreadable};

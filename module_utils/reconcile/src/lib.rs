@@ -28,7 +28,6 @@ pub mod select;
 mod unknown_fields;
 pub mod validation;
 pub mod wait;
-mod warnings;
 mod write;
 
 pub use access::Access;

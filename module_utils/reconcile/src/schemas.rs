@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use cluster::{Address, Cluster, Release, Resource};
+use cluster::{Address, Cluster, Resource, ServerVersion};
 use manifest::schema::Type;
 use manifest::{Object, items, text};
 use serde_json::{Map, Value, json};
@@ -89,7 +89,7 @@ impl Schemas {
             return Some(Schema::Custom(Rc::new(published)));
         }
         // What a later release knows is then left for it to say.
-        let is_later = cluster.release().await.is_some_and(|release| release > Release::BUILT_IN);
+        let is_later = cluster.server_version().await.is_some_and(|release| release > ServerVersion::BUILT_IN);
         (!is_later).then_some(Schema::Builtin(builtin))
     }
 

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
-use cluster::{FieldValidation, Release, Resource};
+use cluster::{FieldValidation, Resource, ServerVersion};
 use futures::{StreamExt, stream};
 use manifest::schema::Type;
 use manifest::{Object, recent_fields, unknown_fields};
@@ -109,7 +109,7 @@ pub(crate) fn refusal(intent: &Intent, mut faults: Vec<String>) -> String {
 /// Whether `object` has a field that the built-in schemas know, and its server may not.
 async fn may_be_too_recent(engine: &Engine, object: &Value) -> bool {
     Type::of(object).is_some_and(|builtin| recent_fields::are_in(object, builtin))
-        && engine.cluster.release_before(Release::BUILT_IN).await.is_some()
+        && engine.cluster.server_version_before(ServerVersion::BUILT_IN).await.is_some()
 }
 
 async fn fetch_schemas(engine: &Engine, targets: impl Iterator<Item = &Target>) {

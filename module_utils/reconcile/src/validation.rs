@@ -5,8 +5,8 @@ use manifest::definition::{Defaults, Definitions};
 use manifest::schema::{BUILTINS, Type};
 use manifest::validate::{Rules, faults};
 use manifest::{Object, ObjectId, items, unknown_fields};
-use raw_module::Task;
 use serde_json::Value;
+use task::Task;
 
 use crate::engine::Engine;
 use crate::select::Target;

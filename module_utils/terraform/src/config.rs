@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use manifest::suggest::did_you_mean;
+use text::suggest::did_you_mean;
 
 use crate::error::{Class, Error, Place, Result};
 use crate::files::Files;

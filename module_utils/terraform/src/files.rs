@@ -56,7 +56,7 @@ impl Files<'_> {
             return Err("there is no such file".into());
         }
         match self {
-            Self::Disk(_) => manifest::read_file(&self.locate(path)).map_err(|error| error.root_cause().to_string()),
+            Self::Disk(_) => host::file::read(&self.locate(path)).map_err(|error| error.root_cause().to_string()),
             Self::Text { text, .. } => Ok(text.as_bytes().into()),
         }
     }

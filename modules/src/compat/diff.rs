@@ -3,9 +3,10 @@
 use manifest::field_path::HiddenFields;
 use manifest::{Object, ObjectId};
 use plan::change::{masked, sides};
-use raw_module::{Diff, Task};
+use raw_module::Diff;
 use reconcile::{Change, Outcome};
 use serde_json::{Value, json};
+use task::Task;
 
 use super::changed_fields::changed_fields;
 
@@ -31,7 +32,7 @@ pub fn diff_of(outcome: &Outcome, hidden: &HiddenFields, task: &Task) -> Option<
 ///
 /// Its sides are YAML, except for a task that came through the switch: that gets kubernetes.core's dictionaries.
 pub fn diff(id: ObjectId, before: Option<&Value>, after: Option<&Value>, hidden: &HiddenFields, task: &Task) -> Value {
-    if task.context("switched") != true {
+    if !task.context().switched {
         let (before, after) = sides(before, after, hidden);
         return json!(Diff::new(id, before, after));
     }

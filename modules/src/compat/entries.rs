@@ -1,8 +1,9 @@
 //! The result of a task, from those of its objects.
 
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use reconcile::{BatchOptions, Instructions, Report, Reports};
 use serde_json::{Value, json};
+use task::Task;
 
 use super::entry::Entry;
 

@@ -4,11 +4,12 @@ use std::fmt::Display;
 
 use manifest::ObjectId;
 use manifest::field_path::HiddenFields;
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use reconcile::{Instructions, Intent, Method, Outcome, Report, Skip};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use task::Task;
 
 use super::diff::diff_of;
 use super::failure::{FailureKeys, failure};

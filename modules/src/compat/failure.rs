@@ -2,11 +2,12 @@
 
 use anyhow::Error;
 use helm::HelmError;
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use reconcile::wait::WaitError;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use task::Task;
 
 /// The message of `error`, with the server's `reason` and `status`, what helm printed, or the `diagnosis` of a wait,
 /// where it has them.

@@ -2,10 +2,11 @@
 
 use helm::release::Release;
 use helm::{Done, Ran};
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
+use task::Task;
 
 /// The keys that each of them has.
 #[derive(JsonSchema, Serialize)]

@@ -1,16 +1,15 @@
 //! The module `helm_info`.
 
 use anyhow::Result;
-use raw_module::Task;
 use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use task::Task;
 
 use crate::compat::helm_result::{Status, hide_values};
 use crate::options::helm_connection::ReleaseOptions;
 
-pub const EXAMPLES: &str = include_str!("../examples/helm_info.yml");
 const STATES: [&str; 7] = ["all", "deployed", "failed", "pending", "superseded", "uninstalled", "uninstalling"];
 
 /// Read a Helm release.

@@ -1,18 +1,24 @@
 //! The modules for Helm.
 
-pub mod info;
-pub mod plugin;
-pub mod plugin_info;
-pub mod pull;
-pub mod registry_auth;
-pub mod release;
-pub mod repository;
-pub mod template;
-
 use anyhow::{Result, bail};
 use helm::Login;
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+/// The action group of the modules that take the connection options. The others would refuse its defaults.
+const GROUP: Option<&str> = Some("helm");
+
+crate::declare::modules! {
+    failures: crate::compat::helm_result::complete_failure;
+    HELM: "helm" in release, GROUP;
+    HELM_INFO: "helm_info" in info, GROUP;
+    HELM_PLUGIN: "helm_plugin" in plugin, GROUP;
+    HELM_PLUGIN_INFO: "helm_plugin_info" in plugin_info, GROUP;
+    HELM_PULL: "helm_pull" in pull, None;
+    HELM_REGISTRY_AUTH: "helm_registry_auth" in registry_auth, None;
+    HELM_REPOSITORY: "helm_repository" in repository, GROUP;
+    HELM_TEMPLATE: "helm_template" in template, None;
+}
 
 #[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
 #[serde(rename_all = "lowercase")]

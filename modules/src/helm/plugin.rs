@@ -3,16 +3,14 @@
 use anyhow::{Result, ensure};
 use helm::Done;
 use helm::plugin::{self, Request};
-use raw_module::Task;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use task::Task;
 
 use super::needed;
 use crate::compat::helm_result::Call;
 use crate::options::empty::non_empty;
 use crate::options::helm_connection::HelmConnection;
-
-pub const EXAMPLES: &str = include_str!("../examples/helm_plugin.yml");
 
 /// Install, update and remove a plugin of helm's.
 ///
@@ -27,6 +25,7 @@ pub struct Args {
     #[schemars(extend("default" = "present"))]
     state: State,
     /// A folder, an archive or a URL. `present` needs it.
+    #[schemars(extend("x-controller" = "unsearched"))]
     plugin_path: Option<String>,
     /// The plugin's name. `latest` and `absent` need it.
     #[schemars(extend("x-excludes" = ["plugin_path"]))]
@@ -37,7 +36,7 @@ pub struct Args {
     #[schemars(extend("default" = true))]
     verify: bool,
     /// With `present`, the public keys to check it against. It needs Helm 4.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     keyring: Option<String>,
 }
 

@@ -2,16 +2,14 @@
 
 use anyhow::Result;
 use helm::{Done, plugin};
-use raw_module::Task;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use task::Task;
 
 use crate::compat::helm_result::Call;
 use crate::options::empty::non_empty;
 use crate::options::helm_connection::HelmConnection;
-
-pub const EXAMPLES: &str = include_str!("../examples/helm_plugin_info.yml");
 
 /// List helm's plugins.
 #[derive(Deserialize, JsonSchema)]

@@ -3,16 +3,14 @@
 use anyhow::Result;
 use helm::chart::{Download, Origin};
 use helm::pull::{Pulled, Request};
-use raw_module::Task;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use task::Task;
 
 use super::login;
 use crate::compat::helm_result::Call;
 use crate::options::empty::non_empty;
 use crate::options::helm_connection::Program;
-
-pub const EXAMPLES: &str = include_str!("../examples/helm_pull.yml");
 
 /// Download a chart, and perhaps unpack it.
 ///
@@ -23,6 +21,7 @@ pub struct Args {
     program: Program,
     /// The chart: a URL, `oci://...`, `repository/name`, or a name in `repo_url`.
     #[schemars(length(min = 1))]
+    #[schemars(extend("x-controller" = "unsearched"))]
     chart_ref: String,
     /// The folder to put it in. It is made if it is missing.
     #[schemars(extend("format" = "path"))]
@@ -45,13 +44,13 @@ pub struct Args {
     #[serde(default)]
     pass_credentials: bool,
     /// A PEM file of the authorities that the server's certificate is checked against.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     chart_ca_cert: Option<String>,
     /// A PEM file with a client certificate.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     chart_ssl_cert_file: Option<String>,
     /// A PEM file with its key.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     chart_ssl_key_file: Option<String>,
     /// Do not check the server's certificate.
     #[serde(default)]
@@ -70,7 +69,7 @@ pub struct Args {
     #[serde(default)]
     verify_chart: bool,
     /// The public keys to check it against.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     verify_chart_keyring: Option<String>,
     /// Download the chart even if it is there, which is always a change. An unpacked one of another version needs this.
     #[serde(default)]

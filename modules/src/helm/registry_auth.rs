@@ -2,16 +2,14 @@
 
 use anyhow::Result;
 use helm::registry::{self, Connection};
-use raw_module::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use task::Task;
 
 use super::{State, login};
 pub use crate::compat::helm_result::Call as Output;
 use crate::options::empty::non_empty;
 use crate::options::helm_connection::Program;
-
-pub const EXAMPLES: &str = include_str!("../examples/helm_registry_auth.yml");
 
 /// Log helm in to an OCI registry, or out.
 ///
@@ -33,13 +31,13 @@ pub struct Args {
     #[schemars(extend("x-aliases" = ["repo_password"], "writeOnly" = true))]
     password: Option<String>,
     /// A PEM file of the authorities that the registry's certificate is checked against.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     ca_file: Option<String>,
     /// A PEM file with a client certificate.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     cert_file: Option<String>,
     /// A PEM file with its key.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     key_file: Option<String>,
     /// Do not check the registry's certificate.
     #[serde(default)]

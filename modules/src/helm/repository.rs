@@ -2,15 +2,13 @@
 
 use anyhow::Result;
 use helm::repository::{self, Repository};
-use raw_module::Task;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use task::Task;
 
 use super::{State, login, needed};
 use crate::compat::helm_result::Call;
 use crate::options::helm_connection::{HelmConnection, without_cluster_login};
-
-pub const EXAMPLES: &str = include_str!("../examples/helm_repository.yml");
 
 /// Add a chart repository to helm's list, or remove one.
 ///

@@ -6,17 +6,15 @@ use anyhow::Result;
 use helm::chart::{Download, Origin};
 use helm::repository;
 use helm::template::Request;
-use raw_module::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use task::Task;
 
 pub use crate::compat::helm_result::Call as Output;
 use crate::options::connection::Patience;
 use crate::options::empty::non_empty;
 use crate::options::helm_connection::Program;
 use crate::options::helm_values::ValueOptions;
-
-pub const EXAMPLES: &str = include_str!("../examples/helm_template.yml");
 
 /// Render a chart, with no cluster.
 ///
@@ -28,7 +26,7 @@ pub struct Args {
     #[serde(flatten)]
     values: ValueOptions,
     /// The chart: a folder, an archive, a URL, `oci://...`, `repository/name`, or a name in `chart_repo_url`.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     chart_ref: String,
     /// The URL of a repository that need not have been added.
     chart_repo_url: Option<String>,

@@ -4,16 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use cluster::Endpoint;
-use raw_module::Task;
 use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use task::Task;
 
 use crate::compat::NO_LOG;
 use crate::options::connection::Connection;
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_cluster_info.yml");
 
 /// Describe a cluster's version and APIs, and the connection to it.
 ///

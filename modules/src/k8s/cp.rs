@@ -5,15 +5,14 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use pods::Container;
 use pods::copy::{self, Copied, LocalFiles, Transfer};
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use task::Task;
 
 use crate::compat::failure;
 use crate::options::connection::Connection;
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_cp.yml");
 
 /// Copy files and folders to and from a container.
 ///
@@ -38,6 +37,7 @@ pub struct Args {
     remote_path: String,
     /// The file or folder on the host that runs the module.
     #[schemars(length(min = 1), extend("format" = "path", "x-excludes" = ["content"]))]
+    #[schemars(extend("x-controller" = "upload"))]
     local_path: Option<String>,
     /// The text to write to the file `remote_path`, in place of `local_path`. The file gets the mode 0600.
     content: Option<String>,

@@ -5,16 +5,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use manifest::selector::Selector;
 use plan::drain::DrainPolicy;
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use reconcile::Access;
 use reconcile::node::{Drain, DrainWait, Drained, Node, Removal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use task::Task;
 
 use crate::compat::failure;
 use crate::options::connection::Connection;
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_drain.yml");
 
 const DEFAULT_SLEEP: u32 = 5;
 

@@ -3,10 +3,11 @@
 use anyhow::{Context, Result, bail, ensure};
 use cluster::Cluster;
 use pods::{Choice, Container, ContainerChoice, Matching, Ran};
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use task::Task;
 
 use crate::compat::failure;
 use crate::compat::python_text::{self, Lines, Text};
@@ -14,8 +15,6 @@ use crate::options::connection::Connection;
 use crate::options::empty::{check_entries, selector_for_writing};
 use crate::options::object::ApiVersion;
 use crate::options::pods::pods_of;
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_exec.yml");
 
 /// Run a command in a container of a Pod, or of any ready Pod of a workload.
 ///

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use cluster::{Collection, Detail, FirstRead, Query, Selectors};
 use manifest::field_path::HiddenFields;
 use manifest::{ObjectId, selector};
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use reconcile::Access;
 use reconcile::select::kind_hint;
 use reconcile::unreadable;
@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
+use task::Task;
 use tokio::time::Instant;
 
 use crate::compat::{FailureKeys, failure};
@@ -20,8 +21,6 @@ use crate::options::connection::Connection;
 use crate::options::empty::check_entries;
 use crate::options::object::ApiVersion;
 use crate::options::wait::WaitOptions;
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_info.yml");
 
 /// Read Kubernetes objects of any kind.
 ///

@@ -3,18 +3,17 @@
 use anyhow::Result;
 use manifest::field_path::HiddenFields;
 use manifest::secret;
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use task::Task;
 
 use crate::compat::{Entry, http_status};
 use crate::options::connection::Connection;
 use crate::options::object::ApiVersion;
 use crate::options::wait::WaitOptions;
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_json_patch.yml");
 
 /// Apply a JSON patch (RFC 6902) to an object.
 ///

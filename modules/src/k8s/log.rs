@@ -7,18 +7,17 @@ use cluster::LogParams;
 use manifest::selector::Selector;
 use pods::log::{self, Awaited, Containers, Log, Pattern, Reach, Reader};
 use pods::{Choice, Matching};
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use task::Task;
 
 use crate::compat::failure;
 use crate::compat::python_text::{Lines, Text};
 use crate::options::connection::Connection;
 use crate::options::object::ApiVersion;
 use crate::options::pods::pods_of;
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_log.yml");
 
 /// Read the log of a Pod, or wait for a line in it.
 ///

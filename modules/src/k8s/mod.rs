@@ -1,16 +1,26 @@
-//! The modules `k8s` (in `objects.rs`) and `k8s_*`.
+//! The modules for Kubernetes' objects, and for the files that describe them or lead to them.
 
-pub mod cluster_info;
-pub mod cp;
-pub mod drain;
-pub mod exec;
-pub mod info;
-pub mod json_patch;
-pub mod keyed;
-pub mod log;
-pub mod objects;
-pub mod rollback;
-pub mod scale;
-pub mod service;
-pub mod taint;
-pub mod terraform;
+pub(crate) mod keyed;
+
+/// The action group of the modules that take the connection options.
+const GROUP: Option<&str> = Some("k8s");
+
+crate::declare::modules! {
+    failures: std::convert::identity;
+    K8S: "k8s" in objects, GROUP;
+    K8S_CLUSTER_INFO: "k8s_cluster_info" in cluster_info, GROUP;
+    K8S_CONFIG_MAP: "k8s_config_map" in config_map, GROUP;
+    K8S_CP: "k8s_cp" in cp, GROUP;
+    K8S_DRAIN: "k8s_drain" in drain, GROUP;
+    K8S_EXEC: "k8s_exec" in exec, GROUP;
+    K8S_INFO: "k8s_info" in info, GROUP;
+    K8S_JSON_PATCH: "k8s_json_patch" in json_patch, GROUP;
+    K8S_LOG: "k8s_log" in log, GROUP;
+    K8S_ROLLBACK: "k8s_rollback" in rollback, GROUP;
+    K8S_SCALE: "k8s_scale" in scale, GROUP;
+    K8S_SECRET: "k8s_secret" in secret, GROUP;
+    K8S_SERVICE: "k8s_service" in service, GROUP;
+    K8S_TAINT: "k8s_taint" in taint, GROUP;
+    K8S_TERRAFORM: "k8s_terraform" in terraform, None;
+    KUBECONFIG: "kubeconfig" in kubeconfig, None;
+}

@@ -4,21 +4,20 @@ use anyhow::{Context, Result, ensure};
 use cluster::{Query, Selectors};
 use manifest::field_path::HiddenFields;
 use manifest::selector;
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use reconcile::rollback::{self, Back, RolledBack};
 use reconcile::select::KIND_REQUIRED;
 use reconcile::{Access, Outcome, unreadable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use task::Task;
 
 use crate::compat::{Entry, FailureKeys, failure};
 use crate::options::connection::Connection;
 use crate::options::empty::{check_entries, non_empty, selector_for_writing};
 use crate::options::object::ApiVersion;
 use crate::options::wait::WaitOptions;
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_rollback.yml");
 
 /// Roll a Deployment, a DaemonSet or a StatefulSet back to an earlier revision.
 ///

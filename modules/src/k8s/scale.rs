@@ -3,7 +3,6 @@
 use anyhow::Result;
 use manifest::field_path::HiddenFields;
 use plan::ready::Goal;
-use raw_module::Task;
 use reconcile::Access;
 use reconcile::scale::{self, Scaling};
 use reconcile::select::Selection;
@@ -11,6 +10,7 @@ use reconcile::wait::Wait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use task::Task;
 
 use crate::compat::{Entries, Entry};
 use crate::options::batch::Batch;
@@ -18,8 +18,6 @@ use crate::options::connection::Connection;
 use crate::options::empty::{check_entries, non_empty, selector_for_writing};
 use crate::options::object::ObjectOptions;
 use crate::options::source::SourceOptions;
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_scale.yml");
 
 /// Set the number of replicas of a workload.
 ///

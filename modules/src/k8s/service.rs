@@ -5,20 +5,18 @@ use cluster::FirstRead;
 use manifest::Object;
 use manifest::definition::{Defaults, Definitions};
 use plan::MergeType;
-use raw_module::Task;
 use reconcile::select::{self, Selection};
 use reconcile::{Access, DataLoss, Instructions, Intent, converge};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use task::Task;
 
 use crate::compat::{Entries, Entry};
 use crate::options::connection::Connection;
 use crate::options::source::SourceOptions;
 use crate::options::update::UpdateOptions;
 use crate::options::wait::WaitOptions;
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_service.yml");
 
 pub type Output = Entry;
 

@@ -4,17 +4,15 @@ use anyhow::{Context, Result};
 use manifest::Object;
 use manifest::field_path::HiddenFields;
 use plan::taints::{self, TaintChange};
-use raw_module::Task;
 use reconcile::node::Node;
 use reconcile::{Access, Change};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use task::Task;
 
 use crate::compat::{self, snake_case};
 use crate::options::connection::Connection;
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_taint.yml");
 
 /// Add taints to a node, or remove them.
 ///

@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use host::file::{self, Mode, Owner};
-use raw_module::{Diff, Task};
+use raw_module::Diff;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use task::Task;
 use terraform::{Conversion, Inputs, Resource, document};
-
-pub const EXAMPLES: &str = include_str!("../examples/k8s_terraform.yml");
 
 /// Turn a Terraform configuration into the Kubernetes objects and Helm releases that Terraform would create.
 ///
@@ -22,16 +21,17 @@ pub const EXAMPLES: &str = include_str!("../examples/k8s_terraform.yml");
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// The folder of the root module, or one `.tf` or `.tf.json` file.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "file"))]
     path: PathBuf,
     /// Values of variables. They outrank `var_files`, `*.auto.tfvars`, `terraform.tfvars` and `TF_VAR_*`, in that order.
     vars: Option<Map<String, Value>>,
     /// `.tfvars` or `.tfvars.json` files. A later one wins.
+    #[schemars(extend("x-controller" = "files"))]
     var_files: Option<Vec<VarFile>>,
     /// The state, as `terraform state pull` or `terraform show -json` prints it. It supplies the values that come from
     /// an apply, a data source or another provider, and the fields under `ignore_changes`. They count as sensitive.
     /// Refresh it first, so that it has what others have set.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "file"))]
     state_file: Option<PathBuf>,
     /// Such values by reference, such as `random_password.db.result`. They beat the configuration and the state, and
     /// count as sensitive. A null leaves out an ignored field, or an argument for which a release would be skipped.

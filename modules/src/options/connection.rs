@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cluster::{Order, Policy};
-use raw_module::Task;
 use reconcile::select::Downloads;
 use reconcile::{Access, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use task::Task;
 
 use super::settings;
 
@@ -22,7 +22,7 @@ pub struct Connection {
     ///
     /// Without it `KUBECONFIG` is used, or else a Pod's service account, or else `~/.kube/config`.
     /// None of these is read when `host` comes with its own credentials.
-    #[schemars(extend("x-env" = ["K8S_AUTH_KUBECONFIG"], "format" = "path"))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_KUBECONFIG"], "format" = "path", "x-controller" = "kubeconfig"))]
     pub kubeconfig: Option<Value>,
     /// The kubeconfig context to use in place of the current one.
     #[schemars(extend("x-env" = ["K8S_AUTH_CONTEXT"]))]
@@ -41,15 +41,15 @@ pub struct Connection {
     pub password: Option<String>,
     /// A PEM file of the authorities that the server's certificate is checked against.
     #[schemars(extend("x-env" = ["K8S_AUTH_CA_CERT", "K8S_AUTH_SSL_CA_CERT"]))]
-    #[schemars(extend("x-aliases" = ["ssl_ca_cert"], "format" = "path"))]
+    #[schemars(extend("x-aliases" = ["ssl_ca_cert"], "format" = "path", "x-controller" = "unsearched"))]
     pub ca_cert: Option<String>,
     /// A PEM file with a client certificate.
     #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_CERT", "K8S_AUTH_CERT_FILE"]))]
-    #[schemars(extend("x-aliases" = ["cert_file"], "format" = "path"))]
+    #[schemars(extend("x-aliases" = ["cert_file"], "format" = "path", "x-controller" = "unsearched"))]
     pub client_cert: Option<String>,
     /// A PEM file with the key of `client_cert`.
     #[schemars(extend("x-env" = ["K8S_AUTH_CLIENT_KEY", "K8S_AUTH_KEY_FILE"]))]
-    #[schemars(extend("x-aliases" = ["key_file"], "format" = "path"))]
+    #[schemars(extend("x-aliases" = ["key_file"], "format" = "path", "x-controller" = "unsearched"))]
     pub client_key: Option<String>,
     /// Whether to check the server's certificate. It is checked unless the kubeconfig says otherwise and there is no
     /// `ca_cert`.

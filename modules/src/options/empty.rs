@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 use manifest::selector::Selector;
-use raw_module::Task;
 use reconcile::Access;
+use task::Task;
 
 /// An option that is given as an empty text counts as omitted.
 pub fn non_empty(option: Option<String>) -> Option<String> {

@@ -5,11 +5,11 @@ use cluster::{Kubeconfig, NotConfigured, Order, Policy, Settings};
 use helm::release::Site;
 use helm::{Chosen, Helm, WrappersCluster};
 use manifest::Object;
-use raw_module::Task;
 use reconcile::{Access, Engine};
 use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use task::Task;
 
 use super::connection::Connection;
 use super::empty::non_empty;
@@ -84,7 +84,7 @@ impl HelmConnection {
 /// The settings with those of helm's variables that are no option's.
 fn helms_settings(mut connection: Connection, task: &Task, access: Access) -> Result<Settings> {
     let variable = |name| non_empty(std::env::var(name).ok());
-    let skips_check = variable("HELM_KUBEINSECURE_SKIP_TLS_VERIFY").and_then(|flag| helm::flags::boolean(&flag));
+    let skips_check = variable("HELM_KUBEINSECURE_SKIP_TLS_VERIFY").and_then(|flag| text::go_flag::boolean(&flag));
     if skips_check == Some(true) {
         connection.validate_certs.get_or_insert(false);
     }

@@ -6,11 +6,11 @@ use anyhow::{Context, Result, bail};
 use cluster::Policy;
 use helm::Helm;
 use helm::values::{Sources, Values};
-use manifest::chart_values::{Entry, EntryKind};
-use raw_module::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use task::Task;
+use text::chart_values::{Entry, EntryKind};
 
 use crate::compat::python_text;
 
@@ -22,8 +22,10 @@ pub struct ValueOptions {
     release_values: Map<String, Value>,
     /// YAML files of values, each beating those before it: paths on the host, URLs, or what a plugin of helm's fetches.
     #[serde(default)]
+    #[schemars(extend("x-controller" = "unsearched"))]
     values_files: Vec<String>,
     /// Single values, as helm's `--set` and its siblings take them. They beat `release_values`.
+    #[schemars(extend("x-controller" = "set-values"))]
     set_values: Option<Vec<SetValue>>,
 }
 

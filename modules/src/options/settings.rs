@@ -2,12 +2,11 @@
 //! back on another cluster or user.
 
 use anyhow::{Result, bail};
-use cluster::{Kubeconfig, PlaybookRun, ProxyHeaders, Settings};
+use cluster::{Kubeconfig, ProxyHeaders, Settings};
 use manifest::items;
-use raw_module::Task;
 use reconcile::Access;
-use serde::Deserialize;
 use serde_json::{Value, json};
+use task::Task;
 
 use super::connection::Connection;
 use super::empty::non_empty;
@@ -28,7 +27,7 @@ pub fn of(options: Connection, task: &Task, access: Access) -> Result<Settings> 
         cache_credentials: options.cache_credentials,
         writes: access != Access::Read,
         carried_files: task.carried_files().clone(),
-        playbook_run: PlaybookRun::deserialize(task.context("run")).ok(),
+        playbook_run: task.context().run.clone(),
         ..Settings::default()
     };
     let given = Given { options, task, access };

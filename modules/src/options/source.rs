@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, anyhow};
 use manifest::definition::Definition;
-use raw_module::Task;
 use reconcile::select::Source;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use task::Task;
 
 use super::connection::Connection;
 
@@ -22,7 +22,7 @@ pub struct SourceOptions {
     ///
     /// On a local connection a path is looked for as `ansible.builtin.copy` does, and may be vaulted.
     /// On any other it is a path on the host.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "manifests"))]
     src: Option<Value>,
 }
 

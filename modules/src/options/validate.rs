@@ -2,11 +2,11 @@
 
 use manifest::schema::KUBERNETES_VERSION;
 use manifest::validate::Rules;
-use raw_module::Task;
 use reconcile::Intent;
 use reconcile::validation::Validation;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use task::Task;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Validate {

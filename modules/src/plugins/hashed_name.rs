@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, ensure};
 use manifest::{Object, hash};
-use raw_module::Task;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use task::Task;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {

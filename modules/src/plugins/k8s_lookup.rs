@@ -4,7 +4,6 @@ use anyhow::{Context, Result, bail, ensure};
 use cluster::{Cluster, Collection, Detail, Query, Selectors};
 use manifest::definition::{Defaults, Definitions};
 use manifest::{Object, selector};
-use raw_module::Task;
 use reconcile::Access;
 use reconcile::select::{Kind, Listing, Selection, Target, first_reads, unknown_kind};
 use reconcile::unreadable;
@@ -12,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
+use task::Task;
 
 use crate::options::connection::Connection;
 use crate::options::empty::{check_entries, non_empty};

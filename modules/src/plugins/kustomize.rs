@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use host::kustomize::Kustomize;
-use raw_module::Task;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use task::Task;
 
 /// The lookup's options lie under one key, so that no module's error offers them as a hint.
 #[derive(Deserialize, JsonSchema)]

@@ -8,10 +8,12 @@ use bytes::Bytes;
 use http::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue};
 use kube::client::Body;
 use serde::de::DeserializeOwned;
+use task::Task;
 
 use super::early::Early;
-use super::release::Release;
 use super::resource::Resource;
+use super::server_version::ServerVersion;
+use super::warnings::ObjectWarnings;
 use crate::config::endpoint::Endpoint;
 use crate::config::export::Exported;
 use crate::config::settings::Settings;
@@ -22,7 +24,6 @@ use crate::http::response::{self, Reply};
 use crate::http::retry::Policy;
 use crate::http::session::Session;
 use crate::http::warnings;
-use crate::observer::Observer;
 
 /// Of one reply, and of all the pages of a list together.
 pub(super) const LARGEST_REPLY: usize = 1 << 30;
@@ -37,21 +38,22 @@ pub struct Cluster {
     /// The server, as messages name it.
     pub(super) host: String,
     pub(super) policy: Policy,
-    pub(super) observer: Rc<dyn Observer>,
+    pub(super) task: Task,
+    /// The server's warnings, and those that a caller adds, by the object that each is about.
+    pub warnings: ObjectWarnings,
     /// The kinds of each API version that has been asked about.
     pub(super) kinds_by_version: RefCell<HashMap<String, Vec<Rc<Resource>>>>,
     /// Those of all versions, once they have been asked for.
     pub(super) all_kinds: OnceCell<Vec<Rc<Resource>>>,
     pub(super) early: Early,
-    pub(super) release: tokio::sync::OnceCell<Option<Release>>,
+    pub(super) server_version: tokio::sync::OnceCell<Option<ServerVersion>>,
 }
 
 impl Cluster {
     /// Resolves the settings and signs in. The server is first contacted by the first request.
-    pub async fn connect(settings: &Settings, policy: Policy, observer: Box<dyn Observer>) -> anyhow::Result<Self> {
-        let endpoint = Endpoint::resolve(settings, &*observer)?;
-        let observer = Rc::<dyn Observer>::from(observer);
-        let server = url::redact_url(&endpoint.host());
+    pub async fn connect(settings: &Settings, policy: Policy, task: &Task) -> anyhow::Result<Self> {
+        let endpoint = Endpoint::resolve(settings, task)?;
+        let server = text::url::redact_url(&endpoint.host());
         let host = match &endpoint.proxy {
             Some(proxy) => format!("{server} (through the proxy {})", url::shown(&proxy.url)),
             None => server,
@@ -61,13 +63,14 @@ impl Cluster {
             compress: endpoint.wants_compression(),
             is_behind_cache: Cell::new(false),
             writes: settings.writes,
-            session: Session::open(endpoint, policy, observer.clone()).await?,
+            session: Session::open(endpoint, policy, task.clone()).await?,
             policy,
-            observer,
+            task: task.clone(),
+            warnings: ObjectWarnings::default(),
             kinds_by_version: RefCell::default(),
             all_kinds: OnceCell::new(),
             early: Early::default(),
-            release: tokio::sync::OnceCell::new(),
+            server_version: tokio::sync::OnceCell::new(),
         })
     }
 
@@ -100,7 +103,7 @@ impl Cluster {
     /// so they are reported here. Those of a write are its caller's to report.
     pub(super) fn note_read(&self, headers: &HeaderMap) {
         for warning in warnings(headers) {
-            self.observer.warn(warning);
+            self.task.warn(warning);
         }
         if headers.get("x-cache").is_some_and(|answer| answer == "HIT") {
             self.is_behind_cache.set(true);

@@ -182,7 +182,7 @@ impl Cluster {
     }
 
     fn warn_unavailable(&self, api_version: &str) {
-        self.observer.warn(format!("The API {api_version} is unavailable, so its kinds are left out."));
+        self.task.warn(format!("The API {api_version} is unavailable, so its kinds are left out."));
     }
 }
 

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::address::{Address, Collection};
 use super::client::{Cluster, LARGEST_REPLY};
 use super::query::{Detail, Query, Selectors};
-use super::write::{FieldValidation, Run, Write};
+use super::write::{DryRun, FieldValidation, Write};
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
 use crate::http::retry::Policy;
@@ -71,13 +71,13 @@ impl Cluster {
     /// No read gets past an operator's cache, but a write does. The dry run of an empty patch answers with the object.
     async fn past_the_cache(&self, address: &Address, cached: Value) -> Result<Value> {
         match self
-            .write(address, Write::MergePatch(json!({})), &Preconditions::default(), Run::Dry, FieldValidation::Warn)
+            .write(address, Write::MergePatch(json!({})), &Preconditions::default(), DryRun::All, FieldValidation::Warn)
             .await
         {
             Ok(reply) => Ok(reply.body),
             Err(error) if error.is_not_found() || error.is_transient() => Err(error),
             Err(error) => {
-                self.observer.warn(format!("{}: it was read from a cache, and may be stale: {error}", address.id()));
+                self.task.warn(format!("{}: it was read from a cache, and may be stale: {error}", address.id()));
                 Ok(cached)
             }
         }
@@ -205,7 +205,7 @@ impl Cluster {
 
     fn note_warnings(&self, collection: &Collection, name: &str, warnings: Vec<String>) {
         for warning in warnings {
-            self.observer.warned_about(collection.id(name), warning);
+            self.warnings.note(collection.id(name), warning);
         }
     }
 }

@@ -43,13 +43,13 @@ pub enum Write {
     Evict(DeleteParams),
 }
 
-/// Whether a write is stored.
+/// A write's parameter `dryRun`.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Run {
-    /// It is.
-    Real,
-    /// The server checks it and answers as it would, and stores nothing.
-    Dry,
+pub enum DryRun {
+    /// The write is stored.
+    None,
+    /// The server checks the write and answers as it would, and stores nothing.
+    All,
 }
 
 /// What the server does with a field that it does not know. Before Kubernetes 1.25 it drops it in any case.
@@ -69,11 +69,11 @@ impl Cluster {
         address: &Address,
         write: Write,
         preconditions: &Preconditions,
-        run: Run,
+        dry_run: DryRun,
         validation: FieldValidation,
     ) -> Result<Reply<Value>> {
         let has_fields = !matches!(write, Write::Delete(_) | Write::Evict(_));
-        let request = request(address, write, preconditions, run)?;
+        let request = request(address, write, preconditions, dry_run)?;
         self.send_write(address.collection(), if has_fields { validated(request, validation) } else { request }).await
     }
 
@@ -82,10 +82,10 @@ impl Cluster {
         &self,
         collection: &Collection,
         object: &Value,
-        run: Run,
+        dry_run: DryRun,
         validation: FieldValidation,
     ) -> Result<Reply<Value>> {
-        self.send_write(collection, validated(create_request(collection, object, run)?, validation)).await
+        self.send_write(collection, validated(create_request(collection, object, dry_run)?, validation)).await
     }
 
     async fn send_write(&self, collection: &Collection, request: Request) -> Result<Reply<Value>> {
@@ -105,7 +105,7 @@ fn validated(mut request: Request, validation: FieldValidation) -> Request {
     request
 }
 
-fn request(address: &Address, write: Write, preconditions: &Preconditions, run: Run) -> Result<Request> {
+fn request(address: &Address, write: Write, preconditions: &Preconditions, dry_run: DryRun) -> Result<Request> {
     let (requests, name) = (address.collection().requests(), address.name());
     let version = preconditions.resource_version.as_deref();
     let at_version = |mut object: Value| {
@@ -116,15 +116,15 @@ fn request(address: &Address, write: Write, preconditions: &Preconditions, run: 
     };
     let delete_params = |params: DeleteParams| DeleteParams {
         // Where a DELETE has a body, the server ignores its query.
-        dry_run: run == Run::Dry,
+        dry_run: dry_run == DryRun::All,
         preconditions: Some(preconditions.clone()),
         ..params
     };
-    let patch = |patch: Patch<Value>| patch_request(address, &patch, &patch_params(FIELD_MANAGER, run));
+    let patch = |patch: Patch<Value>| patch_request(address, &patch, &patch_params(FIELD_MANAGER, dry_run));
     match write {
-        Write::Create(object) => create_request(address.collection(), &object, run),
+        Write::Create(object) => create_request(address.collection(), &object, dry_run),
         Write::Replace(object) => {
-            let (params, body) = (post_params(run), at_version(object).to_string().into_bytes());
+            let (params, body) = (post_params(dry_run), at_version(object).to_string().into_bytes());
             Request::from_kube(match address.subresource_name() {
                 Some(subresource) => requests.replace_subresource(subresource, name, &params, body),
                 None => requests.replace(name, &params, body),
@@ -153,7 +153,7 @@ fn request(address: &Address, write: Write, preconditions: &Preconditions, run: 
             patch_request(
                 address,
                 &Patch::Apply(at_version(object)),
-                &PatchParams { force, ..patch_params(&manager, run) },
+                &PatchParams { force, ..patch_params(&manager, dry_run) },
             )
         }
         Write::Delete(params) => Request::from_kube(requests.delete(name, &delete_params(params))),
@@ -162,15 +162,15 @@ fn request(address: &Address, write: Write, preconditions: &Preconditions, run: 
             let metadata = ObjectMeta { name: Some(name.into()), ..ObjectMeta::default() };
             let delete_options = serde_json::from_value(json!(delete_params(params))).map_err(Error::other)?;
             let body = json!(Eviction { metadata, delete_options }).to_string().into_bytes();
-            let params = PostParams { dry_run: run == Run::Dry, field_manager: None };
+            let params = PostParams { dry_run: dry_run == DryRun::All, field_manager: None };
             Request::from_kube(requests.create_subresource("eviction", name, &params, body))
         }
     }
 }
 
 /// It may be sent again after a lost answer: what is stored is created under a name, and a name can be taken only once.
-fn create_request(collection: &Collection, object: &Value, run: Run) -> Result<Request> {
-    Request::from_kube(collection.requests().create(&post_params(run), object.to_string().into_bytes()))
+fn create_request(collection: &Collection, object: &Value, dry_run: DryRun) -> Result<Request> {
+    Request::from_kube(collection.requests().create(&post_params(dry_run), object.to_string().into_bytes()))
 }
 
 fn patch_request(address: &Address, patch: &Patch<Value>, params: &PatchParams) -> Result<Request> {
@@ -181,12 +181,12 @@ fn patch_request(address: &Address, patch: &Patch<Value>, params: &PatchParams) 
     })
 }
 
-fn post_params(run: Run) -> PostParams {
-    PostParams { dry_run: run == Run::Dry, field_manager: Some(FIELD_MANAGER.into()) }
+fn post_params(dry_run: DryRun) -> PostParams {
+    PostParams { dry_run: dry_run == DryRun::All, field_manager: Some(FIELD_MANAGER.into()) }
 }
 
-fn patch_params(manager: &str, run: Run) -> PatchParams {
-    PatchParams { dry_run: run == Run::Dry, field_manager: Some(manager.into()), ..PatchParams::default() }
+fn patch_params(manager: &str, dry_run: DryRun) -> PatchParams {
+    PatchParams { dry_run: dry_run == DryRun::All, field_manager: Some(manager.into()), ..PatchParams::default() }
 }
 
 #[cfg(test)]
@@ -197,9 +197,9 @@ mod tests {
     use crate::api::resource::Resource;
     use crate::http::request::Repeat;
 
-    fn on_pod(write: Write, version: Option<&str>, run: Run) -> Request {
+    fn on_pod(write: Write, version: Option<&str>, dry_run: DryRun) -> Request {
         let preconditions = Preconditions { resource_version: version.map(str::to_owned), uid: Some("u".into()) };
-        request(&Address::new(&Resource::pods(), "shop", "web").unwrap(), write, &preconditions, run).unwrap()
+        request(&Address::new(&Resource::pods(), "shop", "web").unwrap(), write, &preconditions, dry_run).unwrap()
     }
 
     async fn body_of(request: &Request) -> Value {
@@ -227,7 +227,7 @@ mod tests {
             (Write::Delete(DeleteParams::default()), "/web", options),
             (Write::Evict(DeleteParams::default()), "/web/eviction?dryRun=All", eviction),
         ] {
-            let request = on_pod(write, Some("7"), Run::Dry);
+            let request = on_pod(write, Some("7"), DryRun::All);
             assert_eq!(request.target, format!("/api/v1/namespaces/shop/pods{ending}"));
             assert_eq!(body_of(&request).await, expected);
         }
@@ -235,7 +235,7 @@ mod tests {
 
     #[test]
     fn a_json_patch_is_sent_again_only_if_it_names_a_version() {
-        let repeat = |version| on_pod(Write::JsonPatch(Vec::new()), version, Run::Real).repeat;
+        let repeat = |version| on_pod(Write::JsonPatch(Vec::new()), version, DryRun::None).repeat;
         assert!(repeat(Some("7")) == Repeat::Always && repeat(None) == Repeat::IfNotApplied);
     }
 }

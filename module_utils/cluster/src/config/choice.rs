@@ -6,11 +6,12 @@ use std::path::Path;
 
 use anyhow::{Error, Result, ensure};
 use serde_json::json;
+use task::Task;
+use text::url::redact_url;
 
 use super::kubeconfig::{self, DEFAULT_PATH, Entry, KubeContext};
 use super::settings::{Order, Settings};
-use super::url::{is_same_server, redact_url};
-use crate::observer::Observer;
+use super::url::is_same_server;
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -29,28 +30,28 @@ impl fmt::Display for NotConfigured {
 impl std::error::Error for NotConfigured {}
 
 /// The context that the options are laid over. A task that writes is refused where it may have meant another.
-pub fn choose(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
+pub fn choose(settings: &Settings, task: &Task) -> Result<KubeContext> {
     if let Some(variable) = &settings.host_variable {
-        check_host_variable(variable, settings, observer)?;
+        check_host_variable(variable, settings, task)?;
     }
     if settings.needs_no_kubeconfig() {
-        return beside_host(settings, observer);
+        return beside_host(settings, task);
     }
     if let Some(empty) = &settings.empty_kubeconfig {
-        check_fallback_is_certain(empty, settings, observer)?;
+        check_fallback_is_certain(empty, settings, task)?;
     }
-    from_first_source(settings, observer)
+    from_first_source(settings, task)
 }
 
-fn from_first_source(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
+fn from_first_source(settings: &Settings, task: &Task) -> Result<KubeContext> {
     let asks_for_kubeconfig = settings.kubeconfig.is_some() || settings.context.is_some();
     let account = if asks_for_kubeconfig { None } else { own_service_account() };
-    let Some(account) = account else { return kubeconfig::choose_context(settings, observer) };
+    let Some(account) = account else { return kubeconfig::choose_context(settings, task) };
     let has_variable = kubeconfig::variable().is_some();
     if settings.order == Order::AccountFirst && !has_variable {
         return Ok(account);
     }
-    let chosen = kubeconfig::choose_context(settings, observer)?;
+    let chosen = kubeconfig::choose_context(settings, task)?;
     if chosen.cluster.get("server").is_some() {
         return Ok(chosen);
     }
@@ -64,12 +65,12 @@ fn from_first_source(settings: &Settings, observer: &dyn Observer) -> Result<Kub
 
 /// The context of a task that has `host` and its own credentials. As in kubectl and helm, the kubeconfig still gives
 /// the namespace, and the certificate authority if it is for that server.
-fn beside_host(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
+fn beside_host(settings: &Settings, task: &Task) -> Result<KubeContext> {
     if settings.order == Order::AccountFirst && settings.host_variable.is_none() {
         return Ok(KubeContext::default());
     }
     let needs_named_context = settings.context.is_some() && settings.host_variable.is_none();
-    let known = match from_first_source(settings, observer) {
+    let known = match from_first_source(settings, task) {
         Err(error) if needs_named_context => return Err(error),
         other => other.unwrap_or_default(),
     };
@@ -79,9 +80,9 @@ fn beside_host(settings: &Settings, observer: &dyn Observer) -> Result<KubeConte
 }
 
 /// A variable for `host` is set for a whole job, as by AWX, and the task's author may not know of it.
-fn check_host_variable(variable: &str, settings: &Settings, observer: &dyn Observer) -> Result<()> {
+fn check_host_variable(variable: &str, settings: &Settings, task: &Task) -> Result<()> {
     let host = settings.host.as_deref().unwrap_or_default();
-    let own = match kubeconfig::choose_context(settings, observer) {
+    let own = match kubeconfig::choose_context(settings, task) {
         Ok(named) => match named.cluster.get("server") {
             Some(server) if !is_same_server(server, host) => format!("leads to {}", redact_url(server)),
             Some(_) | None => return Ok(()),
@@ -91,18 +92,18 @@ fn check_host_variable(variable: &str, settings: &Settings, observer: &dyn Obser
     let conflict = format!("{variable} names {}, and the task's own context {own}", redact_url(host));
     let way_out = "unset the variable, leave out context and kubeconfig, or set the option host";
     ensure!(!settings.writes, "{conflict}; {way_out}");
-    observer.warn(format!("{conflict}. The variable is used; {way_out}."));
+    task.warn(format!("{conflict}. The variable is used; {way_out}."));
     Ok(())
 }
 
 /// An `empty` kubeconfig may have been meant to name any cluster, so a write goes on only if the machine knows just one.
-fn check_fallback_is_certain(empty: &str, settings: &Settings, observer: &dyn Observer) -> Result<()> {
+fn check_fallback_is_certain(empty: &str, settings: &Settings, task: &Task) -> Result<()> {
     let way_out = "so the task might write to the wrong cluster; give it a value, or leave it out";
     for variable in ["K8S_AUTH_KUBECONFIG", "KUBECONFIG"] {
         let names_one = kubeconfig::paths_in(variable).is_some();
         ensure!(!names_one, "{empty} is empty while {variable} names a kubeconfig, {way_out}");
     }
-    let mut servers: BTreeSet<_> = kubeconfig::servers(settings, observer)?.into_iter().collect();
+    let mut servers: BTreeSet<_> = kubeconfig::servers(settings, task)?.into_iter().collect();
     servers.extend(own_service_account().map(|account| account.cluster.text("server").to_owned()));
     ensure!(servers.len() <= 1, "{empty} is empty and {DEFAULT_PATH} leaves a choice of servers, {way_out}");
     Ok(())

@@ -4,14 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use http::Uri;
+use task::PlaybookRun;
+use task::Task;
+use text::url::redact_url;
 
 use super::choice::{self, NotConfigured};
 use super::kubeconfig::{self, Entry, KubeContext};
 use super::proxy::Proxy;
-use super::settings::{Kubeconfig, PlaybookRun, Settings};
-use super::url::{self, redact_url};
+use super::settings::{Kubeconfig, Settings};
+use super::url;
 use super::{overrides, pasted};
-use crate::observer::Observer;
 
 /// Which servers to believe.
 #[derive(Clone)]
@@ -49,10 +51,10 @@ pub struct Endpoint {
 
 impl Endpoint {
     /// Reads the kubeconfig, and contacts no server.
-    pub fn resolve(settings: &Settings, observer: &dyn Observer) -> Result<Self> {
+    pub fn resolve(settings: &Settings, task: &Task) -> Result<Self> {
         check_options(settings)?;
-        let KubeContext { mut cluster, mut user, namespace } = choice::choose(settings, observer)?;
-        overrides::of_cluster(&mut cluster, settings, observer)?;
+        let KubeContext { mut cluster, mut user, namespace } = choice::choose(settings, task)?;
+        overrides::of_cluster(&mut cluster, settings, task)?;
         overrides::of_user(&mut user, settings)?;
         if let (true, Some(Kubeconfig::Paths(paths))) = (settings.passes_kubeconfig_on, &settings.kubeconfig)
             // A vaulted file would be of no use to it.
@@ -61,11 +63,11 @@ impl Endpoint {
             kubeconfig::tell_plugin(&mut user.fields, paths);
         }
         let server = cluster.get("server").ok_or(NotConfigured)?;
-        pasted::check_address("The server address", server, observer)?;
+        pasted::check_address("The server address", server, task)?;
         let (url, login) = url::of_server(server)?;
         if let Some((name, password)) = &login {
-            observer.conceal(name);
-            observer.conceal(password);
+            task.conceal(name);
+            task.conceal(password);
         }
         let trust = Trust {
             verify: cluster.fields["insecure-skip-tls-verify"] != true,
@@ -73,7 +75,7 @@ impl Endpoint {
             server_name: cluster.get("tls-server-name").map(str::to_owned),
         };
         let named_proxy = settings.proxy.as_deref().or(cluster.get("proxy-url"));
-        named_proxy.iter().try_for_each(|proxy| pasted::check_address("The proxy", proxy, observer))?;
+        named_proxy.iter().try_for_each(|proxy| pasted::check_address("The proxy", proxy, task))?;
         let proxy = Proxy::choose(&url, named_proxy, settings.no_proxy.as_deref(), &settings.proxy_headers)?;
         let mut endpoint = Self {
             url,

@@ -75,7 +75,7 @@ impl Endpoint {
         let file = self.user.file.as_ref()?;
         self.user.fields.get("auth-provider")?.as_object()?;
         // A vaulted file does not parse.
-        let document = kubeconfig::parse(file, &manifest::read_file(file).ok()?).ok()??;
+        let document = kubeconfig::parse(file, &host::file::read(file).ok()?).ok()??;
         let stored = &items(&document["users"]).iter().find(|user| user["name"] == self.user.name)?["user"];
         // The other program would take the whole user from that file, without what the task has laid over it.
         let is_unchanged = ["as", "as-groups"].iter().all(|field| stored[field] == self.user.fields[field]);

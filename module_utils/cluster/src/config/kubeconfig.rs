@@ -6,10 +6,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::prelude::*;
 use manifest::{Object, items, text};
 use serde_json::{Value, json};
+use task::Task;
 
 use super::pasted;
 use super::settings::{Kubeconfig, Order, Settings};
-use crate::observer::Observer;
 
 pub const DEFAULT_PATH: &str = "~/.kube/config";
 const PATH_OR_CONFIG: &str = "the path of a file that exists, or the configuration as a dictionary, YAML or JSON";
@@ -71,7 +71,7 @@ impl Entry {
     pub fn read_file(&self, field: &str) -> Result<Vec<u8>> {
         let path = self.resolve(self.text(field));
         pasted::check_path(&format!("kubeconfig: {field} of {}", self.name), self.text(field), &path)?;
-        manifest::read_file(&path).with_context(|| field.to_owned())
+        host::file::read(&path).with_context(|| field.to_owned())
     }
 
     /// What `<field>-data` holds in base64, or else the file that `field` names.
@@ -109,8 +109,8 @@ struct Config {
 }
 
 /// The context that the options name, or else the current one.
-pub fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<KubeContext> {
-    let configs = load(settings, observer)?;
+pub fn choose_context(settings: &Settings, task: &Task) -> Result<KubeContext> {
+    let configs = load(settings, task)?;
     let Some(name) = settings.context.clone().or_else(|| current_contexts(&configs).next()) else {
         // `host` can do without a context, but not with something that is no kubeconfig at all.
         let is_usable = |config: &Config| settings.host.is_some() && !config.document.is_string();
@@ -124,7 +124,7 @@ pub fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<Ku
         check_has_contexts(&configs)?;
         let known =
             configs.iter().flat_map(|config| items(&config.document["contexts"])).map(|context| text(&context["name"]));
-        let hint = manifest::suggest::did_you_mean(&name, known);
+        let hint = text::suggest::did_you_mean(&name, known);
         match pasted::suspected(&name) {
             Some(form) => bail!("{}{hint}", pasted::complaint("context", "the name of a context that exists", &form)),
             None => bail!("In the kubeconfig, context \"{name}\" does not exist{hint}"),
@@ -138,19 +138,19 @@ pub fn choose_context(settings: &Settings, observer: &dyn Observer) -> Result<Ku
     let cluster = cluster.unwrap_or_default();
     // What ran helm or kubectl under kubernetes.core has always taken the first.
     if settings.context.is_none() && settings.order == Order::AccountFirst {
-        check_files_agree(&configs, &name, &cluster, settings, observer)?;
+        check_files_agree(&configs, &name, &cluster, settings, task)?;
     }
     let user = member(&configs, &context, "user");
     if let (None, Some(missing)) = (&user, context.get("user")) {
-        observer.warn(format!("The context {name} names the user {missing}, which the kubeconfig lacks."));
+        task.warn(format!("The context {name} names the user {missing}, which the kubeconfig lacks."));
     }
     let namespace = Some(name_of(&context.fields["namespace"])).filter(|namespace| !namespace.is_empty());
     Ok(KubeContext { cluster, user: user.unwrap_or_default(), namespace })
 }
 
 /// The server of each cluster that the kubeconfig has.
-pub fn servers(settings: &Settings, observer: &dyn Observer) -> Result<Vec<String>> {
-    let configs = load(settings, observer)?;
+pub fn servers(settings: &Settings, task: &Task) -> Result<Vec<String>> {
+    let configs = load(settings, task)?;
     let clusters = configs.iter().flat_map(|config| items(&config.document["clusters"]));
     Ok(clusters.map(|entry| text(&entry["cluster"]["server"]).to_owned()).collect())
 }
@@ -185,13 +185,7 @@ fn current_contexts(configs: &[Config]) -> impl DoubleEndedIterator<Item = Strin
 }
 
 /// kubernetes.core takes the last file's current context, so a playbook may mean that one and not the `first`.
-fn check_files_agree(
-    configs: &[Config],
-    first: &str,
-    cluster: &Entry,
-    settings: &Settings,
-    observer: &dyn Observer,
-) -> Result<()> {
+fn check_files_agree(configs: &[Config], first: &str, cluster: &Entry, settings: &Settings, task: &Task) -> Result<()> {
     let Some(last) = current_contexts(configs).next_back().filter(|last| last != first) else { return Ok(()) };
     let disagreement = format!("The kubeconfig files disagree on current-context ({first}, {last})");
     let other = find(configs, "context", &last).and_then(|context| member(configs, &context, "cluster"));
@@ -200,7 +194,7 @@ fn check_files_agree(
     if settings.writes && servers_differ {
         bail!("{disagreement}, and these lead to different servers; set the option context");
     }
-    observer.warn(format!("{disagreement}; the first is used, as in kubectl."));
+    task.warn(format!("{disagreement}; the first is used, as in kubectl."));
     Ok(())
 }
 
@@ -221,14 +215,14 @@ fn find(configs: &[Config], kind: &str, name: &str) -> Option<Entry> {
     })
 }
 
-fn load(settings: &Settings, observer: &dyn Observer) -> Result<Vec<Config>> {
+fn load(settings: &Settings, task: &Task) -> Result<Vec<Config>> {
     let paths = match (&settings.kubeconfig, variable()) {
         (Some(Kubeconfig::Inline(document)), _) => return Ok(vec![Config { document: document.clone(), file: None }]),
         (Some(Kubeconfig::Paths(paths)), _) => paths.clone(),
         (None, Some(paths)) => paths,
         (None, None) => {
             if std::env::var_os("KUBECONFIG").is_some() {
-                observer.warn(format!("KUBECONFIG is set and empty, so {DEFAULT_PATH} is used."));
+                task.warn(format!("KUBECONFIG is set and empty, so {DEFAULT_PATH} is used."));
             }
             DEFAULT_PATH.into()
         }
@@ -242,7 +236,7 @@ fn load(settings: &Settings, observer: &dyn Observer) -> Result<Vec<Config>> {
             Some(bytes) => bytes.clone(),
             // The error of a read would quote what may be a secret.
             None if !file.try_exists().unwrap_or(suspicion.is_none()) => continue,
-            None => manifest::read_file(&file)?,
+            None => host::file::read(&file)?,
         };
         found = true;
         configs.extend(parse(&file, &bytes)?.map(|document| Config { document, file: Some(file) }));

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use base64::prelude::*;
+use task::Task;
 
 use super::kubeconfig::Entry;
 use super::settings::Settings;
-use crate::observer::Observer;
 
-pub fn of_cluster(cluster: &mut Entry, settings: &Settings, observer: &dyn Observer) -> Result<()> {
+pub fn of_cluster(cluster: &mut Entry, settings: &Settings, task: &Task) -> Result<()> {
     if let Some(host) = &settings.host {
         cluster.set("server", host.as_str());
     }
@@ -21,7 +21,7 @@ pub fn of_cluster(cluster: &mut Entry, settings: &Settings, observer: &dyn Obser
         cluster.set("insecure-skip-tls-verify", !validate);
     }
     if settings.ca_cert.is_some() && settings.validate_certs == Some(false) {
-        observer.warn("ca_cert is not used, because validate_certs is false.".into());
+        task.warn("ca_cert is not used, because validate_certs is false.");
     }
     set_file(cluster, "certificate-authority", settings.ca_cert.as_deref(), settings)
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use base64::prelude::*;
 
-use crate::observer::Observer;
+use task::Task;
 
 const KUBECONFIG_KEYS: [&str; 5] = ["apiVersion", "clusters", "contexts", "current-context", "users"];
 /// What follows a key in YAML, in JSON and in Python, also where line breaks were lost or escaped.
@@ -70,12 +70,12 @@ pub fn check_path(option: &str, given: &str, path: &Path) -> Result<()> {
 }
 
 /// Refuses what is surely no address. A token may pass for a host's short name, and is then kept out of messages.
-pub fn check_address(option: &str, given: &str, observer: &dyn Observer) -> Result<()> {
+pub fn check_address(option: &str, given: &str, task: &Task) -> Result<()> {
     refuse_pasted(option, "a URL", given)?;
     let is_bare = !given.contains("://") && !given.contains('@') && given.split('.').count() < 3;
     if let Some(form) = suspected(given).filter(|_| is_bare) {
-        given.split([':', '/', '?', '#']).for_each(|part| observer.conceal(part));
-        observer.warn(format!("{}.", complaint(option, "a URL", &form)));
+        given.split([':', '/', '?', '#']).for_each(|part| task.conceal(part));
+        task.warn(format!("{}.", complaint(option, "a URL", &form)));
     }
     Ok(())
 }

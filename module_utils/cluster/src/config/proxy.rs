@@ -9,9 +9,10 @@ use http::Uri;
 use http::header::{AUTHORIZATION, HeaderMap, HeaderValue, PROXY_AUTHORIZATION, USER_AGENT};
 use ipnet::IpNet;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use text::url::{redact_url, split_login};
 
 use super::settings::ProxyHeaders;
-use super::url::{bare_host, basic, is_loopback, port, redact_url, split_login};
+use super::url::{bare_host, basic, is_loopback, port};
 
 /// A proxy, with what it is told.
 #[derive(Clone)]

@@ -1,10 +1,9 @@
 //! Connection options as they were given.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
-use serde::Deserialize;
 use serde_json::Value;
+use task::PlaybookRun;
 
 /// Which cluster to reach, and as whom. No text in it is empty: what was not given is `None`.
 #[derive(Default)]
@@ -59,19 +58,6 @@ pub struct Settings {
     pub carried_files: BTreeMap<String, Vec<u8>>,
     /// The run, where the task can share credentials with its other tasks.
     pub playbook_run: Option<PlaybookRun>,
-}
-
-/// The playbook run that a task belongs to.
-#[derive(Clone, Deserialize)]
-pub struct PlaybookRun {
-    /// Ansible's private folder, which it removes at the end of the run.
-    pub folder: PathBuf,
-    /// The folder in which the playbook's tasks start.
-    pub playbook_folder: PathBuf,
-    /// Ansible's task. It is the same for all the hosts that run it together.
-    pub task: String,
-    /// The process of Ansible's fork, which runs that task for one host, with all its items and retries.
-    pub fork: u32,
 }
 
 impl Settings {

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use http::Uri;
 use http::header::{AUTHORIZATION, HeaderMap, LOCATION};
+use text::url::{redact_url, split_login};
 
 use super::error::Error;
 use super::request::Request;
@@ -12,18 +13,13 @@ use super::{response, transport};
 use crate::config::endpoint::Trust;
 use crate::config::proxy::Proxy;
 use crate::config::settings::ProxyHeaders;
-use crate::config::url::{self, basic, redact_url, split_login};
+use crate::config::url::{self, basic};
 
 const MOST_REDIRECTS: usize = 10;
 
 enum Answer {
     Contents(Bytes),
     Redirect(String),
-}
-
-/// Whether `source` is a URL and not a path.
-pub fn is_url(source: &str) -> bool {
-    ["http://", "https://", "ftp://"].iter().any(|scheme| source.starts_with(scheme))
 }
 
 /// The manifest at `url`.
@@ -36,7 +32,7 @@ pub async fn download(url: &str, verify: bool, policy: Policy) -> Result<Bytes> 
 /// Sends `request` to `url`, following redirects. A POST holds credentials, and so stays on its server.
 pub async fn fetch(url: &str, mut request: Request, trust: &Trust, policy: Policy) -> Result<Bytes> {
     // Before a later @, what passes for the host and the port may be a user and the start of a password.
-    let may_name_server = !url::take_login(url).1.contains('@');
+    let may_name_server = !text::url::take_login(url).1.contains('@');
     let mut url = url::parse(&url.replace(' ', "%20"))?;
     for _ in 0..=MOST_REDIRECTS {
         request.target = url.path_and_query().map_or("/".into(), ToString::to_string);

@@ -10,9 +10,9 @@ use kube::core::Status;
 use kube::core::response::{StatusCause, reason};
 use serde::Deserialize;
 use serde_json::Value;
+use text::url::redact_url;
 
 use super::quoted::{excerpt, warnings, without_dumps};
-use crate::config::url::redact_url;
 
 /// The result of a request.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

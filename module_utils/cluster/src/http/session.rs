@@ -6,6 +6,7 @@ use std::rc::Rc;
 use http::{Response, StatusCode};
 use jiff::Timestamp;
 use kube::client::Body;
+use task::Task;
 use tokio::sync::Mutex;
 
 use super::error::{Error, Result};
@@ -14,13 +15,12 @@ use super::response::Client;
 use super::retry::Policy;
 use super::sign_in::{Method, Refusal, SignedIn};
 use crate::config::endpoint::Endpoint;
-use crate::observer::Observer;
 
 /// A client that carries a user's current credentials. It has no deadlines.
 pub struct Session {
     pub endpoint: Endpoint,
     policy: Policy,
-    observer: Rc<dyn Observer>,
+    task: Task,
     /// Locked while signing in, so that requests which are refused together sign in once.
     method: Mutex<Method>,
     current: RefCell<Rc<SignedIn>>,
@@ -51,13 +51,13 @@ impl Refused {
 }
 
 impl Session {
-    pub async fn open(endpoint: Endpoint, policy: Policy, observer: Rc<dyn Observer>) -> anyhow::Result<Self> {
+    pub async fn open(endpoint: Endpoint, policy: Policy, task: Task) -> anyhow::Result<Self> {
         let mut method = Method::of(&endpoint.user)?;
-        let signed_in = method.sign_in(&endpoint, None, policy, &*observer).await?;
+        let signed_in = method.sign_in(&endpoint, None, policy, &task).await?;
         Ok(Self {
             endpoint,
             policy,
-            observer,
+            task,
             method: Mutex::new(method),
             is_last_try: Cell::new(false),
             may_be_outdated: Cell::new(signed_in.is_from_earlier_task),
@@ -88,7 +88,7 @@ impl Session {
 
     async fn renew(&self, method: &mut Method, refusal: Option<Refusal<'_>>) -> anyhow::Result<()> {
         self.may_be_outdated.set(false);
-        let signed_in = method.sign_in(&self.endpoint, refusal, self.policy, &*self.observer).await?;
+        let signed_in = method.sign_in(&self.endpoint, refusal, self.policy, &self.task).await?;
         self.may_be_outdated.set(signed_in.is_from_earlier_task);
         self.current.replace(Rc::new(signed_in));
         Ok(())
@@ -103,7 +103,7 @@ impl Session {
         };
         if self.is_current(used) && may_help {
             if let Err(error) = self.renew(&mut method, Some(Refusal { token: &used.token, sent_at })).await {
-                self.observer.warn(format!("The credentials were rejected, and no new ones could be had: {error:#}"));
+                self.task.warn(format!("The credentials were rejected, and no new ones could be had: {error:#}"));
             }
             self.is_last_try.set(true);
         }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 use jiff::{SignedDuration, Timestamp};
 use manifest::text;
+use task::Task;
 
 use super::credentials::{ClientCertificate, Credentials};
 use super::plugin::Plugin;
@@ -10,7 +11,6 @@ use super::retry::Policy;
 use super::{oidc, transport};
 use crate::config::endpoint::Endpoint;
 use crate::config::kubeconfig::Entry;
-use crate::observer::Observer;
 
 /// A projected token is replaced on disk well before it expires.
 const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_secs(60);
@@ -70,7 +70,7 @@ impl Method {
         endpoint: &Endpoint,
         refusal: Option<Refusal<'_>>,
         policy: Policy,
-        observer: &dyn Observer,
+        task: &Task,
     ) -> Result<SignedIn> {
         let user = &endpoint.user;
         let credentials = match self {
@@ -80,16 +80,15 @@ impl Method {
                 Credentials::bearer(&String::from_utf8_lossy(&token), Some(Timestamp::now() + TOKEN_FILE_LIFE))
             }
             Self::Plugin(plugin) => {
-                plugin.sign_in(endpoint, refusal.map(|refusal| refusal.sent_at), policy, observer).await?
+                plugin.sign_in(endpoint, refusal.map(|refusal| refusal.sent_at), policy, task).await?
             }
             Self::Oidc(provider) => {
-                let signed_in =
-                    provider.sign_in(endpoint, refusal.map(|refusal| refusal.token), policy, observer).await;
+                let signed_in = provider.sign_in(endpoint, refusal.map(|refusal| refusal.token), policy, task).await;
                 signed_in.with_context(|| format!("OIDC sign-in of {}", user.name))?
             }
         };
-        observer.conceal(&credentials.token);
-        observer.conceal(user.text("password"));
+        task.conceal(&credentials.token);
+        task.conceal(user.text("password"));
         let signed_in = SignedIn::with(credentials, endpoint);
         if signed_in.is_err() {
             self.forget().await;

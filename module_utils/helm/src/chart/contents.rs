@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use manifest::{items, spelled};
+use manifest::{items, to_text};
 use ring::digest::{self, SHA256};
 use serde_json::{Value, json};
 
@@ -70,7 +70,7 @@ impl Contents {
     }
 
     pub fn name(&self) -> String {
-        spelled(&self.yaml("Chart.yaml")["name"])
+        to_text(&self.yaml("Chart.yaml")["name"])
     }
 
     /// The subcharts that it declares.

@@ -4,7 +4,7 @@
 
 use cluster::Policy;
 use host::file::folder_of;
-use manifest::{items, spelled, text};
+use manifest::{items, text, to_text};
 use serde_json::{Value, json};
 
 use super::origin::Indexed;
@@ -22,7 +22,7 @@ impl Listing {
                 let path = list::cached_index(helm, name).await.ok()?;
                 // Another fork may be writing it.
                 let _turn = helm.take_turn(folder_of(&list::path(helm).await.ok()?)).await.ok()?;
-                manifest::read_file(&path).ok()?
+                host::file::read(&path).ok()?
             }
             None => download(&chart.repository, &beneath(&chart.repository.url, "index.yaml")).await?,
         };
@@ -49,7 +49,7 @@ impl Listing {
 
     /// The URL of the archive of exactly this version.
     pub fn url_of(&self, version: &str, repository: &Repository) -> Option<String> {
-        let entry = items(&self.0).iter().find(|entry| spelled(&entry["version"]) == version)?;
+        let entry = items(&self.0).iter().find(|entry| to_text(&entry["version"]) == version)?;
         let url = text(&entry["urls"][0]);
         let is_plain_path = !url.is_empty() && !url.starts_with(['/', '.']) && !url.contains([':', '?']);
         Some(if is_plain_path { beneath(&repository.url, url) } else { url.into() })
@@ -71,7 +71,7 @@ fn beneath(repository: &str, path: &str) -> String {
 
 /// The contents of `url`, which belongs to `repository`.
 pub(super) async fn download(repository: &Repository, url: &str) -> Option<Vec<u8>> {
-    let needs_helm = !cluster::is_url(url) || repository.ca_file.is_some() || repository.cert_file.is_some();
+    let needs_helm = !text::url::is_url(url) || repository.ca_file.is_some() || repository.cert_file.is_some();
     if needs_helm {
         return None;
     }

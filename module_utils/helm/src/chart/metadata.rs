@@ -1,6 +1,6 @@
 //! A chart's `Chart.yaml` in a form that stays the same when helm packs the chart or stores it in a release.
 
-use manifest::{items, spelled};
+use manifest::{items, to_text};
 use serde_json::{Map, Value, json};
 
 /// The fields that helm keeps, but for the dependencies. Go matches their names in any case.
@@ -66,6 +66,6 @@ fn as_text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::Number(number) if number.is_f64() => (number.as_f64().unwrap_or_default() as f32).to_string(),
-        other => spelled(other),
+        other => to_text(other),
     }
 }

@@ -140,7 +140,7 @@ impl<'a> Offer<'a> {
 
     /// The archive, where no choice among versions is needed to name it.
     async fn download(&self) -> Result<Option<Vec<u8>>> {
-        if cluster::is_url(&self.origin.reference) {
+        if text::url::is_url(&self.origin.reference) {
             let server = self.origin.download.for_repository(self.helm, &self.origin.reference)?;
             return Ok(index::download(&server, &server.url).await);
         }

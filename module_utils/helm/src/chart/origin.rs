@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use raw_module::Task;
+use task::Task;
 
 use crate::command::Command;
 use crate::login::Login;
@@ -62,7 +62,7 @@ impl Origin {
 
     /// What names the contents of a remote chart for good; `None` where they may move, or its repository is unknown.
     pub(crate) fn pin(&self, task: &Task) -> Option<String> {
-        let reference = cluster::take_login(&self.reference).1;
+        let reference = text::url::take_login(&self.reference).1;
         let has_version_as_tag = reference.rsplit_once(':').is_some_and(|(_, tag)| is_exact(tag));
         if reference.starts_with("oci://") && (reference.contains("@sha256:") || has_version_as_tag) {
             return Some(reference);
@@ -102,7 +102,7 @@ impl Origin {
 
     /// Whether it counts on a repository or a login that an earlier task adds, which that has not done in check mode.
     pub(crate) fn may_need_earlier_task(&self) -> bool {
-        let is_added = self.repository.is_none() && !cluster::is_url(&self.reference);
+        let is_added = self.repository.is_none() && !text::url::is_url(&self.reference);
         is_added && self.download.login.is_none() && matches!(self.local(), Ok(None))
     }
 
@@ -127,8 +127,8 @@ impl Origin {
 fn shown(reference: &str) -> String {
     match reference.split_once("://") {
         // Its @ is that of a digest.
-        Some(("oci", _)) => cluster::take_login(reference).1,
-        Some(_) => cluster::redact_url(reference),
+        Some(("oci", _)) => text::url::take_login(reference).1,
+        Some(_) => text::url::redact_url(reference),
         None => reference.into(),
     }
 }

@@ -30,7 +30,7 @@ impl Mirror {
         let signature = cluster::download(&format!("{url}.prov"), true, DOWNLOAD).await.ok().map(Vec::from);
         let listener = TcpListener::bind("127.0.0.1:0").await.context("Cannot hand the plugin's archive to helm")?;
         let origin = format!("http://{}", listener.local_addr()?);
-        let path = format!("/{}/{}", manifest::secret::random_value()?, url.rsplit('/').next().unwrap_or_default());
+        let path = format!("/{}/{}", host::random::alphanumeric()?, url.rsplit('/').next().unwrap_or_default());
         Ok(Self { listener, origin, path, archive, signature })
     }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use host::folder::{Lock, SetAside};
-use manifest::spelled;
+use manifest::to_text;
 use serde_json::{Map, Value};
 
 use self::source::Source;
@@ -69,8 +69,8 @@ impl Request {
             };
         };
         let exact = self.version.clone().filter(|version| is_exact(version));
-        let wanted = offered.map(|offered| spelled(&offered["version"])).or(exact);
-        let old_version = spelled(&old.about["version"]);
+        let wanted = offered.map(|offered| to_text(&offered["version"])).or(exact);
+        let old_version = to_text(&old.about["version"]);
         if wanted.is_none_or(|wanted| wanted.trim_start_matches('v') == old_version.trim_start_matches('v')) {
             return Ok(Done { changed: false, ran: not_run });
         }
@@ -135,7 +135,7 @@ fn folders_in(homes: &str) -> impl Iterator<Item = PathBuf> {
 /// The `plugin.yaml` of a folder or an archive on this machine.
 fn about(path: &Path) -> Option<Value> {
     let found = if path.is_dir() {
-        manifest::load_for_helm("", &manifest::read_file(&path.join("plugin.yaml")).ok()?).ok()?.documents.pop()?
+        manifest::load_for_helm("", &host::file::read(&path.join("plugin.yaml")).ok()?).ok()?.documents.pop()?
     } else {
         Contents::read(path).ok()?.yaml("plugin.yaml")
     };

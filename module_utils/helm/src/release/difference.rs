@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use manifest::{Object, ObjectId, spelled};
+use manifest::{Object, ObjectId, to_text};
 use serde_json::Value;
 
 use super::documents::Document;
@@ -86,7 +86,7 @@ fn lines_in(keys: &[&str], value: &Value) -> Vec<String> {
         Value::Null => Vec::new(),
         Value::Object(members) => members.iter().flat_map(|(key, member)| beneath(key, member)).collect(),
         Value::Array(members) => members.iter().flat_map(|member| lines_in(keys, member)).collect(),
-        scalar => spelled(scalar).lines().map(|line| format!("{}: {line}", keys.join("."))).collect(),
+        scalar => to_text(scalar).lines().map(|line| format!("{}: {line}", keys.join("."))).collect(),
     }
 }
 

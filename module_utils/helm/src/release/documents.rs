@@ -1,8 +1,8 @@
 //! The documents that a chart has rendered.
 
 use manifest::{Object, definition, items, secret};
-use raw_module::Task;
 use serde_json::Value;
+use task::Task;
 
 /// How the comment begins by which helm names the template of a document.
 pub const SOURCE: &str = "# Source: ";

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use manifest::spelled;
+use manifest::to_text;
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -120,7 +120,7 @@ impl Evidence<'_> {
             return KEYS_OF_AN_ID.contains(&key);
         }
         // The key may be within what differs, also as one of a file that a ConfigMap holds.
-        let is_within = |render: &Render| has_key(&spelled(render.at(place)), key);
+        let is_within = |render: &Render| has_key(&to_text(render.at(place)), key);
         place.path.iter().any(|step| step == key) || is_within(self.stored) || is_within(self.new)
     }
 

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use raw_module::Task;
 use reconcile::Engine;
+use task::Task;
 
 use crate::command::Command;
 use crate::connection::{Chosen, Connection};

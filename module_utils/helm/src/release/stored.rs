@@ -8,9 +8,9 @@ use base64::prelude::*;
 use flate2::read::GzDecoder;
 use jiff::tz::TimeZone;
 use manifest::{Object, items, text};
-use raw_module::Task;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use task::Task;
 
 use super::documents::{self, Document};
 use super::go_time::as_go_prints;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use base64::prelude::*;
-use manifest::chart_values::overlay;
-use manifest::{items, spelled, text};
+use manifest::{items, text, to_text};
 use serde_json::{Value, json};
+use text::chart_values::overlay;
 
 use super::stored::Release;
 use crate::chart::{Contents, comparable_metadata};
@@ -26,7 +26,7 @@ pub fn compare(release: &Release, chart: &Contents, old_values: OldValues) -> Li
     let stored = &release.record()["chart"];
     // helm prints no more than the name and the version of a release that only it can read.
     if stored.is_null() {
-        let is_same_version = release.chart() == format!("{}-{}", spelled(&about["name"]), spelled(&about["version"]));
+        let is_same_version = release.chart() == format!("{}-{}", to_text(&about["name"]), to_text(&about["version"]));
         return if is_same_version { Likeness::Unknown } else { Likeness::Other };
     }
     let has_lost_subcharts = chart.subcharts.is_empty() && release.has_subcharts();

@@ -1,8 +1,8 @@
 //! One entry of helm's `repositories.yaml`.
 
-use manifest::spelled;
-use raw_module::Task;
+use manifest::to_text;
 use serde_json::{Value, json};
+use task::Task;
 
 use crate::login::Login;
 
@@ -34,7 +34,7 @@ impl Repository {
     }
 
     pub(super) fn from_entry(entry: &Value, task: &Task) -> Self {
-        let text = |field: &str| Some(&entry[field]).filter(|value| !value.is_null() && **value != "").map(spelled);
+        let text = |field: &str| Some(&entry[field]).filter(|value| !value.is_null() && **value != "").map(to_text);
         let flag = |field: &str| Some(entry[field] == true);
         // helm sends no login that lacks either part.
         let login = text("username").zip(text("password")).map(|(username, password)| Login { username, password });

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use host::file::{Mode, Owner, PRIVATE};
-use manifest::{Object, items, spelled};
-use raw_module::Task;
+use manifest::{Object, items, to_text};
 use serde_json::{Value, json};
+use task::Task;
 
 use super::Repository;
 use crate::program::Helm;
@@ -55,14 +55,14 @@ pub fn find(list: &Path, name: &str, task: &Task) -> Result<Option<Repository>> 
 pub fn all(list: &Path, task: &Task) -> Result<Vec<(String, Repository)>> {
     let document = read(list)?;
     let entries = items(&document["repositories"]).iter();
-    Ok(entries.map(|entry| (spelled(&entry["name"]), Repository::from_entry(entry, task))).collect())
+    Ok(entries.map(|entry| (to_text(&entry["name"]), Repository::from_entry(entry, task))).collect())
 }
 
 /// Adds `entry`, in the place of one of its name.
 pub fn put(list: &Path, entry: Value) -> Result<()> {
     let mut document = read(list)?;
     let mut entries = items(&document["repositories"]).to_vec();
-    entries.retain(|other| spelled(&other["name"]) != entry["name"]);
+    entries.retain(|other| to_text(&other["name"]) != entry["name"]);
     entries.push(entry);
     document.mapping_at(&[]).insert("repositories".into(), entries.into());
     let text = manifest::to_yaml(&document);
@@ -79,6 +79,6 @@ fn read(list: &Path) -> Result<Value> {
     if !list.exists() {
         return Ok(Value::Null);
     }
-    let documents = manifest::load_for_helm(&list.display().to_string(), &manifest::read_file(list)?)?.documents;
+    let documents = manifest::load_for_helm(&list.display().to_string(), &host::file::read(list)?)?.documents;
     Ok(documents.into_iter().next().unwrap_or_default())
 }

@@ -25,7 +25,7 @@ pub async fn add(helm: &Helm, name: &str, mut wanted: Repository, force: bool) -
         ensure!(
             stored.url == wanted.url,
             "Repository already have a repository named {name}, at {}; set force_update to move it",
-            cluster::redact_url(&stored.url)
+            text::url::redact_url(&stored.url)
         );
         wanted = wanted.over(stored);
         if wanted == *stored {

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::*;
-use manifest::chart_values::overlay;
 use manifest::{Loaded, SyntaxError};
 use serde_json::{Value, json};
+use text::chart_values::overlay;
 
 use crate::command::Command;
 use crate::program::Helm;

@@ -45,10 +45,10 @@ pub fn is_same(one: &Value, other: &Value) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use manifest::chart_values::overlay;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
     use serde_json::json;
+    use text::chart_values::overlay;
 
     use super::*;
 

@@ -5,8 +5,8 @@ mod merge;
 mod sources;
 
 use anyhow::Result;
-use manifest::chart_values::{Path, overlay, path_text, value_at};
 use serde_json::Value;
+use text::chart_values::{Path, overlay, path_text, value_at};
 
 pub(crate) use self::merge::{is_same, over_defaults, without_nulls};
 pub use self::sources::Sources;
@@ -103,8 +103,8 @@ fn as_yaml(values: &Value) -> String {
 
 #[cfg(test)]
 mod tests {
-    use manifest::chart_values::Step;
     use serde_json::json;
+    use text::chart_values::Step;
 
     use super::*;
 

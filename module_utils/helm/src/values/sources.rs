@@ -3,9 +3,10 @@
 use std::path::Path as FilePath;
 
 use anyhow::{Context, Result};
-use cluster::{Policy, redact_url};
-use manifest::chart_values::{Entry, EntryKind, assign, overlay, value_at, whole_numbers};
+use cluster::Policy;
 use serde_json::{Map, Value, json};
+use text::chart_values::{Entry, EntryKind, assign, overlay, value_at, whole_numbers};
+use text::url::redact_url;
 
 use super::Values;
 use super::file::{self, Reading, through_helm};
@@ -108,8 +109,8 @@ impl Reader<'_> {
     async fn bytes(&self, file: &str) -> Result<Vec<u8>> {
         let bytes = match self.helm.task.carried_files().get(file) {
             Some(bytes) => bytes.clone(),
-            None if cluster::is_url(file) => cluster::download(file, true, self.policy).await?.into(),
-            None => manifest::read_file(FilePath::new(file))?,
+            None if text::url::is_url(file) => cluster::download(file, true, self.policy).await?.into(),
+            None => host::file::read(FilePath::new(file))?,
         };
         host::vault::refuse(&shown(file), &bytes)?;
         Ok(bytes)
@@ -117,7 +118,7 @@ impl Reader<'_> {
 }
 
 fn shown(file: &str) -> String {
-    if cluster::is_url(file) { redact_url(file) } else { file.into() }
+    if text::url::is_url(file) { redact_url(file) } else { file.into() }
 }
 
 /// Such as a URL of the plugin helm-secrets.

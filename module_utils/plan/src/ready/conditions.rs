@@ -1,6 +1,6 @@
 //! The parts of a status that objects of any kind may have, and that are therefore read as JSON.
 
-use manifest::{items, spelled, text};
+use manifest::{items, text, to_text};
 use serde_json::Value;
 
 use super::verdict::Verdict;
@@ -35,7 +35,7 @@ pub fn has_condition(object: &Value, name: &str, status: &str, reason: Option<&s
     if found.is_null() {
         return Verdict::Waiting(format!("it has no condition {name}"));
     }
-    let actual = spelled(&found["status"]);
+    let actual = to_text(&found["status"]);
     if !actual.eq_ignore_ascii_case(status) || reason.is_some_and(|reason| found["reason"] != reason) {
         return Verdict::Waiting(
             format!("condition {name} is {actual}: {}", explain(found)).trim_end_matches([':', ' ']).into(),

@@ -5,7 +5,7 @@ use jsonpath_rust::parser::model::JpQuery;
 use jsonpath_rust::parser::parse_json_path;
 use jsonpath_rust::query::js_path_process;
 use manifest::secret::is_secret;
-use manifest::spelled;
+use manifest::to_text;
 use serde_json::Value;
 
 use super::verdict::Verdict;
@@ -40,16 +40,16 @@ impl FieldTest {
         if is_secret(object) || other.is_array() || other.is_object() || wanted.is_object() {
             return Verdict::Waiting(format!("{path} has another value"));
         }
-        Verdict::Waiting(format!("{path} is {}, not {}", spelled(other), spelled(wanted)))
+        Verdict::Waiting(format!("{path} is {}, not {}", to_text(other), to_text(wanted)))
     }
 }
 
 /// Templates turn numbers and booleans into text, and YAML turns True into a boolean.
 fn is_same(field: &Value, wanted: &Value) -> bool {
     if field.is_boolean() || wanted.is_boolean() {
-        spelled(field).eq_ignore_ascii_case(&spelled(wanted))
+        to_text(field).eq_ignore_ascii_case(&to_text(wanted))
     } else {
-        spelled(field) == spelled(wanted)
+        to_text(field) == to_text(wanted)
     }
 }
 

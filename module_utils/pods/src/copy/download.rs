@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use host::folder::walk;
-use raw_module::Task;
+use task::Task;
 
 use super::links::{self, Others};
 use super::local::own_name;

@@ -21,7 +21,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Error, Result, anyhow, ensure};
-use raw_module::Task;
+use task::Task;
 use tokio::time::{Instant, timeout_at};
 
 use self::remote::{Found, Remote};

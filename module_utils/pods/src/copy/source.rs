@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use host::folder::{beneath, walk};
-use raw_module::Task;
 use tar::{Builder, EntryType, Header};
+use task::Task;
 
 use super::archive::Fingerprint;
 use super::local::{self, own_name};

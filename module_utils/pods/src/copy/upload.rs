@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use host::folder::beneath;
-use raw_module::Task;
+use task::Task;
 use tokio::time::timeout;
 
 use super::archive::{Fingerprint, RemoteFiles};

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 use cluster::{Cluster, LogParams};
 use k8s_openapi::api::core::v1::Pod;
-use raw_module::Task;
+use task::Task;
 
 pub use self::read::joined;
 pub use self::search::Pattern;

@@ -212,12 +212,11 @@ impl Converger<'_> {
         let task = &self.engine.task;
         if subject.desired.name().is_empty() {
             let warning = "nothing is deleted, since its objects have generated names; choose them by label_selectors";
-            self.engine.warnings.add(subject.desired.id(), warning);
+            self.engine.warn_about(subject.desired.id(), warning);
         }
         if !subject.resource.is_stored() {
             self.engine
-                .warnings
-                .add(subject.desired.id(), "nothing is deleted, since the server stores no object of this kind");
+                .warn_about(subject.desired.id(), "nothing is deleted, since the server stores no object of this kind");
         }
         let Some(before) = before else { return Outcome::Absent };
         if task.check_mode {

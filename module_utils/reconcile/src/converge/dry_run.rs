@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use anyhow::{Error, Result, ensure};
-use cluster::{Collection, FieldValidation, Run};
+use cluster::{Collection, DryRun, FieldValidation};
 use manifest::schema::Type;
 use manifest::validate::{Rules, faults};
 use manifest::{Object, ObjectId};
@@ -69,7 +69,7 @@ pub async fn check_prediction(engine: &Engine, subject: &Subject<'_>, predicted:
         moved.remove_at(&["metadata", "resourceVersion"]);
         let collection = Collection::in_namespace(&subject.resource, cluster.default_namespace())?;
         // A policy's refusal names no field, and may be meant for that namespace alone.
-        if let Err(error) = cluster.create(&collection, &moved, Run::Dry, engine.field_validation).await
+        if let Err(error) = cluster.create(&collection, &moved, DryRun::All, engine.field_validation).await
             && (unknown_fields::is_cause_of(&error)
                 || (error.is(422) && error.causes.iter().any(|cause| !cause.field.is_empty())))
         {

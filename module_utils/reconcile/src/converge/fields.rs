@@ -2,7 +2,7 @@
 //! server's refusal, and in what an old server has stored.
 
 use anyhow::{Context, Result, bail};
-use cluster::{FieldValidation, Release};
+use cluster::{FieldValidation, ServerVersion};
 use manifest::Object;
 use manifest::schema::Type;
 use plan::{Update, dropped};
@@ -75,14 +75,16 @@ pub async fn check_stored(engine: &Engine, intent: &Intent, desired: &Value, sto
     if paths.is_empty() {
         return Ok(());
     }
-    let Some(release) = engine.cluster.release_before(Release::FIELD_VALIDATION).await else { return Ok(()) };
+    let Some(release) = engine.cluster.server_version_before(ServerVersion::FIELD_VALIDATION).await else {
+        return Ok(());
+    };
     let faults: Vec<_> = paths.iter().map(|path| format!("{path}: unknown field in {release}")).collect();
     if engine.field_validation == FieldValidation::Strict {
         engine.note_unsure(desired.id());
         bail!("{}: the server has dropped {}", desired.id(), unknown_fields::refusal(intent, faults));
     }
     for fault in faults {
-        engine.warnings.add(desired.id(), &fault);
+        engine.warn_about(desired.id(), &fault);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Context, Error, Result, bail};
-use cluster::{DeleteParams, Run};
+use cluster::{DeleteParams, DryRun};
 use manifest::Object;
 use plan::{Step, Update, removal, successor};
 use serde_json::Value;
@@ -117,7 +117,7 @@ async fn try_creating(engine: &Engine, subject: &Subject<'_>, live: &Value, upda
         return Ok(subject.desired.clone());
     };
     let trial = removal::without_held_addresses(new.clone(), live);
-    match engine.cluster.create(&subject.collection()?, &trial, Run::Dry, engine.field_validation).await {
+    match engine.cluster.create(&subject.collection()?, &trial, DryRun::All, engine.field_validation).await {
         // The name is the last thing that the server checks.
         Err(error) if !error.is_already_exists() => Err(error.into()),
         Err(_) | Ok(_) => Ok(new),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use cluster::{Address, DeleteParams, Release, Resource};
+use cluster::{Address, DeleteParams, Resource, ServerVersion};
 use manifest::Object;
 use serde_json::Value;
 
@@ -31,13 +31,13 @@ impl Drain {
     /// Fails where the server is too old to evict.
     pub(super) async fn check_server(&self, node: &Node<'_>) -> Result<()> {
         if matches!(self.removal, Removal::Evict)
-            && let Some(release) = node.engine.cluster.release_before(Release::EVICTIONS).await
+            && let Some(release) = node.engine.cluster.server_version_before(ServerVersion::EVICTIONS).await
         {
             bail!(
                 "Node {}: evicting Pods needs {} or later, and the server is {release}; \
                  delete_options.disable_eviction deletes them instead, whatever their disruption budgets say",
                 node.name(),
-                Release::EVICTIONS
+                ServerVersion::EVICTIONS
             );
         }
         Ok(())

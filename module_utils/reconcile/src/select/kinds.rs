@@ -2,10 +2,11 @@
 
 use anyhow::{Context, Error, Result, anyhow};
 use cluster::{Address, Cluster, Collection, Detail, FirstRead, Selectors};
+use manifest::Object;
 use manifest::definition::{Defaults, Definitions};
 use manifest::schema::{BUILTINS, Type};
-use manifest::{Object, suggest};
 use serde_json::{Value, json};
+use text::suggest;
 
 use crate::access::Access;
 
@@ -73,7 +74,7 @@ pub async fn unknown_kind(cluster: &Cluster, object: &Value) -> Error {
     }
     let mut hint = kind_hint(cluster, object.kind()).await;
     if Type::of(object).is_some() {
-        let server = cluster.release().await.map_or("this server".into(), |release| release.to_string());
+        let server = cluster.server_version().await.map_or("this server".into(), |release| release.to_string());
         hint += &format!("; {server} lacks this built-in API, or has it turned off");
     } else if hint.is_empty() {
         hint = "; is its CustomResourceDefinition installed?".into();

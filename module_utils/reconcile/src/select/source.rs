@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use cluster::Policy;
 use host::kustomize::{self, Kustomize};
 use manifest::definition::{Definition, collect};
-use raw_module::Task;
 use serde_json::Value;
+use task::Task;
 
 /// Where definitions come from.
 pub enum Source {
@@ -70,9 +70,9 @@ impl Loader<'_> {
 
     async fn add_location(&mut self, location: &str) -> Result<()> {
         let path = Path::new(location);
-        if cluster::is_url(location) {
+        if text::url::is_url(location) {
             let bytes = cluster::download(location, self.downloads.verify, self.downloads.policy).await?;
-            return self.add_manifest(&cluster::redact_url(location), &bytes);
+            return self.add_manifest(&text::url::redact_url(location), &bytes);
         }
         if !path.is_dir() {
             return self.add_file(path);
@@ -89,7 +89,7 @@ impl Loader<'_> {
         let origin = path.to_string_lossy();
         match self.task.carried_files().get(&*origin) {
             Some(bytes) => self.add_manifest(&origin, bytes),
-            None => self.add_manifest(&origin, &manifest::read_file(path)?),
+            None => self.add_manifest(&origin, &host::file::read(path)?),
         }
     }
 

@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
 use cluster::{Cluster, Collection, Detail, Query, Resource, Selectors};
+use manifest::Object;
 use manifest::schema::BUILTINS;
 use manifest::selector::Selector;
-use manifest::{Object, suggest};
 use serde_json::Value;
+use text::suggest;
 
 use super::kinds::kind_hint;
 use crate::engine::{Engine, unreadable};
@@ -33,9 +34,7 @@ pub async fn confirm_absent(engine: &Engine, definition: &Value, filter: Option<
         bail!("{id}: Failed to delete object: the cluster does not serve {kind} in {api_version}, and has {way_out}");
     }
     let hint = kind_hint(cluster, kind).await;
-    engine
-        .warnings
-        .add(id, &format!("nothing is deleted, since the cluster has no kind {kind} in {api_version}{hint}"));
+    engine.warn_about(id, &format!("nothing is deleted, since the cluster has no kind {kind} in {api_version}{hint}"));
     Ok(())
 }
 

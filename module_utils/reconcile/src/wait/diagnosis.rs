@@ -13,9 +13,9 @@ use plan::ready::{condition, explain};
 use plan::stateful_set;
 use plan::typed::{self, each};
 use pods::{is_plainly_owned, secrets};
-use raw_module::Task;
 use serde::Serialize;
 use serde_json::{Value, json};
+use task::Task;
 use tokio::time::{Instant, timeout_at};
 
 use crate::engine::Engine;

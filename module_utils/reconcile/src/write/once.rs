@@ -1,6 +1,6 @@
 //! Sends a write once, and reports what the server has to say about it.
 
-use cluster::{Address, Collection, FieldValidation, Reply, Resource, Result, Run};
+use cluster::{Address, Collection, DryRun, FieldValidation, Reply, Resource, Result};
 use manifest::{Object, ObjectId};
 use serde_json::Value;
 
@@ -24,7 +24,7 @@ pub(super) async fn attempt_write(
     planned: Planned,
     live: Option<&Value>,
 ) -> Result<Value> {
-    let answer = send(engine, address, planned, live, engine.run(), engine.field_validation).await;
+    let answer = send(engine, address, planned, live, engine.dry_run(), engine.field_validation).await;
     report_warnings(engine, address.collection().resource(), address.id(), answer).await
 }
 
@@ -36,12 +36,12 @@ pub async fn try_out(
     planned: Planned,
     live: Option<&Value>,
 ) -> Result<Reply<Value>> {
-    send(engine, address, planned, live, Run::Dry, FieldValidation::Warn).await
+    send(engine, address, planned, live, DryRun::All, FieldValidation::Warn).await
 }
 
 /// Creates an object that has no name to read it by, such as a review.
 pub async fn create_nameless(engine: &Engine, collection: &Collection, object: &Value) -> Result<Value> {
-    let answer = engine.cluster.create(collection, object, engine.run(), engine.field_validation).await;
+    let answer = engine.cluster.create(collection, object, engine.dry_run(), engine.field_validation).await;
     report_warnings(engine, collection.resource(), object.id(), answer).await
 }
 
@@ -55,13 +55,16 @@ async fn send(
     address: &Address,
     mut planned: Planned,
     live: Option<&Value>,
-    run: Run,
+    dry_run: DryRun,
     validation: FieldValidation,
 ) -> Result<Reply<Value>> {
     loop {
         let Planned { write, guard, subresource, fallback } = planned;
         let destination = subresource.map_or_else(|| address.clone(), |subresource| address.subresource(subresource));
-        match (engine.cluster.write(&destination, write, &guard.preconditions(live), run, validation).await, fallback) {
+        match (
+            engine.cluster.write(&destination, write, &guard.preconditions(live), dry_run, validation).await,
+            fallback,
+        ) {
             (Err(error), Some(fallback)) if (fallback.is_called_for)(&error) => planned = *fallback.planned,
             (answer, _) => return answer,
         }
@@ -81,12 +84,12 @@ async fn report_warnings(
     };
     for warning in warnings {
         let Some(path) = unknown_field(warning) else {
-            engine.warnings.add(id.clone(), warning);
+            engine.warn_about(id.clone(), warning);
             continue;
         };
         let schema = engine.schemas.fetch(&engine.cluster, resource).await;
         let hint = schema.map(|schema| manifest::validate::hint_for(path, schema.root()));
-        engine.warnings.add(id.clone(), &format!("{path}: unknown field{}", hint.unwrap_or_default()));
+        engine.warn_about(id.clone(), &format!("{path}: unknown field{}", hint.unwrap_or_default()));
     }
     answer.map(|reply| reply.body)
 }

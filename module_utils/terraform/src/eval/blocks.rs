@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use manifest::schema::{Shape, Type};
-use manifest::suggest::did_you_mean;
 use serde_json::{Map, json};
+use text::suggest::did_you_mean;
 
 use super::evaluator::Evaluator;
 use super::expressions::Typing;

@@ -77,8 +77,7 @@ impl Evaluator<'_> {
             return Ok(self.applied(format!("{name}()"), Origin::Volatile, at));
         }
         if !IMPLEMENTED_HERE.contains(&name) && functions::find(name).is_none() {
-            let hint =
-                manifest::suggest::did_you_mean(name, functions::names().chain(IMPLEMENTED_HERE.iter().copied()));
+            let hint = text::suggest::did_you_mean(name, functions::names().chain(IMPLEMENTED_HERE.iter().copied()));
             return Err(at.error_of_class(Class::Unavailable, format!("the function {name} is not supported{hint}")));
         }
         let mut values = arguments.iter().map(|it| self.evaluate(it, scope)).collect::<Result<Vec<_>>>()?;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use manifest::suggest::did_you_mean;
+use text::suggest::did_you_mean;
 
 use super::evaluator::Evaluator;
 use super::providers;

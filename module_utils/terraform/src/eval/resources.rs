@@ -1,8 +1,8 @@
 //! Resource blocks: which give objects or releases, and what their `lifecycle` asks.
 
 use manifest::Object;
-use manifest::suggest::did_you_mean;
 use serde_json::Value as Json;
+use text::suggest::did_you_mean;
 
 use super::evaluator::Evaluator;
 use super::scope::Scope;

@@ -124,7 +124,7 @@ pub(crate) fn implied(holder: &str) -> Defaults {
 /// The attributes that the provider reads back and keeps, each with what the server chooses for these `fields`.
 /// Addresses, node ports, volumes and replica counts are not among them: those are the cluster's to manage.
 pub(crate) fn chosen_by_server(holder: &str, fields: &Map<String, Json>) -> Vec<(&'static str, String)> {
-    let field = |name: &str| fields.get(name).map(manifest::spelled).unwrap_or_default();
+    let field = |name: &str| fields.get(name).map(manifest::to_text).unwrap_or_default();
     let (port, image) = (field("port"), field("image"));
     let name = image.rsplit('/').next().unwrap_or_default();
     let is_latest = !name.contains(':') || name.split('@').next().is_some_and(|it| it.ends_with(":latest"));

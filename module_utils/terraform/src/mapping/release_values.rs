@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use manifest::chart_values::{self, Entry, EntryKind, Path, Step, assign, overlay, path_text, value_at};
 use serde_json::{Value as Json, json};
+use text::chart_values::{self, Entry, EntryKind, Path, Step, assign, overlay, path_text, value_at};
 
 use super::sets::{self, HashInput};
 use crate::value::{Entries, Value};
@@ -83,7 +83,7 @@ impl Merger {
     fn set_all(&mut self, name: &str, given: &[Value], are_blocks: bool) -> Result<(), String> {
         let failed = |cause: String| format!("{name}: {cause}");
         let mut entries =
-            given.iter().map(|it| spelled(it, are_blocks)).collect::<Result<Vec<_>, _>>().map_err(failed)?;
+            given.iter().map(|it| to_text(it, are_blocks)).collect::<Result<Vec<_>, _>>().map_err(failed)?;
         // Version 2 of the provider holds these as a set, so of two entries for one name the later need not win.
         if are_blocks && name != "set_list" {
             let input = HashInput::Block(&[("name", "name", ""), ("type", "type", ""), ("value", "value", "")]);
@@ -119,7 +119,7 @@ impl Merger {
 }
 
 /// An entry's `name`, `type` and `value` as texts. A list is written as `--set` takes it.
-fn spelled(entry: &Value, is_block: bool) -> Result<Json, String> {
+fn to_text(entry: &Value, is_block: bool) -> Result<Json, String> {
     let field = |name: &str| entry.entries().map(|entries| entries.get(name).filter(|it| !it.is_null()));
     let text = |name: &str| field(name)?.map_or(Ok("".into()), Value::text);
     let value = match field("value")? {

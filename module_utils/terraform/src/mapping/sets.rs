@@ -52,7 +52,7 @@ pub(crate) fn sort_by_checksum(members: &mut Vec<Json>, input: HashInput) {
 }
 
 fn spell(member: &Json, input: HashInput) -> String {
-    let bare = manifest::spelled;
+    let bare = manifest::to_text;
     match input {
         HashInput::Bare => bare(member),
         HashInput::Terminated => bare(member) + ";",

@@ -40,7 +40,7 @@ impl State {
         if !path.metadata().map_err(|error| at.error(error))?.is_file() {
             return Err(at.error("it is not a file"));
         }
-        let bytes = manifest::read_file(path).map_err(|error| at.error(error.root_cause()))?;
+        let bytes = host::file::read(path).map_err(|error| at.error(error.root_cause()))?;
         Self::parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|cause| at.error(cause))
     }
 
@@ -99,7 +99,7 @@ impl State {
         address.extend(["type", "name"].map(|part| text(&resource[part]).to_owned()));
         let known = self.resources.entry(address).or_default();
         (known.form, known.is_counted) = (Form::new(text(&resource["type"]), self.records_types), key.is_number());
-        known.instances.insert((!key.is_null()).then(|| manifest::spelled(key)), attributes);
+        known.instances.insert((!key.is_null()).then(|| manifest::to_text(key)), attributes);
     }
 
     /// What it holds for a resource, for an instance, or for a part of one.

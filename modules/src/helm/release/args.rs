@@ -4,9 +4,9 @@ use anyhow::{Result, bail, ensure};
 use helm::chart::{Download, Origin};
 use helm::flags::{Apply, OldValues, Rollout, Waiting};
 use helm::release::Upgrade;
-use raw_module::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use task::Task;
 
 use crate::helm::{State, needed};
 use crate::options::empty::non_empty;
@@ -40,7 +40,7 @@ pub struct Args {
 pub struct ChartOptions {
     /// The chart: a folder, an archive, a URL, `oci://...`, `repository/name`, or a name in `chart_repo_url`.
     /// `present` needs it.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     chart_ref: Option<String>,
     /// The URL of a repository that need not have been added.
     chart_repo_url: Option<String>,

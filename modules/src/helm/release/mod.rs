@@ -6,17 +6,15 @@ use anyhow::Result;
 use helm::release::{self, Outcome, Release, Wanted};
 use helm::{Done, repository};
 use manifest::Object;
-use raw_module::{MASK, Task};
 use reconcile::Access;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use task::{MASK, Task};
 
 pub use self::args::Args;
 use crate::compat::helm_result::{Call, Status, complete_failure, hide_values};
 use crate::compat::{FailureKeys, failure};
-
-pub const EXAMPLES: &str = include_str!("../../examples/helm.yml");
 
 #[derive(JsonSchema, Serialize)]
 struct Keys {

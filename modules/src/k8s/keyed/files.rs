@@ -6,9 +6,10 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use manifest::env_file::{self, Line};
-use manifest::keys::{Keys, MAX_BYTES};
-use raw_module::{Task, expand_path};
+use keys::env_file::{self, Line};
+use keys::{Keys, MAX_BYTES};
+use raw_module::expand_path;
+use task::Task;
 
 /// The way out where a source gives no key.
 const IF_MEANT: &str = "if that is meant, leave it out of the task";

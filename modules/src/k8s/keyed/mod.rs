@@ -1,8 +1,6 @@
-//! The modules `k8s_config_map` and `k8s_secret`, whose objects are made of keys.
+//! What `k8s_config_map` and `k8s_secret` share, since the objects of both are made of keys.
 
-pub mod config_map;
-mod files;
+pub mod files;
 mod options;
-pub mod secret;
 
-pub use options::KeyOptions;
+pub use options::{KeyOptions, Particular};

@@ -1,17 +1,17 @@
 //! The options that `k8s_config_map` and `k8s_secret` share, and the one way in which they are carried out.
 
 use anyhow::{Context, Result, bail, ensure};
+use keys::Keys;
 use manifest::definition::{Defaults, Definition, Definitions};
-use manifest::keys::Keys;
-use manifest::{Object, hash, secret, spelled};
+use manifest::{Object, hash, secret, to_text};
 use plan::Update;
 use plan::keys::{KeyRules, Unlisted};
-use raw_module::Task;
 use reconcile::select::Selection;
 use reconcile::{Access, DataLoss, Instructions, Intent, OnImmutable, Outcome, Report, Skip, converge};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use task::Task;
 
 use super::files;
 use crate::compat::{Entries, Entry};
@@ -34,9 +34,11 @@ pub struct KeyOptions {
     ///
     /// On a local connection a path is looked for as `ansible.builtin.copy` does, and may be vaulted.
     /// On any other it is a path on the host.
+    #[schemars(extend("x-controller" = "keyed-files"))]
     from_files: Option<Vec<String>>,
     /// Files of `KEY=value` lines, found as `from_files` are. As in kubectl, quotes are part of a value, and a line
     /// without `=` takes the variable of its name.
+    #[schemars(extend("x-controller" = "files"))]
     from_env_files: Option<Vec<String>>,
     /// Remove every key that the task does not list: also those that others have added, and generated ones.
     #[serde(default)]
@@ -202,5 +204,5 @@ fn text_of(option: &str, key: &str, value: &Value) -> Result<String> {
         !value.is_array() && !value.is_object(),
         "{option}: the value of {key} is a list or a dictionary; make it text, as with the filter to_json"
     );
-    Ok(spelled(value))
+    Ok(to_text(value))
 }

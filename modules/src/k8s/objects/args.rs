@@ -5,15 +5,14 @@ use cluster::DeleteParams;
 use manifest::definition::{Definition, Definitions};
 use manifest::field_path::HiddenFields;
 use manifest::selector::Selector;
-use manifest::{items, text};
 use plan::{MergeType, Update};
-use raw_module::Task;
 use reconcile::prune::{self, Prune, Sharing};
 use reconcile::select::{EMPTY_NAME, Selection};
 use reconcile::{Access, DataLoss, IfMissing, Instructions, Intent, StatusUpdate};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use task::Task;
 
 use crate::options::batch::Batch;
 use crate::options::connection::Connection;
@@ -53,7 +52,7 @@ pub struct Args {
     ///
     /// A dictionary has `path`, and may have `variable_start_string`, `variable_end_string`, `block_start_string`,
     /// `block_end_string`, `trim_blocks`, `lstrip_blocks` and `newline_sequence`, as in `ansible.builtin.template`.
-    #[schemars(extend("x-excludes" = ["resource_definition", "src"]))]
+    #[schemars(extend("x-excludes" = ["resource_definition", "src"], "x-controller" = "template"))]
     template: Option<Value>,
     /// The kinds of patch to try, in order. `strategic-merge` merges the lists of built-in kinds by key, and `merge`
     /// replaces lists whole. The default is the first for built-in kinds and the second for custom resources.
@@ -90,7 +89,7 @@ pub struct Args {
     /// The set is recorded in a Secret of this name in `namespace`. Nothing is pruned after a failure.
     /// A task is refused that would prune what an earlier one of the run has listed, or in a loop what another item may list.
     /// With `absent`, the whole set is deleted, or all of it that `label_selectors` matches.
-    #[schemars(length(min = 1), extend("x-excludes" = ["subresource"]))]
+    #[schemars(length(min = 1), extend("x-excludes" = ["subresource"], "x-controller" = "prune"))]
     prune: Option<String>,
     /// Let `prune` and `recreate` delete what takes data with it: a Namespace, a CRD, a volume, a claim, or a
     /// StatefulSet that deletes its claims. Without this, such a task fails before its first write.
@@ -158,11 +157,9 @@ impl Args {
         let Some(name) = self.prune.clone() else { return Ok(None) };
         prune::check_intent(intent)?;
         let namespace = Access::Delete.chosen("namespace", self.object.namespace.clone(), task)?;
-        let known = task.context("prune");
-        let sharing = Sharing {
-            with_other_items: known["shares_with_items"] == true,
-            listed: items(&known["listed"]).iter().map(|key| text(key).to_owned()).collect(),
-        };
+        let known = &task.context().prune;
+        let sharing =
+            Sharing { with_other_items: known.shares_with_items, listed: known.listed.iter().cloned().collect() };
         Ok(Some(Prune { name, namespace, delete: self.delete_params(), data_loss: self.data_loss(), sharing }))
     }
 

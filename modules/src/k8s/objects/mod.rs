@@ -6,7 +6,6 @@ use anyhow::Result;
 use cluster::FieldValidation;
 use manifest::definition::{Definition, Definitions};
 use manifest::{LAST_APPLIED, Object, hash, secret};
-use raw_module::Task;
 use reconcile::prune::{self, PruneResult};
 use reconcile::select::{self, Selection, Target};
 use reconcile::validation::{Offline, Validation};
@@ -14,12 +13,11 @@ use reconcile::{Access, Engine, Instructions, Reports, converge};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
+use task::Task;
 
 pub use self::args::Args;
 use crate::compat::{Entries, Entry, failure};
 use crate::options::connection::Connection;
-
-pub const EXAMPLES: &str = include_str!("../../examples/k8s.yml");
 
 #[derive(Default, JsonSchema, Serialize)]
 pub struct Output {
@@ -97,7 +95,7 @@ async fn validate_and_connect(
     // A cluster has the last word on the fields of built-in kinds, but their check needs none.
     if let Offline::InDoubt(faults) = offline {
         let answers = match &engine {
-            Ok(engine) => engine.cluster.release().await.is_some(),
+            Ok(engine) => engine.cluster.server_version().await.is_some(),
             Err(_) => false,
         };
         if !answers {
@@ -149,6 +147,6 @@ fn with_pruned(result: PruneResult, instructions: &Instructions, task: &Task) ->
         instructions.hidden.hide(member);
     }
     // The reply of an async task goes past the action plugin, straight to the user.
-    let wants_listed = task.context("prune")["wants_listed"] == true;
+    let wants_listed = task.context().prune.wants_listed;
     Output { entry, pruned: Some(pruned), listed: if wants_listed { listed } else { Vec::new() } }
 }

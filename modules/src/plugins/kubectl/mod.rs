@@ -8,10 +8,10 @@ use anyhow::{Context, Result};
 use base64::prelude::*;
 use pods::copy::transfer;
 use pods::{Container, ContainerChoice, Ran};
-use raw_module::Task;
 use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use task::Task;
 
 use self::target::{Options, Target};
 

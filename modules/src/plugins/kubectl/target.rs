@@ -3,10 +3,10 @@
 use anyhow::{Context, Result, bail};
 use cluster::{Cluster, Order};
 use pods::Choice;
-use raw_module::Task;
 use reconcile::select::KindRef;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use task::Task;
 
 use crate::compat::python_text;
 use crate::options::connection::Connection;
@@ -64,14 +64,14 @@ impl Target {
                 "--certificate-authority" => connection.ca_cert = Some(value()?),
                 "--tls-server-name" => connection.server_name = Some(value()?),
                 "--insecure-skip-tls-verify" => {
-                    let skips = joined.map_or(Some(true), helm::flags::boolean);
+                    let skips = joined.map_or(Some(true), text::go_flag::boolean);
                     connection.validate_certs = Some(!skips.with_context(|| format!("{flag} must be true or false"))?);
                 }
                 "--as" => connection.impersonate_user = Some(value()?),
                 "--as-group" => connection.impersonate_groups.get_or_insert_default().push(value()?),
                 "--request-timeout" => {
                     let seconds =
-                        helm::flags::duration(&value()?).context("--request-timeout is no duration")?.as_secs();
+                        text::go_flag::duration(&value()?).context("--request-timeout is no duration")?.as_secs();
                     // To kubectl, 0 is no limit.
                     connection.patience.request_timeout =
                         u32::try_from(seconds).ok().filter(|seconds| *seconds > 0).unwrap_or(u32::MAX);

@@ -10,6 +10,8 @@ use http::header::AUTHORIZATION;
 use jiff::{SignedDuration, Timestamp};
 use manifest::text;
 use serde_json::Value;
+use task::Task;
+use text::url::redact_url;
 
 use self::store::Store;
 use super::credentials::Credentials;
@@ -18,8 +20,7 @@ use super::request::{Request, encode};
 use super::retry::Policy;
 use crate::config::endpoint::{Endpoint, Trust};
 use crate::config::kubeconfig::Entry;
-use crate::config::url::{self, basic, redact_url};
-use crate::observer::Observer;
+use crate::config::url::{self, basic};
 
 /// A token that expires sooner than this might do so on its way to the server.
 const MARGIN: SignedDuration = SignedDuration::from_secs(10);
@@ -43,7 +44,7 @@ impl Provider {
         endpoint: &Endpoint,
         rejected: Option<&str>,
         policy: Policy,
-        observer: &dyn Observer,
+        task: &Task,
     ) -> Result<Credentials> {
         let usable = |config: &Entry| unexpired(config).filter(|found| Some(found.token.as_str()) != rejected);
         if let Some(credentials) = usable(&self.config) {
@@ -64,17 +65,17 @@ impl Provider {
             }
         }
         let used = self.config.text("refresh-token").to_owned();
-        let tokens = refresh(&self.config, policy, observer).await?;
+        let tokens = refresh(&self.config, policy, task).await?;
         for (field, key) in [("id-token", "id_token"), ("refresh-token", "refresh_token")] {
             if let Some(token) = tokens[key].as_str().filter(|token| !token.is_empty()) {
-                observer.conceal(token);
+                task.conceal(token);
                 self.config.set(field, token);
             }
         }
         if let Some(store) = store {
             match store.save(&self.config.fields) {
                 Ok(()) => self.stored = self.config.fields.clone(),
-                Err(error) if self.config.text("refresh-token") != used => observer.warn(format!(
+                Err(error) if self.config.text("refresh-token") != used => task.warn(format!(
                     "The OIDC provider has replaced the refresh token, and the kubeconfig cannot keep the new one: \
                      {error:#}. Sign in again before the next run."
                 )),
@@ -98,11 +99,11 @@ fn unexpired(provider: &Entry) -> Option<Credentials> {
     Some(Credentials::bearer(token, Some(expires)))
 }
 
-async fn refresh(provider: &Entry, policy: Policy, observer: &dyn Observer) -> Result<Value> {
+async fn refresh(provider: &Entry, policy: Policy, task: &Task) -> Result<Value> {
     let (id, secret, token) =
         (provider.text("client-id"), provider.text("client-secret"), provider.text("refresh-token"));
-    observer.conceal(secret);
-    observer.conceal(token);
+    task.conceal(secret);
+    task.conceal(token);
     ensure!(!token.is_empty(), "the id-token is no longer valid and there is no refresh-token; sign in again");
     let trust = Trust { authorities: provider.bytes("idp-certificate-authority")?, ..Trust::system(true) };
     let call = async |url: &str, request: Request| -> Result<Value> {

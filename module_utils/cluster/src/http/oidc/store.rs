@@ -72,7 +72,7 @@ impl KubeconfigFile {
     async fn open(path: &Path, user: &str, timeout: Duration) -> Result<Self> {
         let path = file::follow_links(path)?;
         let lock = folder::lock(file::folder_of(&path), timeout).await?;
-        let document = kubeconfig::parse(&path, &manifest::read_file(&path)?)?.unwrap_or_default();
+        let document = kubeconfig::parse(&path, &host::file::read(&path)?)?.unwrap_or_default();
         let user = manifest::items(&document["users"])
             .iter()
             .position(|entry| entry["name"] == user)

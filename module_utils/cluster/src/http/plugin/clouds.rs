@@ -60,7 +60,7 @@ pub fn sign_in_files(variables: &Variables) -> Vec<PathBuf> {
 
 fn aws_asks_another_program(variables: &Variables) -> bool {
     [AWS_CONFIG, AWS_CREDENTIALS].into_iter().any(|place| {
-        let contents = manifest::read_file(&path_of(place, variables)).unwrap_or_default();
+        let contents = host::file::read(&path_of(place, variables)).unwrap_or_default();
         String::from_utf8_lossy(&contents).contains("credential_process")
     })
 }

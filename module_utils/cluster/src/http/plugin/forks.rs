@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use manifest::{items, text};
 use serde_json::{Value, json};
 
-use crate::config::settings::PlaybookRun;
+use task::PlaybookRun;
 
 /// A handler may run again later in the play, and then has the same task.
 const FAILURE_LIFE: SignedDuration = SignedDuration::from_secs(10);

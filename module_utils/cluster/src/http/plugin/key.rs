@@ -6,9 +6,10 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use task::PlaybookRun;
+
 use super::clouds::{self, Variables};
 use crate::config::endpoint::Endpoint;
-use crate::config::settings::PlaybookRun;
 
 /// A shell or sudo sets these anew for each task.
 const PASSING_VARIABLES: [&str; 5] = ["_", "OLDPWD", "PWD", "SHLVL", "SUDO_COMMAND"];

@@ -12,11 +12,11 @@ use host::memo::{Memo, Place};
 use jiff::Timestamp;
 use manifest::text;
 use serde_json::{Value, json};
+use task::Task;
 
 use super::credentials::{ClientCertificate, Credentials};
 use super::retry::Policy;
 use crate::config::endpoint::Endpoint;
-use crate::observer::Observer;
 
 /// Whoever holds a memo for longer is asking the plugin, and will replace what it holds.
 const TIME_TO_READ: Duration = Duration::from_millis(100);
@@ -44,10 +44,10 @@ impl Plugin {
         endpoint: &Endpoint,
         refused_at: Option<Timestamp>,
         policy: Policy,
-        observer: &dyn Observer,
+        task: &Task,
     ) -> Result<Credentials> {
         let wanted_at = refused_at.unwrap_or_else(Timestamp::now);
-        let run_plugin = program::run(endpoint, policy, observer);
+        let run_plugin = program::run(endpoint, policy, task);
         let run = match &endpoint.playbook_run {
             Some(run) if endpoint.cache_credentials != Some(false) => run,
             Some(_) | None => return Ok(Answer::new(run_plugin.await?).credentials()),

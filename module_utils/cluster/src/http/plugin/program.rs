@@ -10,13 +10,13 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 use base64::prelude::*;
 use host::process;
-use manifest::{items, spelled, text};
+use manifest::{items, text, to_text};
 use serde_json::{Value, json};
+use task::Task;
 
 use crate::config::endpoint::Endpoint;
 use crate::http::quoted::excerpt;
 use crate::http::retry::Policy;
-use crate::observer::Observer;
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
 /// A message quotes less than this of the plugin's standard error.
@@ -27,21 +27,21 @@ pub fn command(endpoint: &Endpoint) -> Command {
     let exec = &endpoint.user.fields["exec"];
     let name = text(&exec["command"]);
     let mut command = Command::new(if name.contains('/') { endpoint.user.resolve(name) } else { name.into() });
-    command.args(items(&exec["args"]).iter().map(spelled));
-    command.envs(items(&exec["env"]).iter().map(|variable| (text(&variable["name"]), spelled(&variable["value"]))));
+    command.args(items(&exec["args"]).iter().map(to_text));
+    command.envs(items(&exec["env"]).iter().map(|variable| (text(&variable["name"]), to_text(&variable["value"]))));
     command.env("KUBERNETES_EXEC_INFO", request(endpoint, exec).to_string());
     command
 }
 
 /// The `status` of the ExecCredential that it prints.
-pub async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -> Result<Value> {
+pub async fn run(endpoint: &Endpoint, policy: Policy, task: &Task) -> Result<Value> {
     let exec = &endpoint.user.fields["exec"];
     let plugin = format!("The credential plugin {}", text(&exec["command"]));
     ensure!(exec["interactiveMode"] != "Always", "{plugin} needs a terminal, which a task does not have");
     let stderr = Stderr::new(endpoint);
     let ended = tokio::select! {
         ended = process::run_with_stderr(command(endpoint), stderr.for_program(), policy.timeout) => ended,
-        error = stderr.follow(&plugin, observer) => Err(error),
+        error = stderr.follow(&plugin, task) => Err(error),
     };
     let Output { status: exit, stdout, .. } = ended.map_err(|error| match error {
         process::Error::NotStarted(_) => anyhow!("{plugin} {error}. {}", text(&exec["installHint"])),
@@ -56,7 +56,7 @@ pub async fn run(endpoint: &Endpoint, policy: Policy, observer: &dyn Observer) -
     let reply = manifest::load("", &stdout).ok().and_then(|loaded| loaded.documents.into_iter().next());
     let status = &reply.unwrap_or_default()["status"];
     let token = text(&status["token"]);
-    observer.conceal(token);
+    task.conceal(token);
     if !exit.success() {
         // Other forks repeat this message, and do not know the token.
         let complaint = if token.is_empty() { stderr.excerpt() } else { stderr.excerpt().replace(token, "***") };
@@ -88,13 +88,13 @@ impl Stderr {
     }
 
     /// Shows what the plugin says, such as a code to enter in a browser. It ends only if that is too much.
-    async fn follow(&self, plugin: &str, observer: &dyn Observer) -> process::Error {
+    async fn follow(&self, plugin: &str, task: &Task) -> process::Error {
         loop {
             tokio::time::sleep(BETWEEN_LOOKS).await;
             match self.0.as_ref().and_then(|file| file.metadata().ok()).map_or(0, |file| file.len()) {
                 0 => {}
                 length if length > process::MOST_OUTPUT as u64 => return process::Error::TooMuchOutput,
-                _ => observer.progress(format!("{plugin} says: {}", self.excerpt())),
+                _ => task.progress(|| format!("{plugin} says: {}", self.excerpt())),
             }
         }
     }

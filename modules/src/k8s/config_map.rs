@@ -1,16 +1,15 @@
 //! The module `k8s_config_map`.
 
 use anyhow::Result;
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use task::Task;
 
-use super::options::{KeyOptions, Particular};
+use super::keyed::{KeyOptions, Particular};
 use crate::compat::Entry;
 use crate::options::connection::Connection;
-
-pub const EXAMPLES: &str = include_str!("../../examples/k8s_config_map.yml");
 
 /// Make a ConfigMap from values, files and folders, and keep it so.
 ///

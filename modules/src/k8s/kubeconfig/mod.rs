@@ -12,16 +12,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use host::file::{self, Mode, Owner};
 use host::folder::{self, Lock};
-use raw_module::{Diff, Task};
+use raw_module::Diff;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use task::Task;
 
 use self::attributes::Attributes;
 use self::document::Document;
 use self::entries::{ClusterEntry, ContextEntry, Edit, UserEntry};
-
-pub const EXAMPLES: &str = include_str!("../examples/kubeconfig.yml");
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 

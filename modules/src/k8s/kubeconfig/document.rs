@@ -43,7 +43,7 @@ impl Document {
             return Ok(None);
         }
         ensure!(path.is_file(), "{origin} is not a regular file");
-        let mut loaded = manifest::load(&origin, &manifest::read_file(path)?)?;
+        let mut loaded = manifest::load(&origin, &host::file::read(path)?)?;
         ensure!(loaded.documents.len() <= 1, "{origin} is not a kubeconfig: it holds several documents");
         let found = loaded.documents.pop().unwrap_or_else(|| json!({}));
         let found = found.as_object().with_context(|| format!("{origin} is not a kubeconfig: it is not a mapping"))?;

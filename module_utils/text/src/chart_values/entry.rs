@@ -174,7 +174,7 @@ pub fn assign(values: &mut Value, path: &[Step], value: Value) -> Result<()> {
 pub fn whole_numbers(path: &Path, value: &Value) -> Vec<(Path, i64)> {
     let of_member =
         |(index, member): (usize, &Value)| Some(([&path[..], &[Step::Index(index)]].concat(), member.as_i64()?));
-    let of_members = crate::items(value).iter().enumerate().filter_map(of_member);
+    let of_members = value.as_array().into_iter().flatten().enumerate().filter_map(of_member);
     value.as_i64().map(|number| (path.clone(), number)).into_iter().chain(of_members).collect()
 }
 

@@ -2,10 +2,15 @@
 
 /// `; did you mean NAME?` for the nearest of `known`, or nothing where none is near.
 pub fn did_you_mean<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    match known.into_iter().map(|name| (distance(unknown, name), name)).min() {
-        Some((_, name)) if is_near(unknown, name) && name != unknown => format!("; did you mean {name}?"),
+    match nearest(unknown, known) {
+        Some(name) if is_near(unknown, name) && name != unknown => format!("; did you mean {name}?"),
         _ => String::new(),
     }
+}
+
+/// The one of `known` that differs least from `unknown`, however much that is.
+pub fn nearest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    known.into_iter().min_by_key(|name| (distance(unknown, name), *name))
 }
 
 /// Whether `given` may be a slip for `known`.

@@ -4,6 +4,7 @@ use raw_module::Module;
 use raw_module::docs::{self, Fragment};
 use raw_module::schema::of_options;
 
+use super::File;
 use crate::k8s::keyed::KeyOptions;
 use crate::options::connection::Connection;
 use crate::options::helm_connection::HelmConnection;
@@ -13,8 +14,8 @@ use crate::options::wait::WaitOptions;
 
 const AUTHOR: &str = "The ferrokube project (!UNKNOWN)";
 
-/// Each generated file's path within the collection, and its text.
-pub fn files(modules: &[Module]) -> Vec<(String, String)> {
+/// A file for each group of shared options, and one for each module.
+pub fn files(modules: &[Module]) -> Vec<File> {
     let groups = [
         ("connection", of_options::<Connection>()),
         ("helm_connection", of_options::<HelmConnection>()),
@@ -27,11 +28,11 @@ pub fn files(modules: &[Module]) -> Vec<(String, String)> {
     let mut fragments = Vec::new();
     for (name, options) in groups {
         let fragment = Fragment { name: format!("ferrokube.core.{name}"), options };
-        files.push((format!("plugins/doc_fragments/{name}.py"), fragment.render()));
+        files.push(File::new(format!("plugins/doc_fragments/{name}.py"), fragment.render()));
         fragments.push(fragment);
     }
     for module in modules {
-        files.push((format!("plugins/modules/{}.py", module.name), docs::render(module, AUTHOR, &fragments)));
+        files.push(File::new(format!("plugins/modules/{}.py", module.name), docs::render(module, AUTHOR, &fragments)));
     }
     files
 }

@@ -4,21 +4,21 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use base64::prelude::*;
+use keys::Keys;
+use keys::key_pair;
 use manifest::field_path::HiddenFields;
-use manifest::keys::Keys;
-use manifest::{Object, key_pair, secret, text};
+use manifest::{Object, text};
 use plan::change::masked;
-use raw_module::{Failure, Task};
+use raw_module::Failure;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use task::Task;
 
-use super::files;
-use super::options::{KeyOptions, Particular};
+use super::keyed::files;
+use super::keyed::{KeyOptions, Particular};
 use crate::compat::Entry;
 use crate::options::connection::Connection;
-
-pub const EXAMPLES: &str = include_str!("../../examples/k8s_secret.yml");
 
 /// Make a Secret from values, files, a certificate, a registry's login or new passwords, and keep it so.
 ///
@@ -41,7 +41,7 @@ struct Secret {
     #[schemars(length(min = 1))]
     r#type: Option<String>,
     /// A certificate and its private key, for the keys `tls.crt` and `tls.key`. They must belong together.
-    #[schemars(extend("x-excludes" = ["registry"]))]
+    #[schemars(extend("x-excludes" = ["registry"], "x-controller" = "file"))]
     tls: Option<Tls>,
     /// The login with which Pods pull images, for the key `.dockerconfigjson`.
     registry: Option<Registry>,
@@ -148,11 +148,11 @@ impl Particular for Secret {
             object["type"] = "kubernetes.io/tls".into();
         }
         if let Some(Registry { server, username, password }) = &self.registry {
-            keys.add(".dockerconfigjson", secret::docker_config(server, username, password), "registry")?;
+            keys.add(".dockerconfigjson", keys::registry::docker_config(server, username, password), "registry")?;
             object["type"] = "kubernetes.io/dockerconfigjson".into();
         }
         for key in self.generated() {
-            keys.add(key, secret::random_value()?, "generate")?;
+            keys.add(key, host::random::alphanumeric()?, "generate")?;
         }
         if let Some(given) = &self.r#type {
             object["type"] = given.as_str().into();

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use base64::prelude::*;
+use manifest::{Object, secret};
 use serde_json::Value;
-
-use crate::{Object, secret};
 
 /// The most that the server lets the values of one object hold together.
 pub const MAX_BYTES: usize = 1 << 20;

@@ -18,8 +18,8 @@ const LONGEST_SECRET: usize = 8 << 10;
 type Path = Vec<String>;
 
 /// What the action plugin knows of how the result will be used.
-#[derive(Deserialize)]
-pub(crate) struct Audience {
+#[derive(Clone, Copy, Deserialize)]
+pub struct Audience {
     /// Whether it may be printed although the task succeeds.
     is_printed: bool,
     /// Whether the task is an item of a loop, which the plugin masks by the task's secrets.
@@ -67,7 +67,7 @@ impl Display {
     }
 
     /// Notes that the result is printed at any verbosity.
-    pub(crate) fn note_failure(&self) {
+    pub fn note_failure(&self) {
         self.has_failure.set(true);
     }
 

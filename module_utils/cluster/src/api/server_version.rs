@@ -8,9 +8,9 @@ use super::client::Cluster;
 
 /// A minor release of Kubernetes 1.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub struct Release(u32);
+pub struct ServerVersion(u32);
 
-impl Release {
+impl ServerVersion {
     /// The first that takes an Eviction of `policy/v1`.
     pub const EVICTIONS: Self = Self(22);
     /// The first that refuses a field that it does not know, or warns of it.
@@ -25,7 +25,7 @@ impl Release {
     }
 }
 
-impl fmt::Display for Release {
+impl fmt::Display for ServerVersion {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "Kubernetes 1.{}", self.0)
     }
@@ -33,13 +33,13 @@ impl fmt::Display for Release {
 
 impl Cluster {
     /// The server's release, unless it does not tell. It is asked once.
-    pub async fn release(&self) -> Option<Release> {
-        *self.release.get_or_init(async || Release::of(&self.version().await.ok()?)).await
+    pub async fn server_version(&self) -> Option<ServerVersion> {
+        *self.server_version.get_or_init(async || ServerVersion::of(&self.version().await.ok()?)).await
     }
 
     /// The server's release, if that is known to be older than `needed`.
-    pub async fn release_before(&self, needed: Release) -> Option<Release> {
-        self.release().await.filter(|release| *release < needed)
+    pub async fn server_version_before(&self, needed: ServerVersion) -> Option<ServerVersion> {
+        self.server_version().await.filter(|release| *release < needed)
     }
 }
 
@@ -51,14 +51,14 @@ mod tests {
 
     #[test]
     fn the_built_in_release_is_that_of_the_schemas() {
-        assert_eq!(Release::BUILT_IN.to_string(), format!("Kubernetes {}", manifest::schema::KUBERNETES_VERSION));
+        assert_eq!(ServerVersion::BUILT_IN.to_string(), format!("Kubernetes {}", manifest::schema::KUBERNETES_VERSION));
     }
 
     #[test]
     fn a_release_is_read_with_or_without_a_clouds_mark() {
         for (major, minor, expected) in [("1", "9", Some(9)), ("1", "28+", Some(28)), ("", "", None), ("2", "0", None)]
         {
-            assert_eq!(Release::of(&json!({"major": major, "minor": minor})), expected.map(Release));
+            assert_eq!(ServerVersion::of(&json!({"major": major, "minor": minor})), expected.map(ServerVersion));
         }
     }
 }

@@ -1,0 +1,33 @@
+//! The files that `make docs` writes, so that a module is declared by one line and its `Args` alone.
+
+mod ansible_doc;
+mod glue;
+mod readme;
+
+use raw_module::Module;
+
+/// A generated file.
+pub struct File {
+    /// Its path within the collection.
+    pub path: String,
+    /// All of its text.
+    pub text: String,
+}
+
+impl File {
+    fn new(path: impl Into<String>, text: String) -> Self {
+        Self { path: path.into(), text }
+    }
+}
+
+/// Every generated file. Of the README only the table of modules is generated, so its present text is needed.
+pub fn files(modules: &[Module], readme: &str) -> anyhow::Result<Vec<File>> {
+    let mut files = ansible_doc::files(modules);
+    files.extend(modules.iter().map(glue::binary));
+    files.extend(modules.iter().filter_map(glue::action_plugin));
+    files.push(glue::runtime(modules));
+    files.push(glue::module_table(modules));
+    files.push(glue::rustfmt_index(modules));
+    files.push(File::new("README.md", readme::with_table(readme, modules)?));
+    Ok(files)
+}

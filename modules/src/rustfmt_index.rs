@@ -1,0 +1,33 @@
+//! Leads rustfmt to the file of each module. Generated from the Rust source by `make docs`.
+
+#[path = "helm"]
+mod helm {
+    mod info;
+    mod plugin;
+    mod plugin_info;
+    mod pull;
+    mod registry_auth;
+    mod release;
+    mod repository;
+    mod template;
+}
+
+#[path = "k8s"]
+mod k8s {
+    mod cluster_info;
+    mod config_map;
+    mod cp;
+    mod drain;
+    mod exec;
+    mod info;
+    mod json_patch;
+    mod kubeconfig;
+    mod log;
+    mod objects;
+    mod rollback;
+    mod scale;
+    mod secret;
+    mod service;
+    mod taint;
+    mod terraform;
+}
