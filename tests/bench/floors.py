@@ -65,7 +65,9 @@ def creating(at_once: int = 1) -> float:
 
 
 def _create(count: int, at_once: int) -> tuple[float, list[Json]]:
-    folder, namespace, own = os.environ["CLUSTER_DIR"], new_namespace(), threading.local()
+    folder = os.environ["CLUSTER_DIR"]
+    namespace = new_namespace()
+    own = threading.local()
     tls = ssl.create_default_context(cafile=f"{folder}/ca.crt")
     tls.load_cert_chain(f"{folder}/admin.crt", f"{folder}/admin.key")
 

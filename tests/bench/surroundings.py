@@ -60,7 +60,8 @@ def distant() -> Json:
 @functools.cache
 def cloud() -> Json:
     """The same, behind a credential plugin that is as slow as a cloud's."""
-    namespace, version = new_namespace(), "client.authentication.k8s.io/v1"
+    namespace = new_namespace()
+    version = "client.authentication.k8s.io/v1"
     kubectl("-n", namespace, "create", "serviceaccount", "cloud")
     kubectl("create", "clusterrolebinding", namespace, "--clusterrole=edit", f"--serviceaccount={namespace}:cloud")
     status = {"token": kubectl("-n", namespace, "create", "token", "cloud").strip()}

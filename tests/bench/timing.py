@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-OURS, PEER, KUBECTL = "ferrokube.core", "kubernetes.core", "kubectl"
+OURS = "ferrokube.core"
+PEER = "kubernetes.core"
+KUBECTL = "kubectl"
 TASKS = 10
 SCRATCH = Path(tempfile.mkdtemp(dir=Path.home()))
 

@@ -33,7 +33,8 @@ def apply_task(who: str, namespace: str, manifest: str, parallel: bool = False) 
 
 def task(who: str, play: Json | None = None, warm_up: int = 0) -> float:
     """One unchanged object a task."""
-    namespace, manifest = new_namespace(), write_manifest([config_map("one")])
+    namespace = new_namespace()
+    manifest = write_manifest([config_map("one")])
     kubectl("-n", namespace, "create", "-f", manifest)
     return timed([apply_task(who, namespace, manifest)] * (TASKS + warm_up), "r is not changed", play, warm_up) / TASKS
 
@@ -108,7 +109,8 @@ def real_chart(folder: Path, installer: str, runs: int) -> list[list[float]]:
 
 
 def bulk(who: str, count: int = 200, existing: bool = False, parallel: bool = False, play: Json | None = None) -> float:
-    namespace, manifest = new_namespace(), write_manifest(applications(count))
+    namespace = new_namespace()
+    manifest = write_manifest(applications(count))
     if existing:
         kubectl("-n", namespace, "create", "-f", manifest)
     # The controllers finish what earlier runs left them.
@@ -132,10 +134,12 @@ def listing(who: str, count: int = 1000) -> float:
 
 def wait_lag(who: str) -> float:
     """How long a task runs on after the object that it waits for is gone."""
-    namespace, held = new_namespace(), config_map("held")
+    namespace = new_namespace()
+    held = config_map("held")
     held["metadata"]["finalizers"] = ["example.com/hold"]
     kubectl("-n", namespace, "create", "-f", write_manifest([held]))
-    released, returned = [0.0], SCRATCH / "returned"
+    released = [0.0]
+    returned = SCRATCH / "returned"
 
     def release() -> None:
         kubectl("-n", namespace, "wait", "configmap/held", "--for=jsonpath={.metadata.deletionTimestamp}")

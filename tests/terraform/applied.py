@@ -68,7 +68,8 @@ def missing_values(folder):
 
 
 def faults(case):
-    objects, releases = [], []
+    objects = []
+    releases = []
 
     def read():
         return stored.read(objects) | stored.read_releases(releases, tofu.module)
@@ -88,7 +89,8 @@ def faults(case):
             ours, *others = [tofu.module("k8s_terraform", path=name, **options) for options in ways]
             if unneeded := [warning for warning in ours.get("warnings", []) if "nothing needed" in warning]:
                 yield ", ".join(unneeded)
-            objects, releases = ours["resources"], ours["releases"]
+            objects = ours["resources"]
+            releases = ours["releases"]
             if any((other["resources"], other["releases"]) != (objects, releases) for other in others):
                 yield "the two forms of the state give different results"
             addresses = sorted(filter(CONVERTED.match, tofu.run(folder, "state", "list").splitlines()))

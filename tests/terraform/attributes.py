@@ -90,7 +90,8 @@ class Server:
     def __init__(self):
         view = ["kubectl", "config", "view", "--flatten", "--minify", "-o", "json"]
         config = json.loads(subprocess.run(view, capture_output=True, check=True).stdout)
-        cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
+        cluster = config["clusters"][0]["cluster"]
+        user = config["users"][0]["user"]
         self.address = urllib.parse.urlsplit(cluster["server"]).netloc
         self.tls = ssl.create_default_context(cadata=base64.b64decode(cluster["certificate-authority-data"]).decode())
         self.headers = {"Accept": "application/json"}
@@ -119,7 +120,8 @@ class Proxy(http.server.BaseHTTPRequestHandler):
         self.answer(*self.server.real.ask("GET", self.path))
 
     def do_POST(self):
-        body, path = self.rfile.read(int(self.headers["Content-Length"])), self.path.partition("?")[0]
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        path = self.path.partition("?")[0]
         number = int(re.search(rb"walk-(\d+)-x", body)[1])
         self.server.seen[number] = path, self.server.real.would_store(path, body, self.headers["Content-Type"])
         self.answer(403, b"{}")
@@ -184,8 +186,10 @@ def differences(folder, number, variant, path, theirs, server):
 
 
 def faults(types=()):
-    server, proxy = Server(), http.server.ThreadingHTTPServer(("127.0.0.1", 0), Proxy)
-    proxy.real, proxy.seen = server, {}
+    server = Server()
+    proxy = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Proxy)
+    proxy.real = server
+    proxy.seen = {}
     threading.Thread(target=proxy.serve_forever, daemon=True).start()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -53,10 +53,8 @@ def record():
 
 def faults(seed, count):
     """Where OpenTofu has a value, we must have the same, or name what is not supported."""
-    generated, tally = (
-        grammar.expressions(seed, count),
-        dict.fromkeys(("values", "errors", "refused", "lenient", "unanswered"), 0),
-    )
+    generated = grammar.expressions(seed, count)
+    tally = dict.fromkeys(("values", "errors", "refused", "lenient", "unanswered"), 0)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "variables.tf").write_text(VARIABLES)
         for start in range(0, count, BATCH):

@@ -201,7 +201,8 @@ def expression(chance, sort, depth):
 
 
 def expressions(seed, count):
-    chance, found = random.Random(seed), {}
+    chance = random.Random(seed)
+    found = {}
     while len(found) < count:
         made = expression(chance, "any", chance.choice([1, 2, 2, 3, 3, 4]))
         # Beside a list of numbers, a value shows its type where JSON would not.

@@ -28,7 +28,8 @@ def read_releases(releases, module):
     """`module` runs one of ours by its name."""
     found = {}
     for release in releases:
-        name, namespace = release["release_name"], release["release_namespace"]
+        name = release["release_name"]
+        namespace = release["release_namespace"]
         status = module("helm_info", release_name=name, release_namespace=namespace)["status"]
         found[f"release/{namespace}/{name}"] = {key: status[key] for key in ("chart", "release_values", "manifest")}
     return found

@@ -31,7 +31,9 @@ class Screen:
     """Runs plays in the test's namespace, and checks that they print no form of the password."""
 
     def __init__(self, home, namespace, release):
-        self.ansible, self.namespace, self.release = Ansible(home, RELEASES[release]), namespace, release
+        self.ansible = Ansible(home, RELEASES[release])
+        self.namespace = namespace
+        self.release = release
         self.variables = write(home, {"variables.json": {"password": PASSWORD}}) / "variables.json"
 
     def task(self, module, keywords=None, **options):

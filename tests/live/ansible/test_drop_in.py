@@ -74,7 +74,8 @@ def routes(namespace):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_every_route_leads_to_us(tmp_path, original, kube, namespace, release):
-    ansible, before = Ansible(tmp_path, RELEASES[release]), contents(original)
+    ansible = Ansible(tmp_path, RELEASES[release])
+    before = contents(original)
     switch(ansible, "switch", **search(original))
     (tmp_path / "kustomization.yaml").write_text("configMapGenerator: [{name: built, literals: [a=b]}]")
     writes = list(routes(namespace))

@@ -70,7 +70,8 @@ def projects(proxy):
         name = request.path.split("?")[0].rsplit("/", 1)[1]
         if name == "projectrequests":
             wish = json.loads(request.body)
-            name, shown_as = wish["metadata"]["name"], wish.get("displayName")
+            name = wish["metadata"]["name"]
+            shown_as = wish.get("displayName")
             metadata = {"name": name, "resourceVersion": "1", "annotations": {"openshift.io/display-name": shown_as}}
             stored[name] = {"apiVersion": PROJECTS, "kind": "Project", "metadata": metadata}
         if name not in stored:

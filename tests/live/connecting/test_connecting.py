@@ -118,7 +118,8 @@ def test_an_expired_oidc_token_is_refreshed(run, tmp_path, proxy, persist):
         used.append(parse_qs(request.body.decode())["refresh_token"][0])
         request.answer(200, json.dumps({"id_token": fresh, "refresh_token": "second"}).encode())
 
-    fresh, used = token(600), []
+    fresh = token(600)
+    used = []
     metadata = json.dumps({"token_endpoint": f"{proxy.url}/token"}).encode()
     proxy.on(lambda request: ".well-known" in request.path, lambda request: request.answer(200, metadata))
     proxy.on(lambda request: request.path == "/token", issue)

@@ -22,7 +22,9 @@ class Cloud:
     """A plugin that gives the real token of the account in AWS_PROFILE, or else of the one that `sign_in` has named."""
 
     def __init__(self, run, kube):
-        self.run, self.kube, self.folder = run, kube, run.home / "cloud"
+        self.run = run
+        self.kube = kube
+        self.folder = run.home / "cloud"
         self.run_folder = run.home / "run"
         self.run_folder.mkdir()
         write(self.folder, {"runs": ""})
@@ -125,7 +127,8 @@ def test_another_plugin_is_asked_each_time_unless_the_task_allows_the_cache(clou
 def test_a_failing_plugin_runs_once_for_all_forks_and_again_for_a_retry_or_a_later_task(ansible, cloud, command):
     lapsed = f"test -e ~/login || {{ echo >>{cloud.folder}/runs; echo log in again >&2; exit 1; }}"
     config = cloud.config(before=lapsed, command=str(cloud.aws) if command == "aws" else command)
-    play, variables = {"hosts": "all", "connection": "local"}, {"KUBECONFIG": save(ansible.home / "config", config)}
+    play = {"hosts": "all", "connection": "local"}
+    variables = {"KUBECONFIG": save(ansible.home / "config", config)}
     fails = REVIEW | {"register": "it", "failed_when": "'log in again' not in it.msg"}
     ansible.play([fails], "-i", "a,b,c,d,e,f", "-f", 3, play=play, **variables)
     assert cloud.runs() == 1

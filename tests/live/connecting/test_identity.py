@@ -204,7 +204,8 @@ def test_a_user_with_no_home_and_no_name(proxy):
     uid = max(user.pw_uid for user in pwd.getpwall()) + 1
     with tempfile.TemporaryDirectory() as folder:
         os.chown(folder, uid, uid)
-        binary, as_user = shutil.copy(BINARY, folder), {"user": uid, "group": uid, "env": {}, "cwd": folder}
+        binary = shutil.copy(BINARY, folder)
+        as_user = {"user": uid, "group": uid, "env": {}, "cwd": folder}
         by_name = kubeconfig({"server": proxy.url.replace("127.0.0.1", "localhost")}, {"token": "any"})
         assert call("k8s_info", kind="Namespace", name="default", kubeconfig=by_name)["resources"]
         assert "No cluster is configured" in call("k8s_info", kind="Pod")["msg"]

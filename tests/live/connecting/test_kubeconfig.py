@@ -36,7 +36,8 @@ def test_kubectl_can_use_a_new_file(edit, tmp_path):
         "current_context": "own",
     }
     assert edit(**options, check=True)["changed"] and not (tmp_path / ".kube").exists()
-    first, second = edit(**options), edit(**options)
+    first = edit(**options)
+    second = edit(**options)
     assert (first["changed"], first["mode"], second["changed"]) == (True, "0600", False)
     assert kubectl("--kubeconfig", first["dest"], "get", "namespace", "default", "-oname") == "namespace/default\n"
 
@@ -62,7 +63,8 @@ def test_behaviors_and_what_the_task_does_not_mention(edit, path):
 
 @pytest.mark.warns("is not in this file")
 def test_dest_links_and_owners(edit, path, tmp_path):
-    real, copy = tmp_path / "real", tmp_path / "copy"
+    real = tmp_path / "real"
+    copy = tmp_path / "copy"
     path.symlink_to("real")
     edit(clusters=[SHOP])
     owner = os.getuid() or 12345

@@ -57,7 +57,8 @@ class Provider:
     """An OIDC provider that takes each refresh token once."""
 
     def __init__(self, proxy):
-        self.proxy, self.used = proxy, []
+        self.proxy = proxy
+        self.used = []
         metadata = json.dumps({"token_endpoint": f"{proxy.url}/token"}).encode()
         proxy.on(lambda request: ".well-known" in request.path, lambda request: request.answer(200, metadata))
         proxy.on(lambda request: request.path == "/token", self.answer)

@@ -45,7 +45,8 @@ def test_each_edit_of_a_local_chart_is_deployed(helm):
 
 
 def test_an_upgrade_or_a_rollback_by_hand_is_put_right(helm, kube):
-    chart, edited = helm.chart(), shutil.copytree(helm.chart(), helm.home / "edited")
+    chart = helm.chart()
+    edited = shutil.copytree(helm.chart(), helm.home / "edited")
     write(edited, {"values.yaml": "greeting: by-hand"})
     helm.deploy(chart)
     # The label of our revision is carried over to these.

@@ -9,7 +9,8 @@ from support.relays import Connect, Relay
 
 
 def test_helm_reaches_our_cluster_as_our_user(helm, kube):
-    chart, config = helm.chart(), json.loads(kubectl("config", "view", "--flatten", "-ojson"))
+    chart = helm.chart()
+    config = json.loads(kubectl("config", "view", "--flatten", "-ojson"))
     reader = kube.account("reader", [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["list"]}])
     # The authority in KUBECONFIG is still needed.
     token = {"host": HOST, "api_key": reader["api_key"]}
@@ -77,7 +78,8 @@ def test_helm_signs_in_by_the_kubeconfigs_plugin_or_provider(helm, kube):
 def test_a_credential_plugin_sees_the_users_own_kubeconfig(helm, kube):
     kube.account("robot", [{"apiGroups": [""], "resources": ["secrets", "configmaps"], "verbs": ["*"]}])
     config = json.loads(kubectl("config", "view", "--flatten", "-ojson"))
-    version, admin = "client.authentication.k8s.io/v1", config["contexts"][0]
+    version = "client.authentication.k8s.io/v1"
+    admin = config["contexts"][0]
     credential = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "%s"}})
     token = f"kubectl --context {admin['name']} -n {kube.namespace} create token robot"
     plugin = script(helm.home / "sign-in", f"token=$({token}) && printf '{credential}' \"$token\"")

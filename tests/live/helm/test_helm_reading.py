@@ -31,7 +31,9 @@ def test_files_of_values(helm, half):
     echo = helm.chart(
         {"templates/settings.yaml": showing("echo", values="toJson .Values | b64enc"), "values.yaml": defaults}
     )
-    file, compared, different = helm.home / "own.yaml", 0, []
+    file = helm.home / "own.yaml"
+    compared = 0
+    different = []
     for seed in range(half, SEEDS, 2):
         file.write_bytes(values_file(random.Random(seed)))
         if (theirs := helms_own(helm, "template", echo, "--values", file)) is None:
@@ -49,7 +51,8 @@ def test_files_of_values(helm, half):
 def test_chart_folders(helm):
     compared = 0
     for seed in range(SEEDS // 6):
-        chart, name = write(helm.chart(), chart_folder(random.Random(seed))), f"web-{seed}"
+        chart = write(helm.chart(), chart_folder(random.Random(seed)))
+        name = f"web-{seed}"
         if helms_own(helm, "install", name, chart):
             compared += 1
             # The release holds each file that helm has read, and its package each file of the subcharts too.

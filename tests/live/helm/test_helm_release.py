@@ -148,7 +148,8 @@ def test_a_release_in_another_store(helm, kube, driver):
     # For sql, the wrapper stands in for the database: helm alone knows where the releases are.
     wrapper = write(helm.home, {"wrapper": '#!/bin/sh\nHELM_DRIVER=configmap exec helm "$@"\n'}) / "wrapper"
     wrapper.chmod(0o755)
-    chart, store = helm.chart(), {"env": {"HELM_DRIVER": driver}, "binary_path": wrapper}
+    chart = helm.chart()
+    store = {"env": {"HELM_DRIVER": driver}, "binary_path": wrapper}
     assert [helm.deploy(chart, **store)["changed"] for _run in range(2)] == [True, False]
     write(chart, {"values.yaml": "greeting: edited"})
     assert helm.deploy(chart, **store)["status"]["chart"] == "web-1.0.0" and kube.names("secrets") == []
@@ -157,7 +158,8 @@ def test_a_release_in_another_store(helm, kube, driver):
 
 
 def test_our_read_has_our_retries_and_errors(helm, proxy):
-    chart, options = helm.chart(), {"host": proxy.url, "api_key": "the-proxy-signs-in"}
+    chart = helm.chart()
+    options = {"host": proxy.url, "api_key": "the-proxy-signs-in"}
     helm.deploy(chart)
     proxy.on(lambda request: True, status(503), 2)
     assert not helm.deploy(chart, **options)["changed"] and len(proxy.seen) == 3

@@ -74,7 +74,8 @@ def test_a_token_in_a_url_signs_in_and_is_on_no_command_line(helm, charts):
 
 
 def test_a_pull_with_a_login_keeps_the_authority_of_its_repository(helm):
-    server, tls = ChartServer(helm), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    server = ChartServer(helm)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(CLUSTER / "server.crt", CLUSTER / "server.key")
     server.socket = tls.wrap_socket(server.socket, server_side=True)
     with server:
@@ -232,7 +233,8 @@ def test_a_plugin_from_git(helm):
     def installed():
         return helm.module("helm_plugin_info")["plugin_list"][0]["version"]
 
-    source, url = helm.home / "source", "https://127.0.0.1/tools/helm-greet.git"
+    source = helm.home / "source"
+    url = "https://127.0.0.1/tools/helm-greet.git"
     write(helm.home, {".gitconfig": f'[url "{source}"]\ninsteadOf = {url}\n'})
     release("0.1.0")
     assert changes(helm, "helm_plugin", plugin_path=url, verify=False)

@@ -96,7 +96,8 @@ def test_a_variable_that_is_set_is_refused_with_both_ways_out(helm, echo):
 
 
 def test_a_file_that_ends_within_a_block_is_read_by_the_version_and_settles_under_both(helm, kube):
-    chart, file = helm.chart(), write(helm.home, {"own.yaml": "greeting: |\n  last line"}) / "own.yaml"
+    chart = helm.chart()
+    file = write(helm.home, {"own.yaml": "greeting: |\n  last line"}) / "own.yaml"
     helm.other("install", "web", chart, "--values", file)
     assert not helm.deploy(chart, values_files=[file])["changed"] and helm.calls() == []
     helm.deploy(chart, values_files=[file], upgrade="always")
@@ -109,7 +110,8 @@ def test_values_come_from_a_url_and_from_a_plugin(helm, echo, charts):
     folder = write(helm.home / "vault", {"plugin.yaml": plugin, "get": "#!/bin/sh\necho 'second: plugin'\n"})
     (folder / "get").chmod(0o755)
     helm("plugin", "install", folder)
-    files, entry = [f"{charts.url}/open/values.yaml", "vault://a,b"], {"value": "text=vault://c", "value_type": "file"}
+    files = [f"{charts.url}/open/values.yaml", "vault://a,b"]
+    entry = {"value": "text=vault://c", "value_type": "file"}
     reply = helm.module("helm_template", chart_ref=echo, values_files=files, set_values=[entry])
     expected = {"first": "url", "second": "plugin", "text": "second: plugin\n"}
     assert json.loads(seen(reply["stdout"])["values"]).items() >= expected.items()

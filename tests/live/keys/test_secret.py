@@ -46,7 +46,8 @@ def test_of_two_runs_that_race_both_end_with_the_first_ones_value(run, kube, pro
         theirs.append(run.k8s_secret(**options)["data"])
         request.forward()
 
-    theirs, options = [], {"name": "db", "generate": ["password"], "reveal": True}
+    theirs = []
+    options = {"name": "db", "generate": ["password"], "reveal": True}
     if exists:
         kube.create(secret("db", old="x"))
     proxy.on(lambda request: request.writes, overtake, 1)
@@ -89,7 +90,8 @@ def test_a_certificate_is_stored_as_by_kubectl_and_only_with_its_own_key(run, ku
     openssl(tmp_path, "req -new -key own.key -subj /CN=shop -out request")
     openssl(tmp_path, "x509 -req -in request -key own.key -out v1.crt")
     openssl(tmp_path, "req -x509 -key other.key -subj /CN=issuer -out v3.crt")
-    cert, key = tmp_path / "chain.crt", tmp_path / "own.key"
+    cert = tmp_path / "chain.crt"
+    key = tmp_path / "own.key"
     cert.write_bytes(((tmp_path / "v1.crt").read_bytes() + (tmp_path / "v3.crt").read_bytes()).replace(b"\n", b"\r\n"))
     refusal = run.k8s_secret(name="ours", tls={"cert": cert, "key": tmp_path / "other.key"}, fails=True)["msg"]
     assert "tls: the key does not belong to the first certificate" in refusal and kube.names("secrets") == []
@@ -123,7 +125,8 @@ def test_a_type_is_kept_and_a_tokens_keys_are_the_clusters(run, kube):
 def test_refusals_show_no_value_and_change_nothing(run, kube, tmp_path):
     openssl(tmp_path, "req -x509 -newkey ed25519 -nodes -keyout key -subj /CN=shop -out cert")
     openssl(tmp_path, "pkey -in key -aes128 -passout pass:word -out closed")
-    cert, key = tmp_path / "cert", (tmp_path / "key").read_text()
+    cert = tmp_path / "cert"
+    key = (tmp_path / "key").read_text()
     login = {"server": "a", "username": "b", "password": "hunter2"}
     for options, words in [
         ({"tls": {"cert": key, "key": key}}, "the cert holds no PEM certificate"),

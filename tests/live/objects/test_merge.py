@@ -72,7 +72,8 @@ def essence(item):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.warns("duplicate port")
 def test_apply_agrees_with_kubectl(run, kube, seed):
-    rng, cases = random.Random(seed), range(12)
+    rng = random.Random(seed)
+    cases = range(12)
     sidecar = {"spec": {"template": {"spec": {"containers": [{"name": "sidecar", "image": "registry.test/side"}]}}}}
     foreign = [workload() | sidecar, service() | {"spec": {}}, config_map(data={"theirs": "1"}, labels={"theirs": "1"})]
     for _run in range(3):
@@ -90,7 +91,8 @@ def test_apply_agrees_with_kubectl(run, kube, seed):
 @pytest.mark.parametrize("apply", [False, True])
 @pytest.mark.warns("duplicate port")
 def test_the_server_agrees_whenever_no_write_is_sent(run, kube, proxy, apply):
-    rng, skipped = random.Random(7), []
+    rng = random.Random(7)
+    skipped = []
     for case in range(25):
         first = named(generated(rng), f"case{case}")
         run.k8s(definition=first, apply=apply)

@@ -91,7 +91,8 @@ def test_files_and_content_are_copied_once(push, pull, shell, tree, tmp_path):
 
 
 def test_links_are_fetched_as_links_and_lead_nothing_out_of_local_path(pull, shell, tmp_path):
-    outside, local = tmp_path / "outside", tmp_path / "local"
+    outside = tmp_path / "outside"
+    local = tmp_path / "local"
     outside.mkdir()
     shell(f"mkdir -p /data/sub; cd /data; echo a >sub/a; ln sub/a twin; ln -s ../twin sub/link; ln -s {outside} out")
     assert "the link out leads out of the folder" in pull(remote_path="/data/", local_path=local, fails=True)["msg"]
@@ -112,7 +113,8 @@ def test_links_are_fetched_as_links_and_lead_nothing_out_of_local_path(pull, she
 
 @pytest.mark.parametrize("inner", ["sub", "site"])
 def test_a_repeated_copy_of_an_edited_folder_is_refused_and_never_nests(push, pull, shell, tmp_path, inner):
-    site, back = tmp_path / "site", tmp_path / "back"
+    site = tmp_path / "site"
+    back = tmp_path / "back"
     (site / inner).mkdir(parents=True)
     (site / "index").write_text("first")
     there = functools.partial(push, local_path=site, remote_path="/srv/site")

@@ -51,7 +51,8 @@ def inside(namespace, connection="ferrokube.core.kubectl", **variables):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_commands_and_files(tmp_path, namespace, pod_name, release):
-    ansible, sizes = Ansible(tmp_path, RELEASES[release]), [0, 100, 3_000_000]
+    ansible = Ansible(tmp_path, RELEASES[release])
+    sizes = [0, 100, 3_000_000]
     write(tmp_path, {"action_plugins/round_trip.py": ROUND_TRIP})
     for size in sizes:
         (tmp_path / str(size)).write_bytes(random.Random(size).randbytes(size))

@@ -31,7 +31,8 @@ def test_every_pod_is_waited_for_even_before_it_is_made(run, kube, background):
     task = background(run.k8s_log, **WEB, **waits)
     kube("delete", "quota", "pods")
     kube("annotate", "replicaset", "--all", "try=again")
-    logs, names = task.result()["logs"], kube.names("pods")
+    logs = task.result()["logs"]
+    names = kube.names("pods")
     assert logs == [{"pod": name, "container": "app", "log": f"starting\nlistening as {name}\n"} for name in names]
     assert len(names) == 3
 

@@ -8,7 +8,9 @@ import struct
 import pytest
 from support.objects import UNSCHEDULED, pod
 
-STDOUT, STDERR, STATUS = b"\1", b"\2", b"\3"
+STDOUT = b"\1"
+STDERR = b"\2"
+STATUS = b"\3"
 SUCCESS = STATUS + b'{"status": "Success"}'
 BLOCK = b"x" * 65_000
 

@@ -86,7 +86,8 @@ def test_the_loop_of_an_include(tmp_path, run, kube, namespace, release):
         verdict = REFUSED("last") if refused else "last is changed and last is not failed"
         return [include | {"loop": items, "vars": {"group": group} | variables}, {"assert": {"that": verdict}}]
 
-    role, nested = {"include_role": {"name": "app"}}, {"include_tasks": "outer.yml"}
+    role = {"include_role": {"name": "app"}}
+    nested = {"include_tasks": "outer.yml"}
     tasks = [
         *looped(role, "role", ["a", "b"], refused=True),
         *looped(nested, "nested", ["a", "b"], refused=True),
@@ -126,7 +127,8 @@ def test_an_item_that_chooses_the_cluster_has_its_own_set(ansible, run, kube, na
 @pytest.mark.parametrize("keywords", [{}, {"async": 60, "poll": 1}])
 def test_a_second_task_does_not_prune_what_the_first_has_listed(ansible, run, kube, namespace, tmp_path, keywords):
     with_members(run, "shop")
-    first, second = config_map("first"), config_map("second")
+    first = config_map("first")
+    second = config_map("second")
     tasks = [
         pruning([first, second]) | keywords,
         pruning(second) | {"ignore_errors": True, "register": "narrower"},

@@ -24,9 +24,13 @@ class Run:
     """One run of the set `shop`, in a process and behind a proxy of its own."""
 
     def __init__(self, world, listed, version):
-        self.world, self.listed, self.version = world, listed, version
-        self.proxy, self.process = FaultProxy().__enter__(), None
-        self.is_held, self.may_go_on = threading.Event(), threading.Event()
+        self.world = world
+        self.listed = listed
+        self.version = version
+        self.proxy = FaultProxy().__enter__()
+        self.process = None
+        self.is_held = threading.Event()
+        self.may_go_on = threading.Event()
 
     def at_write(self, number, action):
         self.proxy.on(lambda request: request.writes and len(self.proxy.writes()) == number, action, 1)
@@ -92,9 +96,12 @@ class World:
     """The objects that the runs choose from: two names of three kinds in two namespaces."""
 
     def __init__(self, namespaces, folder, seed):
-        self.namespaces, self.folder, self.rng = namespaces, folder, random.Random(seed)
+        self.namespaces = namespaces
+        self.folder = folder
+        self.rng = random.Random(seed)
         self.all = [(namespace, kind, name) for namespace in namespaces for kind in PLURALS for name in NAMES]
-        self.at_work, self.wrongly_deleted = set(), []
+        self.at_work = set()
+        self.wrongly_deleted = []
 
     def note_deletion(self, path):
         namespace, plural, name = path.split("?")[0].split("/")[-3:]
@@ -122,7 +129,8 @@ class World:
         assert self.live() == run.listed
 
     def cut_off(self):
-        run, before = self.new_run(), self.live()
+        run = self.new_run()
+        before = self.live()
         fault = self.rng.choice([run.kill, run.commit_then_kill, status(403), run.commit_then_reset])
         run.at_write(self.rng.randint(1, 6), fault)
         has_succeeded = run.start().finish()

@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 from support.fault_proxy import Exchange, Loopback
 from support.harness import PROJECT, environment
 
-USER, PASSWORD = "reader", "open-sesame"
+USER = "reader"
+PASSWORD = "open-sesame"
 SETTINGS = """\
 apiVersion: v1
 kind: ConfigMap
@@ -55,7 +56,9 @@ class Helm:
     """One version of helm in the test's home: to run by hand, and for the modules, whose calls of it are noted."""
 
     def __init__(self, version, run):
-        self.version, self.run, self.home = version, run, run.home
+        self.version = version
+        self.run = run
+        self.home = run.home
         self.program = PROJECT / f".cache/helm-{version}/bin/helm"
         self.log = self.home / "helm.log"
         spy = write(self.home, {"bin/helm": f'#!/bin/sh\necho "$*" >>"{self.log}"\nexec {self.program} "$@"\n'})
@@ -113,8 +116,12 @@ class ChartServer(Loopback):
 
     def __init__(self, helm):
         super().__init__(Exchange)
-        self.helm, self.site, self.password = helm, helm.home / "site", PASSWORD
-        self.blobs, self.tags, self.paths = {}, {}, []
+        self.helm = helm
+        self.site = helm.home / "site"
+        self.password = PASSWORD
+        self.blobs = {}
+        self.tags = {}
+        self.paths = []
         self.host = f"127.0.0.1:{self.server_port}"
 
     def publish(self, *versions):
@@ -140,7 +147,8 @@ class ChartServer(Loopback):
 
     def _serve(self, request):
         path = urlsplit(request.path).path
-        last, login = path.rsplit("/", 1)[1], base64.b64encode(f"{USER}:{self.password}".encode()).decode()
+        last = path.rsplit("/", 1)[1]
+        login = base64.b64encode(f"{USER}:{self.password}".encode()).decode()
         digest = self.tags.get(last, last)
         if not path.startswith("/open/") and request.headers["Authorization"] != f"Basic {login}":
             return request.answer(401, b"", {"WWW-Authenticate": 'Basic realm="charts"'})

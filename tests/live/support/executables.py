@@ -8,7 +8,8 @@ class Elf:
     """A 64-bit Linux program."""
 
     MACHINES = {62: "x86_64", 183: "aarch64"}
-    DYNAMIC, INTERPRETER = 2, 3
+    DYNAMIC = 2
+    INTERPRETER = 3
 
     def __init__(self, content):
         assert content.startswith(b"\x7fELF\x02\x01")
@@ -22,14 +23,20 @@ class MachO:
     """A 64-bit macOS program."""
 
     MACHINES = {0x01000007: "x86_64", 0x0100000C: "aarch64"}
-    LOAD_DYLIB, CODE_SIGNATURE, BUILD_VERSION = 0x0C, 0x1D, 0x32
-    EXECUTABLE, SHA256 = 2, 2
+    LOAD_DYLIB = 0x0C
+    CODE_SIGNATURE = 0x1D
+    BUILD_VERSION = 0x32
+    EXECUTABLE = 2
+    SHA256 = 2
 
     def __init__(self, content):
         magic, machine, file_type, count = struct.unpack_from("<II4xII", content)
         assert magic == 0xFEEDFACF
-        self.content, self.machine, self.is_executable = content, self.MACHINES[machine], file_type == self.EXECUTABLE
-        self.commands, start = [], 32
+        self.content = content
+        self.machine = self.MACHINES[machine]
+        self.is_executable = file_type == self.EXECUTABLE
+        self.commands = []
+        start = 32
         for _index in range(count):
             kind, size = struct.unpack_from("<II", content, start)
             self.commands.append((kind, content[start : start + size]))
@@ -56,6 +63,7 @@ class MachO:
         directory = self.content[start + struct.unpack_from(">16xI", self.content, start)[0] :]
         magic, first, count, end, algorithm, page_bits = struct.unpack_from(">I12xI8xIIxBxB", directory)
         assert (magic, algorithm, end) == (0xFADE0C02, self.SHA256, start)
-        signed, page = self.content[:end], 1 << page_bits
+        signed = self.content[:end]
+        page = 1 << page_bits
         hashes = b"".join(hashlib.sha256(signed[at : at + page]).digest() for at in range(0, end, page))
         return hashes == directory[first : first + 32 * count]

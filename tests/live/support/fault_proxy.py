@@ -123,7 +123,9 @@ def warning(text):
 class FaultProxy(Loopback):
     def __init__(self):
         super().__init__(Exchange)
-        self.rules, self.seen, self.hits = [], [], []
+        self.rules = []
+        self.seen = []
+        self.hits = []
         self.lock = threading.Lock()
         self.options = {"host": self.url, "api_key": "the-proxy-signs-in"}
 

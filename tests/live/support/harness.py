@@ -67,7 +67,9 @@ class Modules:
     """Runs modules straight from the binary: `run.k8s(kind=...)`. The namespace is the test's unless one is given."""
 
     def __init__(self, home, namespace, program=(BINARY,)):
-        self.home, self.namespace, self.program = home, namespace, program
+        self.home = home
+        self.namespace = namespace
+        self.program = program
 
     def __getattr__(self, module):
         return functools.partial(self.call, module)
@@ -99,7 +101,8 @@ class Ansible:
     """Runs Ansible's commands in a folder of the test's own."""
 
     def __init__(self, home, programs=RELEASES[RELEASE]):
-        self.home, self.programs = home, programs
+        self.home = home
+        self.programs = programs
 
     def run(self, program, *arguments, fails=False, timeout=240, **env):
         done = subprocess.run(

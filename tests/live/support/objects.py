@@ -39,7 +39,8 @@ def job(name="task", container=None, **spec):
 
 def custom_kind(namespace, kind="Widget", spec_schema=None, **version):
     """A CRD in a group of the test's own, and a function that makes its objects."""
-    group, plural = f"{namespace}.example.com", f"{kind.lower()}s"
+    group = f"{namespace}.example.com"
+    plural = f"{kind.lower()}s"
     anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
     schema = {"openAPIV3Schema": anything | {"properties": {"spec": spec_schema or anything}}}
     definition = {

@@ -53,4 +53,5 @@ class Socks5(socketserver.StreamRequestHandler):
 class Relay(Loopback):
     def __init__(self, handler, bytes_per_second=math.inf):
         super().__init__(handler)
-        self.seen, self.bytes_per_second = [], bytes_per_second
+        self.seen = []
+        self.bytes_per_second = bytes_per_second

@@ -23,7 +23,8 @@ START = 'mount --rbind /dev "$0/dev" && mount -t proc proc "$0/proc" && exec chr
 
 class BareHost:
     def __init__(self, root, port):
-        self.root, self.port = root, port
+        self.root = root
+        self.port = port
 
     def __enter__(self):
         self._furnish()

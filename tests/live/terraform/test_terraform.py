@@ -60,7 +60,8 @@ def test_objects_and_releases_are_those_that_opentofu_made(run, convert, case):
 
     values = next((json.loads(path.read_text()) for path in case.glob("values.json")), None)
     ours = convert(case, state_file=next(case.glob("state.json"), None), values=values)
-    objects, releases = ours["resources"], ours["releases"]
+    objects = ours["resources"]
+    releases = ours["releases"]
     try:
         make()
         found = stored["read"](objects) | stored["read_releases"](releases, module)
