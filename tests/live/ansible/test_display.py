@@ -222,7 +222,7 @@ def test_ssh_shows_neither_the_reply_nor_a_token_in_the_environment(screen, kube
 def test_a_log_that_is_printed_unasked_is_masked_or_hidden(screen, kube):
     says = {"command": ["sh", "-c", "echo using $key; sleep 600"], "envFrom": [{"secretRef": {"name": "item"}}]}
     kube.create(secret(key=PASSWORD), pod(container=says))
-    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    kube.wait_for_pod("web")
     eventually(lambda: PASSWORD in kube("logs", "web"))
     narrow = kube.account("narrow", [{"apiGroups": [""], "resources": ["pods", "pods/log"], "verbs": ["get"]}])
     as_narrow = {"host": HOST, "ca_cert": str(CLUSTER / "ca.crt"), "api_key": narrow["api_key"]}

@@ -45,7 +45,7 @@ def test_a_folder_reaches_a_pod_with_its_vaulted_files_opened(ansible, tmp_path,
     (tree / "link").symlink_to("sub/key")
     encrypt(tree / "sub/key")
     (tree / "sub/key").chmod(0o640)
-    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    kube.wait_for_pod("web")
 
     def copy(source, target):
         return {"ferrokube.core.k8s_cp": dict(namespace=namespace, pod="web", local_path=source, remote_path=target)}

@@ -7,9 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support.fault_proxy import Exchange, status
 from support.harness import free_port
-from support.objects import config_map, service, workload
-
-SERVER_SIDE = {"apply": True, "server_side_apply": {"field_manager": "play"}}
+from support.objects import SERVER_SIDE, config_map, service, workload
 
 
 def writes(request):

@@ -8,7 +8,7 @@ import pytest
 from support.fault_proxy import FaultProxy, status
 from support.harness import eventually
 from support.kubeconfigs import ADMIN, identity, kubeconfig, save
-from support.objects import config_map
+from support.objects import NO_FINALIZERS, config_map
 
 THREE = [config_map(name) for name in "abc"]
 
@@ -106,7 +106,7 @@ def test_a_plugin_that_fails_the_second_time_is_quoted_beside_the_401(run, proxy
 
 def test_a_watch_a_log_and_a_command_each_sign_in_again(run, kube, proxy, tmp_path):
     def release(request):
-        kube.patch("configmap", "held", {"metadata": {"finalizers": None}})
+        kube.patch("configmap", "held", NO_FINALIZERS)
         request.forward()
 
     plugin = Plugin(tmp_path, proxy)

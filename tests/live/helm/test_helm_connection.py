@@ -3,14 +3,14 @@
 import json
 
 from support.charts import script, settles, write
-from support.harness import CLUSTER, HOST, KUBECONFIG, kubectl
-from support.kubeconfigs import RELAYED, TRUSTED, b64, kubeconfig
+from support.harness import CLUSTER, HOST, KUBECONFIG
+from support.kubeconfigs import RELAYED, TRUSTED, b64, flattened_kubeconfig, kubeconfig
 from support.relays import Connect, Relay
 
 
 def test_helm_reaches_our_cluster_as_our_user(helm, kube):
     chart = helm.chart()
-    config = json.loads(kubectl("config", "view", "--flatten", "-ojson"))
+    config = flattened_kubeconfig()
     reader = kube.account("reader", [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["list"]}])
     # The authority in KUBECONFIG is still needed.
     token = {"host": HOST, "api_key": reader["api_key"]}
@@ -64,7 +64,7 @@ def test_helm_signs_in_by_the_kubeconfigs_plugin_or_provider(helm, kube):
     plugin = write(helm.home, {"folder/sign-in": f"#!/bin/sh\necho '{json.dumps(credential)}'\n"}) / "folder/sign-in"
     plugin.chmod(0o755)
     provider = {"id-token": reader["api_key"], "client-id": "a", "idp-issuer-url": HOST}
-    config = json.loads(kubectl("config", "view", "--flatten", "-ojson"))
+    config = flattened_kubeconfig()
     for user in [
         {"exec": {"apiVersion": version, "command": "./sign-in", "interactiveMode": "Never"}},
         {"auth-provider": {"name": "oidc", "config": provider}},
@@ -77,7 +77,7 @@ def test_helm_signs_in_by_the_kubeconfigs_plugin_or_provider(helm, kube):
 
 def test_a_credential_plugin_sees_the_users_own_kubeconfig(helm, kube):
     kube.account("robot", [{"apiGroups": [""], "resources": ["secrets", "configmaps"], "verbs": ["*"]}])
-    config = json.loads(kubectl("config", "view", "--flatten", "-ojson"))
+    config = flattened_kubeconfig()
     version = "client.authentication.k8s.io/v1"
     admin = config["contexts"][0]
     credential = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": "%s"}})
@@ -113,7 +113,7 @@ def test_a_wrapper_may_bring_its_own_kubeconfig(helm, kube, proxy):
         assert settles(helm, chart, binary_path=wrapper, values={"beside": number})
 
     # Where one cluster was read, it may not write to another, nor as another user.
-    config = json.loads(kubectl("config", "view", "--flatten", "-ojson"))
+    config = flattened_kubeconfig()
     config["clusters"][0]["cluster"] = {"server": proxy.url}
     another = json.dumps({"metadata": {"uid": "another"}}).encode()
     proxy.on(lambda request: request.path.endswith("/kube-system"), lambda request: request.answer(200, another))

@@ -219,7 +219,7 @@ def test_check_mode_sees_that_a_budget_has_no_room_for_all(drain, kube, node):
 @pytest.mark.node
 def test_a_running_pod_is_gone_when_the_drain_returns(run, kube, namespace):
     kube.create(pod(labels={"test": namespace}, terminationGracePeriodSeconds=1))
-    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    kube.wait_for_pod("web")
     options = {"pod_selectors": [f"test={namespace}"], "delete_options": {"force": True, "wait_timeout": 60}}
     try:
         drained = run.k8s_drain(name="node-1", namespace=None, **options)

@@ -6,9 +6,8 @@ import random
 import pytest
 from support.fault_proxy import status
 from support.harness import LAST_APPLIED, eventually, kubectl
-from support.objects import config_map, custom_kind, pod_spec, secret, workload
+from support.objects import SERVER_SIDE, config_map, custom_kind, pod_spec, secret, workload
 
-SERVER_SIDE = {"apply": True, "server_side_apply": {"field_manager": "play"}}
 PROBE = {"livenessProbe": {"tcpSocket": {"port": 80}}}
 
 

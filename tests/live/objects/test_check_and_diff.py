@@ -5,9 +5,9 @@ import json
 
 import pytest
 from support.harness import kubectl
-from support.objects import config_map, custom_kind, pod, secret
+from support.objects import SERVER_SIDE, config_map, custom_kind, pod, secret
 
-WAYS = [{}, {"apply": True}, {"force": True}, {"apply": True, "server_side_apply": {"field_manager": "play"}}]
+WAYS = [{}, {"apply": True}, {"force": True}, SERVER_SIDE]
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.fault_proxy import Exchange, status
-from support.objects import UNSCHEDULED, config_map, pod_spec, secret, workload
+from support.objects import NO_FINALIZERS, UNSCHEDULED, config_map, pod_spec, secret, workload
 
 ITEM = {"kind": "ConfigMap", "name": "item"}
 
@@ -23,7 +23,7 @@ def listed(kube):
     """Reads a list that grows each time a patch is applied."""
     kube.create(config_map(finalizers=["example.com/first"]))
     yield lambda: [name.split("/")[1] for name in kube.get("configmap", "item")["metadata"]["finalizers"][1:]]
-    kube.patch("configmap", "item", {"metadata": {"finalizers": None}})
+    kube.patch("configmap", "item", NO_FINALIZERS)
 
 
 def test_check_mode_diff_and_hidden_fields(run, kube):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support.fault_proxy import Exchange, Loopback
 from support.harness import BINARY, LAST_APPLIED, environment, needs_kubernetes
-from support.objects import config_map, custom_kind, pod_spec, secret, service, workload
+from support.objects import NO_FINALIZERS, config_map, custom_kind, pod_spec, secret, service, workload
 
 
 def test_one_object_is_created_updated_and_deleted(run, kube):
@@ -161,7 +161,7 @@ def test_delete_options_are_honoured(run, kube):
     reply = run.k8s(**delete, delete_options={"propagationPolicy": "Orphan"})
     assert reply["changed"] and "orphan" in reply["result"]["metadata"]["finalizers"]
     assert not run.k8s(**delete)["changed"]
-    kube.patch("configmap", "item", {"metadata": {"finalizers": None}})
+    kube.patch("configmap", "item", NO_FINALIZERS)
 
 
 def test_generated_and_hashed_names(run):

@@ -5,9 +5,7 @@ import random
 
 import pytest
 from support.harness import LAST_APPLIED
-from support.objects import config_map, custom_kind, pod_spec, secret, service, workload
-
-SERVER_SIDE = {"apply": True, "server_side_apply": {"field_manager": "play"}}
+from support.objects import SERVER_SIDE, config_map, custom_kind, pod_spec, secret, service, workload
 
 
 def generated(rng):

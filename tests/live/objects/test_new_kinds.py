@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.fault_proxy import status
-from support.objects import config_map, custom_kind, workload
+from support.objects import SERVER_SIDE, config_map, custom_kind, workload
 
 
 def with_fields(namespace, *names):
@@ -12,7 +12,7 @@ def with_fields(namespace, *names):
     return custom_kind(namespace, spec_schema={"type": "object", "properties": fields})
 
 
-@pytest.mark.parametrize("way", [{}, {"apply": True, "server_side_apply": {"field_manager": "play"}}])
+@pytest.mark.parametrize("way", [{}, SERVER_SIDE])
 def test_a_field_that_the_task_adds_to_a_crd_survives(run, namespace, way):
     for count in range(1, 5):
         spec = dict.fromkeys("abcd"[:count], "1")

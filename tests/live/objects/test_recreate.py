@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support.fault_proxy import Exchange, status
 from support.harness import BINARY, environment, eventually, needs_kubernetes
-from support.objects import CLAIM, config_map, job, secret, service, workload
+from support.objects import CLAIM, NO_FINALIZERS, config_map, job, secret, service, workload
 
 FAILING_JOB = job(container={"command": ["false"]}, suspend=True)
 
@@ -144,7 +144,7 @@ def test_that_object_has_its_hidden_fields_and_the_display_has_not(ansible, kube
     assert "the-only-copy" not in ansible.play([task, {"assert": {"that": holds}}], "-v", TMPDIR=tmp_path)
     [saved] = tmp_path.glob("deleted-configmap-*")
     assert json.loads(saved.read_text())["data"]["b"] == "the-only-copy" and saved.stat().st_mode & 0o777 == 0o600
-    kube.patch("configmap", "item", {"metadata": {"finalizers": None}})
+    kube.patch("configmap", "item", NO_FINALIZERS)
 
 
 def test_k8s_secret_hands_it_back_whole_too(run, proxy, tmp_path):

@@ -1,11 +1,7 @@
 """An object that is to exist, and is being deleted when the task begins."""
 
 import pytest
-from support.objects import config_map
-
-HELD = config_map(finalizers=["example.com/hold"])
-RELEASE = {"metadata": {"finalizers": None}}
-SERVER_SIDE = {"apply": True, "server_side_apply": {"field_manager": "play"}}
+from support.objects import HELD, NO_FINALIZERS, SERVER_SIDE, config_map
 
 
 @pytest.fixture
@@ -28,7 +24,7 @@ def test_it_is_created_anew_once_it_is_gone(run, kube, proxy, background, old_ui
     assert run.call(module, check=True, **options)["changed"]
     task = background(run.call, module, **options, **proxy.options)
     proxy.await_watches(1)
-    kube.patch("configmap", "item", RELEASE)
+    kube.patch("configmap", "item", NO_FINALIZERS)
     assert (task.result()["changed"], task.result()["method"]) == (True, "create")
     stored = kube.get("configmap", "item")["metadata"]
     assert stored["uid"] != old_uid and "deletionTimestamp" not in stored
@@ -38,7 +34,7 @@ def test_one_that_stays_fails_the_task_untouched(run, kube, old_uid):
     reply = run.k8s(definition=config_map(data={"a": "2"}), wait_timeout=1, fails=True)
     assert "held by the finalizer example.com/hold" in reply["msg"] and "It is being deleted" in reply["msg"]
     assert not reply["changed"] and kube.get("configmap", "item")["data"] == {"a": "1"}
-    kube.patch("configmap", "item", RELEASE)
+    kube.patch("configmap", "item", NO_FINALIZERS)
 
 
 @pytest.mark.parametrize(
@@ -59,4 +55,4 @@ def test_a_deletion_that_begins_before_the_write_fails_the_task(run, kube, proxy
         "its deletion has just begun"
         in run.k8s(definition=config_map(data={"a": "2"}), fails=True, **proxy.options)["msg"]
     )
-    kube.patch("configmap", "item", RELEASE)
+    kube.patch("configmap", "item", NO_FINALIZERS)

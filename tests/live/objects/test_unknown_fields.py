@@ -4,9 +4,8 @@ import json
 
 import pytest
 from support.harness import free_port, kubectl
-from support.objects import config_map, custom_kind, pod_spec, secret, service, workload
+from support.objects import SERVER_SIDE, config_map, custom_kind, pod_spec, secret, service, workload
 
-SERVER_SIDE = {"apply": True, "server_side_apply": {"field_manager": "play"}}
 WAYS = [{}, {"apply": True}, {"force": True}, SERVER_SIDE]
 SIZE = {"type": "object", "properties": {"size": {"type": "integer"}}}
 

@@ -3,9 +3,7 @@
 import pytest
 from support.fault_proxy import warning
 from support.harness import needs_kubernetes
-from support.objects import config_map
-
-SERVER_SIDE = {"apply": True, "server_side_apply": {"field_manager": "play"}}
+from support.objects import SERVER_SIDE, config_map
 
 
 def warnings_by_entry(reply):

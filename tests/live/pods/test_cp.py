@@ -12,7 +12,7 @@ LONG_NAME = "sub/" + "long " * 30 + "name"
 @pytest.fixture
 def shell(kube):
     kube.create(pod())
-    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    kube.wait_for_pod("web")
     return lambda script: kube("exec", "web", "--", "sh", "-ec", script).strip()
 
 
@@ -208,7 +208,7 @@ def test_the_annotation_chooses_the_container(run, kube):
         pod(containers=[{"name": n, "image": "registry.test/app:1", "command": ["sleep", "600"]} for n in "ab"])
     )
     kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=b")
-    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    kube.wait_for_pod("web")
     copy = functools.partial(run.k8s_cp, pod="web", content="text", remote_path="/tmp/note")
     assert "container is empty" in copy(container="", fails=True)["msg"]
     assert copy()["changed"]
@@ -231,7 +231,7 @@ def test_check_mode_fails_where_the_copy_would(run, kube):
     container = {"command": ["sleep", "600"], "volumeMounts": mounts, "securityContext": security}
     volumes = [{"name": "facts", "downwardAPI": {}}, {"name": "data", "emptyDir": {}}]
     kube.create(pod(container=container, volumes=volumes))
-    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    kube.wait_for_pod("web")
     kube("exec", "web", "--", "sh", "-c", "touch /data/file; mkdir -m 555 /data/shut")
     copy = functools.partial(run.k8s_cp, pod="web")
     assert changes(copy, content="a", remote_path="/data/new/a") == [True, True, False]

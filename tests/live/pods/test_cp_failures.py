@@ -25,7 +25,7 @@ def shell(kube: Kube) -> Shell:
     mounts = [{"name": "small", "mountPath": "/small"}]
     volumes = [{"name": "small", "emptyDir": {"medium": "Memory", "sizeLimit": "1Mi"}}]
     kube.create(pod(container={"volumeMounts": mounts}, volumes=volumes))
-    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    kube.wait_for_pod("web")
     return lambda script: kube("exec", "web", "--", "ash", "-ec", script).strip()
 
 
@@ -182,7 +182,7 @@ def test_a_user_who_is_not_root_gets_a_folder_that_is_closed_to_writing(
     run: Modules, kube: Kube, tmp_path: Path
 ) -> None:
     kube.create(pod(container={"command": ["sleep", "600"], "securityContext": {"runAsUser": 1000}}))
-    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    kube.wait_for_pod("web")
     closed = tmp_path / "closed"
     closed.mkdir()
     (closed / "file").write_text("text")

@@ -19,7 +19,7 @@ def web(kube):
         for name in ("first", "second")
     ]
     kube.create(pod(containers=containers))
-    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    kube.wait_for_pod("web")
 
 
 def test_output_and_exit_code_are_the_commands_own(run):
@@ -95,7 +95,7 @@ def test_the_first_container_is_taken_only_where_no_other_may_be_meant(run, kube
 def test_the_right_to_exec_is_enough(run, kube, verbs):
     kube.create(pod("single"))
     account = kube.account("runner", [{"apiGroups": [""], "resources": ["pods/exec"], "verbs": verbs}])
-    kube("wait", "--for=condition=Ready", "pod/single", "--timeout=100s")
+    kube.wait_for_pod("single")
     reply = run.k8s_exec(pod="single", command="sh -c 'seq 100000; hostname >&2; exit 3'", fails=True, **account)
     assert (reply["rc"], reply["stderr"]) == (3, "single\n")
     assert reply["stdout_lines"] == [str(number) for number in range(1, 100001)]

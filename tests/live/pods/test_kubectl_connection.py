@@ -1,12 +1,12 @@
 """The connection kubectl, into a real Pod with no Python, and with no kubectl on the controller."""
 
-import json
 import random
 
 import pytest
 from support.charts import write
 from support.drop_in import search, switch
-from support.harness import HOST, RELEASES, Ansible, kubectl
+from support.harness import HOST, RELEASES, Ansible
+from support.kubeconfigs import flattened_kubeconfig
 from support.objects import pod_spec, workload
 
 pytestmark = pytest.mark.node
@@ -56,7 +56,7 @@ def test_commands_and_files(tmp_path, namespace, pod_name, release):
     write(tmp_path, {"action_plugins/round_trip.py": ROUND_TRIP})
     for size in sizes:
         (tmp_path / str(size)).write_bytes(random.Random(size).randbytes(size))
-    config = json.loads(kubectl("config", "view", "--flatten", "-ojson"))
+    config = flattened_kubeconfig()
     tasks = [
         raw("echo $ME; echo bad >&2; exit 3", "it.rc == 3 and it.stdout_lines == ['b'] and it.stderr_lines == ['bad']"),
         raw("echo $ME", "it.stdout_lines == ['a']", ansible_kubectl_container="a", ansible_kubectl_pod="deploy/web"),

@@ -213,7 +213,7 @@ def test_a_log_that_gets_no_answer_is_asked_for_again(run, kube, proxy):
 @pytest.mark.node
 def test_a_quiet_log_outlasts_request_timeout_and_an_ended_one_is_not_polled(run, kube, proxy):
     kube.create(pod(container=script("exec sleep 600"), initContainers=[script("echo done", "init")]))
-    kube("wait", "--for=condition=Ready", "pod/web", "--timeout=100s")
+    kube.wait_for_pod("web")
     proxy.on(lambda request: "/log?" in request.path, lambda request: request.stream())
     wait = {"wait_for": "never", "wait_timeout": 6, "request_timeout": 4}
     assert run.k8s_log(name="web", all_containers=True, **wait, fails=True, **proxy.options)["log"] == "done\n"

@@ -8,16 +8,15 @@ from contextlib import closing
 import pytest
 from support.fault_proxy import status
 from support.harness import KUBECONFIG, Kube, api_status, connect, eventually, kubectl
-from support.objects import config_map, custom_kind, secret
+from support.kubeconfigs import flattened_kubeconfig
+from support.objects import SERVER_SIDE, config_map, custom_kind, secret
 from support.prune import PART_OF, pruned
-
-SERVER_SIDE = {"apply": True, "server_side_apply": {"field_manager": "play"}}
 
 
 @pytest.fixture
 def at_home(tmp_path, namespace):
     """The options of a task that names no namespace, and whose context names the test's."""
-    config = json.loads(kubectl("config", "view", "--flatten", "-ojson"))
+    config = flattened_kubeconfig()
     config["contexts"][0]["context"]["namespace"] = namespace
     (tmp_path / KUBECONFIG.name).write_text(json.dumps(config))
     return {"namespace": None, "kubeconfig": tmp_path / KUBECONFIG.name}

@@ -182,6 +182,9 @@ class Kube:
     def patch(self, kind, name, patch, *flags):
         self("patch", kind, name, "--type=merge", "--patch", json.dumps(patch), *flags)
 
+    def wait_for_pod(self, name):
+        self("wait", "--for=condition=Ready", f"pod/{name}", "--timeout=100s")
+
     def account(self, name, rules):
         """Connection options for a service account with these RBAC rules in the namespace."""
         role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": name}}

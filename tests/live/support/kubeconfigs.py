@@ -4,7 +4,7 @@ import base64
 import json
 import subprocess
 
-from support.harness import CLUSTER, HOST, PORT, needs_kubernetes
+from support.harness import CLUSTER, HOST, PORT, kubectl, needs_kubernetes
 
 TRUSTED = {"server": HOST, "certificate-authority": str(CLUSTER / "ca.crt")}
 ADMIN = {"client-certificate": str(CLUSTER / "admin.crt"), "client-key": str(CLUSTER / "admin.key")}
@@ -19,6 +19,11 @@ def kubeconfig(cluster=None, user=None, name="c", **context):
         "users": [{"name": name, "user": user or ADMIN}],
         "contexts": [{"name": name, "context": {"cluster": name, "user": name, **context}}],
     }
+
+
+def flattened_kubeconfig():
+    """The cluster's own kubeconfig, with its certificates embedded."""
+    return json.loads(kubectl("config", "view", "--flatten", "-ojson"))
 
 
 def save(path, document):

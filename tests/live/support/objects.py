@@ -72,3 +72,9 @@ CLAIM = {
     "metadata": {"name": "data"},
     "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},
 }
+
+# The finalizer has no controller, so this ConfigMap outlives its deletion until NO_FINALIZERS is patched in.
+HELD = config_map(finalizers=["example.com/hold"])
+NO_FINALIZERS = {"metadata": {"finalizers": None}}
+# The options of k8s for a server-side apply.
+SERVER_SIDE = {"apply": True, "server_side_apply": {"field_manager": "play"}}

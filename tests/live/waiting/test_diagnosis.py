@@ -2,7 +2,7 @@
 
 import pytest
 from support.harness import eventually
-from support.objects import CRASH, PROBE, config_map, job, pod_spec, secret, workload
+from support.objects import CRASH, NO_FINALIZERS, PROBE, config_map, job, pod_spec, secret, workload
 
 pytestmark = pytest.mark.node
 CLAIM = {"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "absent"}}]}
@@ -87,7 +87,7 @@ def test_a_finalizer_is_named(run, kube):
     kube.create(config_map(finalizers=["example.com/hold"]))
     reply = explained(run, config_map(), "held by the finalizer example.com/hold", state="absent")
     assert reply["diagnosis"]["finalizers"] == ["example.com/hold"]
-    kube.patch("configmap", "item", {"metadata": {"finalizers": None}})
+    kube.patch("configmap", "item", NO_FINALIZERS)
 
 
 def test_an_account_that_may_not_read_pods_gets_less(run, kube):

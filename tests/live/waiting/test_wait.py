@@ -6,10 +6,19 @@ from itertools import dropwhile
 import pytest
 from support.fault_proxy import Exchange, status
 from support.harness import eventually
-from support.objects import READY_POD, UNSCHEDULED, config_map, custom_kind, job, pod, pod_spec, service, workload
-
-HELD = config_map(finalizers=["example.com/hold"])
-RELEASE = {"metadata": {"finalizers": None}}
+from support.objects import (
+    HELD,
+    NO_FINALIZERS,
+    READY_POD,
+    UNSCHEDULED,
+    config_map,
+    custom_kind,
+    job,
+    pod,
+    pod_spec,
+    service,
+    workload,
+)
 
 
 def test_what_wants_no_pods_or_has_no_rollout_is_ready(run):
@@ -95,7 +104,7 @@ def test_a_broken_watch_does_not_end_a_wait(run, kube, proxy, background, fault)
     task = background(run.k8s, definition=HELD, state="absent", wait=True, wait_sleep=600, **proxy.options)
     proxy.await_watches(4)
     assert not task.done()
-    kube.patch("configmap", "item", RELEASE)
+    kube.patch("configmap", "item", NO_FINALIZERS)
     assert task.result()["changed"]
 
 
@@ -115,7 +124,7 @@ def test_an_account_that_may_not_watch_polls(run, kube, proxy, background, verbs
     task = background(run.k8s, **options, **proxy.options, impersonate_user=poller)
     eventually(lambda: len(polls()) >= 3 or task.done())
     assert not task.done()
-    kube.patch("configmap", "item", RELEASE)
+    kube.patch("configmap", "item", NO_FINALIZERS)
     assert task.result()["duration"] >= 2 and kube.names("configmaps") == []
     assert len(polls()) <= task.result()["duration"] + 2
 
