@@ -1,3 +1,5 @@
+"""The fixtures of the live tests. Each test has a namespace and a home folder of its own."""
+
 import os
 import secrets
 import shutil
@@ -42,7 +44,7 @@ def kube(namespace):
 
 @pytest.fixture
 def node(kube, namespace):
-    """A Node without a kubelet, tainted so that no other test's Pod is scheduled there."""
+    """The name of a Node without a kubelet, tainted so that no other test's Pod is scheduled there."""
     spec = {"taints": [{"key": "test", "effect": "NoSchedule"}]}
     kube.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": namespace}, "spec": spec})
     yield namespace
@@ -51,6 +53,7 @@ def node(kube, namespace):
 
 @pytest.fixture
 def run(tmp_path, namespace):
+    """Runs modules without Ansible, which is much quicker."""
     return Modules(tmp_path, namespace)
 
 
@@ -61,23 +64,27 @@ def ansible(tmp_path):
 
 @pytest.fixture
 def proxy():
+    """A proxy before the API server. `**proxy.options` sends a task through it."""
     with FaultProxy() as server:
         yield server
 
 
 @pytest.fixture
 def background():
+    """Starts a call in a thread, and returns its future."""
     with ThreadPoolExecutor() as pool:
         yield pool.submit
 
 
 @pytest.fixture(params=[3, 4], ids=["helm3", "helm4"])
 def helm(request, run):
+    """Runs the test once with Helm 3 and once with Helm 4."""
     return Helm(request.param, run)
 
 
 @pytest.fixture
 def charts(helm):
+    """A chart repository and an OCI registry that serve two versions of the chart `web`."""
     with ChartServer(helm) as server:
         server.publish("1.0.0", "1.1.0")
         yield server
@@ -85,6 +92,7 @@ def charts(helm):
 
 @pytest.fixture
 def host(tmp_path):
+    """A managed host with no Python, whose /etc/kubeconfig leads to the cluster."""
     with BareHost(tmp_path / "host", free_port()) as started:
         shutil.copy(KUBECONFIG, started.root / "etc/kubeconfig")
         (started.root / "etc/kubeconfig").chmod(0o644)

@@ -11,10 +11,10 @@ from support.objects import config_map, pod, secret, service
 
 PASSWORD = "walnut-harbour"
 ENCODED = b64(PASSWORD.encode())
-# It is in a file, since Ansible quotes the lines of a playbook around a task that fails.
-GIVEN = "{{ password }}"
+# The password is in a file of variables, since Ansible quotes the lines of a playbook around a task that fails.
+PASSWORD_VARIABLE = "{{ password }}"
 BAD_SERVICE = service("db", ports=[{"port": 99999}])
-VAULT = """\
+SECRET_AND_SERVICE = """\
 apiVersion: v1
 kind: Secret
 metadata: {name: db}
@@ -53,23 +53,25 @@ def screen(request, tmp_path, namespace):
     return Screen(tmp_path, namespace, request.param)
 
 
-def holds(*conditions):
+def assert_task(*conditions):
     return {"assert": {"that": list(conditions), "quiet": True}}
 
 
 def test_a_secrets_values_are_registered_and_never_shown(screen):
-    repeats = config_map(data={"url": f"db://shop:{GIVEN}@db"})
+    repeats = config_map(data={"url": f"db://shop:{PASSWORD_VARIABLE}@db"})
     patch = [{"op": "add", "path": "/metadata/labels", "value": {"a": "b"}}]
     tasks = [
-        screen.task("k8s", {"register": "made"}, definition=[secret(key=GIVEN, pin="7"), repeats], apply=True),
+        screen.task(
+            "k8s", {"register": "made"}, definition=[secret(key=PASSWORD_VARIABLE, pin="7"), repeats], apply=True
+        ),
         screen.task("k8s_info", {"register": "read"}, kind="Secret"),
         screen.task("k8s_info", {"register": "plain"}, kind="Pod"),
         screen.task("k8s_info", kind="secrets", metadata_only=True),
         screen.task("k8s_json_patch", kind="Secret", name="item", patch=patch),
-        screen.task("k8s_secret", {"register": "shown"}, name="other", data={"key": GIVEN}, reveal=True),
-        screen.task("k8s", {"ignore_errors": True}, definition=[secret("second", key=GIVEN), BAD_SERVICE]),
+        screen.task("k8s_secret", {"register": "shown"}, name="other", data={"key": PASSWORD_VARIABLE}, reveal=True),
+        screen.task("k8s", {"ignore_errors": True}, definition=[secret("second", key=PASSWORD_VARIABLE), BAD_SERVICE]),
         screen.task("k8s_info", {"until": False, "retries": 1, "delay": 0, "ignore_errors": True}, kind="Secret"),
-        holds(
+        assert_task(
             "made.result.results[0].result.data.key | b64decode == password",
             "password in made.result.results[1].result.data.url",
             "read.resources[0].data.key is string and read.resources[0].data.key | b64decode == password",
@@ -91,7 +93,7 @@ def test_other_callbacks_and_ad_hoc_calls_get_the_same_and_a_diff_stays(screen, 
     assert '"key": "********"' in screen.ansible.run("ansible", *arguments)
     arguments[-1] = f"api_key={PASSWORD} kind=Secret"
     assert PASSWORD not in screen.ansible.run("ansible", *arguments, fails=True)
-    both = [secret(key=f"{GIVEN}!"), config_map(data={"colour": "green"})]
+    both = [secret(key=f"{PASSWORD_VARIABLE}!"), config_map(data={"colour": "green"})]
     assert "+  colour: green" in screen.hides([screen.task("k8s", definition=both)], "--diff", "-v")
 
 
@@ -116,23 +118,26 @@ def test_an_item_loses_its_secrets_and_keeps_the_rest(screen):
         keywords = {"loop": items, "ignore_errors": True, "register": "it", "loop_control": {"extended": True}}
         return screen.task("k8s", keywords | options.pop("keywords", {}), definition=definition, **options)
 
-    entries = [{"app": "web", "word": GIVEN, "username": GIVEN}, {"app": "api", "word": GIVEN, "colour": "amber"}]
+    entries = [
+        {"app": "web", "word": PASSWORD_VARIABLE, "username": PASSWORD_VARIABLE},
+        {"app": "api", "word": PASSWORD_VARIABLE, "colour": "amber"},
+    ]
     from_entry = secret("{{ item.app }}", url="db://{{ item.word }}@db")
-    as_text = "kind: Secret\napiVersion: v1\nmetadata: {name: text}\nstringData: {key: " + GIVEN + "}\n"
+    as_text = "kind: Secret\napiVersion: v1\nmetadata: {name: text}\nstringData: {key: " + PASSWORD_VARIABLE + "}\n"
     tasks = [
         looped(entries, [from_entry, BAD_SERVICE]),
-        holds("it.results[0].item.word == password"),
+        assert_task("it.results[0].item.word == password"),
         looped(entries, from_entry),
         looped(entries, from_entry, host="https://127.0.0.1:1", retries=0),
         looped(entries, from_entry, colour="red"),
         looped(entries, "{{ undefined_variable }}"),
-        looped([secret(key=GIVEN), as_text], "{{ item }}"),
+        looped([secret(key=PASSWORD_VARIABLE), as_text], "{{ item }}"),
         looped(
-            [secret(key=GIVEN), {"password": GIVEN}, f"https://me:{GIVEN}@a.test"],
+            [secret(key=PASSWORD_VARIABLE), {"password": PASSWORD_VARIABLE}, f"https://me:{PASSWORD_VARIABLE}@a.test"],
             "{{ item }}",
             keywords={"when": False},
         ),
-        looped([secret(key=GIVEN)], config_map("{{ item.metadata.name }}")),
+        looped([secret(key=PASSWORD_VARIABLE)], config_map("{{ item.metadata.name }}")),
     ]
     outputs = screen.hides(tasks, "-v").split("\nTASK [")[1:]
     for output in outputs[0], outputs[2], outputs[3]:
@@ -143,9 +148,11 @@ def test_an_item_loses_its_secrets_and_keeps_the_rest(screen):
 
 def test_a_releases_values_are_registered_and_never_shown(screen, run):
     helm = Helm(4, run)
-    chart = str(helm.chart({"templates/vault.yaml": VAULT, "templates/NOTES.txt": "Use {{ .Values.word }}"}))
+    chart = str(
+        helm.chart({"templates/vault.yaml": SECRET_AND_SERVICE, "templates/NOTES.txt": "Use {{ .Values.word }}"})
+    )
     release = {"name": "web", "chart_ref": chart, "values": {"word": "{{ item.word }}", "port": "{{ item.port }}"}}
-    items = [{"word": GIVEN, "port": 80}, {"word": GIVEN, "port": 99999}]
+    items = [{"word": PASSWORD_VARIABLE, "port": 80}, {"word": PASSWORD_VARIABLE, "port": 99999}]
     configuration = 'variable "word" { sensitive = true }\nresource "helm_release" "a" {\nname = "a"\nchart = "./web"\n'
     configuration += 'set_sensitive = [{ name = "word", value = var.word }]\n}\n'
     configuration += 'resource "kubernetes_config_map" "b" {\nmetadata { name = "b" }\ndata = { a = var.word }\n}\n'
@@ -155,9 +162,15 @@ def test_a_releases_values_are_registered_and_never_shown(screen, run):
         screen.task("helm", {"loop": items[:1], "check_mode": True}, **release),
         screen.task("helm", {"loop": items[:1], "environment": {"HELM_DEBUG": "1"}}, force=True, **release),
         screen.task("helm_info", {"register": "read"}, name="web"),
-        {"ferrokube.core.helm_template": {"chart_ref": chart, "values": {"word": GIVEN}}, "register": "rendered"},
-        {"ferrokube.core.k8s_terraform": {"path": str(helm.home), "vars": {"word": GIVEN}}, "register": "converted"},
-        holds(
+        {
+            "ferrokube.core.helm_template": {"chart_ref": chart, "values": {"word": PASSWORD_VARIABLE}},
+            "register": "rendered",
+        },
+        {
+            "ferrokube.core.k8s_terraform": {"path": str(helm.home), "vars": {"word": PASSWORD_VARIABLE}},
+            "register": "converted",
+        },
+        assert_task(
             "made.results[0].status['values'].word == password and password in made.results[0].stdout",
             "password in read.status.notes and password in rendered.stdout",
             "converted.releases[0].release_values.word == converted.resources[0].data.a == password",
@@ -195,7 +208,7 @@ def test_an_async_task_and_its_status_show_no_secret(screen, kube, tmp_path):
         screen.task("k8s_info", {"async": 60, "poll": 1, "register": "polled"}, kind="Secret"),
         screen.task("k8s_secret", {"async": 60, "poll": 0, "register": "job"}, name="item", reveal=True),
         status_of_job | {"retries": 60, "delay": 1},
-        holds("polled.resources[0].data.key | b64decode == read.data.key == password"),
+        assert_task("polled.resources[0].data.key | b64decode == read.data.key == password"),
     ]
     screen.hides(tasks, "-vvv", ANSIBLE_ASYNC_DIR=tmp_path / "async")
 
@@ -229,7 +242,7 @@ def test_a_log_that_is_printed_unasked_is_masked_or_hidden(screen, kube):
     waits = {"name": "web", "wait_for": "never", "wait_timeout": 1}
     keywords = {"register": "it", "ignore_errors": True}
     tasks = [screen.task("k8s_log", keywords, **waits, **user) for user in [{}, as_narrow]]
-    masked, hidden, _check = screen.hides([*tasks, holds("password in it.log")]).split("\nTASK [")[1:]
+    masked, hidden, _check = screen.hides([*tasks, assert_task("password in it.log")]).split("\nTASK [")[1:]
     assert "using ********" in masked and "using" not in hidden
     assert "using ********" in screen.hides([screen.task("k8s_log", name="web")], "-v")
 
@@ -241,8 +254,10 @@ def test_the_whole_result_is_hidden_where_the_callbacks_copy_cannot_be_masked(sc
     callback = "from ansible.plugins.callback import CallbackBase\nclass CallbackModule(CallbackBase): pass\n"
     write(tmp_path, {"callback_plugins/changed.py": hides_the_hook + callback})
     tasks = [
-        screen.task("k8s", {"ignore_errors": True, "register": "it"}, definition=[secret(key=GIVEN), BAD_SERVICE]),
-        holds("it.result.results[0].result.data.key | b64decode == password"),
+        screen.task(
+            "k8s", {"ignore_errors": True, "register": "it"}, definition=[secret(key=PASSWORD_VARIABLE), BAD_SERVICE]
+        ),
+        assert_task("it.result.results[0].result.data.key | b64decode == password"),
     ]
     output = screen.hides(tasks, "-v")
     assert "censored" in output and "99999" in output

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import yaml
 from support.charts import write
-from support.drop_in import search, switch
+from support.drop_in import collections_path, switch
 from support.harness import COLLECTIONS, KUBECONFIG, RELEASES, Ansible
 from support.objects import config_map, secret, service, workload
 
@@ -43,7 +43,7 @@ class FilterModule:
 
 @pytest.fixture
 def original(tmp_path):
-    """Like the real one, it has an action plugin for each module, and those are links to one file."""
+    """A stand-in for kubernetes.core. As there, each module's action plugin is a link to one file."""
     runtime = {"requires_ansible": ">=2.16.0", "action_groups": {"helm": ["helm"], "k8s": ["k8s", "k8s_info"]}}
     files = {
         "meta/runtime.yml": json.dumps(runtime),
@@ -76,10 +76,10 @@ def routes(namespace):
 def test_every_route_leads_to_us(tmp_path, original, kube, namespace, release):
     ansible = Ansible(tmp_path, RELEASES[release])
     before = contents(original)
-    switch(ansible, "switch", **search(original))
+    switch(ansible, "switch", **collections_path(original))
     (tmp_path / "kustomization.yaml").write_text("configMapGenerator: [{name: built, literals: [a=b]}]")
     writes = list(routes(namespace))
-    holds = [
+    conditions = [
         "helm.status is none and 'original' not in helm",
         "info.resources | length == 1",
         "'name: built' in lookup('kubernetes.core.kustomize')",
@@ -92,7 +92,7 @@ def test_every_route_leads_to_us(tmp_path, original, kube, namespace, release):
     others = [
         {"kubernetes.core.helm": {"state": "absent"}, "register": "helm"},
         {"k8s_info": {"kind": "Namespace", "name": namespace}, "collections": ["kubernetes.core"], "register": "info"},
-        {"assert": {"that": holds}},
+        {"assert": {"that": conditions}},
     ]
     defaults = {
         "group/kubernetes.core.helm": {"name": "web", "namespace": namespace, "kubeconfig": str(KUBECONFIG)},
@@ -104,7 +104,7 @@ def test_every_route_leads_to_us(tmp_path, original, kube, namespace, release):
         writes + others,
         play={"module_defaults": defaults, "vars": variables},
         KUBECONFIG=tmp_path / "none",
-        **search(tmp_path / "switch", original),
+        **collections_path(tmp_path / "switch", original),
     )
     assert kube.names("configmaps") == sorted(task["name"] for task in writes)
     assert contents(original) == before
@@ -127,7 +127,7 @@ def test_a_collection_that_builds_on_the_original_keeps_working(tmp_path, origin
     files |= {"meta/runtime.yml": json.dumps(runtime), "plugins/modules/importer.py": importer}
     write(original / "ansible_collections/other/kube", files)
     ansible = Ansible(tmp_path, RELEASES[release])
-    switch(ansible, "switch", **search(original))
+    switch(ansible, "switch", **collections_path(original))
 
     defaults = {"module_defaults": {"group/other.kube.all": {"colour": "green"}}}
     theirs = [
@@ -143,7 +143,7 @@ def test_a_collection_that_builds_on_the_original_keeps_working(tmp_path, origin
         # A module that is only another name for one of ours stays ours.
         {"other.kube.k8s_scale": scale, "register": "it", "failed_when": "'Deployment' not in it.msg"},
     ]
-    ansible.play(tasks, **search(tmp_path / "switch", original))
+    ansible.play(tasks, **collections_path(tmp_path / "switch", original))
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -159,7 +159,9 @@ def test_a_diff_is_dictionaries_through_the_switch_and_text_under_our_name(tmp_p
         *(task | {"failed_when": "'same: x' not in it.diff.before"} for task in ours),
     ]
     tasks = [task | {"register": "it"} for task in tasks]
-    output = ansible.play([*tasks, {"assert": {"that": "it is changed"}}], "--check", "--diff", **search("switch"))
+    output = ansible.play(
+        [*tasks, {"assert": {"that": "it is changed"}}], "--check", "--diff", **collections_path("switch")
+    )
     assert output.count('+        "a": "2"') == 4 and output.count(f"+++ after: ConfigMap {namespace}/item") == 6
 
 
@@ -196,7 +198,9 @@ def test_it_works_without_the_original(ansible, tmp_path, kube, namespace):
     assert "no kubernetes.core is installed" in switch(ansible, "switch")
     task = next(routes(namespace))
     release = {"group/kubernetes.core.helm": {"name": "web", "namespace": namespace}}
-    ansible.play([task, {"kubernetes.core.helm_info": {}, "module_defaults": release}], **search(tmp_path / "switch"))
+    ansible.play(
+        [task, {"kubernetes.core.helm_info": {}, "module_defaults": release}], **collections_path(tmp_path / "switch")
+    )
     assert kube.names("configmaps") == [task["name"]]
     runtime = yaml.safe_load((tmp_path / "switch" / CORE / "meta/runtime.yml").read_text())
     ours = yaml.safe_load((COLLECTIONS / "ansible_collections/ferrokube/core/meta/runtime.yml").read_text())
@@ -205,7 +209,7 @@ def test_it_works_without_the_original(ansible, tmp_path, kube, namespace):
 
 def test_running_it_again_and_undoing_it(ansible, tmp_path, original):
     dest = tmp_path / "switch"
-    switched = search(dest, original)
+    switched = collections_path(dest, original)
     assert "changed=1" in switch(ansible, dest, "--check", **switched) and not dest.exists()
     assert "changed=1" in switch(ansible, dest, **switched)
     assert "changed=0" in switch(ansible, dest, **switched)
@@ -217,6 +221,6 @@ def test_running_it_again_and_undoing_it(ansible, tmp_path, original):
 
 def test_it_never_writes_over_an_installed_collection(ansible, original):
     before = contents(original)
-    assert "choose another dest" in switch(ansible, original, fails=True, **search(original))
+    assert "choose another dest" in switch(ansible, original, fails=True, **collections_path(original))
     assert "-e dest=DIR" in switch(ansible, "", fails=True)
     assert contents(original) == before

@@ -110,7 +110,7 @@ def echo(tmp_path):
     return "lookup('ferrokube.core.kustomize', opt_dirs=[playbook_dir ~ '/tools'])"
 
 
-def holds(*conditions, **keywords):
+def assert_task(*conditions, **keywords):
     return {"assert": {"that": list(conditions)}} | keywords
 
 
@@ -127,18 +127,20 @@ def test_lookups_see_the_environment(tmp_path, echo, release):
     namespaces = "query('ferrokube.core.k8s', kind='Namespace', resource_name='default')"
     converted = "query('ferrokube.core.terraform', 'main.tf')[0].metadata.name"
     block = [
-        holds(f"{echo} == 'play-block-task-'", environment={"C": "{{ 'task' }}", "https_proxy": "{{ omit }}"}),
-        holds(f"{echo} == 'play-block-' ~ item ~ '-'", environment={"C": "{{ item }}"}, loop=["x", "y"]),
-        holds(f"{echo} == 'play-block--'", vars={"environment": "production"}),
+        assert_task(f"{echo} == 'play-block-task-'", environment={"C": "{{ 'task' }}", "https_proxy": "{{ omit }}"}),
+        assert_task(f"{echo} == 'play-block-' ~ item ~ '-'", environment={"C": "{{ item }}"}, loop=["x", "y"]),
+        assert_task(f"{echo} == 'play-block--'", vars={"environment": "production"}),
         # The lookup of a loop comes before its items, and one in an environment before that environment.
-        holds("item == 'play-block--'", environment={"C": "{{ item }}"}, loop="{{ [" + echo + "] }}"),
+        assert_task("item == 'play-block--'", environment={"C": "{{ item }}"}, loop="{{ [" + echo + "] }}"),
         {"command": "printenv C", "environment": {"B": "task", "C": "{{ " + echo + " }}"}, "register": "own"},
     ]
     tasks = [
         {"block": block, "environment": "{{ of_block }}"},
-        holds("own.stdout == 'play-block--'", f"{namespaces} | length == 1"),
-        holds(f"{converted} == 'green'", environment={"TF_VAR_word": "{{ colour }}"}),
-        holds("true", environment={"K8S_AUTH_CONTEXT": "{{ item.metadata.name }}"}, loop="{{ " + namespaces + " }}"),
+        assert_task("own.stdout == 'play-block--'", f"{namespaces} | length == 1"),
+        assert_task(f"{converted} == 'green'", environment={"TF_VAR_word": "{{ colour }}"}),
+        assert_task(
+            "true", environment={"K8S_AUTH_CONTEXT": "{{ item.metadata.name }}"}, loop="{{ " + namespaces + " }}"
+        ),
     ]
     settings = {
         "environment": {"A": "play", "B": "play", "K8S_AUTH_KUBECONFIG": "{{ playbook_dir }}/config"},
@@ -151,7 +153,7 @@ def test_lookups_see_the_environment(tmp_path, echo, release):
 @pytest.mark.warns("A lookup runs without KUBECONFIG")
 def test_a_lookup_leaves_out_what_describes_a_managed_host(ansible, echo):
     version = "lookup('ferrokube.core.k8s', cluster_info='version').kubernetes.major == '1'"
-    tasks = [holds(f"{echo} == 'a---'", version), holds(f"{echo} == 'a---theirs'", delegate_to="localhost")]
+    tasks = [assert_task(f"{echo} == 'a---'", version), assert_task(f"{echo} == 'a---theirs'", delegate_to="localhost")]
     environment = {"A": "a", "https_proxy": "theirs", "KUBECONFIG": "/only/on/the/host"}
     output = ansible.play(tasks, "-i", "elsewhere,", play={"hosts": "all", "environment": environment})
     assert "A lookup runs without KUBECONFIG" in output

@@ -28,11 +28,11 @@ def test_lookups_open_vaulted_files(ansible, tmp_path, encrypt, kube, namespace)
     (tmp_path / "sought.json").write_text(json.dumps(config_map(namespace=namespace)))
     shutil.copy(KUBECONFIG, tmp_path / "config")
     encrypt("main.tf", "prod.tfvars", "sought.json", "config")
-    holds = [
+    conditions = [
         "query('ferrokube.core.terraform', 'main.tf', var_files=['prod.tfvars'])[0].metadata.name == 'opened'",
         "query('ferrokube.core.k8s', src='sought.json', kubeconfig='config') | length == 1",
     ]
-    ansible.play([{"assert": {"that": holds}}], *VAULT, KUBECONFIG=tmp_path / "none")
+    ansible.play([{"assert": {"that": conditions}}], *VAULT, KUBECONFIG=tmp_path / "none")
 
 
 @pytest.mark.node

@@ -10,7 +10,7 @@ from support.harness import eventually, kubectl
 from support.objects import config_map, custom_kind, service, workload
 
 
-def together(proxy, count):
+def hold_until_all_arrive(proxy, count):
     """Holds the first `count` requests until all of them are there."""
 
     def meet(request):
@@ -22,7 +22,7 @@ def together(proxy, count):
     return barrier
 
 
-def install(kube, definition):
+def install_crd(kube, definition):
     kube.create(definition)
     kube("wait", "--for=condition=Established", f"crd/{definition['metadata']['name']}")
     eventually(lambda: definition["spec"]["group"] in kube("api-versions"))
@@ -79,16 +79,16 @@ def test_what_is_built_in_agrees_with_the_servers_discovery(run, proxy):
 def test_the_objects_of_a_small_manifest_are_read_together(run, kube, proxy):
     objects = [config_map("a"), config_map("b"), service(), workload()]
     kube.create(*objects)
-    barrier = together(proxy, 4)
+    barrier = hold_until_all_arrive(proxy, 4)
     assert not run.k8s(definition=objects, **proxy.options)["changed"]
     assert (len(proxy.seen), barrier.broken) == (4, False)
 
 
 def test_a_custom_object_is_read_while_its_kind_is_discovered(run, kube, proxy):
     definition, widget = custom_kind(kube.namespace)
-    install(kube, definition)
+    install_crd(kube, definition)
     kube.create(widget())
-    barrier = together(proxy, 2)
+    barrier = hold_until_all_arrive(proxy, 2)
     assert not run.k8s(definition=widget(), **proxy.options)["changed"]
     assert (len(proxy.seen), barrier.broken) == (2, False)
 
@@ -100,8 +100,8 @@ def test_a_wrong_guess_at_a_plural_or_a_scope_is_never_acted_on(run, kube):
     # Another kind has the plural that a guess arrives at.
     other_kind, other = custom_kind(kube.namespace, "Mouse")
     other_kind["spec"]["names"]["kind"] = "Pointer"
-    install(kube, mouse_kind)
-    install(kube, other_kind)
+    install_crd(kube, mouse_kind)
+    install_crd(kube, other_kind)
     kube.create(other(size=1) | {"kind": "Pointer"})
     assert run.k8s(definition=mouse(size=1))["method"] == "create"
     assert not run.k8s(definition=mouse(size=1))["changed"]

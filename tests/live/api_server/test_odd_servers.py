@@ -69,9 +69,9 @@ def projects(proxy):
     def serve(request):
         name = request.path.split("?")[0].rsplit("/", 1)[1]
         if name == "projectrequests":
-            wish = json.loads(request.body)
-            name = wish["metadata"]["name"]
-            shown_as = wish.get("displayName")
+            project_request = json.loads(request.body)
+            name = project_request["metadata"]["name"]
+            shown_as = project_request.get("displayName")
             metadata = {"name": name, "resourceVersion": "1", "annotations": {"openshift.io/display-name": shown_as}}
             stored[name] = {"apiVersion": PROJECTS, "kind": "Project", "metadata": metadata}
         if name not in stored:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.harness import server_minor
-from support.nodes import AT_ONCE, is_cordoned
+from support.nodes import NO_GRACE_PERIOD, is_cordoned
 from support.objects import config_map, pod, secret, workload
 
 
@@ -22,10 +22,10 @@ def older_than(minor, proxy):
 def test_a_drain_is_refused_before_the_cordon_unless_it_deletes(run, kube, proxy, node):
     options, release = older_than(22, proxy)
     kube.create(pod(nodeName=node))
-    reply = run.k8s_drain(name=node, namespace=None, delete_options=AT_ONCE, fails=True, **options)
+    reply = run.k8s_drain(name=node, namespace=None, delete_options=NO_GRACE_PERIOD, fails=True, **options)
     assert f"evicting Pods needs Kubernetes 1.22 or later, and the server is {release}" in reply["msg"]
     assert (reply["changed"], is_cordoned(kube, node), kube.names("pods")) == (False, False, ["web"])
-    deleting = AT_ONCE | {"disable_eviction": True}
+    deleting = NO_GRACE_PERIOD | {"disable_eviction": True}
     assert run.k8s_drain(name=node, namespace=None, delete_options=deleting, **options)["changed"]
     assert kube.names("pods") == []
 

@@ -3,7 +3,7 @@
 import pytest
 from support.fault_proxy import Exchange, status
 from support.objects import config_map, workload
-from support.rollouts import release
+from support.rollouts import create_revisions
 
 TAINT = {"key": "new", "effect": "NoSchedule"}
 
@@ -35,18 +35,17 @@ def test_the_answer_and_the_second_read_are_both_lost(run, kube, proxy, module, 
 @pytest.mark.parametrize(
     ("module", "options"), [("k8s_drain", {"state": "cordon"}), ("k8s_taint", {"taints": [TAINT]})]
 )
-def test_the_same_on_a_node(run, node, proxy, module, options):
-    assert run.call(module, name=node, namespace=None, **options, **lose_the_server_at_the_first_write(proxy))[
-        "changed"
-    ]
+def test_a_lost_write_to_a_node_is_a_change(run, node, proxy, module, options):
+    reply = run.call(module, name=node, namespace=None, **options, **lose_the_server_at_the_first_write(proxy))
+    assert reply["changed"]
 
 
-def test_the_same_for_a_rollback(run, kube, proxy):
-    release(kube, 2, "DaemonSet")
+def test_a_lost_rollback_is_a_change(run, kube, proxy):
+    create_revisions(kube, 2, "DaemonSet")
     assert run.k8s_rollback(kind="DaemonSet", name="web", **lose_the_server_at_the_first_write(proxy))["changed"]
 
 
-def test_the_entry_of_that_object_says_so(run, kube, proxy):
+def test_only_the_entry_of_the_lost_write_is_a_change(run, kube, proxy):
     kube.create(config_map())
     reply = run.k8s(definition=[config_map(), config_map("new")], **lose_the_server_at_the_first_write(proxy))
     assert [entry["changed"] for entry in reply["result"]["results"]] == [False, True]

@@ -10,7 +10,7 @@ import pytest
 from support.charts import script, write
 from support.fault_proxy import status
 from support.harness import CLUSTER, HOST, RELEASES, Ansible, needs_kubernetes
-from support.kubeconfigs import TRUSTED, b64, identity, kubeconfig, save
+from support.kubeconfigs import TRUSTED_CLUSTER, b64, kubeconfig, whoami, write_json
 from support.objects import config_map
 
 READER = [{"apiGroups": [""], "resources": ["configmaps", "pods", "secrets"], "verbs": ["get", "list"]}]
@@ -19,7 +19,7 @@ EMBEDDED = {"server": HOST, "certificate-authority-data": b64((CLUSTER / "ca.crt
 
 
 class Cloud:
-    """A plugin that gives the real token of the account in AWS_PROFILE, or else of the one that `sign_in` has named."""
+    """A credential plugin that gives the token of the account in AWS_PROFILE, or else of the one from `sign_in`."""
 
     def __init__(self, run, kube):
         self.run = run
@@ -43,7 +43,7 @@ class Cloud:
         return kubeconfig(cluster, {"exec": plugin | more})
 
     def options(self, **more):
-        """Those of a task that runs without Ansible, as the action plugin would complete them."""
+        """The options of a task that runs without Ansible, completed as the action plugin would."""
         known = {"run": {"folder": self.run_folder, "playbook_folder": self.run.home} | self.next_task()}
         return {"kubeconfig": self.config(), "_ferrokube_context": known} | more
 
@@ -51,12 +51,15 @@ class Cloud:
         return {"task": secrets.token_hex(8), "fork": 1}
 
     def who(self, **options):
-        return identity(self.run, **self.options(**options))["username"].split(":")[-1]
+        """The name of the account that a task with these options runs as."""
+        return whoami(self.run, **self.options(**options))["username"].split(":")[-1]
 
     def runs(self):
+        """How often the plugin has run."""
         return len((self.folder / "runs").read_text())
 
     def kept(self):
+        """The files in which a credential is cached."""
         return [path for path in self.run_folder.iterdir() if b'"status"' in path.read_bytes()]
 
 
@@ -65,24 +68,25 @@ def cloud(run, kube):
     return Cloud(run, kube)
 
 
-def is_user(name, **keywords):
+def runs_as(name, **keywords):
+    """A task that fails unless the server takes it for the service account `name`."""
     needs_kubernetes(28, "SelfSubjectReview")
-    holds = f"it.result.status.userInfo.username.endswith(':{name}')"
-    return REVIEW | {"register": "it", "failed_when": f"not {holds}"} | keywords
+    condition = f"it.result.status.userInfo.username.endswith(':{name}')"
+    return REVIEW | {"register": "it", "failed_when": f"not {condition}"} | keywords
 
 
 @pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.warns("raw module does not support the environment")
 def test_forks_lookups_and_helm_share_one_answer_that_goes_with_the_run(tmp_path, cloud, namespace, release):
-    config = save(tmp_path / "config", cloud.config(before="sleep 1"))
+    config = write_json(tmp_path / "config", cloud.config(before="sleep 1"))
     lookup = f"query('ferrokube.core.k8s', kind='ConfigMap', namespace='{namespace}') is sequence"
     once = {"run_once": True}
     tasks = [
-        is_user("ann"),
+        runs_as("ann"),
         {"assert": {"that": lookup}} | once,
         {"ferrokube.core.helm_info": {"name": "web", "namespace": namespace}} | once,
-        is_user("bob", environment={"AWS_PROFILE": "bob"}),
-        is_user("ann") | once,
+        runs_as("bob", environment={"AWS_PROFILE": "bob"}),
+        runs_as("ann") | once,
         {"raw": f"stat -c mode=%a {tmp_path}/local/*/ferrokube-memo-* | sort -u"} | once,
     ]
     play = {"hosts": "all", "connection": "local", "gather_facts": False, "environment": {"KUBECONFIG": str(config)}}
@@ -128,14 +132,14 @@ def test_a_failing_plugin_runs_once_for_all_forks_and_again_for_a_retry_or_a_lat
     lapsed = f"test -e ~/login || {{ echo >>{cloud.folder}/runs; echo log in again >&2; exit 1; }}"
     config = cloud.config(before=lapsed, command=str(cloud.aws) if command == "aws" else command)
     play = {"hosts": "all", "connection": "local"}
-    variables = {"KUBECONFIG": save(ansible.home / "config", config)}
+    variables = {"KUBECONFIG": write_json(ansible.home / "config", config)}
     fails = REVIEW | {"register": "it", "failed_when": "'log in again' not in it.msg"}
     ansible.play([fails], "-i", "a,b,c,d,e,f", "-f", 3, play=play, **variables)
     assert cloud.runs() == 1
 
     retried = REVIEW | {"register": "it", "until": "it is succeeded", "retries": 1, "delay": 0, "ignore_errors": True}
     login = {"raw": f"touch {ansible.home}/login"}
-    ansible.play([retried, login, is_user("ann")], "-i", "a,", play=play, **variables)
+    ansible.play([retried, login, runs_as("ann")], "-i", "a,", play=play, **variables)
     assert cloud.runs() == 4
 
 
@@ -148,8 +152,8 @@ def test_whatever_may_choose_the_user_keeps_answers_apart(cloud, tmp_path):
         {"kubeconfig": cloud.config(env=[{"name": "TENANT", "value": "other"}])},
         {"kubeconfig": cloud.config(before="true")},
         {"kubeconfig": cloud.config(command=str(script(tmp_path / "other/aws", 'exec sh "$@"')))},
-        {"kubeconfig": cloud.config(TRUSTED | {"server": HOST.replace("127.0.0.1", "localhost")})},
-        {"kubeconfig": cloud.config(TRUSTED | {"tls-server-name": "localhost"})},
+        {"kubeconfig": cloud.config(TRUSTED_CLUSTER | {"server": HOST.replace("127.0.0.1", "localhost")})},
+        {"kubeconfig": cloud.config(TRUSTED_CLUSTER | {"tls-server-name": "localhost"})},
         {"_ferrokube_context": elsewhere},
     ]:
         assert cloud.who(**other) == "bob", other
@@ -215,7 +219,7 @@ def test_no_failure_and_no_useless_answer_is_kept(cloud):
         ({}, "printed no ExecCredential"),
     ]:
         write(cloud.folder, {"default": {"status": answer}})
-        assert cause in identity(cloud.run, fails=True, **cloud.options()) and cloud.kept() == []
+        assert cause in whoami(cloud.run, fails=True, **cloud.options()) and cloud.kept() == []
 
 
 def test_a_kept_certificate_serves_and_a_damaged_file_is_replaced(cloud):
@@ -234,8 +238,8 @@ def test_a_kept_certificate_serves_and_a_damaged_file_is_replaced(cloud):
 
 @pytest.mark.node
 def test_tasks_under_become_and_async_keep_an_answer_too(ansible, cloud, tmp_path):
-    play = {"environment": {"KUBECONFIG": str(save(tmp_path / "config", cloud.config()))}}
-    tasks = [is_user("ann", become=True)] * 2 + [is_user("ann", **{"async": 60, "poll": 1})] * 2
+    play = {"environment": {"KUBECONFIG": str(write_json(tmp_path / "config", cloud.config()))}}
+    tasks = [runs_as("ann", become=True)] * 2 + [runs_as("ann", **{"async": 60, "poll": 1})] * 2
     variables = {"ANSIBLE_BECOME_ALLOW_SAME_USER": True, "ANSIBLE_ASYNC_DIR": tmp_path / "async"}
     output = ansible.play(tasks, "-vvv", play=play, **variables)
     under_become = output.split("\nTASK [")[1]
@@ -248,10 +252,10 @@ def test_a_managed_host_asks_its_own_plugin_and_keeps_nothing(ansible, cloud, ho
     write(folder, {"runs": "", "default": (cloud.folder / "bob").read_text(), "config": cloud.config(EMBEDDED)})
     (folder / "runs").chmod(0o666)
     script(folder / "aws", 'exec sh "$@"')
-    save(cloud.folder / "config", cloud.config(EMBEDDED))
-    here = is_user("ann", delegate_to="localhost", vars={"ansible_connection": "local"})
+    write_json(cloud.folder / "config", cloud.config(EMBEDDED))
+    here = runs_as("ann", delegate_to="localhost", vars={"ansible_connection": "local"})
     play = {"hosts": "all", "vars": host.variables(), "environment": {"KUBECONFIG": f"{cloud.folder}/config"}}
-    tasks = [here, is_user("bob"), is_user("bob"), here]
+    tasks = [here, runs_as("bob"), runs_as("bob"), here]
     output = ansible.play(tasks, "-i", "bare,", "-vvv", play=play, ANSIBLE_SSH_ARGS="-o ControlMaster=no")
     assert (cloud.runs(), (folder / "runs").read_text()) == (1, "\n\n") and cloud.tokens["bob"] not in output
     assert [path for top in ("home", "root", "tmp") for path in (host.root / top).rglob("ferrokube-memo-*")] == []

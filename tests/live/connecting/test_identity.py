@@ -14,32 +14,34 @@ import pytest
 from support.charts import write
 from support.fault_proxy import FaultProxy, status
 from support.harness import BINARY, CLUSTER, HOST, PORT, Modules
-from support.kubeconfigs import ADMIN, TRUSTED, b64, identity, kubeconfig, openssl, save
+from support.kubeconfigs import ADMIN_USER, TRUSTED_CLUSTER, b64, kubeconfig, openssl, whoami, write_json
 from support.objects import config_map
 
 SECRET = "Zq81LmWx40PkRt27VbNc93Hs"
-STRANGER = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=stranger -keyout key -out cert"
+MAKE_UNTRUSTED_CERTIFICATE = (
+    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=stranger -keyout key -out cert"
+)
 
 
 @pytest.mark.warns("ca_cert is not used")
 def test_the_variable_with_the_options_name_beats_the_one_with_its_alias(run, tmp_path):
-    openssl(tmp_path, STRANGER)
+    openssl(tmp_path, MAKE_UNTRUSTED_CERTIFICATE)
     admin = {"K8S_AUTH_CERT_FILE": CLUSTER / "admin.crt", "K8S_AUTH_KEY_FILE": CLUSTER / "admin.key"}
     stranger = {"K8S_AUTH_CLIENT_CERT": tmp_path / "cert", "K8S_AUTH_CLIENT_KEY": tmp_path / "key"}
-    assert "401" in identity(run, env=admin | stranger, fails=True)
-    assert identity(run, env=admin | dict.fromkeys(stranger, ""))["username"] == "admin"
+    assert "401" in whoami(run, env=admin | stranger, fails=True)
+    assert whoami(run, env=admin | dict.fromkeys(stranger, ""))["username"] == "admin"
     distrust = {"K8S_AUTH_CA_CERT": tmp_path / "cert", "K8S_AUTH_SSL_CA_CERT": CLUSTER / "ca.crt"}
-    assert "certificate verify failed" in identity(run, env=distrust, fails=True)
-    assert identity(run, env=distrust, ca_cert=CLUSTER / "ca.crt")
-    assert identity(run, env=distrust | {"K8S_AUTH_VALIDATE_CERTS": "false", "K8S_AUTH_VERIFY_SSL": "true"})
+    assert "certificate verify failed" in whoami(run, env=distrust, fails=True)
+    assert whoami(run, env=distrust, ca_cert=CLUSTER / "ca.crt")
+    assert whoami(run, env=distrust | {"K8S_AUTH_VALIDATE_CERTS": "false", "K8S_AUTH_VERIFY_SSL": "true"})
 
 
 @pytest.mark.warns("ca_cert is not used")
 def test_ca_cert_is_checked_unless_the_task_itself_says_otherwise(run, tmp_path):
-    openssl(tmp_path, STRANGER)
+    openssl(tmp_path, MAKE_UNTRUSTED_CERTIFICATE)
     insecure = {"kubeconfig": kubeconfig({"server": HOST, "insecure-skip-tls-verify": True})}
-    assert identity(run, **insecure) == identity(run, **insecure, ca_cert=CLUSTER / "ca.crt")
-    assert "certificate verify failed" in identity(run, **insecure, ca_cert=tmp_path / "cert", fails=True)
+    assert whoami(run, **insecure) == whoami(run, **insecure, ca_cert=CLUSTER / "ca.crt")
+    assert "certificate verify failed" in whoami(run, **insecure, ca_cert=tmp_path / "cert", fails=True)
     unchecked = run.k8s_info(kind="Pod", ca_cert=tmp_path / "cert", validate_certs=False)
     assert unchecked["warnings"] == ["ca_cert is not used, because validate_certs is false."]
 
@@ -50,10 +52,10 @@ def test_the_tasks_credential_is_the_only_one_sent(run, kube):
     certificate = {"client_cert": CLUSTER / "admin.crt", "client_key": CLUSTER / "admin.key"}
     in_variables = {f"K8S_AUTH_{option.upper()}": path for option, path in certificate.items()}
     for given in [{"api_key": token}, {"env": {"K8S_AUTH_API_KEY": token}}, {"api_key": token, "env": in_variables}]:
-        assert identity(run, **given)["username"] == robot
-    assert "anonymous" in identity(run, username="nobody", password="wrong", fails=True)
+        assert whoami(run, **given)["username"] == robot
+    assert "anonymous" in whoami(run, username="nobody", password="wrong", fails=True)
     failing_plugin = kubeconfig(user={"exec": {"command": "false"}})
-    assert identity(run, kubeconfig=failing_plugin, **certificate)["username"] == "admin"
+    assert whoami(run, kubeconfig=failing_plugin, **certificate)["username"] == "admin"
 
 
 def test_a_token_from_a_variable_is_not_sent_beside_the_tasks_certificate(run, proxy):
@@ -61,12 +63,12 @@ def test_a_token_from_a_variable_is_not_sent_beside_the_tasks_certificate(run, p
     proxy.on(lambda request: sent.append(request.headers["Authorization"]), None)
     certificate = {"client_cert": CLUSTER / "admin.crt", "client_key": CLUSTER / "admin.key"}
     config = kubeconfig({"server": proxy.url}, {"token": "of-the-kubeconfig"})
-    assert identity(run, kubeconfig=config, env={"K8S_AUTH_API_KEY": SECRET}, **certificate) and set(sent) == {None}
+    assert whoami(run, kubeconfig=config, env={"K8S_AUTH_API_KEY": SECRET}, **certificate) and set(sent) == {None}
 
 
 def test_an_impersonation_does_not_inherit_the_kubeconfigs_groups(run):
-    config = kubeconfig(user=ADMIN | {"as": "boss", "as-groups": ["system:masters"]})
-    assert identity(run, kubeconfig=config, impersonate_user="guest")["groups"] == ["system:authenticated"]
+    config = kubeconfig(user=ADMIN_USER | {"as": "boss", "as-groups": ["system:masters"]})
+    assert whoami(run, kubeconfig=config, impersonate_user="guest")["groups"] == ["system:authenticated"]
 
 
 @pytest.mark.warns("K8S_AUTH_HOST names")
@@ -85,7 +87,7 @@ def test_variables_do_not_lead_a_write_away_from_the_tasks_context(run, kube):
     assert "K8S_AUTH_HOST names" in removal["msg"] and kube.names("configmap") == []
     assert "The variable is used" in run.k8s_info(kind="ConfigMap", kubeconfig=staging, env=variables)["warnings"][0]
 
-    same = kubeconfig(TRUSTED | {"server": f"{HOST}/"}, namespace=kube.namespace)
+    same = kubeconfig(TRUSTED_CLUSTER | {"server": f"{HOST}/"}, namespace=kube.namespace)
     assert create(kubeconfig=same, namespace=None, env=variables)["changed"] and kube.names("configmap") == ["item"]
     assert not create(kubeconfig=staging, host=HOST, env=variables)["changed"]
 
@@ -98,11 +100,11 @@ def test_kubeconfig_beats_the_pods_service_account(run, kube):
     program = ["unshare", "--mount", "sh", "-c", mount, "sh", "/var/run/secrets/kubernetes.io", BINARY]
     address = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": PORT}
     in_pod = Modules(run.home, run.namespace, program)
-    assert identity(in_pod, env=address)["username"] == "admin"
-    assert "unset it to use the Pod's" in identity(in_pod, env=address | {"KUBECONFIG": "/missing"}, fails=True)
+    assert whoami(in_pod, env=address)["username"] == "admin"
+    assert "unset it to use the Pod's" in whoami(in_pod, env=address | {"KUBECONFIG": "/missing"}, fails=True)
     write(run.home, {".kube/config": kubeconfig()})
     without_variable = Modules(run.home, run.namespace, ["env", "-u", "KUBECONFIG", *program])
-    assert identity(without_variable, env=address)["username"].endswith(":robot")
+    assert whoami(without_variable, env=address)["username"].endswith(":robot")
 
 
 def test_a_kubeconfigs_credentials_do_not_leave_the_machine_in_clear(run):
@@ -136,10 +138,10 @@ def test_a_server_url_may_hold_a_user_who_is_never_shown(run, proxy):
         (kubeconfig(cluster), f"Basic {b64(f'{name}:'.encode())}"),
         (kubeconfig(cluster, {"token": "own"}), "Bearer own"),
     ]:
-        assert identity(run, kubeconfig=config) and sent[-1] == expected
+        assert whoami(run, kubeconfig=config) and sent[-1] == expected
     assert SECRET not in str(run.k8s_cluster_info(kubeconfig=operator))
     proxy.on(lambda request: True, lambda request: request.answer(400, f"bad owner {name}".encode()))
-    message = identity(run, kubeconfig=operator, fails=True)
+    message = whoami(run, kubeconfig=operator, fails=True)
     assert f"{proxy.url} answered 400" in message and SECRET not in message
 
 
@@ -189,9 +191,9 @@ def test_a_kubeconfig_in_text_keeps_its_dollar_signs(run, proxy):
     config = kubeconfig({"server": proxy.url}, {"token": "a$HOME"})
     as_yaml = "".join(f"{key}: {json.dumps(value)}\n" for key, value in config.items())
     for text in [json.dumps(config), str(config), as_yaml]:
-        assert identity(run, kubeconfig=text)
-    save(run.home / "config", kubeconfig(TRUSTED))
-    assert identity(run, kubeconfig="$HOME/config")
+        assert whoami(run, kubeconfig=text)
+    write_json(run.home / "config", kubeconfig(TRUSTED_CLUSTER))
+    assert whoami(run, kubeconfig="$HOME/config")
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="left out: it needs root")

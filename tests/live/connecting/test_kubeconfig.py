@@ -72,7 +72,7 @@ def test_dest_links_and_owners(edit, path, tmp_path):
     assert "is not in this file" in edit(current_context="none")["warnings"][0]
     assert path.is_symlink() and real.stat().st_uid == owner
     without = {"dest": copy, "clusters": [{"name": "shop", "behavior": "remove"}]}
-    assert [edit(**without)["changed"] for run_number in (1, 2)] == [True, False]
+    assert [edit(**without)["changed"] for _run in range(2)] == [True, False]
     assert (read(real)["clusters"], read(copy)["clusters"]) == ([SHOP], [])
 
 

@@ -7,10 +7,10 @@ from urllib.parse import parse_qs
 import pytest
 from support.fault_proxy import FaultProxy, status
 from support.harness import eventually
-from support.kubeconfigs import ADMIN, identity, kubeconfig, save
+from support.kubeconfigs import ADMIN_USER, kubeconfig, whoami, write_json
 from support.objects import NO_FINALIZERS, config_map
 
-THREE = [config_map(name) for name in "abc"]
+THREE_CONFIG_MAPS = [config_map(name) for name in "abc"]
 
 
 def bearer(request):
@@ -31,18 +31,22 @@ def revoke(proxy, matches, times=1, then=lambda: None):
 
 
 def creates(*names):
-    """Matches the first attempt to create each of these."""
+    """A rule's condition that matches the first attempt to create each of the named objects."""
 
     def matches(request):
-        name = request.command == "POST" and "/namespaces/" in request.path and json.loads(request.body)["metadata"]
-        return name and name["name"] in left and not left.remove(name["name"])
+        if request.command != "POST" or "/namespaces/" not in request.path:
+            return False
+        name = json.loads(request.body)["metadata"]["name"]
+        is_first_attempt = name in left
+        left.discard(name)
+        return is_first_attempt
 
     left = set(names)
     return matches
 
 
 class Plugin:
-    """Prints a new token on each run."""
+    """A credential plugin that prints a new token on each run."""
 
     def __init__(self, folder, proxy, before=":"):
         self.log = folder / "runs"
@@ -84,7 +88,7 @@ class Provider:
 def test_a_plugin_runs_again_each_time_that_its_token_is_revoked(run, kube, proxy, tmp_path):
     plugin = Plugin(tmp_path, proxy)
     revoke(proxy, creates("b", "c"), times=2)
-    assert run.k8s(definition=THREE, kubeconfig=plugin.config, retries=0)["changed"]
+    assert run.k8s(definition=THREE_CONFIG_MAPS, kubeconfig=plugin.config, retries=0)["changed"]
     assert (kube.names("configmap"), plugin.runs()) == (["a", "b", "c"], 3)
 
 
@@ -92,7 +96,7 @@ def test_a_plugin_runs_again_each_time_that_its_token_is_revoked(run, kube, prox
 def test_a_plugin_whose_tokens_are_all_refused_runs_twice(run, proxy, tmp_path):
     plugin = Plugin(tmp_path, proxy)
     proxy.on(lambda request: request.writes, status(401, "Unauthorized"))
-    reply = run.k8s(definition=THREE, kubeconfig=plugin.config, continue_on_error=True, parallel=3)
+    reply = run.k8s(definition=THREE_CONFIG_MAPS, kubeconfig=plugin.config, continue_on_error=True, parallel=3)
     assert (str(reply["result"]).count("401 Unauthorized") >= 3, plugin.runs()) == (True, 2)
 
 
@@ -130,7 +134,7 @@ def test_a_watch_a_log_and_a_command_each_sign_in_again(run, kube, proxy, tmp_pa
 def test_a_token_file_is_read_again_and_a_fixed_token_is_sent_once(run, proxy, tmp_path):
     (tmp_path / "token").write_text("old")
     revoke(proxy, lambda request: True, then=lambda: (tmp_path / "token").write_text("new"))
-    assert identity(run, kubeconfig=kubeconfig({"server": proxy.url}, {"tokenFile": str(tmp_path / "token")}))
+    assert whoami(run, kubeconfig=kubeconfig({"server": proxy.url}, {"tokenFile": str(tmp_path / "token")}))
     proxy.seen.clear()
     assert "401" in run.k8s_info(kind="Pod", host=proxy.url, api_key="old", fails=True)["msg"]
     assert len(proxy.seen) == 1
@@ -139,9 +143,9 @@ def test_a_token_file_is_read_again_and_a_fixed_token_is_sent_once(run, proxy, t
 @pytest.mark.parametrize("persist", [False, True, None])
 def test_each_oidc_refresh_uses_the_newest_refresh_token(run, proxy, tmp_path, persist):
     provider = Provider(proxy)
-    config = save(tmp_path / "config", provider.config())
+    config = write_json(tmp_path / "config", provider.config())
     revoke(proxy, creates("b", "c"), times=2)
-    assert run.k8s(definition=THREE, kubeconfig=config, persist_config=persist)["changed"]
+    assert run.k8s(definition=THREE_CONFIG_MAPS, kubeconfig=config, persist_config=persist)["changed"]
     assert provider.used == ["refresh-0", "refresh-1", "refresh-2"]
     assert ("refresh-3" in config.read_text()) == (persist is not False)
 
@@ -162,13 +166,13 @@ def test_a_plugin_is_taken_as_client_go_takes_it(run, kube, tmp_path):
     # The tunnel writes once the task has ended, which a closed pipe would kill it for.
     tunnel = "(while [ ! -e ~/ended ]; do sleep 0.1; done; echo busy >&2; touch ~/alive) &"
     try:
-        assert identity(run, kubeconfig=plugin(f"{tunnel} {answer}"))["username"].endswith(":robot")
+        assert whoami(run, kubeconfig=plugin(f"{tunnel} {answer}"))["username"].endswith(":robot")
     finally:
         (tmp_path / "ended").touch()
     eventually((tmp_path / "alive").exists)
-    assert identity(run, kubeconfig=plugin("exit 1", **ADMIN))["username"] == "admin"
+    assert whoami(run, kubeconfig=plugin("exit 1", **ADMIN_USER))["username"] == "admin"
     waiting = plugin("echo 'Enter the code WXYZ' >&2; exec sleep 60")
-    message = identity(run, kubeconfig=waiting, request_timeout=1, fails=True)
+    message = whoami(run, kubeconfig=waiting, request_timeout=1, fails=True)
     assert "timed out after 1 s" in message and message.endswith("It had printed: Enter the code WXYZ")
 
 
@@ -186,10 +190,10 @@ def test_a_refresh_token_follows_a_redirect_only_on_its_own_server(run, proxy):
     provider = Provider(proxy)
     proxy.on(lambda request: request.path == "/moved", provider.issue)
     redirect("/moved")
-    assert identity(run, kubeconfig=provider.config())
+    assert whoami(run, kubeconfig=provider.config())
     with FaultProxy() as other:
         redirect(f"{other.url}/token")
-        assert "not sent on to another server" in identity(run, kubeconfig=provider.config(), fails=True)
+        assert "not sent on to another server" in whoami(run, kubeconfig=provider.config(), fails=True)
     assert other.seen == []
 
 

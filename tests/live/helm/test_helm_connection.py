@@ -2,9 +2,9 @@
 
 import json
 
-from support.charts import script, settles, write
+from support.charts import changes_once, script, write
 from support.harness import CLUSTER, HOST, KUBECONFIG
-from support.kubeconfigs import RELAYED, TRUSTED, b64, flattened_kubeconfig, kubeconfig
+from support.kubeconfigs import RELAYED_CLUSTER, TRUSTED_CLUSTER, b64, flattened_kubeconfig, kubeconfig
 from support.relays import Connect, Relay
 
 
@@ -45,9 +45,9 @@ def test_helm_takes_the_connection_options_of_k8s(helm, kube):
     # Only the proxy knows that name, so helm has gone through it if it succeeds.
     with Relay(Connect) as relay:
         options = {"proxy": relay.url, "proxy_headers": {"proxy_basic_auth": "me:p@ss"}}
-        assert helm.deploy(chart, kubeconfig=kubeconfig(RELAYED), force=True, **options)["changed"]
+        assert helm.deploy(chart, kubeconfig=kubeconfig(RELAYED_CLUSTER), force=True, **options)["changed"]
         assert {seen["proxy-authorization"] for seen in relay.seen} == {f"Basic {b64(b'me:p@ss')}"}
-    dead_proxy = kubeconfig(TRUSTED | {"proxy-url": "http://127.0.0.1:1"})
+    dead_proxy = kubeconfig(TRUSTED_CLUSTER | {"proxy-url": "http://127.0.0.1:1"})
     assert helm.deploy(chart, kubeconfig=dead_proxy, no_proxy="127.0.0.1", force=True)["changed"]
 
 
@@ -87,9 +87,9 @@ def test_a_credential_plugin_sees_the_users_own_kubeconfig(helm, kube):
     config["users"].append({"name": "robot", "user": user})
     config["contexts"].append({"name": "robot", "context": admin["context"] | {"user": "robot"}})
     write(helm.home, {"config": config})
-    assert settles(helm, helm.chart(), context="robot", env={"KUBECONFIG": helm.home / "config"})
+    assert changes_once(helm, helm.chart(), context="robot", env={"KUBECONFIG": helm.home / "config"})
     by_option = {"context": "robot", "kubeconfig": "~/config", "env": {"KUBECONFIG": helm.home / "none"}}
-    assert settles(helm, helm.chart(), values={"a": 1}, **by_option)
+    assert changes_once(helm, helm.chart(), values={"a": 1}, **by_option)
 
 
 def test_of_several_kubeconfigs_the_first_has_the_current_context(helm):
@@ -99,7 +99,7 @@ def test_of_several_kubeconfigs_the_first_has_the_current_context(helm):
         "contexts": [{"name": "spare", "context": {"cluster": "spare"}}],
     }
     write(helm.home, {"spare": spare})
-    assert settles(helm, helm.chart(), env={"KUBECONFIG": f"{KUBECONFIG}:{helm.home}/spare"})
+    assert changes_once(helm, helm.chart(), env={"KUBECONFIG": f"{KUBECONFIG}:{helm.home}/spare"})
 
 
 def test_a_wrapper_may_bring_its_own_kubeconfig(helm, kube, proxy):
@@ -107,10 +107,10 @@ def test_a_wrapper_may_bring_its_own_kubeconfig(helm, kube, proxy):
     by_variable = script(helm.home / "by-variable", f'KUBECONFIG={KUBECONFIG} exec helm "$@"')
     chart = helm.chart()
     for number, wrapper in enumerate([by_flag, by_variable]):
-        assert settles(
+        assert changes_once(
             helm, chart, binary_path=wrapper, values={"alone": number}, wait=True, env={"KUBECONFIG": "/none"}
         )
-        assert settles(helm, chart, binary_path=wrapper, values={"beside": number})
+        assert changes_once(helm, chart, binary_path=wrapper, values={"beside": number})
 
     # Where one cluster was read, it may not write to another, nor as another user.
     config = flattened_kubeconfig()

@@ -1,7 +1,7 @@
 """A release that does not get ready says why, on real Pods."""
 
 import pytest
-from support.objects import CRASH, job, pod_spec, workload
+from support.objects import CRASHING, job, pod_spec, workload
 
 pytestmark = pytest.mark.node
 
@@ -16,7 +16,7 @@ def test_the_pod_the_container_and_the_cause_are_named(helm, kube, way):
 
 
 def test_a_failed_hook_comes_with_its_log(helm):
-    hook = job(container=CRASH, backoffLimit=0)
+    hook = job(container=CRASHING, backoffLimit=0)
     hook["metadata"]["annotations"] = {"helm.sh/hook": "pre-install"}
     message = helm.deploy(helm.chart({"templates/hook.yaml": hook}), fails=True)["msg"]
     assert "container app: Error (exit code 3; last log lines: starting | no database)" in message

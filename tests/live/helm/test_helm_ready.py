@@ -3,7 +3,7 @@
 import copy
 
 import pytest
-from support.charts import about, write
+from support.charts import chart_metadata, write
 from support.harness import kubectl
 from support.objects import UNSCHEDULED, custom_kind, job, workload
 
@@ -61,12 +61,12 @@ def test_an_upgrade_creates_the_crds_that_are_missing_and_names_those_that_diffe
         {"name": "unwanted", "version": "1.0.0", "condition": "unwanted.enabled"},
     ]
     files = {
-        "Chart.yaml": about(dependencies=dependencies),
+        "Chart.yaml": chart_metadata(dependencies=dependencies),
         "crds/first.yaml": edited,
         "templates/widget.yaml": widget(),
-        "charts/wanted/Chart.yaml": about("wanted", kubeVersion=">=1.0.0-0"),
+        "charts/wanted/Chart.yaml": chart_metadata("wanted", kubeVersion=">=1.0.0-0"),
         "charts/wanted/crds/second.json": second,
-        "charts/unwanted/Chart.yaml": about("unwanted"),
+        "charts/unwanted/Chart.yaml": chart_metadata("unwanted"),
         "charts/unwanted/values.yaml": "enabled: false",
         "charts/unwanted/crds/third.yaml": unwanted,
     }

@@ -3,14 +3,16 @@
 import json
 
 import pytest
-from support.charts import showing, write
+from support.charts import config_map_template, write
 from support.fault_proxy import status
 from support.harness import eventually, free_port, kubectl
 from support.objects import config_map, custom_kind
 
 HOOK = {"templates/hook.yaml": config_map("hook", annotations={"helm.sh/hook": "post-install"})}
-PASSWORD = "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\nstringData: {phrase: {{ .Values.phrase | quote }}}\n"
-PORT = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {ports: [{port: {{ .Values.port }}}]}\n"
+SECRET_TEMPLATE = (
+    "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\nstringData: {phrase: {{ .Values.phrase | quote }}}\n"
+)
+SERVICE_TEMPLATE = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {ports: [{port: {{ .Values.port }}}]}\n"
 
 
 def test_a_release_is_installed_upgraded_and_removed(helm, kube):
@@ -46,7 +48,12 @@ def test_info_agrees_with_helm(helm):
 
 
 def test_check_mode_writes_nothing_and_the_diff_shows_no_secret(helm, kube):
-    chart = helm.chart({"templates/secret.yaml": PASSWORD, "templates/echo.yaml": showing("echo", a=".Values.phrase")})
+    chart = helm.chart(
+        {
+            "templates/secret.yaml": SECRET_TEMPLATE,
+            "templates/echo.yaml": config_map_template("echo", a=".Values.phrase"),
+        }
+    )
     fresh = helm.deploy(chart, values={"phrase": "old-phrase"}, check=True, diff=True)
     assert fresh["changed"] and fresh["status"]["values"] == {"current": {}, "declared": {}}
     assert f"+++ after: ConfigMap {kube.namespace}/web\n" in fresh["diff"]["prepared"] and kube.names("secrets") == []
@@ -75,7 +82,7 @@ def test_check_mode_passes_a_chart_that_brings_its_own_kind(helm, namespace):
 
 
 def test_a_failed_or_pending_release_is_never_ok(helm, kube):
-    chart = helm.chart({"templates/service.yaml": PORT})
+    chart = helm.chart({"templates/service.yaml": SERVICE_TEMPLATE})
     helm.deploy(chart, values={"port": 80})
     for _run in range(2):
         failed = helm.deploy(chart, values={"port": 70000}, fails=True)
@@ -169,7 +176,7 @@ def test_our_read_has_our_retries_and_errors(helm, proxy):
 
 
 def test_a_failed_release_is_read_without_its_history(helm, proxy):
-    chart = helm.chart({"templates/service.yaml": PORT})
+    chart = helm.chart({"templates/service.yaml": SERVICE_TEMPLATE})
     helm.deploy(chart, values={"port": 80})
     for _run in range(4):
         helm.deploy(chart, values={"port": 70000}, fails=True)
@@ -190,14 +197,14 @@ def test_a_namespace_is_created_and_not_in_check_mode(helm, namespace):
 def test_no_value_is_on_a_command_line_or_in_a_failure(helm):
     label = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: bad, labels: {a: {{ .Values.text | quote }}}}\n"
     entries = [{"value": "phrase=hunter-one,pin=8675309"}, {"value": 'more={"a":"hunter-two"}', "value_type": "json"}]
-    chart = helm.chart({"templates/secret.yaml": PASSWORD, "templates/label.yaml": label})
+    chart = helm.chart({"templates/secret.yaml": SECRET_TEMPLATE, "templates/label.yaml": label})
     reply = helm.deploy(chart, values={"text": "hunter three!"}, set_values=entries, fails=True)
     assert "Invalid value" in reply["msg"] and "hunter" not in "".join(helm.calls())
     assert not any(secret in reply[key] for secret in ("hunter", "8675309") for key in ("msg", "stderr", "command"))
 
 
 def test_kinds_and_names_stay_readable_when_they_are_values_too(helm, kube):
-    chart = helm.chart({"templates/more.yaml": showing("{{ .Values.name }}-settings", a='"b"')})
+    chart = helm.chart({"templates/more.yaml": config_map_template("{{ .Values.name }}-settings", a='"b"')})
     values = {"name": "storefront", "kind": "ConfigMap", "tlsSecret": "web"}
     kube.create(config_map("storefront-settings", {"a": "b"}))
     reply = helm.deploy(chart, values=values, fails=True)

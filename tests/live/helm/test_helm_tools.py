@@ -160,12 +160,10 @@ def test_a_chart_is_pulled_with_a_password_from_each_kind_of_source(helm, charts
     ]
     for number, source in enumerate(sources):
         folder = helm.home / f"new/{number}"
-        assert (
-            "401"
-            in helm.module("helm_pull", **source, destination=folder, username=USER, password="guesswork", fails=True)[
-                "msg"
-            ]
+        refused = helm.module(
+            "helm_pull", **source, destination=folder, username=USER, password="guesswork", fails=True
         )
+        assert "401" in refused["msg"]
         assert not folder.exists() and changes(helm, "helm_pull", **source, destination=folder, **LOGIN)
         assert [file.name for file in folder.iterdir()] == ["web-1.1.0.tgz"]
 

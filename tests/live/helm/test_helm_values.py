@@ -5,7 +5,7 @@ import random
 
 import pytest
 import yaml
-from support.charts import script, showing, write
+from support.charts import config_map_template, script, write
 from support.harness import CLUSTER, KUBECONFIG
 
 FLAGS = {"raw": "--set", "string": "--set-string", "json": "--set-json"}
@@ -22,11 +22,11 @@ kind: same
 @pytest.fixture
 def echo(helm):
     """A chart that shows its values, and the types that it sees."""
-    shown = showing("echo", values="toJson .Values", types='printf "%#v" .Values')
+    shown = config_map_template("echo", values="toJson .Values", types='printf "%#v" .Values')
     return helm.chart({"templates/settings.yaml": shown, "values.yaml": "greeting: hello\nkept: 1"}, name="echo")
 
 
-def seen(rendered):
+def echoed(rendered):
     return yaml.safe_load(rendered)["data"]
 
 
@@ -48,7 +48,7 @@ def test_entries_agree_with_helm(helm, echo):
         options = [{"value": f"'{text}'" if kind == "raw" else text, "value_type": kind} for kind, text in entries]
         ours = helm.module("helm_template", chart_ref=echo, values_files=[file], set_values=options)["stdout"]
         theirs = helm("template", echo, "--values", file, *(f"{FLAGS[kind]}={text}" for kind, text in entries))
-        assert seen(ours) == seen(theirs), entries
+        assert echoed(ours) == echoed(theirs), entries
 
 
 def test_a_file_of_which_helm_would_drop_a_part_is_refused(helm, echo):
@@ -73,10 +73,10 @@ def test_files_are_read_as_helm_reads_them(helm, echo):
         "for-helm-alone": "odd: [?a]\nbreak: a\x85\nkept: null\n",
     }
     files = [write(helm.home, texts) / name for name in texts]
-    theirs = seen(helm("template", echo, *(f"--values={file}" for file in files)))
-    assert seen(helm.module("helm_template", chart_ref=echo, values_files=files)["stdout"]) == theirs
+    theirs = echoed(helm("template", echo, *(f"--values={file}" for file in files)))
+    assert echoed(helm.module("helm_template", chart_ref=echo, values_files=files)["stdout"]) == theirs
     files[0].write_text(SCALARS.replace("\n", "\r\n\r\n"), encoding="utf-16")
-    assert seen(helm.module("helm_template", chart_ref=echo, values_files=files)["stdout"]) == theirs
+    assert echoed(helm.module("helm_template", chart_ref=echo, values_files=files)["stdout"]) == theirs
 
 
 def test_text_stays_text(helm, echo):
@@ -85,7 +85,7 @@ def test_text_stays_text(helm, echo):
     entries = [{"value": "home=$NOT_SET"}, {"value": f"motd={motd}", "value_type": "file"}]
     reply = helm.module("helm_template", chart_ref=echo, values=texts, set_values=entries)
     expected = texts | {"home": "$NOT_SET", "motd": "one\ntwo\n", "greeting": "hello", "kept": 1}
-    assert json.loads(seen(reply["stdout"])["values"]) == expected
+    assert json.loads(echoed(reply["stdout"])["values"]) == expected
 
 
 def test_a_variable_that_is_set_is_refused_with_both_ways_out(helm, echo):
@@ -114,7 +114,7 @@ def test_values_come_from_a_url_and_from_a_plugin(helm, echo, charts):
     entry = {"value": "text=vault://c", "value_type": "file"}
     reply = helm.module("helm_template", chart_ref=echo, values_files=files, set_values=[entry])
     expected = {"first": "url", "second": "plugin", "text": "second: plugin\n"}
-    assert json.loads(seen(reply["stdout"])["values"]).items() >= expected.items()
+    assert json.loads(echoed(reply["stdout"])["values"]).items() >= expected.items()
 
 
 def test_a_plugin_works_on_the_cluster_and_the_namespace_of_the_task(helm, kube):
@@ -130,7 +130,12 @@ def test_a_plugin_works_on_the_cluster_and_the_namespace_of_the_task(helm, kube)
 
 
 def test_a_vaulted_file_is_opened_wherever_one_is_taken(helm, ansible, kube):
-    helm("package", helm.chart({"templates/more.yaml": showing("more", a=".Values.a")}), "--destination", helm.home)
+    helm(
+        "package",
+        helm.chart({"templates/more.yaml": config_map_template("more", a=".Values.a")}),
+        "--destination",
+        helm.home,
+    )
     files = {
         "values.yaml": "greeting: from-the-vault",
         "my phrase": "hunter2",

@@ -5,7 +5,7 @@ import os
 
 import pytest
 from support.harness import KUBECONFIG
-from support.keys import MODULES, both, changes, contents
+from support.keys import MODULES, changes, for_both_modules, payload
 from support.objects import config_map
 
 MEGABYTE = 1 << 20
@@ -30,7 +30,7 @@ def conf(tmp_path):
     return folder
 
 
-@both
+@for_both_modules
 @pytest.mark.parametrize("hashed", [False, True])
 def test_files_give_what_kubectl_makes(run, kube, conf, tmp_path, module, hashed):
     kind, words = MODULES[module]
@@ -46,11 +46,11 @@ def test_files_give_what_kubectl_makes(run, kube, conf, tmp_path, module, hashed
     ours = kube.get(kind, reply["name"])
     assert run.call(module, **options, state="absent")["changed"] and kube.names(kind) == []
     judged = json.loads(kube("create", *words, "ours", *flags, "-ojson"))
-    assert (contents(ours), reply["name"]) == (contents(judged), judged["metadata"]["name"])
+    assert (payload(ours), reply["name"]) == (payload(judged), judged["metadata"]["name"])
     assert not run.call(module, **options)["changed"]
 
 
-@both
+@for_both_modules
 def test_an_env_file_from_windows_reads_as_kubectl_reads_it(run, kube, tmp_path, monkeypatch, module):
     kind, words = MODULES[module]
     path = tmp_path / "app.env"
@@ -58,7 +58,7 @@ def test_an_env_file_from_windows_reads_as_kubectl_reads_it(run, kube, tmp_path,
     monkeypatch.setenv("SET", "outside")
     kube("create", *words, "judge", f"--from-env-file={path}")
     run.call(module, name="ours", from_env_files=[path], env={"SET": "outside"})
-    assert contents(kube.get(kind, "ours")) == contents(kube.get(kind, "judge"))
+    assert payload(kube.get(kind, "ours")) == payload(kube.get(kind, "judge"))
 
 
 def test_keys_go_when_they_are_no_longer_listed_and_labels_stay(run, kube, tmp_path):
@@ -72,7 +72,7 @@ def test_keys_go_when_they_are_no_longer_listed_and_labels_stay(run, kube, tmp_p
     assert "  b: " in diff["before"] and "  b: " not in diff["after"] and "b" in kube.get("cm", "item")["data"]
     assert changes(run, "k8s_config_map", **new) == [True, True, False]
     stored = kube.get("configmap", "item")
-    assert contents(stored) == {"data": {"a": "3", "moves": "text", "by-hand": "x"}, "binaryData": None, "type": None}
+    assert payload(stored) == {"data": {"a": "3", "moves": "text", "by-hand": "x"}, "binaryData": None, "type": None}
     assert (stored["metadata"]["labels"], stored["metadata"]["annotations"]) == (
         {"other": "x", "tier": "web"},
         {"n": "2", "ferrokube/keys": '["a","moves"]'},
@@ -85,7 +85,7 @@ def test_keys_go_when_they_are_no_longer_listed_and_labels_stay(run, kube, tmp_p
     assert changes(run, "k8s_config_map", name="item", from_files=["gone"], state="absent") == [True, True, False]
 
 
-@both
+@for_both_modules
 def test_an_immutable_one_changes_only_by_recreate(run, kube, module):
     kind = MODULES[module][0]
     assert changes(run, module, name="item", data={"a": "1", "b": "2"}, immutable=True) == [True, True, False]
@@ -97,7 +97,7 @@ def test_an_immutable_one_changes_only_by_recreate(run, kube, module):
     assert (list(stored["data"]), stored["immutable"], stored["metadata"]["labels"]) == (["a"], True, {"other": "x"})
 
 
-@both
+@for_both_modules
 def test_bad_input_is_refused_by_name_before_any_request(run, conf, tmp_path, proxy, module):
     def file(name, content):
         (tmp_path / name).write_bytes(content)

@@ -1,7 +1,7 @@
 """k8s_config_map and k8s_secret remove the keys that they have set, and no others."""
 
 import pytest
-from support.keys import MODULES, both, changes, values
+from support.keys import MODULES, changes, for_both_modules, secret_values
 from support.objects import secret
 
 
@@ -9,7 +9,7 @@ def keys(kube, module, name="item"):
     return sorted(kube.get(MODULES[module][0], name).get("data", {}))
 
 
-@both
+@for_both_modules
 def test_others_keys_stay_unless_they_are_named_or_the_task_is_exclusive(run, kube, module):
     kind, words = MODULES[module]
     kube("create", *words, "item", "--from-literal=kubectl=1", "--from-literal=named=1")
@@ -28,7 +28,7 @@ def test_others_keys_stay_unless_they_are_named_or_the_task_is_exclusive(run, ku
     assert keys(kube, module) == []
 
 
-@both
+@for_both_modules
 def test_others_keys_are_still_theirs_after_a_recreate(run, kube, module):
     kube("create", *MODULES[module][1], "item", "--from-literal=theirs=1")
     run.call(module, name="item", data={"a": "1", "b": "1"}, immutable=True)
@@ -40,24 +40,24 @@ def test_others_keys_are_still_theirs_after_a_recreate(run, kube, module):
 def test_a_generated_key_goes_only_by_name(run, kube):
     run.k8s_secret(name="db", data={"once-given": "1"}, generate=["password"])
     run.k8s_secret(name="db", generate=["once-given"])
-    before = values(kube)
+    before = secret_values(kube)
     run.k8s_secret(name="db", data={"user": "shop"})
-    assert values(kube) == before | {"user": "shop"} and sorted(before) == ["once-given", "password"]
+    assert secret_values(kube) == before | {"user": "shop"} and sorted(before) == ["once-given", "password"]
     assert (
         "is null in data"
         in run.k8s_secret(name="db", data={"password": None}, generate=["password"], fails=True)["msg"]
     )
     run.k8s_secret(name="db", data={"user": "shop", "password": None})
-    assert values(kube) == {"once-given": "1", "user": "shop"}
+    assert secret_values(kube) == {"once-given": "1", "user": "shop"}
 
 
 def test_a_secret_of_version_0_2_is_unchanged_and_loses_nothing(run, kube):
     """That version kept no record, so its generated keys look like any others."""
     kube("create", "--field-manager=ferrokube", "-f-", stdin=secret("db", user="shop", old="x", password="generated"))
     reply = run.k8s_secret(name="db", data={"user": "shop", "old": "x"}, diff=True)
-    assert not reply["changed"] and values(kube) == {"user": "shop", "old": "x", "password": "generated"}
+    assert not reply["changed"] and secret_values(kube) == {"user": "shop", "old": "x", "password": "generated"}
     assert run.k8s_secret(name="db", data={"user": "shop"}, generate=["password"])["changed"]
-    assert values(kube) == {"user": "shop", "password": "generated"}
+    assert secret_values(kube) == {"user": "shop", "password": "generated"}
 
 
 @pytest.mark.parametrize("options", [{}, {"check": True}, {"generate": [], "from_files": []}])
@@ -67,7 +67,7 @@ def test_a_read_creates_nothing(run, kube, namespace, options):
     assert not reply["changed"] and kube.names("secrets") == []
 
 
-@both
+@for_both_modules
 def test_a_source_that_gives_no_key_is_refused(run, kube, tmp_path, module):
     for folder in ("empty", "broken"):
         (tmp_path / folder).mkdir()
@@ -95,4 +95,4 @@ def test_the_links_of_a_mounted_volume_are_followed(run, kube, tmp_path):
     (tmp_path / "volume/..data").symlink_to("..2027")
     (tmp_path / "volume/tls.key").symlink_to("..data/tls.key")
     run.k8s_secret(name="db", from_files=[tmp_path / "volume"])
-    assert values(kube) == {"tls.key": "the-key"}
+    assert secret_values(kube) == {"tls.key": "the-key"}

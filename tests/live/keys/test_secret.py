@@ -5,7 +5,7 @@ import re
 
 import pytest
 from support.harness import eventually
-from support.keys import changes, contents, values
+from support.keys import changes, payload, secret_values
 from support.kubeconfigs import b64, openssl
 from support.objects import secret
 
@@ -26,12 +26,12 @@ def test_a_generated_value_is_made_once_and_shown_only_on_request(run, kube):
     options = {"name": "db", "data": {"user": "the-user"}, "generate": ["a", "b"], "diff": True}
     replies = [run.k8s_secret(**options, check=check) for check in (True, False, False)]
     assert [reply["changed"] for reply in replies] == [True, True, False]
-    first = values(kube)
+    first = secret_values(kube)
     assert all(re.fullmatch("[A-Za-z0-9]{32}", first[key]) for key in "ab") and first["a"] != first["b"]
 
     kube.patch("secret", "db", {"data": {"c": ""}})
     replies.append(run.k8s_secret(name="db", data={"user": "other-user"}, generate=["a", "c"], diff=True))
-    now = values(kube)
+    now = secret_values(kube)
     assert (sorted(now), now["a"], len(now["c"])) == (["a", "b", "c", "user"], first["a"], 32)
     assert "*** (after)" in replies[-1]["diff"]["after"]
     revealed = run.k8s_secret(name="db", generate=[], reveal=True)
@@ -52,7 +52,7 @@ def test_of_two_runs_that_race_both_end_with_the_first_ones_value(run, kube, pro
         kube.create(secret("db", old="x"))
     proxy.on(lambda request: request.writes, overtake, 1)
     ours = run.k8s_secret(**options, **proxy.options)
-    assert (ours["changed"], ours["data"], values(kube)) == (False, theirs[0], theirs[0])
+    assert (ours["changed"], ours["data"], secret_values(kube)) == (False, theirs[0], theirs[0])
 
 
 def test_a_busy_secret_never_gets_a_write_that_names_no_version(run, kube, proxy):
@@ -73,7 +73,7 @@ def test_a_busy_secret_never_gets_a_write_that_names_no_version(run, kube, proxy
 def test_a_lost_answer_leaves_the_value_that_is_revealed(run, kube, proxy):
     proxy.on(lambda request: request.writes, lambda request: request.commit_then_drop(), 1)
     reply = run.k8s_secret(name="db", generate=["password"], reveal=True, **proxy.options)
-    assert (reply["changed"], reply["data"]) == (True, values(kube))
+    assert (reply["changed"], reply["data"]) == (True, secret_values(kube))
 
 
 def test_a_copy_in_an_annotation_and_a_binary_value_stay_hidden(run, kube):
@@ -98,7 +98,7 @@ def test_a_certificate_is_stored_as_by_kubectl_and_only_with_its_own_key(run, ku
 
     assert changes(run, "k8s_secret", name="ours", tls={"cert": cert, "key": key}) == [True, True, False]
     kube("create", "secret", "tls", "judge", f"--cert={cert}", f"--key={key}")
-    assert contents(kube.get("secret", "ours")) == contents(kube.get("secret", "judge"))
+    assert payload(kube.get("secret", "ours")) == payload(kube.get("secret", "judge"))
     cert.write_bytes(b"\xef\xbb\xbf" + cert.read_bytes())
     assert not run.k8s_secret(name="ours", tls={"cert": cert, "key": key.read_text()})["changed"]
     assert run.k8s_secret(name="ours", tls={"cert": tmp_path / "v3.crt", "key": tmp_path / "other.key"})["changed"]
@@ -108,18 +108,18 @@ def test_a_registrys_login_is_stored_as_by_kubectl(run, kube):
     login = {"server": "registry.test:5000", "username": "shop", "password": 'p<&>\xe9"\\:'}
     assert changes(run, "k8s_secret", name="ours", registry=login) == [True, True, False]
     kube("create", "secret", "docker-registry", "judge", *(f"--docker-{key}={value}" for key, value in login.items()))
-    assert contents(kube.get("secret", "ours")) == contents(kube.get("secret", "judge"))
+    assert payload(kube.get("secret", "ours")) == payload(kube.get("secret", "judge"))
 
 
 def test_a_type_is_kept_and_a_tokens_keys_are_the_clusters(run, kube):
     kube("create", "serviceaccount", "app")
     token = {"name": "db", "data": {"own": "1"}, "annotations": {"kubernetes.io/service-account.name": "app"}}
     run.k8s_secret(**token, type="kubernetes.io/service-account-token")
-    eventually(lambda: "token" in values(kube))
+    eventually(lambda: "token" in secret_values(kube))
     assert not run.k8s_secret(**token)["changed"]
     assert "set recreate: true" in run.k8s_secret(**token, type="Opaque", fails=True)["msg"]
     assert run.k8s_secret(**token, type="Opaque", recreate=True)["result"]["type"] == "Opaque"
-    assert values(kube) == {"own": "1"}
+    assert secret_values(kube) == {"own": "1"}
 
 
 def test_refusals_show_no_value_and_change_nothing(run, kube, tmp_path):

@@ -1,10 +1,12 @@
+"""The module k8s_drain."""
+
 import functools
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.fault_proxy import Exchange, status, warning
 from support.harness import eventually, kubectl
-from support.nodes import AT_ONCE, is_cordoned
+from support.nodes import NO_GRACE_PERIOD, is_cordoned
 from support.objects import READY_POD, pod, pod_spec, workload
 
 
@@ -23,8 +25,8 @@ def owned_by(kind, item, **fields):
     return with_metadata(item, ownerReferences=[owner | fields])
 
 
-def guard(kube, node):
-    """A Pod that the budget `keep-one` protects."""
+def create_guarded_pod(kube, node):
+    """Creates a Pod that the PodDisruptionBudget `keep-one` protects."""
     kube.create(pod("guarded", {"app": "guarded"}, nodeName=node))
     kube.patch("pod", "guarded", READY_POD, "--subresource=status")
     kube("create", "poddisruptionbudget", "keep-one", "--selector=app=guarded", "--min-available=1")
@@ -52,7 +54,7 @@ def test_a_stored_cordon_whose_answer_is_lost_is_a_change(drain, kube, node, pro
 def test_the_servers_warning_reaches_the_task(drain, kube, node, proxy, path):
     kube.create(pod(nodeName=node))
     proxy.on(lambda request: request.writes and path in request.path, warning("mind the pager"))
-    assert "mind the pager" in str(drain(delete_options=AT_ONCE, **proxy.options).get("warnings"))
+    assert "mind the pager" in str(drain(delete_options=NO_GRACE_PERIOD, **proxy.options).get("warnings"))
 
 
 @pytest.mark.warns("cannot delete mirror Pods")
@@ -70,7 +72,7 @@ def test_pods_are_removed_only_with_consent(drain, kube, node):
         f"cannot delete DaemonSet-managed Pods (set ignore_daemonsets to leave them): {node}/daemon." in refused["msg"]
     )
     assert f"local storage (set delete_emptydir_data to give it up): {node}/scratch." in refused["msg"]
-    consent = AT_ONCE | {"ignore_daemonsets": True, "delete_emptydir_data": True, "wait_timeout": 0}
+    consent = NO_GRACE_PERIOD | {"ignore_daemonsets": True, "delete_emptydir_data": True, "wait_timeout": 0}
     assert "Would have deleted 3 Pod(s)" in drain(delete_options=consent, check=True)["result"]
     assert (refused["changed"], is_cordoned(kube, node), len(kube.names("pod"))) == (False, False, 5)
 
@@ -84,7 +86,7 @@ def test_pods_are_removed_only_with_consent(drain, kube, node):
 
 
 def test_a_timeout_names_the_pods_and_budgets_in_the_way(drain, kube, node):
-    guard(kube, node)
+    create_guarded_pod(kube, node)
     kube.create(pod("plain", nodeName=node), pod("slow", nodeName=node, terminationGracePeriodSeconds=600))
     reply = drain(delete_options={"force": True, "wait_timeout": 1}, fails=True)
     assert f"Pod {node}/guarded cannot be evicted yet: The disruption budget keep-one" in reply["msg"]
@@ -93,15 +95,15 @@ def test_a_timeout_names_the_pods_and_budgets_in_the_way(drain, kube, node):
 
     impatient = drain(delete_options={"force": True, "wait": False}, fails=True)
     assert ("keep-one" in impatient["msg"], impatient["changed"]) == (True, False)
-    assert "2 Pod(s) deleted" in drain(delete_options=AT_ONCE | {"disable_eviction": True})["result"]
+    assert "2 Pod(s) deleted" in drain(delete_options=NO_GRACE_PERIOD | {"disable_eviction": True})["result"]
     assert kube.names("pod") == []
 
 
 def test_a_blocked_pod_holds_up_no_other_and_goes_when_its_budget_allows(drain, kube, node):
-    guard(kube, node)
+    create_guarded_pod(kube, node)
     kube.create(*(pod(f"plain-{number}", nodeName=node) for number in range(20)))
     with ThreadPoolExecutor() as pool:
-        drained = pool.submit(drain, delete_options=AT_ONCE | {"wait_timeout": 100, "wait_sleep": 1})
+        drained = pool.submit(drain, delete_options=NO_GRACE_PERIOD | {"wait_timeout": 100, "wait_sleep": 1})
         eventually(lambda: kube.names("pod") == ["guarded"])
         kube("delete", "poddisruptionbudget", "keep-one")
         assert "21 Pod(s) deleted" in drained.result()["result"]
@@ -119,7 +121,7 @@ def test_only_a_living_controller_makes_a_pod_managed(drain, kube, node):
     )
     refused = drain(delete_options={"ignore_daemonsets": True}, fails=True)
     assert refused["msg"].endswith(f"(set force to remove them for good): {node}/orphan,{node}/owned.")
-    drain(delete_options=AT_ONCE | {"ignore_daemonsets": True})
+    drain(delete_options=NO_GRACE_PERIOD | {"ignore_daemonsets": True})
     assert kube.names("pod") == ["daemon", "foreign"]
 
 
@@ -134,7 +136,7 @@ def test_a_drain_needs_no_right_to_watch_or_to_read_daemon_sets(drain, kube, nod
     role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": node}}
     kube.create(role | {"rules": rules})
     kube("create", "clusterrolebinding", node, f"--clusterrole={node}", f"--serviceaccount={node}:drainer")
-    options = AT_ONCE | {"ignore_daemonsets": True, "wait_timeout": 60}
+    options = NO_GRACE_PERIOD | {"ignore_daemonsets": True, "wait_timeout": 60}
     reply = drain(delete_options=options, **kube.account("drainer", []))
     assert (kube.names("pod"), "may not be read" in reply["warnings"][0]) == (["daemon"], True)
 
@@ -142,13 +144,16 @@ def test_a_drain_needs_no_right_to_watch_or_to_read_daemon_sets(drain, kube, nod
 def test_an_empty_option_stops_a_drain(drain, kube, node):
     kube.create(pod(labels={"app": "web"}, nodeName=node))
     for options in [{"context": ""}, *({"pod_selectors": given} for given in ["", [" "], ["app=web", ""]])]:
-        assert "is empty" in drain(delete_options=AT_ONCE, fails=True, **options)["msg"]
+        assert "is empty" in drain(delete_options=NO_GRACE_PERIOD, fails=True, **options)["msg"]
     assert (is_cordoned(kube, node), kube.names("pod")) == (False, ["web"])
 
 
 def test_a_pod_that_stops_matching_while_it_is_blocked_stays(drain, kube, node, proxy, background):
-    guard(kube, node)
-    options = {"pod_selectors": ["app=guarded"], "delete_options": AT_ONCE | {"wait_timeout": 100, "wait_sleep": 0}}
+    create_guarded_pod(kube, node)
+    options = {
+        "pod_selectors": ["app=guarded"],
+        "delete_options": NO_GRACE_PERIOD | {"wait_timeout": 100, "wait_sleep": 0},
+    }
     drained = background(drain, **options, **proxy.options)
     eventually(lambda: sum("/eviction" in path for _method, path in proxy.writes()) > 1)
     kube("label", "pod/guarded", "app=other", "--overwrite")
@@ -166,7 +171,7 @@ def test_a_pod_that_changes_under_a_drain_goes_only_if_it_matches(
 
     kube.create(pod(labels={"app": "web"}, nodeName=node))
     proxy.on(lambda request: request.writes and "/pods/" in request.path, relabel, 1)
-    options = AT_ONCE | {"disable_eviction": disable_eviction, "wait_timeout": 60}
+    options = NO_GRACE_PERIOD | {"disable_eviction": disable_eviction, "wait_timeout": 60}
     drain(pod_selectors=["app=web"], delete_options=options, **proxy.options)
     assert kube.names("pod") == left
 
@@ -197,7 +202,7 @@ def test_a_stored_eviction_whose_answer_is_lost_is_counted_and_not_repeated(drai
 def test_an_eviction_is_not_repeated_before_the_server_allows(drain, kube, node, proxy):
     kube.create(pod(nodeName=node))
     proxy.on(lambda request: "/eviction" in request.path, status(429, "TooManyRequests", {"Retry-After": 600}))
-    reply = drain(delete_options=AT_ONCE | {"wait_timeout": 1, "wait_sleep": 0}, fails=True, **proxy.options)
+    reply = drain(delete_options=NO_GRACE_PERIOD | {"wait_timeout": 1, "wait_sleep": 0}, fails=True, **proxy.options)
     assert ("web cannot be evicted yet" in reply["msg"], len(proxy.hits)) == (True, 1)
 
 
@@ -208,11 +213,11 @@ def test_check_mode_sees_that_a_budget_has_no_room_for_all(drain, kube, node):
         kube.patch("pod", name, READY_POD, "--subresource=status")
     kube("create", "poddisruptionbudget", "keep-one", "--selector=app=web", "--min-available=1")
     eventually(lambda: kube.get("poddisruptionbudget", "keep-one")["status"].get("disruptionsAllowed"))
-    patient = drain(delete_options=AT_ONCE, check=True)
+    patient = drain(delete_options=NO_GRACE_PERIOD, check=True)
     assert ("deleted 2 Pod(s)" in patient["result"], "keep-one" in patient["warnings"][0]) == (True, True)
-    assert "warnings" not in drain(delete_options=AT_ONCE | {"disable_eviction": True}, check=True)
+    assert "warnings" not in drain(delete_options=NO_GRACE_PERIOD | {"disable_eviction": True}, check=True)
     for check in (True, False):
-        reply = drain(delete_options=AT_ONCE | {"wait": False}, check=check, fails=True)
+        reply = drain(delete_options=NO_GRACE_PERIOD | {"wait": False}, check=check, fails=True)
         assert ("keep-one" in reply["msg"], " 1 Pod(s)" in reply["result"]) == (True, True)
 
 

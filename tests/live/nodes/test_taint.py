@@ -19,20 +19,21 @@ def taint(run, kube, namespace):
     kube("delete", "node", namespace)
 
 
-def held(kube):
+def stored_taints(kube):
+    """The Node's taints, without those that controllers add."""
     taints = kube.get("node", kube.namespace)["spec"].get("taints", [])
     return [taint for taint in taints if not taint["key"].startswith("node.kubernetes.io/")]
 
 
 def test_adding_updating_and_removing(taint, kube):
-    assert [taint(taints=[SPOT, EVICT, GPU])["changed"] for run_number in (1, 2)] == [True, False]
+    assert [taint(taints=[SPOT, EVICT, GPU])["changed"] for _run in range(2)] == [True, False]
     assert taint(taints=[SPOT | {"value": "2"}])["changed"]
-    assert held(kube) == [SPOT | {"value": "2"}, EVICT, GPU]
+    assert stored_taints(kube) == [SPOT | {"value": "2"}, EVICT, GPU]
     assert taint(taints=[SPOT], state="absent") == {"changed": True, "result": {}}
-    assert held(kube) == [EVICT, GPU]
-    assert [taint(taints=[{"key": "spot"}], state="absent")["changed"] for run_number in (1, 2)] == [True, False]
-    assert [taint(taints=[SPOT], replace=True)["changed"] for run_number in (1, 2)] == [True, False]
-    assert held(kube) == [SPOT]
+    assert stored_taints(kube) == [EVICT, GPU]
+    assert [taint(taints=[{"key": "spot"}], state="absent")["changed"] for _run in range(2)] == [True, False]
+    assert [taint(taints=[SPOT], replace=True)["changed"] for _run in range(2)] == [True, False]
+    assert stored_taints(kube) == [SPOT]
 
 
 def test_check_mode_predicts_the_node_in_snake_case(taint, kube):
@@ -46,7 +47,7 @@ def test_check_mode_predicts_the_node_in_snake_case(taint, kube):
         {"someLabel": "a"},
     )
     assert node["metadata"]["creation_timestamp"].endswith("+00:00")
-    assert held(kube) == []
+    assert stored_taints(kube) == []
 
 
 def test_rivals_and_lost_answers_lose_nothing(taint, kube, proxy):
@@ -54,13 +55,13 @@ def test_rivals_and_lost_answers_lose_nothing(taint, kube, proxy):
         assert all(pool.map(lambda key: taint(taints=[GPU | {"key": key}])["changed"], "abcd"))
     proxy.on(lambda request: request.writes, Exchange.commit_then_drop, 1)
     assert taint(taints=[GPU], **proxy.options)["changed"]
-    assert sorted(one["key"] for one in held(kube)) == [*"abcd", "gpu"]
+    assert sorted(one["key"] for one in stored_taints(kube)) == [*"abcd", "gpu"]
 
 
 def test_a_stored_taint_whose_answer_is_lost_is_a_change(taint, kube, proxy):
     proxy.on(lambda request: request.writes, Exchange.surely_commit_then_drop, 1)
     assert taint(taints=[GPU], retries=0, **proxy.options)["changed"]
-    assert (held(kube), len(proxy.writes())) == ([GPU], 1)
+    assert (stored_taints(kube), len(proxy.writes())) == ([GPU], 1)
 
 
 def test_bad_input_changes_nothing(taint, kube):
@@ -68,4 +69,4 @@ def test_bad_input_changes_nothing(taint, kube):
     assert "two values" in taint(taints=[SPOT, SPOT | {"value": "2"}], fails=True)["msg"]
     assert "Failed to patch node" in taint(taints=[GPU | {"key": "no spaces"}], fails=True)["msg"]
     assert taint(name="missing", taints=[GPU], fails=True)["msg"] == "Node 'missing' has not been found."
-    assert held(kube) == []
+    assert stored_taints(kube) == []

@@ -108,7 +108,7 @@ def test_a_first_server_side_apply_removes_what_the_client_side_one_set(run, kub
     assert container(run.k8s(definition=new, **SERVER_SIDE)["result"])["env"] == variables("MODE")["env"]
 
 
-def test_the_same_for_the_lists_of_a_custom_kind(run, kube, namespace, apply_on_client):
+def test_a_first_server_side_apply_removes_the_old_items_of_a_custom_kinds_lists(run, kube, namespace, apply_on_client):
     text = {"type": "string"}
     item = {"type": "object", "required": ["name"], "properties": {"name": text, "note": text}}
     keyed = {"type": "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"], "items": item}

@@ -31,10 +31,8 @@ def test_check_mode_diff_and_hidden_fields(run, kube):
     checked = run.k8s_json_patch(**ITEM, patch=[add("/data/b", "x")], check=True, diff=True)
     assert checked["changed"] and checked["result"]["data"] == {"a": "1", "b": "x"}
     assert "b: x" in checked["diff"]["after"] and "b: x" not in checked["diff"]["before"]
-    assert [run.k8s_json_patch(**ITEM, patch=[add("/data/b", "x")])["changed"] for run_number in (1, 2)] == [
-        True,
-        False,
-    ]
+    replies = [run.k8s_json_patch(**ITEM, patch=[add("/data/b", "x")]) for _run in range(2)]
+    assert [reply["changed"] for reply in replies] == [True, False]
     added, altered = (run.k8s_json_patch(**ITEM, patch=[add("/data/c", c)], hidden_fields=["data.c"]) for c in "xy")
     assert added["changed"] and not altered["changed"] and "c" not in altered["result"]["data"]
     assert kube.get("configmap", "item")["data"] == {"a": "1", "b": "x", "c": "y"}

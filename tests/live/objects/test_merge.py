@@ -8,7 +8,7 @@ from support.harness import LAST_APPLIED
 from support.objects import SERVER_SIDE, config_map, custom_kind, pod_spec, secret, service, workload
 
 
-def generated(rng):
+def random_objects(rng):
     """A Deployment, a Service and a ConfigMap whose fields come, go, change and move from one call to the next."""
 
     def some(names):
@@ -48,7 +48,7 @@ def generated(rng):
     ]
 
 
-def named(objects, name):
+def with_name(objects, name):
     return [item | {"metadata": item["metadata"] | {"name": name}} for item in objects]
 
 
@@ -56,7 +56,7 @@ def as_list(objects):
     return {"apiVersion": "v1", "kind": "List", "items": objects}
 
 
-def essence(item):
+def comparable(item):
     annotations = item["metadata"].get("annotations", {})
     return {
         "spec": {key: value for key, value in item.get("spec", {}).items() if not key.startswith("clusterIP")},
@@ -75,15 +75,15 @@ def test_apply_agrees_with_kubectl(run, kube, seed):
     sidecar = {"spec": {"template": {"spec": {"containers": [{"name": "sidecar", "image": "registry.test/side"}]}}}}
     foreign = [workload() | sidecar, service() | {"spec": {}}, config_map(data={"theirs": "1"}, labels={"theirs": "1"})]
     for _run in range(3):
-        versions = [generated(rng) for _case in cases]
-        ours, theirs = ([o for case in cases for o in named(versions[case], f"{side}{case}")] for side in "ok")
+        versions = [random_objects(rng) for _case in cases]
+        ours, theirs = ([o for case in cases for o in with_name(versions[case], f"{side}{case}")] for side in "ok")
         run.k8s(definition=ours, apply=True)
         kube("apply", "--filename", "-", stdin=as_list(theirs))
         stored = json.loads(kube("get", "--filename", "-", "-ojson", stdin=as_list(ours + theirs)))["items"]
         for mine, reference in zip(stored[: len(ours)], stored[len(ours) :], strict=True):
-            assert essence(mine) == essence(reference), mine["metadata"]["name"]
+            assert comparable(mine) == comparable(reference), mine["metadata"]["name"]
         assert not run.k8s(definition=ours + theirs, apply=True)["changed"]
-        run.k8s(definition=[o for case in cases[::2] for side in "ok" for o in named(foreign, f"{side}{case}")])
+        run.k8s(definition=[o for case in cases[::2] for side in "ok" for o in with_name(foreign, f"{side}{case}")])
 
 
 @pytest.mark.parametrize("apply", [False, True])
@@ -92,9 +92,9 @@ def test_the_server_agrees_whenever_no_write_is_sent(run, kube, proxy, apply):
     rng = random.Random(7)
     skipped = []
     for case in range(25):
-        first = named(generated(rng), f"case{case}")
+        first = with_name(random_objects(rng), f"case{case}")
         run.k8s(definition=first, apply=apply)
-        desired = rng.choice([first, named(generated(rng), f"case{case}")])
+        desired = rng.choice([first, with_name(random_objects(rng), f"case{case}")])
         proxy.seen.clear()
         run.k8s(definition=desired, apply=apply, check=True, **proxy.options)
         written = "".join(path for _method, path in proxy.writes())
@@ -104,7 +104,7 @@ def test_the_server_agrees_whenever_no_write_is_sent(run, kube, proxy, apply):
     for item, live in zip(skipped, stored, strict=True):
         verb = ["apply"] if apply else ["patch", "--patch", json.dumps(item)]
         tried = json.loads(kube(*verb, "--filename", "-", "--dry-run=server", "-ojson", stdin=item))
-        assert essence(tried) == essence(live)
+        assert comparable(tried) == comparable(live)
 
 
 def test_apply_counts_string_data_as_data(run):

@@ -8,11 +8,11 @@ OWNED = {"metadata": {"labels": {"owner": "shop"}}}
 
 
 @pytest.fixture(autouse=True)
-def three(kube):
+def three_config_maps(kube):
     kube.create(*(config_map(name, labels={"tier": "web", "stale": "yes"}) for name in "ab"), config_map("other"))
 
 
-def marks(kube):
+def labels_annotations_and_data(kube):
     found = {name: kube.get("configmap", name) for name in ("a", "b", "other")}
     return {
         name: (it["metadata"].get("labels"), it["metadata"].get("annotations"), it["data"])
@@ -21,38 +21,41 @@ def marks(kube):
 
 
 def test_it_does_what_kubectl_label_and_annotate_do(run, kube):
-    before = marks(kube)
+    before = labels_annotations_and_data(kube)
     patch = {"metadata": {"labels": {"owner": "shop", "stale": None}, "annotations": {"note": "x"}}}
     checked = run.k8s(**WEB, definition=patch, check=True, diff=True)
-    assert checked["changed"] and len(checked["diff"]) == 2 and marks(kube) == before
+    assert checked["changed"] and len(checked["diff"]) == 2 and labels_annotations_and_data(kube) == before
     replies = [run.k8s(**WEB, definition=patch) for _run in range(2)]
     assert [[entry["changed"] for entry in reply["result"]["results"]] for reply in replies] == [
         [True] * 2,
         [False] * 2,
     ]
-    ours = marks(kube)
+    ours = labels_annotations_and_data(kube)
 
     kube("delete", "configmap", "a", "b")
     kube.create(*(config_map(name, labels={"tier": "web", "stale": "yes"}) for name in "ab"))
     kube("label", "configmap", "--selector=tier=web", "owner=shop", "stale-")
     kube("annotate", "configmap", "--selector=tier=web", "note=x")
-    assert ours == marks(kube)
+    assert ours == labels_annotations_and_data(kube)
 
 
 @pytest.mark.warns("matches nothing")
 def test_the_selecting_label_may_be_changed_and_no_match_is_no_failure(run, kube):
     patch = {"kind": "ConfigMap", "metadata": {"labels": {"tier": "old"}}}
     assert run.k8s(**WEB | {"kind": None}, definition=patch)["changed"]
-    assert [labels and labels["tier"] for labels, *_rest in marks(kube).values()] == ["old", "old", None]
+    assert [labels and labels["tier"] for labels, *_rest in labels_annotations_and_data(kube).values()] == [
+        "old",
+        "old",
+        None,
+    ]
     again = run.k8s(**WEB, definition=patch)
     assert not again["changed"] and again["warnings"] == ["label_selectors matches nothing, so nothing was changed."]
 
 
 def test_a_kind_without_namespaces(run, kube, node):
     kube("label", "node", node, f"pool={node}")
-    assert run.k8s(**WEB | {"kind": "Node", "label_selectors": [f"pool={node}"]}, definition=OWNED, namespace=None)[
-        "changed"
-    ]
+    nodes = WEB | {"kind": "Node", "label_selectors": [f"pool={node}"]}
+    assert run.k8s(**nodes, definition=OWNED, namespace=None)["changed"]
     assert kube.get("node", node)["metadata"]["labels"]["owner"] == "shop"
 
 
@@ -69,7 +72,7 @@ def test_an_object_that_stops_matching_or_goes_is_left_alone(run, kube, proxy):
 
 
 def test_refusals_change_nothing(run, kube):
-    before = marks(kube)
+    before = labels_annotations_and_data(kube)
     for options, words in [
         ({"name": ""}, "name is empty"),
         ({"definition": {"metadata": OWNED["metadata"] | {"name": ""}}}, "name is empty"),
@@ -81,4 +84,4 @@ def test_refusals_change_nothing(run, kube):
         ({"kind": "ConfigMpa"}, "did you mean ConfigMap?"),
     ]:
         assert words in run.k8s(**WEB | {"definition": OWNED} | options, fails=True)["msg"]
-    assert marks(kube) == before
+    assert labels_annotations_and_data(kube) == before

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support.fault_proxy import Exchange, status
 from support.harness import BINARY, environment, eventually, needs_kubernetes
-from support.objects import CLAIM, NO_FINALIZERS, config_map, job, secret, service, workload
+from support.objects import NO_FINALIZERS, PERSISTENT_VOLUME_CLAIM, config_map, job, secret, service, workload
 
 FAILING_JOB = job(container={"command": ["false"]}, suspend=True)
 
@@ -17,7 +17,7 @@ def relabelled(label):
     return deployment
 
 
-def frozen(**data):
+def immutable_secret(**data):
     return secret(**data) | {"immutable": True}
 
 
@@ -29,7 +29,7 @@ def frozen(**data):
     [
         (job(suspend=True), FAILING_JOB, "spec.template", ".spec.containers[0].command[0]", "false"),
         (relabelled("old"), relabelled("new"), "spec.selector", ".matchLabels.app", "new"),
-        (frozen(a="1"), frozen(a="2"), "data", ".a", "Mg=="),
+        (immutable_secret(a="1"), immutable_secret(a="2"), "data", ".a", "Mg=="),
         (service(), service(clusterIP="None"), "spec.clusterIP", "", "None"),
     ],
 )
@@ -63,7 +63,7 @@ def test_nothing_is_deleted_for_another_reason_or_for_an_invalid_object(run, kub
 
 
 def test_a_patch_of_one_key_keeps_the_others(run):
-    run.k8s(definition=frozen(a="1", b="1"))
+    run.k8s(definition=immutable_secret(a="1", b="1"))
     stored = run.k8s(definition=secret(a="2"), recreate=True)["result"]
     assert (stored["data"], stored["immutable"]) == ({"a": "Mg==", "b": "MQ=="}, True)
 
@@ -79,8 +79,8 @@ def test_a_service_keeps_its_node_port(run):
 def test_data_is_lost_only_by_consent(run, kube):
     needs_kubernetes(27, "persistentVolumeClaimRetentionPolicy")
     policy = {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}
-    run.k8s(definition=[CLAIM, workload("StatefulSet", **policy)])
-    claim = CLAIM | {"spec": CLAIM["spec"] | {"accessModes": ["ReadWriteMany"]}}
+    run.k8s(definition=[PERSISTENT_VOLUME_CLAIM, workload("StatefulSet", **policy)])
+    claim = PERSISTENT_VOLUME_CLAIM | {"spec": PERSISTENT_VOLUME_CLAIM["spec"] | {"accessModes": ["ReadWriteMany"]}}
     changes = [claim, workload("StatefulSet", serviceName="other")]
     for changed in changes:
         reply = run.k8s(definition=[config_map(), changed], recreate=True, fails=True)
@@ -95,9 +95,9 @@ def test_a_loss_is_foreseen_although_another_writer_is_faster(run, kube, proxy):
         kube("label", "persistentvolumeclaim", "data", "team=shop")
         request.forward()
 
-    run.k8s(definition=CLAIM)
+    run.k8s(definition=PERSISTENT_VOLUME_CLAIM)
     proxy.on(lambda request: "dryRun" in request.path, label, 1)
-    claim = CLAIM | {"spec": CLAIM["spec"] | {"accessModes": ["ReadWriteMany"]}}
+    claim = PERSISTENT_VOLUME_CLAIM | {"spec": PERSISTENT_VOLUME_CLAIM["spec"] | {"accessModes": ["ReadWriteMany"]}}
     reply = run.k8s(definition=[config_map(), claim], recreate=True, fails=True, **proxy.options)
     assert "allow_data_loss" in reply["msg"] and not reply["changed"] and kube.names("configmaps") == []
 
@@ -119,43 +119,43 @@ def test_what_another_writer_adds_meanwhile_is_kept(run, kube, proxy):
         kube("label", "secret", "item", "team=shop")
         request.forward()
 
-    run.k8s(definition=frozen(a="1"))
+    run.k8s(definition=immutable_secret(a="1"))
     proxy.on(lambda request: request.command == "DELETE", label, 1)
     stored = run.k8s(definition=secret(a="2"), recreate=True, **proxy.options)["result"]
     assert (stored["data"], stored["metadata"]["labels"]) == ({"a": "Mg=="}, {"team": "shop"})
 
 
 def test_a_failure_after_the_deletion_hands_back_the_old_object(run, kube, proxy, tmp_path):
-    old = run.k8s(definition=frozen(a="1", b="the-only-copy"))["result"]
+    old = run.k8s(definition=immutable_secret(a="1", b="the-only-copy"))["result"]
     proxy.on(lambda request: request.command == "POST" and "dryRun" not in request.path, status(403))
     reply = run.k8s(definition=secret(a="2"), recreate=True, fails=True, env={"TMPDIR": tmp_path}, **proxy.options)
     assert reply["changed"] and reply["result"] == old and kube.names("secrets") == []
     assert "result holds its last copy" in reply["msg"] and old["data"]["b"] not in reply["msg"]
 
 
-def test_that_object_has_its_hidden_fields_and_the_display_has_not(ansible, kube, namespace, tmp_path):
+def test_the_handed_back_object_has_its_hidden_fields_and_the_display_has_not(ansible, kube, namespace, tmp_path):
     kube.create(
         config_map(data={"a": "1", "b": "the-only-copy"}, finalizers=["example.com/hold"]) | {"immutable": True}
     )
     options = {"namespace": namespace, "recreate": True, "hidden_fields": ["data"], "wait_timeout": 0}
     changed = [config_map("other"), config_map(data={"a": "2"})]
     task = {"ferrokube.core.k8s": options | {"definition": changed}, "register": "cut", "ignore_errors": True}
-    holds = ["cut is failed and cut is changed", "cut.result.results[1].result.data.b | length == 13"]
-    assert "the-only-copy" not in ansible.play([task, {"assert": {"that": holds}}], "-v", TMPDIR=tmp_path)
+    conditions = ["cut is failed and cut is changed", "cut.result.results[1].result.data.b | length == 13"]
+    assert "the-only-copy" not in ansible.play([task, {"assert": {"that": conditions}}], "-v", TMPDIR=tmp_path)
     [saved] = tmp_path.glob("deleted-configmap-*")
     assert json.loads(saved.read_text())["data"]["b"] == "the-only-copy" and saved.stat().st_mode & 0o777 == 0o600
     kube.patch("configmap", "item", NO_FINALIZERS)
 
 
-def test_k8s_secret_hands_it_back_whole_too(run, proxy, tmp_path):
-    old = run.k8s(definition=frozen(a="1", b="the-only-copy"))["result"]
+def test_k8s_secret_hands_back_the_whole_old_secret(run, proxy, tmp_path):
+    old = run.k8s(definition=immutable_secret(a="1", b="the-only-copy"))["result"]
     proxy.on(lambda request: request.command == "POST" and "dryRun" not in request.path, status(403))
     options = {"name": "item", "data": {"a": "2"}, "recreate": True, "env": {"TMPDIR": tmp_path}}
     assert run.k8s_secret(fails=True, **options, **proxy.options)["result"] == old
 
 
 def test_a_task_that_is_killed_after_the_deletion_leaves_the_old_object_in_a_file(run, kube, proxy, tmp_path):
-    run.k8s(definition=frozen(a="1", b="the-only-copy"))
+    run.k8s(definition=immutable_secret(a="1", b="the-only-copy"))
     run.k8s(definition=secret(a="2"), recreate=True, env={"TMPDIR": tmp_path})
     assert list(tmp_path.glob("deleted-*")) == []
 

@@ -20,7 +20,7 @@ def old_uid(run, kube):
         ("k8s_config_map", {"name": "item", "data": {"a": "1"}}),
     ],
 )
-def test_it_is_created_anew_once_it_is_gone(run, kube, proxy, background, old_uid, module, options):
+def test_a_terminating_object_is_created_anew_once_it_is_gone(run, kube, proxy, background, old_uid, module, options):
     assert run.call(module, check=True, **options)["changed"]
     task = background(run.call, module, **options, **proxy.options)
     proxy.await_watches(1)
@@ -30,7 +30,7 @@ def test_it_is_created_anew_once_it_is_gone(run, kube, proxy, background, old_ui
     assert stored["uid"] != old_uid and "deletionTimestamp" not in stored
 
 
-def test_one_that_stays_fails_the_task_untouched(run, kube, old_uid):
+def test_an_object_that_stays_terminating_fails_the_task_untouched(run, kube, old_uid):
     reply = run.k8s(definition=config_map(data={"a": "2"}), wait_timeout=1, fails=True)
     assert "held by the finalizer example.com/hold" in reply["msg"] and "It is being deleted" in reply["msg"]
     assert not reply["changed"] and kube.get("configmap", "item")["data"] == {"a": "1"}

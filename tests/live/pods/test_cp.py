@@ -1,3 +1,5 @@
+"""The module k8s_cp, on real Pods."""
+
 import functools
 import hashlib
 import os

@@ -1,3 +1,5 @@
+"""The module k8s_exec, on real Pods."""
+
 import functools
 
 import pytest

@@ -6,7 +6,7 @@ import pytest
 from support.objects import READY_POD, UNSCHEDULED, custom_kind, pod, pod_spec, service, workload
 
 WEB = {"kind": "Deployment", "name": "web"}
-SAY = {"argv": ["sh", "-c", "echo $ME"]}
+PRINT_CONTAINER_NAME = {"argv": ["sh", "-c", "echo $ME"]}
 
 
 @pytest.fixture
@@ -23,16 +23,19 @@ def web(kube):
 
 @pytest.mark.node
 def test_the_pod_and_the_container_are_those_of_kubectl(run, kube, web):
-    judged = kube("exec", "deployment/web", "--", *SAY["argv"])
+    judged = kube("exec", "deployment/web", "--", *PRINT_CONTAINER_NAME["argv"])
     for choice in [WEB, {"kind": "deploy", "name": "web"}, {"label_selectors": ["app=web"]}, {"name": web}]:
-        reply = run.k8s_exec(**choice, **SAY)
+        reply = run.k8s_exec(**choice, **PRINT_CONTAINER_NAME)
         assert (reply["changed"], reply["pod"], reply["stdout"]) == (True, web, judged)
-    assert run.k8s_exec(**WEB, **SAY, container="first")["stdout"] == "first\n"
+    assert run.k8s_exec(**WEB, **PRINT_CONTAINER_NAME, container="first")["stdout"] == "first\n"
     words = ["", 'it\'s  "$HOME"', "a&b=c #d", "\xe9\n", 7]
     assert run.k8s_exec(name=web, argv=["printf", "[%s]", *words])["stdout"] == "".join(f"[{word}]" for word in words)
 
     rules = [{"apiGroups": [""], "resources": ["pods", "pods/exec"], "verbs": ["list", "create"]}]
-    assert run.k8s_exec(label_selectors=["app=web"], **SAY, **kube.account("lister", rules))["stdout"] == judged
+    assert (
+        run.k8s_exec(label_selectors=["app=web"], **PRINT_CONTAINER_NAME, **kube.account("lister", rules))["stdout"]
+        == judged
+    )
 
     for options in [WEB | {"command": "touch /ran"}, {"pod": web, "container": "second", "argv": ["touch", "/ran"]}]:
         reply = run.k8s_exec(**options, check=True, diff=True)
@@ -93,7 +96,7 @@ def test_no_ready_pod_fails_and_names_the_selector(run, kube, namespace):
         (WEB | {"argv": None}, "missing required arguments: command"),
         (WEB | {"argv": []}, "argv must not be empty"),
     ]:
-        reply = run.k8s_exec(**SAY | options, fails=True)
+        reply = run.k8s_exec(**PRINT_CONTAINER_NAME | options, fails=True)
         assert words in reply["msg"] and not reply["changed"]
 
 

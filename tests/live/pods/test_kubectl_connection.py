@@ -4,7 +4,7 @@ import random
 
 import pytest
 from support.charts import write
-from support.drop_in import search, switch
+from support.drop_in import collections_path, switch
 from support.harness import HOST, RELEASES, Ansible
 from support.kubeconfigs import flattened_kubeconfig
 from support.objects import pod_spec, workload
@@ -41,11 +41,11 @@ def pod_name(run, kube):
     return kube.names("pods")[0]
 
 
-def raw(command, holds, **variables):
-    return {"raw": command, "register": "it", "failed_when": f"not ({holds})", "vars": variables}
+def raw(command, condition, **variables):
+    return {"raw": command, "register": "it", "failed_when": f"not ({condition})", "vars": variables}
 
 
-def inside(namespace, connection="ferrokube.core.kubectl", **variables):
+def play_in_pod(namespace, connection="ferrokube.core.kubectl", **variables):
     return {"hosts": "all", "connection": connection, "vars": {"ansible_kubectl_namespace": namespace, **variables}}
 
 
@@ -68,7 +68,7 @@ def test_commands_and_files(tmp_path, namespace, pod_name, release):
             for size in sizes
         ),
     ]
-    play = inside(namespace, ansible_kubectl_kubeconfig=config)
+    play = play_in_pod(namespace, ansible_kubectl_kubeconfig=config)
     ansible.play(tasks, "-i", f"{pod_name},", play=play, PATH="/usr/bin:/bin", KUBECONFIG=tmp_path / "none")
     assert all((tmp_path / f"{size}.back").read_bytes() == (tmp_path / str(size)).read_bytes() for size in sizes)
 
@@ -81,7 +81,11 @@ def test_the_switch_routes_it_and_a_plugin_may_extend_it(ansible, tmp_path, name
         for name in ("kubernetes.core.kubectl", "kubectl", "oc")
     ]
     ansible.play(
-        tasks, "-i", "any,", play=inside(namespace, ansible_kubectl_pod=pod_name), **search(tmp_path / "switch")
+        tasks,
+        "-i",
+        "any,",
+        play=play_in_pod(namespace, ansible_kubectl_pod=pod_name),
+        **collections_path(tmp_path / "switch"),
     )
 
 

@@ -1,3 +1,5 @@
+"""The module k8s_log."""
+
 import pytest
 from support.harness import eventually
 from support.objects import READY_POD, UNSCHEDULED, config_map, job, pod

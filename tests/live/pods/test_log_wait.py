@@ -10,15 +10,15 @@ from support.objects import UNSCHEDULED, job, pod, pod_spec, workload
 WEB = {"kind": "Deployment", "name": "web"}
 
 
-def script(text, name="app"):
+def shell_container(text, name="app"):
     return {"name": name, "image": "registry.test/app:1", "command": ["sh", "-c", text]}
 
 
 @pytest.mark.node
 @pytest.mark.warns("the log of app is left out")
 def test_every_pod_is_waited_for_even_before_it_is_made(run, kube, background):
-    says = script('echo starting; sleep 1; echo "listening as $HOSTNAME"; echo later; exec sleep 600')
-    kube.create(workload(replicas=2, template=pod_spec(containers=[says, script("exec sleep 600", "quiet")])))
+    says = shell_container('echo starting; sleep 1; echo "listening as $HOSTNAME"; echo later; exec sleep 600')
+    kube.create(workload(replicas=2, template=pod_spec(containers=[says, shell_container("exec sleep 600", "quiet")])))
     quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "pods"}}
     kube("rollout", "status", "deployment/web", "--timeout=100s")
     kube.create(quota | {"spec": {"hard": {"pods": 2}}})
@@ -48,16 +48,17 @@ def test_every_pod_is_waited_for_even_before_it_is_made(run, kube, background):
         for name in names
         for container in ("app", "quiet")
     ]
-    assert "log" not in whole and ["/pending: the log of app is left out" in each for each in whole["warnings"]] == [
-        True
-    ]
+    assert "log" not in whole
+    assert ["/pending: the log of app is left out" in each for each in whole["warnings"]] == [True]
     late = run.k8s_log(**WEB, **waits, all_containers=True, wait_timeout=3, fails=True)
     assert "/pending: " in late["msg"] and late["logs"][1]["log"].startswith("starting\n")
 
 
 @pytest.mark.node
 def test_one_pod_is_followed_through_a_restart_and_a_fault(run, kube, proxy, background):
-    twice = script("[ -e /state/ran ] && echo second && exec sleep 600; touch /state/ran; echo first; sleep 1; exit 1")
+    twice = shell_container(
+        "[ -e /state/ran ] && echo second && exec sleep 600; touch /state/ran; echo first; sleep 1; exit 1"
+    )
     twice["volumeMounts"] = [{"name": "state", "mountPath": "/state"}]
     proxy.on(lambda request: "/pods?" in request.path, status(503), 2)
     proxy.on(lambda request: "/log" in request.path, lambda request: request.reset(), 1)
@@ -78,7 +79,7 @@ def test_one_pod_is_followed_through_a_restart_and_a_fault(run, kube, proxy, bac
 
 @pytest.mark.node
 def test_a_pod_that_has_ended_is_not_waited_for(run, kube):
-    kube.create(job(container=script("printf 'one\\nno break'")))
+    kube.create(job(container=shell_container("printf 'one\\nno break'")))
     assert run.k8s_log(kind="Job", name="task", wait_for="^one$")["log"] == "one\n"
     assert run.k8s_log(kind="Job", name="task", wait_for="break$")["log"] == "one\nno break"
     reply = run.k8s_log(name=kube.names("pods")[0], wait_for="never", fails=True)
@@ -88,13 +89,13 @@ def test_a_pod_that_has_ended_is_not_waited_for(run, kube):
 @pytest.mark.node
 def test_a_failed_try_does_not_stand_for_a_later_one(run, kube):
     for name, text, phase in [("a", "exit 1", "Failed"), ("b", "echo done", "Succeeded")]:
-        kube.create(pod(name, {"app": "task"}, script(text), restartPolicy="Never"))
+        kube.create(pod(name, {"app": "task"}, shell_container(text), restartPolicy="Never"))
         kube("wait", f"--for=jsonpath={{.status.phase}}={phase}", f"pod/{name}", "--timeout=100s")
     assert run.k8s_log(label_selectors=["app=task"], wait_for="done", wait_timeout=20)["log"] == "done\n"
 
 
-def print_instead(kube, kind, text):
-    template = {"spec": {"containers": [script(f"echo {text}; exec sleep 600")]}}
+def roll_out_printing(kube, kind, text):
+    template = {"spec": {"containers": [shell_container(f"echo {text}; exec sleep 600")]}}
     kube("patch", kind, "web", "--patch", json.dumps({"spec": {"template": template}}))
 
 
@@ -109,7 +110,7 @@ def print_instead(kube, kind, text):
     ],
 )
 def test_only_pods_of_the_current_revision_count(run, kube, background, kind, spec):
-    kube.create(workload(kind, replicas=1, template=pod_spec(script("echo says old; exec sleep 600")), **spec))
+    kube.create(workload(kind, replicas=1, template=pod_spec(shell_container("echo says old; exec sleep 600")), **spec))
     rules = [
         {"apiGroups": [""], "resources": ["pods", "pods/log"], "verbs": ["get", "list"]},
         {"apiGroups": ["apps"], "resources": [f"{kind.lower()}s"], "verbs": ["get"]},
@@ -122,7 +123,7 @@ def test_only_pods_of_the_current_revision_count(run, kube, background, kind, sp
         assert "says" not in run.k8s_log(**wait, wait_timeout=2, fails=True)["log"]
 
     tasks = [background(run.k8s_log, **wait) for wait in waits]
-    print_instead(kube, kind, "says new")
+    roll_out_printing(kube, kind, "says new")
     if "updateStrategy" in spec:
         assert "current revision" in run.k8s_log(**waits[0], wait_timeout=1, fails=True)["msg"]
         eventually(lambda: kube.get(kind, "web")["status"]["observedGeneration"] == 3)
@@ -132,7 +133,7 @@ def test_only_pods_of_the_current_revision_count(run, kube, background, kind, sp
 
 @pytest.mark.node
 def test_a_rollback_makes_the_older_pod_count_again(run, kube):
-    kube.create(workload(replicas=1, template=pod_spec(script("echo listening; exec sleep 600"))))
+    kube.create(workload(replicas=1, template=pod_spec(shell_container("echo listening; exec sleep 600"))))
     kube("rollout", "status", "deployment/web", "--timeout=100s")
     kube("set", "image", "deployment/web", "app=registry.test/missing:1")
     eventually(lambda: len(kube.names("pods")) == 2)
@@ -142,11 +143,11 @@ def test_a_rollback_makes_the_older_pod_count_again(run, kube):
 
 @pytest.mark.node
 def test_pods_that_a_partition_holds_back_are_not_waited_for(run, kube):
-    says = pod_spec(script("echo says old; exec sleep 600"))
+    says = pod_spec(shell_container("echo says old; exec sleep 600"))
     kube.create(workload("StatefulSet", replicas=2, template=says, updateStrategy={"rollingUpdate": {"partition": 1}}))
     wait = {"kind": "StatefulSet", "name": "web", "all_pods": True, "wait_for": "^says"}
     assert [entry["pod"] for entry in run.k8s_log(**wait)["logs"]] == ["web-0", "web-1"]
-    print_instead(kube, "StatefulSet", "says new")
+    roll_out_printing(kube, "StatefulSet", "says new")
     assert run.k8s_log(**wait)["logs"] == [{"pod": "web-1", "container": "app", "log": "says new\n"}]
 
 
@@ -158,11 +159,14 @@ def test_a_wait_ends_when_its_workload_is_deleted(run, kube, proxy, background):
     assert task.result()["msg"].endswith("/web was deleted during the wait")
 
 
-def running(kube, count, containers=("app",)):
-    """Pods that no kubelet runs, whose logs a proxy is to play."""
+def create_running_pods(kube, count, containers=("app",)):
+    """Creates Pods that no kubelet runs, and whose logs a proxy is to play."""
     names = [f"web-{number}" for number in range(count)]
     kube.create(
-        *(pod(name, {"app": "web"}, containers=[script("", n) for n in containers], **UNSCHEDULED) for name in names)
+        *(
+            pod(name, {"app": "web"}, containers=[shell_container("", n) for n in containers], **UNSCHEDULED)
+            for name in names
+        )
     )
     state = {"image": "", "imageID": "", "ready": True, "restartCount": 0, "containerID": "c", "state": {"running": {}}}
     for name in names:
@@ -171,8 +175,8 @@ def running(kube, count, containers=("app",)):
         assert api_status("PUT", f"/api/v1/namespaces/{kube.namespace}/pods/{name}/status", body) == 200
 
 
-def prints(text):
-    """The log of a container that runs on."""
+def endless_log(text):
+    """An action for the proxy: the log of a container that prints `text` and runs on."""
 
     def answer(exchange):
         exchange.answer(200, text, {"Content-Length": len(text) + 1})
@@ -182,9 +186,9 @@ def prints(text):
 
 
 def test_many_pods_with_sidecars_take_one_list_and_one_request_for_each_line(run, kube, proxy):
-    running(kube, 120, ("sidecar", "app"))
-    proxy.on(lambda request: "container=sidecar" in request.path, prints(b"quiet\n"))
-    proxy.on(lambda request: "container=app" in request.path, prints(b"ready\n"))
+    create_running_pods(kube, 120, ("sidecar", "app"))
+    proxy.on(lambda request: "container=sidecar" in request.path, endless_log(b"quiet\n"))
+    proxy.on(lambda request: "container=app" in request.path, endless_log(b"ready\n"))
     reply = run.k8s_log(
         label_selectors=["app=web"], all_pods=True, all_containers=True, wait_for="ready", **proxy.options
     )
@@ -196,23 +200,23 @@ def test_many_pods_with_sidecars_take_one_list_and_one_request_for_each_line(run
 
 @pytest.mark.parametrize("refused", ["/log?", "watch=true"])
 def test_retry_after_is_obeyed(run, kube, proxy, refused):
-    running(kube, 1)
+    create_running_pods(kube, 1)
     proxy.on(lambda request: refused in request.path, status(429, "TooManyRequests", {"Retry-After": 600}))
-    proxy.on(lambda request: "/log?" in request.path, prints(b""))
+    proxy.on(lambda request: "/log?" in request.path, endless_log(b""))
     assert "injected 429" in run.k8s_log(name="web-0", wait_for="a", wait_timeout=3, fails=True, **proxy.options)["msg"]
     assert sum(refused in path for _method, path in proxy.seen) == 1
 
 
 def test_a_log_that_gets_no_answer_is_asked_for_again(run, kube, proxy):
-    running(kube, 1)
+    create_running_pods(kube, 1)
     proxy.on(lambda request: "/log?" in request.path, lambda request: request.stay_silent(), 1)
-    proxy.on(lambda request: "/log?" in request.path, prints(b"ready\n"))
+    proxy.on(lambda request: "/log?" in request.path, endless_log(b"ready\n"))
     assert run.k8s_log(name="web-0", wait_for="ready", request_timeout=1, **proxy.options)["log"] == "ready\n"
 
 
 @pytest.mark.node
 def test_a_quiet_log_outlasts_request_timeout_and_an_ended_one_is_not_polled(run, kube, proxy):
-    kube.create(pod(container=script("exec sleep 600"), initContainers=[script("echo done", "init")]))
+    kube.create(pod(container=shell_container("exec sleep 600"), initContainers=[shell_container("echo done", "init")]))
     kube.wait_for_pod("web")
     proxy.on(lambda request: "/log?" in request.path, lambda request: request.stream())
     wait = {"wait_for": "never", "wait_timeout": 6, "request_timeout": 4}

@@ -15,8 +15,8 @@ SUCCESS = STATUS + b'{"status": "Success"}'
 BLOCK = b"x" * 65_000
 
 
-def command(messages, headers=None):
-    """Answers an exec with these WebSocket messages, and hangs up."""
+def exec_session(messages, headers=None):
+    """An action for the proxy: answers an exec with these WebSocket messages, and hangs up."""
 
     def answer(exchange):
         key = exchange.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
@@ -31,7 +31,7 @@ def command(messages, headers=None):
     return answer
 
 
-def log(blocks):
+def log_of(blocks):
     def answer(exchange):
         exchange.answer(200, b"", {"Content-Length": blocks * len(BLOCK)})
         for _block in range(blocks):
@@ -51,7 +51,7 @@ def execute(run, proxy):
 
 @pytest.mark.parametrize("ending", [[], [STATUS + b'{"status": "Failure", "message": "the runtime is gone"}']])
 def test_a_command_that_breaks_off_is_a_change_and_keeps_its_output(execute, proxy, ending):
-    reply = execute(command([STDOUT + b"step 1\n", STDERR + b"slow\n", *ending]), fails=True)
+    reply = execute(exec_session([STDOUT + b"step 1\n", STDERR + b"slow\n", *ending]), fails=True)
     assert ("the runtime is gone" if ending else "was lost before the command ended") in reply["msg"]
     assert (reply["changed"], reply["stdout_lines"], reply["stderr"]) == (True, ["step 1"], "slow\n")
     assert ("rc" in reply, len(proxy.hits)) == (False, 1)
@@ -59,7 +59,7 @@ def test_a_command_that_breaks_off_is_a_change_and_keeps_its_output(execute, pro
 
 @pytest.mark.parametrize("is_forwarded", [False, True])
 def test_a_long_command_keeps_the_path_of_its_server(run, proxy, is_forwarded):
-    proxy.on(lambda request: True, command([SUCCESS]))
+    proxy.on(lambda request: True, exec_session([SUCCESS]))
     # Too long for a request that hyper writes alone, and short enough for Python's server.
     word = "x" * 63_000
     server = f"{proxy.url}/clusters/one"
@@ -72,12 +72,12 @@ def test_a_long_command_keeps_the_path_of_its_server(run, proxy, is_forwarded):
 
 @pytest.mark.warns("exec is audited")
 def test_the_servers_warning_about_a_command_reaches_the_task(execute):
-    assert execute(command([SUCCESS], {"Warning": '299 - "exec is audited"'}))["warnings"] == ["exec is audited"]
+    assert execute(exec_session([SUCCESS], {"Warning": '299 - "exec is audited"'}))["warnings"] == ["exec is audited"]
 
 
 @pytest.mark.parametrize(("channel", "key"), [(STDOUT, "stdout"), (STDERR, "stderr")])
 def test_output_without_end_stops_at_the_limit(execute, channel, key):
-    reply = execute(command(itertools.repeat(channel + BLOCK)), fails=True)
+    reply = execute(exec_session(itertools.repeat(channel + BLOCK)), fails=True)
     assert "output is larger than 256 MB" in reply["msg"]
     assert (reply["changed"], len(reply[key])) == (True, 1 << 20)
 
@@ -87,7 +87,7 @@ def test_a_copy_stops_at_an_answer_without_end(run, kube, proxy, tmp_path, chann
     kube.create(pod(**UNSCHEDULED))
     running = {"name": "app", "image": "", "imageID": "", "ready": True, "restartCount": 0, "state": {"running": {}}}
     kube.patch("pod", "web", {"status": {"containerStatuses": [running]}}, "--subresource=status")
-    proxy.on(lambda request: "/exec?" in request.path, command(itertools.repeat(channel + BLOCK)))
+    proxy.on(lambda request: "/exec?" in request.path, exec_session(itertools.repeat(channel + BLOCK)))
     reply = run.k8s_cp(pod="web", state="from_pod", remote_path="/a", local_path=tmp_path, fails=True, **proxy.options)
     assert "larger than 256 MB" in reply["msg"]
 
@@ -95,6 +95,6 @@ def test_a_copy_stops_at_an_answer_without_end(run, kube, proxy, tmp_path, chann
 @pytest.mark.parametrize(("blocks", "options"), [(10**9, {"container": "a"}), (2500, {"all_containers": True})])
 def test_the_logs_of_a_task_stop_at_the_limit(run, kube, proxy, blocks, options):
     kube.create(pod(containers=[{"name": name, "image": "registry.test/app:1"} for name in "ab"], **UNSCHEDULED))
-    proxy.on(lambda request: "/log?" in request.path, log(blocks))
+    proxy.on(lambda request: "/log?" in request.path, log_of(blocks))
     reply = run.k8s_log(name="web", fails=True, **options, **proxy.options)
     assert reply["msg"].endswith("the log is larger than 256 MB; set tail_lines or since_seconds")

@@ -3,7 +3,7 @@
 import pytest
 from support.fault_proxy import status
 from support.harness import Kube, eventually, kubectl
-from support.objects import CLAIM, config_map, custom_kind, secret, service
+from support.objects import PERSISTENT_VOLUME_CLAIM, config_map, custom_kind, secret, service
 from support.prune import PART_OF, pruned
 
 
@@ -39,7 +39,7 @@ def test_the_record_is_the_one_that_kubectl_writes(run, kube, monkeypatch):
 
 
 def test_refusals_change_nothing(run, kube):
-    run.k8s(definition=[config_map(), CLAIM], prune="shop")
+    run.k8s(definition=[config_map(), PERSISTENT_VOLUME_CLAIM], prune="shop")
     kube.create(secret("taken"))
     for options, cause in [
         ({"definition": []}, "lists no object"),

@@ -14,9 +14,9 @@ def pruning(definition, name="shop", **options):
     return {"ferrokube.core.k8s": {"prune": name, "definition": definition} | options}
 
 
-def play(ansible, namespace, tasks, holds=(), *arguments, **settings):
+def play(ansible, namespace, tasks, conditions=(), *arguments, **settings):
     defaults = {"ferrokube.core.k8s": {"namespace": namespace}}
-    check = [{"assert": {"that": list(holds)}}] if holds else []
+    check = [{"assert": {"that": list(conditions)}}] if conditions else []
     return ansible.play([*tasks, *check], "-v", *arguments, play={"module_defaults": defaults} | settings)
 
 
@@ -26,7 +26,7 @@ def write_tasks(path, *tasks):
 
 
 def with_members(run, *names):
-    """Each of these sets has the member `old-NAME` from an earlier run."""
+    """Gives each named set the member `old-NAME`, as an earlier run would have."""
     for name in names:
         run.k8s(definition=config_map(f"old-{name}"), prune=name)
 
@@ -138,8 +138,8 @@ def test_a_second_task_does_not_prune_what_the_first_has_listed(ansible, run, ku
         {"ferrokube.core.k8s": {"prune": "other", "state": "absent"}},
         pruning(config_map("anew"), "other"),
     ]
-    holds = ["narrower is failed and 'an earlier task' in narrower.msg and narrower is not changed"]
-    play(ansible, namespace, tasks, holds, "-e", f"ansible_async_dir={tmp_path}/async")
+    conditions = ["narrower is failed and 'an earlier task' in narrower.msg and narrower is not changed"]
+    play(ansible, namespace, tasks, conditions, "-e", f"ansible_async_dir={tmp_path}/async")
     assert kube.names("configmaps") == ["anew", "first", "second", "third"]
     play(ansible, namespace, [pruning(second)])
     assert kube.names("configmaps") == ["anew", "second"]
@@ -153,16 +153,16 @@ def second_item_is_refused(ansible, kube, keywords, *arguments, **settings):
     assert "a" in kube.names("configmaps") and "_ferrokube_listed" not in output
 
 
-def test_an_async_item(ansible, kube, tmp_path):
+def test_a_second_async_item_is_refused(ansible, kube, tmp_path):
     second_item_is_refused(ansible, kube, {"async": 60, "poll": 1}, "-e", f"ansible_async_dir={tmp_path}/async")
 
 
 @pytest.mark.node
-def test_an_item_with_become(ansible, kube):
+def test_a_second_item_with_become_is_refused(ansible, kube):
     second_item_is_refused(ansible, kube, {"become": True, "environment": {"KUBECONFIG": str(KUBECONFIG)}})
 
 
 @pytest.mark.node
-def test_an_item_on_a_managed_host(ansible, kube, host):
+def test_a_second_item_on_a_managed_host_is_refused(ansible, kube, host):
     settings = {"hosts": "all", "vars": host.variables(), "environment": {"KUBECONFIG": "/etc/kubeconfig"}}
     second_item_is_refused(ansible, kube, {}, "-i", "bare,", "-e", "ansible_ssh_args=-oControlMaster=no", **settings)

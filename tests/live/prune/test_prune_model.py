@@ -20,11 +20,11 @@ NAMES = ("a", "b")
 STEPS = 10
 
 
-class Run:
+class PruneRun:
     """One run of the set `shop`, in a process and behind a proxy of its own."""
 
-    def __init__(self, world, listed, version):
-        self.world = world
+    def __init__(self, model, listed, version):
+        self.model = model
         self.listed = listed
         self.version = version
         self.proxy = FaultProxy().__enter__()
@@ -39,9 +39,9 @@ class Run:
         """Passes a write on. From the first that is stored, the run is at work."""
         code, body = request.upstream()
         if code < 300:
-            self.world.at_work.add(self)
+            self.model.in_progress.add(self)
             if request.command == "DELETE":
-                self.world.note_deletion(request.path)
+                self.model.note_deletion(request.path)
         return code, body
 
     def forward(self, request):
@@ -69,30 +69,30 @@ class Run:
             {"kind": kind, "metadata": {"namespace": namespace, "name": name, "labels": {"version": self.version}}}
             for namespace, kind, name in sorted(self.listed)
         ]
-        args = {"_ferrokube_module": "k8s", "namespace": self.world.namespaces[0], "prune": "shop", "retries": 1}
+        args = {"_ferrokube_module": "k8s", "namespace": self.model.namespaces[0], "prune": "shop", "retries": 1}
         args |= {"definition": definitions, "parallel": parallel} if self.listed else {"state": "absent"}
-        path = self.world.folder / f"{self.proxy.server_port}.json"
+        path = self.model.folder / f"{self.proxy.server_port}.json"
         path.write_text(json.dumps(args | self.proxy.options))
-        self.process = subprocess.Popen([BINARY, path], env=environment(self.world.folder), stdout=subprocess.PIPE)
+        self.process = subprocess.Popen([BINARY, path], env=environment(self.model.folder), stdout=subprocess.PIPE)
         return self
 
     def until_held(self):
-        """False if it has ended with fewer requests."""
+        """Waits until the proxy holds one of the run's writes. False if the run has ended with fewer writes."""
         while not self.is_held.wait(0.01) and self.process.poll() is None:
             pass
         return self.is_held.is_set()
 
     def finish(self):
-        """Whether it has succeeded."""
+        """Lets the run end, and returns whether it has succeeded."""
         self.may_go_on.set()
         output = self.process.communicate(timeout=120)[0]
         self.proxy.__exit__()
-        self.world.at_work.discard(self)
-        assert self.world.wrongly_deleted == []
+        self.model.in_progress.discard(self)
+        assert self.model.wrongly_deleted == []
         return self.process.returncode == 0 and not json.loads(output).get("failed")
 
 
-class World:
+class Model:
     """The objects that the runs choose from: two names of three kinds in two namespaces."""
 
     def __init__(self, namespaces, folder, seed):
@@ -100,13 +100,13 @@ class World:
         self.folder = folder
         self.rng = random.Random(seed)
         self.all = [(namespace, kind, name) for namespace in namespaces for kind in PLURALS for name in NAMES]
-        self.at_work = set()
+        self.in_progress = set()
         self.wrongly_deleted = []
 
     def note_deletion(self, path):
         namespace, plural, name = path.split("?")[0].split("/")[-3:]
         member = namespace, next(kind for kind in PLURALS if PLURALS[kind] == plural), name
-        if any(member in run.listed for run in self.at_work):
+        if any(member in run.listed for run in self.in_progress):
             self.wrongly_deleted.append(member)
 
     def live(self):
@@ -119,9 +119,9 @@ class World:
         return found & set(self.all)
 
     def new_run(self, keeps=frozenset()):
-        """One that lists nothing deletes the set."""
+        """A run of random objects and `keeps`. A run that lists nothing deletes the set."""
         listed = keeps | set(self.rng.sample(self.all, self.rng.choice([0, 1, 1, 2, 3, 4])))
-        return Run(self, listed, self.rng.choice("12"))
+        return PruneRun(self, listed, self.rng.choice("12"))
 
     def run_alone(self, run=None):
         run = run or self.new_run()
@@ -134,7 +134,10 @@ class World:
         fault = self.rng.choice([run.kill, run.commit_then_kill, status(403), run.commit_then_reset])
         run.at_write(self.rng.randint(1, 6), fault)
         has_succeeded = run.start().finish()
-        assert self.live() == run.listed if has_succeeded else before & run.listed <= self.live()
+        if has_succeeded:
+            assert self.live() == run.listed
+        else:
+            assert before & run.listed <= self.live()
 
     def overlap(self):
         # Runs that agree on what is there may both go ahead, which is the harder case.
@@ -150,7 +153,7 @@ class World:
             self.finish_beside_another(run)
 
     def finish_beside_another(self, run):
-        """It may be refused. If it is not, its objects are there."""
+        """Ends a run that overlaps another. It may be refused; if it is not, its objects must be there."""
         if run.finish():
             assert run.listed <= self.live()
 
@@ -159,9 +162,9 @@ class World:
 def test_no_listed_object_is_deleted_and_no_member_is_lost(namespace, tmp_path, seed):
     away = f"{namespace}-away"
     assert api_status("POST", "/api/v1/namespaces", {"metadata": {"name": away}}) == 201
-    world = World([namespace, away], tmp_path, seed)
+    model = Model([namespace, away], tmp_path, seed)
     for _step in range(STEPS):
-        world.rng.choice([world.run_alone, world.cut_off, world.cut_off, world.overlap, world.overlap])()
-    world.run_alone(Run(world, set(), "1"))
+        model.rng.choice([model.run_alone, model.cut_off, model.cut_off, model.overlap, model.overlap])()
+    model.run_alone(PruneRun(model, set(), "1"))
     assert api_status("GET", f"/api/v1/namespaces/{namespace}/secrets/shop") == 404
     assert api_status("DELETE", f"/api/v1/namespaces/{away}") == 200

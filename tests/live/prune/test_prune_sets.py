@@ -14,7 +14,7 @@ from support.prune import PART_OF, pruned
 
 
 @pytest.fixture
-def at_home(tmp_path, namespace):
+def namespace_from_context(tmp_path, namespace):
     """The options of a task that names no namespace, and whose context names the test's."""
     config = flattened_kubeconfig()
     config["contexts"][0]["context"]["namespace"] = namespace
@@ -33,8 +33,8 @@ def stages(namespace):
         assert api_status("DELETE", f"/api/v1/namespaces/{name}") == 200
 
 
-def first_format(home, kinds, namespaces, members):
-    """The set `shop` as the first release wrote it."""
+def create_first_format_set(home, kinds, namespaces, members):
+    """Creates the set `shop` as the collection's first release wrote it."""
     digest = hashlib.sha256(f"shop.{home}.Secret.".encode()).digest()
     identity = f"applyset-{base64.urlsafe_b64encode(digest).decode().rstrip('=')}-v1"
     notes = {"tooling": "ferrokube/v1.0.0", "contains-group-kinds": kinds, "additional-namespaces": namespaces}
@@ -51,10 +51,10 @@ def first_format(home, kinds, namespaces, members):
 
 
 @pytest.mark.warns("and they stay", "delete it by that name")
-def test_one_name_in_two_namespaces_is_two_sets(run, kube, at_home, stages):
+def test_one_name_in_two_namespaces_is_two_sets(run, kube, namespace_from_context, stages):
     def deploy(stage, names, **options):
         objects = [config_map(name, namespace=stage.namespace) for name in names]
-        return run.k8s(definition=objects, prune="shop", **at_home, **options)
+        return run.k8s(definition=objects, prune="shop", **namespace_from_context, **options)
 
     dev, prod = stages
     deploy(dev, "ab")
@@ -63,34 +63,38 @@ def test_one_name_in_two_namespaces_is_two_sets(run, kube, at_home, stages):
     assert pruned(deploy(prod, "a")) == ["ConfigMap/b"] and dev.names("configmaps") == ["a", "b"]
     assert pruned(deploy(dev, "b")) == ["ConfigMap/a"] and prod.names("configmaps") == ["a"]
     assert not deploy(prod, "a")["changed"]
-    rest = run.k8s(prune="shop", state="absent", **at_home)
+    rest = run.k8s(prune="shop", state="absent", **namespace_from_context)
     assert pruned(rest) == ["ConfigMap/b"] and f"the set shop.in.{prod.namespace} stays" in rest["warnings"][0]
     deploy(prod, "a", state="absent")
     assert (prod.names("configmaps"), kube.names("secrets")) == ([], [])
 
 
 @pytest.mark.warns("and they stay")
-def test_objects_that_fit_two_sets_are_refused(run, at_home, stages):
+def test_objects_that_fit_two_sets_are_refused(run, namespace_from_context, stages):
     objects = [config_map(namespace=stage.namespace) for stage in stages]
     for item in objects:
-        run.k8s(definition=item, prune="shop", **at_home)
-    reply = run.k8s(definition=objects, prune="shop", fails=True, **at_home)
+        run.k8s(definition=item, prune="shop", **namespace_from_context)
+    reply = run.k8s(definition=objects, prune="shop", fails=True, **namespace_from_context)
     assert "the objects fit both the set shop and the set shop.in." in reply["msg"] and not reply["changed"]
 
 
 @pytest.mark.parametrize("is_named", [True, False])
-def test_a_set_of_the_first_format_is_found_and_pruned(run, kube, at_home, stages, is_named):
+def test_a_set_of_the_first_format_is_found_and_pruned(run, kube, namespace_from_context, stages, is_named):
     away = stages[0].namespace
     members = [config_map(name, namespace=away) for name in ("kept", "gone")]
     members.append(secret() | {"metadata": {"name": "gone", "namespace": away}})
-    first_format(kube.namespace, "ConfigMap,Secret", away, members)
-    options = {"definition": config_map("kept", namespace=away), "prune": "shop", **({} if is_named else at_home)}
+    create_first_format_set(kube.namespace, "ConfigMap,Secret", away, members)
+    options = {
+        "definition": config_map("kept", namespace=away),
+        "prune": "shop",
+        **({} if is_named else namespace_from_context),
+    }
     assert pruned(run.k8s(**options)) == ["ConfigMap/gone", "Secret/gone"]
     assert not run.k8s(**options)["changed"] and kube.names("secrets") == ["shop"]
 
 
 def test_a_set_of_the_first_format_is_left_as_it_is(run, kube, proxy):
-    first_format(kube.namespace, "ConfigMap", None, [config_map(namespace=kube.namespace)])
+    create_first_format_set(kube.namespace, "ConfigMap", None, [config_map(namespace=kube.namespace)])
     assert not run.k8s(definition=config_map(), prune="shop", **proxy.options)["changed"] and proxy.writes() == []
 
 

@@ -1,8 +1,11 @@
 """The ways in which real charts depend on the cluster, the clock and chance, each in one small template."""
 
-from support.charts import about, showing
+from support.charts import chart_metadata, config_map_template
 
-PART = {"charts/part/Chart.yaml": about("part"), "charts/part/templates/part.yaml": showing("part", a='"first"')}
+SUBCHART = {
+    "charts/part/Chart.yaml": chart_metadata("part"),
+    "charts/part/templates/part.yaml": config_map_template("part", a='"first"'),
+}
 
 MADE_ONCE = """\
 {{- if not (lookup "v1" "Secret" .Release.Namespace "once") }}
@@ -38,39 +41,43 @@ spec:
     spec:
       containers: [{name: app, image: missing}]
 """
-GUARDED = """\
+FAILS_ON_UPGRADE = """\
 {{- if .Release.IsUpgrade }}
 {{- fail "an upgrade needs the password that the install has made" }}
 {{- end }}
 """
-PATTERNS = {
+VOLATILE_TEMPLATES = {
     "templates/once.yaml": MADE_ONCE,
     "templates/kept.yaml": KEPT_PASSWORD,
     "templates/store.yaml": CHECKSUM_ON_PODS,
-    "templates/mirror.yaml": showing(
+    "templates/mirror.yaml": config_map_template(
         "mirror", seen='lookup "v1" "ConfigMap" .Release.Namespace "source" | dig "data" "colour" "none"'
     ),
-    "templates/chance.yaml": showing(
+    "templates/chance.yaml": config_map_template(
         "chance", token="randAlphaNum 16", coin="randInt 0 2", order='keys (dict "a" 1 "b" 2) | join ""'
     ),
     # The zone stands in for another day.
-    "templates/clock.yaml": showing("clock", at="now | unixEpoch", zone='now | date "MST"'),
-    "templates/server.yaml": showing("server", helm=".Capabilities.HelmVersion.Version", at=".Release.Revision"),
-    "templates/named.yaml": showing("named-{{ randAlpha 8 | lower }}", a='"b"'),
-    "templates/prose.yaml": showing("prose", help='"Each request starts with a lookup."'),
+    "templates/clock.yaml": config_map_template("clock", at="now | unixEpoch", zone='now | date "MST"'),
+    "templates/server.yaml": config_map_template(
+        "server", helm=".Capabilities.HelmVersion.Version", at=".Release.Revision"
+    ),
+    "templates/named.yaml": config_map_template("named-{{ randAlpha 8 | lower }}", a='"b"'),
+    "templates/prose.yaml": config_map_template("prose", help='"Each request starts with a lookup."'),
 }
 
 
 def in_subchart(files):
-    return PART | {f"charts/part/{name}": text for name, text in files.items()}
+    """The files of a chart whose subchart `part` holds `files`."""
+    return SUBCHART | {f"charts/part/{name}": text for name, text in files.items()}
 
 
 def prepare_the_cluster(kube):
+    """Creates the ConfigMap that the templates look up."""
     kube("create", "configmap", "source", "--from-literal=colour=red")
 
 
 def change_the_cluster(kube):
-    """Takes away what the chart has looked up. Returns the objects that are then there."""
+    """Deletes the ConfigMap that the templates have looked up. Returns the objects that are then there."""
     kube("delete", "configmap", "source")
     kube("rollout", "status", "deployment/store")
     return kube("get", "secrets,configmaps,deployments", "-ojson")

@@ -13,7 +13,7 @@ from support.harness import PROJECT, environment
 
 USER = "reader"
 PASSWORD = "open-sesame"
-SETTINGS = """\
+DEFAULT_TEMPLATE = """\
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: {{ .Release.Name }}}
@@ -23,13 +23,14 @@ data:
 """
 
 
-def showing(name, **expressions):
-    """The template of a ConfigMap that holds these expressions."""
+def config_map_template(name, **expressions):
+    """The template of a ConfigMap whose values are the given Go template expressions."""
     data = "".join(f"  {key}: {{{{ {expression} | quote }}}}\n" for key, expression in expressions.items())
     return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n{data}"
 
 
 def write(folder, files):
+    """Writes `files` beneath `folder`, and returns that. A value that is no text is written as JSON."""
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text if isinstance(text, str) else json.dumps(text))
@@ -43,17 +44,18 @@ def script(path, text):
     return path
 
 
-def settles(helm, chart, **options):
-    """Whether the task changes something, and then nothing."""
+def changes_once(helm, chart, **options):
+    """Whether the task reports a change, and a second run reports none."""
     return [helm.deploy(chart, **options)["changed"] for _run in range(2)] == [True, False]
 
 
-def about(name="web", version="1.0.0", **more):
+def chart_metadata(name="web", version="1.0.0", **more):
+    """The contents of a Chart.yaml."""
     return {"apiVersion": "v2", "name": name, "version": version, "appVersion": "2.5", **more}
 
 
 class Helm:
-    """One version of helm in the test's home: to run by hand, and for the modules, whose calls of it are noted."""
+    """One version of helm in the test's home. A test calls it directly; the modules reach it by a wrapper that logs."""
 
     def __init__(self, version, run):
         self.version = version
@@ -61,10 +63,9 @@ class Helm:
         self.home = run.home
         self.program = PROJECT / f".cache/helm-{version}/bin/helm"
         self.log = self.home / "helm.log"
-        spy = write(self.home, {"bin/helm": f'#!/bin/sh\necho "$*" >>"{self.log}"\nexec {self.program} "$@"\n'})
-        (spy / "bin/helm").chmod(0o755)
+        wrapper = script(self.home / "bin/helm", f'echo "$*" >>"{self.log}"\nexec {self.program} "$@"')
         (self.home / "tmp").mkdir()
-        self.env = {"PATH": f"{spy}/bin:{os.environ['PATH']}", "TMPDIR": self.home / "tmp"}
+        self.env = {"PATH": f"{wrapper.parent}:{os.environ['PATH']}", "TMPDIR": self.home / "tmp"}
 
     def __call__(self, *arguments, program=None, **env):
         command = [program or self.program, *map(str, arguments), "--namespace", self.run.namespace]
@@ -73,8 +74,9 @@ class Helm:
         return done.stdout
 
     def other(self, *arguments, **env):
-        """Runs the other version."""
-        return self(*arguments, program=PROJECT / f".cache/helm-{7 - self.version}/bin/helm", **env)
+        """Runs Helm 4 in a test of Helm 3, and the other way round."""
+        version = 4 if self.version == 3 else 3
+        return self(*arguments, program=PROJECT / f".cache/helm-{version}/bin/helm", **env)
 
     @contextmanager
     def started(self, *arguments):
@@ -87,6 +89,7 @@ class Helm:
                 process.kill()
 
     def module(self, module, /, env=None, **options):
+        """Runs a Helm module, and checks that it has left no temporary folder behind."""
         self.log.write_text("")
         scope = {"name": "web"} if module in ("helm", "helm_info") else {"namespace": None}
         reply = self.run.call(module, env=self.env | (env or {}), **scope | options)
@@ -100,19 +103,21 @@ class Helm:
         return self.module("helm", chart_ref=chart, **options)
 
     def calls(self):
-        """Those of the last module."""
+        """The arguments of each call of helm that the last module made."""
         return self.log.read_text().splitlines()
 
     def chart(self, files=None, name="web", **more):
-        basics = {"Chart.yaml": about(name, **more), "values.yaml": "greeting: hello\n"}
-        return write(self.home / name, basics | {"templates/settings.yaml": SETTINGS} | (files or {}))
+        """Writes a chart of one ConfigMap, plus `files`, and returns its folder."""
+        basics = {"Chart.yaml": chart_metadata(name, **more), "values.yaml": "greeting: hello\n"}
+        return write(self.home / name, basics | {"templates/settings.yaml": DEFAULT_TEMPLATE} | (files or {}))
 
     def history(self):
+        """The status of each revision of the release `web`."""
         return [revision["status"] for revision in json.loads(self("history", "web", "--output=json"))]
 
 
 class ChartServer(Loopback):
-    """A repository at /open and at /private, and a registry. The last two want a login."""
+    """A chart repository at /open and at /private, and an OCI registry. The last two demand a login."""
 
     def __init__(self, helm):
         super().__init__(Exchange)
@@ -136,7 +141,9 @@ class ChartServer(Loopback):
             self.blobs[digest] = kind, content
             return {"mediaType": kind, "digest": digest, "size": len(content)}
 
-        config = stored("application/vnd.cncf.helm.config.v1+json", json.dumps(about(version=version)).encode())
+        config = stored(
+            "application/vnd.cncf.helm.config.v1+json", json.dumps(chart_metadata(version=version)).encode()
+        )
         layer = stored("application/vnd.cncf.helm.chart.content.v1.tar+gzip", archive)
         manifest = json.dumps({"schemaVersion": 2, "config": config, "layers": [layer]}).encode()
         self.tags[version] = stored("application/vnd.oci.image.manifest.v1+json", manifest)["digest"]

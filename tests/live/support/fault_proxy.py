@@ -6,12 +6,15 @@ import socket
 import struct
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.harness import connect, eventually
 
-PASSED_ON = ("Accept", "Content-Type", "Impersonate-User")
+# Authorization is not among them: the proxy signs in as the administrator.
+FORWARDED_HEADERS = ("Accept", "Content-Type", "Impersonate-User")
 
 
 class Loopback(ThreadingHTTPServer):
@@ -36,7 +39,7 @@ class Loopback(ThreadingHTTPServer):
 
 
 class Exchange(BaseHTTPRequestHandler):
-    """One request. Its public methods are the things that can happen to it."""
+    """One request to the proxy. Each public method is a way to treat it, and can be the action of a rule."""
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -55,6 +58,7 @@ class Exchange(BaseHTTPRequestHandler):
         pass
 
     def answer(self, code, body, headers=None, cut_at=None):
+        """Sends a response. `cut_at` sends only so many bytes of the body, under the Content-Length of the whole."""
         self.send_response_only(code)
         for name, value in ({"Content-Length": len(body)} | (headers or {})).items():
             self.send_header(name, str(value))
@@ -62,11 +66,12 @@ class Exchange(BaseHTTPRequestHandler):
         self.wfile.write(body[:cut_at])
 
     def _ask(self, upstream):
-        headers = {name: self.headers[name] for name in PASSED_ON if name in self.headers}
+        headers = {name: self.headers[name] for name in FORWARDED_HEADERS if name in self.headers}
         upstream.request(self.command, self.path, self.body, headers)
         return upstream.getresponse()
 
     def upstream(self):
+        """Sends the request to the API server, and returns the status and the body. The client gets nothing yet."""
         with closing(connect()) as upstream:
             response = self._ask(upstream)
             return response.status, response.read()
@@ -78,6 +83,7 @@ class Exchange(BaseHTTPRequestHandler):
             self.answer(*self.upstream())
 
     def stream(self):
+        """Passes the server's response on as it arrives, as a watch or a followed log needs."""
         with closing(connect()) as upstream:
             response = self._ask(upstream)
             self.send_response_only(response.status)
@@ -87,40 +93,60 @@ class Exchange(BaseHTTPRequestHandler):
                 self.wfile.write(chunk)
 
     def reset(self):
+        """Resets the connection. The API server never sees the request."""
+        # With a linger time of zero, closing sends RST in the place of FIN.
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         self.connection.close()
         self.close_connection = True
 
     def commit_then_drop(self):
+        """Has the API server carry the request out, and hangs up with no response."""
         self.upstream()
         self.close_connection = True
 
     def surely_commit_then_drop(self):
-        """Without the write's precondition, which a controller's own update could make fail."""
+        """`commit_then_drop` without the resourceVersion, which a controller's own update could make stale."""
         body = json.loads(self.body)
         body.get("metadata", {}).pop("resourceVersion", None)
         self.body = json.dumps(body).encode()
         self.commit_then_drop()
 
     def truncate(self):
+        """Has the API server carry the request out, and hangs up within the response."""
         self.answer(*self.upstream(), cut_at=60)
         self.close_connection = True
 
     def stay_silent(self):
+        """Sends nothing until the client hangs up."""
         self.rfile.read(1)
 
 
 def status(code, reason="", headers=None):
+    """An action that answers with a Kubernetes Status of this code."""
     body = {"kind": "Status", "apiVersion": "v1", "code": code, "reason": reason, "message": f"injected {code}"}
     return lambda exchange: exchange.answer(code, json.dumps(body).encode(), headers)
 
 
 def warning(text):
-    """The server's real answer, with a warning as an admission policy would add one."""
+    """An action that adds a warning to the server's real response, as an admission policy would."""
     return lambda exchange: exchange.answer(*exchange.upstream(), {"Warning": f'299 - "{text}"'})
 
 
+@dataclass
+class Rule:
+    """What the proxy does with the requests that match."""
+
+    matches: Callable[[Exchange], object]
+    action: Callable[[Exchange], object]
+    times_left: int
+
+
 class FaultProxy(Loopback):
+    """Forwards each request that no rule matches.
+
+    `seen` has the method and path of every request, and `hits` the time of each that a rule has matched.
+    """
+
     def __init__(self):
         super().__init__(Exchange)
         self.rules = []
@@ -130,19 +156,21 @@ class FaultProxy(Loopback):
         self.options = {"host": self.url, "api_key": "the-proxy-signs-in"}
 
     def on(self, matches, action, times=10**6):
-        self.rules.append([matches, action, times])
+        """Treats the next `times` requests that match with `action`. The earliest rule that matches wins."""
+        self.rules.append(Rule(matches, action, times))
 
     def choose(self, exchange):
         with self.lock:
             self.seen.append((exchange.command, exchange.path))
             for rule in self.rules:
-                if rule[2] and rule[0](exchange):
-                    rule[2] -= 1
+                if rule.times_left and rule.matches(exchange):
+                    rule.times_left -= 1
                     self.hits.append(time.monotonic())
-                    return rule[1]
+                    return rule.action
         return Exchange.forward
 
     def writes(self):
+        """The method and path of each request that is no GET."""
         return [(method, path.split("?")[0]) for method, path in self.seen if method != "GET"]
 
     def await_watches(self, count):

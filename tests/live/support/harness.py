@@ -25,6 +25,7 @@ COLLECTIONS = Path(os.environ["ANSIBLE_COLLECTIONS_PATH"].split(":")[0])
 INSTALLED = COLLECTIONS / "ansible_collections/ferrokube/core"
 PLATFORM = f"linux-{os.uname().machine}"
 BINARY = os.environ.get("FERROKUBE_BINARY") or INSTALLED / "bin" / PLATFORM / "ferrokube"
+# The folder of the programs of each release of ansible-core.
 RELEASES = {
     "oldest": PROJECT / ".cache/ansible-oldest/bin",
     "usual": Path(sys.executable).parent,
@@ -39,18 +40,20 @@ expected_warnings = []
 
 
 def check_warnings(warnings):
-    """A warning that no test asks for may be false, and users would get it on every run."""
+    """Fails on a warning that the test does not expect. It may be false, and users would get it on every run."""
     unexpected = [text for text in warnings if not any(re.search(pattern, text) for pattern in expected_warnings)]
     assert not unexpected, f"Mend these warnings, or expect them with the mark warns: {unexpected}"
 
 
 def warnings_in(output):
-    """Those that Ansible has printed. Before ansible-core 2.19 it breaks their lines."""
+    """The warnings in Ansible's output. Before ansible-core 2.19 it breaks their lines."""
     found = re.findall(r"\[(?:DEPRECATION )?WARNING\]: (.*(?:\n[^\n\[].*)*)", output)
     return [" ".join(warning.split()) for warning in found]
 
 
 def environment(home, **extra):
+    """The environment variables of a process under test."""
+    # Nothing else is inherited, since a variable such as K8S_AUTH_HOST could lead to another cluster.
     kept = ("PATH", "CARGO_HOME", "RUSTUP_HOME", "GOGC")
     return {name: os.environ[name] for name in kept if name in os.environ} | {
         "HOME": str(home),
@@ -75,6 +78,7 @@ class Modules:
         return functools.partial(self.call, module)
 
     def call(self, module, check=False, diff=False, fails=False, env=None, **options):
+        """The module's reply. It must be a failure exactly if `fails`, and its message must be one line."""
         scope = {} if module in ("k8s_cluster_info",) else {"namespace": self.namespace}
         args = scope | options | {"_ferrokube_module": module, "_ansible_check_mode": check, "_ansible_diff": diff}
         done = subprocess.run(
@@ -105,6 +109,7 @@ class Ansible:
         self.programs = programs
 
     def run(self, program, *arguments, fails=False, timeout=240, **env):
+        """The command's output, with stderr merged in. It must fail exactly if `fails`."""
         done = subprocess.run(
             [self.programs / program, *map(str, arguments)],
             cwd=self.home,
@@ -121,6 +126,7 @@ class Ansible:
         return done.stdout
 
     def play(self, tasks, *arguments, play=None, **keywords):
+        """Runs `tasks` on localhost. `play` adds or replaces keywords of the play."""
         playbook = self.home / "play.yml"
         playbook.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks} | (play or {})]))
         return self.run("ansible-playbook", playbook, *arguments, **keywords)
@@ -134,6 +140,7 @@ def admin_tls():
 
 
 def connect(timeout=60):
+    """A connection to the API server, as the administrator."""
     return http.client.HTTPSConnection("127.0.0.1", PORT, context=admin_tls(), timeout=timeout)
 
 
@@ -155,6 +162,7 @@ def needs_kubernetes(minor, feature):
 
 
 def kubectl(*arguments, stdin=None, fails=False):
+    """The output of kubectl as the administrator. `stdin` is sent as JSON."""
     command = ["kubectl", "--kubeconfig", KUBECONFIG, *arguments]
     done = subprocess.run(command, input=json.dumps(stdin), capture_output=True, text=True, timeout=120, check=False)
     assert (done.returncode != 0) == fails, done.stderr
@@ -174,9 +182,11 @@ class Kube:
         self("create", "--filename", "-", stdin={"apiVersion": "v1", "kind": "List", "items": objects})
 
     def get(self, kind, name):
+        """The object, or None if it does not exist."""
         return json.loads(self("get", kind, name, "--ignore-not-found", "--show-managed-fields", "-ojson") or "null")
 
     def names(self, kind):
+        """The sorted names of a kind's objects, without the ConfigMap that Kubernetes puts into every namespace."""
         return sorted(set(self("get", kind, "-ojsonpath={.items[*].metadata.name}").split()) - {"kube-root-ca.crt"})
 
     def patch(self, kind, name, patch, *flags):
@@ -194,9 +204,10 @@ class Kube:
 
 
 def eventually(probe, seconds=60):
+    """Calls `probe` until it returns a true value, and returns that."""
     deadline = time.monotonic() + seconds
     while not (found := probe()):
-        assert time.monotonic() < deadline, "it never came to pass"
+        assert time.monotonic() < deadline, f"the condition did not hold within {seconds} s"
         time.sleep(0.1)
     return found
 

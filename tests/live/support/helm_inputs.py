@@ -39,6 +39,7 @@ FOLDERS = ["", "files/", "files/deep/", "deep/", ".git/", "charts/part/", "chart
 
 
 def _flow(rng, depth):
+    """A YAML node in flow style."""
     if depth == 0 or rng.random() < 0.5:
         return rng.choice([scalar for scalar in SCALARS if "#" not in scalar])
     members = [_flow(rng, depth - 1) for _member in range(rng.randint(0, 2))]
@@ -74,6 +75,7 @@ def _mapping(rng, indent, depth):
 
 
 def values_file(rng):
+    """The bytes of a file of values."""
     text = "word: &word c\nbase: &base {a: 1, b: 2}\n" + _mapping(rng, "", 2)
     before = rng.choice([""] * 6 + ["---\n", "\ufeff", "# note\n---\n", "---\n---\n", "%YAML 1.1\n---\n"])
     after = rng.choice(["\n"] * 4 + ["", "", "\n\n", "\n...\n", "\n---\nlater: 1\nbase: {c: 3}\n", "\n--- # note\n"])

@@ -6,17 +6,18 @@ import subprocess
 
 from support.harness import CLUSTER, HOST, PORT, kubectl, needs_kubernetes
 
-TRUSTED = {"server": HOST, "certificate-authority": str(CLUSTER / "ca.crt")}
-ADMIN = {"client-certificate": str(CLUSTER / "admin.crt"), "client-key": str(CLUSTER / "admin.key")}
-# A name that only the relays know.
-RELAYED = TRUSTED | {"server": f"https://cluster.test:{PORT}", "tls-server-name": "localhost"}
+TRUSTED_CLUSTER = {"server": HOST, "certificate-authority": str(CLUSTER / "ca.crt")}
+ADMIN_USER = {"client-certificate": str(CLUSTER / "admin.crt"), "client-key": str(CLUSTER / "admin.key")}
+# Only the proxies of relays.py reach this name, so a task that succeeds has gone through one.
+RELAYED_CLUSTER = TRUSTED_CLUSTER | {"server": f"https://cluster.test:{PORT}", "tls-server-name": "localhost"}
 
 
 def kubeconfig(cluster=None, user=None, name="c", **context):
+    """A kubeconfig of one context, by default the administrator's on the test cluster."""
     return {
         "current-context": name,
-        "clusters": [{"name": name, "cluster": cluster or TRUSTED}],
-        "users": [{"name": name, "user": user or ADMIN}],
+        "clusters": [{"name": name, "cluster": cluster or TRUSTED_CLUSTER}],
+        "users": [{"name": name, "user": user or ADMIN_USER}],
         "contexts": [{"name": name, "context": {"cluster": name, "user": name, **context}}],
     }
 
@@ -26,12 +27,13 @@ def flattened_kubeconfig():
     return json.loads(kubectl("config", "view", "--flatten", "-ojson"))
 
 
-def save(path, document):
+def write_json(path, document):
     path.write_text(json.dumps(document))
     return path
 
 
-def identity(run, **options):
+def whoami(run, **options):
+    """The userInfo that the server sees in a task with these options, or with `fails` the task's message."""
     needs_kubernetes(28, "SelfSubjectReview")
     review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
     reply = run.k8s(definition=review, **options)

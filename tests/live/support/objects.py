@@ -24,6 +24,7 @@ def pod(name="web", labels=None, container=None, **spec):
 
 
 def workload(kind="Deployment", name="web", replicas=0, template=None, **spec):
+    """A Deployment, StatefulSet or DaemonSet. By default it wants no Pod, so it is ready without a Node."""
     labels = {"app": name}
     pods = {"metadata": {"labels": labels}, "spec": template or pod_spec()}
     count = {} if kind == "DaemonSet" else {"replicas": replicas}
@@ -64,10 +65,10 @@ def custom_kind(namespace, kind="Widget", spec_schema=None, **version):
 # A Pod with this in its spec is never scheduled, so it stays unready with or without a node.
 UNSCHEDULED = {"schedulerName": "nobody"}
 READY_POD = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
-PROBE = {"readinessProbe": {"exec": {"command": ["false"]}, "periodSeconds": 1}}
+FAILING_PROBE = {"readinessProbe": {"exec": {"command": ["false"]}, "periodSeconds": 1}}
 # Without a probe, a container counts as ready for the moment that it runs.
-CRASH = {"command": ["sh", "-c", "echo starting; echo no database; exit 3"]} | PROBE
-CLAIM = {
+CRASHING = {"command": ["sh", "-c", "echo starting; echo no database; exit 3"]} | FAILING_PROBE
+PERSISTENT_VOLUME_CLAIM = {
     "kind": "PersistentVolumeClaim",
     "metadata": {"name": "data"},
     "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},

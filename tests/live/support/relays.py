@@ -11,8 +11,14 @@ from contextlib import suppress
 from support.fault_proxy import Loopback
 from support.harness import PORT
 
+SOCKS_USE_PASSWORD = b"\x05\x02"
+SOCKS_LOGIN_ACCEPTED = b"\x01\x00"
+SOCKS_DOMAIN_NAME = 3
+SOCKS_CONNECTED = b"\x05\x00\x00\x01" + bytes(6)
+
 
 def pump(client, bytes_per_second):
+    """Carries bytes between `client` and the API server until either hangs up."""
     with socket.create_connection(("127.0.0.1", PORT)) as upstream, suppress(OSError):
         while True:
             source = select.select([client, upstream], [], [])[0][0]
@@ -23,6 +29,8 @@ def pump(client, bytes_per_second):
 
 
 class Connect(socketserver.StreamRequestHandler):
+    """An HTTP proxy's CONNECT tunnel. It leads to the test cluster, whatever target is asked for."""
+
     def handle(self):
         lines = [line.decode().strip() for line in iter(self.rfile.readline, b"\r\n")]
         headers = {name.lower(): value for name, value in (line.split(": ", 1) for line in lines[1:])}
@@ -32,25 +40,36 @@ class Connect(socketserver.StreamRequestHandler):
 
 
 class Socks5(socketserver.StreamRequestHandler):
-    def counted(self):
+    """A SOCKS5 proxy (RFC 1928) that demands a username and a password (RFC 1929), and takes any."""
+
+    def read_length_prefixed(self):
         return self.rfile.read(self.rfile.read(1)[0])
 
     def handle(self):
+        # The version, and the methods of authentication that the client offers.
         self.rfile.read(1)
-        self.counted()
-        self.wfile.write(b"\x05\x02")
+        self.read_length_prefixed()
+        self.wfile.write(SOCKS_USE_PASSWORD)
+
         self.rfile.read(1)
-        login = b"%s:%s" % (self.counted(), self.counted())
-        self.wfile.write(b"\x01\x00")
-        host = self.counted().decode() if self.rfile.read(4)[3] == 3 else socket.inet_ntoa(self.rfile.read(4))
-        self.server.seen.append(
-            {"login": login.decode(), "target": f"{host}:{struct.unpack('>H', self.rfile.read(2))[0]}"}
-        )
-        self.wfile.write(b"\x05\x00\x00\x01" + bytes(6))
+        username = self.read_length_prefixed().decode()
+        password = self.read_length_prefixed().decode()
+        self.wfile.write(SOCKS_LOGIN_ACCEPTED)
+
+        address_type = self.rfile.read(4)[3]
+        if address_type == SOCKS_DOMAIN_NAME:
+            host = self.read_length_prefixed().decode()
+        else:
+            host = socket.inet_ntoa(self.rfile.read(4))
+        (port,) = struct.unpack(">H", self.rfile.read(2))
+        self.server.seen.append({"login": f"{username}:{password}", "target": f"{host}:{port}"})
+        self.wfile.write(SOCKS_CONNECTED)
         pump(self.connection, self.server.bytes_per_second)
 
 
 class Relay(Loopback):
+    """A server for `Connect` or `Socks5`. `seen` has the target and the login of each connection."""
+
     def __init__(self, handler, bytes_per_second=math.inf):
         super().__init__(handler)
         self.seen = []

@@ -3,10 +3,12 @@
 from support.harness import eventually
 from support.objects import pod_spec, workload
 
-NOWHERE = {"nodeSelector": {"runs": "nowhere"}}
+NO_MATCHING_NODE = {"nodeSelector": {"runs": "nowhere"}}
 
 
-def settled(kube, kind, name="web"):
+def wait_until_observed(kube, kind, name="web"):
+    """The workload, once its controller has seen its latest generation."""
+
     def probe():
         found = kube.get(kind, name)
         return found["status"].get("observedGeneration") == found["metadata"]["generation"] and found
@@ -14,9 +16,10 @@ def settled(kube, kind, name="web"):
     return eventually(probe)
 
 
-def release(kube, count, kind="Deployment", name="web"):
-    kube.create(workload(kind, name, template=pod_spec(**NOWHERE)))
-    settled(kube, kind, name)
+def create_revisions(kube, count, kind="Deployment", name="web"):
+    """Creates a workload with `count` revisions. The tag of each one's image is its number."""
+    kube.create(workload(kind, name, template=pod_spec(**NO_MATCHING_NODE)))
+    wait_until_observed(kube, kind, name)
     for number in range(2, count + 1):
         kube("set", "image", f"{kind}/{name}", f"app=registry.test/app:{number}")
-        settled(kube, kind, name)
+        wait_until_observed(kube, kind, name)

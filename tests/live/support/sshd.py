@@ -17,17 +17,19 @@ FILES = {
     "etc/pam.d/other": "".join(f"{step} required pam_permit.so\n" for step in ("auth", "account", "session")),
     "etc/sshd_config": "HostKey /etc/key\nAuthorizedKeysFile /etc/key.pub\nStrictModes no\nPidFile none\n",
 }
-# Its own mount and process namespaces, so that nothing outlives it.
+# This runs in mount and PID namespaces of its own, so that no mount and no process outlives the test.
 START = 'mount --rbind /dev "$0/dev" && mount -t proc proc "$0/proc" && exec chroot "$0" /usr/sbin/sshd -D -e "$@"'
 
 
 class BareHost:
+    """A managed host in the chroot `root`, which runs for the length of a `with`."""
+
     def __init__(self, root, port):
         self.root = root
         self.port = port
 
     def __enter__(self):
-        self._furnish()
+        self._build_root_filesystem()
         options = ["-f", "/etc/sshd_config", "-o", f"ListenAddress=127.0.0.1:{self.port}"]
         command = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c", START, self.root, *options]
         self.daemon = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
@@ -40,6 +42,7 @@ class BareHost:
         self.daemon.wait()
 
     def variables(self):
+        """The inventory variables with which Ansible reaches the host."""
         return {
             "ansible_host": "127.0.0.1",
             "ansible_port": self.port,
@@ -50,7 +53,7 @@ class BareHost:
         }
 
     def pretend(self, uname):
-        """Has `uname` print this, in which variables are expanded."""
+        """Has the host's `uname` print the given text, in which shell variables are expanded."""
         # BusyBox's shell would prefer its own uname.
         for name, content in [
             ("sh", Path("/bin/dash").read_bytes()),
@@ -61,7 +64,7 @@ class BareHost:
             program.write_bytes(content)
             program.chmod(0o755)
 
-    def _furnish(self):
+    def _build_root_filesystem(self):
         for folder in ("bin", "dev", "proc", "tmp", "root", "home/login", "run/sshd", "etc/pam.d"):
             (self.root / folder).mkdir(parents=True)
         os.chown(self.root / "home/login", 1000, 1000)

@@ -102,9 +102,8 @@ def test_a_dest_that_links_to_a_missing_file_is_followed(convert, infra, tmp_pat
 
 def test_a_diff_shows_all_but_sensitive_objects(convert, infra, tmp_path):
     convert(infra, dest=tmp_path / "out.yaml")
-    diff = convert(infra, dest=tmp_path / "out.yaml", vars={"greeting": "bye", "token": "second-token"}, diff=True)[
-        "diff"
-    ]
+    edited = {"greeting": "bye", "token": "second-token"}
+    diff = convert(infra, dest=tmp_path / "out.yaml", vars=edited, diff=True)["diff"]
     assert "greeting: hello" in diff["before"]
     assert "greeting: bye" in diff["after"]
     assert "# (hidden, changed)" in diff["after"]

@@ -2,14 +2,14 @@
 
 import pytest
 from support.harness import eventually
-from support.objects import CRASH, NO_FINALIZERS, PROBE, config_map, job, pod_spec, secret, workload
+from support.objects import CRASHING, FAILING_PROBE, NO_FINALIZERS, config_map, job, pod_spec, secret, workload
 
 pytestmark = pytest.mark.node
-CLAIM = {"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "absent"}}]}
+MISSING_PVC = {"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "absent"}}]}
 MOUNT = {"volumeMounts": [{"name": "v", "mountPath": "/v"}]}
 
 
-def explained(run, definition, cause, **options):
+def failure_naming(run, definition, cause, **options):
     """The first failure that names `cause`. How soon the kubelet gets that far depends on the machine."""
 
     def attempt():
@@ -23,15 +23,15 @@ def explained(run, definition, cause, **options):
     ("template", "cause"),
     [
         (pod_spec({"image": "registry.test/missing:1"}), "registry.test/missing:1"),
-        (pod_spec(CRASH), "(exit code 3; last log lines: starting | no database)"),
+        (pod_spec(CRASHING), "(exit code 3; last log lines: starting | no database)"),
         (pod_spec(nodeSelector={"no": "node"}), ": Unschedulable (0/"),
-        (pod_spec(**CLAIM), 'persistentvolumeclaim "absent" not found'),
+        (pod_spec(**MISSING_PVC), 'persistentvolumeclaim "absent" not found'),
         (pod_spec(MOUNT, volumes=[{"name": "v", "secret": {"secretName": "absent"}}]), "container app: FailedMount ("),
-        (pod_spec(PROBE), "container app: Unhealthy (Readiness probe failed"),
+        (pod_spec(FAILING_PROBE), "container app: Unhealthy (Readiness probe failed"),
     ],
 )
 def test_the_pod_and_the_reason_are_named(run, template, cause):
-    reply = explained(run, workload(replicas=1, template=template), cause)
+    reply = failure_naming(run, workload(replicas=1, template=template), cause)
     pod = reply["diagnosis"]["pods"][0]
     assert reply["msg"].startswith(f"Deployment {run.namespace}/web: Pod {pod['name']}")
     assert "; 0 of 1 replicas ready after " in reply["msg"] and pod["reason"] in reply["diagnosis"]["cause"]
@@ -39,7 +39,7 @@ def test_the_pod_and_the_reason_are_named(run, template, cause):
 
 def test_a_failed_update_leads_with_its_cause(run):
     run.k8s(definition=workload(replicas=1), wait=True)
-    reply = explained(run, workload(replicas=1, template=pod_spec(CRASH)), "no database")
+    reply = failure_naming(run, workload(replicas=1, template=pod_spec(CRASHING)), "no database")
     assert reply["msg"].startswith(f"Deployment {run.namespace}/web: Pod ") and "old replicas" not in reply["msg"]
 
 
@@ -71,7 +71,7 @@ def test_a_log_is_masked_for_the_secrets_of_earlier_tasks_or_not_quoted(run, kub
 
 
 def test_a_failed_job_comes_with_its_log(run):
-    reply = run.k8s(definition=[config_map(), job(container=CRASH, backoffLimit=0)], wait=True, fails=True)
+    reply = run.k8s(definition=[config_map(), job(container=CRASHING, backoffLimit=0)], wait=True, fails=True)
     pod = reply["diagnosis"]["pods"][0]
     assert (pod["container"], pod["exit_code"], pod["log"]) == ("app", 3, ["starting", "no database"])
 
@@ -79,27 +79,27 @@ def test_a_failed_job_comes_with_its_log(run):
 @pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
 def test_a_quota_is_named(run, kube, kind):
     kube("create", "quota", "none", "--hard=pods=0")
-    reply = explained(run, workload(kind, replicas=1), "quota")
+    reply = failure_naming(run, workload(kind, replicas=1), "quota")
     assert "FailedCreate" in reply["msg"] and reply["diagnosis"]["pods"] == []
 
 
 def test_a_finalizer_is_named(run, kube):
     kube.create(config_map(finalizers=["example.com/hold"]))
-    reply = explained(run, config_map(), "held by the finalizer example.com/hold", state="absent")
+    reply = failure_naming(run, config_map(), "held by the finalizer example.com/hold", state="absent")
     assert reply["diagnosis"]["finalizers"] == ["example.com/hold"]
     kube.patch("configmap", "item", NO_FINALIZERS)
 
 
 def test_an_account_that_may_not_read_pods_gets_less(run, kube):
     account = kube.account("narrow", [{"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["*"]}])
-    reply = explained(run, workload(replicas=1, template=pod_spec(CRASH)), "0 of 1 replicas ready", **account)
+    reply = failure_naming(run, workload(replicas=1, template=pod_spec(CRASHING)), "0 of 1 replicas ready", **account)
     assert (reply["diagnosis"]["pods"], reply["diagnosis"]["events"], reply["diagnosis"]["cause"]) == ([], [], "")
 
 
 def test_a_stateful_sets_pod_that_will_never_be_replaced_is_to_be_deleted(run, kube):
     broken = workload("StatefulSet", replicas=1, template=pod_spec({"image": "registry.test/missing:1"}))
-    assert "delete that Pod" not in explained(run, broken, "registry.test/missing:1")["msg"]
+    assert "delete that Pod" not in failure_naming(run, broken, "registry.test/missing:1")["msg"]
     mended = workload("StatefulSet", replicas=1)
-    explained(run, mended, "the Pod web-0 is of an earlier revision, and Kubernetes will not replace it by itself")
+    failure_naming(run, mended, "the Pod web-0 is of an earlier revision, and Kubernetes will not replace it by itself")
     kube("delete", "pod", "web-0")
     assert run.k8s(definition=mended, wait=True)["result"]["status"]["readyReplicas"] == 1

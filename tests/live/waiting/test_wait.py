@@ -38,9 +38,8 @@ def test_what_wants_no_pods_or_has_no_rollout_is_ready(run):
 def test_a_real_rollout_is_waited_for(run):
     for image in ("registry.test/app:1", "registry.test/app:2"):
         reply = run.k8s(definition=workload(replicas=2, template=pod_spec({"image": image})), wait=True)
-        assert [reply["result"]["status"][count] for count in ("replicas", "updatedReplicas", "readyReplicas")] == [
-            2
-        ] * 3
+        counts = [reply["result"]["status"][field] for field in ("replicas", "updatedReplicas", "readyReplicas")]
+        assert counts == [2, 2, 2]
     assert run.k8s(definition=job(), wait=True)["result"]["status"]["succeeded"] == 1
 
 
@@ -201,7 +200,7 @@ def test_a_deadline_that_passed_before_the_change_does_not_end_the_wait(run, cha
     assert "Timed out" in run.k8s(definition=stuck, wait=True, wait_timeout=1, fails=True)["msg"]
 
 
-def test_a_plain_wait_leaves_an_on_delete_set_to_its_keeper(run):
+def test_a_plain_wait_does_not_wait_for_an_on_delete_stateful_set(run):
     by_hand = workload("StatefulSet", replicas=1, template=pod_spec(**UNSCHEDULED), updateStrategy={"type": "OnDelete"})
     assert run.k8s(definition=by_hand, wait=True)["result"]["status"]["replicas"] == 1
     assert "0 of 1 replicas ready" in run.k8s(definition=by_hand, wait_ready=True, wait_timeout=0, fails=True)["msg"]

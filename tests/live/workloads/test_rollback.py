@@ -3,7 +3,7 @@
 import pytest
 from support.fault_proxy import Exchange
 from support.objects import config_map, workload
-from support.rollouts import NOWHERE, release, settled
+from support.rollouts import NO_MATCHING_NODE, create_revisions, wait_until_observed
 
 WEB = {"kind": "Deployment", "name": "web"}
 
@@ -14,19 +14,19 @@ def image(found):
 
 @pytest.mark.parametrize("kind", ["Deployment", "DaemonSet", "StatefulSet"])
 def test_it_returns_to_the_previous_revision_and_back(run, kube, kind):
-    release(kube, 3, kind)
+    create_revisions(kube, 3, kind)
     checked = run.k8s_rollback(kind=kind, name="web", check=True, diff=True)
     assert checked["changed"] and "app:3" in checked["diff"][0]["before"] and "app:2" in checked["diff"][0]["after"]
     for expected in "23":
         (entry,) = run.k8s_rollback(kind=kind, name="web")["rollback_info"]
         assert (entry["changed"], entry["method"], image(entry["resources"])) == (True, "patch", expected)
-        assert image(settled(kube, kind)) == expected
+        assert image(wait_until_observed(kube, kind)) == expected
 
 
 @pytest.mark.parametrize("kind", ["Deployment", "DaemonSet", "StatefulSet"])
 def test_a_numbered_revision_is_the_one_that_kubectl_returns_to(run, kube, kind):
     for name in ("web", "judge"):
-        release(kube, 3, kind, name)
+        create_revisions(kube, 3, kind, name)
     web = {"kind": kind, "name": "web"}
     refusal = run.k8s_rollback(**web, revision=77, fails=True)
     assert refusal["msg"] == f"{kind} {kube.namespace}/web: it has no revision 77; its revisions are 1, 2, 3"
@@ -45,8 +45,8 @@ def test_a_numbered_revision_is_the_one_that_kubectl_returns_to(run, kube, kind)
 
 
 def test_a_revision_that_one_workload_lacks_changes_none(run, kube):
-    release(kube, 3, name="a")
-    release(kube, 1, name="b")
+    create_revisions(kube, 3, name="a")
+    create_revisions(kube, 1, name="b")
     reply = run.k8s_rollback(kind="Deployment", label_selectors=["app"], revision=2, fails=True)
     assert "/b: it has no revision 2" in reply["msg"] and image(kube.get("deployment", "a")) == "3"
     assert (
@@ -55,9 +55,9 @@ def test_a_revision_that_one_workload_lacks_changes_none(run, kube):
 
 
 def test_a_wait_that_fails_keeps_the_change_and_says_why(run, kube):
-    release(kube, 2)
+    create_revisions(kube, 2)
     kube("scale", "deployment/web", "--replicas=1")
-    settled(kube, "Deployment")
+    wait_until_observed(kube, "Deployment")
     reply = run.k8s_rollback(**WEB, wait=True, wait_timeout=1, fails=True)
     assert reply["msg"].endswith("Timed out waiting on the rollback") and reply["diagnosis"]["name"] == "web"
     assert (reply["changed"], reply["duration"], image(reply["rollback_info"][0]["resources"])) == (True, 1, "1")
@@ -66,7 +66,7 @@ def test_a_wait_that_fails_keeps_the_change_and_says_why(run, kube):
 @pytest.mark.warns("No rollout history found")
 def test_selectors_reach_exactly_their_workloads(run, kube):
     for name, count in [("a", 2), ("b", 2), ("c", 1)]:
-        release(kube, count, name=name)
+        create_revisions(kube, count, name=name)
     reply = run.k8s_rollback(kind="Deployment", label_selectors=["app"], field_selectors=["metadata.name!=b"])
     assert [entry["changed"] for entry in reply["rollback_info"]] == [True, False]
     assert reply["warnings"] == ["No rollout history found for resource Deployment/c"]
@@ -76,7 +76,7 @@ def test_selectors_reach_exactly_their_workloads(run, kube):
 
 
 def test_a_template_that_is_not_yet_a_revision_is_the_one_undone(run, kube):
-    release(kube, 2)
+    create_revisions(kube, 2)
     kube("rollout", "pause", "deployment/web")
     kube("set", "image", "deployment/web", "app=registry.test/app:3")
     assert image(run.k8s_rollback(**WEB)["rollback_info"][0]["resources"]) == "2"
@@ -85,16 +85,16 @@ def test_a_template_that_is_not_yet_a_revision_is_the_one_undone(run, kube):
 def test_annotations_return_with_their_revision(run, kube):
     first = workload()
     kube.create(first | {"metadata": first["metadata"] | {"annotations": {"team": "shop", "release": "1"}}})
-    settled(kube, "deployment")
-    second = {"metadata": {"annotations": {"release": "2"}}, "spec": {"template": {"spec": NOWHERE}}}
+    wait_until_observed(kube, "deployment")
+    second = {"metadata": {"annotations": {"release": "2"}}, "spec": {"template": {"spec": NO_MATCHING_NODE}}}
     kube.patch("deployment", "web", second)
-    settled(kube, "deployment")
+    wait_until_observed(kube, "deployment")
     run.k8s_rollback(**WEB)
     assert kube.get("deployment", "web")["metadata"]["annotations"].items() >= {"team": "shop", "release": "1"}.items()
 
 
 def test_a_lost_answer_does_not_roll_forward_again(run, kube, proxy):
-    release(kube, 2)
+    create_revisions(kube, 2)
     proxy.on(lambda request: request.writes, Exchange.commit_then_drop, 1)
     assert run.k8s_rollback(**WEB, **proxy.options)["changed"]
     assert proxy.hits and image(kube.get("deployment", "web")) == "1"
@@ -105,7 +105,7 @@ def test_after_a_conflict_the_body_is_the_patch_that_was_sent_last(run, kube, pr
         kube("annotate", "deployment/web", "deployment.kubernetes.io/max-replicas=later")
         request.forward()
 
-    release(kube, 2)
+    create_revisions(kube, 2)
     proxy.on(lambda request: request.writes, overtake, 1)
     (entry,) = run.k8s_rollback(**WEB, **proxy.options)["rollback_info"]
     assert entry["body"][1]["value"]["deployment.kubernetes.io/max-replicas"] == "later"
@@ -123,7 +123,7 @@ def test_what_cannot_be_rolled_back(run, kube):
 @pytest.mark.node
 def test_a_broken_rollout_recovers(run, kube):
     run.k8s(definition=workload(replicas=1), wait=True)
-    kube.patch("deployment", "web", {"spec": {"template": {"spec": NOWHERE}}})
+    kube.patch("deployment", "web", {"spec": {"template": {"spec": NO_MATCHING_NODE}}})
     assert run.k8s_rollback(**WEB)["changed"]
     kube("rollout", "status", "deployment/web", "--timeout=90s")
     assert "nodeSelector" not in kube.get("deployment", "web")["spec"]["template"]["spec"]

@@ -1,4 +1,4 @@
-"""A task needs no more rights than kubectl needs for the same job."""
+"""A task needs no more RBAC permissions than kubectl needs for the same job."""
 
 from support.objects import config_map
 
@@ -7,7 +7,7 @@ def allowed(kube, *verbs):
     return kube.account("narrow", [{"apiGroups": [""], "resources": ["configmaps"], "verbs": verbs}])
 
 
-def test_created_needs_only_the_right_to_create(run, kube):
+def test_created_needs_only_the_verb_create(run, kube):
     options = {"state": "created", **allowed(kube, "create")}
     replies = [run.k8s(definition=config_map(data={"a": value}), **options) for value in "12"]
     assert [reply["changed"] for reply in replies] == [True, False]
@@ -15,7 +15,7 @@ def test_created_needs_only_the_right_to_create(run, kube):
     assert run.k8s(definition=config_map(), fails=True, **options | {"state": "present"})["reason"] == "Forbidden"
 
 
-def test_a_deletion_by_name_needs_only_the_right_to_delete(run, kube):
+def test_a_deletion_by_name_needs_only_the_verb_delete(run, kube):
     kube.create(config_map(labels={"tier": "new"}))
     options = {"kind": "ConfigMap", "name": "item", "state": "absent", "wait": True, **allowed(kube, "delete")}
     # Labels that cannot be read cannot be known to match.
@@ -25,7 +25,7 @@ def test_a_deletion_by_name_needs_only_the_right_to_delete(run, kube):
     assert kube.names("configmaps") == []
 
 
-def test_a_deletion_by_label_needs_no_right_to_get(run, kube):
+def test_a_deletion_by_label_does_not_need_the_verb_get(run, kube):
     kube.create(*(config_map(name, labels={"tier": "old"}) for name in "abc"))
     account = allowed(kube, "list", "delete")
     assert run.k8s(kind="ConfigMap", label_selectors=["tier=old"], state="absent", **account)["changed"]
