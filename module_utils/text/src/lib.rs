@@ -2,5 +2,6 @@
 
 pub mod chart_values;
 pub mod go_flag;
+pub mod list;
 pub mod suggest;
 pub mod url;
