@@ -24,6 +24,7 @@
           collections_paths: "{{ query('ansible.builtin.config', 'COLLECTIONS_PATHS') | flatten }}"
           scan_sys_path: "{{ lookup('ansible.builtin.config', 'COLLECTIONS_SCAN_SYS_PATH') }}"
           check_mode: "{{ ansible_check_mode }}"
+      # The script honours check mode itself, where Ansible would skip the command.
       check_mode: false
       register: written
       changed_when: written.rc == 0 and (written.stdout | from_json).changed

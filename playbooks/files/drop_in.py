@@ -13,9 +13,10 @@ from typing import Any
 import yaml
 
 Json = dict[str, Any]
+# The content of each file of a collection, by its path inside it.
 Files = dict[Path, bytes]
-OURS = Path(__file__).resolve().parents[2]
-COLLECTION = Path("ansible_collections/kubernetes/core")
+OUR_COLLECTION = Path(__file__).resolve().parents[2]
+KUBERNETES_CORE = Path("ansible_collections/kubernetes/core")
 RUNTIME = Path("meta/runtime.yml")
 CONNECTION = Path("plugins/connection/kubectl.py")
 # A plugin that extends the connection imports its file, and an import follows no redirect.
@@ -25,12 +26,12 @@ MARKER_TEXT = b"Written by `ansible-playbook ferrokube.core.drop_in`, which repl
 
 
 def plugin_names(plugin_type: str) -> list[str]:
-    return sorted(path.stem for path in (OURS / "plugins" / plugin_type).glob("[!_]*.py"))
+    return sorted(path.stem for path in (OUR_COLLECTION / "plugins" / plugin_type).glob("[!_]*.py"))
 
 
-def routed(runtime: Json) -> Json:
+def with_redirects(runtime: Json) -> Json:
     """`runtime` with a redirect for each of our plugins."""
-    ours = yaml.safe_load((OURS / RUNTIME).read_bytes())
+    ours = yaml.safe_load((OUR_COLLECTION / RUNTIME).read_bytes())
     runtime["requires_ansible"] = ours["requires_ansible"]
     routes = {plugin_type: plugin_names(plugin_type) for plugin_type in ("modules", "lookup", "filter", "connection")}
     # Otherwise the original's action plugins run our modules, and drop module_defaults without a word.
@@ -45,8 +46,13 @@ def routed(runtime: Json) -> Json:
 
 
 def find_original(search_path: list[str]) -> Path | None:
-    for entry in (Path(entry).expanduser() for entry in search_path):
-        folder = (entry.parent if entry.name == "ansible_collections" else entry) / COLLECTION
+    """The first kubernetes.core on `search_path` that this script has not written."""
+    for entry in search_path:
+        root = Path(entry).expanduser()
+        # Ansible accepts an entry with or without this last folder.
+        if root.name == "ansible_collections":
+            root = root.parent
+        folder = root / KUBERNETES_CORE
         if (folder / "plugins").is_dir() and not (folder / MARKER).exists():
             return folder
     return None
@@ -62,8 +68,9 @@ def read_tree(root: Path) -> Files:
 
 
 def replace_tree(root: Path, files: Files) -> None:
-    """Builds beside `root` and renames, since half a collection would send some tasks to the original."""
+    """Makes `files` the whole content of `root`."""
     root.parent.mkdir(parents=True, exist_ok=True)
+    # Built beside `root` and renamed, since half a collection would send some tasks to the original.
     with tempfile.TemporaryDirectory(dir=root.parent, prefix=".") as scratch:
         for name, content in files.items():
             path = Path(scratch, "new", name)
@@ -75,15 +82,17 @@ def replace_tree(root: Path, files: Files) -> None:
 
 
 def main(request: Json) -> Json:
-    target = Path(request["dest"]) / COLLECTION
+    target = Path(request["dest"]) / KUBERNETES_CORE
     if os.path.lexists(target) and not (target / MARKER).exists():
         sys.exit(f"{target} exists and was not written by this playbook; choose another dest.")
-    original = find_original(request["collections_paths"] + (sys.path if request["scan_sys_path"] else []))
+    search_path = request["collections_paths"] + (sys.path if request["scan_sys_path"] else [])
+    original = find_original(search_path)
     if original and target.resolve().is_relative_to(original.resolve()):
         sys.exit(f"{target} lies within the installed kubernetes.core; choose another dest.")
 
     files = read_tree(original) if original else {}
-    files[RUNTIME] = yaml.safe_dump(routed(yaml.safe_load(files.get(RUNTIME, b"")) or {})).encode()
+    runtime = yaml.safe_load(files.get(RUNTIME, b"")) or {}
+    files[RUNTIME] = yaml.safe_dump(with_redirects(runtime)).encode()
     files.setdefault(CONNECTION, CONNECTION_TEXT)
     files[MARKER] = MARKER_TEXT
     changed = files != read_tree(target)
@@ -91,10 +100,10 @@ def main(request: Json) -> Json:
         replace_tree(target, files)
 
     others = [path for path in request["collections_paths"] if Path(path).resolve() != Path(request["dest"])]
-    rest = f"a copy of {original}" if original else "nowhere, since no kubernetes.core is installed"
+    borrowed_from = f"a copy of {original}" if original else "nowhere, since no kubernetes.core is installed"
     advice = [
         f"To switch, set ANSIBLE_COLLECTIONS_PATH={os.pathsep.join([request['dest'], *others])}",
-        f"What other collections borrow from kubernetes.core comes from {rest}.",
+        f"What other collections borrow from kubernetes.core comes from {borrowed_from}.",
     ]
     return {"changed": changed, "advice": advice}
 

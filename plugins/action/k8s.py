@@ -4,18 +4,28 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 from ansible import constants
 from ansible.plugins.action import ActionBase
-from ansible.plugins.loader import module_loader
+from ansible.utils.display import Display
 
 # Ansible's main process loads this file once, through the action of a module's own name, and its workers inherit it.
 # What a worker imports is compiled anew for each task, so only what few tasks need is imported on demand.
-from ..plugin_utils import binary, controller_files, display, host_cache, quiet_shell, templates, under_become
+from ..plugin_utils import (
+    ansible_internals,
+    binary,
+    controller_files,
+    display,
+    host_cache,
+    local_become,
+    shell_secrets,
+    templates,
+)
+from ..plugin_utils.binary import Json
+from ..plugin_utils.module_table import MODULES
 
-Json = dict[str, Any]
-SWITCH = "kubernetes.core."
+# The switch, playbooks/drop_in.yml, redirects the names with this prefix to ours.
+SWITCHED_PREFIX = "kubernetes.core."
 
 
 class ActionModule(ActionBase):
@@ -24,73 +34,102 @@ class ActionModule(ActionBase):
 
     def run(self, tmp: None = None, task_vars: Json | None = None) -> Json:
         task_vars = task_vars or {}
-        # Our modules name this plugin themselves, so it is reached through the switch only where it is borrowed.
-        borrowed = [name for name in self._redirected_names if name.startswith(SWITCH)]
-        if borrowed and not str(self._find_module().resolved_fqcn).startswith("ferrokube.core."):
-            from ..plugin_utils import original
+        if borrowed := self._borrowed_action():
+            from ..plugin_utils import borrowed_action
 
-            return original.run(self, borrowed[-1].removeprefix(SWITCH), task_vars)
+            return borrowed_action.run(self, borrowed, task_vars)
 
         result: Json = super().run(tmp, task_vars)
-        module = self._module_name()
-        args = binary.plain(self._task.args) | {"_ferrokube_module": module}
-        if self._task.diff and any(name.startswith(SWITCH) for name in self._find_module().redirect_list):
-            args = binary.with_context(args, switched=True)
-        if module == "k8s" and args.get("template") is not None:
-            args["template"] = templates.render_all(self, args["template"], task_vars)
-        if self._connection.transport == "local":
+        args = self._binary_args(task_vars)
+        if prune_options := _options_with_role(args, "prune"):
+            from ..plugin_utils import prune_ledger
+
+            result |= prune_ledger.run(
+                self, args, prune_options[0], task_vars, lambda complete: self._run_binary(complete, task_vars)
+            )
+        else:
+            result |= self._run_binary(args, task_vars)
+        return display.with_masking_instructions(self, result, task_vars)
+
+    def _borrowed_action(self) -> str | None:
+        """The action plugin of kubernetes.core that the task's module asked for, if that module is not ours."""
+        # Our modules name this plugin themselves, so it is reached through the switch only where it is borrowed.
+        switched = [name for name in ansible_internals.action_redirects(self) if name.startswith(SWITCHED_PREFIX)]
+        if switched and not ansible_internals.resolved_module(self._task).startswith("ferrokube.core."):
+            return switched[-1].removeprefix(SWITCHED_PREFIX)
+        return None
+
+    def _binary_args(self, task_vars: Json) -> Json:
+        """The task's arguments, with templates rendered, files found, and the context added."""
+        args = binary.to_json_types(self._task.args) | {"_ferrokube_module": self._module_name()}
+        # Only the diff depends on the switch, so other tasks are spared the search for their module.
+        if self._task.diff and self._is_switched():
+            args = binary.with_context(args, {"switched": True})
+        for option in _options_with_role(args, "template"):
+            args[option] = templates.render_all(self, args[option], task_vars)
+        if self._is_local():
             controller_files.locate(self, args)
             # A task that nobody waits for may still write while Ansible removes the run's folder.
             if not self._task.async_val or self._task.poll:
-                args = binary.in_this_run(args, self._loader.get_basedir(), task_vars)
-        args = display.ask_for_instructions(self, binary.with_secret_options(args))
-        if module == "k8s" and args.get("prune") is not None:
-            from ..plugin_utils import prune_run
-
-            result |= prune_run.run(self, args, task_vars, self._run_binary)
-        else:
-            result |= self._run_binary(args, task_vars)
-        return display.prepare(self, result, task_vars)
+                args = binary.with_playbook_run(args, ansible_internals.playbook_folder(self), task_vars)
+        return display.with_audience(self, binary.with_secret_registration(args))
 
     def _module_name(self) -> str:
         name: str = self._task.action.rsplit(".", 1)[-1]
-        if os.path.exists(os.path.join(binary.ROOT, "plugins", "modules", f"{name}.py")):
+        if name in MODULES:
             return name
         # Someone's own redirect has given the module another name.
-        return str(self._find_module().resolved_fqcn).rsplit(".", 1)[-1]
+        return ansible_internals.resolved_module(self._task).rsplit(".", 1)[-1]
 
-    def _find_module(self) -> Any:
-        return module_loader.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
+    def _is_switched(self) -> bool:
+        """Whether the task names a module of kubernetes.core."""
+        return any(name.startswith(SWITCHED_PREFIX) for name in ansible_internals.module_redirects(self._task))
 
-    def _run_binary(self, args: Json, task_vars: Json) -> Json:
-        if self._is_in_reach() and not self._connection.become:
-            return self._run_in_place(args, task_vars)
-        return quiet_shell.run(self, args, lambda complete: self._run_by_shell(complete, task_vars))
+    def _is_local(self) -> bool:
+        return bool(ansible_internals.connection_of(self).transport == "local")
 
-    def _is_in_reach(self) -> bool:
+    def _can_run_in_place(self) -> bool:
         """Whether the binary can run where it lies in the collection."""
         needs_copy = self._task.async_val or constants.DEFAULT_KEEP_REMOTE_FILES
-        return self._connection.transport == "local" and not needs_copy
+        return self._is_local() and not needs_copy
+
+    def _run_binary(self, args: Json, task_vars: Json) -> Json:
+        if self._can_run_in_place() and not ansible_internals.connection_of(self).become:
+            return self._run_in_place(args, task_vars)
+        reply = shell_secrets.run(self, args, lambda complete: self._run_by_shell(complete, task_vars))
+        binary.show_trace_of(reply)
+        return reply
+
+    def _run_in_place(self, args: Json, task_vars: Json) -> Json:
+        environment = ansible_internals.task_environment(self)
+        args = ansible_internals.with_internal_args(self, args, task_vars)
+        # Beside the run's folder, which Ansible removes while an interrupted helm may still need its files.
+        args = binary.with_context(args, {"scratch": os.path.dirname(ansible_internals.run_folder())})
+        return binary.run_here(args, environment, ansible_internals.playbook_folder(self), _show_progress)
 
     def _run_by_shell(self, args: Json, task_vars: Json) -> Json:
-        may_read_collection = self._is_in_reach() and not self._is_become_unprivileged()
-        if may_read_collection and (reply := under_become.run(self, args, task_vars)):
+        may_read_collection = self._can_run_in_place() and not ansible_internals.becomes_unprivileged_user(self)
+        if may_read_collection and (reply := local_become.run(self, args, task_vars)):
             return reply
+        if self._task.async_val:
+            # The reply goes past this plugin into the job's result, so the binary must leave the trace out of it.
+            task_vars = ansible_internals.with_module_no_log(task_vars)
         try:
-            if self._connection.transport == "local":
+            if self._is_local():
                 return host_cache.copy_and_run(self, binary.for_controller(), args, task_vars)
             return host_cache.run(self, args, task_vars)
         finally:
+            # An async job still needs its files.
             if not self._task.async_val:
-                self._remove_tmp_path(self._connection._shell.tmpdir)
+                ansible_internals.remove_remote_tmp(self)
 
-    def _run_in_place(self, args: Json, task_vars: Json) -> Json:
-        environment: Json = {}
-        self._compute_environment_string(environment)
-        self._update_module_args(self._task.action, args, task_vars)
-        # Beside the run's folder, which Ansible removes while an interrupted helm may still need its files.
-        args = binary.with_context(args, scratch=os.path.dirname(constants.DEFAULT_LOCAL_TMP))
-        return binary.run_here(args, environment, self._loader.get_basedir(), self._show_progress)
 
-    def _show_progress(self, state: str) -> None:
-        self._display.display(f"  ... {state}", stderr=not display.is_for_people())
+def _options_with_role(args: Json, role: str) -> list[str]:
+    """The options that the task gives, and to which its module's entry in the table assigns `role`."""
+    # The binary refuses a module that it does not have.
+    roles = MODULES.get(args["_ferrokube_module"], {})
+    return [option for option, its_role in roles.items() if its_role == role and args.get(option) is not None]
+
+
+def _show_progress(state: str) -> None:
+    Display().display(f"  ... {state}", stderr=not display.is_default_playbook_output())

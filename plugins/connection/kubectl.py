@@ -148,20 +148,32 @@ EXAMPLES = r"""
       changed_when: false
 """
 
-import base64  # noqa: E402
-import os  # noqa: E402
-from typing import Any  # noqa: E402
+# ansible-test wants the documentation before the imports.
+# ruff: noqa: E402
+import base64
+import os
+from typing import Any
 
-from ansible.errors import AnsibleError, AnsibleFileNotFound  # noqa: E402
-from ansible.plugins.connection import ConnectionBase  # noqa: E402
-from ansible.utils.display import Display  # noqa: E402
+from ansible.errors import AnsibleError, AnsibleFileNotFound
+from ansible.plugins.connection import ConnectionBase
+from ansible.utils.display import Display
 
-from ..plugin_utils import binary  # noqa: E402
+from ..plugin_utils import ansible_internals, binary
+from ..plugin_utils.binary import Json
 
-Json = dict[str, Any]
-# These begin with the name of the transport. A plugin that extends this one has its own, as in `oc_pod`.
-PREFIXED = ("pod", "container", "namespace", "extra_args", "kubeconfig", "context", "host", "username", "password")
-PLAIN = ("client_cert", "client_key", "ca_cert", "validate_certs")
+# In the plugin's options these begin with the transport's name. A plugin that extends this one has its own: `oc_pod`.
+PREFIXED_OPTIONS = (
+    "pod",
+    "container",
+    "namespace",
+    "extra_args",
+    "kubeconfig",
+    "context",
+    "host",
+    "username",
+    "password",
+)
+UNPREFIXED_OPTIONS = ("client_cert", "client_key", "ca_cert", "validate_certs")
 
 
 class Connection(ConnectionBase):
@@ -171,16 +183,18 @@ class Connection(ConnectionBase):
 
     def set_options(self, task_keys: Any = None, var_options: Any = None, direct: Any = None) -> None:
         super().set_options(task_keys=task_keys, var_options=var_options, direct=direct)
+        # Older releases of Ansible need these again to tell where an option came from.
         self._host_variables = var_options
 
     def _connect(self) -> Connection:
+        # There is nothing to open: each command runs the binary, which connects by itself.
         self._connected = True
         return self
 
     def exec_command(self, cmd: str, in_data: bytes | None = None, sudoable: bool = False) -> tuple[int, bytes, bytes]:
         super().exec_command(cmd, in_data=in_data, sudoable=sudoable)
-        argv = [self._play_context.executable, "-c", cmd]
-        reply = self._ask("EXEC", {"run": {"argv": argv, "input": base64.b64encode(in_data or b"").decode()}})
+        argv = [ansible_internals.play_context_of(self).executable, "-c", cmd]
+        reply = self._run_job("EXEC", {"run": {"argv": argv, "input": base64.b64encode(in_data or b"").decode()}})
         if reply.get("failed"):
             # As from kubectl, so that a task can be retried until its Pod is up.
             return 1, b"", f"{reply['msg']}\n".encode()
@@ -190,48 +204,70 @@ class Connection(ConnectionBase):
         super().put_file(in_path, out_path)
         if not os.path.exists(in_path):
             raise AnsibleFileNotFound(f"file or module does not exist: {in_path}")
-        self._carry("put", os.fsdecode(in_path), os.fsdecode(out_path))
+        self._transfer("put", os.fsdecode(in_path), os.fsdecode(out_path))
 
     def fetch_file(self, in_path: str, out_path: str) -> None:
         super().fetch_file(in_path, out_path)
-        self._carry("fetch", os.fsdecode(in_path), os.fsdecode(out_path))
+        self._transfer("fetch", os.fsdecode(in_path), os.fsdecode(out_path))
 
     def close(self) -> None:
         self._connected = False
 
-    def _carry(self, job: str, source: str, destination: str) -> None:
-        reply = self._ask(f"{job.upper()} {source} TO {destination}", {job: {"from": source, "to": destination}})
+    def _transfer(self, direction: str, source: str, destination: str) -> None:
+        job = {direction: {"from": source, "to": destination}}
+        reply = self._run_job(f"{direction.upper()} {source} TO {destination}", job)
         if reply.get("failed"):
-            raise AnsibleError(f"failed to {job} the file {source} to {destination}: {reply['msg']}")
+            raise AnsibleError(f"failed to {direction} the file {source} to {destination}: {reply['msg']}")
 
-    def _ask(self, activity: str, job: Json) -> Json:
-        options, from_variables = self._options_that_are_set()
-        options["pod"] = options.get("pod") or self._play_context.remote_addr
-        Display().vvv(activity, host=options["pod"])
-        request: Json = {"_ferrokube_module": "kubectl", "plugin_options": options, "plugin_job": job}
-        request = binary.with_context(binary.with_secret_options(binary.plain(request)), variables=from_variables)
+    def _run_job(self, description: str, job: Json) -> Json:
+        """The binary's reply to a command or a transfer. `description` is shown at -vvv."""
+        play_context = ansible_internals.play_context_of(self)
+        options = self._given_options()
+        options["pod"] = options.get("pod") or play_context.remote_addr
+        Display().vvv(description, host=options["pod"])
+
+        request = binary.to_json_types({"_ferrokube_module": "kubectl", "plugin_options": options, "plugin_job": job})
+        request = binary.with_secret_registration(request)
+        request = binary.with_context(request, {"variables": self._option_variables()})
+        request = binary.with_trace(request, no_log=bool(play_context.no_log))
         # A connection is not told its playbook's folder, and always starts in Ansible's own.
-        request = binary.in_this_run(request, os.getcwd(), {})
-        local_variables = f"{self.transport}_local_env_vars"
-        environment = self.get_option(local_variables) if self.has_option(local_variables) else None
-        reply = binary.run_here(request, environment or {})
+        request = binary.with_playbook_run(request, os.getcwd(), {})
+        reply = binary.run_here(request, self._local_environment())
         for warning in reply.get("warnings", []):
             Display().warning(warning)
         return reply
 
-    def _options_that_are_set(self) -> tuple[Json, dict[str, str]]:
-        """Those of the binary, and the environment variables that any of them came from."""
-        names = {f"{self.transport}_{name}": name for name in PREFIXED} | {name: name for name in PLAIN}
+    def _binary_names(self) -> dict[str, str]:
+        """The binary's name for each of the plugin's options that it takes."""
+        names = {f"{self.transport}_{name}": name for name in PREFIXED_OPTIONS}
+        names |= {name: name for name in UNPREFIXED_OPTIONS}
         names[f"{self.transport}_token"] = "api_key"
-        options: Json = {}
-        from_variables = {}
         # A plugin that extends this one may lack some.
-        for name in filter(self.has_option, names):
-            value = self.get_option(name)
-            origin = str(self.get_option_and_origin(name, hostvars=self._host_variables)[1])
-            # The default is an empty text too, and only one that the user has given is the binary's to judge.
-            if value != "" or (origin != "default" and name != "validate_certs"):
-                options[names[name]] = value
-            if origin.startswith("env: "):
-                from_variables[names[name]] = origin.removeprefix("env: ")
-        return options, from_variables
+        return {option: name for option, name in names.items() if self.has_option(option)}
+
+    def _given_options(self) -> Json:
+        """The options that the user has set, by the binary's names."""
+        return {
+            name: self.get_option(option) for option, name in self._binary_names().items() if self._is_given(option)
+        }
+
+    def _is_given(self, option: str) -> bool:
+        if self.get_option(option) != "":
+            return True
+        # The default is an empty text too, and only one that the user has given is the binary's to judge.
+        is_default = ansible_internals.option_is_default(self, option, self._host_variables)
+        return not is_default and option != "validate_certs"
+
+    def _option_variables(self) -> dict[str, str]:
+        """The environment variables that have set options, by the binary's names for those options."""
+        variables = {}
+        for option, name in self._binary_names().items():
+            if variable := ansible_internals.option_environment_variable(self, option, self._host_variables):
+                variables[name] = variable
+        return variables
+
+    def _local_environment(self) -> Json:
+        option = f"{self.transport}_local_env_vars"
+        if not self.has_option(option):
+            return {}
+        return self.get_option(option) or {}

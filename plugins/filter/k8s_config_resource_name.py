@@ -5,9 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ansible.errors import AnsibleFilterError
-
-from ..plugin_utils.ask import ask
+from ..plugin_utils.jinja_plugins import run_filter
 
 DOCUMENTATION = r"""
 name: k8s_config_resource_name
@@ -44,7 +42,7 @@ _value:
 
 
 def k8s_config_resource_name(resource: object) -> str:
-    return str(ask("hashed_name", {"hashed_object": resource}, AnsibleFilterError)["name"])
+    return str(run_filter("hashed_name", {"hashed_object": resource})["name"])
 
 
 class FilterModule:

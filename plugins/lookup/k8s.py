@@ -9,7 +9,7 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils.ask import look_up
+from ..plugin_utils.jinja_plugins import run_lookup
 
 
 class LookupModule(LookupBase):
@@ -17,10 +17,11 @@ class LookupModule(LookupBase):
         if terms:
             raise AnsibleLookupError("The lookup k8s takes no unnamed argument; give kind and resource_name by name.")
         request: dict[str, Any] = {"lookup": options}
-        if files := [options[name] for name in ("src", "kubeconfig") if isinstance(options.get(name), str)]:
+        files = [options[name] for name in ("src", "kubeconfig") if isinstance(options.get(name), str)]
+        if files:
             # Imported on demand: each task is a new process, and pays for every import.
             from ..plugin_utils.vault import carried
 
             paths = (os.path.expanduser(os.path.expandvars(path)) for path in files)
             request["_ferrokube_files"] = carried(self._loader, {path: path for path in paths})
-        return list(look_up(self, variables, "k8s_lookup", request)["found"])
+        return list(run_lookup(self, variables, "k8s_lookup", request)["found"])

@@ -62,26 +62,27 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils.ask import look_up, refuse_unknown
+from ..plugin_utils.jinja_plugins import refuse_unknown_options, run_lookup
 
 OPTIONS = ("dir", "binary_path", "opt_dirs", "enable_helm", "environment")
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **options: Any) -> list[str]:
-        refuse_unknown(options, OPTIONS)
+        refuse_unknown_options(options, OPTIONS)
         if terms and options.get("dir") is not None:
             raise AnsibleLookupError(
                 "The lookup kustomize takes its folder as dir or as an unnamed argument, not both."
             )
         self.set_options(direct={name: value for name, value in options.items() if value is not None})
-        lookup = {name: self.get_option(name) for name in OPTIONS}
-        lookup["environment"] = _variables(lookup["environment"])
-        requests = [{"lookup": lookup | {"dir": folder}} for folder in terms or [lookup["dir"]]]
-        return [look_up(self, variables, "kustomize", request)["manifest"] for request in requests]
+        resolved = {name: self.get_option(name) for name in OPTIONS}
+        resolved["environment"] = _parse_environment(resolved["environment"])
+        folders = terms or [resolved["dir"]]
+        requests = [{"lookup": resolved | {"dir": folder}} for folder in folders]
+        return [run_lookup(self, variables, "kustomize", request)["manifest"] for request in requests]
 
 
-def _variables(given: object) -> dict[str, str]:
+def _parse_environment(given: object) -> dict[str, str]:
     if isinstance(given, Mapping):
         return {str(name): str(value) for name, value in given.items()}
     try:

@@ -56,36 +56,39 @@ _list:
   elements: dict
 """
 
-import os  # noqa: E402
-from typing import Any  # noqa: E402
+# ansible-test wants the documentation before the imports.
+# ruff: noqa: E402
+import os
+from typing import Any
 
-from ansible.plugins.lookup import LookupBase  # noqa: E402
+from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils.ask import look_up, refuse_unknown  # noqa: E402
-from ..plugin_utils.vault import clear_file  # noqa: E402
+from ..plugin_utils import ansible_internals
+from ..plugin_utils.binary import Json
+from ..plugin_utils.jinja_plugins import refuse_unknown_options, run_lookup
+from ..plugin_utils.vault import clear_file
 
-Json = dict[str, Any]
 OPTIONS = ("vars", "var_files", "state_file", "values", "provider", "skip_modules")
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Json | None = None, **kwargs: Any) -> list[Json]:
-        refuse_unknown(kwargs, OPTIONS)
+        refuse_unknown_options(kwargs, OPTIONS)
         self.set_options(direct=kwargs)
         options = {name: self.get_option(name) for name in OPTIONS}
         options["var_files"] = [self._find(path, variables) for path in options["var_files"] or []]
         if options["state_file"]:
             options["state_file"] = self._find(options["state_file"], variables)
         paths = [self._find(term, variables) for term in terms]
-        return [
-            item for path in paths for item in self._convert(options | {"path": path, "skip_releases": True}, variables)
-        ]
+        folder = ansible_internals.playbook_folder(self)
+        objects = []
+        for path in paths:
+            request = options | {"path": path, "skip_releases": True}
+            objects += run_lookup(self, variables, "k8s_terraform", request, folder)["resources"]
+        return objects
 
     def _find(self, path: str, variables: Json | None) -> str:
-        """A path that is not found stays as it is, for the binary to report."""
+        """The file in Ansible's search path, decrypted. A path that is not found stays, for the binary to report."""
         expanded = os.path.expanduser(str(path))
         found = self.find_file_in_search_path(variables or {}, "files", expanded, ignore_missing=True)
         return clear_file(self._loader, str(found)) if found else str(path)
-
-    def _convert(self, options: Json, variables: Json | None) -> list[Json]:
-        return list(look_up(self, variables, "k8s_terraform", options, self._loader.get_basedir())["resources"])

@@ -11,24 +11,23 @@ import json
 import os
 import shlex
 import tempfile
-from typing import Any
 
 from ansible import constants
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
-from ansible.plugins.loader import module_loader
 
-from . import binary
+from . import ansible_internals, binary
+from .binary import Json
 
-Json = dict[str, Any]
-MISS = "ferrokube_not_cached_on"
+# The key of the reply that a host without a copy gives. Its value is the host's platform.
+MISS_KEY = "ferrokube_not_cached_on"
 # Prints the name of the host's folder under bin/, as binary.controller_platform does for the controller.
-PLATFORM = (
+PLATFORM_SCRIPT = (
     'PATH="$PATH:/usr/bin:/bin"; uname -sm | '
     "sed 'y/ABCDEFGHIJKLMNOPQRSTUVWXYZ /abcdefghijklmnopqrstuvwxyz-/; s/-amd64$/-x86_64/; s/-arm64$/-aarch64/'"
 )
 # Only a copy that the executing user owns is run. Status 126 or 127 means that it could not be started after all.
-LOOKUP = """\
+LAUNCHER_SCRIPT = """\
 d="$HOME/.ferrokube"
 platform=$({platform})
 case $platform in {choices} *) b= ;; esac
@@ -41,70 +40,74 @@ fi
 
 
 def run(action: ActionBase, args: Json, task_vars: Json) -> Json:
+    """Runs the host's cached copy of the binary, or else sends the one for its platform."""
     binaries = _binaries()
-    hashes = {platform: _sha256(path) for platform, path in binaries.items()}
+    digests = {platform: _sha256(path) for platform, path in binaries.items()}
+    # Both of these work on a module that Ansible has copied itself.
     if action._task.async_val or constants.DEFAULT_KEEP_REMOTE_FILES:
-        asked = action._low_level_execute_command(f"/bin/sh -c {shlex.quote(PLATFORM)}", sudoable=False)
-        platform = asked["stdout"].strip().rsplit("\n", 1)[-1]
+        platform = _host_platform(action)
     else:
-        reply = _run_cached(action, hashes, args, task_vars)
-        if MISS not in reply:
+        reply = _run_cached(action, digests, args, task_vars)
+        if MISS_KEY not in reply:
             return reply
-        platform = reply[MISS]
+        platform = reply[MISS_KEY]
 
-    path = binaries.get(platform) or _unpackaged(platform or "unknown", binaries)
-    given = action._task.environment
-    action._task.environment = [
-        *(given if isinstance(given, list) else [given]),
-        {"FERROKUBE_CACHE_AS": _sha256(path), "FERROKUBE_CACHE_BESIDE": ",".join(hashes.values())},
-    ]
-    try:
+    path = binaries.get(platform) or _build_or_fail(platform or "unknown", binaries)
+    cache_variables = {"FERROKUBE_CACHE_AS": _sha256(path), "FERROKUBE_CACHE_BESIDE": ",".join(digests.values())}
+    with ansible_internals.environment_added(action, cache_variables):
         return copy_and_run(action, path, args, task_vars)
-    finally:
-        action._task.environment = given
 
 
 def copy_and_run(action: ActionBase, path: str, args: Json, task_vars: Json) -> Json:
-    """Ansible's normal path for a module that is not Python."""
-    wrap_async = bool(action._task.async_val) and not action._connection.has_native_async
-    with tempfile.TemporaryDirectory(dir=constants.DEFAULT_LOCAL_TMP) as folder:
+    """Runs the program at `path` by Ansible's normal path for a module that is not Python."""
+    wrap_async = bool(action._task.async_val) and not ansible_internals.connection_of(action).has_native_async
+    with tempfile.TemporaryDirectory(dir=ansible_internals.run_folder()) as folder:
         # Ansible remembers where it found a module of a name, and one loop may reach several platforms.
         name = f"{binary.NAME}_{os.path.basename(folder)}"
         os.symlink(path, os.path.join(folder, name))
-        module_loader.add_directory(folder)
+        ansible_internals.add_module_folder(folder)
         reply = action._execute_module(
             module_name=f"ansible.legacy.{name}", module_args=args, task_vars=task_vars, wrap_async=wrap_async
         )
     return dict(reply)
 
 
+def _host_platform(action: ActionBase) -> str:
+    done = ansible_internals.run_command(action, f"/bin/sh -c {shlex.quote(PLATFORM_SCRIPT)}", may_become=False)
+    # A login shell may print lines of its own first.
+    return str(done["stdout"]).strip().rsplit("\n", 1)[-1]
+
+
 def _binaries() -> dict[str, str]:
-    """Those that need no build, by platform."""
-    folder = os.path.join(binary.ROOT, "bin")
+    """The paths of the binaries that need no build, by platform."""
+    folder = os.path.join(binary.COLLECTION_ROOT, "bin")
     platforms = os.listdir(folder) if os.path.isdir(folder) else []
     binaries = {platform: path for platform in platforms if (path := binary.packaged(platform))}
     if binary.controller_platform() not in binaries:
-        from . import first_use
+        from . import source_build
 
-        if os.path.exists(built := first_use.location()):
+        if os.path.exists(built := source_build.binary_path()):
             binaries[binary.controller_platform()] = built
     return binaries
 
 
-def _unpackaged(platform: str, binaries: dict[str, str]) -> str:
+def _build_or_fail(platform: str, binaries: dict[str, str]) -> str:
+    """The binary for a platform that `binaries` lacks. Only the controller's own can be built."""
     if platform == binary.controller_platform():
         return binary.for_controller()
     raise AnsibleActionFail(
         f"ferrokube.core has no binary for this host's platform, {platform}; "
         f"it has {', '.join(sorted(binaries)) or 'none, since it was installed from source'}. "
-        f"To build one, copy {binary.ROOT} to such a machine, run `cargo build --release --locked --package modules "
-        f"--bin {binary.NAME}` there, and put target/release/{binary.NAME} into {binary.ROOT}/bin/{platform}/. "
+        f"To build one, copy {binary.COLLECTION_ROOT} to such a machine, "
+        f"run `cargo build --release --locked --package modules --bin {binary.NAME}` there, "
+        f"and put target/release/{binary.NAME} into {binary.COLLECTION_ROOT}/bin/{platform}/. "
         "Or run the task with delegate_to: localhost."
     )
 
 
 def _sha256(path: str) -> str:
     try:
+        # The package records each binary's digest, which spares each task reading megabytes.
         with open(f"{path}.sha256", encoding="ascii") as recorded:
             return recorded.read(64)
     except FileNotFoundError:
@@ -112,20 +115,29 @@ def _sha256(path: str) -> str:
             return hashlib.sha256(file.read()).hexdigest()
 
 
-def _run_cached(action: ActionBase, hashes: dict[str, str], args: Json, task_vars: Json) -> Json:
-    choices = " ".join(f'{shlex.quote(platform)}) b="$d/{digest}" ;;' for platform, digest in hashes.items())
-    parts = {"platform": PLATFORM, "choices": choices, "miss": MISS}
-    connection = action._connection
+def _run_cached(action: ActionBase, digests: dict[str, str], args: Json, task_vars: Json) -> Json:
+    """The reply of the host's cached copy, or one with `MISS_KEY`."""
+    connection = ansible_internals.connection_of(action)
     # Without pipelining, become may need a terminal, which leaves no standard input for the arguments.
-    if not connection.has_pipelining or (connection.become and not action._is_pipelining_enabled("new")):
-        script = LOOKUP.format(args_file='"$1"', drain="", **parts)
-        with tempfile.NamedTemporaryFile("w", encoding="ascii", dir=constants.DEFAULT_LOCAL_TMP) as launcher:
+    if not connection.has_pipelining or (connection.become and not ansible_internals.is_pipelining_enabled(action)):
+        script = _launcher(digests, args_file='"$1"', drain="")
+        with tempfile.NamedTemporaryFile("w", encoding="ascii", dir=ansible_internals.run_folder()) as launcher:
+            # WANT_JSON has Ansible pass the arguments as a file of JSON.
             print(f"#!/bin/sh\n# WANT_JSON\n{script}", file=launcher, flush=True)
             return copy_and_run(action, launcher.name, dict(args), task_vars)
 
-    script = LOOKUP.format(args_file="-", drain="cat >/dev/null; ", **parts)
-    complete = dict(args)
-    action._update_module_args(action._task.action, complete, task_vars)
-    command = f"{action._compute_environment_string()} /bin/sh -c {shlex.quote(script)}".strip()
-    done = action._low_level_execute_command(command, in_data=json.dumps(binary.plain(complete)).encode())
+    # On a miss the arguments are read all the same, or sending them would break the pipe.
+    script = _launcher(digests, args_file="-", drain="cat >/dev/null; ")
+    command = ansible_internals.with_environment_prefix(action, f"/bin/sh -c {shlex.quote(script)}")
+    complete_args = ansible_internals.with_internal_args(action, args, task_vars)
+    done = ansible_internals.run_command(
+        action, command, stdin=json.dumps(binary.to_json_types(complete_args)).encode()
+    )
     return binary.read_reply(done["stdout"], done["stderr"], done["rc"])
+
+
+def _launcher(digests: dict[str, str], *, args_file: str, drain: str) -> str:
+    choices = " ".join(f'{shlex.quote(platform)}) b="$d/{digest}" ;;' for platform, digest in digests.items())
+    return LAUNCHER_SCRIPT.format(
+        platform=PLATFORM_SCRIPT, choices=choices, miss=MISS_KEY, args_file=args_file, drain=drain
+    )

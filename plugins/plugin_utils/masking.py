@@ -21,7 +21,8 @@ SECRET_KEY = re.compile(r"(?i)(password|passwd|token|secret|credentials?|api_key
 NAME_KEY = re.compile(r"(?i)^((\w+_)?(name|namespace|context)|kind|api_?version)$")
 URL_LOGIN = re.compile(r"(?<=://)[^/@\s]+(?=@)")
 
-Choice = Callable[[str, Any], bool]
+# Given a scalar and the key that it lies under, whether to mask it.
+IsSecret = Callable[[str, Any], bool]
 
 
 def without_secret_fields(value: Any) -> Any:
@@ -51,17 +52,19 @@ def without_secret_keys(item: Any) -> Any:
         return item
     # `dict2items` makes a value of each key.
     is_secret_entry = isinstance(item.get("key"), str) and SECRET_KEY.search(item["key"])
-    return {
-        key: _all_masked(member)
-        if SECRET_KEY.search(str(key)) or (is_secret_entry and key == "value")
-        else without_secret_keys(member)
-        for key, member in item.items()
-    }
+    masked = {}
+    for key, member in item.items():
+        if SECRET_KEY.search(str(key)) or (is_secret_entry and key == "value"):
+            masked[key] = _all_masked(member)
+        else:
+            masked[key] = without_secret_keys(member)
+    return masked
 
 
 def without_secrets(item: Any, secrets: Iterable[str], public_names: Iterable[str]) -> Any:
     """`item` with each text and number masked that holds one of a task's `secrets`, or went into one."""
     long_secrets = {secret for secret in secrets if len(secret) >= SHORTEST_SECRET}
+    # One search of this text finds a scalar that is a part of any secret.
     all_secrets = "\0".join(long_secrets)
     public = set(public_names)
 
@@ -74,7 +77,7 @@ def without_secrets(item: Any, secrets: Iterable[str], public_names: Iterable[st
     return _masked_where(item, is_secret)
 
 
-def names_alone(item: Any) -> Any:
+def names_only(item: Any) -> Any:
     """What can be shown of an item of which nothing is known: its names, or itself if it is a word."""
     if isinstance(item, (Mapping, list, tuple)):
         return _masked_where(item, lambda key, _scalar: not NAME_KEY.search(key))
@@ -82,18 +85,20 @@ def names_alone(item: Any) -> Any:
 
 
 def replace(result: dict[str, Any], path: list[str], shown: str) -> None:
-    """Puts `shown` in the place of what `result` has at `path`, unless that is nothing."""
+    """Puts `shown` in the place of the value at `path` in `result`, unless that is missing or empty."""
     parent: Any = None
     key: str | int = ""
     value: Any = result
     for step in path:
         key = int(step) if isinstance(value, list) else step
+        parent = value
         try:
-            parent, value = value, value[key]
+            value = parent[key]
         except (LookupError, TypeError):
             return
     if value:
         parent[key] = shown
+        # Ansible repeats `stdout` and `stderr` as lists of lines.
         if isinstance(parent, dict) and f"{key}_lines" in parent:
             parent[f"{key}_lines"] = shown.splitlines()
 
@@ -110,7 +115,7 @@ def _all_masked(value: Any) -> Any:
     return _masked_where(value, lambda _key, _scalar: True)
 
 
-def _masked_where(value: Any, is_secret: Choice, key: str = "") -> Any:
+def _masked_where(value: Any, is_secret: IsSecret, key: str = "") -> Any:
     if isinstance(value, Mapping):
         return {name: _masked_where(member, is_secret, str(name)) for name, member in value.items()}
     if isinstance(value, (list, tuple)):

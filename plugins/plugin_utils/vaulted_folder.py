@@ -11,7 +11,7 @@ from ansible.errors import AnsibleActionFail
 from ansible.parsing.dataloader import DataLoader
 
 from .controller_files import is_vaulted
-from .vault import temporary, write_clear
+from .vault import temporary_path, write_clear
 
 
 def clear_folder(loader: DataLoader, path: str) -> str:
@@ -19,21 +19,21 @@ def clear_folder(loader: DataLoader, path: str) -> str:
     files = (os.path.join(folder, name) for folder, _folders, names in os.walk(path) for name in names)
     if not any(is_vaulted(file) and not os.path.islink(file) for file in files):
         return path
-    copy = temporary(path)
+    copy = temporary_path(path)
     try:
-        _mirror(loader, os.path.realpath(path), copy)
+        _copy_decrypted(loader, os.path.realpath(path), copy)
     except OSError as error:
         raise AnsibleActionFail(f"Cannot open the vaulted files of {path}: {error}") from None
     return copy
 
 
-def _mirror(loader: DataLoader, path: str, copy: str) -> None:
+def _copy_decrypted(loader: DataLoader, path: str, copy: str) -> None:
     if os.path.islink(path):
         os.symlink(os.readlink(path), copy)
     elif os.path.isdir(path):
         os.mkdir(copy)
         for name in os.listdir(path):
-            _mirror(loader, os.path.join(path, name), os.path.join(copy, name))
+            _copy_decrypted(loader, os.path.join(path, name), os.path.join(copy, name))
     elif is_vaulted(path):
         write_clear(loader, path, copy)
     elif os.path.isfile(path):
@@ -45,6 +45,7 @@ def _mirror(loader: DataLoader, path: str, copy: str) -> None:
 
 def _copy_owner_and_mode(path: str, copy: str) -> None:
     original = os.lstat(path)
+    # Only root may give a file away.
     with suppress(OSError):
         os.lchown(copy, original.st_uid, original.st_gid)
     if not os.path.islink(path):
