@@ -13,15 +13,18 @@ from typing import NamedTuple
 
 import floors
 import workloads
-from surroundings import ONE_WAY, PLUGIN_TIME, cloud, distant
+from surroundings import ONE_WAY_LATENCY, PLUGIN_TIME, cloud, distant
 from timing import KUBECTL, OURS, PEER, TASKS, config_map
 
+# The figures, the goal, and whether it is met.
 Row = tuple[str, str, bool]
-ROUND_TRIP = 2 * ONE_WAY
+ROUND_TRIP = 2 * ONE_WAY_LATENCY
 
 
 class Compared(NamedTuple):
-    goal: float  # how many times faster than kubernetes.core it is to be
+    """A workload that is timed on both collections. Its floor is its time if the module took none."""
+
+    goal: float  # how many times faster than kubernetes.core the workload is to be
     workload: Callable[[str], float]
     floor: Callable[[], float]
     waiting: float = 0  # the seconds that distance and a plugin add to the floor
@@ -30,21 +33,26 @@ class Compared(NamedTuple):
 COMPARED = {
     "task": Compared(28, workloads.task, floors.debug),
     "template": Compared(23, workloads.templated_task, floors.template_lookup),
-    "distant": Compared(8.5, lambda who: workloads.task(who, distant()), floors.debug, 3 * ROUND_TRIP),
-    "cloud": Compared(8, lambda who: workloads.task(who, cloud()), floors.debug, 3 * ROUND_TRIP + PLUGIN_TIME / TASKS),
+    "distant": Compared(8.5, lambda contender: workloads.task(contender, distant()), floors.debug, 3 * ROUND_TRIP),
+    "cloud": Compared(
+        8, lambda contender: workloads.task(contender, cloud()), floors.debug, 3 * ROUND_TRIP + PLUGIN_TIME / TASKS
+    ),
     "create": Compared(2.8, workloads.bulk, floors.creating),
     "parallel": Compared(6, partial(workloads.bulk, parallel=True), partial(floors.creating, 16)),
-    "unchanged": Compared(14, partial(workloads.bulk, existing=True), floors.carrying_objects),
-    "list": Compared(5, workloads.listing, lambda: floors.carrying_list(workloads.filled_namespace(1000))),
+    "unchanged": Compared(14, partial(workloads.bulk, existing=True), floors.returning_objects),
+    "list": Compared(5, workloads.listing, lambda: floors.returning_list(workloads.filled_namespace(1000))),
     "wait": Compared(20, workloads.wait_lag, lambda: 0),
     "distant-parallel": Compared(
         8,
-        lambda who: workloads.bulk(who, parallel=True, play=distant()),
-        floors.carrying_objects,
+        lambda contender: workloads.bulk(contender, parallel=True, play=distant()),
+        floors.returning_objects,
         (2 + math.ceil(200 / 16)) * ROUND_TRIP,
     ),
     "distant-unchanged": Compared(
-        8, lambda who: workloads.bulk(who, existing=True, play=distant()), floors.carrying_objects, 3 * ROUND_TRIP
+        8,
+        lambda contender: workloads.bulk(contender, existing=True, play=distant()),
+        floors.returning_objects,
+        3 * ROUND_TRIP,
     ),
     "ssh-task": Compared(5, workloads.task_over_ssh, floors.raw_over_ssh),
     "helm": Compared(15, workloads.release, floors.debug),
@@ -53,17 +61,18 @@ COMPARED = {
 
 
 def medians(runs: int, contenders: list[Callable[[], float]]) -> list[float]:
-    turns = [[contender() for contender in contenders] for _turn in range(runs)]
+    """The median of each contender. They take turns, so that a busy moment slows all of them alike."""
+    turns = [[measure() for measure in contenders] for _turn in range(runs)]
     return [statistics.median(figures) for figures in zip(*turns, strict=True)]
 
 
 def compare(name: str, runs: int) -> Iterator[Row]:
     goal, workload, floor, waiting = COMPARED[name]
     names = [OURS, PEER, *([KUBECTL] if name == "wait" else [])]
-    least, ours, peer, *others = medians(runs, [floor, *(partial(workload, who) for who in names)])
+    floor_seconds, ours, peer, *others = medians(runs, [floor, *(partial(workload, contender) for contender in names)])
     # A lag can be too short to measure, since it is counted from when kubectl has returned.
     ratio = peer / max(ours, 0.001)
-    own = f"{ours * 1000:,.0f} ms (floor {(least + waiting) * 1000:,.0f} ms)"
+    own = f"{ours * 1000:,.0f} ms (floor {(floor_seconds + waiting) * 1000:,.0f} ms)"
     figures = f"{own} against {peer * 1000:,.0f} ms: {ratio:.1f} times faster"
     yield figures, f"{goal} times", ratio >= goal
     for other in others:
@@ -71,6 +80,7 @@ def compare(name: str, runs: int) -> Iterator[Row]:
 
 
 def growth(workload: Callable[[str, int], float], count: int, runs: int) -> Iterator[Row]:
+    """Whether the time grows in proportion to the number of objects."""
     small, large = medians(runs, [partial(workload, OURS, size) for size in (count, count * 10)])
     figures = f"{large * 1000:,.0f} ms for {count * 10:,}: {large / small:.1f} times as long as for {count:,}"
     yield figures, "at most 12 times", large <= 12 * small

@@ -17,32 +17,35 @@ from pathlib import Path
 
 from timing import SCRATCH, Json, kubectl, new_namespace
 
-ONE_WAY = 0.015
+ONE_WAY_LATENCY = 0.015
 PLUGIN_TIME = 0.5
 
 
-async def _carry(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
+async def _forward_with_delay(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
     """Delays each chunk from its own arrival, so that latency does not become a limit on throughput."""
     queue: asyncio.Queue[tuple[float, bytes]] = asyncio.Queue()
 
     async def receive() -> None:
         with suppress(OSError):
             while chunk := await source.read(1 << 20):
-                queue.put_nowait((time.monotonic() + ONE_WAY, chunk))
+                queue.put_nowait((time.monotonic() + ONE_WAY_LATENCY, chunk))
         queue.put_nowait((0, b""))
 
     receiving = asyncio.create_task(receive())
-    while (entry := await queue.get())[1]:
-        await asyncio.sleep(entry[0] - time.monotonic())
-        sink.write(entry[1])
+    while True:
+        due, chunk = await queue.get()
+        if not chunk:
+            break
+        await asyncio.sleep(due - time.monotonic())
+        sink.write(chunk)
     sink.close()
     await receiving
 
 
 async def _relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    await asyncio.sleep(2 * ONE_WAY)  # the TCP handshake
-    upstream = await asyncio.open_connection("127.0.0.1", int(os.environ["CLUSTER_PORT"]))
-    await asyncio.gather(_carry(reader, upstream[1]), _carry(upstream[0], writer))
+    await asyncio.sleep(2 * ONE_WAY_LATENCY)  # the TCP handshake
+    upstream_reader, upstream_writer = await asyncio.open_connection("127.0.0.1", int(os.environ["CLUSTER_PORT"]))
+    await asyncio.gather(_forward_with_delay(reader, upstream_writer), _forward_with_delay(upstream_reader, writer))
 
 
 @functools.cache
@@ -59,7 +62,7 @@ def distant() -> Json:
 
 @functools.cache
 def cloud() -> Json:
-    """The same, behind a credential plugin that is as slow as a cloud's."""
+    """Play settings under which the cluster is 30 ms away, behind a credential plugin as slow as a cloud's."""
     namespace = new_namespace()
     version = "client.authentication.k8s.io/v1"
     kubectl("-n", namespace, "create", "serviceaccount", "cloud")

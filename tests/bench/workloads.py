@@ -26,35 +26,38 @@ from timing import (
 )
 
 
-def apply_task(who: str, namespace: str, manifest: str, parallel: bool = False) -> Json:
-    extra = {"parallel": 16} if parallel and who != PEER else {}
-    return {f"{who}.k8s": {"namespace": namespace, "src": manifest, **extra}, "register": "r"}
+def apply_task(contender: str, namespace: str, manifest: str, parallel: bool = False) -> Json:
+    extra = {"parallel": 16} if parallel and contender != PEER else {}
+    return {f"{contender}.k8s": {"namespace": namespace, "src": manifest, **extra}, "register": "r"}
 
 
-def task(who: str, play: Json | None = None, warm_up: int = 0) -> float:
-    """One unchanged object a task."""
+def task(contender: str, play: Json | None = None, warm_up: int = 0) -> float:
+    """The seconds of a task that finds its one object unchanged."""
     namespace = new_namespace()
     manifest = write_manifest([config_map("one")])
     kubectl("-n", namespace, "create", "-f", manifest)
-    return timed([apply_task(who, namespace, manifest)] * (TASKS + warm_up), "r is not changed", play, warm_up) / TASKS
+    return (
+        timed([apply_task(contender, namespace, manifest)] * (TASKS + warm_up), "r is not changed", play, warm_up)
+        / TASKS
+    )
 
 
-def templated_task(who: str) -> float:
+def templated_task(contender: str) -> float:
     namespace = new_namespace()
     kubectl("-n", namespace, "create", "-f", write_manifest([config_map("one")]))
     options = {"namespace": namespace, "template": write_manifest([config_map("{{ which }}")])}
-    step = {f"{who}.k8s": options, "vars": {"which": "one"}, "register": "r"}
+    step = {f"{contender}.k8s": options, "vars": {"which": "one"}, "register": "r"}
     return timed([step] * TASKS, "r is not changed") / TASKS
 
 
-def task_over_ssh(who: str) -> float:
+def task_over_ssh(contender: str) -> float:
     """The first task is not timed: it opens the connection, and leaves our binary on the host."""
     with over_ssh() as play:
-        return task(who, play, warm_up=1)
+        return task(contender, play, warm_up=1)
 
 
 def small_chart() -> Path:
-    """One of 20 objects."""
+    """The folder of a chart of 20 objects."""
     chart = SCRATCH / "chart"
     objects = [item for index in range(5) for item in application(f"{{{{ .Values.prefix }}}}-{index}")]
     (chart / "templates").mkdir(parents=True, exist_ok=True)
@@ -63,15 +66,15 @@ def small_chart() -> Path:
     return chart
 
 
-def release(who: str, source: Json | None = None) -> float:
+def release(contender: str, source: Json | None = None) -> float:
     """An unchanged Helm release, by default from a folder. The task that installs it is not timed."""
     options = {"name": "shop", "namespace": new_namespace(), "values": {"prefix": "app"}}
-    step = {f"{who}.helm": options | (source or {"chart_ref": str(small_chart())}), "register": "r"}
+    step = {f"{contender}.helm": options | (source or {"chart_ref": str(small_chart())}), "register": "r"}
     return timed([step] * (TASKS + 1), "r is not changed", warm_up=1) / TASKS
 
 
-def moving_release(who: str) -> float:
-    """The same from a repository on loopback, with no version. Its index has 1,000 versions of other charts."""
+def moving_release(contender: str) -> float:
+    """An unchanged release from a repository on loopback, with no version. Its index has 1,000 other entries."""
     site = SCRATCH / "site"
     subprocess.run(["helm", "package", small_chart(), "--destination", site], check=True, capture_output=True)
     entry = "  - {{apiVersion: v2, name: {0}, version: {1}, urls: [{0}-{1}.tgz]}}\n"
@@ -81,7 +84,7 @@ def moving_release(who: str) -> float:
         index += f"  {name}:\n" + "".join(entry.format(name, f"1.{minor}.0") for minor in range(count))
     (site / "index.yaml").write_text(index)
     with served(site) as url:
-        return release(who, {"chart_ref": "shop", "chart_repo_url": url})
+        return release(contender, {"chart_ref": "shop", "chart_repo_url": url})
 
 
 def real_chart(folder: Path, installer: str, runs: int) -> list[list[float]]:
@@ -92,7 +95,10 @@ def real_chart(folder: Path, installer: str, runs: int) -> list[list[float]]:
     # kubernetes.core upgrades whenever it is given a file of values.
     values = f"{{{{ lookup('file', '{file}') | from_yaml }}}}" if file.exists() else {}
     options = {"name": name, "namespace": namespace, "chart_ref": str(folder), "disable_hook": True, "values": values}
-    steps = {who: {f"{who}.helm": options | {"create_namespace": True}, "register": "r"} for who in (OURS, PEER)}
+    steps = {
+        contender: {f"{contender}.helm": options | {"create_namespace": True}, "register": "r"}
+        for contender in (OURS, PEER)
+    }
     helm = ["helm", "--namespace", namespace]
     try:
         if installer == OURS:
@@ -101,14 +107,17 @@ def real_chart(folder: Path, installer: str, runs: int) -> list[list[float]]:
             flags = ["--no-hooks", "--create-namespace", *([f"--values={file}"] if file.exists() else [])]
             subprocess.run([*helm, "install", name, folder, *flags], check=True, capture_output=True)
         return [
-            [timed([steps[who]] * 4, "r.status.revision == '1'", warm_up=1) / 3 for who in steps]
+            [timed([steps[contender]] * 4, "r.status.revision == '1'", warm_up=1) / 3 for contender in steps]
             for _run in range(runs)
         ]
     finally:
         subprocess.run([*helm, "uninstall", name, "--no-hooks", "--ignore-not-found"], check=True, capture_output=True)
 
 
-def bulk(who: str, count: int = 200, existing: bool = False, parallel: bool = False, play: Json | None = None) -> float:
+def bulk(
+    contender: str, count: int = 200, existing: bool = False, parallel: bool = False, play: Json | None = None
+) -> float:
+    """The seconds of one task that creates `count` objects, or with `existing` finds them unchanged."""
     namespace = new_namespace()
     manifest = write_manifest(applications(count))
     if existing:
@@ -116,7 +125,7 @@ def bulk(who: str, count: int = 200, existing: bool = False, parallel: bool = Fa
     # The controllers finish what earlier runs left them.
     time.sleep(count / 100)
     verdict = f"r.changed == {not existing} and r.result.results | length == {count}"
-    return timed([apply_task(who, namespace, manifest, parallel)], verdict, play)
+    return timed([apply_task(contender, namespace, manifest, parallel)], verdict, play)
 
 
 @functools.cache
@@ -126,35 +135,41 @@ def filled_namespace(count: int) -> str:
     return namespace
 
 
-def listing(who: str, count: int = 1000) -> float:
+def listing(contender: str, count: int = 1000) -> float:
+    """The seconds of a task that lists `count` ConfigMaps."""
     namespace = filled_namespace(count)
-    step = {f"{who}.k8s_info": {"kind": "ConfigMap", "namespace": namespace}, "register": "r"}
+    step = {f"{contender}.k8s_info": {"kind": "ConfigMap", "namespace": namespace}, "register": "r"}
     return timed([step], f"r.resources | length >= {count}")
 
 
-def wait_lag(who: str) -> float:
+def wait_lag(contender: str) -> float:
     """How long a task runs on after the object that it waits for is gone."""
     namespace = new_namespace()
     held = config_map("held")
     held["metadata"]["finalizers"] = ["example.com/hold"]
     kubectl("-n", namespace, "create", "-f", write_manifest([held]))
-    released = [0.0]
+    released_at = 0.0
     returned = SCRATCH / "returned"
 
-    def release() -> None:
+    def remove_finalizer() -> None:
+        nonlocal released_at
         kubectl("-n", namespace, "wait", "configmap/held", "--for=jsonpath={.metadata.deletionTimestamp}")
         time.sleep(2.5)
         kubectl("-n", namespace, "patch", "configmap/held", "-p", '{"metadata":{"finalizers":null}}')
-        released[0] = time.time()
+        released_at = time.time()
 
     delete = {"kind": "ConfigMap", "name": "held", "namespace": namespace, "state": "absent", "wait": True}
-    step = {"command": f"kubectl -n {namespace} delete configmap held"} if who == KUBECTL else {f"{who}.k8s": delete}
+    step = (
+        {"command": f"kubectl -n {namespace} delete configmap held"}
+        if contender == KUBECTL
+        else {f"{contender}.k8s": delete}
+    )
     stamp = [{"set_fact": {"at": "{{ now().timestamp() }}"}}, {"copy": {"content": "{{ at }} ", "dest": str(returned)}}]
-    releaser = threading.Thread(target=release)
+    releaser = threading.Thread(target=remove_finalizer)
     releaser.start()
     timed([step, *stamp])
     releaser.join()
-    return float(returned.read_text()) - released[0]
+    return float(returned.read_text()) - released_at
 
 
 def conversion(count: int = 1000) -> float:
@@ -185,7 +200,8 @@ def peak_memory(module: str, **options: object) -> tuple[float, float]:
     (SCRATCH / "args").write_text(json.dumps(options | {"_ferrokube_module": module}))
     # A child's peak includes that of whatever forked it, so a small shell stands between.
     script = f'"{binary}" "{SCRATCH}/args" >"{SCRATCH}/reply"; true'
-    measure = f"import os, resource; os.system({script!r}); print(resource.getrusage(-1).ru_maxrss)"
+    usage = "resource.getrusage(resource.RUSAGE_CHILDREN)"
+    measure = f"import os, resource; os.system({script!r}); print({usage}.ru_maxrss)"
     peak = int(subprocess.check_output(["python", "-I", "-S", "-c", measure]))
     reply = (SCRATCH / "reply").read_bytes()
     if json.loads(reply).get("failed"):

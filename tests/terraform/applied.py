@@ -24,6 +24,7 @@ CONVERTED = re.compile(r"(module\.[^.]+\.)*(kubernetes|kubectl|helm)_")
 
 
 def publish(folder):
+    """Makes a git repository of `remote/`, and names it in var.remote."""
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Modules"], ["tag", "v1"]):
         subprocess.run(["git", *arguments], cwd=folder / "remote", check=True, capture_output=True)
@@ -31,14 +32,14 @@ def publish(folder):
 
 
 def save_state(folder):
-    """Returns the options that name it, once for each of its forms."""
+    """Saves the state as it is stored and as `show -json` prints it. Returns the options that name each."""
     shutil.copy(folder / "terraform.tfstate", folder / "state.json")
     (folder / "shown.json").write_text(tofu.run(folder, "show", "-json"))
     return [{"state_file": str(folder / name)} for name in ("state.json", "shown.json")]
 
 
 def apply(folder):
-    """Returns the options that convert it, once for each form of its state."""
+    """Has OpenTofu apply the case. Returns the options of its conversion, once for each form of its state."""
     if (folder / "remote").exists():
         publish(folder)
     tofu.run(folder, "init")
@@ -56,6 +57,7 @@ def apply(folder):
 
 
 def missing_values(folder):
+    """The value that `tofu console` gives for each reference that the conversion asks to have filled in."""
     try:
         tofu.module("k8s_terraform", path=str(folder))
     except RuntimeError as error:
@@ -68,6 +70,7 @@ def missing_values(folder):
 
 
 def faults(case):
+    """Yields a line for each difference between OpenTofu's objects and releases and ours."""
     objects = []
     releases = []
 

@@ -35,16 +35,19 @@ def members(schema):
     return {name: it for name, it in (settable | schema.get("block_types", {})).items() if name not in samples.UNWALKED}
 
 
-def inner(member):
+def nested_block(member):
     return member.get("block")
 
 
-def least(name, schema):
-    """A block with what the provider and the server demand."""
+def minimal_block(name, schema):
+    """A block with only what the provider and the server demand."""
     body = {}
     for key, member in members(schema).items():
         if member.get("required") or member.get("min_items"):
-            body[key] = least(key, inner(member)) if inner(member) else samples.values(name, key, member["type"])[0]
+            if block := nested_block(member):
+                body[key] = minimal_block(key, block)
+            else:
+                body[key] = samples.values(name, key, member["type"])[0]
     return body | copy.deepcopy({key: it for key, it in samples.NEEDED.get(name, {}).items() if key in members(schema)})
 
 
@@ -52,18 +55,18 @@ def settings(resource_type, schema, path=()):
     """The path of each attribute with each value to try, and the path of each block with None."""
     for name, member in members(schema).items():
         here = (*path, name)
-        if not inner(member):
+        if not nested_block(member):
             holder = path[-1] if path else resource_type
             yield from ((here, value) for value in samples.values(holder, name, member["type"]))
         elif not samples.is_walked_elsewhere(resource_type, here):
             yield here, None
-            yield from settings(resource_type, inner(member), here)
+            yield from settings(resource_type, nested_block(member), here)
 
 
 def with_setting(base, schema, path, value):
     body = place = copy.deepcopy(base)
     for name in path:
-        schema = inner(members(schema)[name])
+        schema = nested_block(members(schema)[name])
         if not schema:
             place[name] = value
             break
@@ -71,11 +74,12 @@ def with_setting(base, schema, path, value):
             place.pop(rival, None)
         if name in samples.SELECTED_BY_TYPE and "type" in place:
             place["type"] = samples.SELECTED_BY_TYPE[name]
-        place = place.setdefault(name, least(name, schema))
+        place = place.setdefault(name, minimal_block(name, schema))
     return body
 
 
 def variants(schemas, types):
+    """A configuration for each value to try in each attribute of the resource types `types`, or of all."""
     for resource_type, bases in samples.BASES.items():
         if types and resource_type not in types:
             continue
@@ -86,7 +90,7 @@ def variants(schemas, types):
                 yield Variant(resource_type, path, value, with_setting(base, schema, path, value))
 
 
-class Server:
+class ApiServer:
     def __init__(self):
         view = ["kubectl", "config", "view", "--flatten", "--minify", "-o", "json"]
         config = json.loads(subprocess.run(view, capture_output=True, check=True).stdout)
@@ -103,27 +107,28 @@ class Server:
                 pair.flush()
                 self.tls.load_cert_chain(pair.name)
 
-    def ask(self, method, path, body=None, content_type="application/json"):
+    def request(self, method, path, body=None, content_type="application/json"):
         connection = http.client.HTTPSConnection(self.address, context=self.tls, timeout=60)
         connection.request(method, path, body, self.headers | {"Content-Type": content_type})
         reply = connection.getresponse()
         return reply.status, reply.read()
 
-    def would_store(self, path, body, content_type="application/json"):
-        return json.loads(
-            stored.GENERATED.sub("generated", self.ask("POST", f"{path}?dryRun=All", body, content_type)[1].decode())
-        )
+    def dry_run(self, path, body, content_type="application/json"):
+        _status, reply = self.request("POST", f"{path}?dryRun=All", body, content_type)
+        return json.loads(stored.GENERATED.sub("generated", reply.decode()))
 
 
 class Proxy(http.server.BaseHTTPRequestHandler):
+    """What the provider takes for the API server."""
+
     def do_GET(self):
-        self.answer(*self.server.real.ask("GET", self.path))
+        self.answer(*self.server.real.request("GET", self.path))
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         path = self.path.partition("?")[0]
         number = int(re.search(rb"walk-(\d+)-x", body)[1])
-        self.server.seen[number] = path, self.server.real.would_store(path, body, self.headers["Content-Type"])
+        self.server.seen[number] = path, self.server.real.dry_run(path, body, self.headers["Content-Type"])
         self.answer(403, b"{}")
 
     def answer(self, status, body):
@@ -144,7 +149,7 @@ def configuration(number, variant):
 
 
 def may_crash(variant):
-    """The provider crashes on many a block in which nothing is set, and takes the rest of its batch with it."""
+    """Whether the variant has a block in which nothing is set. The provider crashes on many, with their batch."""
     block = variant.body
     for name in variant.path if variant.value is None else variant.path[:-1]:
         block = block[name]
@@ -167,9 +172,9 @@ def send(folder, batch, proxy):
             send(folder, {number: batch[number] for number in half}, proxy)
 
 
-def steady(item):
-    """Without the ports that the server picks from its range. Those of the samples lie below."""
-    text = re.sub(r'(odePort": )(?!3000\d)\d+', r'\1"picked"', json.dumps(stored.steady(item)))
+def comparable(item):
+    """`stored.comparable`, and without the node ports that the server picks. Those of the samples lie below them."""
+    text = re.sub(r'(odePort": )(?!3000\d)\d+', r'\1"picked"', json.dumps(stored.comparable(item)))
     return json.loads(text)
 
 
@@ -179,14 +184,15 @@ def differences(folder, number, variant, path, theirs, server):
         [made] = tofu.module("k8s_terraform", path=str(folder / "ours.tf.json"))["resources"]
     except RuntimeError as error:
         return [str(error)]
-    ours = server.would_store(path, json.dumps(made).encode())
+    ours = server.dry_run(path, json.dumps(made).encode())
     if ours["kind"] == "Status":
         return [f"the server refuses ours: {ours['message']}"]
-    return list(stored.differences(steady(theirs), steady(ours)))
+    return list(stored.differences(comparable(theirs), comparable(ours)))
 
 
 def faults(types=()):
-    server = Server()
+    """Yields a line for each attribute that we convert to another object than the provider does."""
+    server = ApiServer()
     proxy = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Proxy)
     proxy.real = server
     proxy.seen = {}

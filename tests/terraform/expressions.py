@@ -12,18 +12,18 @@ BATCH = 500
 NO_ANSWER = object()
 
 
-def theirs(folder, expressions):
-    """OpenTofu fails on a few as a whole, or gives no known value. Halving finds those."""
+def opentofu_answers(folder, expressions):
+    """`tofu.answers`, with NO_ANSWER for the few that fail a whole batch or have no known value, found by halving."""
     try:
         return tofu.answers(folder, expressions)
     except RuntimeError:
         if len(expressions) == 1:
             return [NO_ANSWER]
         half = len(expressions) // 2
-        return theirs(folder, expressions[:half]) + theirs(folder, expressions[half:])
+        return opentofu_answers(folder, expressions[:half]) + opentofu_answers(folder, expressions[half:])
 
 
-def ours(folder, expressions):
+def our_answers(folder, expressions):
     """Like `tofu.answers`, with an error in the place of each expression that `try` does not save."""
     entries = "".join(f'"{at}" = try(jsonencode(\n{it}\n), null)\n' for at, it in enumerate(expressions))
     holder = f'resource "kubernetes_config_map" "it" {{\n metadata {{ name = "it" }}\n data = {{\n{entries}}}\n}}\n'
@@ -35,12 +35,12 @@ def ours(folder, expressions):
         if len(expressions) == 1:
             return [error]
         half = len(expressions) // 2
-        return ours(folder, expressions[:half]) + ours(folder, expressions[half:])
+        return our_answers(folder, expressions[:half]) + our_answers(folder, expressions[half:])
     return [reply["resources"][0].get("data", {}).get(str(at)) for at in range(len(expressions))]
 
 
 def record():
-    """Each answer is the value as JSON text, or null for an error."""
+    """Writes OpenTofu's answer to each line of expressions.txt: the value as JSON text, or null for an error."""
     lines = (tofu.HERE / "expressions.txt").read_text().splitlines()
     expressions = [line for line in lines if line and not line.startswith("#")]
     with tempfile.TemporaryDirectory() as folder:
@@ -59,7 +59,9 @@ def faults(seed, count):
         Path(folder, "variables.tf").write_text(VARIABLES)
         for start in range(0, count, BATCH):
             batch = generated[start : start + BATCH]
-            for expression, wanted, given in zip(batch, theirs(folder, batch), ours(folder, batch), strict=True):
+            for expression, wanted, given in zip(
+                batch, opentofu_answers(folder, batch), our_answers(folder, batch), strict=True
+            ):
                 if wanted is NO_ANSWER:
                     tally["unanswered"] += 1
                 elif isinstance(given, RuntimeError) and "is not supported" in str(given):

@@ -181,30 +181,31 @@ COMPOSITES = {
 SORTS = ["text", "number", "bool", "list", "map"]
 
 
-def expression(chance, sort, depth):
+def expression(rng, sort, depth):
+    """A random expression of the type `sort`, nested at most `depth` deep."""
     if sort in CHOICES:
-        return chance.choice(CHOICES[sort])
-    if sort == "any" or (sort in SORTS and chance.random() < 0.04):
-        sort = chance.choice(SORTS)
+        return rng.choice(CHOICES[sort])
+    if sort == "any" or (sort in SORTS and rng.random() < 0.04):
+        sort = rng.choice(SORTS)
     if sort in COMPOSITES:
-        form = chance.choice(COMPOSITES[sort])
+        form = rng.choice(COMPOSITES[sort])
     else:
-        simple, compound = RULES["it" if chance.random() < (0.3 if depth > 0 else 0.04) else sort]
-        form = chance.choice([it.strip() for it in compound.split(" ;")] if depth > 0 else simple)
+        simple, compound = RULES["it" if rng.random() < (0.3 if depth > 0 else 0.04) else sort]
+        form = rng.choice([it.strip() for it in compound.split(" ;")] if depth > 0 else simple)
 
     def part(found):
         if found[1] not in (*RULES, *CHOICES, *COMPOSITES, "any"):
             return found[0]
-        return expression(chance, sort if found[1] == "it" else found[1], chance.randrange(depth) if depth > 0 else 0)
+        return expression(rng, sort if found[1] == "it" else found[1], rng.randrange(depth) if depth > 0 else 0)
 
     return re.sub(r"<(\w+)>", part, form)
 
 
 def expressions(seed, count):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     found = {}
     while len(found) < count:
-        made = expression(chance, "any", chance.choice([1, 2, 2, 3, 3, 4]))
+        made = expression(rng, "any", rng.choice([1, 2, 2, 3, 3, 4]))
         # Beside a list of numbers, a value shows its type where JSON would not.
-        found[made if chance.random() < 0.8 else f"false ? [{made}] : [{expression(chance, 'any', 1)}]"] = None
+        found[made if rng.random() < 0.8 else f"false ? [{made}] : [{expression(rng, 'any', 1)}]"] = None
     return list(found)

@@ -336,7 +336,7 @@ VALUES = {
 
 
 def values(block, name, declared):
-    """Some that are set, and last the empty one of the type."""
+    """The values to try in an attribute: some that are set, and last the empty one of its type."""
     shape, member = (declared, None) if isinstance(declared, str) else declared
     usual, empty = {
         "string": ("b", ""),
@@ -350,6 +350,7 @@ def values(block, name, declared):
 
 
 def rivals(block):
+    """The blocks that may not stand beside `block`."""
     return [other for group in EXCLUSIVE if block in group for other in group - {block}]
 
 

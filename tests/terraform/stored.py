@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 CASES = sorted((Path(__file__).parent / "cases").iterdir())
-SERVERS_OWN = ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "finalizers")
+SERVER_ASSIGNED = ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "finalizers")
 CONTROLLERS_ANNOTATION = re.compile(r"(deployment|autoscaling\.alpha|pv|volume(\.beta)?)\.kubernetes\.io/")
 GENERATED = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|kube-api-access-\w{5}")
 
@@ -19,13 +19,13 @@ def kubectl(objects, *arguments):
 
 
 def read(objects):
-    """By kind, namespace and name."""
+    """The stored form of each of `objects`, by kind, namespace and name."""
     found = json.loads(GENERATED.sub("generated", kubectl(objects, "get", "-o", "json")))
-    return {identity(item): steady(item) for item in found.get("items", [found])}
+    return {object_key(item): comparable(item) for item in found.get("items", [found])}
 
 
 def read_releases(releases, module):
-    """`module` runs one of ours by its name."""
+    """The chart, values and manifest of each release. `module` runs one of our modules by its name."""
     found = {}
     for release in releases:
         name = release["release_name"]
@@ -49,13 +49,14 @@ def delete(objects):
     kubectl(objects, "delete", "--ignore-not-found", "--timeout=120s")
 
 
-def identity(item):
+def object_key(item):
     return "/".join([item["kind"], item["metadata"].get("namespace", ""), item["metadata"]["name"]])
 
 
-def steady(item):
+def comparable(item):
+    """`item` without what the server and its controllers assign."""
     item.pop("status", None)
-    for field in SERVERS_OWN:
+    for field in SERVER_ASSIGNED:
         item["metadata"].pop(field, None)
     annotations = item["metadata"].pop("annotations", {})
     annotations.pop("kubectl.kubernetes.io/last-applied-configuration", None)
@@ -69,6 +70,7 @@ def steady(item):
 
 
 def differences(theirs, ours, path=""):
+    """A line for each place where the two values differ."""
     if isinstance(theirs, dict) and isinstance(ours, dict):
         for key in sorted(theirs.keys() | ours.keys()):
             yield from differences(theirs.get(key), ours.get(key), f"{path}.{key}" if path else key)

@@ -46,6 +46,7 @@ def install():
 
 
 def attempt(folder, *arguments, stdin="", kubeconfig=None):
+    """Runs OpenTofu, and returns the finished process even if it has failed."""
     settings = {"TF_CLI_CONFIG_FILE": str(TOOLS / "tofurc"), "KUBE_CONFIG_PATH": kubeconfig or os.environ["KUBECONFIG"]}
     command = [TOOLS / "newer/bin/tofu", *arguments, "-no-color"]
     return subprocess.run(
@@ -61,7 +62,7 @@ def run(folder, *arguments, stdin=""):
 
 
 def answers(folder, expressions):
-    """What `tofu console` gives for each: its value as JSON text, or None for an error."""
+    """What `tofu console` gives for each expression: its value as JSON text, or None for an error."""
     calls = "".join(f"try(jsonencode(\n{expression}\n), null),\n" for expression in expressions)
     Path(folder, "main.tf").write_text(f"{CONSOLE_CONFIGURATION}locals {{\n answers = [\n{calls}]\n}}\n")
     if not Path(folder, ".terraform").exists():
@@ -78,6 +79,7 @@ def record(path, answers):
 
 
 def module(name, **options):
+    """The reply of one of our modules. A failure raises RuntimeError."""
     binary = os.environ.get("FERROKUBE_BINARY") or next(HERE.parents[1].glob("bin/*/ferrokube"))
     args = json.dumps(options | {"_ferrokube_module": name})
     reply = json.loads(subprocess.run([binary, "-"], input=args, capture_output=True, text=True, check=False).stdout)
