@@ -58,6 +58,7 @@ endif
 
 lint: lint-python lint-rust
 
+# The workspace includes the fuzz targets.
 lint-rust: prerequisites
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings

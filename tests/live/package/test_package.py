@@ -41,7 +41,7 @@ def real_cargo():
 
 
 def cargo_inputs(root):
-    patterns = ("Cargo.*", "modules/**/*.*", "module_utils/**/*.*")
+    patterns = ("Cargo.*", "fuzz/Cargo.toml", "modules/**/*.*", "module_utils/**/*.*")
     return {path.relative_to(root) for pattern in patterns for path in root.glob(pattern)}
 
 
