@@ -31,3 +31,4 @@ pub use self::http::download::download;
 pub use self::http::error::{Error, Result};
 pub use self::http::response::Reply;
 pub use self::http::retry::Policy;
+pub use self::http::transport::{Body, Transport, TransportError};

@@ -6,7 +6,6 @@ use std::rc::Rc;
 
 use bytes::Bytes;
 use http::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue};
-use kube::client::Body;
 use serde::de::DeserializeOwned;
 use task::Task;
 
@@ -23,6 +22,7 @@ use crate::http::request::Request;
 use crate::http::response::{self, Reply};
 use crate::http::retry::Policy;
 use crate::http::session::Session;
+use crate::http::transport::{Body, Transport};
 use crate::http::warnings;
 
 /// Of one reply, and of all the pages of a list together.
@@ -52,6 +52,25 @@ pub struct Cluster {
 impl Cluster {
     /// Resolves the settings and signs in. The server is first contacted by the first request.
     pub async fn connect(settings: &Settings, policy: Policy, task: &Task) -> anyhow::Result<Self> {
+        Self::open(settings, None, policy, task).await
+    }
+
+    /// Like [`Self::connect`], but each request to the API server goes to `transport`, and not over the network.
+    pub async fn connect_over(
+        transport: Rc<dyn Transport>,
+        settings: &Settings,
+        policy: Policy,
+        task: &Task,
+    ) -> anyhow::Result<Self> {
+        Self::open(settings, Some(transport), policy, task).await
+    }
+
+    async fn open(
+        settings: &Settings,
+        transport: Option<Rc<dyn Transport>>,
+        policy: Policy,
+        task: &Task,
+    ) -> anyhow::Result<Self> {
         let endpoint = Endpoint::resolve(settings, task)?;
         let server = text::url::redact_url(&endpoint.host());
         let host = match &endpoint.proxy {
@@ -63,7 +82,7 @@ impl Cluster {
             compress: endpoint.wants_compression(),
             is_behind_cache: Cell::new(false),
             writes: settings.writes,
-            session: Session::open(endpoint, policy, task.clone()).await?,
+            session: Session::open(endpoint, transport, policy, task.clone()).await?,
             policy,
             task: task.clone(),
             warnings: ObjectWarnings::default(),
@@ -139,7 +158,7 @@ impl Cluster {
         }
         let (client, host) = (self.kube_client().await?, &self.host);
         let attempt = async || {
-            let answer = response::begin(&client, host, &request).await?;
+            let answer = client.send(host, &request).await?;
             let (head, body) = response::read(host, answer, LARGEST_REPLY).await?;
             if request.is_read() {
                 self.note_read(&head.headers);
@@ -158,7 +177,7 @@ impl Cluster {
     pub(super) async fn stream(&self, request: &Request) -> Result<Body> {
         let client = self.kube_client().await?;
         let attempt = async || {
-            let answer = response::begin(&client, &self.host, request).await?;
+            let answer = client.send(&self.host, request).await?;
             self.note_read(answer.headers());
             if !answer.status().is_success() {
                 return Err(response::refusal(&self.host, answer).await);

@@ -102,7 +102,7 @@ impl Cluster {
         let opened = timeout(self.policy.timeout, spdy::open(connection, has_input)).await;
         opened
             .map_err(|_| Error::timeout(&self.host, self.policy.timeout))?
-            .map_err(|error| Error::from_transport(&self.host, &error))
+            .map_err(|error| Error::connection_lost(&self.host, &error))
     }
 
     /// The connection once it has left HTTP, and the headers of the answer. kube's own handshake offers no choice of
@@ -110,13 +110,14 @@ impl Cluster {
     async fn upgrade(&self, request: &Request) -> Result<(Connection, HeaderMap)> {
         let client = self.kube_client().await?;
         let attempt = async || {
-            let answer = response::begin(&client, &self.host, request).await?;
+            let answer = client.send(&self.host, request).await?;
             self.note_read(answer.headers());
             if answer.status() != StatusCode::SWITCHING_PROTOCOLS {
                 return Err(response::refusal(&self.host, answer).await);
             }
             let headers = answer.headers().clone();
-            let stream = hyper::upgrade::on(answer).await.map_err(|error| Error::from_transport(&self.host, &error))?;
+            let stream =
+                hyper::upgrade::on(answer).await.map_err(|error| Error::connection_lost(&self.host, &error))?;
             Ok((TokioIo::new(stream), headers))
         };
         self.policy.run(&self.host, Repeat::IfNotApplied, attempt).await.map_err(|error| {

@@ -2,7 +2,6 @@
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use kube::client::Body;
 use kube::core::subresource::LogParams;
 
 use super::address::Address;
@@ -10,6 +9,7 @@ use super::client::Cluster;
 use super::exec::LARGEST_OUTPUT;
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
+use crate::http::transport::Body;
 
 /// A log that the server is sending.
 pub struct LogStream {
@@ -56,7 +56,7 @@ impl LogStream {
     /// The next piece, for a task that holds `held` bytes of logs; `None` at the end.
     pub async fn next(&mut self, held: usize) -> Result<Option<Bytes>> {
         while let Some(frame) = self.body.frame().await {
-            let frame = frame.map_err(|error| Error::from_transport(&self.host, &error))?;
+            let frame = frame.map_err(|error| Error::connection_lost(&self.host, &*error))?;
             let Ok(piece) = frame.into_data() else { continue };
             if held + piece.len() > LARGEST_OUTPUT {
                 let limit = format!("the log is larger than {} MB", LARGEST_OUTPUT >> 20);

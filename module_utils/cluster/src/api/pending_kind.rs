@@ -21,6 +21,12 @@ const NAMES: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?inc
 const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
 
 impl Cluster {
+    /// The CustomResourceDefinition of this name, such as `widgets.example.com`, if it exists and can be read.
+    pub async fn read_crd(&self, name: &str) -> Option<Value> {
+        let address = Address::new(&Resource::crds(), "", name).ok()?;
+        self.get(&address).await.ok().flatten()
+    }
+
     /// The kind as soon as the server lists it; `None` if it does not by the `deadline`.
     pub async fn wait_for_kind(
         &self,
@@ -55,7 +61,7 @@ impl Cluster {
             resource.answers_to(kind) && (is_in_version || api_version == "v1")
         };
         for name in self.unserved_definitions(served, api_version).await {
-            let Ok(Some(crd)) = self.get(&Address::new(&Resource::crds(), "", &name)?).await else { continue };
+            let Some(crd) = self.read_crd(&name).await else { continue };
             if let Some(defined) = Resource::defined_by(&crd).into_iter().find(is_meant)
                 && will_be_served(&crd)
             {

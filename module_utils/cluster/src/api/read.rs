@@ -127,7 +127,7 @@ impl Cluster {
         }
         let client = self.kube_client().await?;
         let attempt = async || {
-            let answer = response::begin(&client, &self.host, &request).await?;
+            let answer = client.send(&self.host, &request).await?;
             let (head, body) = response::read(&self.host, answer, most_bytes).await?;
             self.note_read(&head.headers);
             self.note_warnings(collection, "", warnings(&head.headers));

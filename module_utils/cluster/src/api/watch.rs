@@ -162,7 +162,7 @@ impl Cluster {
         // Each event is a line, which may come in several chunks.
         let mut pending = Vec::new();
         while let Some(frame) = body.frame().await {
-            let Ok(chunk) = frame.map_err(|error| Error::from_transport(&self.host, &error))?.into_data() else {
+            let Ok(chunk) = frame.map_err(|error| Error::connection_lost(&self.host, &*error))?.into_data() else {
                 continue;
             };
             pending.extend_from_slice(&chunk);

@@ -191,8 +191,6 @@ fn patch_params(manager: &str, dry_run: DryRun) -> PatchParams {
 
 #[cfg(test)]
 mod tests {
-    use http_body_util::BodyExt;
-
     use super::*;
     use crate::api::resource::Resource;
     use crate::http::request::Repeat;
@@ -202,12 +200,12 @@ mod tests {
         request(&Address::new(&Resource::pods(), "shop", "web").unwrap(), write, &preconditions, dry_run).unwrap()
     }
 
-    async fn body_of(request: &Request) -> Value {
-        serde_json::from_slice(&request.to_http().unwrap().into_body().collect().await.unwrap().to_bytes()).unwrap()
+    fn body_of(request: &Request) -> Value {
+        serde_json::from_slice(request.to_http().unwrap().body()).unwrap()
     }
 
-    #[tokio::test]
-    async fn each_verb_carries_its_preconditions_and_the_dry_run() {
+    #[test]
+    fn each_verb_carries_its_preconditions_and_the_dry_run() {
         let options = json!({"dryRun": ["All"], "preconditions": {"resourceVersion": "7", "uid": "u"}});
         let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "web"}, "deleteOptions": options});
         let versioned = json!({"metadata": {"resourceVersion": "7"}});
@@ -229,7 +227,7 @@ mod tests {
         ] {
             let request = on_pod(write, Some("7"), DryRun::All);
             assert_eq!(request.target, format!("/api/v1/namespaces/shop/pods{ending}"));
-            assert_eq!(body_of(&request).await, expected);
+            assert_eq!(body_of(&request), expected);
         }
     }
 

@@ -1,15 +1,19 @@
 //! Requests to servers other than the cluster. They never carry its credentials.
 
+use std::rc::Rc;
+
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use http::Uri;
 use http::header::{AUTHORIZATION, HeaderMap, LOCATION};
 use text::url::{redact_url, split_login};
 
+use super::client::Client;
 use super::error::Error;
+use super::pool::Pool;
 use super::request::Request;
+use super::response;
 use super::retry::Policy;
-use super::{response, transport};
 use crate::config::endpoint::Trust;
 use crate::config::proxy::Proxy;
 use crate::config::settings::ProxyHeaders;
@@ -66,9 +70,9 @@ async fn ask(url: &Uri, may_name_server: bool, request: &Request, trust: &Trust,
     let server = origin.parse()?;
     let origin = if may_name_server { origin } else { "the server".into() };
     let proxy = Proxy::choose(&server, None, None, &ProxyHeaders::default())?;
-    let client = transport::client(&server, trust, None, proxy.as_ref(), headers)?;
+    let client = Client { transport: Rc::new(Pool::new(&server, trust, None, proxy.as_ref())?), headers };
     let attempt = async || {
-        let answer = response::begin(&client, &origin, request).await?;
+        let answer = client.send(&origin, request).await?;
         let (head, body) = response::read(&origin, answer, manifest::MAX_BYTES).await?;
         if head.status.is_success() {
             return Ok(Answer::Contents(body));

@@ -149,34 +149,51 @@ impl Error {
         }
     }
 
-    pub(crate) fn from_transport(host: &str, error: &(dyn std::error::Error + 'static)) -> Self {
-        let chain: Vec<_> = std::iter::successors(Some(error), |error| match error.downcast_ref::<std::io::Error>() {
-            // An I/O error skips what it wraps when asked for its source.
-            Some(io) => io.get_ref().map(|inner| inner as _),
-            None => error.source(),
-        })
-        .collect();
-        let root = chain.last().map(ToString::to_string).unwrap_or_default();
-        let unconnected =
-            chain.iter().filter_map(|error| error.downcast_ref()).any(hyper_util::client::legacy::Error::is_connect);
-        match chain.iter().find_map(|error| error.downcast_ref::<rustls::Error>()) {
-            Some(rustls::Error::InvalidCertificate(fault)) => {
-                Self::other(format!("certificate verify failed for {host}: {fault}; check ca_cert and the host's name"))
-            }
-            Some(fault) => {
-                Self::other(format!("TLS with {host} failed: {fault}; check the URL's scheme and both certificates"))
-            }
-            None if unconnected => {
-                // A proxy that refuses the login will refuse it again.
-                Self { transient: !root.contains("auth"), ..Self::other(format!("cannot connect to {host}: {root}")) }
-            }
-            None => Self {
-                transient: true,
-                may_have_applied: true,
-                ..Self::other(format!("the connection to {host} was lost: {root}"))
-            },
+    /// No connection could be made, so the request was not sent.
+    pub(crate) fn cannot_connect(host: &str, cause: &Cause) -> Self {
+        if let Some(error) = Self::from_tls(host, cause) {
+            return error;
         }
+        let root = root_cause(cause);
+        // A proxy that refuses the login will refuse it again.
+        Self { transient: !root.contains("auth"), ..Self::other(format!("cannot connect to {host}: {root}")) }
     }
+
+    /// The connection broke after the request may have been sent.
+    pub(crate) fn connection_lost(host: &str, cause: &Cause) -> Self {
+        // In TLS 1.3 a server refuses a client certificate only after the client has finished its handshake.
+        if let Some(error) = Self::from_tls(host, cause) {
+            return error;
+        }
+        let message = format!("the connection to {host} was lost: {}", root_cause(cause));
+        Self { transient: true, may_have_applied: true, ..Self::other(message) }
+    }
+
+    /// `None` unless TLS is what has failed.
+    fn from_tls(host: &str, cause: &Cause) -> Option<Self> {
+        let message = match chain(cause).find_map(|cause| cause.downcast_ref())? {
+            rustls::Error::InvalidCertificate(fault) => {
+                format!("certificate verify failed for {host}: {fault}; check ca_cert and the host's name")
+            }
+            fault => format!("TLS with {host} failed: {fault}; check the URL's scheme and both certificates"),
+        };
+        Some(Self::other(message))
+    }
+}
+
+type Cause = dyn std::error::Error + 'static;
+
+/// `error` and its sources, from the outermost to the innermost.
+fn chain(error: &Cause) -> impl Iterator<Item = &Cause> {
+    std::iter::successors(Some(error), |error| match error.downcast_ref::<std::io::Error>() {
+        // An I/O error skips what it wraps when asked for its source.
+        Some(io) => io.get_ref().map(|inner| inner as _),
+        None => error.source(),
+    })
+}
+
+fn root_cause(error: &Cause) -> String {
+    chain(error).last().unwrap_or(error).to_string()
 }
 
 impl fmt::Display for Error {

@@ -1,10 +1,12 @@
 //! Signs in, and sends one request with its deadline and its retries. Knows nothing of kinds and objects.
 
+mod client;
 mod credentials;
 pub mod download;
 pub mod error;
 mod oidc;
 mod plugin;
+mod pool;
 mod quoted;
 pub mod request;
 pub mod response;
@@ -13,6 +15,6 @@ pub mod session;
 mod sign_in;
 mod system_roots;
 mod tls;
-mod transport;
+pub mod transport;
 
 pub use quoted::{excerpt, warnings};

@@ -3,7 +3,6 @@
 use bytes::Bytes;
 use http::Method;
 use http::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use kube::client::Body;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::error::{Error, Result};
@@ -112,15 +111,14 @@ impl Request {
         self
     }
 
-    pub fn to_http(&self) -> Result<http::Request<Body>> {
-        let body = if self.body.is_empty() { Body::empty() } else { Body::from(self.body.clone()) };
+    pub fn to_http(&self) -> Result<http::Request<Bytes>> {
         let builder = http::Request::builder().method(&self.method);
         let builder = if self.target.len() > LONGEST_IN_URI {
             builder.extension(LongTarget(self.target.clone()))
         } else {
             builder.uri(&self.target)
         };
-        let mut request = builder.body(body).map_err(Error::other)?;
+        let mut request = builder.body(self.body.clone()).map_err(Error::other)?;
         *request.headers_mut() = self.headers.clone();
         Ok(request)
     }

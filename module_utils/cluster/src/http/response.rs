@@ -8,10 +8,9 @@ use http::Response;
 use http::header::CONTENT_ENCODING;
 use http::response::Parts;
 use http_body_util::BodyExt;
-use kube::client::Body;
 
 use super::error::{Error, Result};
-use super::request::Request;
+use super::transport::Body;
 
 /// A successful answer.
 pub struct Reply<T> {
@@ -19,23 +18,6 @@ pub struct Reply<T> {
     pub body: T,
     /// The server's warnings, such as for an unknown field.
     pub warnings: Vec<String>,
-}
-
-/// What a request can be sent through.
-pub trait Client {
-    async fn ask(&self, host: &str, request: &Request) -> Result<Response<Body>>;
-}
-
-impl Client for kube::Client {
-    /// Of kube's ways to send, only this one keeps the headers.
-    async fn ask(&self, host: &str, request: &Request) -> Result<Response<Body>> {
-        self.send(request.to_http()?).await.map_err(|error| Error::from_transport(host, &error))
-    }
-}
-
-/// The head of the answer, with its body still to come.
-pub async fn begin(client: &impl Client, host: &str, request: &Request) -> Result<Response<Body>> {
-    client.ask(host, request).await
 }
 
 /// The whole answer, whose body may have up to `limit` bytes once it is inflated.
@@ -54,7 +36,7 @@ pub async fn read(host: &str, answer: Response<Body>, limit: usize) -> Result<(P
 
 async fn copy(host: &str, mut body: Body, sink: &mut impl Write) -> Result<()> {
     while let Some(frame) = body.frame().await {
-        if let Some(chunk) = frame.map_err(|error| Error::from_transport(host, &error))?.data_ref() {
+        if let Some(chunk) = frame.map_err(|error| Error::connection_lost(host, &*error))?.data_ref() {
             sink.write_all(chunk).map_err(|error| unusable(host, &error))?;
         }
     }
@@ -121,6 +103,7 @@ pub async fn refusal(host: &str, answer: Response<Body>) -> Error {
 #[cfg(test)]
 mod tests {
     use flate2::write::GzEncoder;
+    use http_body_util::Full;
 
     use super::*;
 
@@ -133,7 +116,8 @@ mod tests {
     }
 
     async fn length(encoding: &str, body: Vec<u8>) -> Result<usize, String> {
-        let answer = Response::builder().header(CONTENT_ENCODING, encoding).body(body.into()).unwrap();
+        let body = Body::new(Full::from(body).map_err(Into::into));
+        let answer = Response::builder().header(CONTENT_ENCODING, encoding).body(body).unwrap();
         read("host", answer, LIMIT).await.map(|(_, body)| body.len()).map_err(|error| error.message)
     }
 

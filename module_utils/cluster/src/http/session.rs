@@ -5,20 +5,21 @@ use std::rc::Rc;
 
 use http::{Response, StatusCode};
 use jiff::Timestamp;
-use kube::client::Body;
 use task::Task;
 use tokio::sync::Mutex;
 
 use super::error::{Error, Result};
 use super::request::Request;
-use super::response::Client;
 use super::retry::Policy;
 use super::sign_in::{Method, Refusal, SignedIn};
+use super::transport::{Body, SharedTransport};
 use crate::config::endpoint::Endpoint;
 
 /// A client that carries a user's current credentials. It has no deadlines.
 pub struct Session {
     pub endpoint: Endpoint,
+    /// Stands in for the network, if it is given.
+    transport: Option<SharedTransport>,
     policy: Policy,
     task: Task,
     /// Locked while signing in, so that requests which are refused together sign in once.
@@ -51,11 +52,17 @@ impl Refused {
 }
 
 impl Session {
-    pub async fn open(endpoint: Endpoint, policy: Policy, task: Task) -> anyhow::Result<Self> {
+    pub async fn open(
+        endpoint: Endpoint,
+        transport: Option<SharedTransport>,
+        policy: Policy,
+        task: Task,
+    ) -> anyhow::Result<Self> {
         let mut method = Method::of(&endpoint.user)?;
-        let signed_in = method.sign_in(&endpoint, None, policy, &task).await?;
+        let signed_in = method.sign_in(&endpoint, transport.clone(), None, policy, &task).await?;
         Ok(Self {
             endpoint,
+            transport,
             policy,
             task,
             method: Mutex::new(method),
@@ -88,7 +95,8 @@ impl Session {
 
     async fn renew(&self, method: &mut Method, refusal: Option<Refusal<'_>>) -> anyhow::Result<()> {
         self.may_be_outdated.set(false);
-        let signed_in = method.sign_in(&self.endpoint, refusal, self.policy, &self.task).await?;
+        let signed_in =
+            method.sign_in(&self.endpoint, self.transport.clone(), refusal, self.policy, &self.task).await?;
         self.may_be_outdated.set(signed_in.is_from_earlier_task);
         self.current.replace(Rc::new(signed_in));
         Ok(())
@@ -117,19 +125,18 @@ impl Session {
             method.forget().await;
         }
     }
-}
 
-impl Client for &Session {
-    async fn ask(&self, host: &str, request: &Request) -> Result<Response<Body>> {
+    /// Sends `request`, and once more if its credentials are refused and newer ones are to be had.
+    pub async fn send(&self, host: &str, request: &Request) -> Result<Response<Body>> {
         let (mut used, sent_at) = (self.current(), Timestamp::now());
-        let mut answer = used.client.ask(host, request).await;
+        let mut answer = used.client.send(host, request).await;
         if request.is_tentative {
             return answer;
         }
         if let Some(how) = Refused::of(&answer)
             && let Some(newer) = self.replace(&used, how, sent_at).await
         {
-            answer = newer.client.ask(host, request).await;
+            answer = newer.client.send(host, request).await;
             used = newer;
         }
         let refused = Refused::of(&answer);

@@ -1,14 +1,19 @@
 //! Gets the credentials of a kubeconfig's user, and makes a client that carries them.
 
+use std::rc::Rc;
+
 use anyhow::{Context, Result, bail};
 use jiff::{SignedDuration, Timestamp};
 use manifest::text;
 use task::Task;
 
+use super::client::Client;
 use super::credentials::{ClientCertificate, Credentials};
+use super::oidc;
 use super::plugin::Plugin;
+use super::pool::Pool;
 use super::retry::Policy;
-use super::{oidc, transport};
+use super::transport::SharedTransport;
 use crate::config::endpoint::Endpoint;
 use crate::config::kubeconfig::Entry;
 
@@ -26,8 +31,7 @@ pub enum Method {
 
 /// The outcome of signing in once.
 pub struct SignedIn {
-    /// It has no deadlines and no retries.
-    pub client: kube::Client,
+    pub client: Client,
     pub token: String,
     pub is_from_earlier_task: bool,
     expires: Option<Timestamp>,
@@ -68,6 +72,7 @@ impl Method {
     pub async fn sign_in(
         &mut self,
         endpoint: &Endpoint,
+        transport: Option<SharedTransport>,
         refusal: Option<Refusal<'_>>,
         policy: Policy,
         task: &Task,
@@ -89,7 +94,7 @@ impl Method {
         };
         task.conceal(&credentials.token);
         task.conceal(user.text("password"));
-        let signed_in = SignedIn::with(credentials, endpoint);
+        let signed_in = SignedIn::with(credentials, endpoint, transport);
         if signed_in.is_err() {
             self.forget().await;
         }
@@ -105,7 +110,7 @@ impl Method {
 }
 
 impl SignedIn {
-    fn with(mut credentials: Credentials, endpoint: &Endpoint) -> Result<Self> {
+    fn with(mut credentials: Credentials, endpoint: &Endpoint, transport: Option<SharedTransport>) -> Result<Self> {
         let user = &endpoint.user;
         match (user.bytes("client-certificate")?, user.bytes("client-key")?) {
             (Some(chain), key) => {
@@ -118,7 +123,12 @@ impl SignedIn {
         }
         let headers = credentials.headers(endpoint)?;
         let certificate = credentials.certificate.as_ref();
-        let client = transport::client(&endpoint.url, &endpoint.trust, certificate, endpoint.proxy.as_ref(), headers)?;
+        let transport = match transport {
+            Some(given) => given,
+            // A connection is bound to its client certificate, so new credentials get new connections.
+            None => Rc::new(Pool::new(&endpoint.url, &endpoint.trust, certificate, endpoint.proxy.as_ref())?),
+        };
+        let client = Client { transport, headers };
         // Credentials that arrive expired would otherwise be fetched again for every request.
         let expires = credentials.expires.filter(|expires| *expires > Timestamp::now());
         Ok(Self { client, token: credentials.token, is_from_earlier_task: credentials.is_from_earlier_task, expires })
