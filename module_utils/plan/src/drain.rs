@@ -3,13 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
-use k8s_openapi::api::core::v1::Pod;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use manifest::Object;
 use manifest::selector::Selector;
 use serde_json::Value;
 
-use crate::typed::{self, each};
+use crate::typed::Pod;
 
 const DAEMONS: &str = "cannot delete DaemonSet-managed Pods (set ignore_daemonsets to leave them)";
 const STORAGE: &str = "cannot delete Pods with local storage (set delete_emptydir_data to give it up)";
@@ -48,18 +46,19 @@ pub fn full_name(pod: &Value) -> String {
 
 /// The DaemonSets that `pods` name as their controllers.
 pub fn daemon_sets_of(pods: &[Value]) -> Result<DaemonSets> {
-    pods.iter().filter_map(|pod| typed::pod(pod).map(|pod| daemon_set_of(&pod)).transpose()).collect()
+    let mut daemon_sets = DaemonSets::new();
+    for pod in pods {
+        daemon_sets.extend(daemon_set_of(&Pod::parse(pod)?));
+    }
+    Ok(daemon_sets)
 }
 
-fn controller_of(pod: &Pod) -> Option<&OwnerReference> {
-    each(&pod.metadata.owner_references).iter().find(|owner| owner.controller == Some(true))
-}
-
-/// Only Kubernetes' own kind counts, since no other is to be found among its DaemonSets.
+/// The namespace and name of the DaemonSet that controls `pod`.
 fn daemon_set_of(pod: &Pod) -> Option<(String, String)> {
-    let owner = controller_of(pod).filter(|owner| owner.kind == "DaemonSet")?;
+    let owner = pod.controller()?;
+    // A custom kind of the same name is not listed among the DaemonSets, and would seem to be gone.
     let is_builtin = matches!(owner.api_version.split_once('/'), Some(("apps" | "extensions", _)));
-    is_builtin.then(|| (pod.metadata.namespace.clone().unwrap_or_default(), owner.name.clone()))
+    if owner.kind == "DaemonSet" && is_builtin { Some((pod.namespace.clone(), owner.name.clone())) } else { None }
 }
 
 impl DrainPolicy {
@@ -68,24 +67,22 @@ impl DrainPolicy {
         let mut sorted = Sorted::default();
         let mut in_the_way = BTreeMap::<_, Vec<_>>::new();
         for object in pods {
-            let pod = typed::pod(&object)?;
+            let pod = Pod::parse(&object)?;
             // The Pods of a DaemonSet that was just deleted are on their way out, and need no `force`.
             let is_orphan = daemon_set_of(&pod).is_some_and(|owner| gone.contains(&owner))
                 && (self.removes_unmanaged || !object.is_terminating());
-            let controller = controller_of(&pod).filter(|_| !is_orphan);
-            let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref());
+            let controller = if is_orphan { None } else { pod.controller() };
             let mut refuse = |why| in_the_way.entry(why).or_default().push(full_name(&object));
-            if pod.metadata.annotations.as_ref().is_some_and(|annotations| annotations.contains_key(MIRROR)) {
+            if pod.annotations.contains_key(MIRROR) {
                 sorted.mirrors.push(full_name(&object));
-            } else if matches!(phase, Some("Succeeded" | "Failed")) {
+            } else if pod.has_finished() {
                 sorted.to_remove.push(object);
             } else if controller.is_some_and(|owner| owner.kind == "DaemonSet") {
                 if !self.leaves_daemons {
                     refuse(DAEMONS);
                 }
             } else {
-                let mut volumes = pod.spec.iter().flat_map(|spec| each(&spec.volumes));
-                if volumes.any(|volume| volume.empty_dir.is_some()) && !self.removes_local_data {
+                if pod.spec.as_ref().is_some_and(|spec| spec.has_empty_dir) && !self.removes_local_data {
                     refuse(STORAGE);
                 }
                 if controller.is_none() && !self.removes_unmanaged {
@@ -110,7 +107,7 @@ pub fn over_budget<'p>(budget: &Value, pods: &[&'p Value]) -> Result<Vec<&'p Val
     let mut charged = Vec::new();
     for &pod in pods {
         let is_covered = pod.namespace() == budget.namespace() && selector.as_ref().is_none_or(|own| own.matches(pod));
-        if is_covered && is_healthy(&typed::pod(pod)?) {
+        if is_covered && is_healthy(&Pod::parse(pod)?) {
             charged.push(pod);
         }
     }
@@ -118,9 +115,7 @@ pub fn over_budget<'p>(budget: &Value, pods: &[&'p Value]) -> Result<Vec<&'p Val
     Ok(charged.into_iter().skip(allowed as usize).collect())
 }
 
-/// Only the eviction of such a Pod is sure to be charged to its budget.
+/// Whether `pod` counts as healthy for a PodDisruptionBudget. Only then is its eviction sure to be charged to it.
 fn is_healthy(pod: &Pod) -> bool {
-    let Some(status) = &pod.status else { return false };
-    let is_ready = each(&status.conditions).iter().any(|found| found.type_ == "Ready" && found.status == "True");
-    is_ready && status.phase.as_deref() == Some("Running") && pod.metadata.deletion_timestamp.is_none()
+    pod.is_ready() && pod.phase() == "Running" && !pod.is_terminating()
 }

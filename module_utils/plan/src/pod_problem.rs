@@ -1,9 +1,9 @@
 //! Why a Pod is not ready, from its status.
 
-use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus, Pod, PodStatus};
+use k8s_openapi::api::core::v1::{self, ContainerStateTerminated, ContainerStatus, PodStatus};
 use serde::Serialize;
 
-use crate::typed::each;
+use crate::typed::{Pod, PodSpec, each};
 
 /// What is wrong with one Pod.
 #[derive(Debug, Default, Serialize)]
@@ -29,32 +29,40 @@ pub struct PodProblem {
 }
 
 impl PodProblem {
-    /// `None` for a Pod that is ready, or has succeeded.
-    pub fn of(pod: &Pod) -> Option<Self> {
-        let no_status = PodStatus::default();
-        let status = pod.status.as_ref().unwrap_or(&no_status);
-        let condition = |name: &str| each(&status.conditions).iter().find(|condition| condition.type_ == name);
-        if status.phase.as_deref() == Some("Succeeded")
-            || condition("Ready").is_some_and(|ready| ready.status == "True")
-        {
+    /// [`Self::from_pod`] for a Pod of k8s-openapi's type.
+    pub fn of(pod: &v1::Pod) -> Option<Self> {
+        Self::from_pod(&Pod {
+            name: pod.metadata.name.clone().unwrap_or_default(),
+            spec: pod.spec.as_ref().map(|spec| PodSpec { node_name: spec.node_name.clone(), ..PodSpec::default() }),
+            status: pod.status.clone().unwrap_or_default(),
+            ..Pod::default()
+        })
+    }
+
+    /// What is wrong with `pod`; `None` if it is ready, or has succeeded.
+    pub fn from_pod(pod: &Pod) -> Option<Self> {
+        if pod.phase() == "Succeeded" || pod.is_ready() {
             return None;
         }
-        let has_node = pod.spec.as_ref().is_some_and(|spec| spec.node_name.is_some());
+        let status = &pod.status;
         let mut problem = if status.reason.is_some() {
             Self::stated(&status.reason, &status.message)
-        } else if let Some(scheduled) = condition("PodScheduled").filter(|scheduled| scheduled.status == "False") {
+        } else if let Some(scheduled) = pod.condition("PodScheduled")
+            && scheduled.status == "False"
+        {
             Self::stated(&scheduled.reason, &scheduled.message)
         } else if let Some(problem) = Self::of_containers(status) {
             problem
-        } else if !has_node {
+        } else if !pod.is_scheduled() {
             Self { reason: "Pending".into(), message: "no node has been chosen for it".into(), ..Self::default() }
+        } else if let Some(ready) = pod.condition("Ready") {
+            Self { explained: false, ..Self::stated(&ready.reason, &ready.message) }
         } else {
-            let stated = condition("Ready").map(|ready| Self::stated(&ready.reason, &ready.message));
-            Self { explained: false, ..stated.unwrap_or_default() }
+            Self::default()
         };
-        problem.name = pod.metadata.name.clone().unwrap_or_default();
+        problem.name = pod.name.clone();
         if problem.reason.is_empty() {
-            problem.reason = status.phase.clone().unwrap_or_default();
+            problem.reason = pod.phase().into();
         }
         Some(problem)
     }
@@ -138,12 +146,8 @@ mod tests {
             (json!({"reason": "Evicted", "message": "low on disk"}), "Pod p: Evicted (low on disk)"),
             (json!({"phase": "Pending"}), "Pod p: Pending (no node has been chosen for it)"),
         ] {
-            assert_eq!(
-                PodProblem::of(&crate::typed::pod(&json!({"metadata": {"name": "p"}, "status": status})).unwrap())
-                    .unwrap()
-                    .sentence(),
-                expected
-            );
+            let pod = Pod::parse(&json!({"metadata": {"name": "p"}, "status": status})).unwrap();
+            assert_eq!(PodProblem::from_pod(&pod).unwrap().sentence(), expected);
         }
     }
 }

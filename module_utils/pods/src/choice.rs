@@ -4,14 +4,12 @@ use std::cmp::Reverse;
 
 use anyhow::{Error, Result, anyhow};
 use cluster::{Cluster, Collection, Query, Resource, Selectors};
-use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use manifest::selector::Selector;
 use plan::pod_problem::PodProblem;
-use plan::typed::{self, each};
+use plan::typed::{Pod, each};
 
 use crate::owner::Owner;
-use crate::pod;
 
 /// How a task names its Pods.
 pub enum Choice {
@@ -59,7 +57,7 @@ impl Matching {
             if let Some(owner) = &self.owner {
                 pods = owner.own_pods(cluster, pods).await?;
             }
-            pods.iter().map(typed::pod).collect::<Result<Vec<_>>>()
+            pods.iter().map(Pod::parse).collect::<Result<Vec<_>>>()
         };
         let mut pods = list.await.map_err(|error| self.unlisted(namespace, error))?;
         pods.sort_by_cached_key(rank);
@@ -74,14 +72,14 @@ impl Matching {
 
     /// The best of those that are ready and not ending.
     pub async fn ready(&self, cluster: &Cluster, namespace: &str) -> Result<Pod> {
-        let pods = self.list(cluster, namespace).await?;
-        if let Some(ready) = pods.iter().find(|pod| is_ready(pod) && pod.metadata.deletion_timestamp.is_none()) {
-            return Ok(ready.clone());
+        let mut pods = self.list(cluster, namespace).await?;
+        if let Some(index) = pods.iter().position(|pod| pod.is_ready() && !pod.is_terminating()) {
+            return Ok(pods.swap_remove(index));
         }
         let best = pods.first().ok_or_else(|| self.none_in(namespace))?;
-        let state =
-            PodProblem::of(best).map_or("has ended, or is ending".into(), |problem| format!("is {}", problem.reason));
-        let (selector, name) = (self.selector.as_str(), pod::name(best));
+        let state = PodProblem::from_pod(best)
+            .map_or("has ended, or is ending".into(), |problem| format!("is {}", problem.reason));
+        let (selector, name) = (self.selector.as_str(), &best.name);
         Err(self.about(anyhow!("No ready Pod in namespace {namespace} matches selector {selector}; {name} {state}")))
     }
 
@@ -101,29 +99,39 @@ impl Matching {
     }
 }
 
-fn is_ready(pod: &Pod) -> bool {
-    let mut conditions = pod.status.iter().flat_map(|status| each(&status.conditions));
-    conditions.any(|found| found.type_ == "Ready" && found.status == "True")
+/// The sort key of a Pod among those that match. The fields are compared in their order, and the least is the best.
+#[derive(Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) struct Rank {
+    is_unscheduled: bool,
+    is_pending: bool,
+    has_unknown_phase: bool,
+    is_terminating: bool,
+    is_unready: bool,
+    /// `None` sorts first, and a Pod that does not say since when it is ready is to come last.
+    lacks_ready_time: bool,
+    ready_since: Option<Time>,
+    restarts: Reverse<i32>,
+    created: Option<Time>,
 }
 
-/// What [`rank`] compares, in its order.
-pub(crate) type Rank = (bool, u8, bool, bool, bool, Option<Time>, Reverse<i32>, Option<Time>);
-
-/// The least is the best.
+/// The sort key of `pod`.
 pub(crate) fn rank(pod: &Pod) -> Rank {
-    let is_unscheduled = pod.spec.as_ref().is_none_or(|spec| spec.node_name.is_none());
-    let status = pod.status.clone().unwrap_or_default();
-    let phase = match status.phase.as_deref() {
-        Some("Pending") => 2,
-        Some("Unknown") => 1,
-        _ => 0,
+    let ready_since = match pod.condition("Ready") {
+        Some(condition) if pod.is_ready() => condition.last_transition_time.clone(),
+        _ => None,
     };
-    let is_ending = pod.metadata.deletion_timestamp.is_some();
-    let ready = each(&status.conditions).iter().find(|found| found.type_ == "Ready" && found.status == "True");
-    let ready_since = ready.and_then(|condition| condition.last_transition_time.clone());
-    let restarts = each(&status.container_statuses).iter().map(|container| container.restart_count).max().unwrap_or(0);
-    let created = pod.metadata.creation_timestamp.clone();
-    (is_unscheduled, phase, is_ending, ready.is_none(), ready_since.is_none(), ready_since, Reverse(restarts), created)
+    let restarts = each(&pod.status.container_statuses).iter().map(|container| container.restart_count).max();
+    Rank {
+        is_unscheduled: !pod.is_scheduled(),
+        is_pending: pod.phase() == "Pending",
+        has_unknown_phase: pod.phase() == "Unknown",
+        is_terminating: pod.is_terminating(),
+        is_unready: !pod.is_ready(),
+        lacks_ready_time: ready_since.is_none(),
+        ready_since,
+        restarts: Reverse(restarts.unwrap_or(0)),
+        created: pod.creation_timestamp.clone(),
+    }
 }
 
 #[cfg(test)]
@@ -138,7 +146,7 @@ mod tests {
         let ready = |since| json!([{"type": "Ready", "status": "True", "lastTransitionTime": year(since)}]);
         let restarted = json!([{"name": "a", "image": "", "imageID": "", "ready": false, "restartCount": 3}]);
         let pod = |metadata: Value, node: Option<&str>, status: Value| {
-            typed::pod(&json!({"metadata": metadata, "spec": {"nodeName": node, "containers": []}, "status": status}))
+            Pod::parse(&json!({"metadata": metadata, "spec": {"nodeName": node, "containers": []}, "status": status}))
         };
         let (node, made) = (Some("node"), |when| json!({"creationTimestamp": year(when)}));
         let best_first = [

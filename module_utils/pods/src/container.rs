@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use bytes::Bytes;
 use cluster::{Address, Cluster, Exec, Input, LARGEST_OUTPUT, Printed, Running};
-use k8s_openapi::api::core::v1::Pod;
+use plan::typed::Pod;
 use task::Task;
 use tokio::sync::mpsc::{Receiver, channel};
 
@@ -62,15 +62,15 @@ impl ContainerChoice {
             (_, Some(pod)) => pod,
         };
         let Some(default) = pod::default_or_first_container(pod, task)? else { return Ok(None) };
-        let containers = pod::main_containers(pod);
+        let containers = pod.main_containers();
         match (self, containers.as_slice()) {
             (Self::First, [first, ..]) if *first != default => bail!(
                 "{}: its first container is {first}, and its annotation {DEFAULT_CONTAINER} names {default}; set \
                  container to choose",
-                pod::id(pod)
+                pod.id()
             ),
             (Self::Only, [_, _, ..]) => {
-                bail!("container is empty, and {} has several; give it a value, or leave it out", pod::id(pod))
+                bail!("container is empty, and {} has several; give it a value, or leave it out", pod.id())
             }
             _ => Ok(Some(default.into())),
         }
@@ -150,12 +150,12 @@ impl<'a> Container<'a> {
             None => pod::default_container(&found, task)?,
         };
         // Playbooks compare these three messages whole.
-        let name = match (name, pod::main_containers(&found).as_slice()) {
+        let name = match (name, found.main_containers().as_slice()) {
             (Some(name), _) | (None, &[name]) => name,
             (None, _) => bail!("Pod contains more than 1 container, option 'container' should be set"),
         };
-        ensure!(pod::all_containers(&found).contains(&name), "Pod has no container {name}");
-        ensure!(pod::is_running(&found, name), "Pod container {name} is not started");
+        ensure!(found.all_containers().contains(&name), "Pod has no container {name}");
+        ensure!(found.is_container_running(name), "Pod container {name} is not started");
         Ok(Self { cluster, pod: address, name: Some(name.into()) })
     }
 

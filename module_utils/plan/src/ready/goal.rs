@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::conditions::{has_condition, has_status};
 use super::deadline;
 use super::field_test::FieldTest;
-use super::rollout::{rolled_out, settled};
+use super::rollout::{rolled_out, rolled_out_or_held};
 use super::usable;
 use super::verdict::Verdict;
 
@@ -48,7 +48,7 @@ impl Goal {
     /// How far `object` has come.
     pub fn verdict(&self, object: &Value) -> Verdict {
         if self.is_plain() {
-            return settled(object);
+            return rolled_out_or_held(object);
         }
         let mut verdict = if self.usable { usable::verdict(object) } else { Verdict::Ready };
         if let Some(unreported) = &self.unreported_status {

@@ -4,7 +4,7 @@ use manifest::{Object, items, text};
 use serde_json::Value;
 
 use super::conditions::{condition, explain, has_condition, is_current, is_observed, observed_generation};
-use super::rollout::{DEFAULT_COUNT, at_least, judge_workload, rolled_out};
+use super::rollout::{DEFAULT_COUNT, at_least, rolled_out, workload_verdict};
 use super::verdict::Verdict;
 use crate::typed::Workload;
 
@@ -41,7 +41,7 @@ fn by_kind(object: &Value) -> Verdict {
             })
         }
         ("apps", "ReplicaSet") | ("", "ReplicationController") => {
-            is_observed(object).and(|| judge_workload(object, has_its_replicas))
+            is_observed(object).and(|| workload_verdict(object, replicas_available))
         }
         ("policy", "PodDisruptionBudget") => is_observed(object),
         ("apiextensions.k8s.io", "CustomResourceDefinition") => {
@@ -64,12 +64,7 @@ fn by_kind(object: &Value) -> Verdict {
     }
 }
 
-fn has_its_replicas(workload: Workload) -> Verdict {
-    let wanted = workload.replicas().unwrap_or(DEFAULT_COUNT);
-    let available = match workload {
-        Workload::ReplicaSet(set) => set.status.and_then(|status| status.available_replicas),
-        Workload::ReplicationController(controller) => controller.status.and_then(|status| status.available_replicas),
-        _ => return Verdict::Ready,
-    };
-    at_least(available, wanted, "replicas ready")
+fn replicas_available(workload: Workload) -> Verdict {
+    let Workload::ReplicaSet(set) = workload else { return Verdict::Ready };
+    at_least(set.available_replicas, set.replicas.unwrap_or(DEFAULT_COUNT), "replicas ready")
 }

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use cluster::{Cluster, LogParams};
-use k8s_openapi::api::core::v1::Pod;
+use plan::typed::Pod;
 use task::Task;
 
 pub use self::read::joined;
@@ -76,10 +76,10 @@ impl Reader<'_> {
         Ok(match &self.containers {
             Containers::Default => pod::default_or_first_container(pod, self.task)?.into_iter().collect(),
             Containers::Named(name) => {
-                ensure!(pod::all_containers(pod).contains(&name.as_str()), "{} has no container {name}", pod::id(pod));
+                ensure!(pod.all_containers().contains(&name.as_str()), "{} has no container {name}", pod.id());
                 vec![name]
             }
-            Containers::All => pod::all_containers(pod),
+            Containers::All => pod.all_containers(),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use cluster::LogParams;
-use k8s_openapi::api::core::v1::Pod;
+use plan::typed::Pod;
 
 use super::{Containers, Log, Reader, is_status, unretrievable};
 use crate::choice::Choice;
@@ -15,7 +15,7 @@ impl Reader<'_> {
         let (name, found) = match (choice, &self.containers) {
             (Choice::Matching(matching), _) => {
                 let best = matching.best(cluster, namespace).await?;
-                (pod::name(&best).into(), Some(best))
+                (best.name.clone(), Some(best))
             }
             (Choice::Named(name), Containers::Named(_)) => (name.clone(), None),
             (Choice::Named(name), Containers::Default) => {
@@ -43,7 +43,7 @@ impl Reader<'_> {
                 some => some,
             },
         };
-        pods.sort_by(|one, other| pod::name(one).cmp(pod::name(other)));
+        pods.sort_by(|one, other| one.name.cmp(&other.name));
         self.those_with_a_log(&pods).await
     }
 
@@ -62,7 +62,7 @@ impl Reader<'_> {
         let (mut logs, mut missing, mut held) = (Vec::new(), Vec::new(), 0);
         for pod in pods {
             for container in self.containers_of(pod)? {
-                match self.one(pod::name(pod), Some(container), held).await {
+                match self.one(&pod.name, Some(container), held).await {
                     Ok(log) => {
                         held += log.bytes.len();
                         logs.push(log);
@@ -77,7 +77,7 @@ impl Reader<'_> {
             return Err(missing.swap_remove(0).2);
         }
         for (pod, container, error) in missing {
-            self.task.warn(format!("{}: the log of {container} is left out: {}", pod::id(pod), error.root_cause()));
+            self.task.warn(format!("{}: the log of {container} is left out: {}", pod.id(), error.root_cause()));
         }
         Ok(logs)
     }

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 use cluster::Cluster;
-use k8s_openapi::api::core::v1::Pod;
 use manifest::{Object, text};
 use plan::revision::{REVISION_HASH, Revision, TEMPLATE_HASH};
+use plan::typed::Pod;
 use serde_json::Value;
 
 use crate::owner::history_query;
@@ -37,7 +37,7 @@ impl Current {
             Self::All => true,
             Self::Labelled(label, current) => {
                 // A Pod without the label is of no revision, and no rollout replaces it.
-                let value = pod.metadata.labels.as_ref().and_then(|labels| labels.get(*label));
+                let value = pod.labels.get(*label);
                 value.is_none_or(|value| value == current)
             }
             Self::Unknown(_) => false,

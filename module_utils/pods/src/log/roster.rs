@@ -3,12 +3,11 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use k8s_openapi::api::core::v1::Pod;
+use plan::typed::Pod;
 
 use super::Reach;
 use super::revision::{Current, Wanted};
 use crate::choice::{Choice, Rank, rank};
-use crate::pod;
 
 /// The least is the best. A Pod that has failed comes last, or a Job's first try would stand for the one that
 /// succeeded after it.
@@ -57,8 +56,8 @@ impl<'a> Roster<'a> {
         let Some(pod) = pod else { return };
         self.pods.insert(name.into(), pod.clone());
         // One that is ending, or that has failed and so is replaced, may never print the line.
-        let is_ending = pod.metadata.deletion_timestamp.is_some();
-        let is_replaced = self.wanted.replicas.is_some() && pod::phase(&pod) == "Failed";
+        let is_ending = pod.is_terminating();
+        let is_replaced = self.wanted.replicas.is_some() && pod.phase() == "Failed";
         if matches!(self.choice, Choice::Matching(_)) && (is_ending || is_replaced) {
             return;
         }
@@ -117,5 +116,5 @@ impl<'a> Roster<'a> {
 }
 
 fn standing(pod: &Pod) -> Standing {
-    (pod::phase(pod) == "Failed", rank(pod), pod::name(pod).into())
+    (pod.phase() == "Failed", rank(pod), pod.name.clone())
 }

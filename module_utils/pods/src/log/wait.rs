@@ -8,9 +8,8 @@ use anyhow::{Error, Result, anyhow, bail};
 use futures::StreamExt;
 use futures::future::{AbortHandle, abortable, pending};
 use futures::stream::FuturesUnordered;
-use k8s_openapi::api::core::v1::Pod;
 use manifest::Object;
-use plan::typed;
+use plan::typed::Pod;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
@@ -178,7 +177,7 @@ impl<'a> Wait<'a> {
             self.roster.put(name, None);
         }
         for pod in &present {
-            self.roster.put(pod.name(), Some(Rc::new(typed::pod(pod)?)));
+            self.roster.put(pod.name(), Some(Rc::new(Pod::parse(pod)?)));
         }
         if wanted.is_some_and(|wanted| self.roster.want(wanted)) {
             changed.extend(self.roster.names());

@@ -3,13 +3,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use k8s_openapi::api::core::v1::Pod;
 use plan::pod_problem::PodProblem;
+use plan::typed::Pod;
 use tokio::sync::Notify;
 
 use super::Log;
 use super::search::Search;
-use crate::pod;
 
 pub struct Watched {
     /// As it was last seen.
@@ -50,13 +49,13 @@ impl Watched {
     }
 
     pub fn name(&self) -> String {
-        pod::name(&self.pod.borrow()).into()
+        self.pod.borrow().name.clone()
     }
 
     /// Whether it is about `pod`, and not an earlier one of that name or one that has gained a container since.
     pub fn is_about(&self, pod: &Pod, containers: &[Option<String>]) -> bool {
         let has_same_containers = self.trails.iter().map(|trail| &trail.container).eq(containers);
-        self.pod.borrow().metadata.uid == pod.metadata.uid && (has_same_containers || self.is_found())
+        self.pod.borrow().uid == pod.uid && (has_same_containers || self.is_found())
     }
 
     pub fn update(&self, pod: Rc<Pod>) {
@@ -77,8 +76,8 @@ impl Watched {
         let (Some(_), Some(container)) = (&pod.spec, &trail.container) else {
             return Stage { id: None, is_running: true, pod_has_ended: false };
         };
-        let id = pod::container_status(&pod, container).and_then(|status| status.container_id.clone());
-        Stage { id, is_running: pod::is_running(&pod, container), pod_has_ended: self.has_ended() }
+        let id = pod.container_status(container).and_then(|status| status.container_id.clone());
+        Stage { id, is_running: pod.is_container_running(container), pod_has_ended: self.has_ended() }
     }
 
     pub fn has_started(&self) -> bool {
@@ -86,7 +85,7 @@ impl Watched {
     }
 
     pub fn has_ended(&self) -> bool {
-        matches!(pod::phase(&self.pod.borrow()), "Succeeded" | "Failed")
+        self.pod.borrow().has_finished()
     }
 
     pub fn is_found(&self) -> bool {
@@ -95,7 +94,7 @@ impl Watched {
 
     /// Why its line has not been seen.
     pub fn state(&self) -> String {
-        let problem = PodProblem::of(&self.pod.borrow());
+        let problem = PodProblem::from_pod(&self.pod.borrow());
         let obstacle = self.trails.iter().find_map(|trail| trail.obstacle.borrow().clone());
         match (problem, obstacle) {
             _ if self.has_ended() => "it has ended".into(),

@@ -97,6 +97,6 @@ pub async fn pod_name(cluster: &Cluster, namespace: &str, given: String) -> Resu
     let kind = KindRef { api_version: "v1".into(), kind: kind.into(), namespace: Some(namespace.into()) };
     Ok(match pods_of(cluster, &kind, name.into()).await? {
         Choice::Named(name) => name,
-        Choice::Matching(matching) => matching.best(cluster, namespace).await?.metadata.name.unwrap_or_default(),
+        Choice::Matching(matching) => matching.best(cluster, namespace).await?.name,
     })
 }
