@@ -69,7 +69,8 @@ fn row<T: Resource<Scope: Scope> + JsonSchema>() -> Result<String, Box<dyn Error
     ))
 }
 
-/// A field that is itself called `description` has a schema for its value, and stays.
+/// Removes the prose, which is most of a schema's size. A field that is itself called `description`
+/// has a schema for its value, and stays.
 fn drop_descriptions(schema: &mut Value) {
     match schema {
         Value::Object(members) => {
@@ -81,7 +82,7 @@ fn drop_descriptions(schema: &mut Value) {
     }
 }
 
-/// k8s-openapi's scopes are types.
+/// Turns a scope, which in k8s-openapi is a type, into a value.
 trait Scope {
     const NAMESPACED: bool;
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 const USERS: &str = "/etc/passwd";
 const GROUPS: &str = "/etc/group";
-// The columns of both tables.
+// The columns of those tables. Only that of the users has a home.
 const NAME: usize = 0;
 const ID: usize = 2;
 const HOME: usize = 5;
@@ -44,17 +44,18 @@ pub fn expand_home(path: &str) -> String {
     }
 }
 
-/// The user who runs this.
+/// The effective id of the user who runs this.
 pub fn own_id() -> u32 {
     rustix::process::geteuid().as_raw()
 }
 
-/// The column `wanted` of the row that has `key` in the column `by`.
-fn look_up(table: &str, by: usize, key: &str, wanted: usize) -> Option<String> {
+/// The field in `wanted_column` of the row that has `key` in `key_column`.
+fn look_up(table: &str, key_column: usize, key: &str, wanted_column: usize) -> Option<String> {
     let bytes = fs::read(table).ok()?;
+    // A person's full name in another row may be in any encoding.
     let rows = String::from_utf8_lossy(&bytes);
-    let row = rows.lines().find(|row| row.split(':').nth(by) == Some(key))?;
-    row.split(':').nth(wanted).filter(|found| !found.is_empty()).map(str::to_owned)
+    let row = rows.lines().find(|row| row.split(':').nth(key_column) == Some(key))?;
+    row.split(':').nth(wanted_column).filter(|found| !found.is_empty()).map(str::to_owned)
 }
 
 #[cfg(test)]

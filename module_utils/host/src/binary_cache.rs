@@ -13,18 +13,17 @@ use crate::file::{self, Mode, Owner};
 
 /// Installs the copy if the action plugin asks for it. A host on which that fails is merely slower.
 pub fn install_if_asked() {
-    if let (Ok(hash), Some(home), Ok(binary)) =
-        (std::env::var("FERROKUBE_CACHE_AS"), std::env::var_os("HOME"), std::env::current_exe())
-    {
-        // Hosts of several platforms may share one home.
-        let siblings = std::env::var("FERROKUBE_CACHE_BESIDE").unwrap_or_default();
-        let kept: Vec<_> = siblings.split(',').chain([hash.as_str()]).collect();
-        let _ = install(&binary, Path::new(&home), &hash, &kept);
-    }
+    let Ok(hash) = std::env::var("FERROKUBE_CACHE_AS") else { return };
+    let Some(home) = std::env::var_os("HOME") else { return };
+    // Hosts of several platforms may share one home.
+    let other_platforms = std::env::var("FERROKUBE_CACHE_BESIDE").unwrap_or_default();
+    let kept: Vec<_> = other_platforms.split(',').chain([hash.as_str()]).collect();
+    let _ = install(Path::new(&home), &hash, &kept);
 }
 
-fn install(binary: &Path, home: &Path, hash: &str, kept: &[&str]) -> Result<()> {
-    let bytes = fs::read(binary)?;
+/// Stores this binary under its `hash`, and deletes each other copy whose hash is not among `kept`.
+fn install(home: &Path, hash: &str, kept: &[&str]) -> Result<()> {
+    let bytes = fs::read(std::env::current_exe()?)?;
     ensure!(HEXLOWER.encode(&file::sha256(&*bytes)?) == hash, "the copy is damaged");
     // Root must never run a file that another user can replace, as in a HOME that sudo has kept.
     let user = tempfile::tempfile_in(home)?.metadata()?.uid();

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use ring::digest::{self, SHA256};
 
 /// The permissions of a file that holds a secret.
@@ -18,37 +18,37 @@ const MOST_LINKS: usize = 40;
 /// The permissions of the new file.
 #[derive(Clone, Copy)]
 pub enum Mode {
-    /// These, whatever the old file had.
+    /// These permission bits, whatever the old file had.
     Exactly(u32),
-    /// Those of the old file, or else those that the umask leaves, but none beyond these.
+    /// The old file's permissions, or for a new file those that the umask leaves, but no bit beyond these.
     AtMost(u32),
 }
 
-/// Whose the new file is, where the old one was another user's. Only root can give a file away.
+/// The owner of the new file, where the old one belonged to another user. Only root can give a file away.
 #[derive(Clone, Copy)]
 pub enum Owner {
-    /// That user's, or the file is not replaced: they would be locked out of their own credentials.
+    /// The old owner, or else the file is not replaced: they would be locked out of their own credentials.
     Kept,
-    /// That user's if we may give it to them, and else ours.
+    /// The old owner if this user may give the file away, and else this user.
     KeptIfAllowed,
-    /// Ours.
+    /// The user who writes the file.
     Writer,
 }
 
 /// The bytes of a file, which is refused if it is larger than 64 MB.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let read = || {
-        let file = File::open(path)?;
-        let mut bytes = Vec::new();
-        // The size is checked again after reading, because a device or a pipe reports none.
-        if file.metadata()?.len() <= MAX_BYTES as u64
-            && file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)? <= MAX_BYTES
-        {
-            return Ok(bytes);
-        }
-        bail!("it is larger than {} MB", MAX_BYTES >> 20)
-    };
-    read().with_context(|| format!("Cannot read {}", path.display()))
+    read_within_limit(path).with_context(|| format!("Cannot read {}", path.display()))
+}
+
+fn read_within_limit(path: &Path) -> Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let too_large = || format!("it is larger than {} MB", MAX_BYTES >> 20);
+    ensure!(file.metadata()?.len() <= MAX_BYTES as u64, too_large());
+    let mut bytes = Vec::new();
+    file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    // The size is checked again, because a device or a pipe reports none.
+    ensure!(bytes.len() <= MAX_BYTES, too_large());
+    Ok(bytes)
 }
 
 /// The file that `path` leads to. Unlike `canonicalize`, this follows a link whose file is yet to be made.
@@ -78,7 +78,7 @@ pub fn replace(path: &Path, contents: &[u8], mode: Mode, owner: Owner) -> Result
     let old = path.metadata().ok();
     let (Mode::Exactly(widest) | Mode::AtMost(widest)) = mode;
     let mut new = tempfile::Builder::new().permissions(Permissions::from_mode(widest)).tempfile_in(folder_of(path))?;
-    // Before the contents, which the old permissions may have kept from other users.
+    // The permissions are set before the contents are written, so that no other user can read a secret in between.
     match (mode, &old) {
         (Mode::Exactly(bits), _) => new.as_file().set_permissions(Permissions::from_mode(bits))?,
         (Mode::AtMost(bits), Some(old)) => new.as_file().set_permissions(Permissions::from_mode(old.mode() & bits))?,
@@ -86,12 +86,14 @@ pub fn replace(path: &Path, contents: &[u8], mode: Mode, owner: Owner) -> Result
     }
     match (owner, &old) {
         (Owner::Kept, Some(old)) => keep_owner(new.as_file(), old).context("it belongs to another user")?,
-        (Owner::KeptIfAllowed, Some(old)) => drop(keep_owner(new.as_file(), old)),
+        (Owner::KeptIfAllowed, Some(old)) => {
+            let _ = keep_owner(new.as_file(), old);
+        }
         (Owner::Writer, _) | (_, None) => {}
     }
     new.write_all(contents)?;
     new.as_file().sync_all()?;
-    // Closed before it gets its name: a program that is open for writing cannot be run.
+    // The file is closed before it gets its name, because a program that is open for writing cannot be run.
     new.into_temp_path().persist(path).map_err(|failure| failure.error)?;
     Ok(())
 }
@@ -100,7 +102,8 @@ pub fn replace(path: &Path, contents: &[u8], mode: Mode, owner: Owner) -> Result
 pub fn keep_privately(prefix: &str, text: &str) -> io::Result<PathBuf> {
     let mut file = tempfile::Builder::new().prefix(prefix).tempfile()?;
     file.write_all(text.as_bytes())?;
-    Ok(file.keep()?.1)
+    let (_file, path) = file.keep()?;
+    Ok(path)
 }
 
 fn keep_owner(new: &File, old: &Metadata) -> io::Result<()> {
@@ -170,7 +173,8 @@ mod tests {
     #[test]
     fn a_link_is_followed_to_a_file_that_is_yet_to_be_made_and_a_loop_is_refused() {
         let folder = tempfile::tempdir().unwrap();
-        let (link, circle) = (folder.path().join("link"), folder.path().join("circle"));
+        let link = folder.path().join("link");
+        let circle = folder.path().join("circle");
         symlink("missing", &link).unwrap();
         symlink("circle", &circle).unwrap();
         assert_eq!(follow_links(&link).unwrap(), folder.path().join("missing"));

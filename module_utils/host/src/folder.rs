@@ -9,7 +9,7 @@ use anyhow::{Context, Error, Result, anyhow, ensure};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-const BETWEEN_TRIES: Duration = Duration::from_millis(20);
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Keeps other tasks out of a folder until it is dropped.
 pub struct Lock {
@@ -19,19 +19,19 @@ pub struct Lock {
 /// Locks `folder`. Whoever edits a file in it locks the folder, because the file itself is replaced.
 pub async fn lock(folder: &Path, timeout: Duration) -> Result<Lock> {
     let folder = File::open(folder)?;
-    ensure!(take_turn(&folder, timeout).await, "another process has locked its folder");
+    ensure!(lock_file(&folder, timeout).await, "another process has locked its folder");
     Ok(Lock { _folder: folder })
 }
 
-/// Locks `file` until it is closed. False if another process still has it after `timeout`.
-pub(crate) async fn take_turn(file: &File, timeout: Duration) -> bool {
+/// Locks `file` until it is closed. Returns false if another process still holds the lock after `timeout`.
+pub(crate) async fn lock_file(file: &File, timeout: Duration) -> bool {
     let began = Instant::now();
-    // Any other error means a file system without locks.
+    // Any other error means a file system without locks, on which a task must still be able to run.
     while let Err(TryLockError::WouldBlock) = file.try_lock() {
         if began.elapsed() >= timeout {
             return false;
         }
-        tokio::time::sleep(BETWEEN_TRIES).await;
+        tokio::time::sleep(LOCK_POLL_INTERVAL).await;
     }
     true
 }
@@ -57,11 +57,15 @@ pub fn beneath(root: &Path, name: &Path) -> PathBuf {
 
 /// Copies what `from` holds into a new folder `to`. Links stay links.
 fn copy(from: &Path, to: &Path) -> Result<()> {
-    for (name, metadata) in walk(&from.canonicalize().with_context(|| format!("cannot read {}", from.display()))?)? {
-        let (source, copy) = (beneath(from, &name), beneath(to, &name));
+    // `from` itself may be a link to the folder, which a walk would not follow.
+    let root = from.canonicalize().with_context(|| format!("cannot read {}", from.display()))?;
+    for (name, metadata) in walk(&root)? {
+        let source = beneath(from, &name);
+        let copy = beneath(to, &name);
         let copied = if metadata.is_dir() {
             fs::create_dir_all(&copy)
         } else if metadata.is_symlink() {
+            // A relative target would lead elsewhere from the copy. One that leads nowhere is kept as it is.
             source.canonicalize().or_else(|_| source.read_link()).and_then(|target| symlink(target, &copy))
         } else {
             fs::copy(&source, &copy).map(drop)
@@ -74,6 +78,7 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
 /// Puts a copy of the folder `from` in the place of whatever is at `to`, which goes only once the copy is whole.
 pub fn replace(from: &Path, to: &Path) -> Result<()> {
     let unwritable = || format!("cannot write {}", to.display());
+    // A rename works only within one file system.
     let beside = tempfile::tempdir_in(crate::file::folder_of(to)).with_context(unwritable)?;
     let new = beside.path().join("new");
     copy(from, &new)?;
@@ -81,33 +86,33 @@ pub fn replace(from: &Path, to: &Path) -> Result<()> {
     fs::rename(new, to).with_context(unwritable).map_err(|error| old.put_back(error))
 }
 
-/// What was at a path, while something new is put there. It is deleted when this is dropped.
+/// The old file or folder of a path, kept while a new one is put there, and deleted when this is dropped.
 pub struct SetAside {
     place: PathBuf,
-    shelter: TempDir,
+    backup: TempDir,
 }
 
 impl SetAside {
-    /// Leaves nothing at `place`.
+    /// Moves whatever is at `place` into a temporary folder beside it.
     pub fn move_from(place: &Path) -> Result<Self> {
-        let shelter = tempfile::tempdir_in(crate::file::folder_of(place))?;
+        let backup = tempfile::tempdir_in(crate::file::folder_of(place))?;
         if place.symlink_metadata().is_ok() {
-            fs::rename(place, shelter.path().join("old"))?;
+            fs::rename(place, backup.path().join("old"))?;
         }
-        Ok(Self { place: place.into(), shelter })
+        Ok(Self { place: place.into(), backup })
     }
 
     /// Undoes the move, because of `error`. Where that fails, the old one is kept, and the error says where.
     pub fn put_back(self, error: Error) -> Error {
-        let old = self.shelter.path().join("old");
+        let old = self.backup.path().join("old");
         if old.symlink_metadata().is_err() {
             return error;
         }
-        let _ = fs::rename(&self.place, self.shelter.path().join("broken"));
+        let _ = fs::rename(&self.place, self.backup.path().join("broken"));
         match fs::rename(old, &self.place) {
             Ok(()) => error,
             Err(_) => {
-                error.context(format!("The old {} is kept in {}", self.place.display(), self.shelter.keep().display()))
+                error.context(format!("The old {} is kept in {}", self.place.display(), self.backup.keep().display()))
             }
         }
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-/// `None` on a system without Linux's `/proc`.
+/// The identity of this process; `None` on a system without Linux's `/proc`.
 pub fn of_this_process() -> Option<String> {
     Some(format!("{}/{}", process_table()?, std::process::id()))
 }
@@ -17,12 +17,13 @@ pub fn has_ended(identity: &str) -> bool {
         && matches!(Path::new("/proc").join(id).try_exists(), Ok(false))
 }
 
-/// What tells the processes that we see from all others: the boot, the container, and the user, since other users'
-/// processes may be hidden.
+/// What tells the processes that we see from all others: the boot, the PID namespace, and the user, since other
+/// users' processes may be hidden.
 fn process_table() -> Option<String> {
     let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    let (container, user) = (fs::metadata("/proc/self/ns/pid").ok()?.ino(), fs::metadata("/proc/self").ok()?.uid());
-    Some(format!("{}-{container}-{user}", boot.trim()))
+    let pid_namespace = fs::metadata("/proc/self/ns/pid").ok()?.ino();
+    let user = fs::metadata("/proc/self").ok()?.uid();
+    Some(format!("{}-{pid_namespace}-{user}", boot.trim()))
 }
 
 #[cfg(all(test, target_os = "linux"))]

@@ -10,8 +10,8 @@ use anyhow::{Result, anyhow};
 
 use crate::process;
 
-/// Long enough to fetch remote bases.
-const BUILD_TIME: Duration = Duration::from_secs(300);
+/// A build may have to fetch remote bases.
+const BUILD_TIMEOUT: Duration = Duration::from_secs(300);
 /// Each program, with its subcommand that builds. The first is preferred.
 const TOOLS: [(&str, &str); 2] = [("kustomize", "build"), ("kubectl", "kustomize")];
 
@@ -23,7 +23,7 @@ pub fn is_in(folder: &Path) -> bool {
 /// A program that can build a kustomization. It shows as its command, such as `kustomize build`.
 pub struct Kustomize {
     path: PathBuf,
-    /// `kustomize` or `kubectl`.
+    /// The program's usual name: `kustomize` or `kubectl`.
     pub tool: &'static str,
     subcommand: &'static str,
 }
@@ -31,9 +31,12 @@ pub struct Kustomize {
 impl Kustomize {
     /// The program that is installed in one of `folders` or on `PATH`.
     pub fn find(folders: &[PathBuf]) -> Option<Self> {
-        TOOLS
-            .into_iter()
-            .find_map(|(tool, subcommand)| Some(Self { path: process::find(tool, folders)?, tool, subcommand }))
+        for (tool, subcommand) in TOOLS {
+            if let Some(path) = process::find(tool, folders) {
+                return Some(Self { path, tool, subcommand });
+            }
+        }
+        None
     }
 
     /// The program at `path`, if its name says which of the two it is.
@@ -52,7 +55,7 @@ impl Kustomize {
     ) -> Result<Output> {
         let mut command = Command::new(&self.path);
         command.arg(self.subcommand).arg(source).args(flags).envs(variables);
-        process::run(command, BUILD_TIME).await.map_err(|error| match error {
+        process::run(command, BUILD_TIMEOUT).await.map_err(|error| match error {
             process::Error::NotStarted(cause) => anyhow!("Cannot run {}: {cause}", self.path.display()),
             other => anyhow!("{} {other}", self.tool),
         })

@@ -1,4 +1,4 @@
-//! The machine that runs a module: its files, locks and child processes. Knows nothing of Ansible or of a cluster.
+//! The machine that runs a module: its files, locks and child processes. Knows nothing of a cluster.
 
 pub mod account;
 pub mod binary_cache;

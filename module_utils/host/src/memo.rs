@@ -15,7 +15,7 @@ use rustix::fs::{Mode, OFlags};
 use crate::file::PRIVATE;
 use crate::{account, folder};
 
-const LARGEST: u64 = 1 << 20;
+const MAX_BYTES: u64 = 1 << 20;
 
 /// Where the memo for one key lies.
 pub struct Place(PathBuf);
@@ -27,45 +27,50 @@ pub struct Memo<'a> {
 }
 
 impl Place {
-    /// `folder` is the run's. It is never made here, so a task that outlives its run leaves nothing.
+    /// The memo of `key` in the playbook run's `folder`. That is never made here, so a task that outlives its
+    /// run leaves nothing.
     pub fn new(folder: &Path, key: &str) -> Self {
         let name = hash(format!("{} {key}", account::own_id()).as_bytes());
         Self(folder.join(format!("ferrokube-memo-{name}")))
     }
 
-    /// The memo, which may be empty. It waits up to `timeout` for a task that has it open.
+    /// Opens and locks the memo, which may be empty. Waits up to `timeout` for another task that has it open.
     pub async fn open(&self, timeout: Duration) -> Option<Memo<'_>> {
         // Under `become` the folder is another user's, who may have put anything there.
         let flags = OFlags::RDWR | OFlags::CREATE | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         let file = File::from(rustix::fs::open(&self.0, flags, Mode::RUSR | Mode::WUSR).ok()?);
-        file.metadata()
-            .ok()
-            .filter(|found| found.is_file() && found.uid() == account::own_id() && found.nlink() == 1)?;
+        let metadata = file.metadata().ok()?;
+        if !metadata.is_file() || metadata.uid() != account::own_id() || metadata.nlink() != 1 {
+            return None;
+        }
         file.set_permissions(Permissions::from_mode(PRIVATE)).ok()?;
-        folder::take_turn(&file, timeout).await.then_some(Memo { place: self, file })
+        if !folder::lock_file(&file, timeout).await {
+            return None;
+        }
+        Some(Memo { place: self, file })
     }
 
-    /// The first line of a memo. It tells one that is damaged, or was written for another key.
+    /// The first line of a memo, by which one that is damaged or was written for another key is noticed.
     fn checksum(&self, text: &str) -> String {
         hash(format!("{}\n{text}", self.0.display()).as_bytes())
     }
 }
 
 impl Memo<'_> {
-    /// What was last written, if it is whole. It can be read once.
+    /// The text that was last written, if it is whole. A second call finds the file at its end, and gives `None`.
     pub fn read(&self) -> Option<String> {
-        let contents = std::io::read_to_string((&self.file).take(LARGEST)).ok()?;
+        let contents = std::io::read_to_string((&self.file).take(MAX_BYTES)).ok()?;
         let (checksum, text) = contents.split_once('\n')?;
-        (checksum == self.place.checksum(text)).then(|| text.into())
+        if checksum == self.place.checksum(text) { Some(text.into()) } else { None }
     }
 
-    /// Replaces what it holds.
+    /// Replaces the memo's text.
     pub fn write(&self, text: &str) {
         self.erase();
         let _ = self.file.write_all_at(format!("{}\n{text}", self.place.checksum(text)).as_bytes(), 0);
     }
 
-    /// Leaves it empty. The file stays, since other tasks may be waiting for its lock.
+    /// Empties the memo. The file stays, since other tasks may be waiting for its lock.
     pub fn erase(&self) {
         let _ = self.file.set_len(0);
     }
@@ -83,18 +88,18 @@ mod tests {
     use super::*;
 
     /// A child process of another test may hold a copy of a descriptor for a moment.
-    const PATIENT: Duration = Duration::from_secs(10);
+    const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
     async fn read(place: &Place) -> Option<String> {
-        place.open(PATIENT).await.unwrap().read()
+        place.open(LOCK_TIMEOUT).await.unwrap().read()
     }
 
     #[tokio::test]
     async fn only_a_whole_memo_of_the_same_key_is_read() {
         let folder = tempfile::tempdir().unwrap();
         let [mine, other] = ["mine", "other"].map(|key| Place::new(folder.path(), key));
-        mine.open(PATIENT).await.unwrap().write("a text that is longer");
-        mine.open(PATIENT).await.unwrap().write("two\nlines");
+        mine.open(LOCK_TIMEOUT).await.unwrap().write("a text that is longer");
+        mine.open(LOCK_TIMEOUT).await.unwrap().write("two\nlines");
         assert_eq!(read(&mine).await.as_deref(), Some("two\nlines"));
         assert_eq!(mine.0.metadata().unwrap().mode() & 0o777, 0o600);
 
@@ -115,7 +120,7 @@ mod tests {
     async fn an_open_memo_keeps_out_only_those_who_want_the_same() {
         let folder = tempfile::tempdir().unwrap();
         let [mine, other] = ["mine", "other"].map(|key| Place::new(folder.path(), key));
-        let _held = mine.open(PATIENT).await.unwrap();
+        let _held = mine.open(LOCK_TIMEOUT).await.unwrap();
         assert!(mine.open(Duration::ZERO).await.is_none());
         assert!(other.open(Duration::ZERO).await.is_some());
     }
@@ -127,9 +132,9 @@ mod tests {
         let precious = folder.path().join("precious");
         fs::write(&precious, "kept").unwrap();
         symlink(&precious, &soft.0).unwrap();
-        assert!(soft.open(PATIENT).await.is_none());
+        assert!(soft.open(LOCK_TIMEOUT).await.is_none());
         fs::hard_link(&precious, &hard.0).unwrap();
-        assert!(hard.open(PATIENT).await.is_none());
-        assert!(Place::new(&folder.path().join("gone"), "key").open(PATIENT).await.is_none());
+        assert!(hard.open(LOCK_TIMEOUT).await.is_none());
+        assert!(Place::new(&folder.path().join("gone"), "key").open(LOCK_TIMEOUT).await.is_none());
     }
 }

@@ -15,21 +15,21 @@ use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 /// The most that a program may print to either stream. It is the size of the largest manifest.
 pub const MOST_OUTPUT: usize = 64 << 20;
 /// How long output may follow a program's end. A process that it has left behind can keep its pipes open for ever.
-const LATE_OUTPUT: Duration = Duration::from_millis(100);
-const BETWEEN_LOOKS_AT_GROUP: Duration = Duration::from_millis(20);
+const OUTPUT_GRACE_PERIOD: Duration = Duration::from_millis(100);
+const GROUP_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Why a program gave no exit status.
 #[derive(Debug, Deserialize, Serialize)]
 pub enum Error {
-    /// It could not be started.
+    /// The program could not be started, for this cause.
     NotStarted(String),
-    /// It was stopped at the deadline.
+    /// The program was stopped after this timeout.
     TimedOut(Duration),
-    /// It was stopped for printing more than its limit.
+    /// The program was stopped for printing more than [`MOST_OUTPUT`].
     TooMuchOutput,
 }
 
-/// It follows the program's name.
+/// The text is written to follow the program's name.
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -45,12 +45,12 @@ pub async fn run(command: Command, timeout: Duration) -> Result<Output, Error> {
     run_with_input(command, &[], timeout).await
 }
 
-/// The same with `input`. A task has no terminal, so a program that asks a question reads the end of it.
+/// Like [`run`], with `input`. A task has no terminal, so a program that asks a question gets the end of its input.
 pub async fn run_with_input(command: Command, input: &[u8], timeout: Duration) -> Result<Output, Error> {
     Running::start(command, Stdio::piped())?.finish(input, timeout).await
 }
 
-/// The same with no input, and with its standard error going to `stderr` and not into the output.
+/// Like [`run`], but the program's standard error goes to `stderr` and not into the output.
 pub async fn run_with_stderr(command: Command, stderr: Stdio, timeout: Duration) -> Result<Output, Error> {
     Running::start(command, stderr)?.finish(&[], timeout).await
 }
@@ -58,7 +58,7 @@ pub async fn run_with_stderr(command: Command, stderr: Stdio, timeout: Duration)
 /// A program that has been started. It is killed when this is dropped.
 pub(crate) struct Running {
     child: Child,
-    /// Its process group, if it has one of its own.
+    /// The program's process group, if it has one of its own.
     group: Option<Pid>,
     stdout: Option<ChildStdout>,
     stderr: Option<ChildStderr>,
@@ -72,7 +72,7 @@ impl Running {
         Ok(Self { group: None, stdout: child.stdout.take(), stderr: child.stderr.take(), child })
     }
 
-    /// Starts it in a process group of its own, so that an interrupt also reaches the program behind a wrapper.
+    /// Starts `command` in a process group of its own, so that an interrupt also reaches the program behind a wrapper.
     pub fn start_group(mut command: Command) -> Result<Self, Error> {
         command.process_group(0);
         let mut running = Self::start(command, Stdio::piped())?;
@@ -80,24 +80,30 @@ impl Running {
         Ok(running)
     }
 
-    /// Feeds it `input`, and waits for its end.
+    /// Feeds the program `input`, and waits for its end.
     pub async fn finish(&mut self, input: &[u8], timeout: Duration) -> Result<Output, Error> {
         let mut stdout = Vec::new();
         let mut stderr = Vec::new();
         let stdin = self.child.stdin.take();
         let until_end = async {
             let transfer = async {
-                let output = read(&mut self.stdout, &mut stdout);
-                tokio::try_join!(write(stdin, input), output, read(&mut self.stderr, &mut stderr))
+                // All three go on at once, since a program stops when any one of its pipes is full.
+                tokio::try_join!(
+                    write(stdin, input),
+                    read(&mut self.stdout, &mut stdout),
+                    read(&mut self.stderr, &mut stderr),
+                )
             };
             let end_of_program = async {
                 let _ = self.child.wait().await;
-                tokio::time::sleep(LATE_OUTPUT).await;
+                tokio::time::sleep(OUTPUT_GRACE_PERIOD).await;
             };
             // What is in the pipes is read first, even if this process was kept waiting for longer than the pause.
             tokio::select! {
                 biased;
-                transferred = transfer => drop(transferred?),
+                transferred = transfer => {
+                    transferred?;
+                }
                 () = end_of_program => {}
             }
             self.child.wait().await.map_err(not_started)
@@ -106,7 +112,8 @@ impl Running {
         Ok(Output { status, stdout, stderr })
     }
 
-    /// Sends SIGTERM to its group, and waits until all of that has ended. What is left after `timeout` is killed.
+    /// Sends SIGTERM to the program's group, and waits until all of that has ended. What is left after `timeout` is
+    /// killed.
     pub async fn interrupt(&mut self, timeout: Duration) {
         let Some(group) = self.group else { return };
         let _ = kill_process_group(group, Signal::TERM);
@@ -115,7 +122,7 @@ impl Running {
             // A wrapper dies at once, and the program behind it goes on.
             while test_kill_process_group(group).is_ok() {
                 let _ = waitpgid(group, WaitOptions::NOHANG);
-                tokio::time::sleep(BETWEEN_LOOKS_AT_GROUP).await;
+                tokio::time::sleep(GROUP_POLL_INTERVAL).await;
             }
         };
         // A program that found its pipes full or closed would hang, or die of SIGPIPE.
@@ -126,7 +133,9 @@ impl Running {
         tokio::select! {
             () = end_of_group => {}
             () = discard_output => {}
-            () = tokio::time::sleep(timeout) => drop(kill_process_group(group, Signal::KILL)),
+            () = tokio::time::sleep(timeout) => {
+                let _ = kill_process_group(group, Signal::KILL);
+            }
         }
     }
 }

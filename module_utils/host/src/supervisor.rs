@@ -28,31 +28,31 @@ use crate::process::{self, Running};
 
 /// The argument that makes the binary a supervisor.
 pub const ARGUMENT: &str = "--supervise";
-const BETWEEN_LOOKS_AT_ANSIBLE: Duration = Duration::from_millis(250);
+const ANSIBLE_POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// A program to run. It has the task's working folder, and the task's environment beneath `variables`.
 #[derive(Deserialize, Serialize)]
 pub struct Request {
-    /// Its path.
+    /// The program's path.
     pub program: PathBuf,
-    /// Its arguments.
+    /// The program's arguments.
     pub arguments: Vec<String>,
-    /// `None` unsets a variable.
+    /// Environment variables, of which `None` unsets one.
     pub variables: Vec<(String, Option<OsString>)>,
-    /// Its standard input.
+    /// The program's standard input.
     pub input: String,
-    /// When it is interrupted. An interrupted program has as long again to end.
+    /// The time after which the program is interrupted. It then has as long again to end.
     pub timeout: Duration,
 }
 
 /// How a program ended.
 #[derive(Deserialize, Serialize)]
 pub struct Ended {
-    /// Its exit code; `None` after a signal.
+    /// The exit code; `None` after a signal.
     pub code: Option<i32>,
-    /// Its standard output.
+    /// What the program printed on standard output.
     pub stdout: String,
-    /// Its standard error.
+    /// What the program printed on standard error.
     pub stderr: String,
 }
 
@@ -61,17 +61,18 @@ type Answer = Result<Ended, process::Error>;
 /// The task's handle on its supervisor. Dropping it deletes the private folder.
 pub struct Supervisor {
     folder: PathBuf,
-    /// `None` while this is dropped.
+    /// The pipes for requests and answers. `drop` takes them away, since their closing is what ends the supervisor.
     pipes: Option<Mutex<(pipe::Sender, BufReader<pipe::Receiver>)>>,
     process: Child,
 }
 
 impl Supervisor {
-    /// Starts it, and waits until it has made its folder within `parent`.
+    /// Starts the supervisor, and waits until it has made its folder within `parent`.
     pub fn start(parent: &Path) -> Result<Self> {
         let (requests_read, requests_write) = io::pipe()?;
         let (answers_read, answers_write) = io::pipe()?;
-        // Through the task's own output, it sees whether Ansible still listens, and Ansible sees when it has ended.
+        // Through the task's own output, the supervisor sees whether Ansible still listens, and Ansible sees when
+        // the supervisor has ended.
         let to_ansible = io::stdout().as_fd().try_clone_to_owned()?;
         let process = Command::new(std::env::current_exe()?)
             .arg(ARGUMENT)
@@ -96,9 +97,10 @@ impl Supervisor {
 
     /// Runs one program to its end.
     pub async fn run(&self, request: &Request) -> Result<Answer> {
-        let (requests, answers) = &mut *self.pipes.as_ref().context("the supervising process has ended")?.lock().await;
+        let pipes = self.pipes.as_ref().context("the supervising process has ended")?;
+        let (requests, answers) = &mut *pipes.lock().await;
         let mut answer = String::new();
-        // If it has gone, the empty answer says so.
+        // If the supervisor has gone, the empty answer says so.
         if requests.write_all(to_line(request)?.as_bytes()).await.is_ok() {
             answers.read_line(&mut answer).await?;
         }
@@ -110,7 +112,7 @@ impl Drop for Supervisor {
     fn drop(&mut self) {
         self.pipes = None;
         let _ = self.process.wait();
-        // It has done this itself, unless it was killed.
+        // The supervisor has done this itself, unless it was killed.
         let _ = std::fs::remove_dir_all(&self.folder);
     }
 }
@@ -126,7 +128,7 @@ fn from_line<T: DeserializeOwned>(line: &str) -> Result<T> {
 
 /// The `main` of the supervisor, whose second argument is `parent`.
 pub fn main(parent: &Path) -> ExitCode {
-    // Out of reach of the signals that Ansible or a terminal sends to the task's group.
+    // A session of its own is out of reach of the signals that Ansible or a terminal sends to the task's group.
     let _ = rustix::process::setsid();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     match runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(supervise(parent))) {
@@ -137,26 +139,29 @@ pub fn main(parent: &Path) -> ExitCode {
 
 async fn supervise(parent: &Path) -> Result<()> {
     process::adopt_orphans();
-    let mut inbox = Inbox::open()?;
+    let mut requests = Requests::open()?;
     let mut builder = tempfile::Builder::new();
     let folder = match builder.prefix("ferrokube-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent) {
         Ok(folder) => folder,
         Err(cause) => {
-            return tell(&Err::<(), _>(format!("Cannot make a private folder in {}: {cause}", parent.display())));
+            return send_to_task(&Err::<(), _>(format!(
+                "Cannot make a private folder in {}: {cause}",
+                parent.display()
+            )));
         }
     };
-    tell(&Ok::<_, ()>(std::path::absolute(folder.path())?))?;
-    while let Some(line) = inbox.next().await {
-        match answer(from_line(&line)?, &mut inbox).await {
-            Some(answer) => tell(&answer)?,
+    send_to_task(&Ok::<_, ()>(std::path::absolute(folder.path())?))?;
+    while let Some(line) = requests.next().await {
+        match answer(from_line(&line)?, &mut requests).await {
+            Some(answer) => send_to_task(&answer)?,
             None => break,
         }
     }
     Ok(())
 }
 
-/// `None` if the task was cut off meanwhile.
-async fn answer(request: Request, inbox: &mut Inbox) -> Option<Answer> {
+/// Runs the program of `request`. `None` if the task was cut off meanwhile.
+async fn answer(request: Request, requests: &mut Requests) -> Option<Answer> {
     let mut command = Command::new(&request.program);
     command.args(&request.arguments);
     for (name, value) in &request.variables {
@@ -171,8 +176,8 @@ async fn answer(request: Request, inbox: &mut Inbox) -> Option<Answer> {
     };
     let finished = tokio::select! {
         finished = running.finish(request.input.as_bytes(), request.timeout) => Some(finished),
-        // The task sends nothing while a program runs.
-        _ = inbox.next() => None,
+        // The task sends nothing while a program runs, so whatever comes means that it has gone.
+        _ = requests.next() => None,
     };
     if !matches!(finished, Some(Ok(_))) {
         running.interrupt(request.timeout).await;
@@ -185,14 +190,14 @@ async fn answer(request: Request, inbox: &mut Inbox) -> Option<Answer> {
     }))
 }
 
-fn tell(message: &impl Serialize) -> Result<()> {
+fn send_to_task(message: &impl Serialize) -> Result<()> {
     Ok(io::stdout().write_all(to_line(message)?.as_bytes())?)
 }
 
 /// The task's requests. `None` comes in their place once the task is over or cut off.
-struct Inbox(mpsc::UnboundedReceiver<Option<String>>);
+struct Requests(mpsc::UnboundedReceiver<Option<String>>);
 
-impl Inbox {
+impl Requests {
     fn open() -> Result<Self> {
         let (sender, receiver) = mpsc::unbounded_channel();
         for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
@@ -229,7 +234,7 @@ impl Inbox {
 async fn ansible_has_gone() {
     let output = io::stderr();
     loop {
-        tokio::time::sleep(BETWEEN_LOOKS_AT_ANSIBLE).await;
+        tokio::time::sleep(ANSIBLE_POLL_INTERVAL).await;
         let mut watched = [PollFd::new(&output, PollFlags::empty())];
         let is_polled = poll(&mut watched, Some(&Timespec::default())).is_ok();
         if is_polled && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {

@@ -1,4 +1,4 @@
-//! Knows a file of Ansible Vault, whose ciphertext must never be taken for its contents.
+//! Recognises a file of Ansible Vault, whose ciphertext must never be taken for its contents.
 
 use std::fs::File;
 use std::io::Read;
@@ -18,7 +18,7 @@ pub fn refuse(name: &str, contents: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// The same for a file. One that cannot be read is for its reader to report.
+/// Fails if the file at `path` is encrypted. One that cannot be read is for its reader to report.
 pub fn refuse_file(path: &Path) -> Result<()> {
     let mut beginning = [0; HEADER.len()];
     if path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut beginning)).is_ok() {

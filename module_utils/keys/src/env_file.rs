@@ -7,7 +7,7 @@ use crate::keys;
 /// One line that sets a key.
 #[derive(Debug, PartialEq)]
 pub struct Line<'a> {
-    /// Its number, from 1.
+    /// The line's number, from 1.
     pub number: usize,
     /// What stands before the first `=`.
     pub key: &'a str,
@@ -27,7 +27,9 @@ pub fn parse<'a>(origin: &str, bytes: &'a [u8]) -> Result<Vec<Line<'a>>> {
         if line.is_empty() || line.starts_with('#') {
             continue;
         }
-        let (key, value) = line.split_once('=').map_or((line, None), |(key, value)| (key, Some(value)));
+        let mut parts = line.splitn(2, '=');
+        let key = parts.next().unwrap_or_default();
+        let value = parts.next();
         if !keys::is_allowed(key) || key.starts_with(|first: char| first.is_ascii_digit()) {
             // With nothing but base64's padding behind it, the line may be a piece of the value above.
             if value.is_none_or(|value| value.trim_matches('=').is_empty()) {

@@ -25,7 +25,8 @@ pub fn check(chain: &[u8], key: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// The pem crate does without, but the programs that will read the Secret do not.
+/// Whether each BEGIN and END stands alone on its line. The pem crate does not mind, but the programs that will read
+/// the Secret do.
 fn has_its_lines(text: &[u8]) -> bool {
     let text = String::from_utf8_lossy(text);
     let mut marks =
@@ -46,15 +47,19 @@ fn members_of(sequence: AnyRef<'_>) -> Option<Vec<AnyRef<'_>>> {
     sequence.decode_as().ok()
 }
 
-/// A bit string begins with the number of its unused bits.
+/// The contents of a DER bit string.
 fn bits(string: AnyRef<'_>) -> Option<&[u8]> {
-    string.value().get(1..).filter(|_| string.tag() == Tag::BitString)
+    if string.tag() != Tag::BitString {
+        return None;
+    }
+    // The first byte is the number of unused bits.
+    string.value().get(1..)
 }
 
 /// The modulus of an RSA key, or the point of another (RFC 5280, section 4.1).
 fn certified_key(certificate: &[u8]) -> Option<Vec<u8>> {
     let signed = members_of(*members(certificate)?.first()?)?;
-    // After the signature's algorithm, the issuer, the validity and the subject.
+    // The key is the fifth sequence, after the signature's algorithm, the issuer, the validity and the subject.
     let key_info = signed.into_iter().filter(|field| field.tag() == Tag::Sequence).nth(4)?;
     let key = bits(*members_of(key_info)?.get(1)?)?;
     Some(match members(key).as_deref() {
@@ -63,7 +68,7 @@ fn certified_key(certificate: &[u8]) -> Option<Vec<u8>> {
     })
 }
 
-/// The same, from a private key.
+/// What [`certified_key`] gives for the certificate of the private key `key`.
 fn public_half(key: &[u8]) -> Option<Vec<u8>> {
     if let Ok(pair) = Ed25519KeyPair::from_pkcs8_maybe_unchecked(key) {
         return Some(pair.public_key().as_ref().into());

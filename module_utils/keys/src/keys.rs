@@ -19,7 +19,7 @@ pub struct Keys {
 }
 
 struct Entry {
-    /// The option or the file that it comes from.
+    /// The option or the file that the key comes from.
     origin: String,
     value: Vec<u8>,
 }
@@ -47,12 +47,12 @@ impl Keys {
         Ok(())
     }
 
-    /// Whether one of them is `key`.
+    /// Whether `key` has been added.
     pub fn has(&self, key: &str) -> bool {
         self.entries.contains_key(key)
     }
 
-    /// Puts them into a ConfigMap or a Secret. As with kubectl, a ConfigMap has what is not UTF-8 in `binaryData`.
+    /// Puts the keys into a ConfigMap or a Secret. As with kubectl, a ConfigMap has what is not UTF-8 in `binaryData`.
     pub fn store_in(self, object: &mut Value) {
         let is_secret = secret::is_secret(object);
         for (key, Entry { value, .. }) in self.entries {
@@ -66,7 +66,7 @@ impl Keys {
     }
 }
 
-/// Whether the server takes `key`. It becomes the name of a file in a volume.
+/// Whether the server takes `key`, which becomes the name of a file in a volume.
 pub fn is_allowed(key: &str) -> bool {
     let is_plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
     is_plain && (1..=LONGEST_KEY).contains(&key.len()) && key != "." && !key.starts_with("..")
@@ -78,7 +78,8 @@ mod tests {
 
     #[test]
     fn keys_are_those_that_the_server_takes() {
-        let (longest, longer) = ("k".repeat(253), "k".repeat(254));
+        let longest = "k".repeat(253);
+        let longer = "k".repeat(254);
         assert!(["a", "1", ".a", "a..b", "-_", &longest].into_iter().all(is_allowed));
         assert!(!["", ".", "..", "..a", "a b", "a/b", "é", &longer].into_iter().any(is_allowed));
     }

@@ -5,24 +5,25 @@ use serde_json::{Map, Value};
 
 /// A built-in kind, with its schema.
 pub struct Builtin {
-    /// Its group and version.
+    /// The group and version, such as `apps/v1`.
     pub api_version: &'static str,
-    /// Its name.
+    /// The kind's name, such as `Deployment`.
     pub kind: &'static str,
-    /// Its name in URLs.
+    /// The resource's name in URLs, such as `deployments`.
     pub plural: &'static str,
-    /// Whether its objects live in namespaces.
+    /// Whether the kind's objects live in namespaces.
     pub namespaced: bool,
+    /// The schema and its definitions, as compressed JSON.
     schema: &'static [u8],
 }
 
 impl Builtin {
-    /// Whether `api_version` is its own, in full or without the group.
+    /// Whether `api_version` is the kind's own, in full or without the group.
     pub fn is_in(&self, api_version: &str) -> bool {
         self.api_version == api_version || self.api_version.rsplit('/').next() == Some(api_version)
     }
 
-    /// Its schema, and what the references in that name.
+    /// The kind's schema, and the definitions that its references name.
     pub(crate) fn unpack(&self) -> (Value, Map<String, Value>) {
         let text = std::io::read_to_string(DeflateDecoder::new(self.schema)).unwrap_or_default();
         serde_json::from_str(&text).unwrap_or_default()

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-/// As kubernetes.core writes it: compact, with sorted keys, and with all that is not printable ASCII escaped.
+/// `value` as kubernetes.core writes it: compact, with sorted keys, and with all that is not printable ASCII escaped.
 pub fn to_json(value: &Value) -> String {
     let mut escaped = String::new();
     for character in value.to_string().chars() {
@@ -20,7 +20,9 @@ pub fn to_json(value: &Value) -> String {
 }
 
 /// The text `json` with the further escapes that Go, and so kubectl and Terraform, make for the sake of HTML.
-pub fn escaped_as_in_go(json: String) -> String {
-    let escape = |json: String, special: char| json.replace(special, &format!("\\u{:04x}", u32::from(special)));
-    ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(json, escape)
+pub fn escaped_as_in_go(mut json: String) -> String {
+    for special in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+        json = json.replace(special, &format!("\\u{:04x}", u32::from(special)));
+    }
+    json
 }

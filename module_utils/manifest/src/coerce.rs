@@ -7,7 +7,7 @@ use crate::schema::{Shape, Type};
 /// Converts quoted and whole-float numbers in the integer fields of `value`. Text fields are never altered.
 pub fn integers(value: &mut Value, expected: Type) {
     match (expected.shape(), &mut *value) {
-        // In a custom resource this also stands for a quantity, and text is valid there.
+        // In a custom resource, int-or-string also stands for a quantity, and text is valid there.
         (Shape::IntOrString, _) if expected.name() != "IntOrString" => {}
         (Shape::Integer | Shape::IntOrString, Value::String(text)) => {
             // `0644` may be meant as octal or as decimal, so a leading zero is left for the server to refuse.
@@ -29,7 +29,9 @@ pub fn integers(value: &mut Value, expected: Type) {
         }
         (Shape::List, Value::Array(items)) => {
             if let Some(item) = expected.item() {
-                items.iter_mut().for_each(|member| integers(member, item));
+                for member in items {
+                    integers(member, item);
+                }
             }
         }
         _ => {}

@@ -30,7 +30,7 @@ impl HiddenFields {
         self.hide_in_last_applied(object);
     }
 
-    /// The record of an apply repeats the object's fields.
+    /// Hides the fields in the last-applied annotation too, which repeats them.
     fn hide_in_last_applied(&self, object: &mut Value) {
         let Ok(recorded) = serde_json::from_str::<Value>(text(&object["metadata"]["annotations"][LAST_APPLIED])) else {
             return;
@@ -54,12 +54,13 @@ impl HiddenFields {
 /// What an index in a path stands for.
 #[derive(Clone, Copy, PartialEq)]
 enum Index {
+    /// The item with that index.
     Exact,
     /// Every item. Others may have added to a live list, so its indexes say nothing of the list that was applied.
     Any,
 }
 
-/// The keys and indexes along `path`.
+/// The keys and indexes along `path`; `None` if a `[` is not closed.
 pub fn steps(path: &str) -> Option<Vec<String>> {
     let mut steps = Vec::new();
     let mut rest = path.trim();
@@ -76,28 +77,42 @@ pub fn steps(path: &str) -> Option<Vec<String>> {
     Some(steps)
 }
 
-/// Takes all `paths` at once, so that each index means the list as it was. Returns whether that left `value` empty.
+/// Removes all `paths` in one pass, so that each index means the list as it was. Returns whether that left
+/// `value` empty.
 fn remove(value: &mut Value, paths: &[&[String]], index: Index) -> bool {
-    let is_to_go = |member: &mut Value, is_its_step: &dyn Fn(&str) -> bool| {
-        let leading_here = paths.iter().filter_map(|path| path.split_first()).filter(|(step, _)| is_its_step(step));
-        let below: Vec<_> = leading_here.map(|(_, rest)| rest).collect();
-        below.iter().any(|rest| rest.is_empty()) || (!below.is_empty() && remove(member, &below, index))
-    };
     match value {
         Value::Object(entries) if !entries.is_empty() => {
-            entries.retain(|key, member| !is_to_go(member, &|step| step == key));
+            entries.retain(|key, member| !remove_within(member, paths, index, &|step| step == key));
             entries.is_empty()
         }
         Value::Array(items) if !items.is_empty() => {
-            let mut places = 0usize..;
+            let mut positions = 0usize..;
             items.retain_mut(|item| {
-                let place = places.next();
-                !is_to_go(item, &|step| step.parse().is_ok_and(|given| index == Index::Any || Some(given) == place))
+                let position = positions.next();
+                let names_item =
+                    |step: &str| step.parse().is_ok_and(|given| index == Index::Any || Some(given) == position);
+                !remove_within(item, paths, index, &names_item)
             });
             items.is_empty()
         }
         _ => false,
     }
+}
+
+/// Follows those of `paths` whose first step `names_member`. Returns whether `member` is to go, because a path ends at
+/// it or has left it empty.
+fn remove_within(member: &mut Value, paths: &[&[String]], index: Index, names_member: &dyn Fn(&str) -> bool) -> bool {
+    let mut paths_below = Vec::new();
+    for (step, rest) in paths.iter().filter_map(|path| path.split_first()) {
+        if !names_member(step) {
+            continue;
+        }
+        if rest.is_empty() {
+            return true;
+        }
+        paths_below.push(rest);
+    }
+    !paths_below.is_empty() && remove(member, &paths_below, index)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{Object, canonical};
 
-/// The ten characters for the name of a ConfigMap or a Secret; `None` for any other kind.
+/// kubernetes.core's hash of ten characters for the name of a ConfigMap or a Secret; `None` for any other kind.
 pub fn suffix(object: &Value) -> Option<String> {
     let field = |key: &str| canonical::to_json(object.get(key).unwrap_or(&"".into()));
     let tail = match object.kind() {
@@ -17,6 +17,7 @@ pub fn suffix(object: &Value) -> Option<String> {
     };
     let key = name_key(object);
     let name = canonical::to_json(&object.meta(key).into());
+    // The hashed text is put together by hand, since a `Value` would sort `generateName` before `kind`.
     Some(short_digest(&format!(r#"{{"data":{},"kind":{},"{key}":{name}{tail}}}"#, field("data"), field("kind"))))
 }
 
@@ -44,7 +45,7 @@ fn short_digest(text: &str) -> String {
         .collect()
 }
 
-/// Appends the hash to the name, or to the prefix of a generated one. Other kinds are left alone.
+/// Appends [`suffix`] to the name, or to the prefix of a generated one. Other kinds are left alone.
 pub fn append(object: &mut Value) {
     let key = name_key(object);
     if !object.meta(key).is_empty()

@@ -15,13 +15,17 @@ pub(crate) fn parse(text: &str) -> Option<Result<Loaded>> {
     if !text.trim_start().starts_with(['{', '[']) {
         return None;
     }
+    // Spaces keep the lines and columns that an error names.
     let text = text.replace("\n---", "\n   ");
-    let (mut loaded, mut budget) = (Loaded::default(), Budget::default());
-    // Between documents `end` makes an error. For a text, serde would count the lines from the start for each of these.
+    let mut loaded = Loaded::default();
+    let mut budget = Budget::default();
+    // Between two documents `end` makes an error. If serde were given the text itself and not a reader, it would count
+    // the lines from the start for each of those errors.
     let mut input = Deserializer::from_reader(text.as_bytes());
     while input.end().is_err() {
         let added = match (Node { loaded: &mut loaded, budget: &mut budget, depth: 0 }).deserialize(&mut input) {
             Ok(document) => loaded.add(document),
+            // A data error is one of our own refusals. Any other means that the text is not JSON.
             Err(error) if error.is_data() => Err(anyhow!("{error}")),
             Err(_) => return None,
         };
@@ -32,6 +36,7 @@ pub(crate) fn parse(text: &str) -> Option<Result<Loaded>> {
     Some(Ok(loaded))
 }
 
+/// Reads one JSON value. Unlike serde_json's own reader, it counts memory and notices a repeated key.
 struct Node<'a> {
     loaded: &'a mut Loaded,
     budget: &'a mut Budget,
@@ -114,7 +119,7 @@ impl<'de> Visitor<'de> for Node<'_> {
             }
             let value = input.next_value_seed(self.child())?;
             if entries.get(&key).is_some_and(|earlier| *earlier != value) {
-                self.loaded.overwrite(&key, None);
+                self.loaded.note_repeated_key(&key, None);
             }
             entries.insert(key, value);
         }

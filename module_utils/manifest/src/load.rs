@@ -16,7 +16,7 @@ pub fn load(origin: &str, bytes: &[u8]) -> Result<Loaded> {
     Ok(loaded)
 }
 
-/// The same as helm reads it: `y`, `n`, `089` and `12e03` are no texts, and of a repeated key the last counts.
+/// Like [`load`], by helm's rules: `y`, `n`, `089` and `12e03` are no texts, and of a repeated key the last counts.
 pub fn load_for_helm(origin: &str, bytes: &[u8]) -> Result<Loaded> {
     load_as(Dialect::Helm, origin, bytes)
 }

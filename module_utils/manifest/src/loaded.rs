@@ -5,7 +5,7 @@ use serde_json::Value;
 
 /// The size of the largest manifest.
 pub const MAX_BYTES: usize = 64 << 20;
-/// Below the JSON parser's 128, since the server wraps an object in a few more levels.
+/// The deepest nesting. It is below the JSON parser's 128, since the server wraps an object in a few more levels.
 pub(crate) const MAX_DEPTH: usize = 120;
 const MAX_DOCUMENTS: usize = 100_000;
 const MAX_MEMORY: usize = 320 << 20;
@@ -13,9 +13,9 @@ const MAX_MEMORY: usize = 320 << 20;
 /// The contents of a manifest.
 #[derive(Debug, Default)]
 pub struct Loaded {
-    /// Its documents, without the empty ones.
+    /// The documents, without the empty ones.
     pub documents: Vec<Value>,
-    /// Whether its first document is empty. Helm 3 reads no further.
+    /// Whether the first document is empty. Helm 3 reads no further.
     pub begins_empty: bool,
     /// Whether helm's parser, which is one of YAML 1.1, may split the text otherwise.
     pub is_ambiguous: bool,
@@ -24,7 +24,7 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    /// Fails if the documents lack something that the text says. That is for a text which the user can mend.
+    /// Fails if the documents lack something that the text says. Call it for a text that the user can mend.
     pub fn refuse_loss(&self) -> Result<()> {
         match &self.loss {
             Some(loss) => bail!("{loss}"),
@@ -43,11 +43,15 @@ impl Loaded {
     }
 
     /// Notes that `key` is given again with another value, which takes the place of the first.
-    pub(crate) fn overwrite(&mut self, key: &str, line: Option<usize>) {
-        self.lose(line, &format!("the key {key} is repeated with another value, so the first would be lost; keep one"));
+    pub(crate) fn note_repeated_key(&mut self, key: &str, line: Option<usize>) {
+        self.note_loss(
+            line,
+            &format!("the key {key} is repeated with another value, so the first would be lost; keep one"),
+        );
     }
 
-    pub(crate) fn lose(&mut self, line: Option<usize>, cause: &str) {
+    /// Notes a loss, unless an earlier one is known.
+    pub(crate) fn note_loss(&mut self, line: Option<usize>, cause: &str) {
         if self.loss.is_none() {
             let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
             self.loss = Some(format!("{place}{cause}"));
@@ -69,9 +73,10 @@ pub(crate) fn check_repeated_in_object(key: &str) -> Result<()> {
 pub(crate) struct Budget(usize);
 
 impl Budget {
-    /// A map's first node has room for eleven entries.
+    /// The bytes of a list or a mapping. A `BTreeMap` allocates room for eleven entries at once.
     pub(crate) const COLLECTION: usize = 640;
 
+    /// The bytes of a scalar whose text has this length.
     pub(crate) fn scalar(length: usize) -> usize {
         80 + length
     }

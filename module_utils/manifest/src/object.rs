@@ -13,7 +13,7 @@ pub const LAST_APPLIED_KEYS: &str = "ferrokube/last-applied-keys";
 /// The annotation in which `k8s_config_map` and `k8s_secret` keep the names of the keys that they have set.
 pub const OWN_KEYS: &str = "ferrokube/keys";
 
-/// The name under which every write but a server-side apply is recorded. It lives in users' clusters: never change it.
+/// The field manager of every write but a server-side apply. It lives in users' clusters: never change it.
 pub const FIELD_MANAGER: &str = "ferrokube";
 
 /// The text in `value`; empty for anything else.
@@ -33,15 +33,15 @@ pub fn items(value: &Value) -> &[Value] {
 
 /// Reads a JSON value as a Kubernetes object. A text field that is missing reads as empty.
 pub trait Object {
-    /// `apiVersion`.
+    /// The field `apiVersion`.
     fn api_version(&self) -> &str;
-    /// `kind`.
+    /// The field `kind`.
     fn kind(&self) -> &str;
     /// A text field of `metadata`.
     fn meta(&self, field: &str) -> &str;
-    /// The seconds that it was given to end, once its deletion has begun.
+    /// The grace period in seconds, once the object's deletion has begun.
     fn grace_period(&self) -> Option<u64>;
-    /// What must be done before it can go.
+    /// The finalizers, which keep the object until their controllers remove them.
     fn finalizers(&self) -> Vec<&str>;
     /// The mapping at a path of keys, which is made where it is missing or is something else.
     fn mapping_at(&mut self, path: &[&str]) -> &mut Map<String, Value>;
@@ -83,7 +83,7 @@ pub trait Object {
         self.meta("uid")
     }
 
-    /// Whether its deletion has begun.
+    /// Whether the object's deletion has begun.
     fn is_terminating(&self) -> bool {
         !self.meta("deletionTimestamp").is_empty()
     }
@@ -93,7 +93,7 @@ pub trait Object {
         self.mapping_at(&["metadata"]).insert(field.into(), value.into());
     }
 
-    /// What tells the object from all others.
+    /// The object's group, kind, namespace and name.
     fn id(&self) -> ObjectId {
         let name = if self.name().is_empty() { self.meta("generateName") } else { self.name() };
         ObjectId {
@@ -150,7 +150,7 @@ pub struct ObjectId {
     pub group: String,
     /// The kind.
     pub kind: String,
-    /// Empty outside namespaces.
+    /// The namespace; empty for a cluster-scoped object.
     pub namespace: String,
     /// The name, or the prefix of one yet to be generated.
     pub name: String,

@@ -7,21 +7,21 @@ use serde_json::Value;
 
 use crate::schema::Type;
 
-/// Whether `value` has such a field, at any depth.
+/// Whether `value` has, at any depth, a field that the oldest supported server lacks.
 pub fn are_in(value: &Value, expected: Type) -> bool {
     match value {
         Value::Array(members) => expected.item().is_some_and(|item| members.iter().any(|member| are_in(member, item))),
         Value::Object(entries) => entries.iter().any(|(key, member)| {
-            of(expected.name()).contains(&key.as_str())
+            recent_fields_of(expected.name()).contains(&key.as_str())
                 || expected.field(key).is_some_and(|field| are_in(member, field))
         }),
         _ => false,
     }
 }
 
-/// What the OpenAPI documents of Kubernetes 1.34 have outside a status, and those of 1.25 do not.
-fn of(owner: &str) -> &'static [&'static str] {
-    match owner {
+/// The fields of a type that the OpenAPI documents of Kubernetes 1.34 have outside a status, and those of 1.25 do not.
+fn recent_fields_of(type_name: &str) -> &'static [&'static str] {
+    match type_name {
         "Container" | "EphemeralContainer" => &["resizePolicy", "restartPolicy", "restartPolicyRules"],
         "CSIDriverSpec" => &["nodeAllocatableUpdatePeriodSeconds"],
         "CustomResourceDefinitionVersion" => &["selectableFields"],

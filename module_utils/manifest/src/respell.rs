@@ -7,16 +7,15 @@ use std::ops::Range;
 
 use granit_parser::{ErrorKind, ScanError};
 
-/// Rewrites the place in `text` that `error` is about. False if it is a fault for those programs too.
+/// Rewrites the place in `text` that `error` is about. Returns false if kubectl and helm refuse it too.
 pub(crate) fn respell(text: &mut String, error: &ScanError) -> bool {
-    let Some((range, spelling)) = error.marker().byte_offset().and_then(|at| strict_spelling(text, at, error.kind()))
-    else {
-        return false;
-    };
+    let Some(at) = error.marker().byte_offset() else { return false };
+    let Some((range, spelling)) = strict_spelling(text, at, error.kind()) else { return false };
     text.replace_range(range, &spelling);
     true
 }
 
+/// The part of `text` to replace for an error of this `kind` at the offset `at`, and its replacement.
 fn strict_spelling(text: &str, at: usize, kind: &ErrorKind) -> Option<(Range<usize>, String)> {
     let space_at = |place: usize| (place..place, " ".to_owned());
     match kind {
@@ -52,12 +51,13 @@ fn level_block_header(text: &str, at: usize) -> Option<usize> {
     let begins_line = before.trim_end_matches(' ').ends_with('\n');
     let mut earlier_lines = before.lines().rev().map(|line| line.split(" #").next().unwrap_or(line).trim());
     let previous = earlier_lines.find(|line| !line.is_empty() && !line.starts_with('#'))?;
-    (rest.starts_with(['|', '>']) && begins_line && previous.ends_with([':', '-'])).then_some(at)
+    let is_block_header = rest.starts_with(['|', '>']) && begins_line && previous.ends_with([':', '-']);
+    if is_block_header { Some(at) } else { None }
 }
 
 /// Where the colon of `*name:` is, which YAML 1.2 takes for a part of the name.
 fn alias_colon(text: &str, at: usize) -> Option<usize> {
     let name = text.get(at..)?.strip_prefix('*')?;
     let length = name.find(|letter: char| !letter.is_ascii_alphanumeric() && !"-_".contains(letter))?;
-    (length > 0 && name[length..].starts_with(':')).then_some(at + 1 + length)
+    if length > 0 && name[length..].starts_with(':') { Some(at + 1 + length) } else { None }
 }

@@ -20,7 +20,7 @@ pub(crate) fn plain(text: &str) -> Result<Value> {
     })
 }
 
-/// The same by helm's rule, which is kubectl's without the exceptions.
+/// The value of an unquoted, untagged scalar by helm's rule, which is kubectl's without the exceptions for PyYAML.
 pub(crate) fn plain_for_helm(text: &str) -> Result<Value> {
     let is_numeric = text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first));
     let is_infinite = matches!(text.strip_prefix(['+', '-']).unwrap_or(text), ".inf" | ".Inf" | ".INF");
@@ -79,6 +79,7 @@ pub(crate) fn tagged(tag: &str, text: &str) -> Result<Value> {
     value.ok_or_else(|| anyhow!("the value does not fit its tag !!{tag}"))
 }
 
+/// A number in one of YAML 1.1's forms, in which a leading zero means octal.
 fn number(text: &str) -> Option<Value> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     if !unsigned.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
@@ -97,21 +98,22 @@ fn number(text: &str) -> Option<Value> {
     if !body.chars().all(|digit| digit.is_digit(radix)) {
         return None;
     }
-    match i128::from_str_radix(body, radix).ok().and_then(|size| serde_json::Number::from_i128(size * i128::from(sign)))
-    {
+    let magnitude = i128::from_str_radix(body, radix).ok();
+    match magnitude.and_then(|magnitude| serde_json::Number::from_i128(magnitude * i128::from(sign))) {
         Some(exact) => Some(exact.into()),
+        // A decimal integer of more than 64 bits becomes a float, as in kubectl.
         None if radix == 10 => from_float(body.parse::<f64>().ok()? * f64::from(sign)),
         None => None,
     }
 }
 
-/// PyYAML wants a sign in an exponent, so `1.5e3` is text.
+/// A number with a decimal point. PyYAML wants a sign in an exponent, so `1.5e3` is text.
 fn fraction(digits: &str) -> Option<f64> {
     let signed_exponent = digits.split_once(['e', 'E']).is_none_or(|(_, exponent)| exponent.starts_with(['+', '-']));
     if signed_exponent { digits.parse().ok() } else { None }
 }
 
-/// A whole float becomes an integer: the server refuses `replicas: 1.0`.
+/// `number` as JSON. A whole float becomes an integer, because the server refuses `replicas: 1.0`.
 pub(crate) fn from_float(number: f64) -> Option<Value> {
     const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
     if number.fract() == 0.0 && number.abs() <= LARGEST_EXACT {

@@ -46,6 +46,7 @@ pub enum Shape {
     Any,
 }
 
+/// A kind's schema, and the definitions that its references name.
 type Unpacked = (Value, Map<String, Value>);
 
 impl Type<'static> {
@@ -74,12 +75,12 @@ impl<'a> Type<'a> {
         }
     }
 
-    /// Its name, such as `PodSpec`; empty for a type without one.
+    /// The type's name, such as `PodSpec`; empty for a type without one.
     pub fn name(self) -> &'a str {
         self.name
     }
 
-    /// What its values look like.
+    /// What the type's values look like.
     pub fn shape(self) -> Shape {
         if self.name == "Quantity" {
             return Shape::Quantity;
@@ -130,7 +131,7 @@ impl<'a> Type<'a> {
         self.schema.get("items").map(|schema| Self::new(schema, self.definitions))
     }
 
-    /// A keyword of its schema; null where there is none.
+    /// A keyword of the type's schema; null where there is none.
     pub fn keyword(self, name: &str) -> &'a Value {
         &self.schema[name]
     }

@@ -36,7 +36,7 @@ pub fn values(object: &Value) -> Vec<String> {
     if is_secret(object) { values_of_any_kind(object) } else { Vec::new() }
 }
 
-/// The same for a definition as a task gives it, which may be a List, or have its kind from `default_kind`.
+/// Like [`values`], for a definition as a task gives it, which may be a List, or have its kind from `default_kind`.
 pub fn values_in_definition(definition: &Value, default_kind: &str) -> Vec<String> {
     let kind = definition["kind"].as_str().unwrap_or(default_kind);
     let member_kind = kind.strip_suffix("List").filter(|kind| !kind.is_empty()).unwrap_or(default_kind);

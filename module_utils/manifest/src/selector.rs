@@ -1,6 +1,6 @@
 //! Label selectors, which must also judge objects that the server has not seen yet.
 //!
-//! kube matches and prints them. It cannot read one from text and lacks `<` and `>`, so those are ours.
+//! kube matches and prints them. It cannot parse one and lacks `<` and `>`, so those two things are done here.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,7 +11,7 @@ use kube_core::{Expression, SelectorExt};
 use serde::Deserialize;
 use serde_json::Value;
 
-/// Requirements that must all hold. It has at least one, so it never stands for every object.
+/// Requirements that must all hold. There is at least one, so a selector never stands for every object.
 #[derive(Clone, Debug)]
 pub struct Selector {
     requirements: Vec<Requirement>,
@@ -32,13 +32,14 @@ enum Requirement {
 /// The items of a list of label or field selectors as one text; `None` if all are blank.
 pub fn join(parts: &[String]) -> Option<String> {
     let parts: Vec<_> = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty()).collect();
-    (!parts.is_empty()).then(|| parts.join(","))
+    if parts.is_empty() { None } else { Some(parts.join(",")) }
 }
 
 impl Selector {
     /// Parses a list of selectors; `None` if all are blank.
     pub fn parse(parts: &[String]) -> Result<Option<Self>> {
         let Some(text) = join(parts) else { return Ok(None) };
+        // A comma within the brackets of `in (a,b)` parts values, and not requirements.
         let mut in_set = false;
         let is_between_requirements = |character| {
             in_set = (in_set || character == '(') && character != ')';
@@ -53,13 +54,13 @@ impl Selector {
         Ok(Some(Self { requirements, text }))
     }
 
-    /// The objects whose label `key` has this value.
+    /// Selects the objects whose label `key` has this value.
     pub fn equal(key: &str, value: &str) -> Self {
         let expression = Expression::Equal(key.into(), value.into());
         Self { text: expression.to_string(), requirements: vec![Requirement::Expression(expression)] }
     }
 
-    /// The objects that `other` matches too.
+    /// Narrows the selector to the objects that `other` matches too.
     pub fn and(mut self, other: &Self) -> Self {
         self.requirements.extend(other.requirements.iter().cloned());
         self.text = format!("{},{}", self.text, other.text);
@@ -103,7 +104,7 @@ impl Selector {
     }
 }
 
-/// A definition may hold a null for a label that it removes.
+/// The entries of `mapping` that are text. A definition may hold a null for a label that it removes.
 fn texts_in(mapping: &Value) -> BTreeMap<String, String> {
     let entries = mapping.as_object().into_iter().flatten();
     entries.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned()))).collect()
@@ -118,10 +119,12 @@ fn requirement(part: &str) -> Option<Requirement> {
     if key.is_empty() {
         return None;
     }
-    let (key, rest) = (key.to_owned(), rest.trim_start());
+    let key = key.to_owned();
+    let rest = rest.trim_start();
     if rest.is_empty() {
         return Some(Requirement::Expression(Expression::Exists(key)));
     }
+    // `==` is tried before `=`, which it begins with.
     let operator =
         ["==", "!=", "=", ">", "<", "in", "notin"].into_iter().find(|operator| rest.starts_with(operator))?;
     let operand = rest[operator.len()..].trim();
@@ -142,7 +145,8 @@ fn set(text: &str) -> Option<BTreeSet<String>> {
 
 /// A label's key or value.
 fn word(text: &str) -> Option<String> {
-    text.trim().chars().all(is_in_word).then(|| text.trim().to_owned())
+    let word = text.trim();
+    if word.chars().all(is_in_word) { Some(word.to_owned()) } else { None }
 }
 
 fn is_in_word(character: char) -> bool {

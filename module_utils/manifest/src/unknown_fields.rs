@@ -6,11 +6,11 @@ use text::suggest::did_you_mean;
 use crate::schema::{Shape, Type};
 
 /// A field that the schema does not know.
-struct UnknownField {
-    /// The keys and list indexes that lead to the mapping that has it, as a JSON pointer.
-    parent: String,
+struct UnknownField<'a> {
+    /// The keys and list indexes that lead to the mapping that has the field.
+    parent: Vec<Step<'a>>,
     key: String,
-    /// Its path, the field that was probably meant, and the words on which playbooks match.
+    /// The field's path, the field that was probably meant, and the words on which playbooks match.
     fault: String,
     is_null: bool,
 }
@@ -27,14 +27,20 @@ pub fn has_nulls(object: &Value, expected: Type) -> bool {
 
 /// Removes the unknown fields that are null, which a strict server would refuse.
 pub fn remove_nulls(object: &mut Value, expected: Type) {
-    for field in find(object, expected).into_iter().filter(|field| field.is_null) {
-        if let Some(Value::Object(parent)) = object.pointer_mut(&field.parent) {
+    // The findings borrow their keys from what was searched, so they cannot be used on that same value.
+    let searched = object.clone();
+    for field in find(&searched, expected).into_iter().filter(|field| field.is_null) {
+        let parent = field.parent.iter().try_fold(&mut *object, |value, step| match *step {
+            Step::Key(key) => value.get_mut(key),
+            Step::Index(index) => value.get_mut(index),
+        });
+        if let Some(Value::Object(parent)) = parent {
             parent.remove(&field.key);
         }
     }
 }
 
-fn find(object: &Value, expected: Type) -> Vec<UnknownField> {
+fn find<'a>(object: &'a Value, expected: Type) -> Vec<UnknownField<'a>> {
     let mut search = Search { steps: Vec::new(), found: Vec::new() };
     search.visit(object, expected, Unlisted::ObjectFields);
     search.found
@@ -49,6 +55,7 @@ enum Unlisted {
     Anything,
 }
 
+#[derive(Clone, Copy)]
 enum Step<'a> {
     Key(&'a str),
     Index(usize),
@@ -56,7 +63,7 @@ enum Step<'a> {
 
 struct Search<'a> {
     steps: Vec<Step<'a>>,
-    found: Vec<UnknownField>,
+    found: Vec<UnknownField<'a>>,
 }
 
 impl<'a> Search<'a> {
@@ -70,7 +77,7 @@ impl<'a> Search<'a> {
         match (value, expected.shape()) {
             (Value::Array(members), Shape::List) => {
                 let Some(item) = expected.item() else { return };
-                // On a list, the server takes the mark to be about its items.
+                // On a list, the server applies `x-kubernetes-preserve-unknown-fields` to the items.
                 let unlisted = if is_open { Unlisted::Anything } else { Unlisted::Nothing };
                 for (index, member) in members.iter().enumerate() {
                     self.visit_member(Step::Index(index), member, item, unlisted);
@@ -103,23 +110,16 @@ impl<'a> Search<'a> {
 
     fn add(&mut self, key: &str, value: &Value, owner: Type) {
         let mut path = String::new();
-        let mut parent = String::new();
         for step in &self.steps {
             match step {
-                Step::Key(key) => {
-                    path += &format!(".{key}");
-                    parent += &format!("/{}", key.replace('~', "~0").replace('/', "~1"));
-                }
-                Step::Index(index) => {
-                    path += &format!("[{index}]");
-                    parent += &format!("/{index}");
-                }
+                Step::Key(key) => path += &format!(".{key}"),
+                Step::Index(index) => path += &format!("[{index}]"),
             }
         }
         path += &format!(".{key}");
         let hint = did_you_mean(key, owner.fields().into_keys());
         let fault = format!("{}: unknown field{hint} ('{key}' was unexpected)", &path[1..]);
-        self.found.push(UnknownField { parent, key: key.into(), fault, is_null: value.is_null() });
+        self.found.push(UnknownField { parent: self.steps.clone(), key: key.into(), fault, is_null: value.is_null() });
     }
 }
 

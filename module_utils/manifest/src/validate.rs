@@ -13,7 +13,7 @@ use crate::{field_path, items, unknown_fields};
 pub struct Rules {
     /// A field that the schema does not know.
     pub unknown_fields: bool,
-    /// A required field that is missing. A patch may leave these out.
+    /// A required field that is missing. A patch may leave such fields out.
     pub missing_fields: bool,
 }
 
@@ -49,13 +49,14 @@ pub fn keeps(path: &str, root: Type) -> bool {
 
 struct Check {
     rules: Rules,
+    /// Whether a fault may show the value, which it must not for a Secret.
     may_quote: bool,
     faults: Vec<String>,
 }
 
 impl Check {
     fn value(&mut self, value: &Value, expected: Type, path: &str) {
-        let whole = value.is_i64() || value.is_u64();
+        let is_whole = value.is_i64() || value.is_u64();
         let wanted = match (expected.shape(), value) {
             (_, Value::Null) | (Shape::Any, _) => return,
             (Shape::Record | Shape::Map, Value::Object(entries)) => return self.mapping(entries, expected, path),
@@ -73,7 +74,7 @@ impl Check {
             (Shape::Text | Shape::Bytes | Shape::IntOrString | Shape::Quantity, Value::String(_))
             | (Shape::Number | Shape::Quantity, Value::Number(_))
             | (Shape::Boolean, Value::Bool(_)) => return self.scalar(value, expected, path),
-            (Shape::Integer | Shape::IntOrString, _) if whole => return self.scalar(value, expected, path),
+            (Shape::Integer | Shape::IntOrString, _) if is_whole => return self.scalar(value, expected, path),
             (Shape::Record | Shape::Map, _) => "object",
             (Shape::List, _) => "array",
             (Shape::Text | Shape::Bytes | Shape::Quantity, _) => "string",
@@ -84,12 +85,13 @@ impl Check {
         self.faults.push(format!("{path}: {} is not of type '{wanted}'", self.shown(value)));
     }
 
-    /// Only the schemas of custom resources carry these limits.
+    /// Checks `enum`, `minimum` and `maximum`, which only the schemas of custom resources have.
     fn scalar(&mut self, value: &Value, expected: Type, path: &str) {
         let choices = items(expected.keyword("enum"));
         let beyond = |keyword, order| {
             let limit = expected.keyword(keyword);
-            (value.as_f64()?.partial_cmp(&limit.as_f64()?)? == order).then_some(limit)
+            let actual_order = value.as_f64()?.partial_cmp(&limit.as_f64()?)?;
+            if actual_order == order { Some(limit) } else { None }
         };
         let fault = if !choices.is_empty() && !choices.contains(value) {
             format!("is not one of {}", expected.keyword("enum"))

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use granit_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Tag};
 use serde_json::{Map, Value};
 
 use crate::loaded::{Budget, Loaded, MAX_BYTES, MAX_DEPTH, check_repeated_in_object};
@@ -13,16 +13,16 @@ use crate::scalar;
 
 /// What anchors and aliases may copy in one file, in bytes of memory.
 const MAX_COPIED: usize = 128 << 20;
-/// What a pass over a short text counts for, in bytes.
+/// A short text counts as this many bytes, so that it too is parsed again only a bounded number of times.
 const SHORTEST_PASS: usize = 4096;
 
 /// Whose reading of YAML to follow.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Dialect {
-    /// That of a playbook's manifests.
+    /// The reading of a playbook's manifests.
     #[default]
     Manifest,
-    /// helm's, of values and of what a chart renders.
+    /// helm's reading, of values and of what a chart renders.
     Helm,
 }
 
@@ -53,7 +53,7 @@ pub(crate) fn parse(mut text: String, dialect: Dialect) -> Result<Loaded> {
     }
 }
 
-/// The inner error is the parser's.
+/// Parses `text` as YAML 1.2. The inner error is the parser's, which a new spelling may mend.
 fn parse_strictly(text: &str, dialect: Dialect) -> Result<Result<Loaded, ScanError>> {
     let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
     let mut builder = Builder { dialect, ..Builder::default() };
@@ -65,22 +65,30 @@ fn parse_strictly(text: &str, dialect: Dialect) -> Result<Result<Loaded, ScanErr
         let line = span.tag_start.unwrap_or(span.start).line();
         builder.take(event, line, span.is_empty()).map_err(|error| anyhow!("line {line}: {error}"))?;
     }
-    // These are line breaks in YAML 1.1.
+    // These characters are line breaks in YAML 1.1, which helm's parser follows.
     builder.loaded.is_ambiguous |=
         dialect == Dialect::Helm && ["\u{85}", "\u{2028}", "\u{2029}"].iter().any(|mark| text.contains(mark));
     Ok(Ok(builder.loaded))
 }
 
 fn syntax_error(error: &ScanError, text: &str) -> SyntaxError {
-    let (line, cause) = (error.marker().line(), error.info());
-    if cause.contains("tab") {
+    let line = error.marker().line();
+    let is_about_tab = matches!(
+        error.kind(),
+        ErrorKind::TabNotAllowed
+            | ErrorKind::TabInBlockIndentation
+            | ErrorKind::TabAtBlockScalarStart
+            | ErrorKind::TabInIndentation
+            | ErrorKind::TabInPlainScalar
+    );
+    if is_about_tab {
         // The parser points at the scalar before a tab, not at the tab.
         let mut rest = text.lines().skip(line.saturating_sub(1));
         if let Some(further) = rest.position(|line| line.trim_start_matches(' ').starts_with('\t')) {
             return SyntaxError(format!("line {}: it is indented with a tab; YAML needs spaces", line + further));
         }
     }
-    SyntaxError(format!("line {line}, column {}: {cause}", error.marker().col() + 1))
+    SyntaxError(format!("line {line}, column {}: {}", error.marker().col() + 1, error.info()))
 }
 
 #[derive(Default)]
@@ -88,24 +96,26 @@ struct Builder {
     dialect: Dialect,
     loaded: Loaded,
     budget: Budget,
-    open: Vec<Open>,
+    /// The lists and mappings that enclose the next event, the outermost first.
+    open: Vec<OpenCollection>,
     anchors: HashMap<usize, Node>,
     /// The lines of the document's anchors that have no value, and to which no alias has referred yet.
     bare_anchors: BTreeMap<usize, usize>,
+    /// The bytes that anchors and aliases have copied so far.
     copied: usize,
 }
 
 #[derive(Clone)]
 struct Node {
     value: Value,
-    /// The memory that a copy of it takes, by the measure of [`Budget`].
+    /// The memory that a copy of the node takes, by the measure of [`Budget`].
     weight: usize,
-    /// How many levels of lists and mappings it has.
+    /// How many levels of lists and mappings the node has.
     height: usize,
 }
 
 /// A list or mapping whose end has not come yet.
-struct Open {
+struct OpenCollection {
     members: Members,
     anchor: usize,
     spent_before: usize,
@@ -114,7 +124,14 @@ struct Open {
 
 enum Members {
     List(Vec<Value>),
-    Mapping { explicit: Map<String, Value>, merged: Map<String, Value>, key: Option<Key> },
+    Mapping {
+        /// The entries that the mapping spells out.
+        explicit: Map<String, Value>,
+        /// The entries that `<<` brings, which the explicit ones beat.
+        merged: Map<String, Value>,
+        /// The key whose value comes next.
+        key: Option<Key>,
+    },
 }
 
 enum Key {
@@ -123,15 +140,17 @@ enum Key {
 }
 
 impl Builder {
-    /// An event `is_implied` if it stands for no text, as the value of `key:` does.
+    /// Takes the parser's next event. An event `is_implied` if it stands for no text, as the value of `key:` does.
     fn take(&mut self, event: Event, line: usize, is_implied: bool) -> Result<()> {
         match event {
             Event::DocumentStart(..) => self.anchors.clear(),
             Event::DocumentEnd => {
                 // An anchor that nothing refers to was meant as text, such as a password.
                 if let Some(line) = std::mem::take(&mut self.bare_anchors).into_values().next() {
-                    self.loaded
-                        .lose(Some(line), "a value begins with &, so it would be read as null; put text in quotes");
+                    self.loaded.note_loss(
+                        Some(line),
+                        "a value begins with &, so it would be read as null; put text in quotes",
+                    );
                 }
             }
             Event::SequenceStart(_, anchor, tag) => {
@@ -144,13 +163,15 @@ impl Builder {
             }
             Event::SequenceEnd | Event::MappingEnd => self.end(line)?,
             Event::Scalar(text, style, anchor, tag) => {
-                if let (Some(Members::Mapping { key: key @ None, .. }), "<<", ScalarStyle::Plain) =
-                    (self.open.last_mut().map(|open| &mut open.members), &*text, style)
+                if text == "<<"
+                    && style == ScalarStyle::Plain
+                    && let Some(OpenCollection { members: Members::Mapping { key: key @ None, .. }, .. }) =
+                        self.open.last_mut()
                 {
                     *key = Some(Key::Merge);
                     return Ok(());
                 }
-                // Within brackets, YAML 1.1 takes this for the mark of a key.
+                // Within brackets, YAML 1.1 takes a `?` for the mark of a key.
                 self.loaded.is_ambiguous |= style == ScalarStyle::Plain && text.starts_with('?');
                 let value = typed(&text, style, self.tag_name(tag.as_deref(), line)?, self.dialect)?;
                 let node = Node { value, weight: Budget::scalar(text.len()), height: 0 };
@@ -165,7 +186,7 @@ impl Builder {
                 let weight = self.anchors.get(&anchor).map(|node| node.weight);
                 let weight =
                     weight.ok_or_else(|| anyhow!("an alias refers to a node that holds it, or to another document"))?;
-                self.copy(weight)?;
+                self.count_copy(weight)?;
                 self.budget.spend(weight)?;
                 self.finish(self.anchors[&anchor].clone(), 0, line)?;
             }
@@ -189,7 +210,7 @@ impl Builder {
         // helm would hand the chart the ciphertext.
         let is_vaulted = tag.suffix_in_namespace("!").as_deref() == Some("vault");
         if known.is_err() && self.dialect == Dialect::Helm && !is_vaulted {
-            self.loaded.lose(
+            self.loaded.note_loss(
                 Some(line),
                 "a value begins with !, so its first word would be dropped as a tag; put text in quotes",
             );
@@ -198,7 +219,7 @@ impl Builder {
         known.map(Some)
     }
 
-    fn copy(&mut self, weight: usize) -> Result<()> {
+    fn count_copy(&mut self, weight: usize) -> Result<()> {
         self.copied += weight;
         ensure!(self.copied <= MAX_COPIED, "its anchors and aliases expand to more than {} MB", MAX_COPIED >> 20);
         Ok(())
@@ -206,7 +227,7 @@ impl Builder {
 
     fn begin(&mut self, members: Members, anchor: usize) -> Result<()> {
         ensure!(self.open.len() < MAX_DEPTH, "it is nested more than {MAX_DEPTH} levels deep");
-        self.open.push(Open { members, anchor, spent_before: self.budget.spent(), height: 1 });
+        self.open.push(OpenCollection { members, anchor, spent_before: self.budget.spent(), height: 1 });
         self.budget.spend(Budget::COLLECTION)
     }
 
@@ -217,11 +238,8 @@ impl Builder {
             Members::Mapping { explicit, merged, .. } if merged.is_empty() => explicit.into(),
             Members::Mapping { explicit, merged, .. } => Value::Object(merged.into_iter().chain(explicit).collect()),
         };
-        self.finish(
-            Node { value, weight: self.budget.spent() - open.spent_before, height: open.height },
-            open.anchor,
-            line,
-        )
+        let node = Node { value, weight: self.budget.spent() - open.spent_before, height: open.height };
+        self.finish(node, open.anchor, line)
     }
 
     /// Puts a complete node in its place.
@@ -230,7 +248,7 @@ impl Builder {
         ensure!(depth + node.height <= MAX_DEPTH, "its aliases nest more than {MAX_DEPTH} levels deep");
         // The parser numbers anchors from 1.
         if anchor != 0 {
-            self.copy(node.weight)?;
+            self.count_copy(node.weight)?;
             self.anchors.insert(anchor, node.clone());
         }
         let in_top_list = depth == 2 && matches!(self.open[0].members, Members::List(_));
@@ -241,7 +259,7 @@ impl Builder {
             Members::Mapping { explicit, merged, key } => match key.take() {
                 Some(Key::Named { name, line }) => {
                     if explicit.get(&name).is_some_and(|earlier| *earlier != node.value) {
-                        self.loaded.overwrite(&name, Some(line));
+                        self.loaded.note_repeated_key(&name, Some(line));
                     }
                     explicit.insert(name, node.value);
                 }
@@ -317,12 +335,14 @@ fn key_text(key: Value) -> Result<String> {
     }
 }
 
-/// Within one `<<` the first mapping wins; of two `<<`, the second.
+/// Adds what a `<<` brings to `merged`. Within one `<<` the first mapping wins; of two `<<`, the second.
 fn merge(merged: &mut Map<String, Value>, source: Value) -> Result<()> {
     match source {
         Value::Object(entries) => merged.extend(entries),
         Value::Array(sources) if sources.iter().all(Value::is_object) => {
-            sources.into_iter().rev().try_for_each(|source| merge(merged, source))?;
+            for source in sources.into_iter().rev() {
+                merge(merged, source)?;
+            }
         }
         _ => bail!("<< needs a mapping or a list of mappings"),
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::mask::{self, Finder, MASK};
 
-/// Their texts are masked already, or name an object.
+/// The keys of a result that are not searched for secrets: their texts are masked already, or name an object.
 const READABLE_KEYS: [&str; 7] = ["msg", "warnings", "diff", "apiVersion", "kind", "name", "namespace"];
 /// A longer secret is a file, which is found by its lines.
 const LONGEST_SECRET: usize = 8 << 10;
@@ -20,7 +20,7 @@ type Path = Vec<String>;
 /// What the action plugin knows of how the result will be used.
 #[derive(Clone, Copy, Deserialize)]
 pub struct Audience {
-    /// Whether it may be printed although the task succeeds.
+    /// Whether the result may be printed although the task succeeds.
     is_printed: bool,
     /// Whether the task is an item of a loop, which the plugin masks by the task's secrets.
     masks_item: bool,
@@ -29,7 +29,7 @@ pub struct Audience {
 /// What a module keeps out of Ansible's display.
 #[derive(Default)]
 pub struct Display {
-    /// `None` where no action plugin takes the instructions.
+    /// How the result will be used; `None` where no action plugin takes the instructions.
     audience: Option<Audience>,
     replacements: RefCell<BTreeMap<Path, String>>,
     item_secrets: RefCell<BTreeSet<String>>,
@@ -47,7 +47,7 @@ impl Display {
         self.replace(path, MASK.into());
     }
 
-    /// Shows `shown` there.
+    /// Shows `shown` in the place of all that lies at `path` in the result.
     pub fn replace(&self, path: &[&str], shown: String) {
         self.replacements.borrow_mut().insert(path.iter().map(|step| (*step).into()).collect(), shown);
     }
@@ -82,6 +82,7 @@ impl Display {
         let mut replacements = self.replacements.take();
         if !secrets.is_empty() && (audience.is_printed || self.has_failure.get()) {
             let secrets = Finder::new(secrets, LONGEST_SECRET);
+            // The reply may be large, so it is parsed again only if it holds a secret at all.
             if !secrets.places(reply).is_empty() {
                 let public_names = Finder::new(public_names, LONGEST_SECRET);
                 let mut search = Search { secrets, public_names, path: Path::new(), replacements: &mut replacements };
@@ -101,8 +102,12 @@ fn collect_scalars(input: Value, found: &mut BTreeSet<String>) {
     match input {
         Value::Array(members) => members.into_iter().for_each(|member| collect_scalars(member, found)),
         Value::Object(members) => members.into_values().for_each(|member| collect_scalars(member, found)),
-        Value::String(text) => drop(found.insert(text)),
-        Value::Number(number) => drop(found.insert(number.to_string())),
+        Value::String(text) => {
+            found.insert(text);
+        }
+        Value::Number(number) => {
+            found.insert(number.to_string());
+        }
         Value::Bool(_) | Value::Null => {}
     }
 }

@@ -17,14 +17,14 @@ pub fn places_of<'a>(words: impl IntoIterator<Item = &'a String>, text: &str) ->
 
 /// A search for many words, which can be used on many texts.
 pub(crate) struct Finder<'w> {
-    /// `None` where they are billions of bytes.
+    /// The search for the words' first bytes; `None` if those are too many for it, which takes billions of bytes.
     beginnings: Option<AhoCorasick>,
     /// The words that have each beginning, in the same order.
     words: Vec<Vec<&'w str>>,
 }
 
 impl<'w> Finder<'w> {
-    /// It leaves out each word of more than `longest` bytes.
+    /// A search for those of `words` that have at most `longest` bytes.
     pub fn new(words: impl IntoIterator<Item = &'w String>, longest: usize) -> Self {
         let mut by_beginning = BTreeMap::<_, Vec<_>>::new();
         for word in words.into_iter().filter(|word| !word.is_empty() && word.len() <= longest) {
@@ -37,7 +37,7 @@ impl<'w> Finder<'w> {
     }
 
     pub fn places(&self, text: &str) -> Vec<Range<usize>> {
-        // To hide all is the safe answer.
+        // Where nothing can be searched for, the safe answer is to hide the whole text.
         let Some(beginnings) = &self.beginnings else { return std::iter::once(0..text.len()).collect() };
         let mut places = Vec::new();
         for found in beginnings.find_overlapping_iter(text) {

@@ -2,11 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+/// A task that is done within this time prints no progress.
 const QUIET_START: Duration = Duration::from_secs(3);
 const BETWEEN_LINES: Duration = Duration::from_secs(2);
 
 pub(crate) struct Progress {
+    /// How far the task has come.
     pub state: String,
+    /// The state that was printed last.
     shown: String,
     not_before: Instant,
 }

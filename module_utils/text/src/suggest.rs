@@ -23,6 +23,7 @@ pub fn distance(one: &str, other: &str) -> usize {
     strsim::damerau_levenshtein(&folded(one), &folded(other))
 }
 
+/// Case, `_` and `-` are no difference, so that `container_port` finds `containerPort`.
 fn folded(name: &str) -> String {
     name.to_lowercase().replace(['_', '-'], "")
 }

@@ -4,30 +4,31 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
-/// helm's own limits.
+/// The largest list index that helm takes.
 const LARGEST_INDEX: usize = 65_536;
+/// The most keys that helm takes in one name.
 const MOST_KEYS: usize = 31;
 /// An index can be repeated without a key, and each costs a level of recursion.
 const MOST_STEPS: usize = 100;
 
 /// One `--set`, or one of its siblings.
 pub struct Entry {
-    /// Which of them.
+    /// Which of those flags it is.
     pub kind: EntryKind,
     /// What follows the flag.
     pub text: String,
 }
 
-/// In the order in which helm applies them, whatever the order on its command line.
+/// The flags, in the order in which helm applies them, whatever the order on its command line.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
 pub enum EntryKind {
-    /// Each value is JSON.
+    /// `--set-json`: each value is JSON.
     Json,
-    /// Booleans, nulls and whole numbers get their types.
+    /// `--set`: booleans, nulls and whole numbers get their types.
     Raw,
-    /// Each value is text.
+    /// `--set-string`: each value is text.
     Text,
-    /// Each value names a file, whose contents are the text.
+    /// `--set-file`: each value names a file, whose contents are the text.
     File,
 }
 
@@ -44,9 +45,10 @@ pub enum Step {
 pub type Path = Vec<Step>;
 
 impl Entry {
-    /// What it sets, in order. The values of the kind `File` are still the names of the files.
+    /// What the entry sets, in order. The values of the kind `File` are still the names of the files.
     pub fn assignments(&self) -> Result<Vec<(Path, Value)>> {
-        let (mut reader, mut found) = (Reader { rest: &self.text }, Vec::new());
+        let mut reader = Reader { rest: &self.text };
+        let mut found = Vec::new();
         while !reader.rest.is_empty() {
             let path = reader.path()?;
             let value = match self.kind {
@@ -67,7 +69,8 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// The text up to the first of `stops` that no backslash precedes, and that stop.
     fn until(&mut self, stops: &str) -> (String, Option<char>) {
-        let (mut characters, mut text) = (self.rest.chars(), String::new());
+        let mut characters = self.rest.chars();
+        let mut text = String::new();
         let stop = loop {
             match characters.next() {
                 Some('\\') => text.extend(characters.next()),
@@ -79,7 +82,7 @@ impl Reader<'_> {
         (text, stop)
     }
 
-    /// Up to and with the `=`.
+    /// Reads a name such as `a.b[0]`, and the `=` after it.
     fn path(&mut self) -> Result<Path> {
         let mut path = Vec::new();
         for _ in 0..MOST_KEYS {
@@ -88,10 +91,7 @@ impl Reader<'_> {
             ensure!(!key.is_empty(), "a key is empty");
             path.push(Step::Key(key));
             while stop == Some('[') && path.len() < MOST_STEPS {
-                let index = self.until("]").0.parse().ok().filter(|index| *index <= LARGEST_INDEX);
-                path.push(Step::Index(
-                    index.with_context(|| format!("an index is no number from 0 to {LARGEST_INDEX}"))?,
-                ));
+                path.push(Step::Index(self.index()?));
                 let between;
                 (between, stop) = self.until("=[.");
                 ensure!(between.is_empty() && stop.is_some(), "an index is not followed by =, . or [");
@@ -105,8 +105,21 @@ impl Reader<'_> {
         bail!("a key is nested too deeply")
     }
 
+    /// Reads a list index, and the `]` after it.
+    fn index(&mut self) -> Result<usize> {
+        let (digits, _stop) = self.until("]");
+        match digits.parse() {
+            Ok(index) if index <= LARGEST_INDEX => Ok(index),
+            _ => bail!("an index is no number from 0 to {LARGEST_INDEX}"),
+        }
+    }
+
+    /// Reads one value or a list such as `{a,b}`, and the comma after it.
     fn value(&mut self, convert: fn(String) -> Value) -> Result<Value> {
-        let Some(list) = self.rest.strip_prefix('{') else { return Ok(convert(self.until(",").0)) };
+        let Some(list) = self.rest.strip_prefix('{') else {
+            let (text, _stop) = self.until(",");
+            return Ok(convert(text));
+        };
         self.rest = list;
         let mut members = Vec::new();
         loop {
@@ -119,20 +132,21 @@ impl Reader<'_> {
         }
     }
 
+    /// Reads one JSON value, and the comma after it. No value at all is a null.
     fn json(&mut self) -> Result<Value> {
-        let text = self.rest.trim_start();
-        let (value, rest) = if text.is_empty() || text.starts_with(',') {
-            (Value::Null, text)
-        } else {
-            let mut stream = serde_json::Deserializer::from_str(text).into_iter();
-            let value = stream.next().and_then(Result::ok).context("a value is not JSON")?;
-            (value, text[stream.byte_offset()..].trim_start())
-        };
-        self.rest = rest.strip_prefix(',').unwrap_or(rest);
+        self.rest = self.rest.trim_start();
+        let mut value = Value::Null;
+        if !self.rest.is_empty() && !self.rest.starts_with(',') {
+            let mut stream = serde_json::Deserializer::from_str(self.rest).into_iter();
+            value = stream.next().and_then(Result::ok).context("a value is not JSON")?;
+            self.rest = self.rest[stream.byte_offset()..].trim_start();
+        }
+        self.rest = self.rest.strip_prefix(',').unwrap_or(self.rest);
         Ok(value)
     }
 }
 
+/// The type that `--set` gives a value. As in helm, a number with a leading zero stays text.
 fn typed(text: String) -> Value {
     match (text.to_lowercase().as_str(), text.parse::<i64>()) {
         ("true", _) => true.into(),
@@ -145,10 +159,12 @@ fn typed(text: String) -> Value {
 
 /// Puts `value` in the place of what `path` names.
 pub fn assign(values: &mut Value, path: &[Step], value: Value) -> Result<()> {
-    let (mut place, mut is_item) = (values, false);
+    let mut place = values;
+    let mut is_item = false;
     for step in path {
         place = match step {
             Step::Key(key) => {
+                // helm replaces a list's item that is no mapping, and refuses any other such value.
                 if place.is_null() || (is_item && !place.is_object()) {
                     *place = Map::new().into();
                 }
@@ -172,13 +188,21 @@ pub fn assign(values: &mut Value, path: &[Step], value: Value) -> Result<()> {
 
 /// The integers in `value`, which is to be put at `path`, each with its place.
 pub fn whole_numbers(path: &Path, value: &Value) -> Vec<(Path, i64)> {
-    let of_member =
-        |(index, member): (usize, &Value)| Some(([&path[..], &[Step::Index(index)]].concat(), member.as_i64()?));
-    let of_members = value.as_array().into_iter().flatten().enumerate().filter_map(of_member);
-    value.as_i64().map(|number| (path.clone(), number)).into_iter().chain(of_members).collect()
+    if let Some(number) = value.as_i64() {
+        return vec![(path.clone(), number)];
+    }
+    let mut found = Vec::new();
+    for (index, member) in value.as_array().into_iter().flatten().enumerate() {
+        if let Some(number) = member.as_i64() {
+            let mut member_path = path.clone();
+            member_path.push(Step::Index(index));
+            found.push((member_path, number));
+        }
+    }
+    found
 }
 
-/// What `path` names.
+/// The value at `path` among `values`.
 pub fn value_at<'a>(values: &'a Value, path: &[Step]) -> Option<&'a Value> {
     path.iter().try_fold(values, |value, step| match step {
         Step::Key(key) => value.get(key),
@@ -193,9 +217,13 @@ pub fn path_text(path: &[Step]) -> String {
         match step {
             Step::Index(index) => text += &format!("[{index}]"),
             Step::Key(key) => {
-                text.extend((!text.is_empty()).then_some('.'));
+                if !text.is_empty() {
+                    text.push('.');
+                }
                 for character in key.chars() {
-                    text.extend(r"\=[.,".contains(character).then_some('\\'));
+                    if r"\=[.,".contains(character) {
+                        text.push('\\');
+                    }
                     text.push(character);
                 }
             }
