@@ -20,9 +20,9 @@ from __future__ import annotations
 import os
 import re
 
-from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
+from . import ansible_internals
 from .binary import Json
 from .module_table import MODULES
 
@@ -96,7 +96,7 @@ class _TaskFiles:
 
     def note_unsearched(self, paths: list[str]) -> None:
         for path in map(_expand, paths):
-            self.paths[path] = os.path.join(self.action._loader.get_basedir(), path)
+            self.paths[path] = os.path.join(ansible_internals.playbook_folder(self.action), path)
 
     def _keyed_file(self, entry: object) -> object:
         key, equals, path = str(entry).partition("=")
@@ -150,10 +150,7 @@ def _expand(path: str) -> str:
 
 
 def _search(action: ActionBase, path: str) -> str | None:
-    try:
-        return str(action._find_needle("files", _expand(path))) if path else None
-    except AnsibleError:
-        return None
+    return ansible_internals.find_needle(action, "files", _expand(path)) if path else None
 
 
 def _upload(action: ActionBase, given: object) -> object:
