@@ -16,12 +16,12 @@ pub const ID: &str = "applyset.kubernetes.io/id";
 const TOOLING: &str = "applyset.kubernetes.io/tooling";
 const KINDS: &str = "applyset.kubernetes.io/contains-group-kinds";
 const NAMESPACES: &str = "applyset.kubernetes.io/additional-namespaces";
-const APPLIERS: &str = "ferrokube/field-managers";
+const FIELD_MANAGERS: &str = "ferrokube/field-managers";
 const RUNS: &str = "ferrokube/runs";
-/// The version is that of this format, so that an upgrade rewrites nothing.
+/// The value of [`TOOLING`]. Its version is that of the stored format, so that an upgrade rewrites no parent.
 const TOOL: &str = "ferrokube/v1.0.0";
 
-/// A set, whose parent is a Secret without data, as with kubectl.
+/// An ApplySet, whose parent is a Secret without data, as with kubectl.
 #[derive(Clone)]
 pub struct ApplySet {
     /// The parent's name.
@@ -32,50 +32,50 @@ pub struct ApplySet {
     pub id: String,
 }
 
-/// What the parent of a set says.
+/// What the annotations of a set's parent record.
 #[derive(Clone, Default, PartialEq)]
 pub struct Record {
-    /// Where members may be.
+    /// The kinds and namespaces in which members may be.
     pub extent: Extent,
-    /// The field managers under which members were applied on the server.
+    /// The field managers under which members were written by server-side apply.
     pub appliers: BTreeSet<String>,
     /// The runs that have begun to change the set, and have not ended.
     pub runs: Vec<Run>,
 }
 
-/// A run that is changing a set.
+/// A task that is changing a set. The JSON of this struct is stored in the parent, so its keys must not change.
 #[derive(Clone, Deserialize, PartialEq, Serialize)]
 pub struct Run {
-    /// What tells it from all others.
+    /// The unique id of the run.
     pub id: String,
-    /// Its process, for the machine that it is on.
+    /// The run's process, by which another task on the same machine can tell that it has ended.
     pub process: Option<String>,
-    /// When it was last heard from, in seconds since 1970.
+    /// The time of the run's last heartbeat, in seconds since 1970.
     pub heard: i64,
-    /// The members that it is to delete, each by its [`mark`].
+    /// The members that the run is to delete, each by its [`mark`].
     pub deletes: BTreeSet<String>,
     /// Whether another run has been at work meanwhile, and may have added members that this one does not know.
     pub is_overlapped: bool,
 }
 
-/// A short name for a live member, which is the same under each API that serves it.
+/// A short digest that identifies a live member. It is the same under each API that serves the member.
 pub fn mark(member: &Value) -> String {
     // Some extension servers keep no uids.
     let identity = if member.uid().is_empty() { member.id().to_string() } else { member.uid().into() };
     BASE64_URL_SAFE_NO_PAD.encode(&digest(&SHA256, identity.as_bytes()).as_ref()[..6])
 }
 
-/// Where members may be.
+/// The kinds and namespaces in which the members of a set may be.
 #[derive(Clone, Default, PartialEq)]
 pub struct Extent {
-    /// Such as `ConfigMap` and `Deployment.apps`.
+    /// The kinds with their groups, such as `ConfigMap` and `Deployment.apps`.
     pub kinds: BTreeSet<String>,
-    /// Those beside the parent's.
+    /// The namespaces other than the parent's.
     pub namespaces: BTreeSet<String>,
 }
 
 impl Extent {
-    /// Where members of either may be.
+    /// The extent that covers both `self` and `other`.
     pub fn union(&self, other: &Self) -> Self {
         Self { kinds: &self.kinds | &other.kinds, namespaces: &self.namespaces | &other.namespaces }
     }
@@ -97,39 +97,46 @@ impl ApplySet {
         }
     }
 
-    /// Where these objects are.
+    /// The smallest extent that covers `objects`.
     pub fn extent_of<'a>(&self, objects: impl Iterator<Item = &'a Value> + Clone) -> Extent {
-        let elsewhere = |namespace: &&str| !namespace.is_empty() && *namespace != self.namespace;
+        let is_additional = |namespace: &&str| !namespace.is_empty() && *namespace != self.namespace;
         Extent {
             kinds: objects.clone().map(|object| group_kind(object.group(), object.kind())).collect(),
-            namespaces: objects.map(Object::namespace).filter(elsewhere).map(str::to_owned).collect(),
+            namespaces: objects.map(Object::namespace).filter(is_additional).map(str::to_owned).collect(),
         }
     }
 
     /// The parent that holds `record`. An annotation that is not to be there is null.
     pub fn parent(&self, Record { extent, appliers, runs }: &Record) -> Value {
         let joined = |names: &BTreeSet<String>| names.iter().map(String::as_str).collect::<Vec<_>>().join(",");
-        let namespaces = Some(joined(&extent.namespaces)).filter(|names| !names.is_empty());
-        let as_text = |list: Value| (!items(&list).is_empty()).then(|| list.to_string());
+        let namespaces = if extent.namespaces.is_empty() { None } else { Some(joined(&extent.namespaces)) };
+        let as_text = |list: Value| if items(&list).is_empty() { None } else { Some(list.to_string()) };
         let annotations = json!({
             TOOLING: TOOL,
             KINDS: joined(&extent.kinds),
             NAMESPACES: namespaces,
-            APPLIERS: as_text(json!(appliers)),
+            FIELD_MANAGERS: as_text(json!(appliers)),
             RUNS: as_text(json!(runs)),
         });
-        let metadata = json!({"name": self.name, "namespace": self.namespace, "labels": {ID: self.id}, "annotations": annotations});
+        let metadata = json!({
+            "name": self.name,
+            "namespace": self.namespace,
+            "labels": {ID: self.id},
+            "annotations": annotations,
+        });
         json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata})
     }
 
     /// What a live parent records. Any other Secret of that name is refused.
     pub fn recorded(&self, parent: &Value) -> Result<Record> {
         let annotation = |key: &str| text(&parent["metadata"]["annotations"][key]);
-        let (id, tool) = (parent.id(), annotation(TOOLING));
+        let id = parent.id();
+        let tool = annotation(TOOLING);
         ensure!(
             parent["metadata"]["labels"][ID] == *self.id,
             "{id} exists and is not the record of a set; give prune another name"
         );
+        // The specification has a tool refuse a set of another tool's name. The version after the slash may differ.
         ensure!(
             tool.split('/').next() == TOOL.split('/').next(),
             "{id} is the record of a set that {tool} manages; give prune another name"
@@ -137,7 +144,7 @@ impl ApplySet {
         let names = |key| annotation(key).split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect();
         Ok(Record {
             extent: Extent { kinds: names(KINDS), namespaces: names(NAMESPACES) },
-            appliers: serde_json::from_str(annotation(APPLIERS)).unwrap_or_default(),
+            appliers: serde_json::from_str(annotation(FIELD_MANAGERS)).unwrap_or_default(),
             runs: serde_json::from_str(annotation(RUNS)).unwrap_or_default(),
         })
     }
@@ -150,16 +157,17 @@ pub fn may_be_copy(object: &Value) -> bool {
 
 /// The field managers that have applied the label of a set to `object` on the server.
 pub fn appliers_of(object: &Value) -> impl Iterator<Item = &str> {
-    labellers(object).filter(|entry| entry["operation"] == "Apply").map(|entry| text(&entry["manager"]))
+    label_owners(object).filter(|entry| entry["operation"] == "Apply").map(|entry| text(&entry["manager"]))
 }
 
 /// Whether a task gave `object` its label: by a plain write, or by an apply under one of `appliers`.
 pub fn is_labelled_by_task(object: &Value, appliers: &BTreeSet<String>) -> bool {
-    labellers(object).any(|entry| entry["manager"] == FIELD_MANAGER)
+    label_owners(object).any(|entry| entry["manager"] == FIELD_MANAGER)
         || appliers_of(object).any(|manager| appliers.contains(manager))
 }
 
-fn labellers(object: &Value) -> impl Iterator<Item = &Value> {
+/// The entries of `managedFields` that own the label [`PART_OF`].
+fn label_owners(object: &Value) -> impl Iterator<Item = &Value> {
     let has_label = |entry: &&Value| entry["fieldsV1"]["f:metadata"]["f:labels"].get(format!("f:{PART_OF}")).is_some();
     items(&object["metadata"]["managedFields"]).iter().filter(has_label)
 }
@@ -167,6 +175,14 @@ fn labellers(object: &Value) -> impl Iterator<Item = &Value> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_run_keeps_its_stored_form() {
+        let stored = r#"[{"deletes":["m"],"heard":7,"id":"a","is_overlapped":true,"process":"p"}]"#;
+        let record = Record { runs: serde_json::from_str(stored).unwrap(), ..Record::default() };
+        let parent = ApplySet::new("shop", "home").parent(&record);
+        assert_eq!(parent["metadata"]["annotations"]["ferrokube/runs"], stored);
+    }
 
     #[test]
     fn a_record_reads_back_and_no_other_secret_passes_for_one() {
@@ -178,7 +194,7 @@ mod tests {
         let mut parent = set.parent(&record);
         assert_eq!(
             parent["metadata"]["annotations"],
-            json!({TOOLING: "ferrokube/v1.0.0", KINDS: "Deployment.apps,Node,Service", NAMESPACES: "away", APPLIERS: null, RUNS: null})
+            json!({TOOLING: "ferrokube/v1.0.0", KINDS: "Deployment.apps,Node,Service", NAMESPACES: "away", FIELD_MANAGERS: null, RUNS: null})
         );
         assert!(set.recorded(&parent).unwrap() == record);
         assert!(ApplySet::new("shop", "away").recorded(&parent).is_err());

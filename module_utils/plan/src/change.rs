@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 use crate::ownership::applied_by;
 use crate::record;
 
-const BOOKKEEPING: [&str; 3] = ["resourceVersion", "generation", "managedFields"];
+/// The fields of `metadata` that the server changes along with a write.
+const VOLATILE_METADATA: [&str; 3] = ["resourceVersion", "generation", "managedFields"];
 
-/// Whether anything differs but the server's bookkeeping, our record of the keys, and the `hidden` fields.
+/// Whether anything differs but the volatile metadata, the record of a task's keys, and the `hidden` fields.
 fn differs(before: &Value, after: &Value, hidden: &HiddenFields) -> bool {
     let content = |object: &Value| {
-        let mut object = without(object, &BOOKKEEPING);
+        let mut object = without_metadata(object, &VOLATILE_METADATA);
         record::remove(&mut object, &[OWN_KEYS]);
         hidden.hide(&mut object);
         object
@@ -20,37 +21,40 @@ fn differs(before: &Value, after: &Value, hidden: &HiddenFields) -> bool {
     content(before) != content(after)
 }
 
-/// Who owns which fields, as far as that is not `hidden`. It shows that a hidden field has come or gone.
-fn owners(object: &Value, hidden: &HiddenFields) -> Vec<String> {
+/// The entries of `managedFields`, as far as they are not `hidden`. They show that a hidden field has come or gone.
+fn visible_ownership(object: &Value, hidden: &HiddenFields) -> Vec<String> {
     let mut shown = json!({"metadata": {"managedFields": object["metadata"]["managedFields"]}});
     hidden.hide(&mut shown);
-    let timeless = |entry: &Value| {
+    let without_time = |entry: &Value| {
         let mut entry = entry.clone();
         entry.remove_at(&["time"]);
         entry.to_string()
     };
     // The server orders the entries by their times.
-    let mut entries: Vec<_> = items(&shown["metadata"]["managedFields"]).iter().map(timeless).collect();
+    let mut entries: Vec<_> = items(&shown["metadata"]["managedFields"]).iter().map(without_time).collect();
     entries.sort();
     entries
 }
 
-/// Whether a write has changed an object in a way that is not `hidden`. `applier` is the manager of a server-side apply.
+/// Whether a write has changed an object in a way that is not `hidden`. `applier` is the field manager of a server-side
+/// apply.
 pub fn is_altered(before: &Value, after: &Value, hidden: &HiddenFields, applier: Option<&str>) -> bool {
     if before == after {
         return false;
     }
     if differs(before, after, &HiddenFields::default()) {
-        return hidden.is_empty() || differs(before, after, hidden) || owners(before, hidden) != owners(after, hidden);
+        return hidden.is_empty()
+            || differs(before, after, hidden)
+            || visible_ownership(before, hidden) != visible_ownership(after, hidden);
     }
-    // A server-side apply that only claims fields has still changed who owns them.
+    // A server-side apply that only takes ownership of fields has still changed who owns them.
     let Some(manager) = applier else { return false };
-    let claims = |object: &Value| {
+    let applied_fields = |object: &Value| {
         let mut shown = object.clone();
         hidden.hide(&mut shown);
         applied_by(&shown, manager).clone()
     };
-    claims(before) != claims(after)
+    applied_fields(before) != applied_fields(after)
 }
 
 /// The two sides of a diff as YAML, without noise and with a Secret's values masked. A missing object is empty text.
@@ -58,10 +62,13 @@ pub fn sides(before: Option<&Value>, after: Option<&Value>, hidden: &HiddenField
     let status_changed = before.zip(after).is_some_and(|(before, after)| before["status"] != after["status"]);
     let side = |object: Option<&Value>, other: Option<&Value>, label: &str| {
         let Some(object) = object else { return String::new() };
-        let mut shown = without(&without(object, &BOOKKEEPING), &["uid", "creationTimestamp", "selfLink"]);
+        let mut shown =
+            without_metadata(&without_metadata(object, &VOLATILE_METADATA), &["uid", "creationTimestamp", "selfLink"]);
+        // An unchanged status would only lengthen the diff.
         if !status_changed {
             shown.remove_at(&["status"]);
         }
+        // A record repeats the whole object, a Secret's values included.
         record::remove(&mut shown, &record::ALL);
         to_yaml(&masked(shown, other, label, hidden))
     };
@@ -71,13 +78,14 @@ pub fn sides(before: Option<&Value>, after: Option<&Value>, hidden: &HiddenField
 /// One side of a diff, without its `hidden` fields and a Secret's values. Those that differ in `other` show `label`.
 pub fn masked(mut side: Value, other: Option<&Value>, label: &str, hidden: &HiddenFields) -> Value {
     if secret::is_secret(&side) {
-        mask(&mut side, other.unwrap_or(&Value::Null), label);
+        mask_secret(&mut side, other.unwrap_or(&Value::Null), label);
     }
     hidden.hide(&mut side);
     side
 }
 
-fn mask(shown: &mut Value, other: &Value, label: &str) {
+/// Replaces the values of the Secret `shown` with `***`, followed by `label` where `other` has another value.
+fn mask_secret(shown: &mut Value, other: &Value, label: &str) {
     for field in ["data", "stringData"] {
         match shown.get_mut(field) {
             Some(Value::Object(entries)) => {
@@ -101,7 +109,7 @@ fn mask(shown: &mut Value, other: &Value, label: &str) {
     }
 }
 
-fn without(object: &Value, fields: &[&str]) -> Value {
+fn without_metadata(object: &Value, fields: &[&str]) -> Value {
     let mut object = object.clone();
     for field in fields {
         object.remove_at(&["metadata", field]);
@@ -123,7 +131,8 @@ mod tests {
 
     #[test]
     fn bookkeeping_and_hidden_fields_are_no_change() {
-        let (old, new) = (secret("1", json!({"a": "b2xk"})), secret("2", json!({"a": "bmV3"})));
+        let old = secret("1", json!({"a": "b2xk"}));
+        let new = secret("2", json!({"a": "bmV3"}));
         assert!(differs(&old, &new, &HiddenFields::default()));
         assert!(!differs(&old, &new, &HiddenFields::parse(&["data.a".into()]).unwrap()));
         assert!(!differs(&old, &secret("2", old["data"].clone()), &HiddenFields::default()));

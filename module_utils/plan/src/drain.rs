@@ -1,4 +1,4 @@
-//! Which of a node's Pods a drain removes, leaves, or refuses to go on for.
+//! Which of a node's Pods a drain removes, which it leaves, and which make it fail.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,12 +9,12 @@ use serde_json::Value;
 
 use crate::typed::Pod;
 
-const DAEMONS: &str = "cannot delete DaemonSet-managed Pods (set ignore_daemonsets to leave them)";
-const STORAGE: &str = "cannot delete Pods with local storage (set delete_emptydir_data to give it up)";
-const UNMANAGED: &str = "cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or \
+const DAEMON_SET_REFUSAL: &str = "cannot delete DaemonSet-managed Pods (set ignore_daemonsets to leave them)";
+const LOCAL_STORAGE_REFUSAL: &str = "cannot delete Pods with local storage (set delete_emptydir_data to give it up)";
+const UNMANAGED_REFUSAL: &str = "cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or \
                          StatefulSet (set force to remove them for good)";
 /// Marks the copy of a static Pod, which only its kubelet can remove.
-const MIRROR: &str = "kubernetes.io/config.mirror";
+const MIRROR_ANNOTATION: &str = "kubernetes.io/config.mirror";
 
 /// What a drain may do with the Pods that would otherwise stop it.
 #[derive(Clone, Copy, Default)]
@@ -27,10 +27,10 @@ pub struct DrainPolicy {
     pub removes_local_data: bool,
 }
 
-/// The Pods of a node, sorted for a drain.
+/// What a drain does with the Pods of a node.
 #[derive(Default)]
-pub struct Sorted {
-    /// Those to remove.
+pub struct DrainPlan {
+    /// The Pods to evict or delete.
     pub to_remove: Vec<Value>,
     /// The names of the mirror Pods, which stay.
     pub mirrors: Vec<String>,
@@ -39,7 +39,7 @@ pub struct Sorted {
 /// The namespaces and names of DaemonSets.
 pub type DaemonSets = BTreeSet<(String, String)>;
 
-/// Such as `shop/web`.
+/// The namespace and name of `pod`, such as `shop/web`.
 pub fn full_name(pod: &Value) -> String {
     format!("{}/{}", pod.namespace(), pod.name())
 }
@@ -62,42 +62,44 @@ fn daemon_set_of(pod: &Pod) -> Option<(String, String)> {
 }
 
 impl DrainPolicy {
-    /// Sorts `pods`, or fails and names every Pod that is in the way. `gone` are DaemonSets that no longer exist.
-    pub fn sort(self, pods: Vec<Value>, gone: &DaemonSets) -> Result<Sorted> {
-        let mut sorted = Sorted::default();
-        let mut in_the_way = BTreeMap::<_, Vec<_>>::new();
+    /// Decides which of `pods` to remove, or fails and names every Pod that the policy refuses. `gone` are DaemonSets
+    /// that no longer exist.
+    pub fn sort(self, pods: Vec<Value>, gone: &DaemonSets) -> Result<DrainPlan> {
+        let mut plan = DrainPlan::default();
+        let mut refused = BTreeMap::<_, Vec<_>>::new();
         for object in pods {
             let pod = Pod::parse(&object)?;
             // The Pods of a DaemonSet that was just deleted are on their way out, and need no `force`.
             let is_orphan = daemon_set_of(&pod).is_some_and(|owner| gone.contains(&owner))
                 && (self.removes_unmanaged || !object.is_terminating());
             let controller = if is_orphan { None } else { pod.controller() };
-            let mut refuse = |why| in_the_way.entry(why).or_default().push(full_name(&object));
-            if pod.annotations.contains_key(MIRROR) {
-                sorted.mirrors.push(full_name(&object));
+            let mut refuse = |reason| refused.entry(reason).or_default().push(full_name(&object));
+            if pod.annotations.contains_key(MIRROR_ANNOTATION) {
+                plan.mirrors.push(full_name(&object));
             } else if pod.has_finished() {
-                sorted.to_remove.push(object);
+                // As with kubectl, a finished Pod needs none of the policy's options.
+                plan.to_remove.push(object);
             } else if controller.is_some_and(|owner| owner.kind == "DaemonSet") {
                 if !self.leaves_daemons {
-                    refuse(DAEMONS);
+                    refuse(DAEMON_SET_REFUSAL);
                 }
             } else {
                 if pod.spec.as_ref().is_some_and(|spec| spec.has_empty_dir) && !self.removes_local_data {
-                    refuse(STORAGE);
+                    refuse(LOCAL_STORAGE_REFUSAL);
                 }
                 if controller.is_none() && !self.removes_unmanaged {
-                    refuse(UNMANAGED);
+                    refuse(UNMANAGED_REFUSAL);
                 }
-                sorted.to_remove.push(object);
+                plan.to_remove.push(object);
             }
         }
-        let reasons: Vec<_> = in_the_way.iter().map(|(why, names)| format!("{why}: {}.", names.join(","))).collect();
+        let reasons: Vec<_> = refused.iter().map(|(reason, names)| format!("{reason}: {}.", names.join(","))).collect();
         ensure!(reasons.is_empty(), "Pod deletion errors: {}", reasons.join(" "));
-        Ok(sorted)
+        Ok(plan)
     }
 }
 
-/// Those of `pods` that the disruption `budget` refuses once the ones before them have used it up.
+/// The `pods` whose eviction the PodDisruptionBudget `budget` refuses, once the ones before them have used it up.
 pub fn over_budget<'p>(budget: &Value, pods: &[&'p Value]) -> Result<Vec<&'p Value>> {
     // An empty selector covers the whole namespace, and a missing one nothing.
     if !budget["spec"]["selector"].is_object() {

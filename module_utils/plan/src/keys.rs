@@ -9,48 +9,49 @@ use serde_json::{Value, json};
 use crate::merge::merge;
 use crate::record;
 
-const FIELDS: [&str; 2] = ["data", "binaryData"];
+const DATA_FIELDS: [&str; 2] = ["data", "binaryData"];
 const TOKEN_TYPE: &str = "kubernetes.io/service-account-token";
-/// What the cluster itself puts into the Secret of a service account's token.
+/// The keys that the token controller puts into the Secret of a ServiceAccount's token.
 const TOKEN_KEYS: [&str; 3] = ["ca.crt", "namespace", "token"];
 
 /// What a task says of the keys, beside the values in its definition.
 #[derive(Clone, Debug)]
 pub struct KeyRules {
-    /// The keys whose values count only until the object has its own. The cluster has their only copy.
+    /// The keys with generated values, which are used only while the object has none. The cluster has their only copy.
     pub generated: Vec<String>,
-    /// The keys that are to go, whoever set them.
+    /// The keys to remove, whoever set them.
     pub removed: Vec<String>,
-    /// Which keys go that the task does not mention.
+    /// What becomes of the keys that the task does not mention.
     pub unlisted: Unlisted,
 }
 
 /// What becomes of the keys that a task does not mention.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unlisted {
-    /// They all stay.
+    /// Keep every such key.
     Stay,
-    /// Those go to which an earlier task gave a value.
+    /// Remove the keys to which an earlier task gave a value.
     OwnGo,
-    /// They all go.
+    /// Remove every such key.
     AllGo,
 }
 
-/// `live` with `desired` laid over it, and with the record of the keys that are now the task's.
-pub(crate) fn lay_over(live: &Value, desired: &Value, rules: &KeyRules) -> Value {
+/// `live` with `desired` merged into it, and with the record of the keys that the task then owns.
+pub(crate) fn merge_keys(live: &Value, desired: &Value, rules: &KeyRules) -> Value {
     let mut kept = live.clone();
     let listed = keys_of(desired);
-    let going = going(live, desired, rules);
-    for field in FIELDS {
+    let removed = keys_to_remove(live, desired, rules);
+    for field in DATA_FIELDS {
         if let Some(Value::Object(entries)) = kept.get_mut(field) {
             // A key that is listed may move from one field to the other.
-            entries.retain(|key, _| !going.contains(key.as_str()) && !listed.contains(key.as_str()));
+            entries.retain(|key, _| !removed.contains(key.as_str()) && !listed.contains(key.as_str()));
             if entries.is_empty() {
                 kept.remove_at(&[field]);
             }
         }
     }
     let mut merged = merge(&kept, desired, &Value::Null, None);
+    // A new random value must not replace the one that is in use.
     for key in &rules.generated {
         if !text(&live["data"][key]).is_empty() {
             merged.mapping_at(&["data"]).insert(key.clone(), live["data"][key].clone());
@@ -58,7 +59,7 @@ pub(crate) fn lay_over(live: &Value, desired: &Value, rules: &KeyRules) -> Value
     }
 
     let own = own_keys(live, desired, rules);
-    if own != recorded(live) {
+    if own != recorded_keys(live) {
         record::remove(&mut merged, &[OWN_KEYS]);
         if let Some(annotation) = annotation_of(&own, live, desired) {
             merged.mapping_at(&["metadata", "annotations"]).insert(OWN_KEYS.into(), annotation.into());
@@ -71,7 +72,7 @@ pub(crate) fn lay_over(live: &Value, desired: &Value, rules: &KeyRules) -> Value
 pub(crate) fn check(live: &Value, desired: &Value, rules: &KeyRules) -> Result<()> {
     if rules.unlisted == Unlisted::OwnGo && keys_of(desired).is_empty() {
         ensure!(
-            going(live, desired, rules).is_empty(),
+            keys_to_remove(live, desired, rules).is_empty(),
             "data gives no key, so the task would remove every key that it has set; \
              to remove one give it as null, and to remove all set exclusive: true"
         );
@@ -85,17 +86,22 @@ pub(crate) fn check(live: &Value, desired: &Value, rules: &KeyRules) -> Result<(
 }
 
 fn keys_of(object: &Value) -> BTreeSet<&str> {
-    FIELDS.into_iter().filter_map(|field| object[field].as_object()).flatten().map(|(key, _)| key.as_str()).collect()
+    DATA_FIELDS
+        .into_iter()
+        .filter_map(|field| object[field].as_object())
+        .flatten()
+        .map(|(key, _)| key.as_str())
+        .collect()
 }
 
 /// The keys of `live` that the task removes.
-fn going<'a>(live: &'a Value, desired: &Value, rules: &KeyRules) -> BTreeSet<&'a str> {
-    let recorded = recorded(live);
+fn keys_to_remove<'a>(live: &'a Value, desired: &Value, rules: &KeyRules) -> BTreeSet<&'a str> {
+    let recorded = recorded_keys(live);
     let listed = keys_of(desired);
-    let stays_token = desired["type"].is_null() || desired["type"] == TOKEN_TYPE;
-    let goes = |key: &&str| {
+    let remains_token_secret = desired["type"].is_null() || desired["type"] == TOKEN_TYPE;
+    let is_removed = |key: &&str| {
         if live["type"] == TOKEN_TYPE && TOKEN_KEYS.contains(key) {
-            return !stays_token;
+            return !remains_token_secret;
         }
         match rules.unlisted {
             _ if rules.removed.iter().any(|removed| removed == key) => true,
@@ -104,23 +110,23 @@ fn going<'a>(live: &'a Value, desired: &Value, rules: &KeyRules) -> BTreeSet<&'a
             Unlisted::AllGo => true,
         }
     };
-    keys_of(live).into_iter().filter(|key| !listed.contains(key)).filter(goes).collect()
+    keys_of(live).into_iter().filter(|key| !listed.contains(key)).filter(is_removed).collect()
 }
 
 /// The keys that a later task removes if it does not list them. A generated one is never among them.
 fn own_keys(live: &Value, desired: &Value, rules: &KeyRules) -> BTreeSet<String> {
-    let mut own = if rules.unlisted == Unlisted::Stay { recorded(live) } else { BTreeSet::new() };
+    let mut own = if rules.unlisted == Unlisted::Stay { recorded_keys(live) } else { BTreeSet::new() };
     own.extend(keys_of(desired).into_iter().map(str::to_owned));
     own.retain(|key| !rules.generated.contains(key) && !rules.removed.contains(key));
     own
 }
 
-/// Empty for an object without a record, since it cannot be told who has set its keys.
-fn recorded(live: &Value) -> BTreeSet<String> {
+/// The keys that earlier tasks have set. Without a record there are none, since nothing else tells who set a key.
+fn recorded_keys(live: &Value) -> BTreeSet<String> {
     items(&record::read(live, OWN_KEYS).unwrap_or_default()).iter().map(|key| text(key).to_owned()).collect()
 }
 
-/// `None` where there is no key to record, or no room.
+/// The text of the annotation that records `own`; `None` where there is no key to record, or no room.
 fn annotation_of(own: &BTreeSet<String>, live: &Value, desired: &Value) -> Option<String> {
     if own.is_empty() {
         return None;
@@ -150,13 +156,13 @@ mod tests {
     #[test]
     fn the_record_is_a_json_list_and_is_compressed_where_it_must_be() {
         let own = rules(&[], Unlisted::OwnGo);
-        let few = lay_over(&json!({}), &json!({"data": {"b": "", "a": ""}}), &own);
+        let few = merge_keys(&json!({}), &json!({"data": {"b": "", "a": ""}}), &own);
         assert_eq!(few["metadata"]["annotations"][OWN_KEYS], r#"["a","b"]"#);
 
         let many: Entries = (0..3000).map(|number| (format!("{number:0100}"), String::new())).collect();
-        let live = lay_over(&json!({}), &json!({"data": many}), &own);
+        let live = merge_keys(&json!({}), &json!({"data": many}), &own);
         assert!(text(&live["metadata"]["annotations"][OWN_KEYS]).starts_with("gzip:"));
-        assert_eq!(lay_over(&live, &json!({"data": {"a": ""}}), &own)["data"], json!({"a": ""}));
+        assert_eq!(merge_keys(&live, &json!({"data": {"a": ""}}), &own)["data"], json!({"a": ""}));
     }
 
     proptest! {
@@ -169,22 +175,22 @@ mod tests {
             new in prop::collection::btree_map("[a-d]", "z", 1..4),
         ) {
             let generated = Vec::from_iter(old.keys().take(1).cloned());
-            let live = lay_over(&json!({"data": of_others}), &json!({"data": old}), &rules(&generated, Unlisted::OwnGo));
+            let live = merge_keys(&json!({"data": of_others}), &json!({"data": old}), &rules(&generated, Unlisted::OwnGo));
             let desired = json!({"data": new});
 
             let mut expected = of_others;
             expected.insert(generated[0].clone(), "y".into());
             expected.extend(new.clone());
-            let merged = lay_over(&live, &desired, &rules(&[], Unlisted::OwnGo));
+            let merged = merge_keys(&live, &desired, &rules(&[], Unlisted::OwnGo));
             prop_assert_eq!(data(&merged), expected);
-            prop_assert_eq!(&lay_over(&merged, &desired, &rules(&[], Unlisted::OwnGo)), &merged);
-            prop_assert_eq!(data(&lay_over(&live, &desired, &rules(&[], Unlisted::AllGo))), new);
+            prop_assert_eq!(&merge_keys(&merged, &desired, &rules(&[], Unlisted::OwnGo)), &merged);
+            prop_assert_eq!(data(&merge_keys(&live, &desired, &rules(&[], Unlisted::AllGo))), new);
         }
 
         #[test]
         fn a_generated_value_stays_unless_it_is_empty(old in "[x]?") {
             let generated = rules(&["a".into()], Unlisted::OwnGo);
-            let merged = lay_over(&json!({"data": {"a": old}}), &json!({"data": {"a": "z"}}), &generated);
+            let merged = merge_keys(&json!({"data": {"a": old}}), &json!({"data": {"a": "z"}}), &generated);
             prop_assert_eq!(merged, json!({"data": {"a": if old.is_empty() { "z" } else { "x" }}}));
         }
     }

@@ -1,14 +1,14 @@
-//! The annotation by which `apply` knows what it set before. kubectl and kubernetes.core read and write the same one.
+//! The last-applied annotation, by which `apply` knows what it set before. kubectl and kubernetes.core share it.
 
 use anyhow::{Result, ensure};
 use manifest::schema::Type;
 use manifest::{LAST_APPLIED, LAST_APPLIED_KEYS, Object, canonical, coerce, secret};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::lists::{self, ListKey};
+use crate::list_key::ListKey;
 use crate::record;
 
-/// An object has one of these at most.
+/// The annotations that may hold the record. An object has one of them at most.
 pub(crate) const ANNOTATIONS: [&str; 2] = [LAST_APPLIED, LAST_APPLIED_KEYS];
 
 /// What was last applied to `live`, in the form that desired objects have; null where nothing was.
@@ -18,23 +18,24 @@ pub(crate) fn read(live: &Value) -> Value {
     last
 }
 
+/// The record in the annotations of `live`, normalized; null where there is none.
 fn recorded(live: &Value) -> Value {
     let stored = ANNOTATIONS.into_iter().find_map(|annotation| record::read(live, annotation));
     let Some(mut last) = stored.filter(Value::is_object) else { return Value::Null };
-    if let Some(known) = Type::of(live) {
-        coerce::integers(&mut last, known);
+    if let Some(schema) = Type::of(live) {
+        coerce::integers(&mut last, schema);
     }
-    tidy(&mut last);
+    normalize(&mut last);
     last
 }
 
 /// Drops what differs between the tools that write the annotation, and means nothing.
-fn tidy(object: &mut Value) {
+fn normalize(object: &mut Value) {
     record::remove(object, &ANNOTATIONS);
     object.remove_at(&["metadata", "creationTimestamp"]);
 }
 
-/// kubernetes.core records the task's namespace even for a kind that has none.
+/// `record` without its namespace, which kubernetes.core records even for a cluster-scoped kind.
 fn without_namespace(mut record: Value) -> Value {
     record.remove_at(&["metadata", "namespace"]);
     record
@@ -43,8 +44,8 @@ fn without_namespace(mut record: Value) -> Value {
 /// `desired`, with a record of itself in one annotation and null in the other.
 pub(crate) fn annotate(desired: &Value, live: &Value) -> Value {
     let mut annotated = desired.clone();
-    tidy(&mut annotated);
-    let recorded = record_of(&annotated, live);
+    normalize(&mut annotated);
+    let recorded = annotation_for(&annotated, live);
     let annotations = annotated.mapping_at(&["metadata", "annotations"]);
     annotations.extend(ANNOTATIONS.map(|annotation| (annotation.into(), Value::Null)));
     if let Some((annotation, text)) = recorded {
@@ -60,7 +61,7 @@ pub(crate) fn annotate(desired: &Value, live: &Value) -> Value {
 /// Fails where no annotation can hold a record of `desired`, so that a later apply could remove nothing.
 pub(crate) fn check(desired: &Value, live: &Value) -> Result<()> {
     ensure!(
-        record_of_keys(desired, live).is_some(),
+        keys_annotation_for(desired, live).is_some(),
         "it has more keys than an annotation can record, so a later apply could not remove one; \
          use server_side_apply or force"
     );
@@ -68,7 +69,7 @@ pub(crate) fn check(desired: &Value, live: &Value) -> Result<()> {
 }
 
 /// The annotation that is to record `desired`, and its text: as much of the object as fits.
-fn record_of(desired: &Value, live: &Value) -> Option<(&'static str, String)> {
+fn annotation_for(desired: &Value, live: &Value) -> Option<(&'static str, String)> {
     // Rewriting another tool's spelling of the same record would report a change.
     if let Some(stored) = live["metadata"]["annotations"][LAST_APPLIED].as_str()
         && without_namespace(recorded(live)) == without_namespace(desired.clone())
@@ -79,11 +80,11 @@ fn record_of(desired: &Value, live: &Value) -> Option<(&'static str, String)> {
     if whole.len() <= record::room(desired, live, &ANNOTATIONS) {
         return Some((LAST_APPLIED, whole));
     }
-    record_of_keys(desired, live)
+    keys_annotation_for(desired, live)
 }
 
-/// The same for the least that will do: the keys without their values.
-fn record_of_keys(desired: &Value, live: &Value) -> Option<(&'static str, String)> {
+/// The annotation and its text for the smallest record that will do: the keys of `desired` without their values.
+fn keys_annotation_for(desired: &Value, live: &Value) -> Option<(&'static str, String)> {
     let room = record::room(desired, live, &ANNOTATIONS);
     let outlined = outline_object(desired);
     let json = canonical::to_json(&outlined);
@@ -108,21 +109,24 @@ fn outline_object(object: &Value) -> Value {
     outlined
 }
 
-fn outline(value: &Value, known: Option<Type>, list_key: Option<ListKey>) -> Value {
+/// `value` with its texts emptied, and also its lists, except those that merge by a `list_key`.
+fn outline(value: &Value, schema: Option<Type>, list_key: Option<ListKey>) -> Value {
     match (value, list_key) {
         (Value::Object(entries), _) => {
-            let member = |key: &str, member: &Value| match list_key {
-                Some(list_key) if list_key.keeps(key) => member.clone(),
-                _ => outline(
-                    member,
-                    known.and_then(|known| known.field(key)),
-                    lists::key_of(known.map_or("", Type::name), key),
-                ),
-            };
-            entries.iter().map(|(key, value)| (key.clone(), member(key, value))).collect()
+            let mut outlined = Map::new();
+            for (key, member) in entries {
+                // A list item is recognised by the values of its merge key, so those stay.
+                let member = if list_key.is_some_and(|list_key| list_key.includes(key)) {
+                    member.clone()
+                } else {
+                    outline(member, schema.and_then(|schema| schema.field(key)), ListKey::of(schema, key))
+                };
+                outlined.insert(key.clone(), member);
+            }
+            outlined.into()
         }
         (Value::Array(members), Some(_)) => {
-            members.iter().map(|member| outline(member, known.and_then(Type::item), list_key)).collect()
+            members.iter().map(|member| outline(member, schema.and_then(Type::item), list_key)).collect()
         }
         (Value::Array(_), None) => Value::Array(Vec::new()),
         (Value::String(_), None) => "".into(),

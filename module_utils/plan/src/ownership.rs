@@ -1,84 +1,90 @@
-//! Field managers: who, by the server's record, set each field.
+//! Field managers: who set each field, according to `metadata.managedFields`.
 
 use manifest::{FIELD_MANAGER, items, text};
 use serde_json::{Map, Value};
 
-/// The managers of the writes that a playbook made before it turned to server-side apply: ours, the one that
-/// kubernetes.core leaves, and that of `kubectl apply`.
-const PREDECESSORS: [&str; 3] = [FIELD_MANAGER, "OpenAPI-Generator", "kubectl-client-side-apply"];
+/// The field managers of the writes that a playbook made before it turned to server-side apply: this collection's, the
+/// one that kubernetes.core leaves, and that of `kubectl apply`.
+const CLIENT_SIDE_MANAGERS: [&str; 3] = [FIELD_MANAGER, "OpenAPI-Generator", "kubectl-client-side-apply"];
 
-/// What the server calls the writers of an object from before it kept records.
-const UNRECORDED: &str = "before-first-apply";
+/// The field manager to which the server gives the fields of an object that had no `managedFields`.
+const BEFORE_FIRST_APPLY: &str = "before-first-apply";
 
-/// Whether a conflict, as the server words it, is with an earlier plain write of a predecessor.
+/// Whether the message of an apply conflict names a client-side manager's update. The server names the manager in this
+/// text alone.
 pub fn is_with_predecessor(conflict: &str) -> bool {
-    // The server adds "using" for a plain write, and not for another apply.
-    PREDECESSORS.iter().any(|manager| conflict.starts_with(&format!("conflict with \"{manager}\" using ")))
+    // The server adds "using" for an update, and not for another apply.
+    CLIENT_SIDE_MANAGERS.iter().any(|manager| conflict.starts_with(&format!("conflict with \"{manager}\" using ")))
 }
 
-/// Whether an entry of `managedFields` is of a predecessor's plain writes.
-fn is_of_predecessor(entry: &Value) -> bool {
+/// Whether an entry of `managedFields` records the updates of a client-side manager.
+fn is_client_side(entry: &Value) -> bool {
     let manager = text(&entry["manager"]);
-    (PREDECESSORS.contains(&manager) || manager == UNRECORDED)
+    (CLIENT_SIDE_MANAGERS.contains(&manager) || manager == BEFORE_FIRST_APPLY)
         && entry["operation"] == "Update"
         && entry["subresource"].is_null()
 }
 
-/// What some managers own at one place of an object.
-pub(crate) struct Owned<'a>(Vec<&'a Value>);
+/// The fields that a group of managers own at one place of an object: a node of `fieldsV1` for each manager.
+pub(crate) struct OwnedFields<'a>(Vec<&'a Value>);
 
-impl<'a> Owned<'a> {
-    /// What the predecessors own in the whole of `object`.
-    pub(crate) fn by_predecessors(object: &'a Value) -> Self {
-        Self::by(object, is_of_predecessor)
+impl<'a> OwnedFields<'a> {
+    /// What the client-side managers own in the whole of `object`.
+    pub(crate) fn by_client_side(object: &'a Value) -> Self {
+        Self::by(object, is_client_side)
     }
 
-    /// What all other managers own in it.
+    /// What all but the client-side managers own in the whole of `object`.
     pub(crate) fn by_others(object: &'a Value) -> Self {
-        Self::by(object, |entry| !is_of_predecessor(entry))
+        Self::by(object, |entry| !is_client_side(entry))
     }
 
-    fn by(object: &'a Value, is_meant: fn(&Value) -> bool) -> Self {
+    fn by(object: &'a Value, is_included: fn(&Value) -> bool) -> Self {
         let entries = items(&object["metadata"]["managedFields"]).iter();
-        Self(entries.filter(|entry| is_meant(entry)).map(|entry| &entry["fieldsV1"]).collect())
+        Self(entries.filter(|entry| is_included(entry)).map(|entry| &entry["fieldsV1"]).collect())
     }
 
+    /// Whether the managers own nothing here.
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// Whether one of them has added this list item, and not only a field to it.
-    pub(crate) fn has_item(&self) -> bool {
-        self.has_whole() || self.0.iter().any(|fields| fields.get(".").is_some())
+    /// Whether one of the managers has added this list item, and not only a field to it.
+    pub(crate) fn owns_item(&self) -> bool {
+        // In `fieldsV1`, the key `.` stands for the item itself.
+        self.owns_atomically() || self.0.iter().any(|fields| fields.get(".").is_some())
     }
 
-    /// Whether one of them owns this place as one value.
-    pub(crate) fn has_whole(&self) -> bool {
+    /// Whether one of the managers owns this place as one value.
+    pub(crate) fn owns_atomically(&self) -> bool {
         self.0.iter().any(|fields| fields.as_object().is_some_and(Map::is_empty))
     }
 
+    /// What the managers own in the field `key` of this mapping.
     pub(crate) fn field(&self, key: &str) -> Self {
         let key = format!("f:{key}");
         Self(self.0.iter().filter_map(|fields| fields.get(&key)).collect())
     }
 
-    /// The fields that identify the items of this list, if one of them owns such an item.
+    /// The fields that identify the items of this list, if one of the managers owns such an item.
     pub(crate) fn item_keys(&self) -> Option<Vec<String>> {
         let mut names = self.0.iter().filter_map(|fields| fields.as_object()).flat_map(Map::keys);
         let keys: Map<String, Value> = serde_json::from_str(names.find_map(|name| name.strip_prefix("k:"))?).ok()?;
         Some(keys.into_iter().map(|(key, _)| key).collect())
     }
 
-    /// The server names a list's item by its value, as `v:"a"`, or by the fields that identify it, as `k:{"name":"a"}`.
+    /// What the managers own in `item` of this list.
     pub(crate) fn item(&self, item: &Value) -> Self {
-        let names_it = |name: &str| match name.split_once(':') {
+        // The server names a list's item by its value, as `v:"a"`, or by the fields that identify it, as
+        // `k:{"name":"a"}`.
+        let identifies_item = |name: &str| match name.split_once(':') {
             Some(("v", json)) => serde_json::from_str::<Value>(json).is_ok_and(|value| value == *item),
             Some(("k", json)) => serde_json::from_str::<Map<String, Value>>(json)
                 .is_ok_and(|keys| keys.iter().all(|(key, value)| item[key] == *value)),
             _ => false,
         };
         let members = self.0.iter().filter_map(|fields| fields.as_object()).flatten();
-        Self(members.filter(|(name, _)| names_it(name)).map(|(_, fields)| fields).collect())
+        Self(members.filter(|(name, _)| identifies_item(name)).map(|(_, fields)| fields).collect())
     }
 }
 
@@ -89,22 +95,23 @@ pub fn applied_by<'a>(object: &'a Value, manager: &str) -> &'a Value {
     items(&object["metadata"]["managedFields"]).iter().find(own).map_or(&Value::Null, |entry| &entry["fieldsV1"])
 }
 
-/// The `managedFields` in which predecessors no longer share what `manager` has applied; `None` if they share nothing.
+/// The `managedFields` in which no client-side manager shares what `manager` has applied; `None` if none shares any.
 ///
 /// The server keeps a shared field when an apply drops it, so without this the field could never be removed.
-pub fn handed_over(object: &Value, manager: &str) -> Option<Vec<Value>> {
-    let (entries, applied) = (items(&object["metadata"]["managedFields"]), applied_by(object, manager));
+pub fn transferred_to(object: &Value, manager: &str) -> Option<Vec<Value>> {
+    let entries = items(&object["metadata"]["managedFields"]);
+    let applied = applied_by(object, manager);
     let mut remaining = Vec::new();
     for mut entry in entries.iter().cloned() {
-        let is_emptied = is_of_predecessor(&entry) && subtract(&mut entry["fieldsV1"], applied);
+        let is_emptied = is_client_side(&entry) && subtract(&mut entry["fieldsV1"], applied);
         if !is_emptied {
             remaining.push(entry);
         }
     }
-    (remaining != entries).then_some(remaining)
+    if remaining == entries { None } else { Some(remaining) }
 }
 
-/// Returns whether nothing is left of `fields`.
+/// Removes the field set `taken` from `fields`, and returns whether nothing is left.
 fn subtract(fields: &mut Value, taken: &Value) -> bool {
     let (Value::Object(members), Value::Object(_)) = (fields, taken) else { return false };
     members.retain(|key, member| match taken.get(key) {
@@ -128,16 +135,17 @@ mod tests {
     }
 
     #[test]
-    fn only_predecessors_yield_and_only_what_was_applied() {
-        let (applier, stranger) = (("play", "Apply", json!({"f:a": {}})), ("other", "Update", json!({"f:a": {}})));
+    fn only_client_side_managers_yield_and_only_what_was_applied() {
+        let applier = ("play", "Apply", json!({"f:a": {}}));
+        let unrelated = ("other", "Update", json!({"f:a": {}}));
         let before = owned(&[
             applier.clone(),
-            stranger.clone(),
+            unrelated.clone(),
             ("ferrokube", "Update", json!({".": {}, "f:a": {}})),
             ("OpenAPI-Generator", "Update", json!({"f:a": {}, "f:b": {}})),
         ]);
-        let after = owned(&[applier, stranger, ("OpenAPI-Generator", "Update", json!({"f:b": {}}))]);
-        assert_eq!(handed_over(&json!({"metadata": {"managedFields": before}}), "play"), Some(after.clone()));
-        assert_eq!(handed_over(&json!({"metadata": {"managedFields": after}}), "play"), None);
+        let after = owned(&[applier, unrelated, ("OpenAPI-Generator", "Update", json!({"f:b": {}}))]);
+        assert_eq!(transferred_to(&json!({"metadata": {"managedFields": before}}), "play"), Some(after.clone()));
+        assert_eq!(transferred_to(&json!({"metadata": {"managedFields": after}}), "play"), None);
     }
 }

@@ -12,15 +12,15 @@ pub struct PodProblem {
     pub name: String,
     /// The container at fault, if one is.
     pub container: Option<String>,
-    /// Such as `ErrImagePull` or `Unschedulable`.
+    /// The reason in one word, such as `ErrImagePull` or `Unschedulable`.
     pub reason: String,
-    /// The cluster's own words.
+    /// The message that the cluster gives with the reason.
     pub message: String,
-    /// How the container last ended.
+    /// The exit code with which the container last terminated.
     pub exit_code: Option<i32>,
-    /// The last lines that it printed. The caller fetches these.
+    /// The last lines of the container's log, which the caller fetches.
     pub log: Vec<String>,
-    /// Whether that ending was of an instance before the current one.
+    /// Whether `exit_code` is that of the container's previous instance.
     #[serde(skip)]
     pub restarted: bool,
     /// Whether the status names a cause. If not, an event may.
@@ -46,17 +46,17 @@ impl PodProblem {
         }
         let status = &pod.status;
         let mut problem = if status.reason.is_some() {
-            Self::stated(&status.reason, &status.message)
+            Self::with_reason(&status.reason, &status.message)
         } else if let Some(scheduled) = pod.condition("PodScheduled")
             && scheduled.status == "False"
         {
-            Self::stated(&scheduled.reason, &scheduled.message)
+            Self::with_reason(&scheduled.reason, &scheduled.message)
         } else if let Some(problem) = Self::of_containers(status) {
             problem
         } else if !pod.is_scheduled() {
             Self { reason: "Pending".into(), message: "no node has been chosen for it".into(), ..Self::default() }
         } else if let Some(ready) = pod.condition("Ready") {
-            Self { explained: false, ..Self::stated(&ready.reason, &ready.message) }
+            Self { explained: false, ..Self::with_reason(&ready.reason, &ready.message) }
         } else {
             Self::default()
         };
@@ -67,56 +67,70 @@ impl PodProblem {
         Some(problem)
     }
 
-    fn stated(reason: &Option<String>, message: &Option<String>) -> Self {
-        let (reason, message) = (reason.clone().unwrap_or_default(), message.clone().unwrap_or_default());
-        Self { reason, message, explained: true, ..Self::default() }
+    fn with_reason(reason: &Option<String>, message: &Option<String>) -> Self {
+        Self {
+            reason: reason.clone().unwrap_or_default(),
+            message: message.clone().unwrap_or_default(),
+            explained: true,
+            ..Self::default()
+        }
     }
 
-    fn ended(ending: &ContainerStateTerminated) -> Self {
-        Self { exit_code: Some(ending.exit_code), ..Self::stated(&ending.reason, &ending.message) }
+    fn terminated(termination: &ContainerStateTerminated) -> Self {
+        Self { exit_code: Some(termination.exit_code), ..Self::with_reason(&termination.reason, &termination.message) }
     }
 
-    /// The first container whose status names a cause, or else the first that is not ready.
+    /// The problem of the first container whose status names a cause, or else of the first that is not ready.
     fn of_containers(status: &PodStatus) -> Option<Self> {
         let containers = each(&status.init_container_statuses).iter().chain(each(&status.container_statuses));
         let problems = containers.filter(|container| !container.ready).filter_map(Self::of_container);
         problems.min_by_key(|problem| !problem.explained)
     }
 
-    /// `None` for a container that has done its work.
+    /// The problem of a container that is not ready; `None` if it has completed successfully.
     fn of_container(status: &ContainerStatus) -> Option<Self> {
         let state = status.state.clone().unwrap_or_default();
         let waiting = state.waiting.unwrap_or_default();
-        let earlier = status.last_state.as_ref().and_then(|last| last.terminated.as_ref());
-        let problem = match (&state.terminated, waiting.reason.as_deref(), earlier) {
-            (Some(ending), ..) if ending.exit_code == 0 => return None,
-            (Some(ending), ..) => Self::ended(ending),
+        let last_termination = status.last_state.as_ref().and_then(|last| last.terminated.as_ref());
+        let problem = match (&state.terminated, waiting.reason.as_deref(), last_termination) {
+            (Some(termination), ..) if termination.exit_code == 0 => return None,
+            (Some(termination), ..) => Self::terminated(termination),
             // `Error` says less than the back-off does, but any other reason, such as `OOMKilled`, says more.
-            (None, Some(reason @ "CrashLoopBackOff"), Some(earlier)) if earlier.reason.as_deref() == Some("Error") => {
-                Self { reason: reason.into(), restarted: true, ..Self::ended(earlier) }
+            (None, Some(reason @ "CrashLoopBackOff"), Some(last_termination))
+                if last_termination.reason.as_deref() == Some("Error") =>
+            {
+                Self { reason: reason.into(), restarted: true, ..Self::terminated(last_termination) }
             }
-            (None, Some("CrashLoopBackOff") | None, Some(earlier)) => Self { restarted: true, ..Self::ended(earlier) },
+            (None, Some("CrashLoopBackOff") | None, Some(last_termination)) => {
+                Self { restarted: true, ..Self::terminated(last_termination) }
+            }
             (None, None, None) => Self { reason: "NotReady".into(), ..Self::default() },
             (None, Some("ContainerCreating" | "PodInitializing"), _) => {
-                Self { explained: false, ..Self::stated(&waiting.reason, &waiting.message) }
+                // Every container passes through these, so they name no cause.
+                Self { explained: false, ..Self::with_reason(&waiting.reason, &waiting.message) }
             }
-            (None, Some(_), _) => Self::stated(&waiting.reason, &waiting.message),
+            (None, Some(_), _) => Self::with_reason(&waiting.reason, &waiting.message),
         };
         Some(Self { container: Some(status.name.clone()), ..problem })
     }
 
-    /// Such as `Pod web-1, container app: CrashLoopBackOff (exit code 3; last log lines: no database)`.
+    /// The problem on one line, such as `Pod web-1, container app: CrashLoopBackOff (exit code 3; last log lines: no
+    /// database)`.
     pub fn sentence(&self) -> String {
         const LINES_SHOWN: usize = 3;
         let container = self.container.as_ref().map(|name| format!(", container {name}")).unwrap_or_default();
         let log = &self.log[self.log.len().saturating_sub(LINES_SHOWN)..];
-        let details = [
-            self.exit_code.map(|code| format!("exit code {code}")),
-            Some(self.message.clone()).filter(|message| !message.is_empty()),
-            (!log.is_empty()).then(|| format!("last log lines: {}", log.join(" | "))),
-        ];
-        let details = details.into_iter().flatten().collect::<Vec<_>>().join("; ");
-        let details = if details.is_empty() { details } else { format!(" ({details})") };
+        let mut details = Vec::new();
+        if let Some(code) = self.exit_code {
+            details.push(format!("exit code {code}"));
+        }
+        if !self.message.is_empty() {
+            details.push(self.message.clone());
+        }
+        if !log.is_empty() {
+            details.push(format!("last log lines: {}", log.join(" | ")));
+        }
+        let details = if details.is_empty() { String::new() } else { format!(" ({})", details.join("; ")) };
         format!("Pod {}{container}: {}{details}", self.name, self.reason)
     }
 }

@@ -3,7 +3,8 @@
 use manifest::{Object, items};
 use serde_json::Value;
 
-/// Whether the server's words on a field mean that it can never change. It has no code for this.
+/// Whether the server's `message` about an invalid `field` means that the field is immutable. The server has no reason
+/// code for that, so its text has to tell.
 pub fn is_immutable(field: &str, message: &str) -> bool {
     const PHRASES: [&str; 12] = [
         "immutable",
@@ -39,13 +40,15 @@ pub fn data_at_risk(object: &Value) -> Option<&'static str> {
     })
 }
 
-/// `new` without the addresses that `live` holds. A dry run would find them taken, and look no further.
+/// The Service `new` without the cluster IPs and node ports that `live` holds. A dry run of its creation would find
+/// them allocated, and validate no further.
 pub fn without_held_addresses(mut new: Value, live: &Value) -> Value {
     if !live.is("", "Service") {
         return new;
     }
     let held = &live["spec"];
     for field in ["clusterIP", "clusterIPs", "healthCheckNodePort"] {
+        // `None` marks a headless Service, and is no address.
         if new["spec"][field] == held[field] && held["clusterIP"] != "None" {
             new.remove_at(&["spec", field]);
         }

@@ -16,13 +16,13 @@ pub const TEMPLATE_HASH: &str = "pod-template-hash";
 pub const REVISION_HASH: &str = "controller-revision-hash";
 
 const REVISION: &str = "deployment.kubernetes.io/revision";
-/// The numbers that a ReplicaSet had before it was rolled back to.
-const EARLIER_NUMBERS: &str = "deployment.kubernetes.io/revision-history";
+/// The annotation with the revision numbers that a ReplicaSet had before it was rolled back to.
+const REVISION_HISTORY: &str = "deployment.kubernetes.io/revision-history";
 /// The annotations that stay with a Deployment. As in kubectl, all others return with the revision.
 const UNVERSIONED: [&str; 6] = [
     LAST_APPLIED,
     REVISION,
-    EARLIER_NUMBERS,
+    REVISION_HISTORY,
     "deployment.kubernetes.io/desired-replicas",
     "deployment.kubernetes.io/max-replicas",
     "deprecated.deployment.rollback.to",
@@ -41,7 +41,7 @@ pub fn kind_for(workload: &Value) -> Option<&'static str> {
 pub struct Revision(Value);
 
 impl Revision {
-    /// Those of the `listed` revisions that are of `workload`, the newest first.
+    /// The `listed` revisions that `workload` controls, the newest first.
     fn history(workload: &Value, listed: Vec<Value>) -> Vec<Self> {
         let is_owner = |owner: &Value| owner["controller"] == true && owner["uid"] == workload.uid();
         let owned = listed.into_iter().filter(|one| items(&one["metadata"]["ownerReferences"]).iter().any(is_owner));
@@ -55,7 +55,7 @@ impl Revision {
     pub fn numbered(workload: &Value, listed: Vec<Value>, number: u64) -> Result<Self> {
         let history = Self::history(workload, listed);
         let numbers: Vec<_> = history.iter().rev().filter_map(Self::number).map(|each| each.to_string()).collect();
-        match history.into_iter().find(|revision| revision.number() == Some(number) || revision.once_had(number)) {
+        match history.into_iter().find(|revision| revision.number() == Some(number) || revision.had_number(number)) {
             Some(revision) => Ok(revision),
             None if numbers.is_empty() => bail!("it has no revision {number}, nor any other"),
             None => bail!("it has no revision {number}; its revisions are {}", numbers.join(", ")),
@@ -79,7 +79,7 @@ impl Revision {
 
     /// Whether `workload` has this revision's Pod template.
     pub fn is_live_in(&self, workload: &Value) -> bool {
-        bare(self.template()) == bare(workload["spec"]["template"].clone())
+        comparable(self.template()) == comparable(workload["spec"]["template"].clone())
     }
 
     /// The patch that returns `workload` to this revision: a list of JSON patch operations for a Deployment, and
@@ -95,10 +95,11 @@ impl Revision {
         };
         let annotations: Map<_, _> =
             annotations(workload, true).into_iter().chain(annotations(&self.0, false)).collect();
-        let set = if workload["metadata"]["annotations"].is_null() { "add" } else { "replace" };
+        // A JSON patch can replace only what exists.
+        let operation = if workload["metadata"]["annotations"].is_null() { "add" } else { "replace" };
         json!([
             {"op": "replace", "path": "/spec/template", "value": self.template()},
-            {"op": set, "path": "/metadata/annotations", "value": annotations},
+            {"op": operation, "path": "/metadata/annotations", "value": annotations},
         ])
     }
 
@@ -110,8 +111,8 @@ impl Revision {
         self.0["revision"].as_u64().or_else(|| text(&self.0["metadata"]["annotations"][REVISION]).parse().ok())
     }
 
-    fn once_had(&self, number: u64) -> bool {
-        text(&self.0["metadata"]["annotations"][EARLIER_NUMBERS])
+    fn had_number(&self, number: u64) -> bool {
+        text(&self.0["metadata"]["annotations"][REVISION_HISTORY])
             .split(',')
             .any(|earlier| earlier.parse() == Ok(number))
     }
@@ -121,13 +122,14 @@ impl Revision {
             return self.0["data"]["spec"]["template"].clone();
         }
         let mut template = self.0["spec"]["template"].clone();
+        // The Deployment controller adds this label to each ReplicaSet's copy of the template.
         template.remove_at(&["metadata", "labels", TEMPLATE_HASH]);
         template
     }
 }
 
-/// A template without what only its record holds.
-fn bare(mut template: Value) -> Value {
+/// `template` without the fields by which a revision's copy differs from the workload's own.
+fn comparable(mut template: Value) -> Value {
     template.remove_at(&["$patch"]);
     template.remove_at(&["metadata", "creationTimestamp"]);
     template

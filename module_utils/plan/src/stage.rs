@@ -1,4 +1,4 @@
-//! The order in which objects can be written when document order is given up.
+//! The order in which objects are written when they need not keep the order of their documents.
 
 use manifest::Object;
 use serde_json::Value;
@@ -6,22 +6,22 @@ use serde_json::Value;
 /// Objects of one stage depend on earlier stages alone. Deletion takes the stages in reverse.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Stage {
-    /// What other objects live in, or are instances of.
-    Containers,
+    /// Namespaces and CustomResourceDefinitions, which other objects live in or are instances of.
+    Definitions,
     /// What the server looks up when it admits another object.
     Prerequisites,
     /// What Pods mount or run with; a binding also needs its role.
     Configuration,
     /// Workloads and all the rest.
     Workloads,
-    /// What makes the server call a workload, and would block the writes before it.
+    /// Admission webhooks and APIServices. They make the server call a workload, and block writes until that runs.
     Interceptors,
 }
 
 /// The stage of `object`.
 pub fn of(object: &Value) -> Stage {
     match (object.group(), object.kind()) {
-        ("", "Namespace") | ("apiextensions.k8s.io", "CustomResourceDefinition") => Stage::Containers,
+        ("", "Namespace") | ("apiextensions.k8s.io", "CustomResourceDefinition") => Stage::Definitions,
         ("", "ServiceAccount" | "ResourceQuota" | "LimitRange")
         | ("rbac.authorization.k8s.io", "Role" | "ClusterRole")
         | ("scheduling.k8s.io" | "node.k8s.io" | "storage.k8s.io", _)

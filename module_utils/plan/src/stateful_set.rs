@@ -7,12 +7,12 @@ use crate::revision::REVISION_HASH;
 
 /// Whether `pod`, which is not ready, stays as it is until someone deletes it.
 ///
-/// In order, the controller replaces no Pod while one is not ready. Under `OnDelete` it replaces none at all.
+/// Under `OrderedReady` the controller replaces no Pod while one is not ready, and under `OnDelete` none at all.
 pub fn needs_deleting(set: &Value, pod: &Value) -> bool {
     let spec = &set["spec"];
-    let current_revision = text(&set["status"]["updateRevision"]);
-    let is_outdated = text(&pod["metadata"]["labels"][REVISION_HASH]) != current_revision;
-    if !set.is("apps", "StatefulSet") || current_revision.is_empty() || !is_outdated || pod.is_terminating() {
+    let update_revision = text(&set["status"]["updateRevision"]);
+    let is_outdated = text(&pod["metadata"]["labels"][REVISION_HASH]) != update_revision;
+    if !set.is("apps", "StatefulSet") || update_revision.is_empty() || !is_outdated || pod.is_terminating() {
         return false;
     }
     if spec["updateStrategy"]["type"] == "OnDelete" {

@@ -5,12 +5,12 @@ use manifest::Object;
 use manifest::schema::Type;
 use serde_json::Value;
 
-use crate::aggregation::{is_aggregated, keep_gathered};
+use crate::aggregation::{is_aggregated, keep_aggregated_rules};
 use crate::keys::{self, KeyRules};
 use crate::last_applied;
 use crate::merge::{difference, merge};
-use crate::ownership::Owned;
-use crate::shared::Part;
+use crate::ownership::OwnedFields;
+use crate::shared_fields::AppliedPart;
 
 /// How an object that exists is brought up to date.
 #[derive(Clone, Debug)]
@@ -27,12 +27,12 @@ pub enum Update {
     Keys(KeyRules),
 }
 
-/// Who makes a server-side apply.
+/// The field manager of a server-side apply.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Applier {
     /// The name under which the server records the fields.
     pub manager: String,
-    /// Whether to take fields that another manager holds.
+    /// Whether to take over the fields that another manager owns, as `--force-conflicts` does.
     pub force: bool,
 }
 
@@ -45,9 +45,9 @@ impl Default for Update {
 /// How a patch treats lists.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum MergeType {
-    /// It replaces them whole.
+    /// A JSON merge patch, which replaces a list whole.
     Merge,
-    /// It merges those that have keys.
+    /// A strategic merge patch, which merges the lists that have a merge key.
     Strategic,
 }
 
@@ -69,16 +69,16 @@ pub enum Step {
 /// A patch, and how the server is to read it.
 #[derive(Debug, PartialEq)]
 pub struct Patch {
-    /// How lists in it are meant.
+    /// The type of the patch.
     pub merge_type: MergeType,
-    /// The patch.
+    /// The body of the request.
     pub body: Value,
-    /// Whether the items that the definition's lists leave out are dropped by it.
+    /// Whether the patch drops the items that the definition's lists leave out.
     pub replaces_lists: bool,
 }
 
 impl Patch {
-    /// Whether it holds a list that was merged from the live object, and so is right for that version alone.
+    /// Whether the patch holds a list that was merged from the live object, and so is right for that version alone.
     pub fn depends_on_live(&self) -> bool {
         self.merge_type == MergeType::Merge && has_list(&self.body)
     }
@@ -88,7 +88,7 @@ impl Patch {
 pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
     let Some(live) = live else {
         let mut new = without_nulls(predict(desired, None, update), update);
-        // The server refuses one on a new object; kubectl drops it too.
+        // The server refuses a resourceVersion on a new object; kubectl drops it too.
         new.remove_at(&["metadata", "resourceVersion"]);
         return match update {
             Update::ServerSideApply(applier) => Step::ServerSideApply(new, applier.clone()),
@@ -99,7 +99,7 @@ pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
         Update::Replace => return Step::Replace(without_nulls(predict(desired, Some(live), update), update)),
         Update::ServerSideApply(applier) => {
             let mut applied = without_nulls(desired.clone(), update);
-            // The gathered rules are their controller's, which would be a conflict.
+            // The aggregation controller owns these rules, so to apply them would be a conflict.
             if is_aggregated(desired) && is_aggregated(live) {
                 applied.remove_at(&["rules"]);
             }
@@ -113,7 +113,7 @@ pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
     if patches.is_empty() { Step::Keep } else { Step::Patch(patches) }
 }
 
-/// Fails where the step could not keep what `update` promises of the later ones.
+/// Fails where a later task could not remove what this one sets, or where `update` would remove keys by mistake.
 pub fn check(desired: &Value, live: Option<&Value>, update: &Update) -> Result<()> {
     let live = live.unwrap_or(&Value::Null);
     match update {
@@ -125,24 +125,24 @@ pub fn check(desired: &Value, live: Option<&Value>, update: &Update) -> Result<(
 
 /// The object after the step, but for the server's defaults.
 pub fn predict(desired: &Value, live: Option<&Value>, update: &Update) -> Value {
-    let known = Type::of(desired);
+    let schema = Type::of(desired);
     let nothing = &Value::Null;
     let predicted = match (update, live) {
-        (Update::Keys(rules), _) => keys::lay_over(live.unwrap_or(nothing), desired, rules),
+        (Update::Keys(rules), _) => keys::merge_keys(live.unwrap_or(nothing), desired, rules),
         (Update::Apply, None) => last_applied::annotate(desired, nothing),
         (_, None) | (Update::Replace, _) => desired.clone(),
         (Update::Apply, Some(live)) => {
             let last = last_applied::read(live);
             let mut annotated = last_applied::annotate(desired, live);
-            Part::whole(live, &last, Owned::by_others(live)).open_in(&mut annotated);
-            merge(live, &annotated, &last, known)
+            AppliedPart::whole(live, &last, OwnedFields::by_others(live)).add_placeholders(&mut annotated);
+            merge(live, &annotated, &last, schema)
         }
         (Update::Patch(merge_types), Some(live)) if merge_types.first() == Some(&MergeType::Merge) => {
             merge(live, desired, nothing, None)
         }
-        (_, Some(live)) => merge(live, desired, nothing, known),
+        (_, Some(live)) => merge(live, desired, nothing, schema),
     };
-    keep_gathered(predicted, live.unwrap_or(nothing))
+    keep_aggregated_rules(predicted, live.unwrap_or(nothing))
 }
 
 /// A whole object without the nulls that stand for a field that is not to be there. The server would store them, as
@@ -151,7 +151,7 @@ fn without_nulls(mut object: Value, update: &Update) -> Value {
     if let Update::Patch(_) | Update::Apply | Update::Keys(_) = update {
         return merge(&Value::Null, &object, &Value::Null, Type::of(&object));
     }
-    // These two send the same object every time, and a custom resource may want a null.
+    // Replace and server-side apply send the same object every time, and a custom resource may want a null.
     for field in ["labels", "annotations"] {
         if object["metadata"][field].is_object() {
             object.mapping_at(&["metadata", field]).retain(|_, value| !value.is_null());
@@ -160,22 +160,26 @@ fn without_nulls(mut object: Value, update: &Update) -> Value {
     object
 }
 
+/// The patches to try in turn, one for each of `merge_types`; none where nothing is to change.
 fn patches(desired: &Value, live: &Value, merge_types: &[MergeType]) -> Vec<Patch> {
-    let known = Type::of(desired);
+    let schema = Type::of(desired);
     let merge_types = match merge_types {
-        [] if known.is_some() => &[MergeType::Strategic],
+        [] if schema.is_some() => &[MergeType::Strategic],
         // An extension server may know the keys of its lists; a custom resource refuses the first attempt.
         [] => &[MergeType::Strategic, MergeType::Merge][..],
         given => given,
     };
-    let merged_here = |known| merge_patch(live, &keep_gathered(merge(live, desired, &Value::Null, known), live));
-    let by_server = || Some(Patch { merge_type: MergeType::Strategic, body: desired.clone(), replaces_lists: false });
+    let merged_locally =
+        |schema| merge_patch(live, &keep_aggregated_rules(merge(live, desired, &Value::Null, schema), live));
+    let merged_by_server = || Patch { merge_type: MergeType::Strategic, body: desired.clone(), replaces_lists: false };
     let patch = |merge_type: &MergeType| match merge_type {
-        MergeType::Merge => merged_here(None).map(|plain| Patch { replaces_lists: true, ..plain }),
-        MergeType::Strategic if has_directive(desired) => by_server(),
-        MergeType::Strategic if known.is_some() => merged_here(known),
+        MergeType::Merge => Some(Patch { replaces_lists: true, ..merged_locally(None)? }),
+        MergeType::Strategic if has_directive(desired) => Some(merged_by_server()),
+        MergeType::Strategic if schema.is_some() => merged_locally(schema),
         MergeType::Strategic => {
-            merged_here(None).and_then(|plain| if has_list(&plain.body) { by_server() } else { Some(plain) })
+            let plain = merged_locally(None)?;
+            // The two types differ in lists alone, whose merge keys only the server knows here.
+            Some(if has_list(&plain.body) { merged_by_server() } else { plain })
         }
     };
     let mut patches: Vec<_> = merge_types.iter().map_while(patch).collect();
@@ -191,7 +195,7 @@ fn has_list(value: &Value) -> bool {
     value.is_array() || value.as_object().is_some_and(|entries| entries.values().any(has_list))
 }
 
-/// Whether the author steers the strategic merge, which only the server then follows.
+/// Whether `value` holds a directive of a strategic merge patch, which only the server can follow.
 pub(crate) fn has_directive(value: &Value) -> bool {
     const DIRECTIVES: [&str; 4] = ["$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/"];
     match value {

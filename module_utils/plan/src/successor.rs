@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use crate::step::{Update, has_directive, predict};
 
-/// What belongs to one object, and not to its name.
-const OWN_METADATA: [&str; 8] = [
+/// The fields of `metadata` that belong to one object, and not to the next of its name.
+const INSTANCE_METADATA: [&str; 8] = [
     "uid",
     "resourceVersion",
     "generation",
@@ -18,7 +18,8 @@ const OWN_METADATA: [&str; 8] = [
     "selfLink",
 ];
 
-/// The definition from which to create it. Under a patch, that holds all that `desired` does not mention too.
+/// The definition from which to create the successor of `live`. Under a patch, it keeps all that `desired` does not
+/// mention.
 pub fn of(desired: &Value, live: &Value, update: &Update) -> Result<Value> {
     if !matches!(update, Update::Patch(_) | Update::Keys(_)) {
         return Ok(desired.clone());
@@ -27,22 +28,22 @@ pub fn of(desired: &Value, live: &Value, update: &Update) -> Result<Value> {
         !has_directive(desired),
         "only the server can follow a directive such as $patch; give the whole object, and force"
     );
-    Ok(predict(desired, Some(&inheritance(live, desired)), update))
+    Ok(predict(desired, Some(&reusable_fields(live, desired)), update))
 }
 
 /// `live` without what the cluster gave to this very object, and would refuse or misread in a new one.
-fn inheritance(live: &Value, desired: &Value) -> Value {
+fn reusable_fields(live: &Value, desired: &Value) -> Value {
     let mut kept = live.clone();
     kept.remove_at(&["status"]);
-    for field in OWN_METADATA {
+    for field in INSTANCE_METADATA {
         kept.remove_at(&["metadata", field]);
     }
     match (live.group(), live.kind()) {
         ("apps", "Deployment") => drop_annotations(&mut kept, &["deployment.kubernetes.io/revision"]),
         ("batch", "Job") if live["spec"]["manualSelector"] != true => drop_generated_selector(&mut kept),
-        ("", "Service") => drop_unfit_addresses(&mut kept, &desired["spec"]),
+        ("", "Service") => drop_incompatible_addresses(&mut kept, &desired["spec"]),
         ("", "Pod") => {
-            // Admission derives the last three from the Pod's classes, and refuses others.
+            // Admission derives the last three from the PriorityClass and the RuntimeClass, and refuses other values.
             drop_from_spec(&mut kept, &["ephemeralContainers", "priority", "preemptionPolicy", "overhead"]);
             // The scheduler's choice is not recorded as a write.
             let mut writes = items(&live["metadata"]["managedFields"]).iter();
@@ -51,12 +52,13 @@ fn inheritance(live: &Value, desired: &Value) -> Value {
             }
         }
         ("", "PersistentVolumeClaim") => {
+            // A volume that the user has named stays. One that the controller has chosen was bound to the old claim.
             if live["metadata"]["annotations"].get("pv.kubernetes.io/bound-by-controller").is_some() {
                 drop_from_spec(&mut kept, &["volumeName"]);
             }
-            let of_binding =
+            let binding_annotations =
                 ["pv.kubernetes.io/", "volume.kubernetes.io/", "volume.beta.kubernetes.io/storage-provisioner"];
-            drop_annotations(&mut kept, &of_binding);
+            drop_annotations(&mut kept, &binding_annotations);
         }
         _ => {}
     }
@@ -74,7 +76,7 @@ fn drop_annotations(object: &mut Value, prefixes: &[&str]) {
     object.mapping_at(&["metadata", "annotations"]).retain(|key, _| is_kept(key));
 }
 
-/// A Job selects its Pods by its own uid.
+/// Drops the selector and the labels that the server has derived from the old Job's uid.
 fn drop_generated_selector(job: &mut Value) {
     drop_from_spec(job, &["selector"]);
     for label in ["controller-uid", "batch.kubernetes.io/controller-uid"] {
@@ -83,22 +85,22 @@ fn drop_generated_selector(job: &mut Value) {
     }
 }
 
-/// A Service keeps its addresses and node ports, but for those that do not go with the `wanted` spec. The server drops
-/// these by itself only in an update.
-fn drop_unfit_addresses(service: &mut Value, wanted: &Value) {
-    let kind = wanted["type"].as_str().unwrap_or(text(&service["spec"]["type"])).to_owned();
-    let is_exposed = matches!(kind.as_str(), "NodePort" | "LoadBalancer");
-    let is_changed = |field: &str| wanted.get(field).is_some_and(|value| *value != service["spec"][field]);
+/// Drops the addresses and node ports of `service` that do not go with `desired_spec`. The server drops them by itself
+/// only in an update.
+fn drop_incompatible_addresses(service: &mut Value, desired_spec: &Value) {
+    let service_type = desired_spec["type"].as_str().unwrap_or(text(&service["spec"]["type"])).to_owned();
+    let is_exposed = matches!(service_type.as_str(), "NodePort" | "LoadBalancer");
+    let is_changed = |field: &str| desired_spec.get(field).is_some_and(|value| *value != service["spec"][field]);
     let needs_new_address = ["clusterIP", "clusterIPs", "ipFamilies"].into_iter().any(is_changed)
-        || kind == "ExternalName"
+        || service_type == "ExternalName"
         || (is_exposed && service["spec"]["clusterIP"] == "None");
     if needs_new_address {
         drop_from_spec(service, &["clusterIP", "clusterIPs", "ipFamilies"]);
     }
-    if kind == "ExternalName" {
+    if service_type == "ExternalName" {
         drop_from_spec(service, &["ipFamilyPolicy", "internalTrafficPolicy"]);
     }
-    if kind != "LoadBalancer" {
+    if service_type != "LoadBalancer" {
         drop_from_spec(service, &["allocateLoadBalancerNodePorts", "healthCheckNodePort", "loadBalancerClass"]);
     }
     if !is_exposed {

@@ -4,25 +4,25 @@ use anyhow::{Result, ensure};
 use manifest::{items, text};
 use serde_json::Value;
 
-/// A taint as a task gives it. It is known by its key and its effect.
+/// A taint as a task gives it. Its key and its effect identify it.
 pub struct Taint {
-    /// Its key.
+    /// The taint's key.
     pub key: String,
-    /// Its value.
+    /// The taint's value.
     pub value: Option<String>,
-    /// Its effect. A removal without one covers every effect.
+    /// The taint's effect. A removal without one covers every effect.
     pub effect: Option<String>,
-    /// The time to record with it.
+    /// The taint's `timeAdded`.
     pub time_added: Option<String>,
 }
 
 /// What is to happen to a node's taints.
 pub enum TaintChange {
-    /// The node is to have these too.
+    /// Add these taints, and keep the others.
     Add(Vec<Taint>),
-    /// The same, but if the node lacks one of these, all its others go.
+    /// Add these taints. If the node lacks one of them, remove all its others.
     Replace(Vec<Taint>),
-    /// The node is not to have these.
+    /// Remove these taints.
     Remove(Vec<Taint>),
 }
 
@@ -37,18 +37,18 @@ impl TaintChange {
         let (Self::Add(taints) | Self::Replace(taints)) = self else { return Ok(()) };
         for (index, taint) in taints.iter().enumerate() {
             ensure!(taint.effect.is_some(), "the taint {} needs an effect", taint.key);
-            let contradicts = |other: &Taint| taint.is(&other.to_json()) && other.to_json() != taint.to_json();
+            let contradicts = |other: &Taint| taint.matches(&other.to_json()) && other.to_json() != taint.to_json();
             ensure!(!taints[..index].iter().any(contradicts), "the taint {} is given with two values", taint.key);
         }
         Ok(())
     }
 
-    /// What becomes of the taints `present`.
-    pub fn applied_to(&self, present: &[Value]) -> Vec<Value> {
+    /// The taints that a node with `live_taints` has after the change.
+    pub fn applied_to(&self, live_taints: &[Value]) -> Vec<Value> {
         let (Self::Add(given) | Self::Replace(given) | Self::Remove(given)) = self;
-        let is_given = |live: &Value| given.iter().any(|taint| taint.is(live));
-        let lacks_one = given.iter().any(|taint| !present.iter().any(|live| taint.is(live)));
-        let mut taints = present.to_vec();
+        let is_given = |live: &Value| given.iter().any(|taint| taint.matches(live));
+        let lacks_one = given.iter().any(|taint| !live_taints.iter().any(|live| taint.matches(live)));
+        let mut taints = live_taints.to_vec();
         match self {
             Self::Remove(_) => {
                 taints.retain(|live| !is_given(live));
@@ -58,7 +58,7 @@ impl TaintChange {
             Self::Replace(_) | Self::Add(_) => {}
         }
         for taint in given {
-            match taints.iter_mut().find(|live| taint.is(live)) {
+            match taints.iter_mut().find(|live| taint.matches(live)) {
                 // A new time alone is no change.
                 Some(live) if text(&live["value"]) == taint.value.as_deref().unwrap_or_default() => {}
                 Some(live) => *live = taint.to_json(),
@@ -70,13 +70,17 @@ impl TaintChange {
 }
 
 impl Taint {
-    fn is(&self, live: &Value) -> bool {
+    fn matches(&self, live: &Value) -> bool {
         live["key"] == self.key && self.effect.as_ref().is_none_or(|effect| live["effect"] == *effect)
     }
 
     fn to_json(&self) -> Value {
-        let optional = [("value", &self.value), ("effect", &self.effect), ("timeAdded", &self.time_added)];
-        let given = optional.into_iter().filter_map(|(field, value)| Some((field, value.as_deref()?)));
-        given.chain([("key", self.key.as_str())]).filter(|(_, value)| !value.is_empty()).collect()
+        let fields = [
+            ("key", self.key.as_str()),
+            ("value", self.value.as_deref().unwrap_or_default()),
+            ("effect", self.effect.as_deref().unwrap_or_default()),
+            ("timeAdded", self.time_added.as_deref().unwrap_or_default()),
+        ];
+        fields.into_iter().filter(|(_, value)| !value.is_empty()).collect()
     }
 }

@@ -10,12 +10,12 @@ use manifest::{LAST_APPLIED, Object, items};
 use serde_json::{Value, json};
 
 use crate::merge::difference;
-use crate::ownership::{self, Owned};
-use crate::shared::Part;
+use crate::ownership::{self, OwnedFields};
+use crate::shared_fields::AppliedPart;
 use crate::{last_applied, record};
 
 /// A definition that sets less than one in this many of a record's fields is taken for a part of the object.
-const LEAST_SHARE: usize = 3;
+const MIN_SHARE_DIVISOR: usize = 3;
 
 /// The record of a client-side apply that a server-side one succeeds.
 pub struct Takeover {
@@ -23,19 +23,19 @@ pub struct Takeover {
 }
 
 impl Takeover {
-    /// That of a server-side apply of `desired` to `live`, if there is a record to take over.
+    /// The takeover by a server-side apply of `desired` to `live`, if `live` has a last-applied record to take over.
     ///
     /// There is none where another tool keeps it, nor where `desired` sets little of what it lists: such an apply adds
     /// to the object or adjusts it, as with one more key or the replicas alone. kubectl would remove all the rest.
     pub fn of(desired: &Value, live: &Value) -> Option<Self> {
-        let annotations = Owned::by_predecessors(live).field("metadata").field("annotations");
+        let annotations = OwnedFields::by_client_side(live).field("metadata").field("annotations");
         let has_no_managers = items(&live["metadata"]["managedFields"]).is_empty();
-        let is_of_predecessor = last_applied::ANNOTATIONS.iter().any(|name| !annotations.field(name).is_empty());
-        if !is_of_predecessor && !has_no_managers {
+        let is_client_side = last_applied::ANNOTATIONS.iter().any(|name| !annotations.field(name).is_empty());
+        if !is_client_side && !has_no_managers {
             return None;
         }
-        let last = content(last_applied::read(live));
-        is_later_version(desired, &last).then_some(Self { last })
+        let last = removable_content(last_applied::read(live));
+        if is_later_version(desired, &last) { Some(Self { last }) } else { None }
     }
 
     /// `applied`, which is the object after the apply, without the record and all that only the record has. `None` if
@@ -43,8 +43,8 @@ impl Takeover {
     pub fn completed(&self, desired: &Value, applied: &Value, schema: Option<Type>) -> Option<Value> {
         let mut completed = applied.clone();
         // The applier is among the others, so what it has just applied stays.
-        let whole = Part::whole(applied, &self.last, Owned::by_others(applied));
-        // Apart from the rest, since it must stay although nobody may own a field of it.
+        let whole = AppliedPart::whole(applied, &self.last, OwnedFields::by_others(applied));
+        // `metadata` is handled apart, since it must stay even if nobody owns a field of it.
         let mut metadata = completed["metadata"].take();
         whole.field("metadata").remove_unowned(&mut metadata);
         whole.remove_unowned(&mut completed);
@@ -55,7 +55,7 @@ impl Takeover {
         }
         let Some(schema) = schema else { return Some(completed) };
         let fault_count = |object| faults(object, schema, Rules { unknown_fields: false, missing_fields: true }).len();
-        (fault_count(&completed) <= fault_count(applied)).then_some(completed)
+        if fault_count(&completed) <= fault_count(applied) { Some(completed) } else { None }
     }
 }
 
@@ -63,7 +63,7 @@ impl Takeover {
 /// `completed` object. `None` where there is nothing to do.
 pub fn patch(applied: &Value, completed: Option<&Value>, manager: &str) -> Option<Value> {
     let mut patch = completed.and_then(|completed| difference(applied, completed));
-    if let Some(entries) = ownership::handed_over(applied, manager) {
+    if let Some(entries) = ownership::transferred_to(applied, manager) {
         patch.get_or_insert(json!({})).set_meta("managedFields", entries);
     }
     patch
@@ -74,7 +74,9 @@ fn restore_empty(completed: &mut Value, desired: &Value, applied: &Value) {
     let (Value::Object(entries), Value::Object(wanted)) = (completed, desired) else { return };
     for (key, member) in wanted.iter().filter(|(key, _)| applied.get(key).is_some()) {
         match member {
-            Value::Array(list) if list.is_empty() => drop(entries.entry(key).or_insert(json!([]))),
+            Value::Array(list) if list.is_empty() => {
+                entries.entry(key).or_insert(json!([]));
+            }
             Value::Object(_) => restore_empty(entries.entry(key).or_insert(json!({})), member, &applied[key]),
             _ => {}
         }
@@ -82,7 +84,7 @@ fn restore_empty(completed: &mut Value, desired: &Value, applied: &Value) {
 }
 
 /// A record without what no manager owns, and no write can remove.
-fn content(mut last: Value) -> Value {
+fn removable_content(mut last: Value) -> Value {
     for field in ["apiVersion", "kind", "status"] {
         last.remove_at(&[field]);
     }
@@ -101,7 +103,7 @@ fn is_later_version(desired: &Value, last: &Value) -> bool {
     if common_fields(&compared, &compared) == 0 {
         compared = json!({"metadata": last["metadata"]});
     }
-    common_fields(&compared, desired) * LEAST_SHARE >= common_fields(&compared, &compared)
+    common_fields(&compared, desired) * MIN_SHARE_DIVISOR >= common_fields(&compared, &compared)
 }
 
 /// How many of the values in `one` have a counterpart in `other`. A list counts as one.

@@ -1,25 +1,25 @@
-//! Fields of which an object may hold only one.
+//! Unions: groups of fields of which an object may hold only one, such as the sources of a volume.
 
 use manifest::text;
 use serde_json::{Map, Value};
 
-/// Removes from `merged` the members of a union that `wanted` turns away from.
-pub(crate) fn drop_other_members(owner: &str, wanted: &Map<String, Value>, merged: &mut Map<String, Value>) {
-    let chosen = |field: &str| wanted.get(field).is_some_and(|value| !value.is_null());
-    if wanted.keys().any(|field| is_alternative(owner, field) && chosen(field)) {
-        merged.retain(|field, _| !is_alternative(owner, field) || chosen(field));
+/// Removes from `merged`, a mapping of the type `owner`, the members of each union for which `desired` sets another.
+pub(crate) fn drop_other_members(owner: &str, desired: &Map<String, Value>, merged: &mut Map<String, Value>) {
+    let is_set = |field: &str| desired.get(field).is_some_and(|value| !value.is_null());
+    if desired.keys().any(|field| is_alternative(owner, field) && is_set(field)) {
+        merged.retain(|field, _| !is_alternative(owner, field) || is_set(field));
     }
     for &(discriminator, value, member) in discriminated(owner) {
-        if chosen(discriminator)
-            && text(&wanted[discriminator]) != value
-            && merged.get(discriminator) != wanted.get(discriminator)
+        if is_set(discriminator)
+            && text(&desired[discriminator]) != value
+            && merged.get(discriminator) != desired.get(discriminator)
         {
             merged.remove(member);
         }
     }
 }
 
-/// Whether `field` is one of those of which an `owner` holds only one.
+/// Whether `field` is a member of a union in the type `owner`.
 pub(crate) fn is_alternative(owner: &str, field: &str) -> bool {
     let alternatives: &[&str] = match owner {
         "Volume" | "PodResourceClaim" => return field != "name",
@@ -35,7 +35,8 @@ pub(crate) fn is_alternative(owner: &str, field: &str) -> bool {
     alternatives.contains(&field)
 }
 
-/// Each row: a discriminating field, one of its values, and the member that only this value allows.
+/// The unions of the type `owner` that have a discriminator. Each row holds the discriminator, one of its values, and
+/// the member that only this value allows.
 fn discriminated(owner: &str) -> &'static [(&'static str, &'static str, &'static str)] {
     match owner {
         "DeploymentStrategy" | "StatefulSetUpdateStrategy" | "DaemonSetUpdateStrategy" => {

@@ -51,7 +51,8 @@ fn a_deadline_that_passed_before_the_last_change_does_not_count() {
         deployment
     };
     let [first, second, third] = [1, 2, 3].map(|second| format!("2020-01-01T00:00:0{second}Z"));
-    let (goal, under_way) = (Goal::default(), waiting("0 of 1 replicas ready"));
+    let goal = Goal::default();
+    let under_way = waiting("0 of 1 replicas ready");
     assert_eq!(goal.verdict(&overdue(&second, &third)), under_way);
     assert_eq!(goal.verdict(&overdue(&second, &second)), under_way);
     let stuck = overdue(&second, &first);
@@ -76,8 +77,10 @@ fn only_a_plain_wait_ends_for_a_rollout_that_is_held_back() {
         let status = json!({"observedGeneration": 2, "replicas": existing});
         object("apps/v1", "StatefulSet", json!({"updateStrategy": {"type": "OnDelete"}}), status)
     };
-    let (plain, usable) = (Goal::default(), Goal { usable: true, ..Goal::default() });
-    assert_eq!((plain.verdict(&paused(1)), plain.verdict(&on_delete(1))), (Verdict::Ready, Verdict::Ready));
+    let plain = Goal::default();
+    let usable = Goal { usable: true, ..Goal::default() };
+    assert_eq!(plain.verdict(&paused(1)), Verdict::Ready);
+    assert_eq!(plain.verdict(&on_delete(1)), Verdict::Ready);
     assert_eq!(plain.verdict(&paused(0)), waiting("0 of 1 replicas ready"));
     assert_eq!(plain.verdict(&on_delete(0)), waiting("0 of 1 Pods created"));
     assert_eq!(usable.verdict(&paused(1)), waiting("0 of 1 replicas updated"));

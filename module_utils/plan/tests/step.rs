@@ -63,7 +63,8 @@ fn switching_a_union_member_drops_the_old_one() {
 
 #[test]
 fn only_built_in_kinds_merge_lists_by_key() {
-    let (live, desired) = (json!({"containers": [{"name": "a"}]}), json!({"containers": [{"name": "b"}]}));
+    let live = json!({"containers": [{"name": "a"}]});
+    let desired = json!({"containers": [{"name": "b"}]});
     assert_eq!(
         patched("v1", "Pod", live.clone(), desired.clone()),
         json!({"containers": [{"name": "b"}, {"name": "a"}]})

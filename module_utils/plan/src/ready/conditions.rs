@@ -12,7 +12,7 @@ pub fn condition<'a>(object: &'a Value, name: &str) -> &'a Value {
     items(&object["status"]["conditions"]).iter().rfind(named).unwrap_or(&Value::Null)
 }
 
-/// Whether anything stands in its status.
+/// Whether the `status` of `object` has any field.
 pub fn has_status(object: &Value) -> bool {
     object["status"].as_object().is_some_and(|status| !status.is_empty())
 }
@@ -22,6 +22,7 @@ pub fn explain(condition: &Value) -> String {
     reason_and_message(text(&condition["reason"]), text(&condition["message"]))
 }
 
+/// The text `reason (message)`, or whichever of the two is not empty.
 pub fn reason_and_message(reason: &str, message: &str) -> String {
     match (reason, message) {
         (only, "") | ("", only) => only.to_owned(),
@@ -37,9 +38,9 @@ pub fn has_condition(object: &Value, name: &str, status: &str, reason: Option<&s
     }
     let actual = to_text(&found["status"]);
     if !actual.eq_ignore_ascii_case(status) || reason.is_some_and(|reason| found["reason"] != reason) {
-        return Verdict::Waiting(
-            format!("condition {name} is {actual}: {}", explain(found)).trim_end_matches([':', ' ']).into(),
-        );
+        let state = format!("condition {name} is {actual}: {}", explain(found));
+        // A condition may have neither a reason nor a message.
+        return Verdict::Waiting(state.trim_end_matches([':', ' ']).into());
     }
     is_current(object, observed_generation(found).or(observed_generation(&object["status"])))
 }
@@ -56,7 +57,7 @@ pub fn is_current(object: &Value, observed: Option<i64>) -> Verdict {
     Verdict::waiting_if(is_stale, || "its controller has not seen the latest change".into())
 }
 
-/// The same for a kind whose controller always names the generation, so that none means it has not begun.
+/// [`is_current`] for a kind whose controller always writes `observedGeneration`. A status without one is stale.
 pub fn is_observed(object: &Value) -> Verdict {
     is_current(object, Some(observed_generation(&object["status"]).unwrap_or(0)))
 }

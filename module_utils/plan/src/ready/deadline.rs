@@ -11,10 +11,10 @@ use super::conditions::condition;
 /// When the deadline passed, if the status says that it has.
 fn passed_at(deployment: &Value) -> Option<&str> {
     let progress = condition(deployment, "Progressing");
-    (progress["reason"] == "ProgressDeadlineExceeded").then(|| text(&progress["lastUpdateTime"]))
+    if progress["reason"] == "ProgressDeadlineExceeded" { Some(text(&progress["lastUpdateTime"])) } else { None }
 }
 
-/// Whether it has passed, and the server has recorded no write to the spec since.
+/// Whether the progress deadline has passed, and the server has recorded no write to the spec since.
 pub fn has_passed(deployment: &Value) -> bool {
     let Some(passed_at) = passed_at(deployment) else { return false };
     let mut writes = items(&deployment["metadata"]["managedFields"]).iter();
@@ -23,7 +23,7 @@ pub fn has_passed(deployment: &Value) -> bool {
 }
 
 /// `live` without a passed deadline that the answer to a change, `written`, already had. `None` if it has none such.
-pub fn without_earlier(live: &Value, written: &Value) -> Option<Value> {
+pub fn without_stale_deadline(live: &Value, written: &Value) -> Option<Value> {
     if Some(passed_at(live)?) != passed_at(written) {
         return None;
     }

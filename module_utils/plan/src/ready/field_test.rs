@@ -19,9 +19,10 @@ pub struct FieldTest {
 }
 
 impl FieldTest {
-    /// Takes a path in kubectl's form, `{.status.phase}`, with or without the braces and the first dot, or in RFC 9535's.
+    /// Parses `path` in kubectl's form, `{.status.phase}`, with or without the braces and the first dot, or in RFC
+    /// 9535's.
     pub fn new(path: &str, value: Option<Value>) -> Result<Self> {
-        let query = parse_json_path(&standard_form(path)).ok().filter(|query| !query.segments.is_empty());
+        let query = parse_json_path(&to_rfc_9535(path)).ok().filter(|query| !query.segments.is_empty());
         let query = query.ok_or_else(|| anyhow!("wait_fields: '{path}' is not a JSONPath such as .status.phase"))?;
         Ok(Self { path: path.into(), query, value })
     }
@@ -34,32 +35,35 @@ impl FieldTest {
         if found.is_empty() {
             return Verdict::Waiting(format!("{path} is not set"));
         }
-        let Some(wanted) = &self.value else { return Verdict::Ready };
-        let Some(other) = found.iter().find(|field| !is_same(field, wanted)) else { return Verdict::Ready };
+        let Some(expected) = &self.value else { return Verdict::Ready };
+        let Some(other) = found.iter().find(|field| !is_same(field, expected)) else { return Verdict::Ready };
         // A list or a mapping may hold a secret too.
-        if is_secret(object) || other.is_array() || other.is_object() || wanted.is_object() {
+        if is_secret(object) || other.is_array() || other.is_object() || expected.is_object() {
             return Verdict::Waiting(format!("{path} has another value"));
         }
-        Verdict::Waiting(format!("{path} is {}, not {}", to_text(other), to_text(wanted)))
+        Verdict::Waiting(format!("{path} is {}, not {}", to_text(other), to_text(expected)))
     }
 }
 
-/// Templates turn numbers and booleans into text, and YAML turns True into a boolean.
-fn is_same(field: &Value, wanted: &Value) -> bool {
-    if field.is_boolean() || wanted.is_boolean() {
-        to_text(field).eq_ignore_ascii_case(&to_text(wanted))
+/// Whether `field` has the `expected` value. The two are compared as texts, since templates turn numbers and booleans
+/// into text, and YAML turns `True` into a boolean.
+fn is_same(field: &Value, expected: &Value) -> bool {
+    if field.is_boolean() || expected.is_boolean() {
+        to_text(field).eq_ignore_ascii_case(&to_text(expected))
     } else {
-        to_text(field) == to_text(wanted)
+        to_text(field) == to_text(expected)
     }
 }
 
-/// kubectl lets a key after a dot hold `-`, `/` and escaped dots; the standard wants such a key in brackets.
-fn standard_form(path: &str) -> String {
+/// `path` in the syntax of RFC 9535. kubectl lets a key after a dot hold `-`, `/` and escaped dots; the standard wants
+/// such a key in brackets.
+fn to_rfc_9535(path: &str) -> String {
     let path = path.trim();
-    let path =
-        path.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(path).trim().trim_start_matches('$');
+    let unbraced = path.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(path);
+    let path = unbraced.trim().trim_start_matches('$');
     let mut standard = String::from("$");
     let mut characters = path.chars().peekable();
+    // What stands in brackets is in the standard syntax already, but for an escaped dot.
     let mut depth = 0;
     while let Some(character) = characters.next() {
         match character {

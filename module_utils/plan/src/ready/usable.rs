@@ -16,21 +16,24 @@ pub fn verdict(object: &Value) -> Verdict {
         .and(|| by_kind(object))
 }
 
-/// Any controller may say with these two that it has given up, or is still at work.
+/// The verdict of `Stalled` and `Reconciling`, by which any controller may say that it has given up or is still at
+/// work.
 fn by_standard_conditions(object: &Value) -> Verdict {
-    let (stalled, reconciling) = (condition(object, "Stalled"), condition(object, "Reconciling"));
+    let stalled = condition(object, "Stalled");
+    let reconciling = condition(object, "Reconciling");
     if stalled["status"] == "True" && is_current(object, observed_generation(stalled)) == Verdict::Ready {
         return Verdict::Failed(format!("it has stalled: {}", explain(stalled)));
     }
     Verdict::waiting_if(reconciling["status"] == "True", || format!("it is reconciling: {}", explain(reconciling)))
 }
 
+/// The verdict of the rules for the object's kind, or else of its condition `Ready`.
 fn by_kind(object: &Value) -> Verdict {
     let in_phase = |phases: &[&str]| {
         let phase = text(&object["status"]["phase"]);
         Verdict::waiting_if(!phases.contains(&phase), || format!("it is {phase}, not {}", phases[0]))
     };
-    let is = |name| has_condition(object, name, "True", None);
+    let is_true = |name| has_condition(object, name, "True", None);
     match (object.group(), object.kind()) {
         ("", "PersistentVolumeClaim") => in_phase(&["Bound"]),
         ("", "PersistentVolume") => in_phase(&["Available", "Bound"]),
@@ -49,18 +52,13 @@ fn by_kind(object: &Value) -> Verdict {
             if names["status"] == "False" {
                 return Verdict::Failed(format!("its names are refused: {}", explain(names)));
             }
-            is("Established")
+            is_true("Established")
         }
-        ("apiregistration.k8s.io", "APIService") => is("Available"),
+        ("apiregistration.k8s.io", "APIService") => is_true("Available"),
         // A Pod that has succeeded has done its job, although it is no longer `Ready`.
         ("", "Pod") => rolled_out(object),
-        _ => {
-            if condition(object, "Ready").is_null() {
-                rolled_out(object)
-            } else {
-                is("Ready")
-            }
-        }
+        _ if condition(object, "Ready").is_null() => rolled_out(object),
+        _ => is_true("Ready"),
     }
 }
 

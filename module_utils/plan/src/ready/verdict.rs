@@ -1,13 +1,13 @@
-//! How far an object has come.
+//! The outcome of a readiness check.
 
 /// Whether an object is ready, and if not, why.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub enum Verdict {
-    /// It is there.
+    /// The object has reached the goal.
     Ready,
-    /// It may yet get there; the text says where it stands.
+    /// The object may yet reach the goal. The text says what is missing.
     Waiting(String),
-    /// It never will; the text says why.
+    /// The object will never reach the goal. The text says why.
     Failed(String),
 }
 
@@ -17,7 +17,7 @@ impl Verdict {
         if self == Self::Ready { next() } else { self }
     }
 
-    /// `Waiting` in this `state` if it is `pending`, and else `Ready`.
+    /// `Waiting` with the text of `state` if `pending` is true, and else `Ready`.
     pub(super) fn waiting_if(pending: bool, state: impl FnOnce() -> String) -> Self {
         if pending { Self::Waiting(state()) } else { Self::Ready }
     }
