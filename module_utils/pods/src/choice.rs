@@ -1,4 +1,4 @@
-//! Which Pods a task is about, and which one of them stands for them all.
+//! Which Pods a task is about, and which one of them is taken where it needs just one.
 
 use std::cmp::Reverse;
 
@@ -13,22 +13,22 @@ use crate::owner::Owner;
 
 /// How a task names its Pods.
 pub enum Choice {
-    /// One, by its name.
+    /// The Pod of this name.
     Named(String),
-    /// By their labels.
+    /// The Pods whose labels match a selector.
     Matching(Matching),
 }
 
 /// The Pods that a selector finds.
 pub struct Matching {
-    /// What their labels match.
+    /// The selector that the Pods' labels match.
     pub selector: Selector,
-    /// The object whose selector that is, unless the task gave it. Only its own Pods count.
+    /// The object that the selector comes from, unless the task gave it. Only that object's own Pods count.
     pub owner: Option<Owner>,
 }
 
 impl Choice {
-    /// The object whose Pods it means, if it names one that is no Pod.
+    /// The object whose Pods are meant, if the task names one that is no Pod.
     pub(crate) fn owner(&self) -> Option<&Owner> {
         match self {
             Self::Named(_) => None,
@@ -38,19 +38,19 @@ impl Choice {
 }
 
 impl Matching {
-    /// What finds them in `namespace`, along with those of other owners.
+    /// The query for the Pods in `namespace` that match the selector, those of other owners included.
     pub(crate) fn query(&self, namespace: &str) -> Result<Query> {
         let collection = Collection::in_namespace(&Resource::pods(), namespace)?;
         Ok(Query::Matching(collection, Selectors::by_labels(Some(&self.selector))))
     }
 
-    /// The failure where that query ends in `error`.
-    pub(crate) fn unlisted(&self, namespace: &str, error: Error) -> Error {
-        self.about(error.context(format!("Failed to list the Pods in {namespace}")))
+    /// The error to report where [`Self::query`] has failed with `error`.
+    pub(crate) fn list_error(&self, namespace: &str, error: Error) -> Error {
+        self.with_owner(error.context(format!("Failed to list the Pods in {namespace}")))
     }
 
-    /// Those in `namespace`, the best first: as `kubectl logs` ranks them, except that one which is ending comes after
-    /// those that are not.
+    /// The matching Pods in `namespace`, the best first. They are ranked as by `kubectl logs`, except that a
+    /// terminating Pod comes after those that are not.
     pub(crate) async fn list(&self, cluster: &Cluster, namespace: &str) -> Result<Vec<Pod>> {
         let list = async {
             let mut pods = cluster.read(&self.query(namespace)?).await?;
@@ -59,39 +59,42 @@ impl Matching {
             }
             pods.iter().map(Pod::parse).collect::<Result<Vec<_>>>()
         };
-        let mut pods = list.await.map_err(|error| self.unlisted(namespace, error))?;
+        let mut pods = list.await.map_err(|error| self.list_error(namespace, error))?;
         pods.sort_by_cached_key(rank);
         Ok(pods)
     }
 
-    /// The best one.
+    /// The matching Pod of the best rank.
     pub async fn best(&self, cluster: &Cluster, namespace: &str) -> Result<Pod> {
         let best = self.list(cluster, namespace).await?.into_iter().next();
-        best.ok_or_else(|| self.none_in(namespace))
+        best.ok_or_else(|| self.no_pods_error(namespace))
     }
 
-    /// The best of those that are ready and not ending.
+    /// The best of the matching Pods that are ready and not terminating.
     pub async fn ready(&self, cluster: &Cluster, namespace: &str) -> Result<Pod> {
         let mut pods = self.list(cluster, namespace).await?;
         if let Some(index) = pods.iter().position(|pod| pod.is_ready() && !pod.is_terminating()) {
             return Ok(pods.swap_remove(index));
         }
-        let best = pods.first().ok_or_else(|| self.none_in(namespace))?;
-        let state = PodProblem::from_pod(best)
-            .map_or("has ended, or is ending".into(), |problem| format!("is {}", problem.reason));
-        let (selector, name) = (self.selector.as_str(), &best.name);
-        Err(self.about(anyhow!("No ready Pod in namespace {namespace} matches selector {selector}; {name} {state}")))
+        let best = pods.first().ok_or_else(|| self.no_pods_error(namespace))?;
+        let state = match PodProblem::from_pod(best) {
+            Some(problem) => format!("is {}", problem.reason),
+            None => "has ended, or is ending".into(),
+        };
+        let selector = self.selector.as_str();
+        let error = anyhow!("No ready Pod in namespace {namespace} matches selector {selector}; {} {state}", best.name);
+        Err(self.with_owner(error))
     }
 
-    /// The failure where there is no Pod at all.
-    pub(crate) fn none_in(&self, namespace: &str) -> Error {
+    /// The error to report where no Pod matches.
+    pub(crate) fn no_pods_error(&self, namespace: &str) -> Error {
         let none = format!("No pods in namespace {namespace} matched selector {}", self.selector.as_str());
-        let has_strangers = self.owner.as_ref().is_some_and(Owner::has_met_strangers);
-        self.about(if has_strangers { anyhow!("{none}, except those of other owners") } else { anyhow!(none) })
+        let has_foreign_pods = self.owner.as_ref().is_some_and(Owner::has_seen_foreign_pods);
+        self.with_owner(if has_foreign_pods { anyhow!("{none}, except those of other owners") } else { anyhow!(none) })
     }
 
-    /// `error`, under the name of their owner.
-    pub(crate) fn about(&self, error: Error) -> Error {
+    /// `error`, with the name of the Pods' owner in front of it.
+    pub(crate) fn with_owner(&self, error: Error) -> Error {
         match &self.owner {
             Some(owner) => error.context(owner.address.id()),
             None => error,
@@ -148,21 +151,22 @@ mod tests {
         let pod = |metadata: Value, node: Option<&str>, status: Value| {
             Pod::parse(&json!({"metadata": metadata, "spec": {"nodeName": node, "containers": []}, "status": status}))
         };
-        let (node, made) = (Some("node"), |when| json!({"creationTimestamp": year(when)}));
+        let node = Some("node");
+        let created = |when| json!({"creationTimestamp": year(when)});
         let best_first = [
-            pod(made(2020), node, json!({"phase": "Running", "conditions": ready(2021)}))?,
-            pod(made(2019), node, json!({"phase": "Running", "conditions": ready(2022)}))?,
-            pod(made(2018), node, json!({"phase": "Running", "containerStatuses": restarted}))?,
-            pod(made(2016), node, json!({"phase": "Failed"}))?,
-            pod(made(2017), node, json!({"phase": "Running"}))?,
+            pod(created(2020), node, json!({"phase": "Running", "conditions": ready(2021)}))?,
+            pod(created(2019), node, json!({"phase": "Running", "conditions": ready(2022)}))?,
+            pod(created(2018), node, json!({"phase": "Running", "containerStatuses": restarted}))?,
+            pod(created(2016), node, json!({"phase": "Failed"}))?,
+            pod(created(2017), node, json!({"phase": "Running"}))?,
             pod(
                 json!({"deletionTimestamp": year(2022)}),
                 node,
                 json!({"phase": "Running", "conditions": ready(2000)}),
             )?,
-            pod(made(2015), node, json!({"phase": "Unknown"}))?,
-            pod(made(2014), node, json!({"phase": "Pending"}))?,
-            pod(made(2013), None, json!({"phase": "Pending"}))?,
+            pod(created(2015), node, json!({"phase": "Unknown"}))?,
+            pod(created(2014), node, json!({"phase": "Pending"}))?,
+            pod(created(2013), None, json!({"phase": "Pending"}))?,
         ];
         for (place, pair) in best_first.windows(2).enumerate() {
             assert!(rank(&pair[0]) < rank(&pair[1]), "at {place}");

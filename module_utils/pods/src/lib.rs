@@ -9,5 +9,5 @@ mod pod;
 pub mod secrets;
 
 pub use choice::{Choice, Matching};
-pub use container::{Container, ContainerChoice, Ran};
+pub use container::{CommandOutput, Container, ContainerChoice, Shell};
 pub use owner::{Owner, history_query, is_plainly_owned};

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use pods::Container;
-use pods::copy::{self, Copied, LocalFiles, Transfer};
+use pods::copy::{self, CopyOutcome, Direction, LocalFiles};
+use pods::{Container, ContainerChoice};
 use raw_module::Failure;
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -73,8 +73,8 @@ pub struct Output {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let remote_path = &args.remote_path;
-    let to_pod = |files| Transfer::ToPod { files, timeout: Duration::from_secs(args.copy_timeout.into()) };
-    let (transfer, result) = match (args.state, &args.local_path, args.content) {
+    let to_pod = |files| Direction::ToPod { files, timeout: Duration::from_secs(args.copy_timeout.into()) };
+    let (direction, result) = match (args.state, &args.local_path, args.content) {
         (State::ToPod, Some(path), _) => (
             to_pod(LocalFiles::read(path, !args.no_preserve, task)?),
             format!("{path} successfully copied into remote Pod into {remote_path}"),
@@ -83,7 +83,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
             (to_pod(LocalFiles::text(content)), format!("Content successfully copied into {remote_path} on remote Pod"))
         }
         (State::FromPod, Some(path), _) => {
-            (Transfer::FromPod(path.into()), format!("{remote_path} successfully copied locally into {path}"))
+            (Direction::FromPod(path.into()), format!("{remote_path} successfully copied locally into {path}"))
         }
         (State::ToPod, None, None) => {
             bail!("state is to_pod but any of the following are missing: local_path, content")
@@ -92,8 +92,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     };
     // A copy from a Pod writes too, and would put another cluster's data in the place of a local file.
     let cluster = args.connection.open(task, Access::Write).await?.cluster;
-    let container = Container::started(&cluster, &args.namespace, &args.pod, args.container, task).await?;
-    let Copied { changed, error } = copy::run(container, remote_path, transfer, task).await?;
+    let choice = ContainerChoice::of(args.container, ContainerChoice::DefaultOrOnly);
+    let container = Container::choose_running(&cluster, &args.namespace, &args.pod, choice, task).await?;
+    let CopyOutcome { changed, error } = copy::run(container, remote_path, direction, task).await?;
     let Some(error) = error else { return Ok(Output { changed, result: Some(result), failure: None }) };
     let error = error.context(format!("Pod {}/{}: Failed to copy {remote_path}", args.namespace, args.pod));
     Ok(Output { changed, result: None, failure: Some(failure(task, &error)) })

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use cluster::Cluster;
-use pods::{Choice, Container, ContainerChoice, Matching, Ran};
+use pods::{Choice, CommandOutput, Container, ContainerChoice, Matching, Shell};
 use raw_module::Failure;
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -95,35 +95,40 @@ pub struct Output {
     failure: Option<Failure>,
 }
 
-/// Where the command is to run.
-enum Place {
-    /// By kubernetes.core's option.
+/// The option by which the task names its Pod.
+enum PodOption {
+    /// `pod`, which is kubernetes.core's.
     Pod(String),
+    /// `name`, with `kind`.
     Object(String),
+    /// `label_selectors`.
     Labels(Matching),
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (place, words) = (args.target.place(task)?, args.words()?);
+    let pod_option = args.target.pod_option(task)?;
+    let command_line = args.command_line()?;
     let cluster = args.connection.open(task, Access::Write).await?.cluster;
     let skipped = |pod| Output { changed: false, skipped: true, ..Output::new(pod, Some(0), Vec::new(), Vec::new()) };
-    let container = match args.target.container_in(&cluster, place, task).await {
-        // An earlier task may only have predicted the Pod.
+    let container = match args.target.container_in(&cluster, pod_option, task).await {
+        // In check mode an earlier task may only have predicted the Pod. Any other answer of the server still fails.
         Err(error) if task.check_mode && error.downcast_ref().is_none_or(cluster::Error::is_not_found) => {
             task.warn(format!("The task fails unless an earlier one brings its container: {error:#}"));
             return Ok(skipped(""));
         }
         found => found?,
     };
-    let (pod, namespace) = (container.pod_name(), &args.target.namespace);
+    let pod = container.pod_name();
+    let namespace = &args.target.namespace;
     if task.check_mode {
         return Ok(skipped(pod));
     }
 
     let failed = || failed_on(pod, namespace);
-    let argv: Vec<_> = words.iter().map(String::as_str).collect();
+    let argv: Vec<_> = command_line.iter().map(String::as_str).collect();
     let input = args.stdin.unwrap_or_default().into_bytes();
-    let Ran { code, stdout, stderr } = container.run(&argv, input).await.with_context(failed)?;
+    let CommandOutput { code, stdout, stderr } =
+        container.run(&argv, input, Shell::Detect).await.with_context(failed)?;
     let (rc, failure) = match code.with_context(failed) {
         Ok(0) => (Some(0), None),
         Ok(rc) => (Some(rc), Some(Failure::new(task, format!("Pod {namespace}/{pod}: non-zero return code {rc}")))),
@@ -132,13 +137,14 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     Ok(Output { failure, ..Output::new(pod, rc, stdout, stderr) })
 }
 
-/// kubernetes.core's words.
+/// The context for a command that could not be run, in kubernetes.core's words.
 fn failed_on(pod: &str, namespace: &str) -> String {
     format!("Failed to execute on pod {pod} in {namespace}")
 }
 
 impl Args {
-    fn words(&self) -> Result<Vec<String>> {
+    /// The program and its arguments, from `command` or `argv`.
+    fn command_line(&self) -> Result<Vec<String>> {
         match (&self.command, &self.argv) {
             (Some(command), _) => python_text::split(command),
             (None, Some(argv)) => Ok(argv.clone()),
@@ -148,7 +154,7 @@ impl Args {
 }
 
 impl Target {
-    fn place(&self, task: &Task) -> Result<Place> {
+    fn pod_option(&self, task: &Task) -> Result<PodOption> {
         Access::Write.chosen("namespace", Some(self.namespace.clone()), task)?;
         let selectors = self.label_selectors.as_deref().unwrap_or_default();
         let selector = selector_for_writing(selectors)?;
@@ -159,22 +165,27 @@ impl Target {
             self.kind
         );
         match (&self.pod, &self.name, selector) {
-            (Some(pod), ..) => Ok(Place::Pod(pod.clone())),
-            (_, Some(name), _) => Ok(Place::Object(name.clone())),
-            (.., Some(selector)) => Ok(Place::Labels(Matching { selector, owner: None })),
+            (Some(pod), ..) => Ok(PodOption::Pod(pod.clone())),
+            (_, Some(name), _) => Ok(PodOption::Object(name.clone())),
+            (.., Some(selector)) => Ok(PodOption::Labels(Matching { selector, owner: None })),
             (None, None, None) => bail!("missing required arguments: pod, or else name or label_selectors"),
         }
     }
 
-    async fn container_in<'a>(&self, cluster: &'a Cluster, place: Place, task: &Task) -> Result<Container<'a>> {
+    async fn container_in<'a>(
+        &self,
+        cluster: &'a Cluster,
+        pod_option: PodOption,
+        task: &Task,
+    ) -> Result<Container<'a>> {
         let namespace = &self.namespace;
-        let (choice, unnamed) = match place {
-            Place::Pod(pod) => (Choice::Named(pod), ContainerChoice::First),
-            Place::Object(object) => {
+        let (choice, unnamed) = match pod_option {
+            PodOption::Pod(pod) => (Choice::Named(pod), ContainerChoice::First),
+            PodOption::Object(object) => {
                 let kind = self.api.kind_ref(&self.kind, Some(namespace.clone()));
-                (pods_of(cluster, &kind, object).await?, ContainerChoice::Default)
+                (pods_of(cluster, &kind, object).await?, ContainerChoice::DefaultOrFirst)
             }
-            Place::Labels(matching) => (Choice::Matching(matching), ContainerChoice::Default),
+            PodOption::Labels(matching) => (Choice::Matching(matching), ContainerChoice::DefaultOrFirst),
         };
         let container = ContainerChoice::of(self.container.clone(), unnamed);
         match choice {
@@ -182,7 +193,7 @@ impl Target {
                 Container::choose(cluster, namespace, &pod, container, task).await.context(failed_on(&pod, namespace))
             }
             Choice::Matching(matching) => {
-                Container::of_listed(cluster, &matching.ready(cluster, namespace).await?, container, task)
+                Container::in_listed_pod(cluster, &matching.ready(cluster, namespace).await?, container, task)
             }
         }
     }
@@ -190,7 +201,8 @@ impl Target {
 
 impl Output {
     fn new(pod: &str, rc: Option<i32>, stdout: Vec<u8>, stderr: Vec<u8>) -> Self {
-        let [stdout, stderr] = [stdout, stderr].map(Text::new);
+        let stdout = Text::new(stdout);
+        let stderr = Text::new(stderr);
         Self {
             changed: true,
             skipped: false,

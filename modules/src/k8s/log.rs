@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use cluster::LogParams;
 use manifest::selector::Selector;
-use pods::log::{self, Awaited, Containers, Log, Pattern, Reach, Reader};
+use pods::log::{self, Containers, Log, LogReader, LogsOutcome, Pattern, PodScope};
 use pods::{Choice, Matching};
 use raw_module::Failure;
 use reconcile::Access;
@@ -97,8 +97,8 @@ struct LogEntry {
     log: Text,
 }
 
-/// Whose log is read.
-enum Chosen {
+/// The option by which the task names its Pods.
+enum PodOption {
     Name(String),
     Labels(Selector),
 }
@@ -108,9 +108,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     if args.label_selectors.iter().any(|entry| entry.trim().is_empty()) {
         Access::Read.found_empty("an entry of label_selectors", task)?;
     }
-    let chosen = match (given("name", args.name)?, Selector::parse(&args.label_selectors)?) {
-        (Some(name), None) => Chosen::Name(name),
-        (None, Some(selector)) => Chosen::Labels(selector),
+    let pod_option = match (given("name", args.name)?, Selector::parse(&args.label_selectors)?) {
+        (Some(name), None) => PodOption::Name(name),
+        (None, Some(selector)) => PodOption::Labels(selector),
         (Some(_), Some(_)) => bail!("Only one of name or label_selectors can be provided"),
         (None, None) => bail!("name must be provided for resources that do not support namespaced base url"),
     };
@@ -120,7 +120,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         (_, None) => Containers::Default,
     };
     let params = LogParams {
-        since_seconds: seconds(args.since_seconds.as_deref().unwrap_or_default())?,
+        since_seconds: parse_since_seconds(args.since_seconds.as_deref().unwrap_or_default())?,
         tail_lines: args.tail_lines.filter(|count| *count > 0).map(i64::from),
         previous: args.previous,
         ..LogParams::default()
@@ -130,29 +130,33 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
     let cluster = args.connection.open(task, Access::Read).await?.cluster;
     let namespace = given("namespace", args.namespace)?.unwrap_or_else(|| cluster.default_namespace().into());
-    let choice = match chosen {
-        Chosen::Labels(selector) => Choice::Matching(Matching { selector, owner: None }),
-        Chosen::Name(name) => pods_of(&cluster, &args.api.kind_ref(&args.kind, Some(namespace.clone())), name).await?,
-    };
-    let reader = Reader { cluster: &cluster, namespace: &namespace, containers, params, task };
-    let reach = if args.all_pods { Reach::AllPods } else { Reach::OnePod };
-    let Awaited { logs, error } = match (&pattern, reach) {
-        (Some(pattern), _) => {
-            reader.wait_for(&choice, reach, pattern, Duration::from_secs(args.wait_timeout.into())).await
+    let choice = match pod_option {
+        PodOption::Labels(selector) => Choice::Matching(Matching { selector, owner: None }),
+        PodOption::Name(name) => {
+            pods_of(&cluster, &args.api.kind_ref(&args.kind, Some(namespace.clone())), name).await?
         }
-        (None, Reach::AllPods) => Awaited { logs: reader.all_pods(&choice).await?, error: None },
-        (None, Reach::OnePod) => Awaited { logs: reader.one_pod(&choice).await?, error: None },
     };
-    // Ansible then prints the log although nobody has asked to see it.
+    let reader = LogReader { cluster: &cluster, namespace: &namespace, containers, params, task };
+    let scope = if args.all_pods { PodScope::AllPods } else { PodScope::OnePod };
+    let LogsOutcome { logs, error } = match (&pattern, scope) {
+        (Some(pattern), _) => {
+            reader.wait_for(&choice, scope, pattern, Duration::from_secs(args.wait_timeout.into())).await
+        }
+        (None, PodScope::AllPods) => LogsOutcome { logs: reader.all_pods(&choice).await?, error: None },
+        (None, PodScope::OnePod) => LogsOutcome { logs: reader.one_pod(&choice).await?, error: None },
+    };
+    // After a failure or under -v, Ansible prints the log although nobody has asked to see it.
     if (error.is_some() || task.is_verbose) && !reader.conceal_secrets_in(&logs).await {
-        ["log", "log_lines", "logs"].into_iter().for_each(|key| task.display.hide(&[key]));
+        for key in ["log", "log_lines", "logs"] {
+            task.display.hide(&[key]);
+        }
     }
-    Ok(Output { failure: error.map(|error| failure(task, &error)), ..Output::of(logs, reach) })
+    Ok(Output { failure: error.map(|error| failure(task, &error)), ..Output::of(logs, scope) })
 }
 
 impl Output {
-    fn of(logs: Vec<Log>, reach: Reach) -> Self {
-        if reach == Reach::AllPods {
+    fn of(logs: Vec<Log>, scope: PodScope) -> Self {
+        if scope == PodScope::AllPods {
             let entry = |Log { pod, container, bytes }| LogEntry { pod, container, log: Text::new(bytes) };
             return Self { logs: Some(logs.into_iter().map(entry).collect()), ..Self::default() };
         }
@@ -161,11 +165,14 @@ impl Output {
     }
 }
 
-/// The option is text, as in kubernetes.core.
-fn seconds(since: &str) -> Result<Option<i64>> {
-    match (since.trim(), since.trim().parse()) {
-        ("", _) => Ok(None),
-        (_, Ok(seconds @ 1..)) => Ok(Some(seconds)),
-        (other, _) => bail!("since_seconds must be a whole number above 0, not '{other}'"),
+/// Parses `since_seconds`, which is text, as in kubernetes.core.
+fn parse_since_seconds(since: &str) -> Result<Option<i64>> {
+    let since = since.trim();
+    if since.is_empty() {
+        return Ok(None);
+    }
+    match since.parse() {
+        Ok(seconds @ 1..) => Ok(Some(seconds)),
+        _ => bail!("since_seconds must be a whole number above 0, not '{since}'"),
     }
 }

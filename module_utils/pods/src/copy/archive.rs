@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use tar::{Archive, Entry, EntryType};
 
-use super::links::Others;
+use super::links::OtherEntries;
 
 /// Enough of an entry to tell whether it needs copying.
 #[derive(PartialEq)]
@@ -25,26 +25,30 @@ pub type RemoteFiles = BTreeMap<PathBuf, Fingerprint>;
 
 /// The entries of an archive, as far as it can be read.
 pub fn fingerprints(tar: &mut dyn Read) -> RemoteFiles {
-    let fingerprint = |entry: io::Result<Entry<_>>| -> Result<_> {
-        let mut entry = entry?;
-        let print = match entry.header().entry_type() {
-            EntryType::Directory => Fingerprint::Folder,
-            EntryType::Symlink => Fingerprint::Link(entry.link_name()?.unwrap_or_default().into()),
-            EntryType::Regular => {
-                let (mode, size) = (entry.header().mode()? & 0o777, entry.size());
-                Fingerprint::File { mode, size, digest: host::file::sha256(&mut entry)? }
-            }
-            _ => Fingerprint::Other,
-        };
-        Ok((confined(&entry.path()?)?, print))
+    let mut archive = Archive::new(tar);
+    let Ok(entries) = archive.entries() else { return RemoteFiles::new() };
+    entries.map_while(|entry| fingerprint(entry.ok()?).ok()).collect()
+}
+
+/// The path and the fingerprint of `entry`.
+fn fingerprint(mut entry: Entry<impl Read>) -> Result<(PathBuf, Fingerprint)> {
+    let fingerprint = match entry.header().entry_type() {
+        EntryType::Directory => Fingerprint::Folder,
+        EntryType::Symlink => Fingerprint::Link(entry.link_name()?.unwrap_or_default().into()),
+        EntryType::Regular => Fingerprint::File {
+            mode: entry.header().mode()? & 0o777,
+            size: entry.size(),
+            digest: host::file::sha256(&mut entry)?,
+        },
+        _ => Fingerprint::Other,
     };
-    Archive::new(tar).entries().into_iter().flatten().map_while(|entry| fingerprint(entry).ok()).collect()
+    Ok((confined(&entry.path()?)?, fingerprint))
 }
 
 /// Unpacks files and folders into the new folder `root`, and returns all else. Since no symbolic link is made here, no
 /// name can lead out of it.
-pub fn unpack(tar: &mut dyn Read, root: &Path) -> Result<Others> {
-    let mut others = Others::default();
+pub fn unpack(tar: &mut dyn Read, root: &Path) -> Result<OtherEntries> {
+    let mut others = OtherEntries::default();
     fs::create_dir(root)?;
     for entry in Archive::new(&mut *tar).entries()? {
         let mut entry = entry?;
@@ -57,7 +61,7 @@ pub fn unpack(tar: &mut dyn Read, root: &Path) -> Result<Others> {
     Ok(others)
 }
 
-fn unpack_entry(entry: &mut Entry<impl Read>, root: &Path, name: &Path, others: &mut Others) -> Result<()> {
+fn unpack_entry(entry: &mut Entry<impl Read>, root: &Path, name: &Path, others: &mut OtherEntries) -> Result<()> {
     let path = root.join(name);
     fs::create_dir_all(root.join(name.parent().unwrap_or(name)))?;
     match entry.header().entry_type() {
@@ -69,7 +73,7 @@ fn unpack_entry(entry: &mut Entry<impl Read>, root: &Path, name: &Path, others: 
         EntryType::Symlink => {
             others.links.insert(name.into(), entry.link_name()?.unwrap_or_default().into());
         }
-        // A further name of an earlier entry, which may be of any kind.
+        // A hard link is a further name of an earlier entry, which may be of any kind.
         EntryType::Link => {
             let original = confined(&entry.link_name()?.unwrap_or_default())?;
             if let Some(target) = others.links.get(&original).cloned() {
@@ -87,18 +91,21 @@ fn unpack_entry(entry: &mut Entry<impl Read>, root: &Path, name: &Path, others: 
 
 /// Writes a new file. Its owner can always read it, for the next run to compare, and it is never setuid.
 pub fn save(mode: u32, content: &mut dyn Read, path: &Path) -> io::Result<u64> {
-    io::copy(content, &mut OpenOptions::new().write(true).create_new(true).mode(mode & 0o777 | 0o600).open(path)?)
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(mode & 0o777 | 0o600).open(path)?;
+    io::copy(content, &mut file)
 }
 
 /// `name` as a path below the root, which it may not lead out of.
 pub fn confined(name: &Path) -> Result<PathBuf> {
-    let parts = name.components().filter(|part| *part != Component::CurDir);
-    parts
-        .map(|part| match part {
-            Component::Normal(part) => Ok(part),
+    let mut path = PathBuf::new();
+    for part in name.components() {
+        match part {
+            Component::Normal(part) => path.push(part),
+            Component::CurDir => {}
             _ => bail!("the container sent the name {}, which leads out of local_path", name.display()),
-        })
-        .collect()
+        }
+    }
+    Ok(path)
 }
 
 #[cfg(test)]
@@ -107,7 +114,7 @@ mod tests {
 
     /// Unpacks entries of a type, a name and a link target beside a file `outside`, and checks that nothing else
     /// appears there.
-    fn unpack_beside_a_file(entries: &[(EntryType, &str, &str)]) -> Result<Result<Others>> {
+    fn unpack_beside_a_file(entries: &[(EntryType, &str, &str)]) -> Result<Result<OtherEntries>> {
         let home = tempfile::tempdir()?;
         fs::write(home.path().join("outside"), "kept")?;
         let mut builder = tar::Builder::new(Vec::new());

@@ -3,8 +3,10 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-/// Arguments travel in the URL, which gateways limit to 8 KB. Escaping may triple a name.
+/// The most bytes of names in one command. Arguments travel in the URL, which gateways limit to 8 KB, and escaping may
+/// triple a name.
 const NAME_BYTES_PER_COMMAND: usize = 2400;
+/// What an argument adds to that count beside its name.
 const BYTES_PER_ARGUMENT: usize = 6;
 
 /// A program and its arguments.
@@ -15,13 +17,16 @@ fn batches(names: &[PathBuf]) -> impl Iterator<Item = &[PathBuf]> {
     let mut bytes = 0;
     names.chunk_by(move |_, next| {
         bytes += next.as_os_str().len() + BYTES_PER_ARGUMENT;
-        bytes = if bytes > NAME_BYTES_PER_COMMAND { 0 } else { bytes };
-        bytes > 0
+        let fits = bytes <= NAME_BYTES_PER_COMMAND;
+        if !fits {
+            bytes = 0;
+        }
+        fits
     })
 }
 
 /// As many commands as `paths` take, each of which begins with `words` and ends with `last`.
-pub fn for_all(words: &[&str], paths: Vec<PathBuf>, last: Option<&Path>) -> Vec<Command> {
+pub fn batched(words: &[&str], paths: Vec<PathBuf>, last: Option<&Path>) -> Vec<Command> {
     let command = |batch: &[PathBuf]| {
         let arguments = batch.iter().map(PathBuf::as_path).chain(last).map(OsString::from);
         words.iter().map(OsString::from).chain(arguments).collect()
@@ -49,6 +54,7 @@ pub fn script(commands: &[Command]) -> Vec<u8> {
     let mut script = b"{ set -e\n".to_vec();
     for command in commands {
         for word in command {
+            // Nothing is special between single quotes, so only the quote itself needs escaping.
             let parts: Vec<_> = word.as_encoded_bytes().split(|byte| *byte == b'\'').collect();
             script.push(b'\'');
             script.extend(parts.join(&br"'\''"[..]));

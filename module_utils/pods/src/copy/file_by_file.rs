@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::links::Others;
+use super::links::OtherEntries;
 use super::remote::Remote;
 use super::{archive, commands, pipe};
 
@@ -30,16 +30,16 @@ list() {
   done
 }
 cd -P "$1" && list ."#;
-const AT_ONCE: usize = 4;
+const CONCURRENT_FETCHES: usize = 4;
 
-/// Fetches files and folders into the new folder `root`, and returns all else.
-pub async fn fetch_folder(remote: &Remote<'_>, root: &Path) -> Result<Others> {
+/// Fetches files and folders into the new folder `root`, and returns the links and special files.
+pub async fn fetch_folder(remote: &Remote<'_>, root: &Path) -> Result<OtherEntries> {
     let (exit, listing) = pipe::output(&remote.container, &["/bin/sh", "-c", LIST, "sh", &remote.path]).await?;
-    pipe::succeeded("/bin/sh", &exit)?;
+    pipe::ensure_success("/bin/sh", &exit)?;
     fs::create_dir(root)?;
     let garbled = "the container's listing is garbled";
     let mut files = Vec::new();
-    let mut others = Others::default();
+    let mut others = OtherEntries::default();
     let mut entries = listing.split(|byte| *byte == 0).filter(|entry| !entry.is_empty());
     while let Some(entry) = entries.next() {
         let space = entry.iter().position(|byte| *byte == b' ').context(garbled)?;
@@ -60,7 +60,7 @@ pub async fn fetch_folder(remote: &Remote<'_>, root: &Path) -> Result<Others> {
         let fetched = fetch_file(remote, &Path::new(&remote.path).join(&name), mode, root.join(&name)).await;
         fetched.with_context(|| format!("cannot fetch {}", name.display()))
     };
-    stream::iter(files).map(fetch).buffer_unordered(AT_ONCE).try_collect::<()>().await?;
+    stream::iter(files).map(fetch).buffer_unordered(CONCURRENT_FETCHES).try_collect::<()>().await?;
     Ok(others)
 }
 
@@ -69,5 +69,7 @@ pub async fn fetch_file(remote: &Remote<'_>, from: &Path, mode: u32, to: PathBuf
     let argv = commands::as_text(vec!["cat".into(), from.into()]);
     let save = move |content: &mut dyn Read| Ok(archive::save(mode, content, &to)?);
     let (exit, saved) = pipe::read_from(&remote.container, &argv, save).await?;
-    pipe::succeeded("cat", &exit).and(saved.map(drop))
+    pipe::ensure_success("cat", &exit)?;
+    saved?;
+    Ok(())
 }

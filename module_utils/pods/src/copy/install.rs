@@ -13,7 +13,7 @@ use host::folder::{beneath, walk};
 use super::local::open;
 use super::local_staging::LocalStaging;
 
-/// Puts a file, a link or a whole new folder in its place.
+/// A rename that puts a file, a link or a whole new folder in its place.
 pub struct Move {
     from: PathBuf,
     to: PathBuf,
@@ -21,7 +21,7 @@ pub struct Move {
     replaces: Option<Metadata>,
 }
 
-/// What it takes for `destination` to hold all that `fetched` does. No local link is ever followed.
+/// The moves after which `destination` holds all that `fetched` does. No local link is ever followed.
 pub fn plan(fetched: &Path, destination: &Path) -> Result<Vec<Move>> {
     let mut moves: Vec<Move> = Vec::new();
     for (name, new) in walk(fetched)? {
@@ -58,12 +58,13 @@ pub fn plan(fetched: &Path, destination: &Path) -> Result<Vec<Move>> {
 }
 
 impl Move {
+    /// Makes the move, and the folders that it needs.
     pub fn perform(&self) -> Result<()> {
         self.write().with_context(|| format!("cannot write {}", self.to.display()))
     }
 
     /// Fails where [`Self::perform`] would for want of a place to write, and leaves no trace.
-    pub fn foresee(&self) -> Result<()> {
+    pub fn check_writable(&self) -> Result<()> {
         let Some(folder) = self.to.ancestors().skip(1).find(|folder| folder.exists()) else { return Ok(()) };
         tempfile::tempfile_in(folder).with_context(|| format!("cannot write {}", self.to.display()))?;
         Ok(())
@@ -74,9 +75,10 @@ impl Move {
         fs::create_dir_all(folder)?;
         let renamed = match self.rename(&self.from) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-                let beside = LocalStaging::inside(folder)?;
-                duplicate(&self.from, &beside.copy())?;
-                self.rename(&beside.copy())
+                // A rename cannot cross file systems, so the file is first copied to that of its destination.
+                let staging = LocalStaging::inside(folder)?;
+                duplicate(&self.from, &staging.copy())?;
+                self.rename(&staging.copy())
             }
             other => other,
         };

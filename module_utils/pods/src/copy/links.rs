@@ -6,9 +6,9 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-/// What a container's folder holds beside files and folders.
+/// The entries of a container's folder that are neither files nor folders.
 #[derive(Default)]
-pub struct Others {
+pub struct OtherEntries {
     /// Where each link leads, by its name.
     pub links: BTreeMap<PathBuf, PathBuf>,
     /// Sockets, pipes and devices, which have no content to copy.
@@ -32,7 +32,8 @@ pub fn make(links: &BTreeMap<PathBuf, PathBuf>, root: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A `..` is safe only at the beginning. After a name, which may be another link, there is no telling where it leads.
+/// Whether the link `name` to `target` surely stays inside the fetched folder. A `..` is safe only at the beginning:
+/// after a name, which may be another link, there is no telling where it leads.
 fn stays_inside(name: &Path, target: &Path) -> bool {
     let parts: Vec<_> = target.components().filter(|part| *part != Component::CurDir).collect();
     let steps_up = parts.iter().take_while(|part| **part == Component::ParentDir).count();

@@ -11,18 +11,18 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 const PREFIX: &str = ".ferrokube-fetch-";
-const MOST_TRIES: usize = 5;
+const MAX_ATTEMPTS: usize = 5;
 
-/// It is deleted when this is dropped.
+/// A locked staging folder, which is deleted on drop.
 pub struct LocalStaging {
     folder: TempDir,
     _lock: File,
 }
 
 impl LocalStaging {
-    /// As near to `destination` as can be, so that a rename puts each file in its place.
+    /// A staging folder as near to `destination` as can be, so that a rename puts each file in its place.
     pub fn near(destination: &Path) -> io::Result<Self> {
-        // An earlier task may have found fewer of these folders.
+        // A killed task may have staged farther up, when the nearer folders did not exist yet.
         let folders: Vec<_> = destination.ancestors().filter(|folder| folder.is_dir()).collect();
         for farther in folders.iter().skip(1) {
             clear_leftovers(farther);
@@ -35,14 +35,15 @@ impl LocalStaging {
         Self::temporary()
     }
 
-    /// Among the machine's temporary files.
+    /// A staging folder among the machine's temporary files.
     pub fn temporary() -> io::Result<Self> {
         Self::inside(&std::env::temp_dir())
     }
 
+    /// A staging folder in `parent`.
     pub fn inside(parent: &Path) -> io::Result<Self> {
         clear_leftovers(parent);
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_ATTEMPTS {
             let private = Permissions::from_mode(0o700);
             let folder = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(parent)?;
             // Until it is locked, another task may take it for a leftover.
@@ -56,13 +57,14 @@ impl LocalStaging {
         Err(io::Error::other("other processes keep deleting the temporary folder"))
     }
 
-    /// Where the copy is to be made. Nothing is there at first.
+    /// The path at which the copy is to be made. Nothing is there at first.
     pub fn copy(&self) -> PathBuf {
         self.folder.path().join("copy")
     }
 }
 
-/// What cannot be cleared is another user's, and no reason to fail.
+/// Deletes the staging folders in `parent` that no task has locked. One that cannot be deleted is another user's, and
+/// no reason to fail.
 fn clear_leftovers(parent: &Path) {
     for entry in parent.read_dir().into_iter().flatten().flatten() {
         let is_staging = entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes());

@@ -12,8 +12,9 @@ mod nesting;
 mod pipe;
 mod remote;
 mod remote_staging;
+pub mod single_file;
 mod source;
-pub mod transfer;
+mod special_files;
 pub mod unpack;
 mod upload;
 
@@ -24,21 +25,18 @@ use anyhow::{Error, Result, anyhow, ensure};
 use task::Task;
 use tokio::time::{Instant, timeout_at};
 
-use self::remote::{Found, Remote};
+use self::remote::{Remote, RemoteKind};
 pub use self::source::LocalFiles;
 use self::upload::Upload;
 use crate::container::Container;
 
-/// How many of the names that are left out a warning lists.
-const MOST_NAMED: usize = 20;
-
 /// Which way to copy.
-pub enum Transfer {
+pub enum Direction {
     /// Into the container.
     ToPod {
-        /// What to send.
+        /// The files to send.
         files: LocalFiles,
-        /// How long that may take.
+        /// How long the copy may take.
         timeout: Duration,
     },
     /// Out of the container, to this path.
@@ -46,27 +44,34 @@ pub enum Transfer {
 }
 
 /// How a copy ended. One that fails may have changed something first.
-pub struct Copied {
+pub struct CopyOutcome {
     /// Whether anything was written, or in check mode would be.
     pub changed: bool,
-    /// Why it did not finish.
+    /// Why the copy did not finish.
     pub error: Option<Error>,
 }
 
 /// Copies to or from `remote_path`. It fails outright only where there is nothing to fetch.
-pub async fn run(container: Container<'_>, remote_path: &str, transfer: Transfer, task: &Task) -> Result<Copied> {
+pub async fn run(
+    container: Container<'_>,
+    remote_path: &str,
+    direction: Direction,
+    task: &Task,
+) -> Result<CopyOutcome> {
     let mut changed = false;
-    let copied = match transfer {
-        Transfer::ToPod { files, timeout } => upload(container, remote_path, &files, timeout, task, &mut changed).await,
-        Transfer::FromPod(local_path) => match Remote::probe(container, remote_path).await {
+    let copied = match direction {
+        Direction::ToPod { files, timeout } => {
+            upload(container, remote_path, &files, timeout, task, &mut changed).await
+        }
+        Direction::FromPod(local_path) => match Remote::probe(container, remote_path).await {
             Ok(remote) => {
-                ensure!(remote.found != Found::Nothing, "{remote_path} does not exist in remote pod filesystem");
+                ensure!(remote.found != RemoteKind::Nothing, "{remote_path} does not exist in remote pod filesystem");
                 download::run(&remote, &local_path, task, &mut changed).await
             }
             Err(error) => Err(error),
         },
     };
-    Ok(Copied { changed, error: copied.err() })
+    Ok(CopyOutcome { changed, error: copied.err() })
 }
 
 async fn upload(
@@ -78,22 +83,12 @@ async fn upload(
     changed: &mut bool,
 ) -> Result<()> {
     let deadline = Instant::now() + timeout;
-    let too_slow = |_| anyhow!("it timed out after {} s; raise copy_timeout", timeout.as_secs());
-    let remote = timeout_at(deadline, Remote::probe(container, remote_path)).await.map_err(too_slow)??;
+    let timed_out = |_| anyhow!("it timed out after {} s; raise copy_timeout", timeout.as_secs());
+    let remote = timeout_at(deadline, Remote::probe(container, remote_path)).await.map_err(timed_out)??;
     let mut upload = Upload::new(remote, files, task)?;
     let ended = timeout_at(deadline, upload.run()).await;
+    // The staging folders are cleared after a timeout too.
     upload.clear().await;
     *changed = upload.changed;
-    ended.map_err(too_slow)?
-}
-
-/// Sockets, pipes and devices have no content, so a copy of their `folder` lacks no data without them.
-fn warn_of_special_files(folder: &str, names: &[PathBuf], task: &Task) {
-    if names.is_empty() {
-        return;
-    }
-    let named: Vec<_> = names.iter().take(MOST_NAMED).map(|name| name.to_string_lossy()).collect();
-    let unnamed = names.len() - named.len();
-    let more = if unnamed > 0 { format!(" and {unnamed} more") } else { String::new() };
-    task.warn(format!("Sockets, pipes and devices in {folder} are not copied: {}{more}.", named.join(", ")));
+    ended.map_err(timed_out)?
 }

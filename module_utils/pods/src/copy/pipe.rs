@@ -2,17 +2,22 @@
 
 use std::io::{self, BufWriter, Read, Write};
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
 use cluster::{Input, LARGEST_OUTPUT};
+use futures::{StreamExt, stream};
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 use tokio::task::spawn_blocking;
+use tokio_util::io::{StreamReader, SyncIoBridge};
 
-use crate::container::{CHUNK, Container, Exit};
+use crate::container::{CHUNK_BYTES, Container, Exit};
 
 const CHUNKS_IN_FLIGHT: usize = 16;
+/// How much of a failed command's standard error a message quotes.
+const QUOTED_CHARS: usize = 600;
 
-/// Runs a command whose output `consume` reads. A failure of `consume` is the command's to explain, once it has ended.
+/// Runs a command whose output `consume` reads on a blocking thread. An error of `consume` after the command has ended
+/// is returned beside the exit, which usually explains it.
 pub async fn read_from<T: Send + 'static>(
     container: &Container<'_>,
     argv: &[impl AsRef<str>],
@@ -21,16 +26,24 @@ pub async fn read_from<T: Send + 'static>(
     let argv: Vec<_> = argv.iter().map(AsRef::as_ref).collect();
     let (sender, chunks) = channel(CHUNKS_IN_FLIGHT);
     let mut consumer = spawn_blocking(move || {
-        let mut reader = Reader { chunks, current: Bytes::new() };
+        let mut reader = blocking_reader(chunks);
         let consumed = consume(&mut reader)?;
+        // The command ends only once all of its output is taken.
         io::copy(&mut reader, &mut io::sink())?;
         Ok(consumed)
     });
-    let command = container.stream(&argv, None, async |chunk| drop(sender.send(chunk).await));
+    let command = container.stream(&argv, None, async |chunk| {
+        // This fails only once the consumer has ended, which the select below notices.
+        let _ = sender.send(chunk).await;
+    });
     let exit = tokio::select! {
         exit = command => exit,
-        early = &mut consumer => return early?.and(Err(anyhow!("the output of {} was not read to its end", argv[0]))),
+        early = &mut consumer => {
+            early??;
+            bail!("the output of {} was not read to its end", argv[0]);
+        }
     };
+    // Closing the channel is the consumer's end of file.
     drop(sender);
     let consumed = consumer.await?;
     Ok((exit?, consumed))
@@ -57,51 +70,77 @@ pub async fn write_to(
 ) -> Result<Exit> {
     let (sender, chunks) = channel(CHUNKS_IN_FLIGHT);
     let producer = spawn_blocking(move || {
-        let mut writer = BufWriter::with_capacity(CHUNK, Writer(sender));
+        let mut writer = BufWriter::with_capacity(CHUNK_BYTES, ChannelWriter(sender));
         let produced = produce(&mut writer).and_then(|()| Ok(writer.flush()?));
-        // A command that stops reading has its own story to tell.
+        // Where the command has stopped reading, its exit says more than a broken pipe would.
         if writer.get_ref().0.is_closed() { Ok(()) } else { produced }
     });
     let command = container.stream(argv, Some(Input { chunks, needs_end }), async |_| ());
-    Ok(tokio::try_join!(async { producer.await? }, command)?.1)
+    let ((), exit) = tokio::try_join!(async { producer.await? }, command)?;
+    Ok(exit)
 }
 
-/// Fails, in the command's own words, unless it succeeded.
-pub fn succeeded(program: &str, exit: &Exit) -> Result<()> {
-    let words: String = String::from_utf8_lossy(&exit.stderr).chars().take(600).collect();
+/// Fails, with the command's standard error, unless it has succeeded.
+pub fn ensure_success(program: &str, exit: &Exit) -> Result<()> {
+    let stderr: String = String::from_utf8_lossy(&exit.stderr).chars().take(QUOTED_CHARS).collect();
     match &exit.code {
         Ok(0) => Ok(()),
-        Ok(code) => bail!("{program} in the container ended with code {code}: {words}"),
-        Err(why) => bail!("the container cannot run {program}: {why}"),
+        Ok(code) => bail!("{program} in the container ended with code {code}: {stderr}"),
+        Err(reason) => bail!("the container cannot run {program}: {reason}"),
     }
 }
 
-struct Reader {
-    chunks: Receiver<Bytes>,
-    current: Bytes,
+/// Reads `chunks` on a blocking thread of the runtime, until their sender is dropped.
+fn blocking_reader(mut chunks: Receiver<Bytes>) -> impl Read {
+    let chunks = stream::poll_fn(move |context| chunks.poll_recv(context));
+    SyncIoBridge::new(StreamReader::new(chunks.map(io::Result::Ok)))
 }
 
-impl Read for Reader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.current.is_empty() {
-            self.current = self.chunks.blocking_recv().unwrap_or_default();
-        }
-        let length = buffer.len().min(self.current.len());
-        buffer[..length].copy_from_slice(&self.current.split_to(length));
-        Ok(length)
-    }
-}
+/// Writes to a channel from a blocking thread, and waits while the channel is full.
+struct ChannelWriter(Sender<Bytes>);
 
-struct Writer(Sender<Bytes>);
-
-impl Write for Writer {
+impl Write for ChannelWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let chunk = &bytes[..bytes.len().min(CHUNK)];
+        let chunk = &bytes[..bytes.len().min(CHUNK_BYTES)];
         self.0.blocking_send(Bytes::copy_from_slice(chunk)).map_err(|_| io::ErrorKind::BrokenPipe)?;
         Ok(chunk.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn only_the_closing_of_the_channel_ends_the_output() -> Result<()> {
+        let (sender, chunks) = channel(1);
+        let consumer = spawn_blocking(move || io::read_to_string(blocking_reader(chunks)));
+        for chunk in ["one ", "", "two"] {
+            sender.send(chunk.into()).await?;
+        }
+        drop(sender);
+        assert_eq!(consumer.await??, "one two");
+        Ok(())
+    }
+
+    #[test]
+    fn a_cancelled_command_releases_its_consumer() -> Result<()> {
+        let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+        let (sender, chunks) = channel(1);
+        let (report, reported) = std::sync::mpsc::channel();
+        runtime.spawn_blocking(move || {
+            let mut reader = blocking_reader(chunks);
+            report.send(None).unwrap();
+            report.send(reader.read(&mut [0]).ok()).unwrap();
+        });
+        reported.recv()?;
+        runtime.shutdown_background();
+        drop(sender);
+        assert_eq!(reported.recv_timeout(std::time::Duration::from_secs(30))?, Some(0));
         Ok(())
     }
 }

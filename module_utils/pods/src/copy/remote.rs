@@ -22,7 +22,7 @@ size=$1 folder=$2; shift 2
 head -c "$size" | { [ -d "$folder" ] || mkdir -p "$folder" && "$@"; code=$?; head -c "$size" >/dev/null; exit $code; }"#;
 /// Fails, and says why, unless there is a tar that can write in each of the folders, or make it. BusyBox's `-w` does
 /// not see a read-only mount. A name with a space has another spelling among the mounts.
-const FORESEE: &str = r#"
+const CHECK_WRITABLE: &str = r#"
 refuse() { echo "$1" >&2; exit 1; }
 command -v tar >/dev/null || refuse "tar: not found"
 for folder; do
@@ -36,36 +36,40 @@ for folder; do
   [ -w "$folder" ] || refuse "$folder: Permission denied"
 done"#;
 
+/// What a container has at a path.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Found {
+pub enum RemoteKind {
     Nothing,
     Folder,
     File { mode: u32 },
     Other,
 }
 
+/// A path in a container, and what is there.
 pub struct Remote<'a> {
     pub container: Container<'a>,
-    /// It begins with `/` or `./`, so no program takes it for an option.
+    /// The path begins with `/` or `./`, so no program takes it for an option.
     pub path: String,
-    pub found: Found,
+    pub found: RemoteKind,
     /// Whether the container has a shell, `head`, `mv` and `rm`.
     runs_scripts: bool,
 }
 
 impl<'a> Remote<'a> {
+    /// Finds out what `container` has at `path`, and which tools it has.
     pub async fn probe(container: Container<'a>, path: &str) -> Result<Self> {
         let path = if path.starts_with('/') { path.to_owned() } else { format!("./{path}") };
         let (exit, answer) = pipe::output(&container, &["/bin/sh", "-c", PROBE, "sh", &path]).await?;
         let answer = String::from_utf8_lossy(&answer);
         let words: Vec<_> = answer.split_whitespace().collect();
+        // Without `stat`, the file gets the mode of any new local file.
         let mode = words.get(2).and_then(|mode| u32::from_str_radix(mode, 8).ok()).unwrap_or(0o666);
         let found = if exit.code == Ok(0) {
             match words.get(1).copied() {
-                Some("folder") => Found::Folder,
-                Some("file") => Found::File { mode },
-                Some(_) => Found::Other,
-                None => Found::Nothing,
+                Some("folder") => RemoteKind::Folder,
+                Some("file") => RemoteKind::File { mode },
+                Some(_) => RemoteKind::Other,
+                None => RemoteKind::Nothing,
             }
         } else {
             probe_with_tar(&container, &path).await?
@@ -73,11 +77,11 @@ impl<'a> Remote<'a> {
         Ok(Self { container, path, found, runs_scripts: words.first() == Some(&"tools") })
     }
 
-    /// What those of `names` that exist in `folder` hold. It is read with tar, which a copy needs anyway.
+    /// The fingerprints of those `names` that exist in `folder`. They are read with tar, which a copy needs anyway.
     pub async fn fingerprints(&self, folder: &str, names: impl Iterator<Item = PathBuf>) -> Result<RemoteFiles> {
         let names = names.map(|name| Path::new(".").join(name)).collect();
         let mut files = RemoteFiles::new();
-        for command in commands::for_all(&["tar", "-cf", "-", "--no-recursion", "-C", folder], names, None) {
+        for command in commands::batched(&["tar", "-cf", "-", "--no-recursion", "-C", folder], names, None) {
             let argv = commands::as_text(command);
             // tar fails for each name that is missing, and goes on to the next.
             let (_, found) = pipe::read_from(&self.container, &argv, |tar| Ok(archive::fingerprints(tar))).await?;
@@ -92,7 +96,7 @@ impl<'a> Remote<'a> {
             return Ok(());
         }
         for tool in ["mv", "rm"] {
-            // Without arguments it only complains.
+            // Without arguments, either tool only prints its usage.
             let (exit, _) = pipe::output(&self.container, &[tool]).await?;
             ensure!(
                 !exit.never_started(),
@@ -108,24 +112,24 @@ impl<'a> Remote<'a> {
         if self.runs_scripts && !commands.is_empty() {
             let script = commands::script(commands);
             let exit = pipe::write_to(&self.container, &["/bin/sh"], false, move |input| Ok(input.write_all(&script)?));
-            return pipe::succeeded("/bin/sh", &exit.await?);
+            return pipe::ensure_success("/bin/sh", &exit.await?);
         }
         for command in commands {
             let argv = commands::as_text(command.clone());
             let (exit, _) = pipe::output(&self.container, &argv).await?;
-            pipe::succeeded(&argv[0], &exit)?;
+            pipe::ensure_success(&argv[0], &exit)?;
         }
         Ok(())
     }
 
     /// Fails where [`Self::extract`] in `folder` is sure to, for an archive that writes in the folders `written`.
-    pub async fn foresee_extract(&self, folder: &str, written: Vec<PathBuf>) -> Result<()> {
+    pub async fn check_extract(&self, folder: &str, written: Vec<PathBuf>) -> Result<()> {
         if !self.runs_scripts {
             let found = probe_with_tar(&self.container, folder).await?;
-            ensure!(found == Found::Folder, "{folder} is no folder, and without /bin/sh and head none is made");
+            ensure!(found == RemoteKind::Folder, "{folder} is no folder, and without /bin/sh and head none is made");
             return Ok(());
         }
-        for command in commands::for_all(&["/bin/sh", "-c", FORESEE, "sh"], written, None) {
+        for command in commands::batched(&["/bin/sh", "-c", CHECK_WRITABLE, "sh"], written, None) {
             let (exit, _) = pipe::output(&self.container, &commands::as_text(command)).await?;
             ensure!(exit.code == Ok(0), "the container would refuse it: {}", String::from_utf8_lossy(&exit.stderr));
         }
@@ -149,15 +153,15 @@ impl<'a> Remote<'a> {
     }
 }
 
-/// For a container without a shell.
-async fn probe_with_tar(container: &Container<'_>, path: &str) -> Result<Found> {
-    for (name, found) in [(format!("{path}/."), Found::Folder), (path.into(), Found::File { mode: 0o666 })] {
+/// What a container without a shell has at `path`. tar can archive `path/.` only if that is a folder.
+async fn probe_with_tar(container: &Container<'_>, path: &str) -> Result<RemoteKind> {
+    for (name, found) in [(format!("{path}/."), RemoteKind::Folder), (path.into(), RemoteKind::File { mode: 0o666 })] {
         let (exit, _) = pipe::output(container, &["tar", "-cf", "/dev/null", "--no-recursion", &name]).await?;
         if exit.code.is_err() {
-            pipe::succeeded("tar", &exit)?;
+            pipe::ensure_success("tar", &exit)?;
         } else if exit.code == Ok(0) {
             return Ok(found);
         }
     }
-    Ok(Found::Nothing)
+    Ok(RemoteKind::Nothing)
 }

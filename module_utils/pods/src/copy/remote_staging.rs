@@ -14,10 +14,11 @@ use bytes::Bytes;
 use super::commands::{self, Command};
 use super::source::Item;
 
-/// An empty file beside `RUN`, which is unpacked first and deleted before the renames. That fails if another copy has
+/// The suffix of a marker: an empty file beside `RUN`, which is unpacked first and deleted before the renames. That fails if another copy has
 /// cleared the staging folder meanwhile, after which tar would have made it anew with files missing.
-const UNDISTURBED: &str = "undisturbed";
+const MARKER_SUFFIX: &str = "undisturbed";
 
+/// The staging folders of one copy.
 pub struct RemoteStaging {
     /// The folder in which the archive is unpacked.
     root: PathBuf,
@@ -26,17 +27,18 @@ pub struct RemoteStaging {
     run: String,
 }
 
-/// What differs, laid out for unpacking.
+/// The items that differ, laid out for unpacking.
 pub struct Staged {
+    /// The items to send, under their names in the staging folders.
     pub archive: Vec<Item>,
-    /// The existing folders in which it writes.
+    /// The existing folders in which the archive writes.
     pub folders: Vec<PathBuf>,
-    /// What puts it all in place.
+    /// The commands that put the unpacked items in place.
     pub renames: Vec<Command>,
 }
 
 impl RemoteStaging {
-    /// For a copy that is to be `name` in the container's folder `root`.
+    /// The staging for a copy that is to be `name` in the container's folder `root`.
     pub fn new(root: &str, name: &str) -> Result<Self> {
         let digest = host::file::sha256(format!("{root}/{name}").as_bytes())?;
         let destination: String = digest.iter().take(4).map(|byte| format!("{byte:02x}")).collect();
@@ -45,50 +47,52 @@ impl RemoteStaging {
     }
 
     /// Where a copy of `items` may have staging folders, relative to the root.
-    pub fn places(&self, items: &[Item]) -> Vec<PathBuf> {
+    pub fn staging_paths(&self, items: &[Item]) -> Vec<PathBuf> {
         let folders = items.iter().filter(|item| item.is_folder()).map(|item| item.name.as_path());
-        folders.chain([Path::new("")]).map(|folder| self.place_in(folder)).collect()
+        folders.chain([Path::new("")]).map(|folder| self.path_in(folder)).collect()
     }
 
-    /// What deletes the staging folders at `places`.
-    pub fn clearing(&self, places: &BTreeSet<PathBuf>) -> Vec<Command> {
-        commands::for_all(&["rm", "-rf"], places.iter().map(|place| self.root.join(place)).collect(), None)
+    /// The commands that delete the staging folders at `staging_paths`.
+    pub fn removal_commands(&self, staging_paths: &BTreeSet<PathBuf>) -> Vec<Command> {
+        commands::batched(&["rm", "-rf"], staging_paths.iter().map(|path| self.root.join(path)).collect(), None)
     }
 
     /// The staging folder in `folder`, relative to the root.
-    pub fn place_in(&self, folder: &Path) -> PathBuf {
+    pub fn path_in(&self, folder: &Path) -> PathBuf {
         folder.join(&self.name)
     }
 
-    /// `due` has each folder before its contents.
-    pub fn stage(&self, due: &[Item]) -> Staged {
-        let new: BTreeSet<_> = due.iter().map(|item| item.name.as_path()).collect();
-        let mut arrivals: BTreeMap<&Path, Vec<PathBuf>> = BTreeMap::new();
+    /// Lays out the `outdated` items, among which each folder comes before its contents.
+    pub fn stage(&self, outdated: &[Item]) -> Staged {
+        let new: BTreeSet<_> = outdated.iter().map(|item| item.name.as_path()).collect();
+        let mut moves_by_folder: BTreeMap<&Path, Vec<PathBuf>> = BTreeMap::new();
         let mut items = Vec::new();
         let mut read_only = Vec::new();
-        for item in due {
+        for item in outdated {
+            // An item is staged in its nearest folder that exists already, so that a new folder moves as a whole.
             let folder = item.name.ancestors().find(|folder| !new.contains(folder)).unwrap_or(Path::new(""));
             let inside = item.name.strip_prefix(folder).unwrap_or(&item.name);
-            let mut staged = item.renamed(self.place_in(folder).join(&self.run).join(inside));
+            let mut staged = item.renamed(self.path_in(folder).join(&self.run).join(inside));
             // Only root can move or empty a folder that is closed to writing.
-            if staged.open_folder_to_owner() {
+            if staged.make_folder_writable() {
                 read_only.push(self.root.join(&item.name));
             }
             if item.name.parent() == Some(folder) {
-                arrivals.entry(folder).or_default().push(self.root.join(&staged.name));
+                moves_by_folder.entry(folder).or_default().push(self.root.join(&staged.name));
             }
             items.push(staged);
         }
 
-        let folders: Vec<_> = arrivals.keys().map(PathBuf::from).collect();
-        let mark_in = |folder: &PathBuf| self.place_in(folder).join(format!("{}.{UNDISTURBED}", self.run));
-        let marks: Vec<_> = folders.iter().map(mark_in).collect();
-        let mut renames = commands::for_all(&["rm"], marks.iter().map(|mark| self.root.join(mark)).collect(), None);
-        for (folder, paths) in arrivals {
-            renames.extend(commands::for_all(&["mv", "-f"], paths, Some(&self.root.join(folder).join("."))));
+        let folders: Vec<_> = moves_by_folder.keys().map(PathBuf::from).collect();
+        let marker_in = |folder: &PathBuf| self.path_in(folder).join(format!("{}.{MARKER_SUFFIX}", self.run));
+        let markers: Vec<_> = folders.iter().map(marker_in).collect();
+        let mut renames =
+            commands::batched(&["rm"], markers.iter().map(|marker| self.root.join(marker)).collect(), None);
+        for (folder, paths) in moves_by_folder {
+            renames.extend(commands::batched(&["mv", "-f"], paths, Some(&self.root.join(folder).join("."))));
         }
-        renames.extend(commands::for_all(&["chmod", "u-w"], read_only, None));
-        let archive = marks.into_iter().map(|mark| Item::file(mark, Bytes::new())).chain(items).collect();
+        renames.extend(commands::batched(&["chmod", "u-w"], read_only, None));
+        let archive = markers.into_iter().map(|marker| Item::file(marker, Bytes::new())).chain(items).collect();
         Staged { archive, folders, renames }
     }
 }

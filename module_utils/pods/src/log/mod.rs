@@ -1,13 +1,13 @@
 //! The logs of Pods: as they are now, or followed until a line appears.
 
 mod follow;
-mod inbox;
+mod followed;
+mod pod_set;
 mod read;
 mod revision;
-mod roster;
 mod search;
 mod wait;
-mod watched;
+mod watcher;
 
 use std::collections::BTreeSet;
 
@@ -16,9 +16,10 @@ use cluster::{Cluster, LogParams};
 use plan::typed::Pod;
 use task::Task;
 
+pub use self::pod_set::PodScope;
 pub use self::read::joined;
 pub use self::search::Pattern;
-pub use self::wait::{Awaited, Reach};
+pub use self::wait::LogsOutcome;
 use crate::{pod, secrets};
 
 /// Which containers of a Pod to read.
@@ -26,7 +27,7 @@ pub enum Containers {
     /// The one that the Pod's annotation names, or else its only one. Where several Pods are read or a line is waited
     /// for, its first.
     Default,
-    /// This one.
+    /// The container of this name.
     Named(String),
     /// The init, main and ephemeral containers, one after the other.
     All,
@@ -36,27 +37,27 @@ pub enum Containers {
 pub struct Log {
     /// The Pod's name.
     pub pod: String,
-    /// The container's; `None` for the only one of a Pod that was not read.
+    /// The container's name; `None` for the only container of a Pod that was not read.
     pub container: Option<String>,
-    /// What was read.
+    /// The part of the log that was read.
     pub bytes: Vec<u8>,
 }
 
 /// Reads logs in one namespace.
-pub struct Reader<'a> {
-    /// Where the Pods are.
+pub struct LogReader<'a> {
+    /// The cluster that runs the Pods.
     pub cluster: &'a Cluster,
-    /// Their namespace.
+    /// The namespace of the Pods.
     pub namespace: &'a str,
-    /// Which of their containers to read.
+    /// Which containers of each Pod to read.
     pub containers: Containers,
-    /// Which part of each log.
+    /// Which part of each log to read.
     pub params: LogParams,
-    /// Takes the warnings and the progress.
+    /// The task, which takes the warnings and the progress.
     pub task: &'a Task,
 }
 
-impl Reader<'_> {
+impl LogReader<'_> {
     /// Conceals the secrets that `logs` may hold. `false` if a Pod, or one of its Secrets, cannot be read.
     pub async fn conceal_secrets_in(&self, logs: &[Log]) -> bool {
         for log in logs {
@@ -84,11 +85,7 @@ impl Reader<'_> {
     }
 }
 
-/// Whether `error` is the server's answer with this HTTP status.
-fn is_status(error: &anyhow::Error, status: u16) -> bool {
-    error.downcast_ref().is_some_and(|cause: &cluster::Error| cause.is(status))
-}
-
-fn unretrievable(namespace: &str, pod: &str) -> String {
+/// The context for a failed read of a log, in kubernetes.core's words.
+fn log_error_context(namespace: &str, pod: &str) -> String {
     format!("Unable to retrieve log from Pod {namespace}/{pod}")
 }

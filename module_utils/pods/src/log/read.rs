@@ -4,12 +4,13 @@ use anyhow::{Context, Result, bail};
 use cluster::LogParams;
 use plan::typed::Pod;
 
-use super::{Containers, Log, Reader, is_status, unretrievable};
+use super::{Containers, Log, LogReader, log_error_context};
 use crate::choice::Choice;
 use crate::pod;
 
-impl Reader<'_> {
-    /// The logs of the Pod that stands for `choice`. One from a list is not read again, which would need another right.
+impl LogReader<'_> {
+    /// The logs of the named Pod, or of the best one that matches. A Pod from a list is not read again, which would
+    /// need the RBAC verb `get` too.
     pub async fn one_pod(&self, choice: &Choice) -> Result<Vec<Log>> {
         let Self { cluster, namespace, .. } = self;
         let (name, found) = match (choice, &self.containers) {
@@ -24,57 +25,67 @@ impl Reader<'_> {
             (Choice::Named(name), Containers::All) => (name.clone(), Some(pod::read(cluster, namespace, name).await?)),
         };
         let container = match &self.containers {
-            Containers::All => return self.those_with_a_log(found.as_slice()).await,
+            Containers::All => return self.available_logs(found.as_slice()).await,
             Containers::Named(container) => Some(container.as_str()),
             Containers::Default => match &found {
                 Some(pod) => pod::default_container(pod, self.task)?,
                 None => None,
             },
         };
-        Ok(vec![self.one(&name, container, 0).await?])
+        Ok(vec![self.container_log(&name, container, 0).await?])
     }
 
     /// The logs of every Pod of `choice`, in the order of their names.
     pub async fn all_pods(&self, choice: &Choice) -> Result<Vec<Log>> {
         let mut pods = match choice {
             Choice::Named(name) => vec![pod::read(self.cluster, self.namespace, name).await?],
-            Choice::Matching(matching) => match matching.list(self.cluster, self.namespace).await? {
-                none if none.is_empty() => return Err(matching.none_in(self.namespace)),
-                some => some,
-            },
+            Choice::Matching(matching) => {
+                let listed = matching.list(self.cluster, self.namespace).await?;
+                if listed.is_empty() {
+                    return Err(matching.no_pods_error(self.namespace));
+                }
+                listed
+            }
         };
         pods.sort_by(|one, other| one.name.cmp(&other.name));
-        self.those_with_a_log(&pods).await
+        self.available_logs(&pods).await
     }
 
-    /// `held` is the size of what the task has read of other containers.
-    async fn one(&self, pod: &str, container: Option<&str>, held: usize) -> Result<Log> {
+    /// The log of one container. `total_bytes` is what the task has read of others, which counts towards the limit.
+    async fn container_log(&self, pod: &str, container: Option<&str>, total_bytes: usize) -> Result<Log> {
         let params = LogParams { container: container.map(String::from), ..self.params.clone() };
-        let bytes = match self.cluster.further_log(&pod::address(self.namespace, pod)?, &params, held).await {
-            Err(error) if error.is_not_found() => bail!(Gone(format!("Pod {}/{pod} not found.", self.namespace))),
-            other => other.with_context(|| unretrievable(self.namespace, pod))?,
+        let bytes = match self.cluster.further_log(&pod::address(self.namespace, pod)?, &params, total_bytes).await {
+            Err(error) if error.is_not_found() => {
+                bail!(PodNotFound(format!("Pod {}/{pod} not found.", self.namespace)))
+            }
+            other => other.with_context(|| log_error_context(self.namespace, pod))?,
         };
         Ok(Log { pod: pod.into(), container: params.container, bytes })
     }
 
-    /// A container that has no log is left out with a warning, as long as another has one.
-    async fn those_with_a_log(&self, pods: &[Pod]) -> Result<Vec<Log>> {
-        let (mut logs, mut missing, mut held) = (Vec::new(), Vec::new(), 0);
+    /// The logs of `pods`. A container that has no log is left out with a warning, as long as another has one.
+    async fn available_logs(&self, pods: &[Pod]) -> Result<Vec<Log>> {
+        let mut logs = Vec::new();
+        let mut missing = Vec::new();
+        let mut total_bytes = 0;
         for pod in pods {
             for container in self.containers_of(pod)? {
-                match self.one(&pod.name, Some(container), held).await {
+                match self.container_log(&pod.name, Some(container), total_bytes).await {
                     Ok(log) => {
-                        held += log.bytes.len();
+                        total_bytes += log.bytes.len();
                         logs.push(log);
                     }
                     // A 400 is the answer for a container that has not started, or has no previous run.
-                    Err(error) if is_status(&error, 400) || error.is::<Gone>() => missing.push((pod, container, error)),
+                    Err(error) if pod::has_http_status(&error, 400) || error.is::<PodNotFound>() => {
+                        missing.push((pod, container, error))
+                    }
                     Err(error) => return Err(error),
                 }
             }
         }
         if logs.is_empty() && !missing.is_empty() {
-            return Err(missing.swap_remove(0).2);
+            let (_, _, first_error) = missing.swap_remove(0);
+            return Err(first_error);
         }
         for (pod, container, error) in missing {
             self.task.warn(format!("{}: the log of {container} is left out: {}", pod.id(), error.root_cause()));
@@ -83,20 +94,20 @@ impl Reader<'_> {
     }
 }
 
-/// The message for a Pod that does not exist, or no longer.
+/// The error for a Pod that does not exist, with its message.
 #[derive(Debug)]
-struct Gone(String);
+struct PodNotFound(String);
 
-impl std::fmt::Display for Gone {
+impl std::fmt::Display for PodNotFound {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str(&self.0)
     }
 }
 
-/// One log after the other.
+/// The text of `logs`, one after the other.
 pub fn joined(logs: Vec<Log>) -> Vec<u8> {
     let join = |mut all: Vec<u8>, mut next: Vec<u8>| {
-        // Or the last line of one container would run into the first of the next.
+        // Otherwise the last line of one container would run into the first of the next.
         if !all.is_empty() && !all.ends_with(b"\n") && !next.is_empty() {
             all.push(b'\n');
         }

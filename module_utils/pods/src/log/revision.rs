@@ -9,29 +9,30 @@ use serde_json::Value;
 
 use crate::owner::history_query;
 
-/// What a workload wants of its Pods. The default is for Pods that have no workload.
+/// Which Pods a workload asks for. The default is for Pods that have no workload.
 #[derive(Clone, Default, PartialEq)]
-pub struct Wanted {
-    /// How many it keeps running, if it is of such a kind.
+pub struct DesiredPods {
+    /// How many Pods the workload keeps running, if it is of such a kind.
     pub replicas: Option<usize>,
-    /// How many of them a StatefulSet's partition keeps at their old revision.
+    /// How many Pods a StatefulSet's partition keeps at their old revision.
     pub partition: usize,
-    pub current: Current,
+    pub current: CurrentRevision,
 }
 
 /// Which Pods are of the current revision.
 #[derive(Clone, Default, PartialEq)]
-pub enum Current {
-    /// All: there are no revisions, or no Pod of an older one is left.
+pub enum CurrentRevision {
+    /// Every Pod: there are no revisions, or no Pod of an older one is left.
     #[default]
     All,
-    /// Those whose label of this name has this value.
+    /// The Pods whose label of this name has this value.
     Labelled(&'static str, String),
-    /// None is known to be, for this reason.
+    /// No Pod is known to be of it, for this reason.
     Unknown(&'static str),
 }
 
-impl Current {
+impl CurrentRevision {
+    /// Whether `pod` is of the current revision.
     pub fn includes(&self, pod: &Pod) -> bool {
         match self {
             Self::All => true,
@@ -48,60 +49,69 @@ impl Current {
 /// Finds the current revision of one workload as that changes.
 #[derive(Default)]
 pub struct Revisions {
-    /// The generation for which its history was last read, and the hash of the newest revision then.
-    newest: Option<(Value, Option<String>)>,
+    newest: Option<NewestRevision>,
+}
+
+/// The newest revision of a workload, as it was last read.
+struct NewestRevision {
+    /// The workload's generation at that time.
+    generation: Value,
+    hash: Option<String>,
 }
 
 impl Revisions {
-    pub async fn wanted_by(&mut self, cluster: &Cluster, workload: &Value) -> Result<Wanted> {
+    /// Which Pods `workload` asks for in its present state.
+    pub async fn desired_by(&mut self, cluster: &Cluster, workload: &Value) -> Result<DesiredPods> {
         let count = |number: &Value| number.as_u64().and_then(|number| usize::try_from(number).ok());
         let spec = &workload["spec"];
-        Ok(Wanted {
+        Ok(DesiredPods {
             replicas: count(&spec["replicas"]).or(count(&workload["status"]["desiredNumberScheduled"])),
             partition: count(&spec["updateStrategy"]["rollingUpdate"]["partition"]).unwrap_or(0),
             current: self.current(cluster, workload).await?,
         })
     }
 
-    async fn current(&mut self, cluster: &Cluster, workload: &Value) -> Result<Current> {
+    async fn current(&mut self, cluster: &Cluster, workload: &Value) -> Result<CurrentRevision> {
         let status = &workload["status"];
         let keeps_history = plan::revision::kind_for(workload).is_some();
+        // A custom kind that counts updated replicas has rollouts too.
         if !keeps_history && !status["updatedReplicas"].is_u64() {
-            return Ok(Current::All);
+            return Ok(CurrentRevision::All);
         }
         let observed = status["observedGeneration"].as_u64();
         if (keeps_history || observed.is_some()) && observed < workload["metadata"]["generation"].as_u64() {
-            return Ok(Current::Unknown("its controller has not seen its latest change"));
+            return Ok(CurrentRevision::Unknown("its controller has not seen its latest change"));
         }
         if workload.is("apps", "StatefulSet") {
-            return Ok(Current::Labelled(REVISION_HASH, text(&status["updateRevision"]).into()));
+            return Ok(CurrentRevision::Labelled(REVISION_HASH, text(&status["updateRevision"]).into()));
         }
 
         // A status leaves out a count that is 0.
         let count = |field: &str| status[field].as_u64().unwrap_or(0);
-        let (label, updated, all) = if workload.is("apps", "DaemonSet") {
-            (REVISION_HASH, count("updatedNumberScheduled"), count("currentNumberScheduled"))
-        } else {
-            (TEMPLATE_HASH, count("updatedReplicas"), count("replicas"))
-        };
-        // Until then the newest revision may be the old one: under Recreate, the next is made once the old Pods are gone.
+        let is_daemon_set = workload.is("apps", "DaemonSet");
+        let label = if is_daemon_set { REVISION_HASH } else { TEMPLATE_HASH };
+        let updated = count(if is_daemon_set { "updatedNumberScheduled" } else { "updatedReplicas" });
+        let all = count(if is_daemon_set { "currentNumberScheduled" } else { "replicas" });
+        // Until a Pod is updated, the newest ReplicaSet may be the old one: under Recreate, the next is made once the
+        // old Pods are gone.
         if updated == 0 && workload.is("apps", "Deployment") && !plan::typed::is_paused(workload) {
-            return Ok(Current::Unknown("it has made none yet"));
+            return Ok(CurrentRevision::Unknown("it has made none yet"));
         }
         Ok(match self.newest_hash(cluster, workload, label).await? {
-            Some(hash) => Current::Labelled(label, hash),
-            None if updated > 0 && updated >= all => Current::All,
-            None => Current::Unknown("its rollout has not ended, and its revisions cannot be read"),
+            Some(hash) => CurrentRevision::Labelled(label, hash),
+            None if updated > 0 && updated >= all => CurrentRevision::All,
+            None => CurrentRevision::Unknown("its rollout has not ended, and its revisions cannot be read"),
         })
     }
 
-    /// `None` for a kind that keeps no history, and for an account that may not read it.
+    /// The value of `label` on the newest revision; `None` for a kind that keeps no history, or where RBAC forbids
+    /// reading it.
     async fn newest_hash(&mut self, cluster: &Cluster, workload: &Value, label: &str) -> Result<Option<String>> {
         let generation = &workload["metadata"]["generation"];
-        if let Some((read_for, hash)) = &self.newest
-            && read_for == generation
+        if let Some(newest) = &self.newest
+            && newest.generation == *generation
         {
-            return Ok(hash.clone());
+            return Ok(newest.hash.clone());
         }
         let Some(query) = history_query(workload)? else { return Ok(None) };
         let history = match cluster.read(&query).await {
@@ -109,7 +119,7 @@ impl Revisions {
             other => other.with_context(|| format!("{}: Failed to read its revisions", workload.id()))?,
         };
         let hash = Revision::label_of_newest(workload, history, label);
-        self.newest = Some((generation.clone(), hash.clone()));
+        self.newest = Some(NewestRevision { generation: generation.clone(), hash: hash.clone() });
         Ok(hash)
     }
 }

@@ -7,12 +7,12 @@ use regex::bytes::Regex;
 pub struct Pattern(Regex);
 
 impl Pattern {
-    /// The syntax is the regex crate's, which has no look-around and no backreferences.
+    /// Compiles `text`. The syntax is the regex crate's, which has no look-around and no backreferences.
     pub fn new(text: &str) -> Result<Self> {
         Regex::new(text).map(Self).map_err(|error| {
-            // The lines before the last draw the place of the fault.
-            let words = error.to_string();
-            let cause = words.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            // The regex crate draws the place of the fault over several lines, and names the cause in the last.
+            let report = error.to_string();
+            let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
             anyhow!("{text} is not a regular expression that can be used: {cause}")
         })
     }
@@ -21,7 +21,8 @@ impl Pattern {
         self.0.as_str()
     }
 
-    fn is_in(&self, line: &[u8]) -> bool {
+    fn matches(&self, line: &[u8]) -> bool {
+        // A container with a terminal ends its lines with CRLF, which would defeat `$`.
         self.0.is_match(line.strip_suffix(b"\r").unwrap_or(line))
     }
 }
@@ -36,6 +37,7 @@ pub struct Search {
 }
 
 impl Search {
+    /// Appends the next `piece` of the log, up to the end of the first line that matches.
     pub fn add(&mut self, piece: &[u8], pattern: &Pattern) {
         for part in piece.split_inclusive(|byte| *byte == b'\n') {
             if self.is_found {
@@ -43,16 +45,16 @@ impl Search {
             }
             self.log.extend_from_slice(part);
             if let Some(line) = self.log[self.line_start..].strip_suffix(b"\n") {
-                self.is_found = pattern.is_in(line);
+                self.is_found = pattern.matches(line);
                 self.line_start = self.log.len();
             }
         }
     }
 
-    /// The log has ended, so a last line without a break counts.
+    /// Ends the log, so that a last line without a line break counts too.
     pub fn end(&mut self, pattern: &Pattern) {
         let last = &self.log[self.line_start..];
-        self.is_found |= !last.is_empty() && pattern.is_in(last);
+        self.is_found |= !last.is_empty() && pattern.matches(last);
     }
 }
 
@@ -62,17 +64,21 @@ mod tests {
 
     #[test]
     fn a_line_is_found_wherever_the_pieces_are_cut() {
-        let (log, pattern) = (b"not ready\nready?\n\xff\nready\r\nlater\n", Pattern::new("^ready$").unwrap());
+        let log = b"not ready\nready?\n\xff\nready\r\nlater\n";
+        let pattern = Pattern::new("^ready$").unwrap();
         for size in 1..=log.len() {
             let mut search = Search::default();
-            log.chunks(size).for_each(|piece| search.add(piece, &pattern));
+            for piece in log.chunks(size) {
+                search.add(piece, &pattern);
+            }
             assert_eq!((search.is_found, search.log.as_slice()), (true, &log[..log.len() - 6]), "by {size}");
         }
     }
 
     #[test]
     fn a_line_without_a_break_counts_only_at_the_end() {
-        let (mut search, pattern) = (Search::default(), Pattern::new("^(ready)?$").unwrap());
+        let mut search = Search::default();
+        let pattern = Pattern::new("^(ready)?$").unwrap();
         search.add(b"a\n", &pattern);
         search.end(&pattern);
         search.add(b"ready", &pattern);

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use base64::prelude::*;
-use pods::copy::transfer;
-use pods::{Container, ContainerChoice, Ran};
+use pods::copy::single_file;
+use pods::{CommandOutput, Container, ContainerChoice, Shell};
 use reconcile::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -20,28 +20,22 @@ use self::target::{Options, Target};
 pub struct Args {
     plugin_options: Options,
     #[schemars(with = "serde_json::Value")]
-    plugin_job: Job,
+    plugin_job: Operation,
 }
 
+/// What the connection does in the container.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Job {
-    /// Its input is in base64.
-    Run {
-        argv: Vec<String>,
-        input: String,
-    },
-    Put {
-        from: PathBuf,
-        to: String,
-    },
-    Fetch {
-        from: String,
-        to: PathBuf,
-    },
+enum Operation {
+    /// Run a command. Its input is in base64.
+    Run { argv: Vec<String>, input: String },
+    /// Copy a local file into the container.
+    Put { from: PathBuf, to: String },
+    /// Copy a file out of the container.
+    Fetch { from: String, to: PathBuf },
 }
 
-/// Both streams are in base64, since they need not be text.
+/// The result of a command. Both streams are in base64, since they need not be text.
 #[derive(Default, JsonSchema, Serialize)]
 pub struct Output {
     code: i32,
@@ -55,22 +49,24 @@ pub async fn run(Args { plugin_options, plugin_job }: Args, task: &Task) -> Resu
     let cluster = connection.open(task, Access::Write).await?.cluster;
     let namespace = namespace.as_deref().unwrap_or(cluster.default_namespace());
     let pod = target::pod_name(&cluster, namespace, pod).await?;
-    let container = ContainerChoice::of(container, ContainerChoice::Default);
+    let container = ContainerChoice::of(container, ContainerChoice::DefaultOrFirst);
     let container = Container::choose(&cluster, namespace, &pod, container, task).await?;
     let work = async {
         match plugin_job {
-            Job::Run { argv, input } => {
+            Operation::Run { argv, input } => {
                 let argv: Vec<_> = argv.iter().map(String::as_str).collect();
                 let input = BASE64_STANDARD.decode(input)?;
-                let Ran { code, stdout, stderr } = container.run_with_usual_shell(&argv, input).await?;
+                let CommandOutput { code, stdout, stderr } = container.run(&argv, input, Shell::BinSh).await?;
                 Ok(Output {
                     code: code?,
                     output: BASE64_STANDARD.encode(stdout),
                     errors: BASE64_STANDARD.encode(stderr),
                 })
             }
-            Job::Put { from, to } => transfer::put(&container, &from, &to).await.map(|()| Output::default()),
-            Job::Fetch { from, to } => transfer::fetch(&container, &from, &to).await.map(|()| Output::default()),
+            Operation::Put { from, to } => single_file::put(&container, &from, &to).await.map(|()| Output::default()),
+            Operation::Fetch { from, to } => {
+                single_file::fetch(&container, &from, &to).await.map(|()| Output::default())
+            }
         }
     };
     work.await.with_context(|| format!("Pod {namespace}/{pod}"))

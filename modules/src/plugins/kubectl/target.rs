@@ -12,7 +12,7 @@ use crate::compat::python_text;
 use crate::options::connection::Connection;
 use crate::options::pods::pods_of;
 
-/// The plugin leaves out what is not set, and then the modules' variables count, such as `K8S_AUTH_IMPERSONATE_USER`.
+/// The connection plugin's options. It leaves out what is not set, and then the modules' variables count, such as `K8S_AUTH_IMPERSONATE_USER`.
 #[derive(Deserialize, JsonSchema)]
 pub struct Options {
     pod: String,
@@ -23,6 +23,7 @@ pub struct Options {
     connection: Connection,
 }
 
+/// The options after `kubectl_extra_args` has been applied to them.
 pub struct Target {
     pub connection: Connection,
     pub namespace: Option<String>,
@@ -35,20 +36,25 @@ impl Options {
         let connection = Connection { order: Order::KubeconfigFirst, ..self.connection };
         let mut target = Target { connection, namespace: self.namespace, pod: self.pod, container: self.container };
         if let Some(flags) = self.extra_args.filter(|flags| !flags.trim().is_empty()) {
-            target.take_flags(&flags, task).context("kubectl_extra_args")?;
+            target.apply_flags(&flags, task).context("kubectl_extra_args")?;
         }
         Ok(target)
     }
 }
 
 impl Target {
-    /// kubectl's own flags, which beat the options. One that is not known might have chosen another cluster.
-    fn take_flags(&mut self, flags: &str, task: &Task) -> Result<()> {
+    /// Applies kubectl's own flags, which override the options. An unknown flag is refused, since it might have chosen
+    /// another cluster.
+    fn apply_flags(&mut self, flags: &str, task: &Task) -> Result<()> {
         let mut words = python_text::split(flags)?.into_iter();
         while let Some(word) = words.next() {
-            let (flag, joined) = word.split_once('=').map_or((&*word, None), |(flag, value)| (flag, Some(value)));
-            let mut value =
-                || joined.map(String::from).or_else(|| words.next()).with_context(|| format!("{flag} has no value"));
+            let (flag, inline_value) = match word.split_once('=') {
+                Some((flag, value)) => (flag, Some(value)),
+                None => (word.as_str(), None),
+            };
+            let mut value = || {
+                inline_value.map(String::from).or_else(|| words.next()).with_context(|| format!("{flag} has no value"))
+            };
             let connection = &mut self.connection;
             match flag {
                 "--namespace" | "-n" => self.namespace = Some(value()?),
@@ -64,7 +70,8 @@ impl Target {
                 "--certificate-authority" => connection.ca_cert = Some(value()?),
                 "--tls-server-name" => connection.server_name = Some(value()?),
                 "--insecure-skip-tls-verify" => {
-                    let skips = joined.map_or(Some(true), text::go_flag::boolean);
+                    // A boolean flag takes its value only after `=`, and never from the next word.
+                    let skips = inline_value.map_or(Some(true), text::go_flag::boolean);
                     connection.validate_certs = Some(!skips.with_context(|| format!("{flag} must be true or false"))?);
                 }
                 "--as" => connection.impersonate_user = Some(value()?),
@@ -77,21 +84,23 @@ impl Target {
                         u32::try_from(seconds).ok().filter(|seconds| *seconds > 0).unwrap_or(u32::MAX);
                 }
                 // These are about kubectl's own output and cache.
-                "--v" | "-v" | "--cache-dir" => drop(value()?),
+                "--v" | "-v" | "--cache-dir" => {
+                    value()?;
+                }
                 "--quiet" | "-q" | "--disable-compression" => {}
                 other if other.starts_with('-') => bail!("the flag {other} is not supported, since no kubectl is run"),
+                // The word is not quoted, since it may be a token.
                 _ => bail!("it has a word that is no flag"),
             }
         }
-        [&self.connection.api_key, &self.connection.password]
-            .into_iter()
-            .flatten()
-            .for_each(|secret| task.conceal_option(secret));
+        for secret in [&self.connection.api_key, &self.connection.password].into_iter().flatten() {
+            task.conceal_option(secret);
+        }
         Ok(())
     }
 }
 
-/// As for kubectl, `given` may be a workload, such as `deploy/web`.
+/// The name of the Pod that `given` stands for. As with kubectl, it may name a workload, such as `deploy/web`.
 pub async fn pod_name(cluster: &Cluster, namespace: &str, given: String) -> Result<String> {
     let Some((kind, name)) = given.split_once('/') else { return Ok(given) };
     let kind = KindRef { api_version: "v1".into(), kind: kind.into(), namespace: Some(namespace.into()) };

@@ -1,4 +1,4 @@
-//! Carries one file in or out as it is, for a connection plugin. It replaces the old file only once it is whole.
+//! Copies one file in or out as it is, for the connection plugin. The old file is replaced only by a whole one.
 
 use std::fs::File;
 use std::io;
@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::local_staging::LocalStaging;
 use super::{archive, install, pipe};
-use crate::container::{Container, USUAL_SHELL, fed_by};
+use crate::container::{BIN_SH, Container, with_input_guard};
 
 /// Writes the input beside `$1`, and renames it if it has `$2` bytes: a connection that is cut looks like its end.
 /// The part is named after the shell's process, so that one whose shell was killed can be told and cleared.
@@ -42,9 +42,13 @@ pub async fn put(container: &Container<'_>, from: &Path, to: &str) -> Result<()>
     let unreadable = || format!("Cannot read {}", from.display());
     let mut file = File::open(from).with_context(unreadable)?;
     let size = file.metadata().with_context(unreadable)?.len().to_string();
-    let argv = fed_by(USUAL_SHELL, &["/bin/sh", "-c", WRITE, "sh", to, &size]);
-    let exit = pipe::write_to(container, &argv, true, move |input| Ok(io::copy(&mut file, input).map(drop)?)).await?;
-    pipe::succeeded("/bin/sh", &exit)
+    let argv = with_input_guard(BIN_SH, &["/bin/sh", "-c", WRITE, "sh", to, &size]);
+    let send = move |input: &mut dyn io::Write| {
+        io::copy(&mut file, input)?;
+        Ok(())
+    };
+    let exit = pipe::write_to(container, &argv, true, send).await?;
+    pipe::ensure_success("/bin/sh", &exit)
 }
 
 /// Writes the container's file `from` to the local `to`, once all of it has come.
@@ -55,7 +59,10 @@ pub async fn fetch(container: &Container<'_>, from: &str, to: &Path) -> Result<(
     let copy = staging.copy();
     let save = move |printed: &mut dyn io::Read| Ok(archive::save(0o666, printed, &copy)?);
     let (exit, saved) = pipe::read_from(container, &["dd", &format!("if={from}"), "bs=65536"], save).await?;
-    pipe::succeeded("dd", &exit)?;
+    pipe::ensure_success("dd", &exit)?;
     saved.with_context(unwritable)?;
-    install::plan(&staging.copy(), &destination)?.iter().try_for_each(install::Move::perform)
+    for step in install::plan(&staging.copy(), &destination)? {
+        step.perform()?;
+    }
+    Ok(())
 }

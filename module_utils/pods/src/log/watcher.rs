@@ -11,97 +11,106 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
-use super::{Containers, Reader};
+use super::{Containers, LogReader};
 use crate::choice::Choice;
 use crate::owner::Owner;
 use crate::pod;
 
-/// For an account that may not watch.
-const BETWEEN_POLLS: Duration = Duration::from_secs(1);
+/// How often the objects are read where RBAC forbids a watch.
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
-pub struct Inbox {
+/// The watches of one wait, and the changes that they have seen.
+pub struct Watcher {
     deadline: Instant,
     unread: RefCell<Changes>,
-    arrival: Notify,
+    /// Signals that `unread` holds a change.
+    changed: Notify,
 }
 
-/// What has changed.
+/// What has changed since the wait last took the changes.
 #[derive(Default)]
 pub struct Changes {
     /// The Pods by name; `None` for one that has gone. Of a Pod that may not be read, there is only the name.
     pub pods: BTreeMap<String, Option<Value>>,
-    /// Whether they were listed anew, so that all others have gone.
-    pub has_all_pods: bool,
+    /// Whether the Pods were listed anew, so that all that are not in `pods` have gone.
+    pub is_relisted: bool,
+    /// The Pods' workload, if it has changed.
     pub workload: Option<Value>,
 }
 
-impl Inbox {
+impl Watcher {
     pub fn new(deadline: Instant) -> Self {
-        Self { deadline, unread: RefCell::default(), arrival: Notify::new() }
+        Self { deadline, unread: RefCell::default(), changed: Notify::new() }
     }
 
     /// Waits for a change, and takes all that there are.
     pub async fn take(&self) -> Changes {
-        self.arrival.notified().await;
+        self.changed.notified().await;
         self.unread.take()
     }
 
-    /// Goes on until the deadline. Returns the fault that was keeping the Pods from view then, if any.
-    pub async fn watch_pods(&self, reader: &Reader<'_>, choice: &Choice) -> Result<Option<cluster::Error>> {
-        let Reader { cluster, namespace, containers, .. } = reader;
+    /// Watches the Pods until the deadline. Returns the error that was keeping the watch from working then, if any.
+    pub async fn watch_pods(&self, reader: &LogReader<'_>, choice: &Choice) -> Result<Option<cluster::Error>> {
+        let LogReader { cluster, namespace, containers, .. } = reader;
         let query = match choice {
             Choice::Named(name) => Query::Named(pod::address(namespace, name)?),
             Choice::Matching(matching) => matching.query(namespace)?,
         };
-        let note = |pods: &[Value], news: News| {
-            self.note_pods(pods, news);
+        let on_change = |pods: &[Value], news: News| {
+            self.record_pods(pods, news);
+            // The watch is never done: the wait drops it once the line is found.
             false
         };
-        match (cluster.follow_news(&query, self.limits(), &note).await, choice) {
+        match (cluster.follow_news(&query, self.limits(), &on_change).await, choice) {
             (Ok(followed), _) => Ok(followed.outage),
             // The account may still read the log.
             (Err(error), Choice::Named(name)) if error.is(403) && !matches!(containers, Containers::All) => {
-                self.note_pods(&[json!({"metadata": {"name": name}})], News::Listed);
+                self.record_pods(&[json!({"metadata": {"name": name}})], News::Listed);
                 sleep_until(self.deadline).await;
                 Ok(None)
             }
             (Err(error), Choice::Named(name)) => Err(error).context(pod::unreadable(namespace, name)),
-            (Err(error), Choice::Matching(matching)) => Err(matching.unlisted(namespace, error.into())),
+            (Err(error), Choice::Matching(matching)) => Err(matching.list_error(namespace, error.into())),
         }
     }
 
-    /// Goes on until the deadline, and fails if the workload goes.
+    /// Watches the workload until the deadline, and fails if it is deleted.
     pub async fn watch_workload(&self, cluster: &Cluster, owner: &Owner) -> Result<()> {
+        // A workload that was made anew under the same name is another one.
         let is_gone = |found: &[Value]| !found.iter().any(|workload| workload.uid() == owner.object.uid());
-        let note = |found: &[Value]| {
+        let on_change = |found: &[Value]| {
             if is_gone(found) {
                 return true;
             }
             self.unread.borrow_mut().workload = found.first().cloned();
-            self.arrival.notify_one();
+            self.changed.notify_one();
             false
         };
-        let followed = cluster.follow(&Query::Named(owner.address.clone()), self.limits(), &note).await;
+        let followed = cluster.follow(&Query::Named(owner.address.clone()), self.limits(), &on_change).await;
         if followed.with_context(|| owner.address.id())?.objects.is_some_and(|found| is_gone(&found)) {
             bail!("{} was deleted during the wait", owner.address.id());
         }
         Ok(())
     }
 
-    fn note_pods(&self, all: &[Value], news: News) {
+    fn record_pods(&self, all: &[Value], news: News) {
         let mut unread = self.unread.borrow_mut();
         match news {
             News::Listed => {
                 unread.pods = all.iter().map(|pod| (pod.name().into(), Some(pod.clone()))).collect();
-                unread.has_all_pods = true;
+                unread.is_relisted = true;
             }
-            News::Changed(pod) => drop(unread.pods.insert(pod.name().into(), Some(pod.clone()))),
-            News::Gone(pod) => drop(unread.pods.insert(pod.name().into(), None)),
+            News::Changed(pod) => {
+                unread.pods.insert(pod.name().into(), Some(pod.clone()));
+            }
+            News::Gone(pod) => {
+                unread.pods.insert(pod.name().into(), None);
+            }
         }
-        self.arrival.notify_one();
+        self.changed.notify_one();
     }
 
     fn limits(&self) -> WaitLimits {
-        WaitLimits { deadline: self.deadline, poll: BETWEEN_POLLS }
+        WaitLimits { deadline: self.deadline, poll: POLL_INTERVAL }
     }
 }
