@@ -29,14 +29,19 @@ pub struct Module {
 }
 
 /// Hands validated options to a typed function, and renders what it returns.
+///
+/// The binary holds a copy of this function for each module, so all that needs no type is done elsewhere.
 pub fn call<Args: DeserializeOwned, Output: Serialize>(
     options: Value,
     task: &Task,
     run: impl FnOnce(Args) -> Result<Output, Failure>,
 ) -> Result<String, Failure> {
-    let args = serde_json::from_value(options)
-        .map_err(|error| Failure::new(task, format!("An option is invalid: {error}")))?;
+    let args = serde_json::from_value(options).map_err(|error| invalid_option(error, task))?;
     let output = run(args)?;
     task.display.note_secrets_known();
-    Ok(render(&output, task))
+    Ok(render(serde_json::to_string(&output), task))
+}
+
+fn invalid_option(error: serde_json::Error, task: &Task) -> Failure {
+    Failure::new(task, format!("An option is invalid: {error}"))
 }

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use task::Task;
 
 use crate::live;
@@ -79,30 +79,36 @@ impl Diff {
     }
 }
 
-pub(crate) fn render(output: &impl Serialize, task: &Task) -> String {
-    #[derive(Serialize)]
-    struct Reply<'a, T> {
-        #[serde(flatten)]
-        output: &'a T,
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        warnings: Vec<String>,
+/// The reply for a module's result, which `serialized` holds as a JSON object.
+pub(crate) fn render(serialized: serde_json::Result<String>, task: &Task) -> String {
+    let mut reply = match serialized {
+        Ok(object) if object.starts_with('{') => object,
+        Ok(_) => json!({"failed": true, "msg": "The result is not a JSON object."}).to_string(),
+        Err(error) => json!({"failed": true, "msg": format!("The result is not JSON: {error}")}).to_string(),
+    };
+    let warnings = task.warnings();
+    if !warnings.is_empty() {
+        append_key(&mut reply, "warnings", &warnings.into());
     }
-    let mut reply = serde_json::to_string(&Reply { output, warnings: task.warnings() }).unwrap_or_else(|error| {
-        serde_json::json!({"failed": true, "msg": format!("The result is not JSON: {error}")}).to_string()
-    });
     if task.has_unsure_write()
         && let Ok(mut keys) = serde_json::from_str::<Map<String, Value>>(&reply)
     {
         keys.insert("changed".into(), true.into());
         reply = Value::from(keys).to_string();
     }
-    // These depend on the reply's text, which may be too large to write twice.
     for (key, value) in keys_for_plugin(&reply, task) {
-        reply.pop();
-        let comma = if reply == "{" { "" } else { "," };
-        reply += &format!("{comma}\"{key}\":{value}}}");
+        append_key(&mut reply, &key, &value);
     }
     reply
+}
+
+/// Adds a key to the text of a JSON object, which may be too large to parse or to write twice.
+fn append_key(object: &mut String, key: &str, value: &Value) {
+    object.pop();
+    if object != "{" {
+        object.push(',');
+    }
+    object.push_str(&format!("\"{key}\":{value}}}"));
 }
 
 /// The keys of a reply that the action plugin takes out: the trace, and what keeps secrets out of Ansible's display.
@@ -124,5 +130,5 @@ fn keys_for_plugin(reply: &str, task: &Task) -> Map<String, Value> {
 }
 
 pub(crate) fn render_failure(failure: Failure, task: &Task) -> String {
-    render(&failure.with("changed", false), task)
+    render(serde_json::to_string(&failure.with("changed", false)), task)
 }
