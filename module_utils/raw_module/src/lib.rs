@@ -5,6 +5,7 @@
 
 mod coerce;
 pub mod docs;
+mod empty;
 mod entry;
 mod invocation;
 mod live;
@@ -15,6 +16,7 @@ pub mod schema;
 mod validate;
 
 pub use coerce::{expand_path, expand_variables, first_variable_in, is_document};
+pub use empty::is_blank;
 pub use entry::{answer, main};
 pub use live::print_live_lines;
 pub use module::{Module, call};

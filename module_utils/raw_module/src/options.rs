@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 use task::Task;
 
 use crate::coerce::coerce;
+use crate::empty::{self, is_blank};
 use crate::schema::{names, properties};
 
 /// Drops nulls, resolves aliases, consults the environment, converts types and notes secrets.
@@ -37,8 +38,10 @@ fn normalize_group(mut given: Map<String, Value>, schema: &Value, task: &Task) -
         {
             task.warn(format!("{name} is empty, and hides {variable}; leave it out to use the variable."));
         }
-        if let Some(value) = value.or_else(|| from_environment(name, option, task)) {
-            given.insert(name.clone(), normalize(value, option, task));
+        let Some(value) = value.or_else(|| from_environment(name, option, task)) else { continue };
+        // `x-empty` comes last, since a path may be empty only once its variables are expanded.
+        if let Some(value) = empty::apply(normalize(value, option, task), option) {
+            given.insert(name.clone(), value);
         }
     }
     given
@@ -46,7 +49,7 @@ fn normalize_group(mut given: Map<String, Value>, schema: &Value, task: &Task) -
 
 fn is_empty(value: &Value) -> bool {
     match value {
-        Value::String(text) => text.trim().is_empty(),
+        Value::String(text) => is_blank(text),
         Value::Array(items) => items.is_empty(),
         Value::Object(members) => members.is_empty(),
         _ => false,

@@ -9,31 +9,43 @@
 //! | `x-aliases` | Other names for it |
 //! | `x-env` | The environment variables that stand in for it; the first that has a value is used |
 //! | `x-excludes` | Options that may not be given with it |
+//! | `x-empty` | `omit`: a blank text counts as omitted. `refuse`: it fails the task. In a list, each entry is judged |
 //! | `x-controller` | What the action plugin does with it on the controller; `controller_files.py` lists the roles |
 //! | `writeOnly` | Its value is a secret |
 //! | `format: path` | `~` and `$VARIABLES` in it are expanded, unless it has no type and is given a document |
 //!
 //! On the options' struct, `x-check-mode: "partial"` documents that the module cannot predict its result.
 
-use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
+use schemars::generate::{Contract, SchemaSettings};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
+
+use crate::empty;
 
 /// The schema of a module's options.
 pub fn of_options<T: JsonSchema>() -> Value {
-    let mut schema = generate::<T>(SchemaSettings::draft07());
+    let mut schema = generate(Contract::Deserialize, T::json_schema);
     add_rules(&mut schema);
     schema
 }
 
 /// The schema of a module's result.
 pub fn of_result<T: JsonSchema>() -> Value {
-    generate::<T>(SchemaSettings::draft07().for_serialize())
+    generate(Contract::Serialize, T::json_schema)
 }
 
-fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
+/// A type's schema comes as a function, so that the binary holds one copy of this code, and not two for each module.
+fn generate(contract: Contract, json_schema: fn(&mut SchemaGenerator) -> Schema) -> Value {
+    let mut settings = SchemaSettings::draft07();
+    settings.contract = contract;
     settings.inline_subschemas = true;
-    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    let mut generator = settings.into_generator();
+    let mut schema = json_schema(&mut generator);
+    // These rewrite the keywords of later drafts in those of draft 7.
+    for transform in generator.transforms_mut() {
+        transform.transform(&mut schema);
+    }
+    let mut schema = schema.to_value();
     flatten(&mut schema);
     schema
 }
@@ -96,6 +108,7 @@ fn drop_null(keywords: &mut Map<String, Value>) {
 
 /// States the rules that our keywords imply in JSON Schema's terms, so that jsonschema checks them.
 fn add_rules(schema: &mut Value) {
+    empty::add_rule(schema);
     if let Some(items) = schema.get_mut("items") {
         add_rules(items);
     }

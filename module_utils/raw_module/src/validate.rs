@@ -25,13 +25,15 @@ pub(crate) fn validate(options: &Value, schema: &Value, module: &str, siblings: 
 fn describe(error: &ValidationError, root: &Value, module: &str, siblings: &[Module]) -> String {
     let mut schema = root;
     let mut path = Vec::new();
+    let mut is_entry = false;
     for step in error.instance_path().as_str().split('/').skip(1) {
+        is_entry = schema.get("items").is_some();
         match schema["properties"].get(step) {
             Some(member) => {
                 path.push(step);
                 schema = member;
             }
-            None if schema.get("items").is_some() => schema = &schema["items"],
+            None if is_entry => schema = &schema["items"],
             None => schema = &schema["additionalProperties"],
         }
     }
@@ -58,6 +60,7 @@ fn describe(error: &ValidationError, root: &Value, module: &str, siblings: &[Mod
             format!("value of {name} must be at least {limit}, got: {}", plain(error.instance()))
         }
         Kind::Maximum { limit } => format!("value of {name} must be at most {limit}, got: {}", plain(error.instance())),
+        Kind::MinLength { .. } if is_entry => format!("an entry of {name} must not be empty"),
         Kind::MinLength { .. } | Kind::MinItems { .. } => format!("value of {name} must not be empty"),
         Kind::Type { .. } => format!(
             "argument '{name}' is of type {} and we were unable to convert to {}",

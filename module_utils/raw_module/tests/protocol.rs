@@ -20,6 +20,14 @@ struct Echo {
     token: Option<String>,
     state: Option<State>,
     nested: Option<Nested>,
+    #[schemars(extend("x-empty" = "omit", "x-aliases" = ["remark"], "x-excludes" = ["src"]))]
+    note: Option<String>,
+    #[schemars(extend("x-empty" = "omit", "default" = ["default"]))]
+    tags: Vec<String>,
+    #[schemars(extend("x-empty" = "refuse"))]
+    hosts: Option<Vec<String>>,
+    #[schemars(extend("x-empty" = "refuse"))]
+    one_or_several: Option<Value>,
 }
 
 #[derive(Deserialize, JsonSchema, Serialize)]
@@ -32,6 +40,7 @@ enum State {
 
 #[derive(Deserialize, JsonSchema, Serialize)]
 struct Nested {
+    #[schemars(extend("x-empty" = "refuse"))]
     manager: String,
     #[serde(default)]
     force: bool,
@@ -88,6 +97,35 @@ fn each_fault_is_named() {
     ] {
         assert_eq!(reply(args), json!({"failed": true, "changed": false, "msg": message}));
     }
+}
+
+#[test]
+fn a_blank_text_counts_as_omitted_only_where_the_schema_says_so() {
+    for blank in ["", " ", "\n\t"] {
+        let echoed = reply(json!({"name": "a", "remark": blank, "src": blank, "tags": blank}));
+        assert_eq!(echoed["note"], Value::Null);
+        assert_eq!(echoed["src"], blank);
+        assert_eq!(echoed["tags"], json!(["default"]));
+    }
+    assert_eq!(reply(json!({"name": "a", "note": " b "}))["note"], " b ");
+    assert_eq!(reply(json!({"name": "a", "tags": ["b", " "]}))["tags"], json!(["b"]));
+    assert_eq!(reply(json!({"name": "a", "tags": []}))["tags"], json!([]));
+}
+
+#[test]
+fn a_blank_text_is_refused_where_the_schema_says_so() {
+    for blank in ["", " ", "\n\t"] {
+        for (option, value, message) in [
+            ("nested", json!({"manager": blank}), "value of nested.manager must not be empty"),
+            ("hosts", json!(["b", blank]), "an entry of hosts must not be empty"),
+            ("hosts", json!(blank), "an entry of hosts must not be empty"),
+            ("one_or_several", json!(blank), "value of one_or_several must not be empty"),
+            ("one_or_several", json!(["b", blank]), "an entry of one_or_several must not be empty"),
+        ] {
+            assert_eq!(reply(json!({"name": "a", option: value}))["msg"], message);
+        }
+    }
+    assert_eq!(reply(json!({"name": "a", "hosts": []}))["hosts"], json!([]));
 }
 
 /// Not a test: the program that the next one runs.

@@ -14,6 +14,7 @@ use task::Task;
 
 use crate::compat::failure;
 use crate::options::connection::Connection;
+use crate::options::empty::check_entries;
 
 const DEFAULT_SLEEP: u32 = 5;
 
@@ -26,7 +27,7 @@ pub struct Args {
     #[serde(flatten)]
     connection: Connection,
     /// The node's name.
-    #[schemars(length(min = 1))]
+    #[schemars(extend("x-empty" = "refuse"))]
     name: String,
     /// `cordon` keeps new Pods off the node, `uncordon` lets them back, and `drain` cordons it and removes its Pods.
     #[schemars(extend("default" = "drain"))]
@@ -114,9 +115,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
 impl DeleteOptions {
     fn drain(self, pod_selectors: &[String], task: &Task) -> Result<Drain> {
-        if pod_selectors.iter().any(|entry| entry.trim().is_empty()) {
-            Access::Delete.found_empty("an entry of pod_selectors", task)?;
-        }
+        check_entries("pod_selectors", pod_selectors, Access::Delete, task)?;
         let seconds = |count: u32| Duration::from_secs(count.into());
         // 0 is no limit.
         let timeout = self.wait_timeout.map(|count| seconds(if count == 0 { u32::MAX } else { count }));

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use cluster::{Collection, Detail, FirstRead, Query, Selectors};
 use manifest::field_path::HiddenFields;
 use manifest::{ObjectId, selector};
-use raw_module::Failure;
+use raw_module::{Failure, is_blank};
 use reconcile::Access;
 use reconcile::select::kind_hint;
 use reconcile::unreadable;
@@ -18,7 +18,7 @@ use tokio::time::Instant;
 
 use crate::compat::{FailureKeys, failure};
 use crate::options::connection::Connection;
-use crate::options::empty::check_entries;
+use crate::options::empty::{check_entries, check_option};
 use crate::options::object::ApiVersion;
 use crate::options::wait::WaitOptions;
 
@@ -35,7 +35,7 @@ pub struct Args {
     #[serde(flatten)]
     api: ApiVersion,
     /// The kind to read, or its plural, singular or short name.
-    #[schemars(length(min = 1))]
+    #[schemars(extend("x-empty" = "refuse"))]
     kind: String,
     /// The name of the one object to read.
     name: Option<String>,
@@ -76,12 +76,12 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let selectors =
         Selectors { labels: selector::join(&args.label_selectors), fields: selector::join(&args.field_selectors) };
     ensure!(
-        args.name.as_deref() != Some("") || !selectors.is_empty(),
+        !args.name.as_deref().is_some_and(is_blank) || !selectors.is_empty(),
         "{kind}: name is empty; leave it out to read every object"
     );
     check_entries("label_selectors", &args.label_selectors, Access::Read, task)?;
     check_entries("field_selectors", &args.field_selectors, Access::Read, task)?;
-    let name = Access::Read.chosen("name", args.name, task)?;
+    let name = check_option("name", args.name, Access::Read, task)?;
     let hidden = HiddenFields::parse(&args.hidden_fields.unwrap_or_default())?;
     let detail = if args.metadata_only { Detail::Metadata } else { Detail::Whole };
     let wait = args.wait.resolve()?;
@@ -109,7 +109,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         ensure!(wait.is_none_or(|wait| wait.goal.is_plain()), "{msg}");
         return Ok(Output { msg: Some(msg), ..Output::default() });
     };
-    let namespace = if resource.namespaced { Access::Read.chosen("namespace", args.namespace, task)? } else { None };
+    let namespace =
+        if resource.namespaced { check_option("namespace", args.namespace, Access::Read, task)? } else { None };
     let collection = match (namespace, &name) {
         (Some(namespace), _) => Collection::in_namespace(&resource, &namespace),
         (None, Some(_)) => Collection::in_namespace(&resource, cluster.default_namespace()),

@@ -27,10 +27,10 @@ pub struct Args {
     #[serde(flatten)]
     api: ApiVersion,
     /// The object's kind, or its plural, singular or short name.
-    #[schemars(length(min = 1))]
+    #[schemars(extend("x-empty" = "refuse"))]
     kind: String,
     /// The object's name.
-    #[schemars(length(min = 1))]
+    #[schemars(extend("x-empty" = "refuse"))]
     name: String,
     /// The object's namespace. The default is the kubeconfig context's.
     namespace: Option<String>,

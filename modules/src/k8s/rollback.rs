@@ -15,7 +15,7 @@ use task::Task;
 
 use crate::compat::{Entry, FailureKeys, failure};
 use crate::options::connection::Connection;
-use crate::options::empty::{check_entries, non_empty, selector_for_writing};
+use crate::options::empty::{check_entries, check_option, selector_for_writing};
 use crate::options::object::ApiVersion;
 use crate::options::wait::WaitOptions;
 
@@ -31,6 +31,7 @@ pub struct Args {
     #[serde(flatten)]
     wait: WaitOptions,
     /// The workload's kind, or its plural, singular or short name.
+    #[schemars(extend("x-empty" = "omit"))]
     kind: Option<String>,
     /// The workload's name. Without it, every workload that the selectors match is rolled back.
     name: Option<String>,
@@ -80,14 +81,15 @@ struct RollbackInfo {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let namespace = Access::Write.chosen("namespace", args.namespace, task)?;
-    let kind = args.api.kind_ref(&non_empty(args.kind).context(KIND_REQUIRED)?, namespace);
+    let namespace = check_option("namespace", args.namespace, Access::Write, task)?;
+    let kind = args.api.kind_ref(&args.kind.context(KIND_REQUIRED)?, namespace);
     let labels = selector_for_writing(&args.label_selectors)?;
     let selectors =
         Selectors { fields: selector::join(&args.field_selectors), ..Selectors::by_labels(labels.as_ref()) };
     check_entries("label_selectors", &args.label_selectors, Access::Write, task)?;
     check_entries("field_selectors", &args.field_selectors, Access::Write, task)?;
-    let name = Access::Write.chosen("name", args.name, task)?.unwrap_or_default();
+    let given_name = check_option("name", args.name, Access::Write, task)?;
+    let name = given_name.clone().unwrap_or_default();
     let back = args.revision.filter(|number| *number > 0).map_or(Back::ToPrevious, |number| Back::To(number.into()));
     let wait = args.wait.resolve()?;
 
@@ -99,7 +101,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         "{id}: give a name or a selector; an empty name never means all"
     );
     let named = collection.object(&name).ok();
-    let query = Query::new(collection, non_empty(Some(name)).as_deref(), selectors).with_context(|| unreadable(&id))?;
+    let query = Query::new(collection, given_name.as_deref(), selectors).with_context(|| unreadable(&id))?;
     let workloads = engine.cluster.read(&query).await.with_context(|| unreadable(&id))?;
     if workloads.is_empty() {
         // In check mode an earlier task may only have predicted the workload.

@@ -15,7 +15,7 @@ use task::Task;
 use crate::compat::{Entries, Entry};
 use crate::options::batch::Batch;
 use crate::options::connection::Connection;
-use crate::options::empty::{check_entries, non_empty, selector_for_writing};
+use crate::options::empty::{check_entries, check_option, selector_for_writing};
 use crate::options::object::ObjectOptions;
 use crate::options::source::SourceOptions;
 
@@ -38,6 +38,7 @@ pub struct Args {
     /// Scale only an object that has this many replicas now.
     current_replicas: Option<u32>,
     /// Scale only an object that has this `metadata.resourceVersion` now.
+    #[schemars(extend("x-empty" = "omit"))]
     resource_version: Option<String>,
     /// Scale only objects whose labels match all of these. Without a name, scale every object that matches
     /// in the namespace, which the task or its context must name.
@@ -68,7 +69,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let scaling = Scaling {
         replicas: args.replicas.try_into()?,
         current_replicas: args.current_replicas,
-        resource_version: non_empty(args.resource_version),
+        resource_version: args.resource_version,
         filter: selector_for_writing(&args.label_selectors)?,
         wait: args.wait.then(|| Wait::new(Goal::default(), args.wait_timeout, args.wait_sleep)),
         batch: args.batch.into(),
@@ -78,7 +79,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let selection = match &scaling.filter {
         None => args.object.named(loaded)?,
         Some(selector) => {
-            Access::Write.chosen("name", args.object.name.clone(), task)?;
+            check_option("name", args.object.name.clone(), Access::Write, task)?;
             Selection::Labels(args.object.definitions(loaded)?, selector.clone())
         }
     };

@@ -22,7 +22,7 @@ pub struct Args {
     #[serde(flatten)]
     connection: Connection,
     /// The node's name.
-    #[schemars(length(min = 1))]
+    #[schemars(extend("x-empty" = "refuse"))]
     name: String,
     /// Whether the node is to have the taints.
     #[schemars(extend("default" = "present"))]
@@ -44,7 +44,7 @@ enum State {
 #[derive(Deserialize, JsonSchema)]
 struct Taint {
     /// Its key.
-    #[schemars(length(min = 1))]
+    #[schemars(extend("x-empty" = "refuse"))]
     key: String,
     /// Its value, which plays no part in a removal.
     value: Option<String>,

@@ -62,7 +62,7 @@ pub struct Connection {
     #[schemars(extend("x-env" = ["K8S_AUTH_PROXY"]))]
     pub proxy: Option<String>,
     /// Hosts, domains, addresses and networks to reach without a proxy, apart by commas. It is for the cluster alone.
-    #[schemars(extend("x-env" = ["K8S_AUTH_NO_PROXY"]))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_NO_PROXY"], "x-empty" = "omit"))]
     pub no_proxy: Option<String>,
     /// Headers to send to an HTTP proxy.
     pub proxy_headers: Option<ProxyHeaders>,
@@ -117,13 +117,13 @@ impl From<Patience> for Policy {
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct ProxyHeaders {
     /// `user:password`, sent as `Proxy-Authorization`.
-    #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH"], "writeOnly" = true))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_PROXY_BASIC_AUTH"], "x-empty" = "omit", "writeOnly" = true))]
     pub proxy_basic_auth: Option<String>,
     /// `user:password`, sent as `Authorization`.
-    #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_BASIC_AUTH"], "writeOnly" = true))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_BASIC_AUTH"], "x-empty" = "omit", "writeOnly" = true))]
     pub basic_auth: Option<String>,
     /// Sent as `User-Agent`.
-    #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_USER_AGENT"]))]
+    #[schemars(extend("x-env" = ["K8S_AUTH_PROXY_HEADERS_USER_AGENT"], "x-empty" = "omit"))]
     pub user_agent: Option<String>,
 }
 

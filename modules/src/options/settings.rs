@@ -4,12 +4,13 @@
 use anyhow::{Result, bail};
 use cluster::{Kubeconfig, ProxyHeaders, Settings};
 use manifest::items;
+use raw_module::is_blank;
 use reconcile::Access;
 use serde_json::{Value, json};
 use task::Task;
 
 use super::connection::Connection;
-use super::empty::non_empty;
+use super::empty::check_option;
 
 /// The last step before a task reaches for its cluster, by which it has told `task` of the secrets in its input.
 pub fn of(options: Connection, task: &Task, access: Access) -> Result<Settings> {
@@ -109,14 +110,14 @@ impl Given<'_> {
         let Self { options, task, access } = self;
         let access = only_if_deleting(access);
         let for_authority = if options.validate_certs == Some(false) { Access::Read } else { access };
-        settings.ca_cert = for_authority.chosen("ca_cert", options.ca_cert, task)?;
-        settings.proxy = access.chosen("proxy", options.proxy, task)?;
-        settings.no_proxy = non_empty(options.no_proxy);
+        settings.ca_cert = check_option("ca_cert", options.ca_cert, for_authority, task)?;
+        settings.proxy = check_option("proxy", options.proxy, access, task)?;
+        settings.no_proxy = options.no_proxy;
         let headers = options.proxy_headers.unwrap_or_default();
         settings.proxy_headers = ProxyHeaders {
-            proxy_basic_auth: non_empty(headers.proxy_basic_auth),
-            basic_auth: non_empty(headers.basic_auth),
-            user_agent: non_empty(headers.user_agent),
+            proxy_basic_auth: headers.proxy_basic_auth,
+            basic_auth: headers.basic_auth,
+            user_agent: headers.user_agent,
         };
         Ok(())
     }
@@ -127,7 +128,7 @@ impl Given<'_> {
             self.refuse_empty_variable("impersonate_groups", self.access)?;
             return Ok(Vec::new());
         };
-        let groups: Vec<_> = given.iter().filter(|group| !group.trim().is_empty()).cloned().collect();
+        let groups: Vec<_> = given.iter().filter(|group| !is_blank(group)).cloned().collect();
         if groups.len() < given.len() {
             let what = if groups.is_empty() { "impersonate_groups" } else { "An item of impersonate_groups" };
             self.access.found_empty(what, self.task)?;
@@ -144,7 +145,7 @@ impl Given<'_> {
         if value.is_none() {
             self.refuse_empty_variable(option, access)?;
         }
-        access.chosen(option, value.clone(), self.task)
+        check_option(option, value.clone(), access, self.task)
     }
 
     /// For an `option` without a value. A read has been warned of its variable already.
@@ -162,18 +163,18 @@ fn only_if_deleting(access: Access) -> Access {
 }
 
 fn has_value(option: &Option<String>) -> bool {
-    option.as_ref().is_some_and(|text| !text.trim().is_empty())
+    option.as_ref().is_some_and(|text| !is_blank(text))
 }
 
 fn empty_kubeconfig_variable() -> Option<String> {
-    std::env::var("KUBECONFIG").is_ok_and(|paths| paths.trim().is_empty()).then(|| "KUBECONFIG".into())
+    std::env::var("KUBECONFIG").is_ok_and(|paths| is_blank(&paths)).then(|| "KUBECONFIG".into())
 }
 
 /// `None` for one that is empty.
 fn parse_kubeconfig(given: Value) -> Result<Option<Kubeconfig>> {
     let document = match given {
         Value::Object(_) => given,
-        Value::String(text) if text.trim().is_empty() => return Ok(None),
+        Value::String(text) if is_blank(&text) => return Ok(None),
         Value::String(text) if raw_module::is_document(&text) => {
             manifest::load("kubeconfig", text.as_bytes())?.documents.into_iter().next().unwrap_or_default()
         }

@@ -22,7 +22,7 @@ pub struct SourceOptions {
     ///
     /// On a local connection a path is looked for as `ansible.builtin.copy` does, and may be vaulted.
     /// On any other it is a path on the host.
-    #[schemars(extend("format" = "path", "x-controller" = "manifests"))]
+    #[schemars(extend("x-empty" = "refuse", "format" = "path", "x-controller" = "manifests"))]
     src: Option<Value>,
 }
 
@@ -42,8 +42,7 @@ impl SourceOptions {
 }
 
 fn location(given: &Value) -> Result<String> {
-    let text = given.as_str().filter(|text| !text.is_empty());
-    Ok(text.context("src must be a path, a URL or a list of these, and not empty")?.into())
+    Ok(given.as_str().context("src must be a path, a URL or a list of these")?.into())
 }
 
 /// The value that the action plugin puts in the place of `template`, once it has rendered each.

@@ -25,7 +25,7 @@ pub struct UpdateOptions {
 #[derive(Deserialize, JsonSchema)]
 pub struct ServerSideApply {
     /// The name under which the server records these fields.
-    #[schemars(length(min = 1))]
+    #[schemars(extend("x-empty" = "refuse"))]
     field_manager: String,
     /// Take fields that another manager holds. Those of earlier plain writes by this collection, by
     /// kubernetes.core or by `kubectl apply` are taken in any case.

@@ -9,8 +9,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::empty::non_empty;
-
 #[derive(Deserialize, JsonSchema)]
 pub struct WaitOptions {
     /// Wait until the object has rolled out, or is gone.
@@ -40,11 +38,13 @@ pub struct WaitOptions {
 #[derive(Clone, Deserialize, JsonSchema)]
 struct WaitCondition {
     /// The condition's type, such as `Available`. If it is empty, `wait_condition` is ignored.
+    #[schemars(extend("x-empty" = "omit"))]
     r#type: Option<String>,
     /// The status that it must have.
     #[schemars(extend("default" = "True", "enum" = ["True", "False", "Unknown"]))]
     status: String,
     /// The reason that it must give.
+    #[schemars(extend("x-empty" = "omit"))]
     reason: Option<String>,
 }
 
@@ -60,8 +60,8 @@ impl WaitOptions {
     /// `None` where the task does not wait.
     pub fn resolve(&self) -> Result<Option<Wait>> {
         let condition = self.wait_condition.clone().and_then(|given| {
-            let name = non_empty(given.r#type)?;
-            Some(Condition { name, status: given.status, reason: non_empty(given.reason) })
+            let name = given.r#type?;
+            Some(Condition { name, status: given.status, reason: given.reason })
         });
         let fields: Vec<_> = self
             .wait_fields

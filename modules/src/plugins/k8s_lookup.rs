@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cluster::{Cluster, Collection, Detail, Query, Selectors};
 use manifest::definition::{Defaults, Definitions};
 use manifest::{Object, selector};
+use raw_module::is_blank;
 use reconcile::Access;
 use reconcile::select::{Kind, Listing, Selection, Target, first_reads, unknown_kind};
 use reconcile::unreadable;
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 use task::Task;
 
 use crate::options::connection::Connection;
-use crate::options::empty::{check_entries, non_empty};
+use crate::options::empty::{check_entries, check_option, non_empty};
 use crate::options::object::ApiVersion;
 use crate::options::source::SourceOptions;
 
@@ -30,6 +31,7 @@ struct Options {
     connection: Connection,
     #[serde(flatten)]
     source: SourceOptions,
+    #[schemars(extend("x-empty" = "omit"))]
     cluster_info: Option<String>,
     #[serde(flatten)]
     api: ApiVersion,
@@ -52,12 +54,12 @@ pub struct Output {
 }
 
 pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> {
-    if let Some(topic) = non_empty(options.cluster_info) {
+    if let Some(topic) = options.cluster_info {
         let cluster = options.connection.open(task, Access::Read).await?.cluster;
         return Ok(Output { found: vec![to_raw_value(&describe(&cluster, &topic).await?)?] });
     }
-    let chosen = |option, given| Access::Read.chosen(option, given, task);
-    let name_is_empty = options.resource_name.as_deref() == Some("");
+    let chosen = |option, given| check_option(option, given, Access::Read, task);
+    let name_is_empty = options.resource_name.as_deref().is_some_and(is_blank);
     let (name, namespace) = (non_empty(options.resource_name), chosen("namespace", options.namespace)?);
     let defaults = Defaults { api_version: options.api.api_version, kind: options.kind, name, namespace };
     let definitions = match options.source.load(&options.connection, task).await? {
@@ -89,6 +91,9 @@ pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> 
                 target.desired["metadata"]["name"] != "",
                 "{kind}: metadata.name is empty; leave it out to read every object"
             );
+        }
+        if target.desired.name().is_empty() && name_is_empty {
+            Access::Read.found_empty("resource_name", task)?;
         }
         found.extend(read(&engine.cluster, &target, &selectors, lists_everywhere).await?);
     }

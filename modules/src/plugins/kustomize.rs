@@ -17,8 +17,9 @@ pub struct Args {
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
-    #[schemars(length(min = 1))]
+    #[schemars(extend("x-empty" = "refuse"))]
     dir: String,
+    #[schemars(extend("x-empty" = "omit"))]
     binary_path: Option<String>,
     #[serde(default)]
     opt_dirs: Vec<PathBuf>,
@@ -33,7 +34,7 @@ pub struct Output {
 
 pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> {
     let program = match options.binary_path.as_deref() {
-        None | Some("") => Kustomize::find(&options.opt_dirs)
+        None => Kustomize::find(&options.opt_dirs)
             .context("Failed to find required executable 'kubectl' or 'kustomize'; set binary_path.")?,
         Some(path) => Kustomize::at(path.into())
             .with_context(|| format!("binary_path {path} is neither kustomize nor kubectl."))?,

@@ -27,7 +27,7 @@ pub enum Behavior {
 #[derive(Deserialize, JsonSchema)]
 struct Heading {
     /// The entry's name.
-    #[schemars(length(min = 1))]
+    #[schemars(extend("x-empty" = "refuse"))]
     name: String,
     /// What becomes of an entry that has this name already. `merge` sets the given fields and leaves the rest,
     /// `replace` leaves only the given fields, `keep` leaves it as it is, and `remove` deletes it.

@@ -31,10 +31,10 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// The kubeconfig to start from. It need not exist.
-    #[schemars(length(min = 1), extend("format" = "path"))]
+    #[schemars(extend("x-empty" = "refuse", "format" = "path"))]
     path: String,
     /// Where to write the outcome, in place of what is there. The default is `path`.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("x-empty" = "omit", "format" = "path"))]
     dest: Option<String>,
     /// Clusters to add, update or remove.
     #[serde(default)]
@@ -46,6 +46,7 @@ pub struct Args {
     #[serde(default)]
     contexts: Vec<ContextEntry>,
     /// The context to make the current one.
+    #[schemars(extend("x-empty" = "omit"))]
     current_context: Option<String>,
     /// Settings to merge into the file's `preferences`.
     #[serde(default)]
@@ -72,7 +73,7 @@ pub struct Output {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let dest = args.dest.filter(|dest| !dest.is_empty()).unwrap_or_else(|| args.path.clone());
+    let dest = args.dest.unwrap_or_else(|| args.path.clone());
     cluster::refuse_pasted("current_context", "a name", args.current_context.as_deref().unwrap_or_default())?;
     for (option, path) in [("path", &args.path), ("dest", &dest)] {
         cluster::refuse_pasted(option, "the path of a file", path)?;
@@ -99,7 +100,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     }
     args.contexts.into_iter().for_each(|entry| after.edit("contexts", entry.into()));
     after.set_preferences(args.preferences);
-    if let Some(name) = args.current_context.filter(|name| !name.is_empty()) {
+    if let Some(name) = args.current_context {
         after.set_current_context(name);
     }
     if let Some(name) = after.missing_current_context() {
