@@ -1,28 +1,29 @@
-//! Writes the table of built-in kinds that `src/builtin.rs` includes, with each kind's schema as compressed JSON.
+//! Writes the tables of built-in kinds and of their schemas' definitions, which `src/builtin.rs` includes.
 //!
 //! k8s-openapi has its schemas as code. Linked in, that would be a third of the binary, and slow to run.
 
 use std::error::Error;
-use std::io::Write;
 use std::path::PathBuf;
 
-use flate2::Compression;
-use flate2::write::DeflateEncoder;
 use k8s_openapi::api::*;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions;
 use k8s_openapi::kube_aggregator::pkg::apis::apiregistration;
 use k8s_openapi::{ClusterResourceScope, NamespaceResourceScope, Resource};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 macro_rules! rows {
-    ($($group:ident $version:ident: $($kind:ident)+;)+) => { [$($(row::<$group::$version::$kind>()?,)+)+] };
+    ($definitions:ident; $($group:ident $version:ident: $($kind:ident)+;)+) => {
+        [$($(row::<$group::$version::$kind>(&mut $definitions),)+)+]
+    };
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
+    let mut definitions = Definitions::default();
     // Every stable built-in kind that is stored. Alpha and beta kinds are left to the server.
     let rows = rows! {
+        definitions;
         core v1: ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod
             PodTemplate ReplicationController ResourceQuota Secret Service ServiceAccount;
         apps v1: ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet;
@@ -46,27 +47,46 @@ fn main() -> Result<(), Box<dyn Error>> {
         scheduling v1: PriorityClass;
         storage v1: CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment VolumeAttributesClass;
     };
-    let table = PathBuf::from(std::env::var("OUT_DIR")?).join("builtins.rs");
-    std::fs::write(table, format!("&[{}]", rows.join(",\n")))?;
+    let folder = PathBuf::from(std::env::var("OUT_DIR")?);
+    std::fs::write(folder.join("builtins.rs"), format!("&[{}]", rows.join(",\n")))?;
+    std::fs::write(folder.join("definitions.rs"), format!("&{:?}", definitions.0))?;
     println!("cargo::rerun-if-changed=build.rs");
     Ok(())
 }
 
+/// The name and the JSON of each definition. Many kinds share one, such as `PodSpec`, and the binary holds it once.
+#[derive(Default)]
+struct Definitions(Vec<(String, String)>);
+
+impl Definitions {
+    /// The index of a definition, which is added if it is new.
+    fn index_of(&mut self, name: String, mut schema: Value) -> usize {
+        drop_descriptions(&mut schema);
+        let definition = (name, schema.to_string());
+        if let Some(index) = self.0.iter().position(|known| *known == definition) {
+            return index;
+        }
+        self.0.push(definition);
+        self.0.len() - 1
+    }
+}
+
 /// The Rust expression for one kind.
-fn row<T: Resource<Scope: Scope> + JsonSchema>() -> Result<String, Box<dyn Error>> {
+fn row<T: Resource<Scope: Scope> + JsonSchema>(definitions: &mut Definitions) -> String {
     let mut generator = SchemaSettings::draft2020_12().into_generator();
-    let mut schema = json!([generator.subschema_for::<T>(), generator.take_definitions(false)]);
-    drop_descriptions(&mut schema);
-    let mut compressed = DeflateEncoder::new(Vec::new(), Compression::best());
-    compressed.write_all(schema.to_string().as_bytes())?;
-    Ok(format!(
-        r#"Builtin {{ api_version: {:?}, kind: {:?}, plural: {:?}, namespaced: {}, schema: b"{}" }}"#,
+    let reference = generator.subschema_for::<T>().to_value().to_string();
+    let mut indexes = Vec::new();
+    for (name, schema) in generator.take_definitions(false) {
+        indexes.push(definitions.index_of(name, schema));
+    }
+    format!(
+        "Builtin {{ api_version: {:?}, kind: {:?}, plural: {:?}, namespaced: {}, schema: {reference:?}, \
+         definitions: &{indexes:?} }}",
         T::API_VERSION,
         T::KIND,
         T::URL_PATH_SEGMENT,
         T::Scope::NAMESPACED,
-        compressed.finish()?.escape_ascii(),
-    ))
+    )
 }
 
 /// Removes the prose, which is most of a schema's size. A field that is itself called `description`

@@ -1,6 +1,5 @@
 //! The kinds that Kubernetes itself defines.
 
-use flate2::read::DeflateDecoder;
 use serde_json::{Map, Value};
 
 /// A built-in kind, with its schema.
@@ -13,8 +12,10 @@ pub struct Builtin {
     pub plural: &'static str,
     /// Whether the kind's objects live in namespaces.
     pub namespaced: bool,
-    /// The schema and its definitions, as compressed JSON.
-    schema: &'static [u8],
+    /// The kind's schema as JSON, which is a reference to one of its definitions.
+    schema: &'static str,
+    /// The indexes in `DEFINITIONS` of all that the schema refers to.
+    definitions: &'static [u16],
 }
 
 impl Builtin {
@@ -25,13 +26,21 @@ impl Builtin {
 
     /// The kind's schema, and the definitions that its references name.
     pub(crate) fn unpack(&self) -> (Value, Map<String, Value>) {
-        let text = std::io::read_to_string(DeflateDecoder::new(self.schema)).unwrap_or_default();
-        serde_json::from_str(&text).unwrap_or_default()
+        let parse = |json: &str| serde_json::from_str(json).unwrap_or_default();
+        let mut definitions = Map::new();
+        for index in self.definitions {
+            let (name, schema) = DEFINITIONS[usize::from(*index)];
+            definitions.insert(name.into(), parse(schema));
+        }
+        (parse(self.schema), definitions)
     }
 }
 
 /// Every stable built-in kind that is stored, as `build.rs` lists them.
 pub const BUILTINS: &[Builtin] = include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
+
+/// The name and the JSON of each type that the built-in kinds are made of.
+static DEFINITIONS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/definitions.rs"));
 
 #[cfg(test)]
 mod tests {
