@@ -24,6 +24,8 @@ pub struct Inputs {
     pub skips_releases: bool,
     /// The module calls that are not read, by their addresses without instance keys.
     pub skipped_modules: Vec<String>,
+    /// The decrypted contents of vaulted files, by path. Reading any other vaulted file fails.
+    pub carried_files: BTreeMap<String, Vec<u8>>,
 }
 
 impl Inputs {

@@ -1,16 +1,25 @@
 //! The files that a configuration may read: those on disk, or a single text and nothing else.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use crate::path_text::{clean, expand_home};
 
 const MOST_ENTRIES: usize = 100_000;
+const STILL_VAULTED: &str = "it is encrypted with Ansible Vault, which opens only the files on the controller that the \
+    task names, and those directly in the root module's folder";
+
+/// The decrypted contents of vaulted files, by path.
+pub(crate) type CarriedFiles = BTreeMap<String, Vec<u8>>;
 
 pub(crate) enum Files<'a> {
     /// Paths start from the root module's folder, as when Terraform is run there.
-    Disk(PathBuf),
+    Disk {
+        root: PathBuf,
+        carried: &'a CarriedFiles,
+    },
     Text {
         name: &'a str,
         text: &'a str,
@@ -21,7 +30,7 @@ impl Files<'_> {
     /// Where `path` is, for reading it and for messages.
     pub fn locate(&self, path: &str) -> PathBuf {
         match self {
-            Self::Disk(root) => root.join(expand_home(path)).components().collect(),
+            Self::Disk { root, .. } => root.join(expand_home(path)).components().collect(),
             Self::Text { .. } => clean(path).into(),
         }
     }
@@ -37,14 +46,14 @@ impl Files<'_> {
 
     pub fn is_file(&self, path: &str) -> bool {
         match self {
-            Self::Disk(_) => self.locate(path).is_file(),
+            Self::Disk { .. } => self.locate(path).is_file(),
             Self::Text { name, .. } => clean(path) == *name,
         }
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
         match self {
-            Self::Disk(_) => self.locate(path).is_dir(),
+            Self::Disk { .. } => self.locate(path).is_dir(),
             Self::Text { .. } => clean(path) == ".",
         }
     }
@@ -56,7 +65,7 @@ impl Files<'_> {
             return Err("there is no such file".into());
         }
         match self {
-            Self::Disk(_) => host::file::read(&self.locate(path)).map_err(|error| error.root_cause().to_string()),
+            Self::Disk { carried, .. } => read_decrypted(&self.locate(path), carried),
             Self::Text { text, .. } => Ok(text.as_bytes().into()),
         }
     }
@@ -94,6 +103,22 @@ impl Files<'_> {
         found.sort();
         Ok(found)
     }
+}
+
+/// The contents of the file at `path`: those that were `carried` if it is vaulted, and never its ciphertext.
+pub(crate) fn read_decrypted(path: &Path, carried: &CarriedFiles) -> Result<Vec<u8>, String> {
+    let bytes = host::file::read(path).map_err(|error| error.root_cause().to_string())?;
+    if host::vault::refuse("the file", &bytes).is_ok() {
+        return Ok(bytes);
+    }
+    // A configuration may reach the file by another spelling than the task's, such as `${path.module}/../root/file`.
+    let wanted = path.canonicalize().map_err(|error| error.to_string())?;
+    for (name, decrypted) in carried {
+        if Path::new(name).canonicalize().is_ok_and(|found| found == wanted) {
+            return Ok(decrypted.clone());
+        }
+    }
+    Err(STILL_VAULTED.into())
 }
 
 /// walkdir's own message names the path, which may have been computed from a secret.

@@ -31,11 +31,13 @@ use crate::stack::with_stack;
 /// Converts the configuration in a folder, or in one file.
 pub fn convert(path: &Path, inputs: &Inputs) -> Result<Conversion, Error> {
     let at = Place::without_line(&path.to_string_lossy());
+    let carried = &inputs.carried_files;
     if path.metadata().map_err(|error| at.error(error))?.is_dir() {
-        return run(&Files::Disk(path.into()), None, inputs);
+        return run(&Files::Disk { root: path.into(), carried }, None, inputs);
     }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    run(&Files::Disk(folder.into()), Some(&path.file_name().unwrap_or_default().to_string_lossy()), inputs)
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    run(&Files::Disk { root: folder.into(), carried }, Some(&name), inputs)
 }
 
 /// Converts `text` as the one file there is, so that nothing is read from disk. A `name` that ends in `.tf.json`

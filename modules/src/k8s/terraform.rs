@@ -95,6 +95,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         provider: args.provider,
         skips_releases: args.skip_releases,
         skipped_modules: args.skip_modules.unwrap_or_default(),
+        carried_files: task.carried_files().clone(),
     };
     let conversion = terraform::convert(&args.path, &inputs)?;
     hide_sensitive_values(&conversion, task);

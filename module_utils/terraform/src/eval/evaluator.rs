@@ -81,12 +81,17 @@ pub(super) enum Progress {
 
 impl<'a> Evaluator<'a> {
     pub fn new(files: &'a Files<'a>, inputs: &'a Inputs, config: Config) -> Result<Self> {
+        let supplied = Supplied::parse(&inputs.values)?;
+        let state = match &inputs.state_file {
+            Some(path) => State::read(path, &inputs.carried_files)?,
+            None => State::default(),
+        };
         Ok(Self {
             files,
             inputs,
             given: HashMap::new(),
-            supplied: Supplied::parse(&inputs.values)?,
-            state: inputs.state_file.as_deref().map(State::read).transpose()?.unwrap_or_default(),
+            supplied,
+            state,
             missing: Missing::default(),
             ignored: Ignored::default(),
             foreign: HashMap::new(),

@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 
 use self::types::Form;
 use crate::error::{Place, Result};
+use crate::files::{CarriedFiles, read_decrypted};
 use crate::syntax::steps;
 use crate::value::Value;
 
@@ -34,20 +35,17 @@ struct Resource {
 }
 
 impl State {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path, carried: &CarriedFiles) -> Result<Self> {
         let at = Place::without_line(&format!("state_file {}", path.display()));
         // A pipe or a device could block for ever.
         if !path.metadata().map_err(|error| at.error(error))?.is_file() {
             return Err(at.error("it is not a file"));
         }
-        let bytes = host::file::read(path).map_err(|error| at.error(error.root_cause()))?;
+        let bytes = read_decrypted(path, carried).map_err(|cause| at.error(cause))?;
         Self::parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|cause| at.error(cause))
     }
 
     fn parse(contents: &str) -> Result<Self, String> {
-        if contents.starts_with("$ANSIBLE_VAULT") {
-            return Err("it is encrypted with Ansible Vault, which opens only a file on the controller".into());
-        }
         let mut json: Json = serde_json::from_str(contents).map_err(|error| {
             format!("it is not JSON, at line {}, column {}; {ADVICE}", error.line(), error.column())
         })?;

@@ -7,6 +7,7 @@ mod language;
 mod missing;
 mod releases;
 mod state;
+mod vaulted;
 
 use serde_json::Value;
 use terraform::{Conversion, Inputs, convert_text};
