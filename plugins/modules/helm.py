@@ -118,7 +118,7 @@ options:
     aliases:
     - namespace
     description:
-    - Its namespace.
+    - The namespace of the release.
     required: true
     type: str
   release_state:
@@ -290,7 +290,7 @@ diff:
   type: dict
 rc:
   description:
-  - Its exit code.
+  - helm's exit code.
   returned: success
   type: int
 reason:
@@ -314,12 +314,12 @@ status:
       type: str
     name:
       description:
-      - Its name.
+      - The release's name.
       returned: success
       type: str
     namespace:
       description:
-      - Its namespace.
+      - The release's namespace.
       returned: success
       type: str
     release_values:
@@ -356,7 +356,7 @@ status:
   type: dict
 stderr:
   description:
-  - Its warnings and errors.
+  - helm's warnings and errors.
   returned: success
   type: str
 stdout:

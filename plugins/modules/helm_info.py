@@ -35,7 +35,7 @@ options:
     aliases:
     - namespace
     description:
-    - Its namespace.
+    - The namespace of the release.
     required: true
     type: str
   release_state:
@@ -93,12 +93,12 @@ status:
       type: list
     name:
       description:
-      - Its name.
+      - The release's name.
       returned: success
       type: str
     namespace:
       description:
-      - Its namespace.
+      - The release's namespace.
       returned: success
       type: str
     notes:

@@ -21,7 +21,7 @@ module: helm_plugin
 options:
   keyring:
     description:
-    - With C(present), the public keys to check it against. It needs Helm 4.
+    - With C(present), the public keys to check the signature against. It needs Helm 4.
     type: path
   plugin_name:
     description:
@@ -91,12 +91,12 @@ msg:
   type: str
 rc:
   description:
-  - Its exit code.
+  - helm's exit code.
   returned: success
   type: int
 stderr:
   description:
-  - Its warnings and errors.
+  - helm's warnings and errors.
   returned: success
   type: str
 stdout:

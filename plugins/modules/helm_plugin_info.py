@@ -53,12 +53,12 @@ plugin_list:
   type: list
 rc:
   description:
-  - Its exit code.
+  - helm's exit code.
   returned: success
   type: int
 stderr:
   description:
-  - Its warnings and errors.
+  - helm's warnings and errors.
   returned: success
   type: str
 stdout:

@@ -43,7 +43,7 @@ options:
     type: path
   chart_ssl_key_file:
     description:
-    - A PEM file with its key.
+    - A PEM file with the client certificate's key.
     type: path
   chart_version:
     description:
@@ -52,7 +52,7 @@ options:
     type: str
   destination:
     description:
-    - The folder to put it in. It is made if it is missing.
+    - The folder to put the chart in. It is made if it is missing.
     required: true
     type: path
   force:
@@ -65,7 +65,7 @@ options:
   pass_credentials:
     default: false
     description:
-    - Send these also to other hosts that the repository names.
+    - Send the user and the password also to other hosts that the repository names.
     type: bool
   plain_http:
     default: false
@@ -117,7 +117,7 @@ options:
     type: bool
   verify_chart_keyring:
     description:
-    - The public keys to check it against.
+    - The public keys to check the chart's signature against.
     type: path
 short_description: Download a chart, and perhaps unpack it
 """
@@ -145,17 +145,17 @@ command:
   type: str
 msg:
   description:
-  - That the chart was there already.
+  - A note that the chart was there already, if it was.
   returned: when it applies
   type: str
 rc:
   description:
-  - Its exit code.
+  - helm's exit code.
   returned: success
   type: int
 stderr:
   description:
-  - Its warnings and errors.
+  - helm's warnings and errors.
   returned: success
   type: str
 stdout:

@@ -44,7 +44,7 @@ options:
     type: bool
   key_file:
     description:
-    - A PEM file with its key.
+    - A PEM file with the client certificate's key.
     type: path
   password:
     aliases:
@@ -100,12 +100,12 @@ command:
   type: str
 rc:
   description:
-  - Its exit code.
+  - helm's exit code.
   returned: success
   type: int
 stderr:
   description:
-  - Its warnings and errors.
+  - helm's warnings and errors.
   returned: success
   type: str
 stdout:

@@ -124,7 +124,9 @@ options:
     type: str
   pass_credentials:
     description:
-    - Send these also to other hosts that the repository names. A new repository does not.
+    - >-
+      Send the user and the password also to other hosts that the repository names. A new
+      repository does not.
     type: bool
   persist_config:
     description:
@@ -167,7 +169,7 @@ options:
     aliases:
     - name
     description:
-    - The name by which charts refer to it.
+    - The name by which charts refer to the repository.
     required: true
     type: str
   repo_password:
@@ -184,13 +186,13 @@ options:
     - absent
     default: present
     description:
-    - C(present) adds it, and C(absent) removes it.
+    - C(present) adds the repository, and C(absent) removes it.
     type: str
   repo_url:
     aliases:
     - url
     description:
-    - Its URL. C(present) needs it.
+    - The repository's URL. C(present) needs it.
     type: str
   repo_username:
     aliases:
@@ -250,7 +252,7 @@ command:
   type: str
 rc:
   description:
-  - Its exit code.
+  - helm's exit code.
   returned: success
   type: int
 repo_name:
@@ -260,12 +262,12 @@ repo_name:
   type: str
 repo_url:
   description:
-  - Its URL, without a final slash and a password.
+  - The repository's URL, without a final slash and a password.
   returned: success
   type: str
 stderr:
   description:
-  - Its warnings and errors.
+  - helm's warnings and errors.
   returned: success
   type: str
 stdout:

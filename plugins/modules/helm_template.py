@@ -80,7 +80,7 @@ options:
     type: str
   release_namespace:
     description:
-    - Its namespace.
+    - The namespace of the release to render for.
     type: str
   show_only:
     default: []
@@ -125,12 +125,12 @@ command:
   type: str
 rc:
   description:
-  - Its exit code.
+  - helm's exit code.
   returned: success
   type: int
 stderr:
   description:
-  - Its warnings and errors.
+  - helm's warnings and errors.
   returned: success
   type: str
 stdout:

@@ -1,4 +1,4 @@
-//! One call of helm, and what came of it.
+//! The command line of one call of helm, and the output of that call.
 
 use std::ffi::OsString;
 use std::fmt;
@@ -8,22 +8,25 @@ use task::MASK;
 
 use crate::login::Login;
 
-/// Long enough to fetch a large repository's index. helm's own `--timeout` covers none of that.
-pub(crate) const USUAL_TIME: Duration = Duration::from_secs(600);
+/// How long a call may take: enough to fetch a large repository's index, which helm's own `--timeout` does not cover.
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// The arguments of one call. No text of a user's can become a flag: a value is joined to its flag by `=`, and an
 /// operand that begins with `-` comes after `--`.
 ///
-/// What is shown differs from what is passed where that holds a secret, or names a file that goes with the task.
+/// A command has two forms: the one that helm is passed, and the one that users are shown. They differ where an
+/// argument holds a secret, or names a private file that is deleted with the task.
 #[derive(Clone)]
 pub(crate) struct Command {
     subcommand: &'static str,
     passed: Arguments,
     shown: Arguments,
+    /// The standard input.
     pub input: String,
-    /// `None` unsets a variable.
+    /// Environment variables for this call alone. `None` unsets one.
     pub variables: Vec<(&'static str, Option<OsString>)>,
-    pub time: Duration,
+    /// The time after which helm is interrupted.
+    pub timeout: Duration,
 }
 
 #[derive(Clone, Default)]
@@ -41,20 +44,23 @@ impl Command {
             shown: Arguments::default(),
             input: String::new(),
             variables: Vec::new(),
-            time: USUAL_TIME,
+            timeout: DEFAULT_TIMEOUT,
         }
     }
 
+    /// Adds a positional argument.
     pub fn operand(self, operand: impl fmt::Display) -> Self {
         self.operand_shown_as(&operand, &operand)
     }
 
+    /// Adds a positional argument that users know by another name, such as the private copy of a chart.
     pub fn operand_shown_as(mut self, passed: impl fmt::Display, shown: impl fmt::Display) -> Self {
         self.passed.operands.push(passed.to_string());
         self.shown.operands.push(shown.to_string());
         self
     }
 
+    /// Adds `--name`.
     pub fn flag(self, name: &str) -> Self {
         self.flag_if(true, name)
     }
@@ -67,39 +73,46 @@ impl Command {
         self
     }
 
+    /// Adds `--name=value`.
     pub fn option(self, name: &str, value: impl fmt::Display) -> Self {
         self.flag(&format!("{name}={value}"))
     }
 
-    /// Once for each of `values`, which may be an `Option`.
-    pub fn options(self, name: &str, values: impl IntoIterator<Item = impl fmt::Display>) -> Self {
-        values.into_iter().fold(self, |command, value| command.option(name, value))
+    /// Adds `--name=value` once for each of `values`, which may be an `Option`.
+    pub fn options(mut self, name: &str, values: impl IntoIterator<Item = impl fmt::Display>) -> Self {
+        for value in values {
+            self = self.option(name, value);
+        }
+        self
     }
 
-    /// An option that is passed and not shown.
+    /// Adds an option that is passed and not shown.
     pub fn hidden_option(mut self, name: &str, value: impl fmt::Display) -> Self {
         self.passed.flags.push(format!("--{name}={value}"));
         self
     }
 
-    /// An option that is shown and not passed, since it was honoured in another way.
+    /// Adds an option that is shown and not passed, since it was honoured in another way.
     pub fn shown_option(mut self, name: &str, value: Option<impl fmt::Display>) -> Self {
-        self.shown.flags.extend(value.map(|value| format!("--{name}={value}")));
+        if let Some(value) = value {
+            self.shown.flags.push(format!("--{name}={value}"));
+        }
         self
     }
 
-    /// `--values` with one file, which is shown as a mask. helm reads the flag as a row of CSV.
+    /// Adds `--values` with one file, whose name is shown as a mask.
     pub fn values_file(self, file: &str) -> Self {
+        // helm reads the flag as a row of CSV, and would split a path at its commas.
         let field = if file.contains([',', '"']) { format!("\"{}\"", file.replace('"', "\"\"")) } else { file.into() };
         self.hidden_option("values", field).shown_option("values", Some(MASK))
     }
 
-    /// `--set=path=number`, which is shown without the number.
-    pub fn whole_number(self, path: &str, number: i64) -> Self {
+    /// Adds `--set=path=number`, which is shown without the number.
+    pub fn set_integer(self, path: &str, number: i64) -> Self {
         self.hidden_option("set", format!("{path}={number}")).shown_option("set", Some(format!("{path}={MASK}")))
     }
 
-    /// The user by a flag, and the password on the standard input.
+    /// Passes the user by a flag, and the password on the standard input, where no other user can read it.
     pub fn login(mut self, login: Option<&Login>) -> Self {
         let Some(login) = login else { return self };
         // helm takes one line break off the end.
@@ -107,22 +120,25 @@ impl Command {
         self.option("username", &login.username).flag("password-stdin")
     }
 
+    /// Sets an environment variable for this call.
     pub fn variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
         self.variables.push((name, Some(value.into())));
         self
     }
 
+    /// The arguments that helm is passed.
     pub fn arguments(&self) -> Vec<&str> {
         self.passed.after(self.subcommand)
     }
 
-    /// The arguments for people, quoted as for a shell.
+    /// The arguments that users are shown, quoted as for a shell.
     pub fn shown(&self) -> String {
         self.shown.after(self.subcommand).into_iter().map(quoted).collect::<Vec<_>>().join(" ")
     }
 }
 
 impl Arguments {
+    /// The words of `subcommand`, followed by these arguments.
     fn after<'a>(&'a self, subcommand: &'a str) -> Vec<&'a str> {
         let subcommand = subcommand.split(' ').collect();
         let operands: Vec<_> = self.operands.iter().map(String::as_str).collect();
@@ -135,6 +151,7 @@ impl Arguments {
     }
 }
 
+/// `word` as a shell would need it.
 pub(crate) fn quoted(word: &str) -> String {
     let is_plain = |character: char| character.is_alphanumeric() || "-_=/.,:@+%*".contains(character);
     if !word.is_empty() && word.chars().all(is_plain) {
@@ -144,26 +161,26 @@ pub(crate) fn quoted(word: &str) -> String {
     }
 }
 
-/// What helm was asked, and what it printed.
+/// The command line of a call, and what helm printed.
 #[derive(Clone, Debug, Default)]
-pub struct Ran {
+pub struct CommandOutput {
     /// The command line, without secrets.
     pub command: String,
-    /// Its standard output.
+    /// helm's standard output.
     pub stdout: String,
-    /// Its standard error.
+    /// helm's standard error.
     pub stderr: String,
-    /// Its exit code.
+    /// helm's exit code; -1 if a signal ended it.
     pub code: i32,
 }
 
-/// What a job did to this machine.
+/// The result of a subcommand that changes this machine, such as `repo add` or `pull`.
 #[derive(Default)]
-pub struct Done {
-    /// Whether it changed anything, or in check mode would.
+pub struct TaskResult {
+    /// Whether anything has changed, or in check mode would.
     pub changed: bool,
-    /// The call that did it. One that was not needed, or not made in check mode, has printed nothing.
-    pub ran: Ran,
+    /// The call that made the change. It has printed nothing if it was not needed, or was skipped in check mode.
+    pub output: CommandOutput,
 }
 
 #[cfg(test)]
@@ -178,8 +195,8 @@ mod tests {
     }
 
     #[test]
-    fn a_number_and_a_private_file_are_passed_and_not_shown() {
-        let command = Command::new("template").operand("my chart's").values_file("/a,b").whole_number("pin", 1234);
+    fn an_integer_and_a_private_file_are_passed_and_not_shown() {
+        let command = Command::new("template").operand("my chart's").values_file("/a,b").set_integer("pin", 1234);
         assert_eq!(command.arguments(), ["template", "my chart's", "--values=\"/a,b\"", "--set=pin=1234"]);
         assert_eq!(command.shown(), r"template 'my chart'\''s' --values=******** --set=pin=********");
     }

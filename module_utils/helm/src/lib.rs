@@ -2,16 +2,18 @@
 //!
 //! | Part | Job |
 //! |---|---|
-//! | [`Helm`] | Finds the program, runs it, and keeps secrets off its command line and out of its words |
-//! | [`flags`] | The one place that knows where the versions of helm differ |
+//! | [`Helm`] | Finds the program, runs it, and keeps secrets off its command line and out of its output |
+//! | [`flags`] | The options of an install, an upgrade and an uninstall, as flags for Helm 3 and for Helm 4 |
 //! | [`values`] | Merges all of a task's values as helm would |
 //! | [`chart`] | Fetches a chart, and reads what it holds |
 //! | [`release`] | Reads, compares, deploys and removes releases |
-//! | [`template`], [`pull`], [`repository`], [`registry`], [`plugin`] | The jobs that need no cluster |
+//! | [`template`], [`pull`], [`repository`], [`registry`], [`plugin`] | The subcommands that need no cluster |
 
 pub mod chart;
 mod command;
-mod connection;
+mod destination;
+mod digest;
+mod documents;
 mod error;
 pub mod flags;
 mod login;
@@ -24,9 +26,9 @@ pub mod repository;
 mod secrets;
 pub mod template;
 pub mod values;
+mod version;
 
-pub use command::{Done, Ran};
-pub use connection::{Chosen, WrappersCluster};
+pub use command::{CommandOutput, TaskResult};
 pub use error::{HelmError, unreachable};
 pub use login::Login;
-pub use program::Helm;
+pub use program::{Helm, WrapperKubeconfig, WrapperPolicy};

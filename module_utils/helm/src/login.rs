@@ -1,4 +1,4 @@
-//! The user and the password for a chart's server.
+//! The user and the password for a chart repository, a registry or a plugin's server.
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use task::Task;
@@ -7,18 +7,19 @@ use task::Task;
 #[derive(Clone, PartialEq)]
 pub struct Login {
     pub(crate) username: String,
-    /// It never goes on a command line.
+    /// Empty where the user's name is a token. A password never goes on a command line.
     pub(crate) password: String,
 }
 
 impl Login {
-    /// As in helm, one line break at the end of the password is no part of it.
+    /// As in helm, one line break at the end of `password` is no part of it.
     pub fn new(username: String, password: &str) -> Self {
         let password = password.strip_suffix('\n').unwrap_or(password);
-        Self { username, password: password.strip_suffix('\r').unwrap_or(password).into() }
+        let password = password.strip_suffix('\r').unwrap_or(password);
+        Self { username, password: password.into() }
     }
 
-    /// The login that `url` holds, which is concealed, and the URL without it.
+    /// Splits `url` into the login that it holds and the URL without it. The login is concealed in `task`.
     pub(crate) fn take_from(url: &str, task: &Task) -> (Option<Self>, String) {
         // A reference such as `shop/web` has no host.
         if !url.contains("://") {
@@ -26,7 +27,7 @@ impl Login {
         }
         let (login, bare_url) = text::url::take_login(url);
         let Some((username, password)) = login else { return (None, bare_url) };
-        // A plugin's URL may need its user where it is, as `git` in one for ssh.
+        // A user with no password must stay in a URL that is not HTTP, such as the `git` of `ssh://git@host`.
         if password.is_empty() && !text::url::is_url(url) {
             return (None, url.into());
         }
@@ -40,6 +41,7 @@ impl Login {
         self.password.is_empty()
     }
 
+    /// Keeps the secret part out of every message, also in the form that it has in a URL.
     pub(crate) fn conceal(&self, task: &Task) {
         let secret = if self.is_token() { &self.username } else { &self.password };
         task.conceal(secret);
@@ -53,7 +55,8 @@ impl Login {
     }
 }
 
-/// What Go leaves unescaped stays so, since helm prints a URL in its own spelling.
+/// Percent-encodes `text`. What Go leaves unescaped stays so, since helm prints a URL in Go's spelling, and the secret
+/// must be found there.
 fn escaped(text: &str) -> String {
     const ESCAPED: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     utf8_percent_encode(text, ESCAPED).to_string()

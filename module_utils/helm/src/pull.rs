@@ -1,51 +1,69 @@
-//! Fetches a chart into a folder. helm pulls it into a private one, since it would not unpack over an earlier copy.
+//! `helm pull`: fetches a chart into a folder. helm pulls it into a private one first, since it refuses to unpack over
+//! an earlier copy.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Error, Result, ensure};
+use anyhow::{Context, Result, ensure};
 use manifest::to_text;
 
-use crate::chart::{Contents, Offer, Origin, is_exact};
-use crate::command::{Command, Done, Ran};
+use crate::chart::{ChartRef, Contents, LazyChart, is_exact, unreachable_in_check_mode};
+use crate::command::{Command, TaskResult};
+use crate::destination::{self, SHARED};
 use crate::program::Helm;
-use crate::template::put_file;
 
-/// What to fetch.
-pub struct Request {
+/// The options of `helm pull`.
+pub struct PullOptions {
     /// The chart.
-    pub origin: Origin,
-    /// The folder to put it in.
+    pub chart_ref: ChartRef,
+    /// The folder to put the chart in.
     pub destination: PathBuf,
-    /// Development versions count too.
+    /// Let a development version count as the newest.
     pub devel: bool,
-    /// Unpack it.
+    /// Unpack the chart.
     pub untar: bool,
-    /// Fetch its provenance file too.
+    /// Fetch the chart's provenance file too.
     pub provenance: bool,
-    /// Check its signature.
+    /// Check the chart's signature.
     pub verify: bool,
-    /// The path of the keys for that.
+    /// The path of the public keys to check the signature against.
     pub keyring: Option<String>,
-    /// Replace what is there.
+    /// Replace what the destination has under the chart's name.
     pub force: bool,
 }
 
 /// What a pull did.
 pub struct Pulled {
-    /// The change, and the call.
-    pub done: Done,
-    /// The name and the version of a chart that was there already.
-    pub found: Option<(String, String)>,
+    /// Whether the destination has changed, and the call of helm.
+    pub result: TaskResult,
+    /// The chart, if the destination had it already.
+    pub existing: Option<ChartId>,
 }
 
-impl Request {
-    /// Fetches the chart, unless it is there.
+/// The name and the version of a chart.
+#[derive(PartialEq)]
+pub struct ChartId {
+    /// The `name` in its `Chart.yaml`.
+    pub name: String,
+    /// The `version` in its `Chart.yaml`.
+    pub version: String,
+}
+
+impl ChartId {
+    /// `None` unless `path` is the folder or the archive of a chart.
+    fn read(path: &Path) -> Option<Self> {
+        let metadata = Contents::read(path).ok()?.yaml("Chart.yaml");
+        Some(Self { name: to_text(metadata.get("name")?), version: to_text(metadata.get("version")?) })
+    }
+}
+
+impl PullOptions {
+    /// Fetches the chart, unless the destination has it.
     pub async fn pull(&self, helm: &Helm) -> Result<Pulled> {
         ensure!(!self.destination.as_os_str().is_empty(), "destination is empty");
         let destination = std::path::absolute(&self.destination)?;
-        if let Some(found) = self.pinned_in(&destination) {
-            return Ok(Pulled { done: Done::default(), found: Some(found) });
+        if let Some(existing) = self.pinned_in(&destination) {
+            return Ok(Pulled { result: TaskResult::default(), existing: Some(existing) });
         }
         let command = Command::new("pull")
             .flag_if(self.devel, "devel")
@@ -54,45 +72,52 @@ impl Request {
             .flag_if(self.verify, "verify")
             .shown_option("destination", Some(destination.display()));
         let command = helm.with_files(command, &[("keyring", &self.keyring)])?;
-        let (scratch, ran) = match Offer::new(helm, &self.origin, false)?.pull(command.clone()).await {
-            Err(error) if helm.task.check_mode && self.origin.may_need_earlier_task() => {
-                let not_run = helm.not_run(&self.origin.add_remote_to(command, ""));
-                return Ok(Pulled { done: unforeseen(helm, not_run, &error), found: None });
+        let (pulled, output) = match LazyChart::new(helm, &self.chart_ref, false)?.pull(command.clone()).await {
+            Err(error) if helm.task.check_mode && self.chart_ref.may_need_earlier_task() => {
+                let skipped = helm.skipped(&self.chart_ref.add_remote_to(command, ""));
+                return Ok(Pulled { result: unreachable_in_check_mode(&helm.task, skipped, &error), existing: None });
             }
             other => other?,
         };
 
-        let (mut changed, mut found) = (self.force, None);
-        for entry in scratch.read_dir()? {
+        let mut changed = self.force;
+        let mut chart = None;
+        for entry in pulled.read_dir()? {
             let entry = entry?;
-            let (new, old) = (entry.path(), destination.join(entry.file_name()));
-            found = found.or_else(|| identity(&new));
-            // Helm 3 leaves an empty folder of the archive's name.
+            let new = entry.path();
+            let old = destination.join(entry.file_name());
+            if chart.is_none() {
+                chart = ChartId::read(&new);
+            }
+            // Helm 3 also leaves an empty folder of the archive's name, which is passed over.
             if new.join("Chart.yaml").exists() {
                 changed |= self.put_folder(helm, &new, &old)?;
             } else if new.is_file() {
-                changed |= put_file(helm, &new, &old)?;
+                changed |= destination::write_if_different(&helm.task, &old, &destination::read(&new)?, SHARED)?;
             }
         }
-        Ok(Pulled { found: found.filter(|_| !changed), done: Done { changed, ran } })
+        let existing = if changed { None } else { chart };
+        Ok(Pulled { result: TaskResult { changed, output }, existing })
     }
 
-    /// The chart, if the one version that is wanted is there, so that no server need be asked.
-    fn pinned_in(&self, destination: &Path) -> Option<(String, String)> {
-        let version = self.origin.version.as_deref().filter(|version| is_exact(version))?;
-        let name = self.origin.reference.rsplit('/').next()?;
+    /// The chart in `destination`, if that has the one exact version that is wanted, so that no server need be asked.
+    fn pinned_in(&self, destination: &Path) -> Option<ChartId> {
+        let version = self.chart_ref.version.as_deref().filter(|version| is_exact(version))?;
+        let name = self.chart_ref.reference.rsplit('/').next()?;
         let archive = destination.join(format!("{name}-{version}.tgz"));
         let lacks_provenance = self.provenance && !self.untar && !archive.with_extension("tgz.prov").exists();
         if self.force || self.verify || lacks_provenance {
             return None;
         }
-        identity(&if self.untar { destination.join(name) } else { archive }).filter(|(_, found)| found == version)
+        let path = if self.untar { destination.join(name) } else { archive };
+        ChartId::read(&path).filter(|chart| chart.version == version)
     }
 
-    /// An unpacked chart may have been edited, so it goes only by force.
+    /// Moves the unpacked chart `new` to `old`, and returns whether that is a change. A folder that is there may have
+    /// been edited, so only `force` replaces it.
     fn put_folder(&self, helm: &Helm, new: &Path, old: &Path) -> Result<bool> {
         if old.exists() && !self.force {
-            let is_same_version = identity(old).is_some_and(|found| Some(found) == identity(new));
+            let is_same_version = ChartId::read(old).is_some_and(|existing| Some(existing) == ChartId::read(new));
             ensure!(
                 is_same_version,
                 "{} already exists, and holds something else; set force to replace it",
@@ -107,16 +132,4 @@ impl Request {
         }
         Ok(true)
     }
-}
-
-/// The name and the version of the chart at `path`.
-fn identity(path: &Path) -> Option<(String, String)> {
-    let about = Contents::read(path).ok()?.yaml("Chart.yaml");
-    Some((to_text(about.get("name")?), to_text(about.get("version")?)))
-}
-
-/// The result of check mode for a chart that is out of reach.
-pub(crate) fn unforeseen(helm: &Helm, not_run: Ran, error: &Error) -> Done {
-    helm.task.warn(format!("The task fails unless an earlier one brings the chart in reach: {error:#}"));
-    Done { changed: true, ran: not_run }
 }

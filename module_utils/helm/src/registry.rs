@@ -9,25 +9,25 @@ use host::folder::Lock;
 use manifest::text;
 use serde_json::{Value, json};
 
-use crate::command::{Command, Done};
+use crate::command::{Command, TaskResult};
 use crate::login::Login;
 use crate::program::Helm;
 
-/// Docker's own registry is stored under the address that it once had.
+/// The key of Docker Hub in `config.json`, which is the address that the registry once had.
 const DOCKER_HUB: &str = "https://index.docker.io/v1/";
-const TIME_FOR_HELPER: Duration = Duration::from_secs(30);
+const HELPER_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// How to reach a registry.
-pub struct Connection {
-    /// Do not check its certificate.
+pub struct TransportOptions {
+    /// Do not check the registry's certificate.
     pub insecure: bool,
-    /// It speaks plain HTTP.
+    /// Reach the registry by plain HTTP.
     pub plain_http: bool,
-    /// The path of the authorities to check it against.
+    /// The path of the certificate authorities to check the registry against.
     pub ca_file: Option<String>,
     /// The path of a client certificate.
     pub cert_file: Option<String>,
-    /// The path of its key.
+    /// The path of the client certificate's key.
     pub key_file: Option<String>,
 }
 
@@ -38,49 +38,57 @@ pub(crate) fn with_login(helm: &Helm, command: Command, reference: &str, login: 
     Ok(command.variable("HELM_REGISTRY_CONFIG", helm.private_file("registry.json", config.to_string())?))
 }
 
-/// Logs in, unless helm has this login already. Without a `login`, any that it has will do.
-pub async fn log_in(helm: &Helm, address: &str, login: Option<Login>, connection: &Connection) -> Result<Done> {
+/// Logs in, unless helm has this login already. Without a `login`, any that helm has for the registry will do.
+pub async fn log_in(
+    helm: &Helm,
+    address: &str,
+    login: Option<Login>,
+    transport: &TransportOptions,
+) -> Result<TaskResult> {
     let host = host_of(address);
-    let (config, _turn) = open_config(helm, address).await?;
+    let (config, _lock) = lock_config(helm, address).await?;
     let stored = stored_login(&config, address).await?;
     if stored.is_some() && (login.is_none() || login == stored) {
-        return Ok(Done::default());
+        return Ok(TaskResult::default());
     }
     ensure!(login.is_some(), "helm has no login for {host}; set username and password");
     let mut command =
-        Command::new("registry login").operand(host).login(login.as_ref()).flag_if(connection.insecure, "insecure");
-    if connection.plain_http {
-        command = helm.version().await?.login_by_plain_http(command);
+        Command::new("registry login").operand(host).login(login.as_ref()).flag_if(transport.insecure, "insecure");
+    if transport.plain_http && helm.version().await?.has_plain_http_login() {
+        command = command.flag("plain-http");
     }
     let files =
-        [("ca-file", &connection.ca_file), ("cert-file", &connection.cert_file), ("key-file", &connection.key_file)];
-    helm.change(helm.with_files(command, &files)?).await
+        [("ca-file", &transport.ca_file), ("cert-file", &transport.cert_file), ("key-file", &transport.key_file)];
+    helm.run_unless_check_mode(helm.with_files(command, &files)?).await
 }
 
-/// Removes helm's login.
-pub async fn log_out(helm: &Helm, address: &str) -> Result<Done> {
-    let (config, _turn) = open_config(helm, address).await?;
+/// Removes helm's login for the registry, if it has one.
+pub async fn log_out(helm: &Helm, address: &str) -> Result<TaskResult> {
+    let (config, _lock) = lock_config(helm, address).await?;
     if stored_login(&config, address).await?.is_none() {
-        return Ok(Done::default());
+        return Ok(TaskResult::default());
     }
-    // A login knows two names for Docker's registry, and a logout this one alone.
+    // `registry login` maps two names to Docker Hub's key, and `registry logout` only this one.
     let host = if key_of(address) == DOCKER_HUB { "docker.io".into() } else { host_of(address) };
-    helm.change(Command::new("registry logout").operand(host)).await
+    helm.run_unless_check_mode(Command::new("registry logout").operand(host)).await
 }
 
-/// The path of the file of helm's logins, and the task's turn at it.
-async fn open_config(helm: &Helm, address: &str) -> Result<(PathBuf, Option<Lock>)> {
+/// The path of helm's `config.json`, and a lock that keeps other tasks from it.
+async fn lock_config(helm: &Helm, address: &str) -> Result<(PathBuf, Option<Lock>)> {
     ensure!(!host_of(address).trim().is_empty(), "host is empty");
-    let path = std::path::absolute(helm.setting("HELM_REGISTRY_CONFIG").await?)?;
-    let turn = helm.take_turn(host::file::folder_of(&path)).await?;
-    Ok((path, turn))
+    let path = std::path::absolute(helm.env("HELM_REGISTRY_CONFIG").await?)?;
+    let lock = helm.lock_folder(host::file::folder_of(&path)).await?;
+    Ok((path, lock))
 }
 
-/// Helm 3 drops a scheme and a path, and Helm 4 refuses them.
+/// The host and the port in `address`. Helm 3 drops a scheme and a path itself, and Helm 4 refuses them.
 fn host_of(address: &str) -> String {
-    let address = text::url::take_login(address).1;
-    let rest = address.split_once("://").map_or(&*address, |(_, rest)| rest);
-    rest.split('/').next().unwrap_or_default().into()
+    let (_, address) = text::url::take_login(address);
+    let without_scheme = match address.split_once("://") {
+        Some((_, rest)) => rest,
+        None => &address,
+    };
+    without_scheme.split('/').next().unwrap_or_default().into()
 }
 
 /// The key of a registry in `config.json`.
@@ -91,30 +99,33 @@ fn key_of(address: &str) -> String {
     }
 }
 
+/// The login for `address` in the `config.json` at `path`, or in the credential helper that the file names.
 async fn stored_login(path: &Path, address: &str) -> Result<Option<Login>> {
     if !path.exists() {
         return Ok(None);
     }
     let key = key_of(address);
-    let config = manifest::load(&path.to_string_lossy(), &host::file::read(path)?)?.documents.pop().unwrap_or_default();
+    let mut loaded = manifest::load(&path.to_string_lossy(), &host::file::read(path)?)?;
+    let config = loaded.documents.pop().unwrap_or_default();
     let helper = config["credHelpers"][&key].as_str().or(config["credsStore"].as_str());
     if let Some(helper) = helper.filter(|helper| !helper.is_empty()) {
         return from_helper(helper, &key).await;
     }
     let Some(entry) = config["auths"].get(&key) else { return Ok(None) };
-    let pair = String::from_utf8_lossy(&BASE64_STANDARD.decode(text(&entry["auth"])).unwrap_or_default()).into_owned();
+    let decoded = BASE64_STANDARD.decode(text(&entry["auth"])).unwrap_or_default();
+    let pair = String::from_utf8_lossy(&decoded);
     let (username, password) = pair.split_once(':').unwrap_or_default();
     Ok(Some(Login { username: username.into(), password: password.into() }))
 }
 
-/// By the protocol of Docker's credential helpers, which fail for a registry that they do not know.
+/// Asks one of Docker's credential helpers for the login. A helper fails for a registry that it does not know.
 async fn from_helper(helper: &str, key: &str) -> Result<Option<Login>> {
     let program = format!("docker-credential-{helper}");
     let mut command = std::process::Command::new(&program);
     command.arg("get");
-    let output = host::process::run_with_input(command, key.as_bytes(), TIME_FOR_HELPER).await;
+    let output = host::process::run_with_input(command, key.as_bytes(), HELPER_TIMEOUT).await;
     let output = output.ok().with_context(|| format!("Cannot ask {program}, which keeps helm's logins"))?;
     let found: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     let login = Login { username: text(&found["Username"]).into(), password: text(&found["Secret"]).into() };
-    Ok((output.status.success() && !login.password.is_empty()).then_some(login))
+    if output.status.success() && !login.password.is_empty() { Ok(Some(login)) } else { Ok(None) }
 }

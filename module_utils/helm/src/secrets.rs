@@ -11,14 +11,16 @@ use regex::Regex;
 use serde_json::Value;
 use task::{Secrets, Task};
 
-/// A text of this length is not within another word by chance.
-const NO_ACCIDENT: usize = 8;
+/// A value of this many bytes is not part of another word by chance, so it is masked there too.
+const LONG_VALUE: usize = 8;
+/// A value is taken for a credential if its key ends in one of these.
 const SECRET_ENDINGS: [&str; 8] = ["password", "passwd", "pass", "passphrase", "token", "secret", "key", "credentials"];
-/// Phrases of helm's that playbooks match on. A value may be one of their words.
+/// Phrases of helm's that playbooks match on. They stay readable even if a value is one of their words.
 const HELMS_PHRASES: [&str; 11] = [
     "Error: ",
     "UPGRADE FAILED",
     "INSTALLATION FAILED",
+    // Without its first letter, the phrase is found with `K` and with `k`.
     "ubernetes cluster unreachable",
     "another operation (install/upgrade/rollback) is in progress",
     "has no deployed releases",
@@ -28,8 +30,8 @@ const HELMS_PHRASES: [&str; 11] = [
     "timed out waiting for the condition",
     "context deadline exceeded",
 ];
-/// How helm and the server name an object or its template, with `NAME` and `KIND` for those.
-const NAMINGS: [&str; 9] = [
+/// The patterns in which helm and the server name an object or its template. `NAME` and `KIND` are placeholders.
+const OBJECT_NAME_PATTERNS: [&str; 9] = [
     r"NAME(/charts/NAME)*/templates/[\w./-]+",
     r#"KIND "NAME" in namespace "(NAME)?""#,
     r#""NAME" with kind KIND"#,
@@ -44,12 +46,17 @@ const NAMINGS: [&str; 9] = [
 /// Conceals each text beneath a key that names a credential.
 pub fn conceal_credentials(values: &Value, task: &Task) {
     match values {
-        Value::Array(members) => members.iter().for_each(|member| conceal_credentials(member, task)),
+        Value::Array(members) => {
+            for member in members {
+                conceal_credentials(member, task);
+            }
+        }
         Value::Object(members) => {
             for (key, member) in members {
                 match member {
                     Value::String(secret) if names_credential(key) => {
                         task.conceal(secret);
+                        // A chart's Secret repeats the value in this form.
                         task.conceal(&BASE64_STANDARD.encode(secret));
                     }
                     other => conceal_credentials(other, task),
@@ -62,7 +69,7 @@ pub fn conceal_credentials(values: &Value, task: &Task) {
 
 fn names_credential(key: &str) -> bool {
     let key = key.to_lowercase();
-    // These name a Secret, or the key of a label.
+    // Keys such as `existingSecret` and `topologyKey` hold the name of a Secret or of a label, and no secret.
     let is_reference = key.starts_with("existing") || matches!(key.as_str(), "key" | "topologykey");
     !is_reference && SECRET_ENDINGS.iter().any(|ending| key.ends_with(ending))
 }
@@ -70,17 +77,26 @@ fn names_credential(key: &str) -> bool {
 /// Adds each text in `values` to `secrets`, also in base64, as a chart's Secret repeats it.
 pub fn add_texts(values: &Value, secrets: &mut Secrets) {
     match values {
-        Value::Array(members) => members.iter().for_each(|member| add_texts(member, secrets)),
-        Value::Object(members) => members.values().for_each(|member| add_texts(member, secrets)),
+        Value::Array(members) => {
+            for member in members {
+                add_texts(member, secrets);
+            }
+        }
+        Value::Object(members) => {
+            for member in members.values() {
+                add_texts(member, secrets);
+            }
+        }
         Value::String(text) => secrets.add_with_encoding(text, &BASE64_STANDARD.encode(text)),
         _ => {}
     }
 }
 
-/// `text` with each of `words` masked. A short one within a longer word stays, and so do kinds and names.
+/// `text` with each of `words` masked. A short word within a longer one stays, and so do the kinds and names of
+/// objects.
 pub fn mask_words(text: &str, words: &Secrets, task: &Task) -> String {
     let mut secret = words.places_in(text);
-    secret.retain(|place| place.len() >= NO_ACCIDENT || !is_within_word(text, place));
+    secret.retain(|place| place.len() >= LONG_VALUE || !is_within_word(text, place));
     if secret.is_empty() {
         return text.into();
     }
@@ -88,21 +104,23 @@ pub fn mask_words(text: &str, words: &Secrets, task: &Task) -> String {
     let vocabulary: Vec<_> = kinds.chain(HELMS_PHRASES).map(str::to_owned).collect();
     let mut readable = task::places_of(&vocabulary, text);
     readable.extend(task.readable_places(text));
-    readable.extend(namings_in(text));
+    readable.extend(object_names_in(text));
     task::cover(text, secret, &readable)
 }
 
 fn is_within_word(text: &str, place: &Range<usize>) -> bool {
     let before = &text[..place.start];
-    // A quoted text has `\n` for a line break.
+    // A quoted text has `\n` for a line break, and that `n` belongs to no word.
     let continues_word = before.ends_with(char::is_alphanumeric) && !before.ends_with("\\n");
     continues_word || text[place.end..].starts_with(char::is_alphanumeric)
 }
 
-fn namings_in(text: &str) -> Vec<Range<usize>> {
-    let pattern = NAMINGS.join("|").replace("KIND", "[A-Z][A-Za-z0-9]+").replace("NAME", "[a-z0-9][a-z0-9.:-]*");
-    let Ok(namings) = Regex::new(&format!("(?-u){pattern}")) else { return Vec::new() };
-    namings.find_iter(text).map(|found| found.range()).collect()
+/// The places in `text` at which an object or a template is named.
+fn object_names_in(text: &str) -> Vec<Range<usize>> {
+    let pattern =
+        OBJECT_NAME_PATTERNS.join("|").replace("KIND", "[A-Z][A-Za-z0-9]+").replace("NAME", "[a-z0-9][a-z0-9.:-]*");
+    let Ok(regex) = Regex::new(&format!("(?-u){pattern}")) else { return Vec::new() };
+    regex.find_iter(text).map(|found| found.range()).collect()
 }
 
 #[cfg(test)]

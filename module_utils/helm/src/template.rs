@@ -1,86 +1,95 @@
-//! Renders a chart with no cluster.
+//! `helm template`: renders a chart with no cluster.
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use host::file::{Mode, Owner, PRIVATE};
+use anyhow::Result;
+use host::file::PRIVATE;
 
-use crate::chart::{Offer, Origin, dependencies};
-use crate::command::{Command, Done, Ran};
+use crate::chart::{ChartRef, LazyChart, dependencies, unreachable_in_check_mode};
+use crate::command::{Command, CommandOutput, TaskResult};
+use crate::destination::{self, SHARED};
+use crate::documents;
 use crate::program::Helm;
-use crate::release::documents;
 use crate::values::Values;
 
-/// The permissions of a file without a secret, which the umask narrows.
-const SHARED: u32 = 0o666;
-
-/// What to render.
-pub struct Request {
+/// The options of `helm template`.
+pub struct TemplateOptions {
     /// The chart.
-    pub origin: Origin,
-    /// Fetch the dependencies that its folder lacks.
+    pub chart_ref: ChartRef,
+    /// Fetch the dependencies that the chart's folder lacks.
     pub updates_dependencies: bool,
-    /// Its values.
+    /// The values for the chart.
     pub values: Values,
     /// The name of the release.
     pub name: Option<String>,
-    /// Its namespace.
+    /// The namespace of the release.
     pub namespace: Option<String>,
-    /// With the chart's `crds`.
+    /// Add the chart's `crds/` to the output.
     pub includes_crds: bool,
-    /// Without hooks.
+    /// Leave out the chart's hooks.
     pub no_hooks: bool,
-    /// Only these templates.
+    /// Render only these templates, unless the list is empty.
     pub show_only: Vec<String>,
 }
 
-impl Request {
+impl TemplateOptions {
     /// Renders to the standard output, which changes nothing. As in kubernetes.core, check mode renders nothing.
-    pub async fn print(&self, helm: &Helm) -> Result<Done> {
-        let ran = if helm.task.check_mode { self.not_run(helm) } else { helm.run(self.command(helm).await?).await? };
-        Ok(Done { changed: false, ran })
+    pub async fn print(&self, helm: &Helm) -> Result<TaskResult> {
+        let output =
+            if helm.task.check_mode { self.skipped(helm) } else { helm.run(self.command(helm).await?).await? };
+        Ok(TaskResult { changed: false, output })
     }
 
     /// Renders into `folder`, and writes only the files that differ.
-    pub async fn write(&self, helm: &Helm, folder: &Path) -> Result<Done> {
-        let (scratch, folder) = (helm.scratch("rendered")?, std::path::absolute(folder)?);
+    pub async fn write(&self, helm: &Helm, folder: &Path) -> Result<TaskResult> {
+        let rendered_folder = helm.private_folder("rendered")?;
+        let folder = std::path::absolute(folder)?;
         let command = match self.command(helm).await {
-            Err(error) if helm.task.check_mode && self.origin.may_need_earlier_task() => {
-                return Ok(crate::pull::unforeseen(helm, self.not_run(helm), &error));
+            Err(error) if helm.task.check_mode && self.chart_ref.may_need_earlier_task() => {
+                return Ok(unreachable_in_check_mode(&helm.task, self.skipped(helm), &error));
             }
             other => other?,
         };
-        let command = command.hidden_option("output-dir", scratch.display());
-        let mut ran = helm.run(command.shown_option("output-dir", Some(folder.display()))).await?;
-        ran.stdout = ran.stdout.replace(&*scratch.to_string_lossy(), &folder.to_string_lossy());
+        let command = command.hidden_option("output-dir", rendered_folder.display());
+        let mut output = helm.run(command.shown_option("output-dir", Some(folder.display()))).await?;
+        // helm names each file that it has written.
+        output.stdout = output.stdout.replace(&*rendered_folder.to_string_lossy(), &folder.to_string_lossy());
         let mut changed = false;
-        for (name, _) in host::folder::walk(&scratch)?.into_iter().filter(|(_, metadata)| metadata.is_file()) {
-            let rendered = read(&scratch.join(&name))?;
-            let is_private = documents::may_hold_secret(&String::from_utf8_lossy(&rendered), &helm.task);
-            changed |= put(helm, &rendered, &folder.join(&name), if is_private { PRIVATE } else { SHARED })?;
+        for (name, metadata) in host::folder::walk(&rendered_folder)? {
+            if !metadata.is_file() {
+                continue;
+            }
+            let rendered = destination::read(&rendered_folder.join(&name))?;
+            let may_hold_secret = documents::may_hold_secret(&String::from_utf8_lossy(&rendered), &helm.task);
+            let widest_mode = if may_hold_secret { PRIVATE } else { SHARED };
+            changed |= destination::write_if_different(&helm.task, &folder.join(&name), &rendered, widest_mode)?;
         }
         if helm.task.check_mode {
-            ran.stdout.clear();
+            // helm's list of written files would be untrue.
+            output.stdout.clear();
         }
-        Ok(Done { changed, ran })
+        Ok(TaskResult { changed, output })
     }
 
+    /// Fetches the chart and its dependencies, and returns the call that renders it.
     async fn command(&self, helm: &Helm) -> Result<Command> {
-        let mut chart = Offer::new(helm, &self.origin, false)?.path().await?.to_owned();
+        let mut chart = LazyChart::new(helm, &self.chart_ref, false)?.path().await?.to_owned();
         if self.updates_dependencies && chart.is_dir() {
-            chart = dependencies::fetch_missing(helm, &chart, &self.origin.download).await?;
+            chart = dependencies::fetch_missing(helm, &chart, &self.chart_ref.download).await?;
         }
-        self.values.add_to(helm, self.without_values(&chart)).await
+        self.values.add_to(helm, self.command_without_values(&chart)).await
     }
 
-    fn not_run(&self, helm: &Helm) -> Ran {
-        helm.not_run(&self.without_values(Path::new("")))
+    fn skipped(&self, helm: &Helm) -> CommandOutput {
+        helm.skipped(&self.command_without_values(Path::new("")))
     }
 
-    fn without_values(&self, chart: &Path) -> Command {
-        let command = self.name.iter().fold(Command::new("template"), Command::operand);
-        self.origin
+    fn command_without_values(&self, chart: &Path) -> Command {
+        let mut command = Command::new("template");
+        if let Some(name) = &self.name {
+            command = command.operand(name);
+        }
+        self.chart_ref
             .add_to(command, chart.display())
             .options("namespace", &self.namespace)
             .flag_if(self.updates_dependencies, "dependency-update")
@@ -88,27 +97,4 @@ impl Request {
             .flag_if(self.no_hooks, "no-hooks")
             .options("show-only", &self.show_only)
     }
-}
-
-/// Gives `to` the contents of `from`, except in check mode. Returns whether they differed.
-pub(crate) fn put_file(helm: &Helm, from: &Path, to: &Path) -> Result<bool> {
-    put(helm, &read(from)?, to, SHARED)
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("Cannot read {}", path.display()))
-}
-
-/// A file with more permissions than `widest` differs too.
-fn put(helm: &Helm, contents: &[u8], to: &Path, widest: u32) -> Result<bool> {
-    let differs = fs::read(to).ok().is_none_or(|old| old != contents) || host::file::is_too_open(to, widest);
-    if differs && !helm.task.check_mode {
-        let write = || {
-            let to = host::file::follow_links(to)?;
-            fs::create_dir_all(host::file::folder_of(&to))?;
-            host::file::replace(&to, contents, Mode::AtMost(widest), Owner::KeptIfAllowed)
-        };
-        write().with_context(|| format!("Cannot write {}", to.display()))?;
-    }
-    Ok(differs)
 }

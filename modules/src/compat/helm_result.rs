@@ -1,14 +1,14 @@
 //! What the Helm modules report of a call and of a release.
 
 use helm::release::Release;
-use helm::{Done, Ran};
+use helm::{CommandOutput, TaskResult};
 use raw_module::Failure;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use task::Task;
 
-/// The keys that each of them has.
+/// The keys that the result of each Helm module but `helm_info` has.
 #[derive(JsonSchema, Serialize)]
 pub struct Call {
     /// Whether the task changed anything.
@@ -17,21 +17,22 @@ pub struct Call {
     pub command: String,
     /// What helm printed; empty where it did not run.
     pub stdout: String,
-    /// Its warnings and errors.
+    /// helm's warnings and errors.
     pub stderr: String,
-    /// Its exit code.
+    /// helm's exit code.
     pub rc: i32,
 }
 
-impl From<Done> for Call {
-    fn from(Done { changed, ran: Ran { command, stdout, stderr, code } }: Done) -> Self {
-        Self { changed, command, stdout, stderr, rc: code }
+impl From<TaskResult> for Call {
+    fn from(result: TaskResult) -> Self {
+        let CommandOutput { command, stdout, stderr, code } = result.output;
+        Self { changed: result.changed, command, stdout, stderr, rc: code }
     }
 }
 
 /// Gives a failure the keys that one of helm's own has, since playbooks read them whoever found the fault.
 pub fn complete_failure(failure: Failure) -> Failure {
-    // In these modules that key is the release, and never the server's HTTP status.
+    // In these modules `status` is the release, and never the server's HTTP status.
     let failure = failure.without("status");
     if failure.has("stderr") {
         return failure;
@@ -50,9 +51,9 @@ pub fn hide_values(task: &Task) {
 /// A release, as `helm list` shows it, and its values.
 #[derive(JsonSchema, Serialize)]
 pub struct Status {
-    /// Its name.
+    /// The release's name.
     name: String,
-    /// Its namespace.
+    /// The release's namespace.
     namespace: String,
     /// The number of its newest revision, as text.
     revision: String,
@@ -73,6 +74,7 @@ pub struct Status {
 }
 
 impl Status {
+    /// The status of `release`, with `values` as its values.
     pub fn new(release: &Release, values: Value) -> Self {
         Self {
             name: release.name().into(),

@@ -62,17 +62,20 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     if states.is_empty() {
         states = vec!["deployed", "failed"];
     }
-    let site = args.release.open(task, Access::Read).await?;
-    let newest = if states == ["superseded"] { site.newest_superseded().await? } else { site.newest().await? };
+    let target = args.release.open(task, Access::Read).await?;
+    // As in `helm list`, the other states are those of the newest revision, which is never a superseded one.
+    let newest = if states == ["superseded"] { target.newest_superseded().await? } else { target.newest().await? };
     if newest.is_none() {
-        site.confirm_absence().await?;
+        target.confirm_absence().await?;
     }
-    // `pending` stands for `pending-install` and its siblings.
-    let counts = |status: &str| states.iter().any(|state| *state == "all" || status.split('-').next() == Some(state));
-    let Some(release) = newest.filter(|release| counts(release.status())) else {
+    // `pending` stands for `pending-install`, `pending-upgrade` and `pending-rollback`.
+    let is_selected =
+        |status: &str| states.iter().any(|state| *state == "all" || status.split('-').next() == Some(state));
+    let Some(release) = newest.filter(|release| is_selected(release.status())) else {
         return Ok(Output { changed: false, status: None });
     };
-    let values = if args.get_all_values { site.all_values(&release).await? } else { release.values().clone() };
+    let values = if args.get_all_values { target.all_values(&release).await? } else { release.values().clone() };
+    // The heading is that of `helm get notes`, whose output playbooks know.
     let notes = if release.notes().is_empty() { String::new() } else { format!("NOTES:\n{}\n", release.notes()) };
     hide_values(task);
     let details = Details {

@@ -36,10 +36,11 @@ fn needed(value: Option<String>, state: &str, option: &str) -> Result<String> {
     }
 }
 
-/// Two options that go together. An empty user is none, as for helm.
+/// The login of two options that go together, which an error calls `names`. As for helm, an empty user means no login.
 fn login(username: Option<String>, password: Option<String>, names: &str) -> Result<Option<Login>> {
     match (username, password) {
-        (Some(username), Some(password)) => Ok((!username.is_empty()).then(|| Login::new(username, &password))),
+        (Some(username), Some(_)) if username.is_empty() => Ok(None),
+        (Some(username), Some(password)) => Ok(Some(Login::new(username, &password))),
         (None, None) => Ok(None),
         (Some(_), None) | (None, Some(_)) => bail!("parameters are required together: {names}"),
     }

@@ -1,8 +1,8 @@
 //! The module `helm_plugin`.
 
 use anyhow::{Result, ensure};
-use helm::Done;
-use helm::plugin::{self, Request};
+use helm::TaskResult;
+use helm::plugin::{self, InstallOptions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use task::Task;
@@ -35,7 +35,7 @@ pub struct Args {
     /// Check the plugin's signature, as Helm 4 does for an archive. Helm 3 checks none.
     #[schemars(extend("default" = true))]
     verify: bool,
-    /// With `present`, the public keys to check it against. It needs Helm 4.
+    /// With `present`, the public keys to check the signature against. It needs Helm 4.
     #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     keyring: Option<String>,
 }
@@ -54,35 +54,40 @@ pub struct Output {
     call: Call,
     /// What was done or found. As in kubernetes.core, `Plugin already exists` comes with an `rc` of 1.
     msg: &'static str,
-    /// Without it, Ansible would take that `rc` for a failure.
+    /// Always false. Without this key, Ansible would take an `rc` of 1 for a failure.
     #[schemars(skip)]
     failed: bool,
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (helm, keyring) = (args.connection.for_plugins(task)?, non_empty(args.keyring));
+    let helm = args.connection.for_plugins(task)?;
+    let keyring = non_empty(args.keyring);
     ensure!(args.state == State::Present || keyring.is_none(), "keyring needs state: present");
-    let (done, msg) = match args.state {
+    let (result, msg) = match args.state {
         State::Present => {
             let source = raw_module::expand_path(&needed(args.plugin_path, "state is present", "plugin_path")?);
-            let request = Request { source, version: non_empty(args.plugin_version), verify: args.verify, keyring };
-            let mut done = request.install(&helm).await?;
-            done.ran.code = i32::from(!done.changed);
-            let msg = if done.changed { "Plugin installed successfully" } else { "Plugin already exists" };
-            (done, msg)
+            let options =
+                InstallOptions { source, version: non_empty(args.plugin_version), verify: args.verify, keyring };
+            let mut result = options.install(&helm).await?;
+            if !result.changed {
+                result.output.code = 1;
+            }
+            let msg = if result.changed { "Plugin installed successfully" } else { "Plugin already exists" };
+            (result, msg)
         }
         State::Latest => {
             let name = needed(args.plugin_name, "state is latest", "plugin_name")?;
-            let done = plugin::update(&helm, &name).await?;
-            let msg = if done.changed { "Plugin updated successfully" } else { "Plugin is up to date" };
-            (done, msg)
+            let result = plugin::update(&helm, &name).await?;
+            let msg = if result.changed { "Plugin updated successfully" } else { "Plugin is up to date" };
+            (result, msg)
         }
         State::Absent => {
-            match plugin::uninstall(&helm, &needed(args.plugin_name, "state is absent", "plugin_name")?).await? {
-                Some(done) => (done, "Plugin uninstalled successfully"),
-                None => (Done::default(), "Plugin not found or is already uninstalled"),
+            let name = needed(args.plugin_name, "state is absent", "plugin_name")?;
+            match plugin::uninstall(&helm, &name).await? {
+                Some(result) => (result, "Plugin uninstalled successfully"),
+                None => (TaskResult::default(), "Plugin not found or is already uninstalled"),
             }
         }
     };
-    Ok(Output { call: done.into(), msg, failed: false })
+    Ok(Output { call: result.into(), msg, failed: false })
 }

@@ -1,7 +1,7 @@
 //! The module `helm_plugin_info`.
 
 use anyhow::Result;
-use helm::{Done, plugin};
+use helm::{TaskResult, plugin};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -30,9 +30,10 @@ pub struct Output {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (mut plugin_list, ran) = plugin::list(&args.connection.for_plugins(task)?).await?;
+    let helm = args.connection.for_plugins(task)?;
+    let (mut plugin_list, output) = plugin::list(&helm).await?;
     if let Some(name) = non_empty(args.plugin_name) {
         plugin_list.retain(|plugin| plugin.get("name").is_some_and(|own| *own == name));
     }
-    Ok(Output { call: Done { changed: false, ran }.into(), plugin_list })
+    Ok(Output { call: TaskResult { changed: false, output }.into(), plugin_list })
 }

@@ -1,8 +1,8 @@
 //! The module `helm_pull`.
 
 use anyhow::Result;
-use helm::chart::{Download, Origin};
-use helm::pull::{Pulled, Request};
+use helm::chart::{ChartRef, DownloadOptions};
+use helm::pull::{ChartId, PullOptions, Pulled};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use task::Task;
@@ -23,7 +23,7 @@ pub struct Args {
     #[schemars(length(min = 1))]
     #[schemars(extend("x-controller" = "unsearched"))]
     chart_ref: String,
-    /// The folder to put it in. It is made if it is missing.
+    /// The folder to put the chart in. It is made if it is missing.
     #[schemars(extend("format" = "path"))]
     destination: String,
     /// A version or a range. Without it, the newest.
@@ -40,7 +40,7 @@ pub struct Args {
     /// The password that goes with `repo_username`.
     #[schemars(extend("x-aliases" = ["password", "chart_repo_password"], "writeOnly" = true))]
     repo_password: Option<String>,
-    /// Send these also to other hosts that the repository names.
+    /// Send the user and the password also to other hosts that the repository names.
     #[serde(default)]
     pass_credentials: bool,
     /// A PEM file of the authorities that the server's certificate is checked against.
@@ -49,7 +49,7 @@ pub struct Args {
     /// A PEM file with a client certificate.
     #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     chart_ssl_cert_file: Option<String>,
-    /// A PEM file with its key.
+    /// A PEM file with the client certificate's key.
     #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     chart_ssl_key_file: Option<String>,
     /// Do not check the server's certificate.
@@ -68,7 +68,7 @@ pub struct Args {
     /// Check the chart's signature.
     #[serde(default)]
     verify_chart: bool,
-    /// The public keys to check it against.
+    /// The public keys to check the chart's signature against.
     #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     verify_chart_keyring: Option<String>,
     /// Download the chart even if it is there, which is always a change. An unpacked one of another version needs this.
@@ -80,13 +80,13 @@ pub struct Args {
 pub struct Output {
     #[serde(flatten)]
     call: Call,
-    /// That the chart was there already.
+    /// A note that the chart was there already, if it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     msg: Option<String>,
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let download = Download {
+    let download = DownloadOptions {
         login: login(args.repo_username, args.repo_password, "repo_username, repo_password")?,
         pass_credentials: args.pass_credentials,
         plain_http: args.plain_http,
@@ -95,9 +95,10 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         cert_file: non_empty(args.chart_ssl_cert_file),
         key_file: non_empty(args.chart_ssl_key_file),
     };
-    let (repository, version) = (non_empty(args.repo_url), non_empty(args.chart_version));
-    let request = Request {
-        origin: Origin { reference: args.chart_ref, repository, version, download },
+    let repository = non_empty(args.repo_url);
+    let version = non_empty(args.chart_version);
+    let options = PullOptions {
+        chart_ref: ChartRef { reference: args.chart_ref, repository, version, download },
         destination: args.destination.into(),
         devel: args.chart_devel == Some(true),
         untar: args.untar_chart,
@@ -106,8 +107,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         keyring: non_empty(args.verify_chart_keyring),
         force: args.force,
     };
-    let Pulled { done, found } = request.pull(&args.program.find(task)).await?;
-    let msg =
-        found.map(|(name, version)| format!("Chart {name} version {version} already exists in destination directory"));
-    Ok(Output { call: done.into(), msg })
+    let Pulled { result, existing } = options.pull(&args.program.find(task)).await?;
+    let msg = existing.map(|ChartId { name, version }| {
+        format!("Chart {name} version {version} already exists in destination directory")
+    });
+    Ok(Output { call: result.into(), msg })
 }

@@ -1,7 +1,7 @@
 //! The module `helm_registry_auth`.
 
 use anyhow::Result;
-use helm::registry::{self, Connection};
+use helm::registry::{self, TransportOptions};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use task::Task;
@@ -36,7 +36,7 @@ pub struct Args {
     /// A PEM file with a client certificate.
     #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     cert_file: Option<String>,
-    /// A PEM file with its key.
+    /// A PEM file with the client certificate's key.
     #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     key_file: Option<String>,
     /// Do not check the registry's certificate.
@@ -48,19 +48,20 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (helm, login) = (args.program.find(task), login(args.username, args.password, "username, password")?);
-    let connection = Connection {
+    let helm = args.program.find(task);
+    let login = login(args.username, args.password, "username, password")?;
+    let transport = TransportOptions {
         insecure: args.insecure,
         plain_http: args.plain_http,
         ca_file: non_empty(args.ca_file),
         cert_file: non_empty(args.cert_file),
         key_file: non_empty(args.key_file),
     };
-    let mut done = match args.state {
-        State::Present => registry::log_in(&helm, &args.host, login, &connection).await?,
+    let mut result = match args.state {
+        State::Present => registry::log_in(&helm, &args.host, login, &transport).await?,
         State::Absent => registry::log_out(&helm, &args.host).await?,
     };
     // Versions of helm differ in where they say `Login Succeeded`, and playbooks look here.
-    done.ran.stderr += &std::mem::take(&mut done.ran.stdout);
-    Ok(done.into())
+    result.output.stderr += &std::mem::take(&mut result.output.stdout);
+    Ok(result.into())
 }

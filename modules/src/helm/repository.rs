@@ -19,13 +19,13 @@ use crate::options::helm_connection::{HelmConnection, without_cluster_login};
 pub struct Args {
     #[serde(flatten)]
     connection: HelmConnection,
-    /// The name by which charts refer to it.
+    /// The name by which charts refer to the repository.
     #[schemars(length(min = 1), extend("x-aliases" = ["name"]))]
     repo_name: String,
-    /// Its URL. `present` needs it.
+    /// The repository's URL. `present` needs it.
     #[schemars(extend("x-aliases" = ["url"]))]
     repo_url: Option<String>,
-    /// `present` adds it, and `absent` removes it.
+    /// `present` adds the repository, and `absent` removes it.
     #[schemars(extend("default" = "present", "x-aliases" = ["state"]))]
     repo_state: State,
     /// The user for HTTP basic authentication.
@@ -34,7 +34,7 @@ pub struct Args {
     /// The password that goes with `repo_username`.
     #[schemars(extend("x-aliases" = ["password"], "writeOnly" = true))]
     repo_password: Option<String>,
-    /// Send these also to other hosts that the repository names. A new repository does not.
+    /// Send the user and the password also to other hosts that the repository names. A new repository does not.
     pass_credentials: Option<bool>,
     /// Do not check the repository's certificate. That of a new repository is checked.
     #[schemars(extend("x-aliases" = ["skip_tls_certs_check"]))]
@@ -51,22 +51,22 @@ pub struct Output {
     call: Call,
     /// The repository's name.
     repo_name: String,
-    /// Its URL, without a final slash and a password.
+    /// The repository's URL, without a final slash and a password.
     repo_url: Option<String>,
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let login = login(args.repo_username, args.repo_password, "repo_username, repo_password")?;
     let helm = args.connection.for_plugins(task)?;
-    let at =
+    let repository_at =
         |url: &str| Repository::new(url, login.clone(), args.pass_credentials, args.insecure_skip_tls_verify, task);
-    let repo_url = args.repo_url.as_deref().map(|url| at(url).url);
-    let done = match args.repo_state {
+    let repo_url = args.repo_url.as_deref().map(|url| repository_at(url).url);
+    let result = match args.repo_state {
         State::Present => {
             let url = needed(args.repo_url, "repo_state is present", "repo_url")?;
-            repository::add(&helm, &args.repo_name, at(&url), args.force_update).await?
+            repository::add(&helm, &args.repo_name, repository_at(&url), args.force_update).await?
         }
         State::Absent => repository::remove(&helm, &args.repo_name).await?,
     };
-    Ok(Output { call: done.into(), repo_name: args.repo_name, repo_url })
+    Ok(Output { call: result.into(), repo_name: args.repo_name, repo_url })
 }

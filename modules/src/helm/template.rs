@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
-use helm::chart::{Download, Origin};
+use helm::chart::{ChartRef, DownloadOptions};
 use helm::repository;
-use helm::template::Request;
+use helm::template::TemplateOptions;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use task::Task;
@@ -48,7 +48,7 @@ pub struct Args {
     /// The name of the release to render for.
     #[schemars(extend("x-aliases" = ["name"]))]
     release_name: Option<String>,
-    /// Its namespace.
+    /// The namespace of the release to render for.
     release_namespace: Option<String>,
     /// Leave out the chart's hooks.
     #[serde(default)]
@@ -71,15 +71,15 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     if args.update_repo_cache && !task.check_mode {
         repository::update_all(&helm, Some(&args.chart_ref)).await?;
     }
-    let request = Request {
-        origin: Origin {
+    let options = TemplateOptions {
+        chart_ref: ChartRef {
             reference: args.chart_ref,
             repository: non_empty(args.chart_repo_url),
             version: non_empty(args.chart_version),
-            download: Download {
+            download: DownloadOptions {
                 plain_http: args.plain_http,
                 skip_tls_checks: args.insecure_registry,
-                ..Download::default()
+                ..DownloadOptions::default()
             },
         },
         updates_dependencies: args.dependency_update,
@@ -90,12 +90,13 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         no_hooks: args.disable_hook,
         show_only: args.show_only,
     };
-    let done = match non_empty(args.output_dir) {
-        Some(folder) => request.write(&helm, Path::new(&folder)).await?,
+    let result = match non_empty(args.output_dir) {
+        Some(folder) => options.write(&helm, Path::new(&folder)).await?,
         None => {
+            // The rendered objects may hold Secrets.
             task.display.hide(&["stdout"]);
-            request.print(&helm).await?
+            options.print(&helm).await?
         }
     };
-    Ok(done.into())
+    Ok(result.into())
 }

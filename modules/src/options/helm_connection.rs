@@ -1,9 +1,9 @@
-//! Which helm to run, and which cluster it and we are to reach.
+//! The options that choose the helm to run, and the cluster that both helm and the module reach.
 
 use anyhow::Result;
 use cluster::{Kubeconfig, NotConfigured, Order, Policy, Settings};
-use helm::release::Site;
-use helm::{Chosen, Helm, WrappersCluster};
+use helm::release::ReleaseTarget;
+use helm::{Helm, WrapperKubeconfig, WrapperPolicy};
 use manifest::Object;
 use reconcile::{Access, Engine};
 use schemars::{JsonSchema, Schema};
@@ -15,7 +15,7 @@ use super::connection::Connection;
 use super::empty::non_empty;
 use super::settings;
 
-/// The options for which helm has a variable. It counts after those of kubernetes.core.
+/// The options for which helm has an environment variable. Such a variable counts after those of kubernetes.core.
 const HELMS_VARIABLES: [(&str, &str); 6] = [
     ("context", "HELM_KUBECONTEXT"),
     ("host", "HELM_KUBEAPISERVER"),
@@ -64,7 +64,7 @@ fn add_helms_names(schema: &mut Schema) {
     options["validate_certs"]["x-documented-default"] = true.into();
 }
 
-/// For a module in which `username` and `password` are a repository's.
+/// Removes the cluster's `username` and `password` from the schema of a module that has those names for a repository's.
 pub fn without_cluster_login(schema: &mut Schema) {
     if let Some(options) = schema.get_mut("properties") {
         options.remove_at(&["username"]);
@@ -73,15 +73,15 @@ pub fn without_cluster_login(schema: &mut Schema) {
 }
 
 impl HelmConnection {
-    /// helm for a job that needs no cluster. Its plugins are led to the one that the options name.
+    /// helm for a task that needs no cluster. Its plugins are pointed at the one that the options name.
     pub fn for_plugins(self, task: &Task) -> Result<Helm> {
         let mut helm = self.program.find(task);
-        helm.lead_plugins_to(&helms_settings(self.connection, task, Access::Read)?)?;
+        helm.export_to_plugins(&helms_settings(self.connection, task, Access::Read)?)?;
         Ok(helm)
     }
 }
 
-/// The settings with those of helm's variables that are no option's.
+/// The connection's settings, with those of helm's variables that no option stands for.
 fn helms_settings(mut connection: Connection, task: &Task, access: Access) -> Result<Settings> {
     let variable = |name| non_empty(std::env::var(name).ok());
     let skips_check = variable("HELM_KUBEINSECURE_SKIP_TLS_VERIFY").and_then(|flag| text::go_flag::boolean(&flag));
@@ -101,7 +101,7 @@ pub struct ReleaseOptions {
     /// The name of the release.
     #[schemars(extend("x-aliases" = ["name"]))]
     release_name: String,
-    /// Its namespace.
+    /// The namespace of the release.
     #[schemars(extend("x-aliases" = ["namespace"]))]
     release_namespace: String,
 }
@@ -113,7 +113,7 @@ impl ReleaseOptions {
     }
 
     /// Signs in to the cluster of the release.
-    pub async fn open(self, task: &Task, access: Access) -> Result<Site> {
+    pub async fn open(self, task: &Task, access: Access) -> Result<ReleaseTarget> {
         let policy = self.policy();
         let helm = self.helm.program.find(task);
         task.keep_readable(&self.release_name);
@@ -122,27 +122,24 @@ impl ReleaseOptions {
         let namespace = access.chosen("release_namespace", Some(self.release_namespace), task)?;
         let has_identity = settings.names_a_user();
         let names_cluster = settings.kubeconfig.is_some() || settings.context.is_some() || has_identity;
-        let mut chosen = Chosen { context: settings.context.clone(), has_identity, is_wrappers: false };
-        let engine = match Engine::connect(&settings, policy, access, task).await {
-            // Such as the helm of MicroK8s, which brings its own kubeconfig.
-            Err(error) if error.is::<NotConfigured>() && helm.is_chosen() && !names_cluster => {
-                match WrappersCluster::of(&helm).await? {
-                    Some(WrappersCluster { kubeconfig, context }) => {
-                        settings.kubeconfig = Some(Kubeconfig::Paths(kubeconfig));
-                        settings.context = context;
-                        chosen.is_wrappers = true;
-                        Some(Engine::connect(&settings, policy, access, task).await)
-                    }
-                    None => None,
-                }
-            }
-            other => Some(other),
-        };
-        let mut engine = engine.transpose().map_err(helm::unreachable)?;
-        // The engine writes a chart's CRDs, which are not the user's to mend, and which helm does not validate either.
-        if let Some(engine) = &mut engine {
-            engine.field_validation = cluster::FieldValidation::Warn;
+        let mut wrapper_policy =
+            WrapperPolicy { context: settings.context.clone(), has_identity, uses_wrapper_kubeconfig: false };
+        let mut connected = Engine::connect(&settings, policy, access, task).await;
+        let has_no_cluster = connected.as_ref().is_err_and(|error| error.is::<NotConfigured>());
+        // `binary_path` may be a wrapper that brings its own kubeconfig, such as the helm of MicroK8s.
+        if has_no_cluster && helm.may_be_wrapper() && !names_cluster {
+            let Some(WrapperKubeconfig { kubeconfig, context }) = WrapperKubeconfig::query(&helm).await? else {
+                // The wrapper alone can reach its cluster, so the release is read through helm.
+                return ReleaseTarget::new(helm, None, wrapper_policy, namespace, self.release_name);
+            };
+            settings.kubeconfig = Some(Kubeconfig::Paths(kubeconfig));
+            settings.context = context;
+            wrapper_policy.uses_wrapper_kubeconfig = true;
+            connected = Engine::connect(&settings, policy, access, task).await;
         }
-        Site::new(helm, engine, chosen, namespace, self.release_name)
+        let mut engine = connected.map_err(helm::unreachable)?;
+        // The engine writes a chart's CRDs, which are not the user's to mend, and which helm does not validate either.
+        engine.field_validation = cluster::FieldValidation::Warn;
+        ReleaseTarget::new(helm, Some(engine), wrapper_policy, namespace, self.release_name)
     }
 }

@@ -51,12 +51,14 @@ enum ValueType {
 }
 
 impl ValueOptions {
-    /// For a task that may fail before it merges them.
+    /// Masks the values in the item of the task's loop. Merging does that too, but the task may fail before it gets
+    /// there.
     pub fn keep_out_of_item(&self, task: &Task) {
         task.display.keep_out_of_item(|| self.release_values.clone().into());
         task.display.keep_out_of_item(|| self.set_values.iter().flatten().map(|entry| entry.value.clone()).collect());
     }
 
+    /// Reads the files and the entries, and merges all the values. `policy` is for the download of a URL.
     pub async fn merge(self, helm: &Helm, policy: Policy) -> Result<Values> {
         let mut entries = Vec::new();
         for (number, given) in (1..).zip(self.set_values.unwrap_or_default()) {
@@ -70,9 +72,11 @@ impl ValueOptions {
 }
 
 impl SetValue {
-    /// kubernetes.core joins the text into a command line and splits that again, and playbooks are quoted for this.
+    /// The entries for helm. kubernetes.core joins the text into a command line and splits that again, and playbooks
+    /// are quoted for this, so it is unquoted in the same way.
     fn entries(self) -> Result<Vec<Entry>> {
-        // kubernetes.core replaces it from the environment, so neither reading is safe for a password.
+        // kubernetes.core replaces `$NAME` from the environment. To replace it or to keep it could each give a wrong
+        // password.
         if let Some(name) = raw_module::first_variable_in(&self.value)
             && !matches!(self.value_type, ValueType::File)
         {
@@ -87,7 +91,8 @@ impl SetValue {
             ValueType::Json => EntryKind::Json,
             ValueType::File => EntryKind::File,
         };
-        // What does not come out as one word fails there, so here it can mean what it says.
+        // kubernetes.core puts the text in single quotes, and fails unless that is one word. Such a text is taken as it
+        // is.
         let text = match python_text::split(&format!("'{}'", self.value)).as_deref() {
             Ok([word]) => word.clone(),
             Ok(_) | Err(_) => self.value,
@@ -97,7 +102,7 @@ impl SetValue {
     }
 }
 
-/// The entry, and the further `--set` flags that may follow it.
+/// The raw entry in `text`, and those of the further `--set` flags that may follow it.
 fn raw_entries(text: &str) -> Result<Vec<Entry>> {
     const ADVICE: &str = "put it in quotes, or use value_type: string";
     if text.trim().is_empty() {
@@ -123,7 +128,8 @@ fn raw_entries(text: &str) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-/// helm takes one `--values` for a list of files.
+/// The files that one entry of `values_files` names. helm splits `--values` at its commas, but a URL and a file that
+/// exists stay whole here.
 fn split_at_commas(file: String) -> Vec<String> {
     if file.contains("://") || Path::new(&file).exists() {
         vec![file]

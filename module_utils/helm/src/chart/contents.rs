@@ -5,51 +5,57 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use manifest::{items, to_text};
-use ring::digest::{self, SHA256};
 use serde_json::{Value, json};
 
 use super::files::{Files, Loader};
 use super::metadata::{comparable_dependency, comparable_metadata};
+use crate::digest::digest;
 
+/// A bound on the recursion, since an archive may hold another without end.
 const DEEPEST_SUBCHART: usize = 32;
-/// They hold a time, and are not rendered.
+/// The lock files of the dependencies. They hold a time and are not rendered, so they are left out.
 const LOCKS: [&str; 2] = ["Chart.lock", "requirements.lock"];
 
+/// The files of a chart as helm would load them.
 #[derive(Default)]
 pub struct Contents {
-    /// Its own files by their paths, without the locks of its dependencies.
+    /// The chart's own files by their paths, without the lock files and the subcharts.
     pub files: BTreeMap<String, Vec<u8>>,
-    /// Each with the name of its folder.
+    /// The subcharts, each with the name of its folder.
     pub subcharts: Vec<(String, Contents)>,
 }
 
 impl Contents {
+    /// Reads the folder or the archive at `chart`.
     pub fn read(chart: &Path) -> Result<Self> {
         let mut loader = Loader::default();
         let read = loader.read(chart).and_then(|files| Self::assemble(files, &mut loader, 0));
         read.with_context(|| unreadable(chart))
     }
 
-    /// Sorts `files` as helm does: each name directly under `charts/` is a subchart, unless it begins with `.` or `_`.
+    /// Sorts `files` into the chart's own and those of its subcharts. As in helm, each name directly under `charts/` is
+    /// a subchart, unless it begins with `.` or `_`.
     fn assemble(files: Files, loader: &mut Loader, depth: usize) -> Result<Self> {
         ensure!(depth < DEEPEST_SUBCHART, "its subcharts lie more than {DEEPEST_SUBCHART} deep");
         let mut chart = Self::default();
         let mut folders = BTreeMap::<String, Files>::new();
         for (path, bytes) in files {
-            let in_charts = path.strip_prefix("charts/").filter(|rest| !rest.ends_with(".prov"));
-            match in_charts.map(|rest| (rest, rest.split_once('/'))) {
-                None if LOCKS.contains(&path.as_str()) => {}
-                None => drop(chart.files.insert(path, bytes)),
-                Some((rest, _)) if rest.starts_with(['.', '_']) => {}
-                Some((_, Some((folder, inner)))) => {
-                    folders.entry(folder.into()).or_default().push((inner.into(), bytes))
+            // A provenance file under `charts/` belongs to the chart itself.
+            let Some(in_charts) = path.strip_prefix("charts/").filter(|rest| !rest.ends_with(".prov")) else {
+                if !LOCKS.contains(&path.as_str()) {
+                    chart.files.insert(path, bytes);
                 }
-                Some((name, None)) if name.ends_with(".tgz") => {
-                    let (folder, files) = loader.unpack(bytes.as_slice()).with_context(|| path.clone())?;
-                    chart.subcharts.push((folder, Self::assemble(files, loader, depth + 1)?));
-                }
-                // helm refuses the chart itself.
-                Some(_) => {}
+                continue;
+            };
+            if in_charts.starts_with(['.', '_']) {
+                continue;
+            }
+            // Any other file directly under `charts/` is passed over, since helm refuses such a chart itself.
+            if let Some((folder, inner)) = in_charts.split_once('/') {
+                folders.entry(folder.into()).or_default().push((inner.into(), bytes));
+            } else if in_charts.ends_with(".tgz") {
+                let (folder, files) = loader.unpack(bytes.as_slice()).with_context(|| path.clone())?;
+                chart.subcharts.push((folder, Self::assemble(files, loader, depth + 1)?));
             }
         }
         for (folder, files) in folders {
@@ -58,30 +64,38 @@ impl Contents {
         Ok(chart)
     }
 
-    /// The first document of one of its YAML files; null if there is none that can be read.
+    /// The first document of the YAML file at `path`; null if there is none that can be read.
     pub fn yaml(&self, path: &str) -> Value {
         self.documents(path).and_then(|documents| documents.into_iter().next()).unwrap_or_default()
     }
 
-    /// The documents of one of its YAML files, of which a missing one has none. `None` if it cannot be read.
+    /// The documents of the YAML file at `path`, of which a missing file has none. `None` if it cannot be parsed.
     pub fn documents(&self, path: &str) -> Option<Vec<Value>> {
-        let bytes = self.files.get(path).map_or(&[][..], Vec::as_slice);
-        Some(manifest::load_for_helm(path, bytes).ok()?.documents)
+        Some(manifest::load_for_helm(path, self.bytes(path)).ok()?.documents)
+    }
+
+    /// The contents of the file at `path`; empty if it is missing.
+    pub fn bytes(&self, path: &str) -> &[u8] {
+        self.files.get(path).map(Vec::as_slice).unwrap_or_default()
     }
 
     pub fn name(&self) -> String {
         to_text(&self.yaml("Chart.yaml")["name"])
     }
 
-    /// The subcharts that it declares.
+    /// The dependencies that the chart declares. A chart of API version 1 has them in `requirements.yaml`.
     pub fn dependencies(&self) -> Vec<Value> {
         let lists = ["Chart.yaml", "requirements.yaml"].map(|file| self.yaml(file));
         lists.iter().flat_map(|file| items(&file["dependencies"])).cloned().collect()
     }
 
-    /// This chart and its subcharts at any depth.
+    /// This chart and then its subcharts at any depth, each before its own.
     pub fn with_subcharts(&self) -> Vec<&Self> {
-        [self].into_iter().chain(self.subcharts.iter().flat_map(|(_, subchart)| subchart.with_subcharts())).collect()
+        let mut charts = vec![self];
+        for (_, subchart) in &self.subcharts {
+            charts.extend(subchart.with_subcharts());
+        }
+        charts
     }
 
     /// The digest of all that can show in a render. Packing the chart does not alter it, nor does a comment in
@@ -92,27 +106,23 @@ impl Contents {
         let is_parsed = |path: &str| path == "Chart.yaml" || (path == "values.yaml" && defaults.is_some());
         let parsed = json!([comparable_metadata(&self.yaml("Chart.yaml")), dependencies, defaults]).to_string();
         let mut subcharts: Vec<_> = self.subcharts.iter().map(|(_, subchart)| subchart.digest()).collect();
+        // A packed subchart comes at another place in the list than its folder would.
         subcharts.sort();
 
         let mut parts = vec![("", parsed.as_bytes())];
-        parts.extend(self.files.iter().filter(|(path, _)| !is_parsed(path)).map(|(path, bytes)| (&**path, &**bytes)));
+        for (path, bytes) in &self.files {
+            if !is_parsed(path) {
+                parts.push((path, bytes));
+            }
+        }
         parts.extend(subcharts.iter().map(|subchart| ("charts/", subchart.as_bytes())));
         digest(parts)
     }
 }
 
+/// The heading of an error in reading `chart`.
 pub fn unreadable(chart: &Path) -> String {
     format!("Cannot read the chart {}", chart.display())
-}
-
-/// The SHA-256 of named parts, in hexadecimal. It is stored with releases, so its form must stay.
-pub fn digest<'a>(parts: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> String {
-    let mut context = digest::Context::new(&SHA256);
-    for part in parts.into_iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]) {
-        context.update(&(part.len() as u64).to_be_bytes());
-        context.update(part);
-    }
-    data_encoding::HEXLOWER.encode(context.finish().as_ref())
 }
 
 #[cfg(test)]

@@ -9,19 +9,22 @@ use crate::command::Command;
 use crate::program::Helm;
 use crate::values::Values;
 
+/// helm takes only files with these endings from `crds/`.
 const ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
+/// Each chart of the outline prints this, and its number, if it is enabled.
 const MARK: &str = "# Enabled: ";
 
-/// Those that an install with these `values` would create.
+/// The CRDs that an install of `chart` with these `values` would create.
 pub async fn of(helm: &Helm, chart: &Contents, values: &Values) -> Result<Vec<Value>> {
     let mut charts = chart.with_subcharts();
-    if charts[1..].iter().any(|subchart| files_of(subchart).next().is_some()) {
+    // It takes a call of helm to tell which subcharts are enabled, so that is done only if one of them has CRDs.
+    if charts[1..].iter().any(|subchart| crd_files(subchart).next().is_some()) {
         let enabled = enabled(helm, chart, values).await?;
         charts = enabled.into_iter().filter_map(|number| charts.get(number).copied()).collect();
     }
     let mut found: Vec<Value> = Vec::new();
     for chart in charts {
-        for (path, bytes) in files_of(chart) {
+        for (path, bytes) in crd_files(chart) {
             for document in manifest::load_for_helm(&format!("{}/{path}", chart.name()), bytes)?.documents {
                 let objects = if definition::looks_like_list(&document) {
                     items(&document["items"]).to_vec()
@@ -40,7 +43,7 @@ pub async fn of(helm: &Helm, chart: &Contents, values: &Values) -> Result<Vec<Va
     Ok(found)
 }
 
-fn files_of(chart: &Contents) -> impl Iterator<Item = (&String, &Vec<u8>)> {
+fn crd_files(chart: &Contents) -> impl Iterator<Item = (&String, &Vec<u8>)> {
     let is_manifest = |path: &str| ENDINGS.iter().any(|ending| path.to_lowercase().ends_with(ending));
     chart.files.iter().filter(move |(path, _)| path.starts_with("crds/") && is_manifest(path))
 }
@@ -49,17 +52,19 @@ fn files_of(chart: &Contents) -> impl Iterator<Item = (&String, &Vec<u8>)> {
 /// helm's to judge, so it is given an outline of the chart, with no template that could fail.
 async fn enabled(helm: &Helm, chart: &Contents, values: &Values) -> Result<Vec<usize>> {
     write_outline(helm, chart, "outline", &mut 0)?;
-    let command = Command::new("template").operand(helm.scratch("outline")?.display()).flag("include-crds");
-    let printed =
-        helm.run(values.add_to(helm, command).await?).await.context("Cannot tell which subcharts are enabled")?.stdout;
+    let command = Command::new("template").operand(helm.private_folder("outline")?.display()).flag("include-crds");
+    let command = values.add_to(helm, command).await?;
+    let printed = helm.run(command).await.context("Cannot tell which subcharts are enabled")?.stdout;
     Ok(printed.lines().filter_map(|line| line.strip_prefix(MARK)?.trim().parse().ok()).collect())
 }
 
+/// Writes a copy of `chart` that has only what decides which subcharts are enabled, and a mark in the place of its
+/// CRDs. `number` counts the charts that have been written.
 fn write_outline(helm: &Helm, chart: &Contents, folder: &str, number: &mut usize) -> Result<()> {
-    let mut about = chart.yaml("Chart.yaml");
-    // No cluster is asked for its version.
-    about.mapping_at(&[]).remove("kubeVersion");
-    helm.private_file(&format!("{folder}/Chart.yaml"), manifest::to_yaml(&about))?;
+    let mut metadata = chart.yaml("Chart.yaml");
+    // `helm template` would check `kubeVersion` against a default version, and not against the cluster's.
+    metadata.mapping_at(&[]).remove("kubeVersion");
+    helm.private_file(&format!("{folder}/Chart.yaml"), manifest::to_yaml(&metadata))?;
     for name in ["requirements.yaml", "values.yaml"] {
         if let Some(bytes) = chart.files.get(name) {
             helm.private_file(&format!("{folder}/{name}"), bytes)?;

@@ -7,35 +7,39 @@ use std::str::Chars;
 
 use anyhow::{Context, Result};
 
-/// helm adds it after the chart's own.
-const OWN_RULE: &str = "templates/.?*";
+/// The rule that helm adds after the chart's own: hidden files directly in `templates/`.
+const DEFAULT_RULE: &str = "templates/.?*";
 
-pub struct Ignored(Vec<Rule>);
+/// The rules of one `.helmignore`.
+pub struct IgnoreRules(Vec<Rule>);
 
 struct Rule {
-    /// One for each name between slashes.
+    /// The tokens of each name between the pattern's slashes.
     pattern: Vec<Vec<Token>>,
-    /// Otherwise it is about the last name of a path, at any depth.
+    /// Whether the pattern has a slash. One that has none is matched with the last name of a path, at any depth.
     is_about_whole_path: bool,
+    /// Whether the pattern ends in a slash.
     is_for_folders: bool,
-    /// In helm, `!pattern` ignores all that does not match.
+    /// Whether the pattern begins with `!`. In helm, unlike git, that ignores all that does not match.
     is_negated: bool,
 }
 
 enum Token {
-    /// `*`
+    /// `*`, which matches any number of characters.
     AnyText,
     /// One character that is, or is not, in these ranges.
     Character { ranges: Vec<RangeInclusive<char>>, is_negated: bool },
 }
 
-impl Ignored {
+impl IgnoreRules {
+    /// Reads the `.helmignore` in the folder `chart`, which need not have one.
     pub fn of(chart: &Path) -> Result<Self> {
-        Self::parse(&String::from_utf8_lossy(&std::fs::read(chart.join(".helmignore")).unwrap_or_default()))
+        let bytes = std::fs::read(chart.join(".helmignore")).unwrap_or_default();
+        Self::parse(&String::from_utf8_lossy(&bytes))
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let lines = text.strip_prefix('\u{FEFF}').unwrap_or(text).lines().map(str::trim).chain([OWN_RULE]);
+        let lines = text.strip_prefix('\u{FEFF}').unwrap_or(text).lines().map(str::trim).chain([DEFAULT_RULE]);
         let mut rules = Vec::new();
         for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')) {
             let refusal = || format!(".helmignore, line {number}: helm takes neither ** nor an unfinished [ or \\");
@@ -44,7 +48,8 @@ impl Ignored {
         Ok(Self(rules))
     }
 
-    pub fn has(&self, path: &str, is_folder: bool) -> bool {
+    /// Whether helm ignores `path`, which is relative to the chart.
+    pub fn matches(&self, path: &str, is_folder: bool) -> bool {
         let names: Vec<Vec<char>> = path.split('/').map(|name| name.chars().collect()).collect();
         self.0.iter().any(|rule| rule.matches(&names, is_folder) != rule.is_negated)
     }
@@ -73,7 +78,7 @@ impl Rule {
     }
 }
 
-/// `None` for a pattern that Go refuses.
+/// The tokens of each name in `pattern`; `None` for a pattern that Go's `filepath.Match` refuses.
 fn tokens(pattern: &str) -> Option<Vec<Vec<Token>>> {
     let exactly = |character| Token::Character { ranges: vec![character..=character], is_negated: false };
     let mut names = vec![Vec::new()];
@@ -105,6 +110,7 @@ fn character_class(rest: &mut Chars) -> Option<Token> {
     };
     let is_negated = take(rest, '^');
     let mut ranges = Vec::new();
+    // A class has at least one member.
     while ranges.is_empty() || !take(rest, ']') {
         let low = member(rest)?;
         let high = if take(rest, '-') { member(rest)? } else { low };
@@ -114,7 +120,8 @@ fn character_class(rest: &mut Chars) -> Option<Token> {
 }
 
 fn name_matches(name: &[char], pattern: &[Token]) -> bool {
-    // Whether the tokens so far match the first so many characters.
+    // `matches_up_to[n]` says whether the tokens so far match the first `n` characters. Backtracking could take
+    // exponential time on a pattern with many `*`.
     let mut matches_up_to = vec![false; name.len() + 1];
     matches_up_to[0] = true;
     for token in pattern {
@@ -140,7 +147,7 @@ mod tests {
     #[test]
     fn what_helm_ignores_is_ignored() {
         let ignored =
-            Ignored::parse("# drafts\r\n*.swp\n.git/\n/ci\n\n{a,b}.txt\n*.[Dd]ump\n[^a-c]x\n[!q]y\n\\*z").unwrap();
+            IgnoreRules::parse("# drafts\r\n*.swp\n.git/\n/ci\n\n{a,b}.txt\n*.[Dd]ump\n[^a-c]x\n[!q]y\n\\*z").unwrap();
         for (path, is_folder, expected) in [
             ("templates/a.swp", false, true),
             ("templates/.hidden", false, true),
@@ -159,16 +166,20 @@ mod tests {
             ("*z", false, true),
             ("az", false, false),
         ] {
-            assert_eq!(ignored.has(path, is_folder), expected, "{path}");
+            assert_eq!(ignored.matches(path, is_folder), expected, "{path}");
         }
     }
 
     #[test]
     fn a_negation_ignores_all_else_and_a_faulty_pattern_is_refused_by_its_line() {
-        let ignored = Ignored::parse("!*.yaml").unwrap();
-        assert_eq!([ignored.has("a.yaml", false), ignored.has("a.txt", false)], [false, true]);
+        let ignored = IgnoreRules::parse("!*.yaml").unwrap();
+        assert!(!ignored.matches("a.yaml", false));
+        assert!(ignored.matches("a.txt", false));
         for pattern in ["a/**", "[a", "[]a]", "a\\"] {
-            assert!(Ignored::parse(&format!("\n{pattern}")).err().unwrap().to_string().contains("line 2"), "{pattern}");
+            assert!(
+                IgnoreRules::parse(&format!("\n{pattern}")).err().unwrap().to_string().contains("line 2"),
+                "{pattern}"
+            );
         }
     }
 }

@@ -23,20 +23,23 @@ const FIELDS: [&str; 16] = [
     "version",
 ];
 const MAINTAINER_FIELDS: [&str; 3] = ["email", "name", "url"];
-/// Those that decide what is rendered. Where a dependency came from does not.
+/// The fields of a dependency that decide what is rendered. Its `repository` does not.
 const DEPENDENCY_FIELDS: [&str; 6] = ["alias", "condition", "import-values", "name", "tags", "version"];
 
-/// Without the dependencies, which helm rewrites when it installs the chart.
-pub fn comparable_metadata(about: &Value) -> Value {
-    let mut fields = known_fields(about, &FIELDS);
+/// The `Chart.yaml` in `metadata` without the dependencies, which helm rewrites when it installs the chart.
+pub fn comparable_metadata(metadata: &Value) -> Value {
+    let mut fields = known_fields(metadata, &FIELDS);
+    // helm fills in this default when it loads the chart.
     fields.entry("apiversion").or_insert("v1".into());
     fields.into()
 }
 
+/// One entry of `dependencies`, with the fields that decide what is rendered.
 pub fn comparable_dependency(dependency: &Value) -> Value {
     known_fields(dependency, &DEPENDENCY_FIELDS).into()
 }
 
+/// The `known` fields of `mapping` under their names in lower case, with their values as helm would store them.
 fn known_fields(mapping: &Value, known: &[&str]) -> Map<String, Value> {
     let mut fields = Map::new();
     for (name, value) in mapping.as_object().into_iter().flatten() {
@@ -48,6 +51,7 @@ fn known_fields(mapping: &Value, known: &[&str]) -> Map<String, Value> {
             (_, Value::Array(members)) => members.iter().map(visible_text).collect(),
             _ => visible_text(value).into(),
         };
+        // helm leaves an empty field out when it writes the metadata.
         let is_omitted = [json!(null), json!(false), json!(""), json!([]), json!({})].contains(&value);
         if known.contains(&name.as_str()) && !is_omitted {
             fields.insert(name, value);
@@ -56,12 +60,14 @@ fn known_fields(mapping: &Value, known: &[&str]) -> Map<String, Value> {
     fields
 }
 
-/// helm turns every kind of space into a plain one, and drops what cannot be printed.
+/// The text of `value` without spaces and unprintable characters. helm turns every kind of space into a plain one, and
+/// drops what cannot be printed.
 fn visible_text(value: &Value) -> String {
     as_text(value).chars().filter(|character| character.is_ascii_graphic() || character.is_alphanumeric()).collect()
 }
 
-/// helm reads an unquoted `appVersion: 1.10` as a float of 32 bits, and keeps the text `1.1`.
+/// The text that helm makes of a scalar. It reads an unquoted `appVersion: 1.10` as a float of 32 bits, and keeps
+/// `1.1`.
 fn as_text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),

@@ -1,4 +1,6 @@
 //! Where a chart comes from, and what it holds.
+//!
+//! A task names a chart by a [`ChartRef`]. `LazyChart` fetches it when it is needed, and `Contents` is what it holds.
 
 pub mod checksum;
 mod contents;
@@ -7,18 +9,18 @@ pub(crate) mod dependencies;
 mod files;
 mod ignore;
 mod index;
+mod lazy;
 mod metadata;
-mod offer;
-mod origin;
-mod private;
+mod pull_config;
+mod reference;
 mod template_actions;
-mod template_uses;
+mod template_effects;
 mod volatility;
 
-pub(crate) use self::contents::{Contents, digest};
+pub(crate) use self::contents::Contents;
 pub(crate) use self::files::is_gzip;
+pub(crate) use self::lazy::LazyChart;
 pub(crate) use self::metadata::comparable_metadata;
-pub(crate) use self::offer::Offer;
-pub(crate) use self::origin::is_exact;
-pub use self::origin::{Download, Origin};
+pub use self::reference::{ChartRef, DownloadOptions};
+pub(crate) use self::reference::{is_exact, unreachable_in_check_mode};
 pub(crate) use self::volatility::{Volatile, Volatility};

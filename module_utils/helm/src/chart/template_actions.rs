@@ -4,29 +4,32 @@
 use anyhow::Result;
 use regex::Regex;
 
-/// A string in an action may hold braces.
+/// The pattern of a string literal. One in an action may hold braces.
 pub const STRING: &str = r#""(?:\\.|[^"\\])*"|`[^`]*`"#;
+/// The keywords that open a block which may or may not be printed.
 const CONDITIONS: [&str; 3] = ["if", "range", "with"];
 
+/// One `{{ ... }}` of a template.
 pub struct Action<'a> {
     /// What is between the braces, without the marks that trim space.
     pub code: &'a str,
-    /// The name of the `define` or the `block` that it lies in.
+    /// The name of the `define` or the `block` that the action lies in.
     pub definition: Option<&'a str>,
-    /// The keys beneath which all its effects lie; `None` if they may lie anywhere.
+    /// The YAML keys beneath which all the action's effects lie; `None` if they may lie anywhere.
     pub keys: Option<Vec<&'a str>>,
 }
 
 /// An `if`, a `define` or the like, whose `end` has not come yet.
 struct OpenBlock<'a> {
-    /// The definition that its inside lies in.
+    /// The definition that the block's body lies in.
     definition: Option<&'a str>,
-    /// Where its inside begins.
+    /// The offset at which the block's body begins.
     start: usize,
-    /// The numbers of the actions that decide what it prints.
+    /// The indexes of the actions that decide what the block prints.
     conditions: Vec<usize>,
 }
 
+/// The compiled pattern of an action.
 pub struct Splitter(Regex);
 
 impl Splitter {
@@ -34,6 +37,7 @@ impl Splitter {
         Ok(Self(Regex::new(&format!(r"(?s)\{{\{{(?:-?\s*/\*.*?\*/\s*-?|(?:{STRING}|.)*?)\}}\}}"))?))
     }
 
+    /// The actions of `template` in their order, without those that print nothing and decide nothing.
     pub fn actions<'a>(&self, template: &'a str) -> Vec<Action<'a>> {
         let mut actions: Vec<Action> = Vec::new();
         let mut open: Vec<OpenBlock> = Vec::new();
@@ -42,7 +46,7 @@ impl Splitter {
             let definition = open.last().and_then(|block| block.definition);
             let mut keys = None;
             match first_word(code) {
-                // Neither prints anything.
+                // A comment prints nothing, and `fail` ends the render.
                 _ if code.starts_with("/*") => continue,
                 "fail" => continue,
                 "define" | "block" => {
@@ -55,12 +59,19 @@ impl Splitter {
                 word if CONDITIONS.contains(&word) => {
                     open.push(OpenBlock { definition, start: found.end(), conditions: vec![actions.len()] });
                 }
-                "else" => open.last_mut().into_iter().for_each(|block| block.conditions.push(actions.len())),
+                "else" => {
+                    if let Some(block) = open.last_mut() {
+                        block.conditions.push(actions.len());
+                    }
+                }
                 "end" => {
                     let Some(block) = open.pop() else { continue };
                     let keys = keys_of_block(&template[block.start..found.start()]);
-                    block.conditions.into_iter().for_each(|number| actions[number].keys.clone_from(&keys));
+                    for index in block.conditions {
+                        actions[index].keys.clone_from(&keys);
+                    }
                 }
+                // A variable can be used anywhere, so an assignment has no keys.
                 _ if code.starts_with('$') && code.contains('=') => {}
                 _ => {
                     let line = template[..found.start()].rsplit('\n').next().unwrap_or_default();
@@ -86,12 +97,13 @@ fn key_of(line: &str) -> Option<&str> {
     let (key, rest) = line.split_once(':')?;
     let key = key.trim_matches(['"', '\'']);
     let is_plain = key.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter));
-    (is_plain && !key.is_empty() && (rest.is_empty() || rest.starts_with(' '))).then_some(key)
+    let has_space_after_colon = rest.is_empty() || rest.starts_with(' ');
+    if is_plain && !key.is_empty() && has_space_after_colon { Some(key) } else { None }
 }
 
-/// The keys of a block that holds whole entries of one mapping, and nothing else.
-fn keys_of_block(inside: &str) -> Option<Vec<&str>> {
-    let (rest_of_first_line, lines) = inside.split_once('\n')?;
+/// The keys in the `body` of a block, if that holds whole entries of one mapping and nothing else.
+fn keys_of_block(body: &str) -> Option<Vec<&str>> {
+    let (rest_of_first_line, lines) = body.split_once('\n')?;
     let (lines, start_of_last_line) = lines.rsplit_once('\n').unwrap_or(("", lines));
     if !rest_of_first_line.trim().is_empty() || !start_of_last_line.trim().is_empty() {
         return None;
@@ -110,10 +122,11 @@ fn keys_of_block(inside: &str) -> Option<Vec<&str>> {
             keys.push(key_of(line.trim())?);
         }
     }
-    // With its kind, the block holds a whole object.
-    (!keys.contains(&"kind")).then_some(keys)
+    // A block with `kind` in it holds a whole object, and so decides whether that exists.
+    if keys.contains(&"kind") { None } else { Some(keys) }
 }
 
+/// Whether `line` is empty, or is one action that only steers the template.
 fn prints_nothing(line: &str) -> bool {
     if !line.starts_with("{{") || !line.ends_with("}}") || line.matches("{{").count() > 1 {
         return line.is_empty();
@@ -124,7 +137,8 @@ fn prints_nothing(line: &str) -> bool {
         || code.starts_with("/*")
 }
 
-/// That of what the line prints; `None` if that cannot be told.
+/// The indentation of what `line` prints. For an action that is the number after `indent` or `nindent`, and `None` if
+/// it has neither.
 fn indent_of(line: &str) -> Option<usize> {
     if line.trim_start().starts_with("{{") {
         return code_of(line.trim()).rsplit_once("indent ")?.1.parse().ok();

@@ -1,4 +1,4 @@
-//! Where the cluster, the clock or chance can show in what a chart renders.
+//! Finds the volatile parts of what a chart renders: those in which the cluster, the clock or chance can show.
 //!
 //! Two renders cannot tell this: both see today's date, and neither sees an object that has been deleted since the
 //! release was written. So it is read from the templates, and errs towards too much. A volatile action on a line such
@@ -12,14 +12,14 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::contents::Contents;
-use super::template_uses::{FILES, Spread, Use, VALUES, uses_in};
+use super::template_effects::{Destination, Effect, FILES, VALUES, effects_in};
 
 /// The part of one template's output that is volatile.
 #[derive(Clone, Default, PartialEq)]
 pub struct Volatile {
-    /// All of it, and whether there is any.
+    /// Whether all of the output is volatile, even whether there is any.
     pub is_whole: bool,
-    /// What lies beneath these keys.
+    /// The YAML keys beneath which the output is volatile.
     pub keys: BTreeSet<String>,
 }
 
@@ -34,72 +34,89 @@ impl Volatile {
     }
 }
 
-/// That of each template of a chart and its subcharts.
+/// The volatile part of each template of a chart and its subcharts.
 pub struct Volatility<'a> {
     /// A file is named `CHART/templates/PATH`, and a definition by its own name.
     by_template: BTreeMap<String, Volatile>,
     texts: Vec<(String, Cow<'a, str>)>,
     /// The keys under which something volatile is stored among the values.
     stored_keys: BTreeSet<String>,
-    /// Whether it may be stored under any key.
+    /// Whether something volatile is stored among the values under an unknown key, and so may show anywhere.
     is_everywhere: bool,
 }
 
 impl<'a> Volatility<'a> {
-    /// `values` count, since a chart may pass them through `tpl`.
+    /// Analyses `chart`. The `values` count too, since a chart may pass them through `tpl`.
     pub fn of(chart: &'a Contents, values: &Value) -> Result<Self> {
         let texts = texts_of(chart, values);
-        let uses = uses_in(&texts)?;
+        let effects = effects_in(&texts)?;
         let mut found =
             Self { by_template: BTreeMap::new(), texts, stored_keys: BTreeSet::new(), is_everywhere: false };
-        // Each round follows the includes one step further.
+        // Each round follows the includes one step further. The sets only grow, so the rounds end.
         loop {
-            let before = (found.by_template.clone(), found.stored_keys.len());
-            uses.iter().for_each(|used| found.note(used));
-            if found.by_template == before.0 && found.stored_keys.len() == before.1 {
+            let by_template_before = found.by_template.clone();
+            let stored_keys_before = found.stored_keys.len();
+            for effect in &effects {
+                found.propagate(effect);
+            }
+            if found.by_template == by_template_before && found.stored_keys.len() == stored_keys_before {
                 return Ok(found);
             }
         }
     }
 
-    fn note(&mut self, used: &Use) {
-        let reads = |key: &String| used.code.contains(&format!(".{key}")) || used.code.contains(&format!("\"{key}\""));
-        let is_whole = used.is_volatile_itself || self.stored_keys.iter().any(reads);
+    /// Marks the destination of `effect` as volatile, if anything that flows into its action is.
+    fn propagate(&mut self, effect: &Effect) {
+        let reads =
+            |key: &String| effect.code.contains(&format!(".{key}")) || effect.code.contains(&format!("\"{key}\""));
+        let is_whole = effect.is_volatile_itself || self.stored_keys.iter().any(reads);
         let mut incoming = Volatile { is_whole, ..Volatile::default() };
-        used.callees.iter().filter_map(|callee| self.by_template.get(callee)).for_each(|callee| incoming.add(callee));
+        for callee in &effect.callees {
+            if let Some(volatile) = self.by_template.get(callee) {
+                incoming.add(volatile);
+            }
+        }
         // What is stored in the values may have come through a variable, or under a condition.
-        if matches!(used.spread, Spread::Stored(_) | Spread::Chart) {
-            self.by_template.get(&used.template).into_iter().for_each(|own| incoming.is_whole |= own.is_whole);
+        if matches!(effect.destination, Destination::Stored(_) | Destination::Chart)
+            && let Some(own) = self.by_template.get(&effect.template)
+        {
+            incoming.is_whole |= own.is_whole;
         }
         if !incoming.is_any() {
             return;
         }
-        let own = self.by_template.entry(used.template.clone()).or_default();
-        match &used.spread {
-            Spread::Keys(keys) => own.keys.extend(keys.iter().cloned()),
-            Spread::AsIncluded => own.add(&incoming),
-            Spread::Template => own.is_whole = true,
-            Spread::Stored(key) => drop(self.stored_keys.insert(key.clone())),
-            Spread::Chart => self.is_everywhere = true,
+        let own = self.by_template.entry(effect.template.clone()).or_default();
+        match &effect.destination {
+            Destination::Keys(keys) => own.keys.extend(keys.iter().cloned()),
+            Destination::AsIncluded => own.add(&incoming),
+            Destination::Template => own.is_whole = true,
+            Destination::Stored(key) => {
+                self.stored_keys.insert(key.clone());
+            }
+            Destination::Chart => self.is_everywhere = true,
         }
     }
 
-    /// That of an object of this `kind` from the file `source`, as helm names it in a comment. A post-renderer may have
-    /// dropped the comment, and then each template counts that may render the kind.
+    /// The volatile part of an object of this `kind` from the template `source`, as helm names it in a comment. A
+    /// post-renderer may have dropped the comment, and then each template counts that may render the kind.
     pub fn of_object(&self, source: &str, kind: &str) -> Volatile {
         let names = self.texts.iter().map(|(name, _)| name);
         let candidates: Vec<_> = match source.split_once("/templates/") {
             Some((charts, path)) => {
                 let exact = format!("{}/templates/{path}", charts.rsplit('/').next().unwrap_or(charts));
                 let ending = format!("/templates/{path}");
-                // A subchart may go by an alias.
+                // A subchart may go by an alias, and then the template's path alone has to do.
                 let is_known = names.clone().any(|name| *name == exact);
                 names.filter(|name| if is_known { **name == exact } else { name.ends_with(&ending) }).collect()
             }
             None => self.texts.iter().filter(|(_, text)| may_render(text, kind)).map(|(name, _)| name).collect(),
         };
         let mut volatile = Volatile { is_whole: self.is_everywhere, ..Volatile::default() };
-        candidates.into_iter().filter_map(|name| self.by_template.get(name)).for_each(|found| volatile.add(found));
+        for name in candidates {
+            if let Some(found) = self.by_template.get(name) {
+                volatile.add(found);
+            }
+        }
         volatile
     }
 }
@@ -150,7 +167,7 @@ stamp: {{ now | date "2006" }}
 {{- end }}
 {{- define "web.api" }}{{ if .Capabilities.APIVersions.Has "a/v1" }}a/v1{{ end }}{{ end }}"#;
 
-    /// `*` for the whole template, and else its volatile keys.
+    /// The volatile keys of `template`, or `*` if all of it is volatile.
     fn volatile_in(template: &str, values: Value) -> String {
         let files = [
             ("Chart.yaml", "name: web"),

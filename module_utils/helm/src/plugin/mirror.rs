@@ -9,41 +9,47 @@ use futures::stream::FuturesUnordered;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::command::USUAL_TIME;
+use crate::command::DEFAULT_TIMEOUT;
 
-const DOWNLOAD: Policy = Policy { timeout: USUAL_TIME, retries: 2 };
+const DOWNLOAD_POLICY: Policy = Policy { timeout: DEFAULT_TIMEOUT, retries: 2 };
+/// The most bytes that are read of a request's head.
 const LONGEST_REQUEST: u64 = 16 << 10;
 
+/// An HTTP server on loopback for one archive and its signature.
 pub struct Mirror {
     listener: TcpListener,
-    origin: String,
-    /// It ends in the archive's name, after which helm names the plugin.
+    base_url: String,
+    /// The archive's path. It has a random part, since other users can reach loopback too, and ends in the archive's
+    /// name, after which helm names the plugin.
     path: String,
     archive: Vec<u8>,
     signature: Option<Vec<u8>>,
 }
 
 impl Mirror {
+    /// Downloads the archive at `url`, and begins to listen.
     pub async fn of(url: &str) -> Result<Self> {
-        let archive = cluster::download(url, true, DOWNLOAD).await?.into();
-        // As for helm, one that cannot be had is missing. helm says so if it is to check it.
-        let signature = cluster::download(&format!("{url}.prov"), true, DOWNLOAD).await.ok().map(Vec::from);
+        let archive = cluster::download(url, true, DOWNLOAD_POLICY).await?.into();
+        // As in helm, a signature that cannot be fetched counts as missing. helm reports that if it is to verify the
+        // plugin.
+        let signature = cluster::download(&format!("{url}.prov"), true, DOWNLOAD_POLICY).await.ok().map(Vec::from);
         let listener = TcpListener::bind("127.0.0.1:0").await.context("Cannot hand the plugin's archive to helm")?;
-        let origin = format!("http://{}", listener.local_addr()?);
+        let base_url = format!("http://{}", listener.local_addr()?);
         let path = format!("/{}/{}", host::random::alphanumeric()?, url.rsplit('/').next().unwrap_or_default());
-        Ok(Self { listener, origin, path, archive, signature })
+        Ok(Self { listener, base_url, path, archive, signature })
     }
 
     pub fn url(&self) -> String {
-        format!("{}{}", self.origin, self.path)
+        format!("{}{}", self.base_url, self.path)
     }
 
+    /// Awaits `work`, and answers requests until that is done.
     pub async fn serve_during<T>(&self, work: impl Future<Output = T>) -> T {
         let mut work = std::pin::pin!(work);
         let mut answers = FuturesUnordered::new();
         loop {
             tokio::select! {
-                done = &mut work => return done,
+                result = &mut work => return result,
                 Ok((stream, _peer)) = self.listener.accept() => answers.push(self.answer(stream)),
                 // helm reports a connection that has failed.
                 Some(_answered) = answers.next() => {}
@@ -54,14 +60,17 @@ impl Mirror {
     async fn answer(&self, mut stream: TcpStream) -> std::io::Result<()> {
         let mut lines = BufReader::new((&mut stream).take(LONGEST_REQUEST)).lines();
         let request = lines.next_line().await?.unwrap_or_default();
+        // The headers say nothing that is needed, but closing a socket with unread input would reset the connection.
         while lines.next_line().await?.is_some_and(|header| !header.is_empty()) {}
         let body = match request.split(' ').nth(1).and_then(|target| target.strip_prefix(&self.path)) {
             Some("") => Some(&self.archive),
             Some(".prov") => self.signature.as_ref(),
             Some(_) | None => None,
         };
-        let status = if body.is_some() { "200 OK" } else { "404 Not Found" };
-        let body = body.map_or(&[][..], Vec::as_slice);
+        let (status, body) = match body {
+            Some(body) => ("200 OK", body.as_slice()),
+            None => ("404 Not Found", &[][..]),
+        };
         let head = format!("Content-Type: application/gzip\r\nContent-Length: {}\r\nConnection: close", body.len());
         stream.write_all(format!("HTTP/1.1 {status}\r\n{head}\r\n\r\n").as_bytes()).await?;
         if request.starts_with("GET ") {

@@ -9,23 +9,24 @@ use manifest::{Object, ObjectId, secret};
 use serde_json::Value;
 use similar::TextDiff;
 
-use super::documents::{self, Document};
-use super::site::Site;
+use super::target::ReleaseTarget;
+use crate::documents::{self, Document};
 
-/// After this, the diff of one object is no longer the shortest.
-const TIME_FOR_ONE: Duration = Duration::from_secs(1);
-const KEEP_POLICY: &str = "helm.sh/resource-policy";
+/// After this time the diff of one object is finished quickly, and may be longer than it need be.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
+const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 
-/// `None` outside diff mode.
-pub async fn between(site: &Site, before: Vec<Document>, after: Vec<Document>) -> Option<String> {
-    if !site.task().diff {
+/// The unified diff of the objects in `before` and `after`, with secrets masked. `None` outside diff mode.
+pub async fn between(target: &ReleaseTarget, before: Vec<Document>, after: Vec<Document>) -> Option<String> {
+    if !target.task().diff {
         return None;
     }
     let mut pairs = BTreeMap::<ObjectId, [Option<Value>; 2]>::new();
     for (side, documents) in [before, after].into_iter().enumerate() {
-        for mut object in documents::objects(documents, &site.namespace, site.task()) {
+        for mut object in documents::objects(documents, &target.namespace, target.task()) {
             secret::fold_string_data(&mut object);
-            if is_outside_namespaces(site, &object).await {
+            // `documents::objects` has given every object a namespace.
+            if is_cluster_scoped(target, &object).await {
                 object.remove_at(&["metadata", "namespace"]);
             }
             let id = object.id();
@@ -39,25 +40,28 @@ pub async fn between(site: &Site, before: Vec<Document>, after: Vec<Document>) -
         }
         let (before, after) = plan::change::sides(before.as_ref(), after.as_ref(), &HiddenFields::default());
         if before != after {
-            let diff = TextDiff::configure().timeout(TIME_FOR_ONE).diff_lines(&before, &after);
+            let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(&before, &after);
             text += &diff.unified_diff().header(&format!("before: {id}"), &format!("after: {id}")).to_string();
         }
     }
     // A chart may repeat a Secret's value in any other object.
-    Some(site.task().redact(&text))
+    Some(target.task().redact(&text))
 }
 
-async fn is_outside_namespaces(site: &Site, object: &Value) -> bool {
-    if let Some(builtin) =
-        BUILTINS.iter().find(|builtin| object.api_version() == builtin.api_version && object.kind() == builtin.kind)
-    {
+/// Whether the kind of `object` has no namespace. A kind that cannot be looked up counts as namespaced.
+async fn is_cluster_scoped(target: &ReleaseTarget, object: &Value) -> bool {
+    let builtin =
+        BUILTINS.iter().find(|builtin| object.api_version() == builtin.api_version && object.kind() == builtin.kind);
+    if let Some(builtin) = builtin {
         return !builtin.namespaced;
     }
-    let Some(engine) = &site.engine else { return false };
-    matches!(engine.cluster.resolve_in(object.api_version(), object.kind()).await, Ok(Some(kind)) if !kind.namespaced)
+    let Some(engine) = &target.engine else { return false };
+    let resource = engine.cluster.resolve_in(object.api_version(), object.kind()).await;
+    matches!(resource, Ok(Some(resource)) if !resource.namespaced)
 }
 
+/// Whether helm leaves `object` in the cluster when the release drops it.
 fn outlives_its_release(object: &Value) -> bool {
     let annotations = &object["metadata"]["annotations"];
-    annotations[KEEP_POLICY] == "keep" || annotations["helm.sh/hook"].is_string()
+    annotations[RESOURCE_POLICY] == "keep" || annotations["helm.sh/hook"].is_string()
 }

@@ -4,9 +4,11 @@ use jiff::Timestamp;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
-/// Go names a zone only where its offset is the machine's own, and otherwise repeats the offset.
+/// The RFC 3339 `time` in the form of Go's `Time.String`. Go names a zone only where the offset is the machine's own,
+/// and otherwise repeats the offset.
 pub fn as_go_prints(time: &str, own_zone: impl FnOnce() -> TimeZone) -> Option<String> {
-    let (moment, offset) = (time.parse::<Timestamp>().ok()?, Pieces::parse(time).ok()?.to_numeric_offset()?);
+    let moment: Timestamp = time.parse().ok()?;
+    let offset = Pieces::parse(time).ok()?.to_numeric_offset()?;
     let local = moment.to_zoned(TimeZone::fixed(offset));
     let numeric = local.strftime("%z").to_string();
     let zone = if offset == Offset::UTC {

@@ -1,86 +1,103 @@
-//! What became of a release.
+//! Runs the call of helm that writes a release, and reports what became of the release.
 
 use anyhow::Error;
 use serde_json::Value;
 
 use super::diff;
-use super::documents::{self, Document};
 use super::obstacle;
-use super::site::Site;
 use super::stored::Release;
-use crate::command::{Command, Ran};
+use super::target::ReleaseTarget;
+use crate::command::{Command, CommandOutput};
+use crate::documents::{self, Document};
 use crate::error::HelmError;
 
 /// What became of a release.
 #[derive(Default)]
 pub struct Outcome {
-    /// Whether it has changed, or in check mode would.
+    /// Whether the release has changed, or in check mode would.
     pub changed: bool,
-    /// The call that changed it, or would.
-    pub ran: Ran,
-    /// Its newest revision by now, as far as that is known.
+    /// The call that changed the release, or in check mode would.
+    pub output: CommandOutput,
+    /// The newest revision after the task, as far as that is known.
     pub release: Option<Release>,
-    /// In diff mode, the changes of its objects.
+    /// In diff mode, the changes of the release's objects.
     pub diff: Option<String>,
-    /// A failure after which it may have changed all the same.
+    /// A failure after which the release may have changed all the same.
     pub error: Option<Error>,
 }
 
 impl Outcome {
-    pub(super) fn unchanged(site: &Site, release: Option<Release>) -> Self {
-        Self { ran: Ran { command: site.helm.name(), ..Ran::default() }, release, ..Self::default() }
+    pub(super) fn unchanged(target: &ReleaseTarget, release: Option<Release>) -> Self {
+        Self {
+            output: CommandOutput { command: target.helm.name(), ..CommandOutput::default() },
+            release,
+            ..Self::default()
+        }
     }
 
-    /// That of check mode, where `command` would leave these documents.
+    /// The outcome in check mode, where `command` would leave the documents `after`.
     pub(super) async fn predicted(
-        site: &Site,
+        target: &ReleaseTarget,
         command: &Command,
         current: Option<Release>,
         after: Vec<Document>,
     ) -> Self {
-        let diff = diff::between(site, documents_of(current.as_ref()), after).await;
-        Self { changed: true, ran: site.helm.not_run(command), release: current, diff, error: None }
+        let diff = diff::between(target, documents_of(current.as_ref()), after).await;
+        Self { changed: true, output: target.helm.skipped(command), release: current, diff, error: None }
     }
 
     /// Runs `command`, and reads what it has done to the release, which was `before`.
-    pub(super) async fn of(site: &Site, command: Command, before: Option<Release>) -> Self {
-        let not_run = site.helm.not_run(&command);
-        let (ran, seen) = obstacle::watch_during(site, site.helm.run(command)).await;
-        let (ran, mut error) = match ran {
-            Ok(ran) => (ran, None),
-            Err(error) => (not_run, Some(error)),
+    pub(super) async fn run(target: &ReleaseTarget, command: Command, before: Option<Release>) -> Self {
+        let skipped = target.helm.skipped(&command);
+        let (output, seen) = obstacle::watch_during(target, target.helm.run(command)).await;
+        let (output, mut error) = match output {
+            Ok(output) => (output, None),
+            Err(error) => (skipped, Some(error)),
         };
-        let after = match site.newest().await {
+        let after = match target.newest().await {
             Ok(after) => after,
-            Err(unread) => return Self { changed: true, ran, error: error.or(Some(unread)), ..Self::default() },
+            // helm has run, so a change cannot be ruled out.
+            Err(read_error) => {
+                return Self { changed: true, output, error: error.or(Some(read_error)), ..Self::default() };
+            }
         };
         if let Some(error) = &mut error {
-            // The server may have quoted a Secret that it refused, and the names of the objects are known only now.
-            documents::objects(documents_of(after.as_ref()), &site.namespace, site.task());
+            // The server may have quoted a Secret that it refused. Going through the new revision's objects tells the
+            // task their secrets and their names, and the output is then masked anew.
+            documents::objects(documents_of(after.as_ref()), &target.namespace, target.task());
             if let Some(failed) = error.downcast_mut::<HelmError>() {
-                failed.ran = site.helm.masked(&failed.unmasked);
+                failed.ran = target.helm.masked(&failed.unmasked);
             }
-            obstacle::explain(site, error, after.as_ref(), seen).await;
+            obstacle::explain(target, error, after.as_ref(), seen).await;
         }
-        let state =
-            |release: &Option<Release>| release.as_ref().map(|found| (found.revision(), found.status().to_owned()));
-        let changed = error.is_none() || state(&before) != state(&after);
-        let diff = diff::between(site, documents_of(before.as_ref()), documents_of(after.as_ref())).await;
-        Self { changed, ran, release: after, diff, error }
+        // A failure that has left a new revision, or another status, is a change too.
+        let changed = error.is_none() || revision_and_status(before.as_ref()) != revision_and_status(after.as_ref());
+        let diff = diff::between(target, documents_of(before.as_ref()), documents_of(after.as_ref())).await;
+        Self { changed, output, release: after, diff, error }
     }
 
-    /// The same, where these CRDs were created first.
-    pub(super) async fn with_crds(self, site: &Site, crds: Vec<Value>) -> Self {
+    /// Adds to the outcome the `crds` that were created before helm ran.
+    pub(super) async fn with_crds(self, target: &ReleaseTarget, crds: Vec<Value>) -> Self {
         if crds.is_empty() {
             return self;
         }
         let created = crds.into_iter().map(|content| Document { source: String::new(), content }).collect();
-        let diff =
-            diff::between(site, Vec::new(), created).await.map(|text| text + self.diff.as_deref().unwrap_or_default());
+        let mut diff = diff::between(target, Vec::new(), created).await;
+        if let Some(text) = &mut diff {
+            *text += self.diff.as_deref().unwrap_or_default();
+        }
         Self { changed: true, diff, ..self }
     }
 }
 
+fn revision_and_status(release: Option<&Release>) -> Option<(u64, &str)> {
+    release.map(|release| (release.revision(), release.status()))
+}
+
+/// The documents that `release` has in the cluster. An uninstalled one keeps its manifest, and has none.
 fn documents_of(release: Option<&Release>) -> Vec<Document> {
-    release.filter(|release| release.status() != "uninstalled").map(Release::documents).unwrap_or_default()
+    match release {
+        Some(release) if release.status() != "uninstalled" => release.documents(),
+        _ => Vec::new(),
+    }
 }

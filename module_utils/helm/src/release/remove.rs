@@ -3,26 +3,32 @@
 use anyhow::{Result, ensure};
 
 use super::outcome::Outcome;
-use super::site::Site;
-use crate::flags::Waiting;
+use super::target::ReleaseTarget;
+use crate::flags::WaitOptions;
 
-/// An error means that the release was not touched.
-pub async fn remove(site: &Site, waiting: &Waiting, keeps_history: bool) -> Result<Outcome> {
-    let current = site.newest().await?;
-    if current.is_none() {
-        site.confirm_absence().await?;
-    }
-    let Some(release) = current.as_ref().filter(|release| !keeps_history || release.status() != "uninstalled") else {
-        return Ok(Outcome::unchanged(site, current));
+/// Uninstalls the release, if there is one. After an `Err` it has not been touched; a later failure is in
+/// [`Outcome::error`].
+pub async fn remove(target: &ReleaseTarget, waiting: &WaitOptions, keeps_history: bool) -> Result<Outcome> {
+    let current = target.newest().await?;
+    let Some(release) = &current else {
+        target.confirm_absence().await?;
+        task::trace!("{} is left alone: it has no revision", target.id());
+        return Ok(Outcome::unchanged(target, None));
     };
-    site.helm.conceal_values(release.values());
+    // Without `keeps_history`, an uninstalled release still has its history to lose.
+    if keeps_history && release.status() == "uninstalled" {
+        task::trace!("{} is left alone: it is uninstalled, and its history is to stay", target.id());
+        return Ok(Outcome::unchanged(target, current));
+    }
+    task::trace!("{} is to be uninstalled", target.id());
+    target.helm.conceal_values(release.values());
     ensure!(
-        !waiting.wait || site.helm.version().await?.can_wait_for_removal(),
+        !waiting.wait || target.helm.version().await?.has_uninstall_wait(),
         "helm before 3.7 cannot wait for a removal; use a later one, or set wait: false"
     );
-    let command = waiting.add_to(site.command("uninstall")).flag_if(keeps_history, "keep-history");
-    if site.task().check_mode {
-        return Ok(Outcome::predicted(site, &command, current, Vec::new()).await);
+    let command = waiting.add_to(target.command("uninstall")).flag_if(keeps_history, "keep-history");
+    if target.task().check_mode {
+        return Ok(Outcome::predicted(target, &command, current, Vec::new()).await);
     }
-    Ok(Outcome::of(site, command, current).await)
+    Ok(Outcome::run(target, command, current).await)
 }

@@ -1,112 +1,97 @@
-//! What a task wants of a release, as the calls of helm that render it.
+//! The calls of helm that render a release: the install or upgrade itself, its dry run, and `helm template`.
 
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 
-use super::documents::{self, Document};
-use super::site::Site;
+use super::post_renderer;
+use super::spec::ReleaseSpec;
 use super::stored::Release;
-use crate::chart::{Offer, Origin};
+use super::target::ReleaseTarget;
+use crate::chart::LazyChart;
 use crate::command::Command;
-use crate::error::HelmError;
-use crate::flags::{self, Rollout, Verb};
+use crate::documents::{self, Document};
+use crate::error::{ErrorKind, HelmError};
+use crate::flags::DeployAction;
 use crate::values::Values;
 
-/// What a task wants of a release.
-pub struct Wanted {
-    /// Its chart.
-    pub origin: Origin,
-    /// Update the dependencies of the chart's folder first.
-    pub updates_dependencies: bool,
-    /// Its values.
-    pub values: Values,
-    /// When it is upgraded.
-    pub upgrade: Upgrade,
-    /// How it is put in place.
-    pub rollout: Rollout,
-}
-
-/// When a release that is installed is upgraded.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Upgrade {
-    /// If its inputs differ, or it is not deployed.
-    Changed,
-    /// Each time.
-    Always,
-    /// Not at all.
-    Never,
-}
-
-/// A chart, and the release that it is for.
+/// All that a render needs: the release, what the task wants of it, and the chart.
 pub struct Renderer<'a> {
-    pub site: &'a Site,
-    pub wanted: &'a Wanted,
-    pub offer: &'a Offer<'a>,
+    pub target: &'a ReleaseTarget,
+    pub spec: &'a ReleaseSpec,
+    pub chart: &'a LazyChart<'a>,
 }
 
 impl Renderer<'_> {
-    /// The call without the flags that are about writing.
-    pub async fn command(&self, verb: Verb) -> Result<Command> {
-        let command = match verb {
-            Verb::Install => self.site.command("install"),
-            Verb::Upgrade => self.site.command("upgrade").flag("install"),
+    /// The install or the upgrade, without the flags that only affect how it is written.
+    pub async fn command(&self, action: DeployAction) -> Result<Command> {
+        let command = match action {
+            DeployAction::Install => self.target.command("install"),
+            DeployAction::Upgrade => self.target.command("upgrade").flag("install"),
         };
-        self.with_chart(verb, &self.wanted.values, self.wanted.rollout.post_renderer.as_deref(), command).await
+        self.with_chart(action, &self.spec.values, self.spec.options.post_renderer.as_deref(), command).await
     }
 
+    /// `command` with the chart, the values, the post-renderer and the other flags that decide what is rendered.
     async fn with_chart(
         &self,
-        verb: Verb,
+        action: DeployAction,
         values: &Values,
         post_renderer: Option<&str>,
         command: Command,
     ) -> Result<Command> {
-        let helm = &self.site.helm;
-        let command = values.add_to(helm, self.offer.add_to(command).await?).await?;
-        let command = self.wanted.rollout.for_rendering(verb, command);
+        let helm = &self.target.helm;
+        let command = self.chart.add_to(command).await?;
+        let command = values.add_to(helm, command).await?;
+        let command = self.spec.options.add_render_flags(action, command);
         match post_renderer {
-            Some(program) => flags::post_renderer(helm, program, command).await,
+            Some(program) => post_renderer::add_to(helm, program, command).await,
             None => Ok(command),
         }
     }
 
     /// What a first install would render if `lookup` found nothing. helm is told the server's version and APIs.
     pub async fn without_cluster(&self, values: &Values, post_renderer: Option<&str>) -> Result<Vec<Document>> {
-        let mut command = self.with_chart(Verb::Install, values, post_renderer, self.site.command("template")).await?;
-        if let Some(engine) = &self.site.engine {
+        let mut command =
+            self.with_chart(DeployAction::Install, values, post_renderer, self.target.command("template")).await?;
+        if let Some(engine) = &self.target.engine {
+            // Where either cannot be read, helm uses its own defaults for `.Capabilities`.
             let (version, resources) = tokio::join!(engine.cluster.version(), engine.cluster.all_resources());
             command = command.options("kube-version", version.unwrap_or_default()["gitVersion"].as_str());
             let mut apis = BTreeSet::new();
             for resource in resources.unwrap_or_default() {
-                apis.extend([resource.api_version.clone(), format!("{}/{}", resource.api_version, resource.kind)]);
+                apis.insert(resource.api_version.clone());
+                apis.insert(format!("{}/{}", resource.api_version, resource.kind));
             }
-            command = apis.into_iter().fold(command, |command, api| command.hidden_option("api-versions", api));
+            for api in apis {
+                command = command.hidden_option("api-versions", api);
+            }
         }
-        Ok(documents::split(&self.site.helm.run(command).await?.stdout))
+        Ok(documents::split(&self.target.helm.run(command).await?.stdout))
     }
 
     /// What a release that is sure to change would hold, for check mode. `values` are those that it would end with.
-    pub async fn predict(&self, verb: Verb, values: &Values) -> Result<Vec<Document>> {
-        let error = match self.dry_run(verb).await {
-            Err(error) if HelmError::says(&error, &["no matches for kind"]) => error,
+    pub async fn predict(&self, action: DeployAction, values: &Values) -> Result<Vec<Document>> {
+        let error = match self.dry_run(action).await {
+            Err(error) if HelmError::is(&error, ErrorKind::NoMatchForKind) => error,
             other => return Ok(other?.documents()),
         };
         // A dry run installs no CRD, and neither has an earlier task in check mode.
-        let charts = self.offer.contents().await?.with_subcharts();
-        let brings_kinds = charts.iter().flat_map(|chart| chart.files.keys()).any(|path| path.starts_with("crds/"));
-        if !brings_kinds || self.wanted.rollout.skip_crds {
-            self.site
+        let charts = self.chart.contents().await?.with_subcharts();
+        let has_crds = charts.iter().flat_map(|chart| chart.files.keys()).any(|path| path.starts_with("crds/"));
+        if !has_crds || self.spec.options.skip_crds {
+            self.target
                 .task()
-                .warn(format!("{}: it fails unless an earlier task brings its kinds: {error}", self.site.id()));
+                .warn(format!("{}: it fails unless an earlier task brings its kinds: {error}", self.target.id()));
         }
-        self.without_cluster(values, self.wanted.rollout.post_renderer.as_deref()).await
+        self.without_cluster(values, self.spec.options.post_renderer.as_deref()).await
     }
 
-    /// The revision that `verb` would write.
-    async fn dry_run(&self, verb: Verb) -> Result<Release> {
-        let helm = &self.site.helm;
-        let command = helm.version().await?.dry_run(self.command(verb).await?);
+    /// The revision that `action` would write.
+    async fn dry_run(&self, action: DeployAction) -> Result<Release> {
+        let helm = &self.target.helm;
+        let flag = helm.version().await?.dry_run_flag();
+        let command = self.command(action).await?.flag(flag).flag("output=json");
         Release::from_output(&helm.run(command).await?.stdout).context("helm's dry run")
     }
 }

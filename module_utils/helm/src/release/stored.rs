@@ -12,34 +12,39 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use task::Task;
 
-use super::documents::{self, Document};
 use super::go_time::as_go_prints;
 use super::stamp::{self, Label};
 use crate::chart::is_gzip;
+use crate::documents::{self, Document};
 use crate::values::over_defaults;
 
+/// The most that a release may take when it is unpacked, so that a crafted one cannot use up the memory.
 const LARGEST_MB: u64 = 256;
 
 /// One revision of a release.
 pub struct Release {
     summary: Summary,
-    /// Its whole record, of which most is the chart and the manifest. An unchanged task needs neither.
+    /// The whole record, of which most is the chart and the manifest. An unchanged task needs neither, so it is parsed
+    /// only on demand.
     json: Vec<u8>,
     record: OnceCell<Value>,
-    /// What our label says of it.
+    /// What the label `ferrokube/inputs` says of this revision.
     pub(super) label: Label,
-    /// The Secret or the ConfigMap that holds it, without the data.
-    pub(super) holder: Value,
+    /// The Secret or the ConfigMap that holds the revision, without its `data`.
+    pub(super) storage_object: Value,
 }
 
+/// The small parts of the record, under helm's names for them.
 #[derive(Deserialize)]
 struct Summary {
     #[serde(default)]
     name: String,
     #[serde(default)]
     namespace: String,
+    /// The number of the revision.
     version: u64,
     info: Info,
+    /// The values that the user gave.
     #[serde(default)]
     config: Value,
     #[serde(default)]
@@ -62,33 +67,41 @@ struct ChartSummary {
 }
 
 impl Release {
-    /// From the Secret or the ConfigMap that holds it.
-    pub(super) fn from_object(mut holder: Value) -> Result<Self> {
-        let data = holder.remove_at(&["data"]).unwrap_or_default();
-        let json = unpack(text(&data["release"]), holder.kind() == "Secret").unwrap_or_default();
-        ensure!(json.len() as u64 <= LARGEST_MB << 20, "{}: its release is larger than {LARGEST_MB} MB", holder.id());
-        let release = Self::from_json(json).with_context(|| holder.id())?;
+    /// Decodes the Secret or the ConfigMap in which helm has stored a revision.
+    pub(super) fn from_object(mut storage_object: Value) -> Result<Self> {
+        let data = storage_object.remove_at(&["data"]).unwrap_or_default();
+        let json = unpack(text(&data["release"]), storage_object.kind() == "Secret").unwrap_or_default();
+        ensure!(
+            json.len() as u64 <= LARGEST_MB << 20,
+            "{}: its release is larger than {LARGEST_MB} MB",
+            storage_object.id()
+        );
+        let release = Self::from_json(json).with_context(|| storage_object.id())?;
         // A rollback is a copy of an earlier revision, with that one's labels.
-        let original = release.summary.info.description.strip_prefix("Rollback to ").and_then(|rest| rest.parse().ok());
-        let revisions: Vec<_> = original.into_iter().chain([release.revision()]).collect();
-        let label = Label::parse(text(&holder["metadata"]["labels"][stamp::LABEL]), &revisions);
-        Ok(Self { label, holder, ..release })
+        let mut revisions = vec![release.revision()];
+        if let Some(original) = release.summary.info.description.strip_prefix("Rollback to ") {
+            revisions.extend(original.parse::<u64>());
+        }
+        let label = Label::parse(text(&storage_object["metadata"]["labels"][stamp::LABEL]), &revisions);
+        Ok(Self { label, storage_object, ..release })
     }
 
-    /// From what helm prints for `--output=json`. That is one line, and some versions print remarks before it.
+    /// Reads what helm prints for `--output=json`. That is one line, and some versions print remarks before it.
     pub(super) fn from_output(printed: &str) -> Result<Self> {
         Self::from_json(printed.lines().rfind(|line| line.starts_with('{')).unwrap_or_default().into())
     }
 
     fn from_json(json: Vec<u8>) -> Result<Self> {
+        // serde's error is dropped, since it may quote a value.
         let mut summary: Summary = serde_json::from_slice(&json).ok().context("it holds no release of helm's")?;
+        // helm leaves `config` out when it is empty.
         if !summary.config.is_object() {
             summary.config = json!({});
         }
-        Ok(Self { summary, json, record: OnceCell::new(), label: Label::Missing, holder: Value::Null })
+        Ok(Self { summary, json, record: OnceCell::new(), label: Label::Missing, storage_object: Value::Null })
     }
 
-    /// The same with the chart that `helm list` shows for it.
+    /// Adds the chart as `helm list` shows it, such as `web-1.0.0`, to a release that `helm status` has printed.
     pub(super) fn with_chart(mut self, listed: &str, app_version: &str) -> Self {
         // Which dash begins the version does not matter, since the two are only ever shown joined.
         let (name, version) = listed.rsplit_once('-').unwrap_or((listed, ""));
@@ -97,54 +110,58 @@ impl Release {
         self
     }
 
+    /// The whole record as helm stores it, with the chart, the manifest and the hooks.
     pub(super) fn record(&self) -> &Value {
         self.record.get_or_init(|| serde_json::from_slice(&self.json).unwrap_or_default())
     }
 
-    /// Its name.
+    /// The name of the release.
     pub fn name(&self) -> &str {
         &self.summary.name
     }
 
-    /// Its namespace.
+    /// The namespace of the release.
     pub fn namespace(&self) -> &str {
         &self.summary.namespace
     }
 
-    /// Its number, from 1.
+    /// The number of this revision, from 1.
     pub fn revision(&self) -> u64 {
         self.summary.version
     }
 
-    /// Such as `deployed`, `failed` or `pending-upgrade`.
+    /// The status of this revision, such as `deployed`, `failed` or `pending-upgrade`.
     pub fn status(&self) -> &str {
         &self.summary.info.status
     }
 
     /// The chart's name and version, such as `web-1.0.0`.
     pub fn chart(&self) -> String {
-        format!("{}-{}", text(self.of_chart("name")), text(self.of_chart("version")))
+        format!("{}-{}", text(self.chart_metadata("name")), text(self.chart_metadata("version")))
     }
 
     /// The version of the application in the chart.
     pub fn app_version(&self) -> &str {
-        text(self.of_chart("appVersion"))
+        text(self.chart_metadata("appVersion"))
     }
 
-    fn of_chart(&self, field: &str) -> &Value {
-        self.summary.chart.as_ref().map_or(&Value::Null, |chart| &chart.metadata[field])
+    fn chart_metadata(&self, field: &str) -> &Value {
+        match &self.summary.chart {
+            Some(chart) => &chart.metadata[field],
+            None => &Value::Null,
+        }
     }
 
-    /// Whether a subchart shows in it.
+    /// Whether the chart had a subchart. helm stores none, so one shows only as a dependency or as a template's path.
     pub(super) fn has_subcharts(&self) -> bool {
-        let folder = format!("{}/charts/", text(self.of_chart("name")));
-        !items(self.of_chart("dependencies")).is_empty()
+        let folder = format!("{}/charts/", text(self.chart_metadata("name")));
+        !items(self.chart_metadata("dependencies")).is_empty()
             || self.manifest().contains(&format!("---\n{}{folder}", documents::SOURCE))
             || items(&self.record()["hooks"]).iter().any(|hook| text(&hook["path"]).starts_with(&folder))
     }
 
-    /// helm begins each object with a comment, which a post-renderer such as kustomize drops.
-    pub(super) fn has_lost_its_comments(&self) -> bool {
+    /// Whether the manifest lacks helm's `# Source:` comments, which a post-renderer such as kustomize drops.
+    pub(super) fn lacks_source_comments(&self) -> bool {
         !self.manifest().trim().is_empty() && !self.manifest().contains(documents::SOURCE)
     }
 
@@ -152,42 +169,42 @@ impl Release {
         text(&self.record()["manifest"])
     }
 
-    /// When it was deployed, as `helm list` prints that.
+    /// When this revision was deployed, as `helm list` prints that.
     pub fn updated(&self) -> String {
         as_go_prints(text(&self.summary.info.last_deployed), TimeZone::system).unwrap_or_else(|| "-".into())
     }
 
-    /// What the chart has to say.
+    /// The chart's rendered `NOTES.txt`.
     pub fn notes(&self) -> &str {
         &self.summary.info.notes
     }
 
-    /// The values that it was given.
+    /// The values that the user gave, without the chart's defaults.
     pub fn values(&self) -> &Value {
         &self.summary.config
     }
 
-    /// Those over the chart's defaults.
+    /// The user's values over the chart's defaults, as `helm get values --all` gives them.
     pub(super) fn all_values(&self) -> Value {
         over_defaults(self.record()["chart"]["values"].clone(), self.values().clone())
     }
 
-    /// Its objects, without the hooks.
+    /// The objects of the manifest, which has no hooks.
     pub fn objects(&self, task: &Task) -> Vec<Value> {
-        self.parsed(documents::split(self.manifest()), task)
+        self.readable_objects(documents::split(self.manifest()), task)
     }
 
-    /// Its hooks.
+    /// The objects of the hooks.
     pub fn hooks(&self, task: &Task) -> Vec<Value> {
-        self.parsed(self.hook_documents().collect(), task)
+        self.readable_objects(self.hook_documents().collect(), task)
     }
 
-    /// All that was rendered for it.
+    /// The documents of the manifest and of the hooks.
     pub(super) fn documents(&self) -> Vec<Document> {
         documents::split(self.manifest()).into_iter().chain(self.hook_documents()).collect()
     }
 
-    /// Those of its manifest, but for the CRDs, which may be megabytes to parse.
+    /// The documents of the manifest except the CRDs, which may be megabytes to parse.
     pub(super) fn documents_without_crds(&self) -> Vec<Document> {
         let texts = documents::texts(self.manifest()).into_iter();
         texts
@@ -201,7 +218,8 @@ impl Release {
         hooks.filter_map(|hook| Document::parse(text(&hook["path"]), text(&hook["manifest"])))
     }
 
-    fn parsed(&self, documents: Vec<Document>, task: &Task) -> Vec<Value> {
+    /// The objects in `documents`. A document that cannot be parsed gets a warning.
+    fn readable_objects(&self, documents: Vec<Document>, task: &Task) -> Vec<Value> {
         let (readable, others): (Vec<_>, _) = documents.into_iter().partition(|document| document.content.is_object());
         for Document { source, .. } in others {
             task.warn(format!("Release {}: a document of {source} cannot be read, and is left out.", self.name()));
@@ -210,7 +228,8 @@ impl Release {
     }
 }
 
-/// A Secret has one more layer of base64 than a ConfigMap.
+/// Decodes `data.release`: base64 of JSON that is mostly gzipped. A Secret has one more layer of base64 than a
+/// ConfigMap.
 fn unpack(encoded: &str, is_secret: bool) -> Option<Vec<u8>> {
     let mut bytes = BASE64_STANDARD.decode(encoded).ok()?;
     if is_secret {
@@ -220,6 +239,7 @@ fn unpack(encoded: &str, is_secret: bool) -> Option<Vec<u8>> {
         return Some(bytes);
     }
     let mut unpacked = Vec::new();
+    // One byte more than the limit lets the caller see that it was passed.
     GzDecoder::new(&*bytes).take((LARGEST_MB << 20) + 1).read_to_end(&mut unpacked).ok()?;
     Some(unpacked)
 }
@@ -230,9 +250,14 @@ mod tests {
 
     #[test]
     fn a_record_need_not_be_compressed_and_must_be_a_release() {
-        let holding = |record: &str| json!({"kind": "ConfigMap", "metadata": {"name": "r"}, "data": {"release": BASE64_STANDARD.encode(record)}});
+        let holding = |record: &str| {
+            let data = json!({"release": BASE64_STANDARD.encode(record)});
+            json!({"kind": "ConfigMap", "metadata": {"name": "r"}, "data": data})
+        };
         let release = Release::from_object(holding(r#"{"version": 3, "info": {"status": "failed"}}"#)).unwrap();
-        assert_eq!((release.revision(), release.status(), release.values()), (3, "failed", &json!({})));
+        assert_eq!(release.revision(), 3);
+        assert_eq!(release.status(), "failed");
+        assert_eq!(release.values(), &json!({}));
         let error = Release::from_object(holding("[1]")).err().unwrap();
         assert_eq!(format!("{error:#}"), "ConfigMap r: it holds no release of helm's");
     }

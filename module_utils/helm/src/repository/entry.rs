@@ -6,10 +6,10 @@ use task::Task;
 
 use crate::login::Login;
 
-/// A repository. What is `None` stays as it is stored.
+/// A chart repository. When one is written, a setting that is `None` stays as it is stored.
 #[derive(Clone, Default, PartialEq)]
 pub struct Repository {
-    /// Its URL, with no final slash and no login.
+    /// The repository's URL, with no final slash and no login.
     pub url: String,
     pub(crate) login: Option<Login>,
     pub(crate) pass_credentials: Option<bool>,
@@ -20,7 +20,7 @@ pub struct Repository {
 }
 
 impl Repository {
-    /// A `login` beats the one that `url` may hold.
+    /// The repository at `url`. A `login` beats the one that `url` may hold, and both are concealed in `task`.
     pub fn new(
         url: &str,
         login: Option<Login>,
@@ -29,12 +29,18 @@ impl Repository {
         task: &Task,
     ) -> Self {
         let (in_url, url) = Login::take_from(url.trim_end_matches('/'), task);
-        login.iter().for_each(|login| login.conceal(task));
+        if let Some(login) = &login {
+            login.conceal(task);
+        }
         Self { url, login: login.or(in_url), pass_credentials, skip_tls_checks, ..Self::default() }
     }
 
+    /// Reads one entry of the list `repositories`.
     pub(super) fn from_entry(entry: &Value, task: &Task) -> Self {
-        let text = |field: &str| Some(&entry[field]).filter(|value| !value.is_null() && **value != "").map(to_text);
+        let text = |field: &str| {
+            let value = &entry[field];
+            if value.is_null() || *value == "" { None } else { Some(to_text(value)) }
+        };
         let flag = |field: &str| Some(entry[field] == true);
         // helm sends no login that lacks either part.
         let login = text("username").zip(text("password")).map(|(username, password)| Login { username, password });
@@ -47,26 +53,32 @@ impl Repository {
         }
     }
 
+    /// The entry for the list `repositories`.
     pub(crate) fn to_entry(&self, name: &str) -> Value {
-        let (url, username, password) = match &self.login {
-            Some(token) if token.is_token() => (token.put_into(&self.url), "", ""),
-            Some(login) => (self.url.clone(), &*login.username, &*login.password),
-            None => (self.url.clone(), "", ""),
-        };
-        json!({
+        let mut entry = json!({
             "name": name,
-            "url": url,
-            "username": username,
-            "password": password,
+            "url": self.url,
+            "username": "",
+            "password": "",
             "pass_credentials_all": self.pass_credentials.unwrap_or_default(),
             "insecure_skip_tls_verify": self.skip_tls_checks.unwrap_or_default(),
             "caFile": self.ca_file.as_deref().unwrap_or_default(),
             "certFile": self.cert_file.as_deref().unwrap_or_default(),
             "keyFile": self.key_file.as_deref().unwrap_or_default(),
-        })
+        });
+        match &self.login {
+            // helm sends a login with no password only from the URL.
+            Some(token) if token.is_token() => entry["url"] = token.put_into(&self.url).into(),
+            Some(login) => {
+                entry["username"] = login.username.as_str().into();
+                entry["password"] = login.password.as_str().into();
+            }
+            None => {}
+        }
+        entry
     }
 
-    /// This one, with what it leaves open taken from `stored`.
+    /// This repository, with each setting that it leaves open taken from `stored`.
     pub(crate) fn over(self, stored: &Self) -> Self {
         Self {
             url: self.url,

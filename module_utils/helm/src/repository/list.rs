@@ -11,54 +11,62 @@ use task::Task;
 use super::Repository;
 use crate::program::Helm;
 
-/// The list that helm uses. It is asked only if it may be a wrapper, since it is slow to start.
+/// The path of the list that helm uses. helm is slow to start, so it is asked only if it may be a wrapper.
 pub async fn path(helm: &Helm) -> Result<PathBuf> {
     match usual_path() {
-        Some(path) if !helm.is_chosen() => Ok(path),
-        _ => Ok(helm.setting("HELM_REPOSITORY_CONFIG").await?.into()),
+        Some(path) if !helm.may_be_wrapper() => Ok(path),
+        _ => Ok(helm.env("HELM_REPOSITORY_CONFIG").await?.into()),
     }
 }
 
-/// The index of the repository `name`, as helm last fetched it.
+/// The path of the index of the repository `name`, as helm last fetched it.
 pub async fn cached_index(helm: &Helm, name: &str) -> Result<PathBuf> {
     let of_home = || Some(helms_home("CACHE", ".cache", "Library/Caches")?.join("repository"));
     let folder = match variable("HELM_REPOSITORY_CACHE").or_else(of_home) {
-        Some(folder) if !helm.is_chosen() => folder,
-        _ => helm.setting("HELM_REPOSITORY_CACHE").await?.into(),
+        Some(folder) if !helm.may_be_wrapper() => folder,
+        _ => helm.env("HELM_REPOSITORY_CACHE").await?.into(),
     };
     Ok(folder.join(format!("{name}-index.yaml")))
 }
 
-/// Where the list is, unless helm is a wrapper with a home of its own.
+/// The path of the list, unless helm is a wrapper with a home of its own.
 pub fn usual_path() -> Option<PathBuf> {
     let of_home = || Some(helms_home("CONFIG", ".config", "Library/Preferences")?.join("repositories.yaml"));
     variable("HELM_REPOSITORY_CONFIG").or_else(of_home)
 }
 
+/// helm's folder for `purpose`, which is `CONFIG` or `CACHE`, by helm's own order: its variable, that of XDG, and then
+/// the system's default beneath the user's home.
 fn helms_home(purpose: &str, on_linux: &str, on_macos: &str) -> Option<PathBuf> {
+    if let Some(folder) = variable(&format!("HELM_{purpose}_HOME")) {
+        return Some(folder);
+    }
+    if let Some(folder) = variable(&format!("XDG_{purpose}_HOME")) {
+        return Some(folder.join("helm"));
+    }
     let beneath_home = if cfg!(target_os = "macos") { on_macos } else { on_linux };
-    let of_user =
-        || variable(&format!("XDG_{purpose}_HOME")).or_else(|| Some(host::account::home()?.join(beneath_home)));
-    variable(&format!("HELM_{purpose}_HOME")).or_else(|| Some(of_user()?.join("helm")))
+    Some(host::account::home()?.join(beneath_home).join("helm"))
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// The repository `name`. The logins of all are concealed, since helm may print any of their URLs.
+/// The repository `name` in the file `list`.
 pub fn find(list: &Path, name: &str, task: &Task) -> Result<Option<Repository>> {
-    Ok(all(list, task)?.into_iter().find(|(own, _)| own == name).map(|(_, repository)| repository))
+    let found = all(list, task)?.into_iter().find(|(listed_name, _)| listed_name == name);
+    Ok(found.map(|(_, repository)| repository))
 }
 
-/// Each with its name.
+/// Each repository in the file `list`, with its name. Their logins are concealed, since helm may print any of their
+/// URLs.
 pub fn all(list: &Path, task: &Task) -> Result<Vec<(String, Repository)>> {
     let document = read(list)?;
     let entries = items(&document["repositories"]).iter();
     Ok(entries.map(|entry| (to_text(&entry["name"]), Repository::from_entry(entry, task))).collect())
 }
 
-/// Adds `entry`, in the place of one of its name.
+/// Adds `entry` to the file `list`, in the place of one of its name.
 pub fn put(list: &Path, entry: Value) -> Result<()> {
     let mut document = read(list)?;
     let mut entries = items(&document["repositories"]).to_vec();
@@ -70,7 +78,7 @@ pub fn put(list: &Path, entry: Value) -> Result<()> {
         .with_context(|| format!("Cannot write {}", list.display()))
 }
 
-/// A list of this one repository, for a call that is to know no other.
+/// Writes a private list of this one repository, for a call that is to know no other.
 pub fn private(helm: &Helm, name: &str, repository: &Repository) -> Result<PathBuf> {
     helm.private_file("repositories.yaml", json!({"repositories": [repository.to_entry(name)]}).to_string())
 }

@@ -1,4 +1,4 @@
-//! helm's chart repositories.
+//! `helm repo`: adds, updates and removes chart repositories.
 
 mod entry;
 pub(crate) mod list;
@@ -11,17 +11,18 @@ use host::file::folder_of;
 
 pub use self::entry::Repository;
 pub use self::update::update_all;
-pub(crate) use self::update::{check_updates, update_privately};
-use crate::command::{Command, Done};
+pub(crate) use self::update::{run_update, update_privately};
+use crate::command::{Command, TaskResult};
 use crate::login::Login;
 use crate::program::Helm;
 
 /// Adds the repository `name`, or changes what differs in it. With `force` it is written anew, and may have moved.
-pub async fn add(helm: &Helm, name: &str, mut wanted: Repository, force: bool) -> Result<Done> {
-    let list = PathBuf::from(helm.setting("HELM_REPOSITORY_CONFIG").await?);
-    let _turn = helm.take_turn(folder_of(&list)).await?;
+pub async fn add(helm: &Helm, name: &str, mut wanted: Repository, force: bool) -> Result<TaskResult> {
+    let list = PathBuf::from(helm.env("HELM_REPOSITORY_CONFIG").await?);
+    let _lock = helm.lock_folder(folder_of(&list)).await?;
     let stored = list::find(&list, name, &helm.task)?;
-    if let (Some(stored), false) = (&stored, force) {
+    if !force && let Some(stored) = &stored {
+        // Playbooks match on kubernetes.core's wording, with its grammar.
         ensure!(
             stored.url == wanted.url,
             "Repository already have a repository named {name}, at {}; set force_update to move it",
@@ -29,7 +30,7 @@ pub async fn add(helm: &Helm, name: &str, mut wanted: Repository, force: bool) -
         );
         wanted = wanted.over(stored);
         if wanted == *stored {
-            return Ok(Done::default());
+            return Ok(TaskResult::default());
         }
     }
     if wanted.login.as_ref().is_some_and(Login::is_token) {
@@ -45,31 +46,32 @@ pub async fn add(helm: &Helm, name: &str, mut wanted: Repository, force: bool) -
         .options("cert-file", &wanted.cert_file)
         .options("key-file", &wanted.key_file)
         .flag_if(stored.is_some(), "force-update");
-    helm.change(command).await
+    helm.run_unless_check_mode(command).await
 }
 
-/// helm sends a token only from the URL, which `repo add` would have on its command line. So helm fetches the index
-/// under a private list, and the entry is written here.
-async fn add_with_token(helm: &Helm, list: &Path, name: &str, wanted: &Repository) -> Result<Done> {
+/// Adds a repository whose login is a token. helm sends one only from the URL, which `repo add` would have on its
+/// command line. So helm fetches the index under a private list, and the entry is written here.
+async fn add_with_token(helm: &Helm, list: &Path, name: &str, wanted: &Repository) -> Result<TaskResult> {
+    // `repo add` would refuse this, and the name becomes part of the index's path.
     ensure!(!name.contains('/'), "repository name ({name}) contains '/', please specify a different name");
-    let mut ran = helm.not_run(&Command::new("repo add").operand(name).operand(&wanted.url));
+    let mut output = helm.skipped(&Command::new("repo add").operand(name).operand(&wanted.url));
     if !helm.task.check_mode {
         update_privately(helm, name, wanted, Command::new("repo update")).await?;
         list::put(list, wanted.to_entry(name))?;
-        ran.stdout = format!("\"{name}\" has been added to your repositories\n");
+        output.stdout = format!("\"{name}\" has been added to your repositories\n");
     }
-    Ok(Done { changed: true, ran })
+    Ok(TaskResult { changed: true, output })
 }
 
 /// Removes the repository `name`.
-pub async fn remove(helm: &Helm, name: &str) -> Result<Done> {
-    let list = PathBuf::from(helm.setting("HELM_REPOSITORY_CONFIG").await?);
+pub async fn remove(helm: &Helm, name: &str) -> Result<TaskResult> {
+    let list = PathBuf::from(helm.env("HELM_REPOSITORY_CONFIG").await?);
     if !list.exists() {
-        return Ok(Done::default());
+        return Ok(TaskResult::default());
     }
-    let _turn = helm.take_turn(folder_of(&list)).await?;
+    let _lock = helm.lock_folder(folder_of(&list)).await?;
     match list::find(&list, name, &helm.task)? {
-        Some(_) => helm.change(Command::new("repo rm").operand(name)).await,
-        None => Ok(Done::default()),
+        Some(_) => helm.run_unless_check_mode(Command::new("repo rm").operand(name)).await,
+        None => Ok(TaskResult::default()),
     }
 }

@@ -4,47 +4,47 @@ use anyhow::Result;
 use host::file::folder_of;
 
 use super::{Repository, list};
-use crate::command::{Command, Ran};
-use crate::error::HelmError;
+use crate::command::{Command, CommandOutput};
+use crate::error::{FailedUpdate, HelmError};
 use crate::program::Helm;
-
-const UNABLE: &str = "Unable to get an update from the ";
 
 /// Fetches the index of every repository, and fails if that of the chart `reference` stays stale. The indexes are a
 /// cache, so this is done in check mode too.
 pub async fn update_all(helm: &Helm, reference: Option<&str>) -> Result<()> {
     let list = list::path(helm).await?;
-    let _turn = helm.take_turn(folder_of(&list)).await?;
-    // To read them conceals their logins.
+    let _lock = helm.lock_folder(folder_of(&list)).await?;
+    // Reading the list conceals the logins in it, which helm may print.
     list::all(&list, &helm.task)?;
-    let own = reference.and_then(|reference| reference.split_once('/')).map(|(name, _)| format!("\"{name}\""));
-    check_updates(helm, helm.run(Command::new("repo update")).await, own.as_slice())
+    let mut needed = Vec::new();
+    if let Some((repository, _chart)) = reference.and_then(|reference| reference.split_once('/')) {
+        needed.push(repository);
+    }
+    run_update(helm, Command::new("repo update"), &needed).await
 }
 
 /// Runs `command`, a `repo update`, for this one repository, which helm's own list need not have.
 pub async fn update_privately(helm: &Helm, name: &str, repository: &Repository, command: Command) -> Result<()> {
     let command = command.variable("HELM_REPOSITORY_CONFIG", list::private(helm, name, repository)?);
-    check_updates(helm, helm.run(command).await, &[format!("\"{name}\"")])
+    run_update(helm, command, &[name]).await
 }
 
-/// Fails if a call could not update one of the `needed` repositories, each given by its quoted name or its URL. Any
-/// other gets a warning.
-pub fn check_updates(helm: &Helm, result: Result<Ran>, needed: &[String]) -> Result<()> {
+/// Runs `command`, which fetches indexes. It fails if one of the `needed` repositories, each given by its name or its
+/// URL, could not be updated. Any other such repository gets a warning.
+pub async fn run_update(helm: &Helm, command: Command, needed: &[&str]) -> Result<()> {
+    let result = helm.run(command).await;
     let printed = match &result {
-        Ok(ran) => Some(ran),
+        Ok(output) => Some(output),
         Err(error) => error.downcast_ref::<HelmError>().map(|error| &error.unmasked),
     };
-    if let Some(ran) = printed {
-        // The cause is in the next line.
-        let lines: Vec<_> = ran.stdout.lines().collect();
-        for pair in lines.windows(2).filter(|pair| pair[0].contains(UNABLE)) {
-            let complaint = format!("{} {}", pair[0].trim_start_matches('.'), pair[1].trim());
-            if needed.iter().any(|repository| pair[0].contains(repository)) {
-                let stderr = format!("Error: {complaint}\n");
-                return Err(helm.failure(Ran { stderr, code: 1, ..ran.clone() }));
+    if let Some(output) = printed {
+        for failed in FailedUpdate::all_in(&output.stdout) {
+            if needed.iter().any(|repository| failed.is_of(repository)) {
+                let stderr = format!("Error: {failed}\n");
+                return Err(helm.failure(CommandOutput { stderr, code: 1, ..output.clone() }));
             }
-            helm.task.warn(complaint);
+            helm.task.warn(failed.to_string());
         }
     }
-    result.map(drop)
+    result?;
+    Ok(())
 }

@@ -9,14 +9,15 @@ use text::chart_values::overlay;
 use crate::command::Command;
 use crate::program::Helm;
 
-/// The values of one file.
+/// What helm reads in one values file.
 pub enum Reading {
-    /// Those that this helm reads in it.
+    /// The values that the task's helm reads in the file.
     Certain(Value),
     /// The file ends within a block of text, to which Helm 4 adds a line break and Helm 3 does not.
     ByVersion { helm_3: Value, helm_4: Value },
 }
 
+/// Reads the `bytes` of a values file, which messages call `name`.
 pub async fn read(helm: &Helm, name: &str, bytes: &[u8]) -> Result<Reading> {
     let loaded = manifest::load_for_helm(name, bytes);
     if let Ok(loaded) = &loaded {
@@ -38,33 +39,35 @@ pub async fn read(helm: &Helm, name: &str, bytes: &[u8]) -> Result<Reading> {
     if !loaded.documents.is_empty() && count > 1 && !helm.version().await?.reads_values_by_document() {
         bail!("{name}: Helm 3 would read only the first of its {count} documents; make it one, or use Helm 4");
     }
-    let as_it_ends = merged(name, loaded.documents)?;
+    let as_written = merged(name, loaded.documents)?;
     if bytes.ends_with(b"\n") {
-        return Ok(Reading::Certain(as_it_ends));
+        return Ok(Reading::Certain(as_written));
     }
-    // This fails for UTF-16, to which no single byte can be added.
+    // Helm 4 ends the last line. That fails here for UTF-16, to which no single byte can be added.
     let Ok(Loaded { documents, .. }) = manifest::load_for_helm(name, &[bytes, b"\n"].concat()) else {
-        return Ok(Reading::Certain(as_it_ends));
+        return Ok(Reading::Certain(as_written));
     };
-    let with_break = merged(name, documents)?;
-    Ok(if with_break == as_it_ends {
-        Reading::Certain(as_it_ends)
+    let terminated = merged(name, documents)?;
+    Ok(if terminated == as_written {
+        Reading::Certain(as_written)
     } else {
-        Reading::ByVersion { helm_3: as_it_ends, helm_4: with_break }
+        Reading::ByVersion { helm_3: as_written, helm_4: terminated }
     })
 }
 
+/// The `documents` of one file, each laid over those before it.
 fn merged(name: &str, documents: Vec<Value>) -> Result<Value> {
     ensure!(documents.iter().all(Value::is_object), "{name}: it is not a mapping of values");
     Ok(documents.into_iter().fold(json!({}), overlay))
 }
 
-/// The values that helm makes of the flags of `command`, a `template`, as a chart that does nothing else prints them.
+/// The values that helm makes of the flags of `command`, a `template`. They are printed by a chart that does nothing
+/// else, in base64 so that they need not be valid YAML.
 pub async fn through_helm(helm: &Helm, command: Command) -> Result<Value> {
     const MARK: &str = "values: base64,";
     let chart = helm.private_chart("echo", &format!("{MARK}{{{{ toJson .Values | b64enc }}}}"))?;
     let printed = helm.run(command.operand(chart.display())).await?.stdout;
+    let decode = |encoded: &str| serde_json::from_slice(&BASE64_STANDARD.decode(encoded).ok()?).ok();
     let encoded = printed.lines().find_map(|line| line.strip_prefix(MARK));
-    let values = encoded.and_then(|encoded| serde_json::from_slice(&BASE64_STANDARD.decode(encoded).ok()?).ok());
-    values.context("helm printed no values")
+    encoded.and_then(decode).context("helm printed no values")
 }

@@ -9,7 +9,9 @@ pub fn over_defaults(defaults: Value, given: Value) -> Value {
             for (key, value) in given {
                 match merged.remove(&key) {
                     Some(_) if value.is_null() => {}
-                    default => drop(merged.insert(key, over_defaults(default.unwrap_or_default(), value))),
+                    default => {
+                        merged.insert(key, over_defaults(default.unwrap_or_default(), value));
+                    }
                 }
             }
             merged.into()
@@ -18,7 +20,8 @@ pub fn over_defaults(defaults: Value, given: Value) -> Value {
     }
 }
 
-/// For a comparison, since helm keeps some nulls and drops others, by its version and its flags.
+/// `values` without the nulls in its mappings. This is for comparisons, since helm keeps some nulls and drops others,
+/// by its version and its flags.
 pub fn without_nulls(values: Value) -> Value {
     let Value::Object(members) = values else { return values };
     members
@@ -28,7 +31,7 @@ pub fn without_nulls(values: Value) -> Value {
         .collect()
 }
 
-/// Equality with numbers as floats, which is how helm keeps them.
+/// Whether two values are equal with their numbers taken as floats, which is how helm keeps them.
 pub fn is_same(one: &Value, other: &Value) -> bool {
     match (one, other) {
         (Value::Number(one), Value::Number(other)) => one.as_f64() == other.as_f64(),
@@ -70,8 +73,8 @@ mod tests {
 
     #[test]
     fn a_null_is_kept_among_values_and_removes_a_default() {
-        let (lower, upper) =
-            (json!({"a": {"b": 1, "c": [1, 2]}, "d": 1}), json!({"a": {"b": null, "c": [3]}, "e": null}));
+        let lower = json!({"a": {"b": 1, "c": [1, 2]}, "d": 1});
+        let upper = json!({"a": {"b": null, "c": [3]}, "e": null});
         assert_eq!(overlay(lower.clone(), upper.clone()), json!({"a": {"b": null, "c": [3]}, "d": 1, "e": null}));
         assert_eq!(over_defaults(lower, upper), json!({"a": {"c": [3]}, "d": 1, "e": null}));
     }

@@ -14,20 +14,21 @@ use crate::command::Command;
 use crate::flags::OldValues;
 use crate::program::Helm;
 
-/// What the chart is to be given.
+/// The values that a task gives its chart.
 #[derive(Clone)]
 pub struct Values {
-    /// A mapping. A null in it removes one of the chart's defaults.
+    /// All the values as one mapping. A null in it removes one of the chart's defaults.
     merged: Value,
-    /// The same for Helm 4, if that reads the end of a file otherwise. A release that has either is unchanged, so that
-    /// no password gains a line break with a new version of helm.
+    /// The mapping as Helm 4 reads it, if that differs by the line break at the end of a file. A release that has
+    /// either is unchanged, so that no password gains a line break with a new version of helm.
     for_helm_4: Option<Value>,
-    /// Those that the chart must see as integers. helm makes a float of any number in a file, and 10000000 would
-    /// render as `1e+07`.
-    whole_numbers: Vec<(Path, i64)>,
+    /// The values that the chart must see as integers. helm makes a float of any number in a file, and 10000000 would
+    /// render as `1e+07`, so these are also passed by `--set`.
+    integers: Vec<(Path, i64)>,
 }
 
 impl Values {
+    /// `command` with the values, in a private file.
     pub(crate) async fn add_to(&self, helm: &Helm, command: Command) -> Result<Command> {
         if is_empty(&self.merged) {
             return Ok(command);
@@ -36,45 +37,47 @@ impl Values {
             Some(values) if helm.version().await?.reads_values_by_document() => values,
             _ => &self.merged,
         };
-        let mut command = command.values_file(&helm.private_file("values.yaml", as_yaml(values))?.to_string_lossy());
-        for (path, number) in &self.whole_numbers {
-            command = command.whole_number(&path_text(path), *number);
+        let file = helm.private_file("values.yaml", as_yaml(values))?;
+        let mut command = command.values_file(&file.to_string_lossy());
+        for (path, number) in &self.integers {
+            command = command.set_integer(&path_text(path), *number);
         }
         Ok(command)
     }
 
-    /// The places of the integers, which change what is rendered and do not show in a release's values.
-    pub(crate) fn places_of_whole_numbers(&self) -> Vec<String> {
-        let mut places: Vec<_> = self.whole_numbers.iter().map(|(path, _)| path_text(path)).collect();
-        places.sort();
-        places
+    /// The sorted paths of the integers. Being an integer changes how a value renders, and does not show in the
+    /// release's stored values.
+    pub(crate) fn integer_paths(&self) -> Vec<String> {
+        let mut paths: Vec<_> = self.integers.iter().map(|(path, _)| path_text(path)).collect();
+        paths.sort();
+        paths
     }
 
     /// Whether an upgrade would leave a release's `stored` values as they are.
     pub(crate) fn leave_unchanged(&self, stored: &Value, old_values: OldValues) -> bool {
         let after = |values| after_upgrade(values, stored, old_values);
-        // Two large integers may be one float.
+        // Two large integers may be the same float, so these are compared exactly.
         let is_stored = |(path, number): &(Path, i64)| value_at(stored, path).and_then(Value::as_i64) == Some(*number);
         let mut readings = [&self.merged].into_iter().chain(&self.for_helm_4);
-        readings.any(|values| is_same(&after(values), stored)) && self.whole_numbers.iter().all(is_stored)
+        readings.any(|values| is_same(&after(values), stored)) && self.integers.iter().all(is_stored)
     }
 
-    /// Those that an upgrade would give a release that has the `stored` ones.
+    /// The values that an upgrade would give a release that has the `stored` ones.
     pub(crate) fn over_stored(&self, stored: &Value, old_values: OldValues) -> Self {
         self.with_merged(after_upgrade(&self.merged, stored, old_values))
     }
 
-    /// Whether they differ from `stored` only in nulls that remove none of `defaults`.
-    pub(crate) fn differ_in_idle_nulls_alone(&self, stored: &Value, defaults: &Value) -> bool {
+    /// Whether these values differ from `stored`, but only in nulls that remove none of `defaults`.
+    pub(crate) fn differ_only_in_unused_nulls(&self, stored: &Value, defaults: &Value) -> bool {
         let seen = |values: &Value| without_nulls(over_defaults(defaults.clone(), values.clone()));
         !is_same(&self.merged, stored)
             && is_same(&without_nulls(self.merged.clone()), &without_nulls(stored.clone()))
             && is_same(&seen(&self.merged), &seen(stored))
     }
 
-    /// The same integers among other values.
+    /// The values in `merged`, with the integers of these.
     pub(crate) fn with_merged(&self, merged: Value) -> Self {
-        Self { merged, for_helm_4: None, whole_numbers: self.whole_numbers.clone() }
+        Self { merged, for_helm_4: None, integers: self.integers.clone() }
     }
 }
 
@@ -90,7 +93,8 @@ fn after_upgrade(values: &Value, stored: &Value, old_values: OldValues) -> Value
     }
 }
 
-/// JSON, but for the characters that YAML refuses or reads as line breaks. It has no escape for a surrogate pair.
+/// `values` as JSON, with escapes for the characters that YAML refuses or reads as line breaks. The rest stays UTF-8,
+/// since helm's parser refuses the escapes of a surrogate pair.
 fn as_yaml(values: &Value) -> String {
     let escape = |character: char| match character {
         '\u{7F}'..='\u{9F}' | '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}' => {
@@ -112,7 +116,7 @@ mod tests {
     fn what_an_upgrade_would_store_depends_on_the_old_values() {
         let stored = json!({"a": {"b": 1, "c": 2}});
         let leaves =
-            |merged, old| Values { merged, for_helm_4: None, whole_numbers: Vec::new() }.leave_unchanged(&stored, old);
+            |merged, old| Values { merged, for_helm_4: None, integers: Vec::new() }.leave_unchanged(&stored, old);
         for (merged, if_reset, if_reused, if_neither) in [
             (json!({"a": {"c": 2.0, "b": 1}}), true, true, true),
             (json!({"a": {"b": 1}}), false, true, false),
@@ -131,7 +135,7 @@ mod tests {
         let values = Values {
             merged: json!({"n": number}),
             for_helm_4: None,
-            whole_numbers: vec![(vec![Step::Key("n".into())], number)],
+            integers: vec![(vec![Step::Key("n".into())], number)],
         };
         assert!(values.leave_unchanged(&json!({"n": number}), OldValues::Reset));
         assert!(!values.leave_unchanged(&json!({"n": number - 1}), OldValues::Reset));

@@ -1,4 +1,4 @@
-//! Reads the places that values come from, in helm's order: files, the task's own, and then the entries.
+//! Reads the places that values come from, in helm's order: `values_files`, `release_values`, and then `set_values`.
 
 use std::path::Path as FilePath;
 
@@ -17,17 +17,17 @@ use crate::program::Helm;
 pub struct Sources {
     /// Paths and URLs of YAML files.
     pub files: Vec<String>,
-    /// Those in the task itself.
+    /// The values that are written in the task itself.
     pub inline: Map<String, Value>,
-    /// Each with the number by which messages name it.
+    /// The `--set` entries, each with the number by which messages name it.
     pub entries: Vec<(usize, Entry)>,
 }
 
 impl Sources {
-    /// Reads and merges them all. `policy` is for URLs.
+    /// Reads and merges all the values, and conceals them. `policy` is for the download of a URL.
     pub async fn merge(mut self, helm: &Helm, policy: Policy) -> Result<Values> {
         let reader = Reader { helm, policy };
-        let mut values = Values { merged: json!({}), for_helm_4: None, whole_numbers: Vec::new() };
+        let mut values = Values { merged: json!({}), for_helm_4: None, integers: Vec::new() };
         for file in &self.files {
             match reader.values_file(file).await.context("values_files")? {
                 Reading::Certain(layer) => values.lay_over(&layer),
@@ -39,13 +39,15 @@ impl Sources {
             }
         }
         values.lay_over(&self.inline.into());
+        // helm applies the entries by their kind, whatever their order on its command line.
         self.entries.sort_by_key(|(_, entry)| entry.kind);
         for (number, entry) in &self.entries {
             reader.apply(entry, &mut values).await.with_context(|| format!("set_values, entry {number}"))?;
         }
-        let Values { merged, whole_numbers, .. } = &mut values;
-        whole_numbers.retain(|(path, number)| value_at(merged, path) == Some(&json!(number)));
-        whole_numbers.dedup();
+        let Values { merged, integers, .. } = &mut values;
+        // A later entry may have replaced an integer.
+        integers.retain(|(path, number)| value_at(merged, path) == Some(&json!(number)));
+        integers.dedup();
         helm.conceal_values(merged);
         Ok(values)
     }
@@ -53,14 +55,18 @@ impl Sources {
 
 impl Values {
     fn lay_over(&mut self, layer: &Value) {
-        self.readings_mut().for_each(|values| *values = overlay(values.take(), layer.clone()));
+        for values in self.readings_mut() {
+            *values = overlay(values.take(), layer.clone());
+        }
     }
 
+    /// The merged values, and those for Helm 4 if it has its own.
     fn readings_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         [&mut self.merged].into_iter().chain(&mut self.for_helm_4)
     }
 }
 
+/// Reads the files and the URLs that values name.
 struct Reader<'a> {
     helm: &'a Helm,
     policy: Policy,
@@ -68,13 +74,15 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     async fn values_file(&self, file: &str) -> Result<Reading> {
-        if is_for_helm_alone(file) {
+        if needs_plugin(file) {
             return through_helm(self.helm, Command::new("template").values_file(file)).await.map(Reading::Certain);
         }
         file::read(self.helm, &shown(file), &self.bytes(file).await?).await
     }
 
+    /// Applies one `--set` entry to `values`.
     async fn apply(&self, entry: &Entry, values: &mut Values) -> Result<()> {
+        // `--set-json` also takes a whole object in the place of `path=value`.
         if entry.kind == EntryKind::Json && entry.text.trim_start().starts_with('{') {
             let whole = serde_json::from_str(&entry.text).ok().context("it is not JSON")?;
             values.lay_over(&whole);
@@ -82,7 +90,7 @@ impl Reader<'_> {
         }
         for (path, mut value) in entry.assignments()? {
             match (entry.kind, &mut value) {
-                (EntryKind::Raw, value) => values.whole_numbers.extend(whole_numbers(&path, value)),
+                (EntryKind::Raw, value) => values.integers.extend(whole_numbers(&path, value)),
                 (EntryKind::File, Value::Array(names)) => {
                     for name in names {
                         *name = self.text(manifest::text(name)).await?;
@@ -91,13 +99,17 @@ impl Reader<'_> {
                 (EntryKind::File, name) => *name = self.text(manifest::text(name)).await?,
                 (EntryKind::Json | EntryKind::Text, _) => {}
             }
-            values.readings_mut().try_for_each(|values| assign(values, &path, value.clone()))?;
+            for reading in values.readings_mut() {
+                assign(reading, &path, value.clone())?;
+            }
         }
         Ok(())
     }
 
+    /// The text of `file`, for `--set-file`.
     async fn text(&self, file: &str) -> Result<Value> {
-        if is_for_helm_alone(file) {
+        if needs_plugin(file) {
+            // helm splits an entry at each comma that is not escaped.
             let name = file.replace('\\', r"\\").replace(',', r"\,");
             let command = Command::new("template").hidden_option("set-file", format!("text={name}"));
             return Ok(through_helm(self.helm, command).await?["text"].take());
@@ -121,8 +133,8 @@ fn shown(file: &str) -> String {
     if text::url::is_url(file) { redact_url(file) } else { file.into() }
 }
 
-/// Such as a URL of the plugin helm-secrets.
-fn is_for_helm_alone(file: &str) -> bool {
+/// Whether `file` is a URL that only one of helm's plugins can fetch, such as `secrets://` of helm-secrets.
+fn needs_plugin(file: &str) -> bool {
     let is_scheme =
         |scheme: &str| scheme.chars().all(|letter| letter.is_ascii_alphanumeric() || "+-.".contains(letter));
     file.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme) && !matches!(scheme, "http" | "https"))

@@ -1,9 +1,9 @@
 //! The options of the module `helm`, and what they ask of helm.
 
 use anyhow::{Result, bail, ensure};
-use helm::chart::{Download, Origin};
-use helm::flags::{Apply, OldValues, Rollout, Waiting};
-use helm::release::Upgrade;
+use helm::chart::{ChartRef, DownloadOptions};
+use helm::flags::{ApplyMethod, DeployOptions, OldValues, WaitOptions};
+use helm::release::UpgradePolicy;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use task::Task;
@@ -27,7 +27,7 @@ pub struct Args {
     #[serde(flatten)]
     pub values: ValueOptions,
     #[serde(flatten)]
-    pub rollout: RolloutOptions,
+    pub upgrade: UpgradeOptions,
     /// `present` installs or upgrades the release, and `absent` uninstalls it.
     #[schemars(extend("default" = "present", "x-aliases" = ["state"]))]
     pub(super) release_state: State,
@@ -64,7 +64,7 @@ pub struct ChartOptions {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct RolloutOptions {
+pub struct UpgradeOptions {
     /// When to upgrade a release that is installed. `changed` does it if the chart, the values or the post-renderer's
     /// work differ. `always` does it each time, and so follows what the chart reads with `lookup`. `never` only
     /// installs, and fails for a release that has failed.
@@ -147,47 +147,49 @@ enum ServerSide {
 }
 
 impl ChartOptions {
-    /// `None` for a release that is to go.
-    pub(super) fn origin(&self, state: State) -> Result<Option<Origin>> {
+    /// The chart to deploy; `None` for a release that is to be uninstalled.
+    pub(super) fn chart_ref(&self, state: State) -> Result<Option<ChartRef>> {
         if state == State::Absent {
             return Ok(None);
         }
-        Ok(Some(Origin {
+        Ok(Some(ChartRef {
             reference: needed(self.chart_ref.clone(), "release_state is present", "chart_ref")?,
             repository: non_empty(self.chart_repo_url.clone()),
             version: non_empty(self.chart_version.clone()),
-            download: Download {
+            download: DownloadOptions {
                 plain_http: self.plain_http,
                 skip_tls_checks: self.insecure_skip_tls_verify,
-                ..Download::default()
+                ..DownloadOptions::default()
             },
         }))
     }
 }
 
-impl RolloutOptions {
-    pub fn upgrade(&self) -> Result<Upgrade> {
+impl UpgradeOptions {
+    /// When to upgrade, by the options `upgrade` and `force`.
+    pub fn policy(&self) -> Result<UpgradePolicy> {
         match (self.upgrade, self.force) {
             (UpgradeWhen::Never, true) => bail!("force upgrades each time, so it cannot be used with upgrade=never"),
-            (UpgradeWhen::Never, false) => Ok(Upgrade::Never),
-            (UpgradeWhen::Always, _) | (UpgradeWhen::Changed, true) => Ok(Upgrade::Always),
-            (UpgradeWhen::Changed, false) => Ok(Upgrade::Changed),
+            (UpgradeWhen::Never, false) => Ok(UpgradePolicy::Never),
+            (UpgradeWhen::Always, _) | (UpgradeWhen::Changed, true) => Ok(UpgradePolicy::Always),
+            (UpgradeWhen::Changed, false) => Ok(UpgradePolicy::Changed),
         }
     }
 
-    pub fn resolve(self, task: &Task) -> Result<Rollout> {
+    /// Checks the options against each other, and converts them for the `helm` crate.
+    pub fn resolve(self, task: &Task) -> Result<DeployOptions> {
         ensure!(
             !(self.cleanup_on_fail && self.replace),
             "cleanup_on_fail is only supported by 'helm upgrade' and cannot be used with replace=true"
         );
         let apply = match (self.force, self.server_side) {
-            (true, _) => Apply::Replace,
-            (false, Some(ServerSide::True)) => Apply::ServerSide,
-            (false, Some(ServerSide::False)) => Apply::ClientSide,
-            (false, Some(ServerSide::Auto) | None) => Apply::Auto,
+            (true, _) => ApplyMethod::Replace,
+            (false, Some(ServerSide::True)) => ApplyMethod::ServerSide,
+            (false, Some(ServerSide::False)) => ApplyMethod::ClientSide,
+            (false, Some(ServerSide::Auto) | None) => ApplyMethod::Auto,
         };
         ensure!(
-            !(self.force_conflicts && apply == Apply::ClientSide),
+            !(self.force_conflicts && apply == ApplyMethod::ClientSide),
             "force_conflicts requires server-side apply to be enabled and cannot be used with server_side=false"
         );
         let old_values = self.old_values(task);
@@ -197,8 +199,12 @@ impl RolloutOptions {
             task.warn("wait_timeout has no effect without wait: true.");
             wait_timeout = None;
         }
-        Ok(Rollout {
-            waiting: Waiting { wait, timeout: non_empty(self.timeout).or(wait_timeout), no_hooks: self.disable_hook },
+        Ok(DeployOptions {
+            waiting: WaitOptions {
+                wait,
+                timeout: non_empty(self.timeout).or(wait_timeout),
+                no_hooks: self.disable_hook,
+            },
             wait_for_jobs: self.wait_for_jobs,
             atomic: self.atomic,
             cleanup_on_fail: self.cleanup_on_fail,
@@ -215,22 +221,28 @@ impl RolloutOptions {
         })
     }
 
-    /// The first that is set wins, as in helm.
+    /// What an upgrade does with the last revision's values. Of the three options the first that is true wins, as in
+    /// helm.
     fn old_values(&self, task: &Task) -> OldValues {
-        let ways = [
-            ("reset_values", self.reset_values == Some(true), OldValues::Reset),
-            ("reuse_values", self.reuse_values == Some(true), OldValues::Reuse),
-            ("reset_then_reuse_values", self.reset_then_reuse_values, OldValues::ResetThenReuse),
-        ];
-        let mut chosen = ways.into_iter().filter(|(_, is_set, _)| *is_set);
-        let Some((winner, _, way)) = chosen.next() else {
+        let mut given = Vec::new();
+        if self.reset_values == Some(true) {
+            given.push(("reset_values", OldValues::Reset));
+        }
+        if self.reuse_values == Some(true) {
+            given.push(("reuse_values", OldValues::Reuse));
+        }
+        if self.reset_then_reuse_values {
+            given.push(("reset_then_reuse_values", OldValues::ResetThenReuse));
+        }
+        let Some((&(winner, old_values), ignored)) = given.split_first() else {
+            // With no flag, helm keeps the old values if it is given none. So `--reset-values` is the default.
             return if self.reset_values == Some(false) { OldValues::KeepIfNone } else { OldValues::Reset };
         };
-        for (loser, ..) in chosen {
+        for (option, _) in ignored {
             task.warn(format!(
-                "{loser} is ignored because {winner} is true. Set {winner}=false to make it take effect."
+                "{option} is ignored because {winner} is true. Set {winner}=false to make it take effect."
             ));
         }
-        way
+        old_values
     }
 }

@@ -3,8 +3,8 @@
 mod args;
 
 use anyhow::Result;
-use helm::release::{self, Outcome, Release, Wanted};
-use helm::{Done, repository};
+use helm::release::{self, Outcome, Release, ReleaseSpec};
+use helm::{TaskResult, repository};
 use manifest::Object;
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -40,41 +40,39 @@ struct Keys {
 pub struct Output(#[schemars(with = "Keys")] Value);
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let origin = args.chart.origin(args.release_state)?;
-    let upgrade = args.rollout.upgrade()?;
-    let rollout = args.rollout.resolve(task)?;
+    let chart_ref = args.chart.chart_ref(args.release_state)?;
+    let upgrade = args.upgrade.policy()?;
+    let options = args.upgrade.resolve(task)?;
     let policy = args.release.policy();
     args.values.keep_out_of_item(task);
-    let site = args.release.open(task, if origin.is_some() { Access::Write } else { Access::Delete }).await?;
+    let access = if chart_ref.is_some() { Access::Write } else { Access::Delete };
+    let target = args.release.open(task, access).await?;
     if args.chart.update_repo_cache {
-        repository::update_all(&site.helm, origin.as_ref().map(|origin| origin.reference.as_str())).await?;
+        repository::update_all(&target.helm, chart_ref.as_ref().map(|chart_ref| chart_ref.reference.as_str())).await?;
     }
-    let outcome = match origin {
-        Some(origin) => {
-            let values = args.values.merge(&site.helm, policy).await?;
-            let wanted =
-                Wanted { origin, updates_dependencies: args.chart.dependency_update, values, upgrade, rollout };
-            release::deploy(&site, &wanted).await?
+    let outcome = match chart_ref {
+        Some(chart_ref) => {
+            let values = args.values.merge(&target.helm, policy).await?;
+            let spec =
+                ReleaseSpec { chart_ref, updates_dependencies: args.chart.dependency_update, values, upgrade, options };
+            release::deploy(&target, &spec).await?
         }
-        None => release::remove(&site, &rollout.waiting, !args.purge).await?,
+        None => release::remove(&target, &options.waiting, !args.purge).await?,
     };
-    Ok(output(outcome, task))
+    Ok(report(outcome, task))
 }
 
-fn output(Outcome { changed, ran, release, diff, error }: Outcome, task: &Task) -> Output {
-    let mut status = json!(release.as_ref().map(|release| Status::new(release, release.values().clone())));
-    if task.check_mode {
-        let current = release.as_ref().map_or(&json!({}), Release::values).clone();
-        let both = json!({"current": current, "declared": if status.is_null() { json!({}) } else { status }});
-        status = json!({"release_values": both, "values": both});
-    }
+/// The result for `outcome`. A failure is one too, so that it still has `status` and `diff`.
+fn report(outcome: Outcome, task: &Task) -> Output {
+    let Outcome { changed, output, release, diff, error } = outcome;
+    let status = if task.check_mode { status_in_check_mode(release.as_ref()) } else { status_of(release.as_ref()) };
     hide_values(task);
-    // Under `HELM_DEBUG`, the values and the manifest come before the notes.
-    if let Some(end) = ["USER-SUPPLIED VALUES:", "NOTES:"].iter().find_map(|heading| ran.stdout.find(heading)) {
-        task.display.replace(&["stdout"], format!("{}{MASK}\n", &ran.stdout[..end]));
+    // The notes may quote a value. Under `HELM_DEBUG`, the values and the manifest come before them.
+    if let Some(end) = ["USER-SUPPLIED VALUES:", "NOTES:"].iter().find_map(|heading| output.stdout.find(heading)) {
+        task.display.replace(&["stdout"], format!("{}{MASK}\n", &output.stdout[..end]));
     }
-    let diff = diff.filter(|_| changed).map(|text| json!({"prepared": text}));
-    let mut keys = json!(Keys { call: Done { changed, ran }.into(), status, diff, failure: () });
+    let diff = if changed { diff.map(|text| json!({"prepared": text})) } else { None };
+    let mut keys = json!(Keys { call: TaskResult { changed, output }.into(), status, diff, failure: () });
     if let Some(error) = error {
         let mut failure = failure(task, &error);
         if !failure.has("stderr") {
@@ -86,4 +84,18 @@ fn output(Outcome { changed, ran, release, diff, error }: Outcome, task: &Task) 
         keys["failed"] = true.into();
     }
     Output(keys)
+}
+
+/// The key `status` for `release`, which is null if there is none.
+fn status_of(release: Option<&Release>) -> Value {
+    json!(release.map(|release| Status::new(release, release.values().clone())))
+}
+
+/// The shape that kubernetes.core gives `status` in check mode.
+fn status_in_check_mode(release: Option<&Release>) -> Value {
+    let both = match release {
+        Some(stored) => json!({"current": stored.values(), "declared": status_of(release)}),
+        None => json!({"current": {}, "declared": {}}),
+    };
+    json!({"release_values": both, "values": both})
 }

@@ -1,94 +1,98 @@
-//! A chart as a task names it.
+//! A chart as a task names it: by a path, by a URL, or by its name in a repository.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, ensure};
 use task::Task;
 
-use crate::command::Command;
+use crate::command::{Command, CommandOutput, TaskResult};
 use crate::login::Login;
 use crate::program::Helm;
 use crate::repository::{Repository, list};
 
 /// A chart, as a task names it.
-pub struct Origin {
+pub struct ChartRef {
     /// A path, a URL, `repository/name`, or a name in `repository`.
     pub reference: String,
     /// The URL of a repository that need not have been added.
     pub repository: Option<String>,
     /// A version or a range. Without one, the newest.
     pub version: Option<String>,
-    /// How to reach its server.
-    pub download: Download,
+    /// How to reach the chart's server.
+    pub download: DownloadOptions,
 }
 
 /// How to reach a chart's server.
 #[derive(Default)]
-pub struct Download {
-    /// Whom to sign in as.
+pub struct DownloadOptions {
+    /// The login for the server.
     pub login: Option<Login>,
-    /// Send that also to other hosts that the repository names.
+    /// Send the login also to other hosts that the repository's index names.
     pub pass_credentials: bool,
-    /// A registry speaks plain HTTP.
+    /// Reach a registry by plain HTTP.
     pub plain_http: bool,
     /// Do not check the server's certificate.
     pub skip_tls_checks: bool,
-    /// The path of the authorities to check it against.
+    /// The path of the certificate authorities to check the server against.
     pub ca_file: Option<String>,
     /// The path of a client certificate.
     pub cert_file: Option<String>,
-    /// The path of its key.
+    /// The path of the client certificate's key.
     pub key_file: Option<String>,
 }
 
 /// A chart that is found through the index of a repository.
-pub(super) struct Indexed {
+pub(super) struct RepositoryChart {
     pub repository: Repository,
-    /// The repository's name in helm's list, if the task goes by that.
+    /// The repository's name in `repositories.yaml`, if the task names it by that.
     pub added_as: Option<String>,
+    /// The chart's name in the index.
     pub name: String,
 }
 
-impl Origin {
-    /// The folder or archive, if it is on this machine.
+impl ChartRef {
+    /// The folder or the archive, if the chart is on this machine.
     pub(crate) fn local(&self) -> Result<Option<PathBuf>> {
         ensure!(!self.reference.trim().is_empty(), "chart_ref is empty");
-        let (path, is_spelt_as_path) = (Path::new(&self.reference), self.reference.starts_with(['/', '.']));
+        let path = Path::new(&self.reference);
+        let is_spelt_as_path = self.reference.starts_with(['/', '.']);
         ensure!(!is_spelt_as_path || path.exists(), "chart_ref: path \"{}\" not found", self.reference);
         // Beside a repository, a bare name is not the folder that happens to have it.
         let is_local = path.exists() && (self.repository.is_none() || self.reference.contains('/'));
         Ok(if is_local { Some(std::path::absolute(path)?) } else { None })
     }
 
-    /// What names the contents of a remote chart for good; `None` where they may move, or its repository is unknown.
+    /// A text that names the contents of a remote chart for good: its repository, its name and one exact version.
+    /// `None` where the contents may change, or the repository is unknown. Its digest is stored with releases, so its
+    /// form must stay.
     pub(crate) fn pin(&self, task: &Task) -> Option<String> {
-        let reference = text::url::take_login(&self.reference).1;
+        let (_, reference) = text::url::take_login(&self.reference);
         let has_version_as_tag = reference.rsplit_once(':').is_some_and(|(_, tag)| is_exact(tag));
         if reference.starts_with("oci://") && (reference.contains("@sha256:") || has_version_as_tag) {
             return Some(reference);
         }
         let version = self.version.as_deref().filter(|version| is_exact(version))?;
-        let (place, name) = match (&self.repository, reference.split_once('/')) {
+        let (repository_url, name) = match (&self.repository, reference.split_once('/')) {
             _ if reference.starts_with("oci://") => (String::new(), &*reference),
             _ if reference.contains("://") => return None,
             (Some(url), _) => (Login::take_from(url, task).1, &*reference),
             (None, Some((added, name))) => (list::find(&list::usual_path()?, added, task).ok()??.url, name),
             (None, None) => return None,
         };
-        Some(format!("{} {name} {version}", place.trim_end_matches('/')))
+        Some(format!("{} {name} {version}", repository_url.trim_end_matches('/')))
     }
 
-    /// `None` for a URL, and where helm knows no such repository.
-    pub(super) async fn indexed(&self, helm: &Helm) -> Result<Option<Indexed>> {
-        let indexed = match (&self.repository, self.reference.split_once('/')) {
+    /// The repository whose index has the chart. `None` for a URL, and where helm knows no such repository.
+    pub(super) async fn find_in_repository(&self, helm: &Helm) -> Result<Option<RepositoryChart>> {
+        let found = match (&self.repository, self.reference.split_once('/')) {
             _ if self.reference.contains("://") => None,
-            (Some(url), _) => Some(Indexed {
+            (Some(url), _) => Some(RepositoryChart {
                 repository: self.download.for_repository(helm, url)?,
                 added_as: None,
                 name: self.reference.clone(),
             }),
             (None, Some((added, name))) => match list::find(&list::path(helm).await?, added, &helm.task)? {
-                Some(stored) => Some(Indexed {
+                Some(stored) => Some(RepositoryChart {
                     repository: self.download.for_repository(helm, &stored.url)?.over(&stored),
                     added_as: Some(added.into()),
                     name: name.into(),
@@ -97,16 +101,18 @@ impl Origin {
             },
             (None, None) => None,
         };
-        Ok(indexed)
+        Ok(found)
     }
 
-    /// Whether it counts on a repository or a login that an earlier task adds, which that has not done in check mode.
+    /// Whether the chart may depend on a repository or a registry login that an earlier task adds. In check mode that
+    /// task has added nothing.
     pub(crate) fn may_need_earlier_task(&self) -> bool {
-        let is_added = self.repository.is_none() && !text::url::is_url(&self.reference);
-        is_added && self.download.login.is_none() && matches!(self.local(), Ok(None))
+        let uses_helms_config = self.repository.is_none() && !text::url::is_url(&self.reference);
+        uses_helms_config && self.download.login.is_none() && matches!(self.local(), Ok(None))
     }
 
-    /// `command` with the chart that helm finds as `passed`, shown by where it really comes from.
+    /// `command` with the chart as its operand. helm gets `passed`, and users are shown where the chart really comes
+    /// from.
     pub(crate) fn add_to(&self, command: Command, passed: impl std::fmt::Display) -> Command {
         match self.local() {
             Ok(Some(path)) => command.operand_shown_as(passed, path.display()),
@@ -114,7 +120,7 @@ impl Origin {
         }
     }
 
-    /// The same for a pull, to which a folder of the chart's name means nothing.
+    /// [`Self::add_to`] for a chart that is known to be remote, even if a folder has its name.
     pub(crate) fn add_remote_to(&self, command: Command, passed: impl std::fmt::Display) -> Command {
         command
             .operand_shown_as(passed, shown(&self.reference))
@@ -123,31 +129,38 @@ impl Origin {
     }
 }
 
-/// Without a login and a query, either of which may be a secret.
+/// The result of check mode for a chart that cannot be fetched until an earlier task has really run.
+pub fn unreachable_in_check_mode(task: &Task, skipped: CommandOutput, error: &Error) -> TaskResult {
+    task.warn(format!("The task fails unless an earlier one brings the chart in reach: {error:#}"));
+    TaskResult { changed: true, output: skipped }
+}
+
+/// `reference` without a login and a query, either of which may be a secret.
 fn shown(reference: &str) -> String {
     match reference.split_once("://") {
-        // Its @ is that of a digest.
+        // An `@` after the host begins a digest, which `redact_url` would take for the end of a login.
         Some(("oci", _)) => text::url::take_login(reference).1,
         Some(_) => text::url::redact_url(reference),
         None => reference.into(),
     }
 }
 
-impl Download {
+impl DownloadOptions {
     /// The repository at `url`, as the task would reach it.
     pub(super) fn for_repository(&self, helm: &Helm, url: &str) -> Result<Repository> {
-        let clear = |path: &Option<String>| path.as_deref().map(|path| helm.clear_path(path)).transpose();
+        let decrypted = |path: &Option<String>| path.as_deref().map(|path| helm.plaintext_path(path)).transpose();
+        // An option that is off is left open, so that the setting of an added repository counts.
         let pass_credentials = self.pass_credentials.then_some(true);
         let skip_tls_checks = self.skip_tls_checks.then_some(true);
         Ok(Repository {
-            ca_file: clear(&self.ca_file)?,
-            cert_file: clear(&self.cert_file)?,
-            key_file: clear(&self.key_file)?,
+            ca_file: decrypted(&self.ca_file)?,
+            cert_file: decrypted(&self.cert_file)?,
+            key_file: decrypted(&self.key_file)?,
             ..Repository::new(url, self.login.clone(), pass_credentials, skip_tls_checks, &helm.task)
         })
     }
 
-    /// The flags of `helm pull`.
+    /// `command`, a `helm pull`, with these options as flags.
     pub(super) fn add_to(&self, helm: &Helm, command: Command) -> Result<Command> {
         let command = command
             .flag_if(self.pass_credentials, "pass-credentials")
@@ -175,8 +188,9 @@ mod tests {
     #[test]
     fn only_one_version_of_a_known_place_is_pinned() {
         let pin = |reference: &str, repository: Option<&str>, version: &str| {
-            let (repository, version) = (repository.map(Into::into), Some(version.into()));
-            Origin { reference: reference.into(), repository, version, download: Download::default() }
+            let repository = repository.map(Into::into);
+            let version = Some(version.into());
+            ChartRef { reference: reference.into(), repository, version, download: DownloadOptions::default() }
                 .pin(&Task::default())
         };
         assert_eq!(

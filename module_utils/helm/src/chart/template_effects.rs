@@ -1,4 +1,5 @@
-//! What each action of a chart's templates has to do with the cluster, the clock and chance.
+//! For each action of a chart's templates: whether it reads the cluster, the clock or chance, which templates it
+//! includes, and where its result goes.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -8,44 +9,50 @@ use regex::Regex;
 
 use super::template_actions::{Action, STRING, Splitter};
 
+/// The functions that read the cluster or the network, the clock, and chance, in that order.
 const VOLATILE_FUNCTIONS: &str = concat!(
     "lookup|getHostByName|",
     "now|ago|date|dateInZone|htmlDate|",
     r"rand[A-Z]\w*|shuffle|uuidv4|gen[A-Z]\w*|bcrypt|htpasswd|encryptAES"
 );
-/// These give the entries of a mapping in a random order.
+/// The functions that give the entries of a mapping in a random order.
 const UNORDERED_FUNCTIONS: &str = "keys|values";
+/// The built-in objects that differ between clusters or between revisions.
 const VOLATILE_FIELDS: &str = r"\.(Capabilities|Revision|IsInstall|IsUpgrade)\b|to(Yaml|Json) \$?\.Release([\s)|]|$)";
-/// The names under which the texts that `tpl` may be given count as templates.
+/// The name of the template that stands for all texts among the values, which a chart may pass to `tpl`.
 pub const VALUES: &str = "the values";
+/// The name of the template that stands for the chart's other files, which a chart may pass to `tpl` too.
 pub const FILES: &str = "the files";
 
 /// What one action has to do with volatility.
-pub struct Use {
-    /// The one that it lies in.
+pub struct Effect {
+    /// The name of the template that the action lies in.
     pub template: String,
     pub code: String,
+    /// Whether the action is volatile whatever the templates that it includes are.
     pub is_volatile_itself: bool,
-    /// The templates that it may include.
+    /// The templates that the action may include.
     pub callees: Vec<String>,
-    pub spread: Spread,
+    pub destination: Destination,
 }
 
 /// Where the result of an action goes.
-pub enum Spread {
+pub enum Destination {
+    /// The result is printed beneath these YAML keys.
     Keys(Vec<String>),
-    /// It is a plain `include`, so the keys of the included template stay keys.
+    /// The action is a plain `include`, so the keys of the included template stay keys.
     AsIncluded,
+    /// The result may show anywhere in the action's own template.
     Template,
-    /// It is stored among the values under this key, from where any template may take it.
+    /// The result is stored among the values under this key, from where any template may take it.
     Stored(String),
-    /// It is stored there under any key.
+    /// The result is stored among the values under a key that cannot be told.
     Chart,
 }
 
-/// `texts` are templates, each with its name.
-pub fn uses_in(texts: &[(String, Cow<str>)]) -> Result<Vec<Use>> {
-    Patterns::new()?.uses_in(texts)
+/// The effect of each action in `texts`, which are templates with their names.
+pub fn effects_in(texts: &[(String, Cow<str>)]) -> Result<Vec<Effect>> {
+    Patterns::new()?.effects_in(texts)
 }
 
 struct Patterns {
@@ -55,13 +62,15 @@ struct Patterns {
     tpl: Regex,
     include: Regex,
     plain_include: Regex,
+    /// A `set` or a `merge` that changes the values in place.
     mutation: Regex,
+    /// A `set` whose key is a literal.
     plain_set: Regex,
 }
 
 impl Patterns {
     fn new() -> Result<Self> {
-        // Not a field or a variable of that name.
+        // What comes before the name tells a call from a field or a variable of that name.
         let call = |functions: &str| format!(r"(^|[\s(|=])(?-u:({functions})\b)");
         Ok(Self {
             string: Regex::new(STRING)?,
@@ -78,17 +87,17 @@ impl Patterns {
         })
     }
 
-    fn uses_in(&self, texts: &[(String, Cow<str>)]) -> Result<Vec<Use>> {
+    fn effects_in(&self, texts: &[(String, Cow<str>)]) -> Result<Vec<Effect>> {
         let splitter = Splitter::new()?;
         let mut actions = Vec::new();
         for (name, text) in texts {
             actions.extend(splitter.actions(text).into_iter().map(|action| (name.as_str(), action)));
         }
         let templates: BTreeSet<_> = actions.iter().map(|(file, action)| action.definition.unwrap_or(file)).collect();
-        Ok(actions.iter().map(|(file, action)| self.use_of(file, action, &templates)).collect())
+        Ok(actions.iter().map(|(file, action)| self.effect_of(file, action, &templates)).collect())
     }
 
-    fn use_of(&self, file: &str, action: &Action, templates: &BTreeSet<&str>) -> Use {
+    fn effect_of(&self, file: &str, action: &Action, templates: &BTreeSet<&str>) -> Effect {
         // A string is code only where it may go through `tpl`.
         let code =
             if action.code.contains("{{") { action.code.into() } else { self.string.replace_all(action.code, "") };
@@ -100,24 +109,25 @@ impl Patterns {
         if code.contains(".Files") {
             callees.push(FILES.into());
         }
-        let spread = match &action.keys {
+        let destination = match &action.keys {
             _ if self.mutation.is_match(&code) => match self.plain_set.captures(action.code) {
-                Some(found) => Spread::Stored(found["key"].into()),
-                None => Spread::Chart,
+                Some(found) => Destination::Stored(found["key"].into()),
+                None => Destination::Chart,
             },
-            Some(keys) => Spread::Keys(keys.iter().map(|key| (*key).into()).collect()),
-            None if callees.len() == 1 && self.plain_include.is_match(action.code) => Spread::AsIncluded,
-            None => Spread::Template,
+            Some(keys) => Destination::Keys(keys.iter().map(|key| (*key).into()).collect()),
+            None if callees.len() == 1 && self.plain_include.is_match(action.code) => Destination::AsIncluded,
+            None => Destination::Template,
         };
-        Use {
+        Effect {
             template: action.definition.unwrap_or(file).into(),
             code: action.code.into(),
             is_volatile_itself: is_unordered || self.volatile.is_match(&code),
             callees,
-            spread,
+            destination,
         }
     }
 
+    /// The names among `templates` that the action `code` may include.
     fn included(&self, code: &str, templates: &BTreeSet<&str>) -> Vec<String> {
         let mut callees = Vec::new();
         for call in self.include.find_iter(code) {

@@ -1,4 +1,4 @@
-//! The documents that a chart has rendered.
+//! The YAML documents that a chart has rendered.
 
 use manifest::{Object, definition, items, secret};
 use serde_json::Value;
@@ -7,15 +7,16 @@ use task::Task;
 /// How the comment begins by which helm names the template of a document.
 pub const SOURCE: &str = "# Source: ";
 
+/// One document of a release's manifest, or one hook.
 pub struct Document {
-    /// The template that it came from.
+    /// The template that rendered the document; empty if that is unknown.
     pub source: String,
-    /// An object; or its text, where helm took what we cannot read.
+    /// The object, or its text where helm has taken YAML that we cannot read.
     pub content: Value,
 }
 
 impl Document {
-    /// `None` for one that holds only comments.
+    /// Parses the `text` that the template `source` has rendered. `None` if it holds only comments.
     pub fn parse(source: &str, text: &str) -> Option<Self> {
         // Helm 3 trims the last line break of a hook, and Helm 4 does not.
         let text = format!("{}\n", text.trim_end());
@@ -26,9 +27,10 @@ impl Document {
         Some(Self { source: source.into(), content })
     }
 
-    /// The same for a text that names its template in a comment.
+    /// Parses a document that names its template in a `# Source:` comment.
     pub fn with_comment(text: &str) -> Option<Self> {
-        Self::parse(text.lines().find_map(|line| line.strip_prefix(SOURCE)).unwrap_or_default(), text)
+        let source = text.lines().find_map(|line| line.strip_prefix(SOURCE));
+        Self::parse(source.unwrap_or_default(), text)
     }
 }
 
@@ -37,7 +39,7 @@ pub fn split(manifest: &str) -> Vec<Document> {
     texts(manifest).into_iter().filter_map(Document::with_comment).collect()
 }
 
-/// The same as text.
+/// The unparsed documents of a release's manifest.
 pub fn texts(manifest: &str) -> Vec<&str> {
     let mut texts = Vec::new();
     let mut start = 0;
@@ -55,17 +57,18 @@ pub fn texts(manifest: &str) -> Vec<&str> {
 
 /// Whether `manifest` has a Secret, or a document that cannot be read and so might be one.
 pub fn may_hold_secret(manifest: &str, task: &Task) -> bool {
-    // Most files are spared the parsing.
+    // Parsing is slow, and most files do not have the word at all.
     if !manifest.contains("Secret") {
         return false;
     }
     let documents = split(manifest);
-    documents.iter().any(|document| !document.content.is_object() || document.content.kind() == "SecretList")
-        || objects(documents, "", task).iter().any(secret::is_secret)
+    // The items of a `SecretList` need not say their kind.
+    let is_in_doubt = |document: &Document| !document.content.is_object() || document.content.kind() == "SecretList";
+    documents.iter().any(is_in_doubt) || objects(documents, "", task).iter().any(secret::is_secret)
 }
 
-/// The objects among `documents`, with Lists opened. Each has `namespace` unless it names its own, the values of the
-/// Secrets are concealed, and the kinds and names are kept readable.
+/// The objects among `documents`, with Lists opened. Each gets `namespace` unless it names its own. `task` is told to
+/// conceal the values of the Secrets, and to keep the kinds and names readable.
 pub fn objects(documents: Vec<Document>, namespace: &str, task: &Task) -> Vec<Value> {
     let mut pending: Vec<_> = documents.into_iter().rev().map(|document| document.content).collect();
     let mut found = Vec::new();
@@ -76,8 +79,12 @@ pub fn objects(documents: Vec<Document>, namespace: &str, task: &Task) -> Vec<Va
             if object.namespace().is_empty() {
                 object.set_meta("namespace", namespace);
             }
-            secret::values(&object).iter().for_each(|value| task.conceal(value));
-            [object.kind(), object.namespace(), object.name()].into_iter().for_each(|name| task.keep_readable(name));
+            for value in secret::values(&object) {
+                task.conceal(&value);
+            }
+            for name in [object.kind(), object.namespace(), object.name()] {
+                task.keep_readable(name);
+            }
             found.push(object);
         }
     }

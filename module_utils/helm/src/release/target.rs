@@ -1,0 +1,59 @@
+//! The release that a task is about: its name, its namespace and its cluster.
+
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use reconcile::Engine;
+use task::Task;
+
+use crate::command::Command;
+use crate::program::{Connection, Helm, WrapperPolicy};
+
+/// A release by its name, namespace and cluster, whether or not it exists. We read it, and helm writes it.
+pub struct ReleaseTarget {
+    /// The helm that writes the release.
+    pub helm: Helm,
+    /// The client that reads the release; `None` where helm is a wrapper that alone knows its cluster.
+    pub(super) engine: Option<Rc<Engine>>,
+    pub(super) namespace: String,
+    pub(super) name: String,
+}
+
+impl ReleaseTarget {
+    /// Points `helm` at the cluster of `engine`. Without a `namespace`, the release is in that of the kubeconfig's
+    /// context.
+    pub fn new(
+        mut helm: Helm,
+        engine: Option<Engine>,
+        wrapper_policy: WrapperPolicy,
+        namespace: Option<String>,
+        name: String,
+    ) -> Result<Self> {
+        ensure!(!name.trim().is_empty(), "release_name is empty");
+        let engine = engine.map(Rc::new);
+        let namespace = match (namespace, &engine) {
+            (Some(namespace), _) => namespace,
+            (None, Some(engine)) => engine.cluster.default_namespace().into(),
+            (None, None) => "default".into(),
+        };
+        helm.connection = engine.clone().map(|engine| Connection::new(engine, wrapper_policy));
+        // A plugin that fetches values or a chart takes the namespace from here, also in a call that has no
+        // `--namespace`.
+        helm.set_variable("HELM_NAMESPACE", &namespace);
+        Ok(Self { helm, engine, namespace, name })
+    }
+
+    pub(super) fn task(&self) -> &Task {
+        &self.helm.task
+    }
+
+    /// How messages name the release.
+    pub(super) fn id(&self) -> String {
+        format!("Release {}/{}", self.namespace, self.name)
+    }
+
+    /// A call of helm that is about this release.
+    pub(super) fn command(&self, subcommand: &'static str) -> Command {
+        Command::new(subcommand).operand(&self.name).option("namespace", &self.namespace)
+    }
+}
