@@ -7,14 +7,17 @@ use crate::schema::names;
 /// The value in the type that `schema` names. One that does not convert is left for validation to refuse.
 pub(crate) fn coerce(value: Value, schema: &Value) -> Value {
     let converted = match (schema["type"].as_str(), &value) {
+        // A `$` or a `~` in a document is its content, and must not be expanded.
         (None, Value::String(text)) if is_document(text) => None,
         (Some("string") | None, Value::String(text)) if schema["format"] == "path" => Some(expand_path(text).into()),
         (None, Value::Array(items)) if schema["format"] == "path" => {
             Some(items.iter().map(|item| coerce(item.clone(), schema)).collect())
         }
+        // YAML reads an unquoted choice `true` or `false` as a boolean.
         (Some("string"), Value::Bool(flag)) if names(schema, "enum").any(|choice| choice == flag.to_string()) => {
             Some(flag.to_string().into())
         }
+        // Ansible converts with Python's `str`.
         (Some("string"), Value::Bool(flag)) => Some(if *flag { "True" } else { "False" }.into()),
         (Some("string"), Value::Number(number)) => Some(number.to_string().into()),
         (Some("boolean"), Value::String(text)) => boolean(text),
@@ -48,12 +51,17 @@ pub fn expand_variables(text: &str) -> String {
 
 /// The name of the first `$VARIABLE` in `text` that is set.
 pub fn first_variable_in(text: &str) -> Option<String> {
-    let name_after = |rest: &str| {
-        let mut names =
-            rest.trim_start_matches('{').split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
-        names.next().unwrap_or_default().to_owned()
-    };
-    text.split('$').skip(1).map(name_after).find(|name| !name.is_empty() && std::env::var_os(name).is_some())
+    for after_dollar in text.split('$').skip(1) {
+        let name: String = after_dollar
+            .trim_start_matches('{')
+            .chars()
+            .take_while(|letter| letter.is_ascii_alphanumeric() || *letter == '_')
+            .collect();
+        if !name.is_empty() && std::env::var_os(&name).is_some() {
+            return Some(name);
+        }
+    }
+    None
 }
 
 fn boolean(text: &str) -> Option<Value> {
@@ -64,6 +72,7 @@ fn boolean(text: &str) -> Option<Value> {
     }
 }
 
+/// A whole number, which may be written as `3.0`.
 fn integer(text: &str) -> Option<Value> {
     let (whole, fraction) = text.trim().split_once('.').unwrap_or((text.trim(), ""));
     if fraction.bytes().any(|digit| digit != b'0') {
@@ -72,6 +81,7 @@ fn integer(text: &str) -> Option<Value> {
     whole.parse::<i64>().ok().map(Value::from)
 }
 
+/// A JSON list, one JSON dictionary, or entries separated by commas.
 fn list(text: &str) -> Value {
     match serde_json::from_str(text) {
         Ok(list @ Value::Array(_)) => list,
@@ -80,7 +90,7 @@ fn list(text: &str) -> Value {
     }
 }
 
-/// JSON, or `key=value` pairs apart by commas or spaces.
+/// JSON, or `key=value` pairs separated by commas or spaces.
 fn dictionary(text: &str) -> Option<Value> {
     if text.trim_start().starts_with('{') {
         return serde_json::from_str(text).ok();
@@ -95,10 +105,12 @@ fn dictionary(text: &str) -> Option<Value> {
             _ => pairs.last_mut()?.push(character),
         }
     }
-    let entries = pairs.iter().filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('='));
-    let map: Map<_, _> =
-        entries.map(|pair| pair.map(|(key, value)| (key.into(), value.into()))).collect::<Option<_>>()?;
-    (!map.is_empty()).then(|| map.into())
+    let mut map = Map::new();
+    for pair in pairs.iter().filter(|pair| !pair.is_empty()) {
+        let (key, value) = pair.split_once('=')?;
+        map.insert(key.into(), value.into());
+    }
+    if map.is_empty() { None } else { Some(map.into()) }
 }
 
 #[cfg(test)]
@@ -109,8 +121,8 @@ mod tests {
 
     use super::*;
 
-    fn to(name: &str, value: Value) -> Value {
-        coerce(value, &json!({"type": name}))
+    fn coerce_to(type_name: &str, value: Value) -> Value {
+        coerce(value, &json!({"type": type_name}))
     }
 
     #[test]
@@ -130,7 +142,7 @@ mod tests {
             ("object", json!(r#"{"a": 1}"#), json!({"a": 1})),
             ("object", json!("word"), json!("word")),
         ] {
-            assert_eq!(to(name, given.clone()), expected, "{given} as {name}");
+            assert_eq!(coerce_to(name, given.clone()), expected, "{given} as {name}");
         }
     }
 
@@ -139,13 +151,13 @@ mod tests {
 
         #[test]
         fn an_integer_survives_being_text(number: i64) {
-            prop_assert_eq!(to("integer", to("string", json!(number))), json!(number));
+            prop_assert_eq!(coerce_to("integer", coerce_to("string", json!(number))), json!(number));
         }
 
         #[test]
         fn coercing_twice_changes_nothing(text in "[ -~]{0,12}", name in "string|boolean|integer|array|object") {
-            let once = to(&name, json!(text));
-            prop_assert_eq!(to(&name, once.clone()), once);
+            let once = coerce_to(&name, json!(text));
+            prop_assert_eq!(coerce_to(&name, once.clone()), once);
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::module::Module;
-use crate::schema::{names, properties};
+use crate::schema::{names, properties, type_name};
 
 /// The first lines of each generated Python file.
 pub const HEADER: &str = "\
@@ -13,19 +13,20 @@ pub const HEADER: &str = "\
 
 /// Options that several modules share, documented once.
 pub struct Fragment {
-    /// Its full name, such as `my.collection.connection`.
+    /// The fragment's full name, such as `my.collection.connection`.
     pub name: String,
-    /// The schema of its options.
+    /// The schema of the fragment's options.
     pub options: Value,
 }
 
 impl Fragment {
-    /// The text of its file in `plugins/doc_fragments`.
+    /// The text of the fragment's file in `plugins/doc_fragments`.
     pub fn render(&self) -> String {
         let options = yaml(&json!({"options": describe_options(&self.options)}));
         format!("{HEADER}\n\nclass ModuleDocFragment:\n    DOCUMENTATION = r\"\"\"\n{options}\"\"\"\n")
     }
 
+    /// Whether `schema` has every option of the fragment, unaltered.
     fn is_part_of(&self, schema: &Value) -> bool {
         properties(&self.options).all(|(name, option)| schema["properties"][name] == *option)
     }
@@ -33,12 +34,14 @@ impl Fragment {
 
 /// The text of a module's file in `plugins/modules`.
 pub fn render(module: &Module, author: &str, fragments: &[Fragment]) -> String {
-    let (schema, result) = ((module.options)(), (module.result)());
+    let schema = (module.options)();
+    let result = (module.result)();
     let used: Vec<_> = fragments.iter().filter(|fragment| fragment.is_part_of(&schema)).collect();
     let mut options = describe_options(&schema);
     options.retain(|name, _| used.iter().all(|fragment| fragment.options["properties"].get(name).is_none()));
     let description = paragraphs(&schema);
-    let support = |supported: bool| if supported { "full" } else { "none" };
+    let check_mode = schema["x-check-mode"].as_str().unwrap_or("full");
+    let diff_mode = if result["properties"].get("diff").is_some() { "full" } else { "none" };
     let documentation = json!({
         "module": module.name,
         "short_description": description.first().map(|summary| summary.trim_end_matches('.')),
@@ -46,8 +49,8 @@ pub fn render(module: &Module, author: &str, fragments: &[Fragment]) -> String {
         "author": [author],
         "extends_documentation_fragment": used.iter().map(|fragment| &fragment.name).collect::<Vec<_>>(),
         "attributes": {
-            "check_mode": {"description": "Predicts its result and changes nothing.", "support": schema["x-check-mode"].as_str().unwrap_or("full")},
-            "diff_mode": {"description": "Shows what it changes.", "support": support(result["properties"].get("diff").is_some())},
+            "check_mode": {"description": "Predicts its result and changes nothing.", "support": check_mode},
+            "diff_mode": {"description": "Shows what it changes.", "support": diff_mode},
         },
         "options": options,
     });
@@ -59,87 +62,91 @@ pub fn render(module: &Module, author: &str, fragments: &[Fragment]) -> String {
     )
 }
 
-/// Ansible's name for the type that `schema` describes.
-pub(crate) fn type_name(schema: &Value) -> &'static str {
-    match schema["type"].as_str() {
-        Some("string") if schema["format"] == "path" => "path",
-        Some("string") => "str",
-        Some("boolean") => "bool",
-        Some("integer") => "int",
-        Some("number") => "float",
-        Some("array") => "list",
-        Some("object") => "dict",
-        _ => "raw",
-    }
-}
-
-/// What options and results have in common, and the schema that holds the members or the choices.
-fn describe(schema: &Value) -> (Value, &Value) {
+/// The `type`, `description` and `elements` of an option, or of a key of a result.
+fn describe(schema: &Value) -> Value {
     let mut entry = json!({"type": type_name(schema), "description": paragraphs(schema)});
-    if schema["type"] != "array" {
-        return (entry, schema);
+    if schema["type"] == "array" {
+        entry["elements"] = type_name(&schema["items"]).into();
     }
-    entry["elements"] = type_name(&schema["items"]).into();
-    (entry, &schema["items"])
+    entry
 }
 
-fn describe_options(schema: &Value) -> Map<String, Value> {
-    let describe_option = |(name, option): (&String, &Value)| {
-        let (mut entry, element) = describe(option);
-        let excluded = names(option, "x-excludes").map(|other| format!("Cannot be given with C({other})."));
-        let variables: Vec<_> = names(option, "x-env").map(|variable| format!("E({variable})")).collect();
-        let fallback = (!variables.is_empty()).then(|| format!("If omitted, {} is used.", variables.join(" or else ")));
-        entry["description"] = paragraphs(option).into_iter().chain(excluded).chain(fallback).collect();
-        for (key, value) in [
-            ("aliases", &option["x-aliases"]),
-            ("default", option.get("x-documented-default").unwrap_or(&option["default"])),
-            ("choices", &element["enum"]),
-        ] {
-            if !value.is_null() {
-                entry[key] = value.clone();
-            }
-        }
-        if names(schema, "required").any(|required| required == name) {
-            entry["required"] = true.into();
-        }
-        if element.get("properties").is_some() {
-            entry["suboptions"] = describe_options(element).into();
-        }
-        (name.clone(), entry)
-    };
-    properties(schema).map(describe_option).collect()
+/// The schema that holds the members or the choices. Ansible documents those of a list's items on the list itself.
+fn element_of(schema: &Value) -> &Value {
+    if schema["type"] == "array" { &schema["items"] } else { schema }
 }
 
-fn describe_result(schema: &Value) -> Map<String, Value> {
-    let describe_key = |(name, key): (&String, &Value)| {
-        let (mut entry, element) = describe(key);
-        let always = names(schema, "required").any(|required| required == name);
-        entry["returned"] = if always { "success" } else { "when it applies" }.into();
+fn is_required(name: &str, group: &Value) -> bool {
+    names(group, "required").any(|required| required == name)
+}
+
+fn describe_options(group: &Value) -> Map<String, Value> {
+    properties(group).map(|(name, option)| (name.clone(), describe_option(option, is_required(name, group)))).collect()
+}
+
+fn describe_option(option: &Value, is_required: bool) -> Value {
+    let mut description = paragraphs(option);
+    description.extend(names(option, "x-excludes").map(|other| format!("Cannot be given with C({other}).")));
+    let variables: Vec<_> = names(option, "x-env").map(|variable| format!("E({variable})")).collect();
+    if !variables.is_empty() {
+        description.push(format!("If omitted, {} is used.", variables.join(" or else ")));
+    }
+
+    let element = element_of(option);
+    let mut entry = describe(option);
+    entry["description"] = description.into();
+    for (key, value) in [
+        ("aliases", &option["x-aliases"]),
+        ("default", option.get("x-documented-default").unwrap_or(&option["default"])),
+        ("choices", &element["enum"]),
+    ] {
+        if !value.is_null() {
+            entry[key] = value.clone();
+        }
+    }
+    if is_required {
+        entry["required"] = true.into();
+    }
+    if element.get("properties").is_some() {
+        entry["suboptions"] = describe_options(element).into();
+    }
+    entry
+}
+
+fn describe_result(result: &Value) -> Map<String, Value> {
+    let mut described = Map::new();
+    for (name, key) in properties(result) {
+        let mut entry = describe(key);
+        entry["returned"] = if is_required(name, result) { "success" } else { "when it applies" }.into();
+        let element = element_of(key);
         if element.get("properties").is_some() {
             entry["contains"] = describe_result(element).into();
         }
-        (name.clone(), entry)
-    };
-    properties(schema).map(describe_key).collect()
+        described.insert(name.clone(), entry);
+    }
+    described
 }
 
-/// A doc comment's paragraphs, with Markdown's code spans in Ansible's markup.
+/// The paragraphs of a doc comment, each on one line and in Ansible's markup.
 fn paragraphs(schema: &Value) -> Vec<String> {
-    let convert = |paragraph: &str| {
-        let line = paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
-        let span = |(index, text): (usize, &str)| {
-            if index % 2 == 0 {
-                text.to_owned()
-            } else if text.contains(')') {
-                // C() cannot hold a parenthesis, and V() has an escape for it.
-                format!("V({})", text.replace(')', "\\)"))
-            } else {
-                format!("C({text})")
-            }
-        };
-        line.split('`').enumerate().map(span).collect()
-    };
-    schema["description"].as_str().unwrap_or_default().split("\n\n").map(convert).collect()
+    schema["description"].as_str().unwrap_or_default().split("\n\n").map(to_ansible_markup).collect()
+}
+
+fn to_ansible_markup(paragraph: &str) -> String {
+    let line = paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut markup = String::new();
+    for (index, text) in line.split('`').enumerate() {
+        let is_code_span = index % 2 == 1;
+        if !is_code_span {
+            markup += text;
+        } else if text.contains(')') {
+            // C() cannot hold a parenthesis, and V() has an escape for it.
+            markup += &format!("V({})", text.replace(')', "\\)"));
+        } else {
+            markup += &format!("C({text})");
+        }
+    }
+    markup
 }
 
 fn yaml(value: &Value) -> String {
@@ -147,16 +154,21 @@ fn yaml(value: &Value) -> String {
     serde_saphyr::to_string_with_options(value, options).unwrap_or_default().lines().map(fold_quoted).collect()
 }
 
-/// The serializer leaves a quoted paragraph on one line, which the linters refuse. YAML reads a break in it as a space.
+/// Breaks a long line of YAML that ends in a quoted paragraph. The serializer leaves such a paragraph on one line,
+/// which the linters refuse, and YAML reads a break inside the quotes as a space.
 fn fold_quoted(line: &str) -> String {
     const WIDTH: usize = 110;
     let indent = line.len() - line.trim_start().len();
-    let space = line.match_indices(' ').map(|(at, _)| at).take_while(|at| *at < WIDTH).last();
-    match space.filter(|at| line.len() > WIDTH && *at > indent + 2 && line.ends_with('"')) {
-        Some(at) => {
-            let deeper = if line[indent..].starts_with("- ") { indent + 3 } else { indent };
-            format!("{}\n{}", &line[..at], fold_quoted(&format!("{:deeper$}{}", "", &line[at + 1..])))
-        }
-        None => format!("{line}\n"),
+    let last_space = line.match_indices(' ').map(|(at, _)| at).take_while(|at| *at < WIDTH).last();
+    if line.len() > WIDTH
+        && line.ends_with('"')
+        && let Some(at) = last_space
+        // The space of a list item's `- ` lies outside the quotes.
+        && at > indent + 2
+    {
+        let next_indent = if line[indent..].starts_with("- ") { indent + 3 } else { indent };
+        let rest = format!("{:next_indent$}{}", "", &line[at + 1..]);
+        return format!("{}\n{}", &line[..at], fold_quoted(&rest));
     }
+    format!("{line}\n")
 }

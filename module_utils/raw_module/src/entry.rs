@@ -13,6 +13,7 @@ use crate::{invocation, options, validate};
 
 /// Answers the args file named on the command line, or standard input for `-`.
 pub fn main(modules: &[Module]) -> ExitCode {
+    // The supervisor of a child process is this same binary, started with an argument of its own.
     if let [_, first, parent] = &std::env::args_os().collect::<Vec<_>>()[..]
         && first == host::supervisor::ARGUMENT
     {
@@ -29,11 +30,15 @@ pub fn main(modules: &[Module]) -> ExitCode {
     }
 }
 
-/// A release build cannot unwind, so the reply is given from here. A panic's text may quote data, and is not shown.
+/// Answers a panic from its hook, since a release build cannot unwind. A panic's text may quote data, and is not shown.
 fn answer_panic(panic: &PanicHookInfo) {
-    let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
+    let place = match panic.location() {
+        Some(location) => format!(" at {location}"),
+        None => String::new(),
+    };
     let message = format!("Internal error{place}; please report it. The task may have changed something.");
-    process::exit(i32::from(print(&refuse(message)).is_err()));
+    let exit_code = if print(&refuse(message)).is_ok() { 0 } else { 1 };
+    process::exit(exit_code);
 }
 
 fn print(reply: &str) -> std::io::Result<()> {
@@ -50,9 +55,11 @@ fn read_args() -> Result<Vec<u8>, String> {
     } else {
         std::fs::File::open(&path).and_then(|mut file| file.read_to_end(&mut bytes))
     };
-    read.map(|_| bytes).map_err(|error| format!("Cannot read the args file {}: {error}", path.display()))
+    read.map_err(|error| format!("Cannot read the args file {}: {error}", path.display()))?;
+    Ok(bytes)
 }
 
+/// The reply for a failure that has no task to go by.
 fn refuse(message: String) -> String {
     let task = Task::default();
     render_failure(Failure::new(&task, message), &task)
@@ -69,7 +76,7 @@ pub fn answer(args: &[u8], modules: &[Module]) -> String {
             ));
         }
     };
-    let Some(module) = choose(&args, modules) else {
+    let Some(module) = requested_module(&args, modules) else {
         let names: Vec<_> = modules.iter().map(|module| module.name).collect();
         return refuse(format!("Set _ferrokube_module to one of: {}.", names.join(", ")));
     };
@@ -82,12 +89,15 @@ pub fn answer(args: &[u8], modules: &[Module]) -> String {
         .unwrap_or_else(|failure| render_failure((module.complete_failure)(failure), &task))
 }
 
-fn choose<'a>(args: &Map<String, Value>, modules: &'a [Module]) -> Option<&'a Module> {
+/// The module that `args` ask for. A binary of one module runs it under any name.
+fn requested_module<'a>(args: &Map<String, Value>, modules: &'a [Module]) -> Option<&'a Module> {
     if let [only] = modules {
         return Some(only);
     }
     let requested = args.get("_ferrokube_module").or(args.get("_ansible_module_name"))?.as_str()?;
-    modules.iter().find(|module| requested.rsplit('.').next() == Some(module.name))
+    // Ansible may give the name with its collection, as in `ansible.legacy.k8s`.
+    let short_name = requested.rsplit('.').next()?;
+    modules.iter().find(|module| module.name == short_name)
 }
 
 fn run(module: &Module, given: Value, task: &Task, siblings: &[Module]) -> Result<String, Failure> {

@@ -1,4 +1,4 @@
-//! Reads the arguments that are no options: Ansible's `_ansible_*`, and the action plugin's `_ferrokube_*`.
+//! Reads the arguments that are not options: Ansible's `_ansible_*`, and the action plugin's `_ferrokube_*`.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use base64::prelude::*;
 use serde_json::{Map, Value};
 use task::{Context, Invocation};
 
-/// Takes those arguments out of `args`, which leaves the options.
+/// Takes the `_ansible_*` and `_ferrokube_*` arguments out of `args`, which leaves the options.
 pub(crate) fn take_from(args: &mut Map<String, Value>) -> Result<Invocation, String> {
     let context = match args.remove("_ferrokube_context") {
         // serde's message is left out, since it would quote the value, which may be a secret variable.

@@ -12,7 +12,7 @@ pub fn print_live_lines(task: &Task) {
     }
 }
 
-/// Without a reader the lines stay with the task, and go into its reply.
+/// Prints the new lines of the trace. Without a live reader they stay with the task, and go into its reply.
 pub(crate) fn print_trace(task: &Task) {
     if task.has_live_reader() {
         for line in task.take_trace() {

@@ -10,21 +10,21 @@ use crate::reply::{Failure, render};
 /// A module, as the protocol sees it.
 #[derive(Clone, Copy)]
 pub struct Module {
-    /// Its name within the collection.
+    /// The module's name within the collection.
     pub name: &'static str,
-    /// The action group whose `module_defaults` it takes.
+    /// The action group whose `module_defaults` the module takes.
     pub action_group: Option<&'static str>,
-    /// The path of the Rust module that holds it.
+    /// The path of the Rust module that declares the module.
     pub source: &'static str,
     /// Example tasks, as YAML.
     pub examples: &'static str,
-    /// The schema of its options.
+    /// The schema of the module's options.
     pub options: fn() -> Value,
-    /// The schema of its result.
+    /// The schema of the module's result.
     pub result: fn() -> Value,
-    /// Runs it on validated options, through [`call`].
+    /// Runs the module on validated options, through [`call`].
     pub run: fn(Value, &Task) -> Result<String, Failure>,
-    /// Adds the keys that each of its failures has, a fault in its options included.
+    /// Adds the keys that every failure of the module has, also one that comes from validating its options.
     pub complete_failure: fn(Failure) -> Failure,
 }
 

@@ -7,7 +7,7 @@ use crate::coerce::coerce;
 use crate::empty::{self, is_blank};
 use crate::schema::{names, properties};
 
-/// Drops nulls, resolves aliases, consults the environment, converts types and notes secrets.
+/// Drops nulls, resolves aliases, consults the environment, converts types, applies `x-empty` and notes secrets.
 pub(crate) fn normalize(value: Value, schema: &Value, task: &Task) -> Value {
     let value = match coerce(value, schema) {
         Value::Array(items) if schema.get("items").is_some() => {
@@ -16,13 +16,17 @@ pub(crate) fn normalize(value: Value, schema: &Value, task: &Task) -> Value {
         Value::Object(given) if schema.get("properties").is_some() => normalize_group(given, schema, task).into(),
         other => other,
     };
-    if let (Value::Bool(true), Value::String(secret)) = (&schema["writeOnly"], &value) {
+    if schema["writeOnly"] == true
+        && let Value::String(secret) = &value
+    {
         task.conceal_option(secret);
     }
     value
 }
 
+/// Normalizes a dictionary of options: those of the module, or the suboptions of one.
 fn normalize_group(mut given: Map<String, Value>, schema: &Value, task: &Task) -> Map<String, Value> {
+    // JSON Schema counts a null as given, so `src: null` would exclude `definition`.
     given.retain(|_, value| !value.is_null());
     for (name, option) in properties(schema) {
         for alias in names(option, "x-aliases") {
@@ -47,6 +51,7 @@ fn normalize_group(mut given: Map<String, Value>, schema: &Value, task: &Task) -
     given
 }
 
+/// Whether `value` is a blank text, or a list or a dictionary with nothing in it.
 fn is_empty(value: &Value) -> bool {
     match value {
         Value::String(text) => is_blank(text),
@@ -66,33 +71,42 @@ fn variables<'a>(option: &'a Value, task: &'a Task) -> impl Iterator<Item = (&'a
     })
 }
 
+/// The first of the option's variables that has a value, with that value.
 fn first_variable<'a>(option: &'a Value, task: &'a Task) -> Option<(&'a str, Value)> {
     variables(option, task).find(|(_, value)| !is_empty(value))
 }
 
+/// The value that the environment gives for an omitted option.
 fn from_environment(name: &str, option: &Value, task: &Task) -> Option<Value> {
     if let Some((variable, value)) = first_variable(option, task) {
         task.note_variable(name, variable);
         return Some(value);
     }
-    // A play's `environment` makes an empty variable of one of its own that was not set.
+    // An empty variable is usually a play's `environment` that passes on a value which was not set.
     for (variable, _) in variables(option, task) {
         task.note_variable(name, variable);
         task.warn(format!("{variable} is set and empty, so it is ignored; give it a value, or unset it."));
     }
-    properties(option).any(|(_, member)| first_variable(member, task).is_some()).then(|| Map::new().into())
+    // The variables of suboptions count even where the task omits the option that holds them.
+    let has_suboption_variable = properties(option).any(|(_, suboption)| first_variable(suboption, task).is_some());
+    if has_suboption_variable { Some(Map::new().into()) } else { None }
 }
 
-/// Runs after validation, so that a default never counts as given in an exclusion.
+/// Gives each omitted option its default. It runs after validation, so that a default never counts as given in an
+/// exclusion.
 pub(crate) fn fill_defaults(value: &mut Value, schema: &Value) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| fill_defaults(item, &schema["items"])),
+        Value::Array(items) => {
+            for item in items {
+                fill_defaults(item, &schema["items"]);
+            }
+        }
         Value::Object(given) => {
             for (name, option) in properties(schema) {
-                match (given.get_mut(name), option.get("default")) {
-                    (Some(member), _) => fill_defaults(member, option),
-                    (None, Some(default)) => drop(given.insert(name.clone(), default.clone())),
-                    (None, None) => {}
+                if let Some(member) = given.get_mut(name) {
+                    fill_defaults(member, option);
+                } else if let Some(default) = option.get("default") {
+                    given.insert(name.clone(), default.clone());
                 }
             }
         }

@@ -25,7 +25,7 @@ impl Failure {
         Self { failed: true, msg: lines.join(" "), details: Map::new() }
     }
 
-    /// Adds lines to `msg` that are to be copied as they are.
+    /// Adds lines to `msg` that keep their breaks, so that the user can copy them.
     pub fn followed_by(mut self, task: &Task, lines: &str) -> Self {
         self.msg = format!("{}\n{}", self.msg, task.redact(lines));
         self
@@ -37,25 +37,27 @@ impl Failure {
         self
     }
 
-    /// Drops a key.
+    /// Drops a key beside `msg`.
     pub fn without(mut self, key: &str) -> Self {
         self.details.remove(key);
         self
     }
 
-    /// Whether it has this key beside `msg`.
+    /// Whether the failure has this key beside `msg`.
     pub fn has(&self, key: &str) -> bool {
         self.details.contains_key(key)
     }
 
-    /// Its `msg`.
+    /// The failure's `msg`.
     pub fn message(&self) -> &str {
         &self.msg
     }
 
     /// `msg` and the keys beside it, for a failure that is reported without failing the task.
     pub fn to_entry(&self) -> Map<String, Value> {
-        self.details.clone().into_iter().chain([("msg".into(), self.msg.clone().into())]).collect()
+        let mut entry = self.details.clone();
+        entry.insert("msg".into(), self.msg.clone().into());
+        entry
     }
 }
 
@@ -90,6 +92,7 @@ pub(crate) fn render(serialized: serde_json::Result<String>, task: &Task) -> Str
     if !warnings.is_empty() {
         append_key(&mut reply, "warnings", &warnings.into());
     }
+    // A write that failed and may still have been stored counts as a change, whatever the module reports.
     if task.has_unsure_write()
         && let Ok(mut keys) = serde_json::from_str::<Map<String, Value>>(&reply)
     {
@@ -129,6 +132,7 @@ fn keys_for_plugin(reply: &str, task: &Task) -> Map<String, Value> {
     keys
 }
 
+/// The reply for a task that failed with no result to report.
 pub(crate) fn render_failure(failure: Failure, task: &Task) -> String {
     render(serde_json::to_string(&failure.with("changed", false)), task)
 }

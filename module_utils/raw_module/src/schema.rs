@@ -60,12 +60,28 @@ pub fn names<'a>(schema: &'a Value, keyword: &str) -> impl Iterator<Item = &'a s
     schema[keyword].as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
+/// Ansible's name for the type that `schema` describes.
+pub(crate) fn type_name(schema: &Value) -> &'static str {
+    match schema["type"].as_str() {
+        Some("string") if schema["format"] == "path" => "path",
+        Some("string") => "str",
+        Some("boolean") => "bool",
+        Some("integer") => "int",
+        Some("number") => "float",
+        Some("array") => "list",
+        Some("object") => "dict",
+        _ => "raw",
+    }
+}
+
 /// Drops "or null", since null counts as omitted, and turns a choice of constants into an `enum`.
 fn flatten(schema: &mut Value) {
+    // schemars writes `true` for an option that takes any value.
     if schema.is_boolean() {
         *schema = json!({});
     }
     let Some(keywords) = schema.as_object_mut() else { return };
+    // An `Option` of a struct or an enum is "any of" that type and null.
     if let Some(Value::Array(variants)) = keywords.remove("anyOf")
         && let [Value::Object(only), null] = variants.as_slice()
         && null["type"] == "null"
@@ -74,6 +90,7 @@ fn flatten(schema: &mut Value) {
             keywords.entry(keyword).or_insert_with(|| value.clone());
         }
     }
+    // An enum is "one of" several schemas as soon as a variant has a doc comment.
     if let Some(Value::Array(variants)) = keywords.remove("oneOf") {
         let choices =
             variants.iter().flat_map(|variant| variant["const"].as_str().into_iter().chain(names(variant, "enum")));
@@ -84,12 +101,11 @@ fn flatten(schema: &mut Value) {
     if let Some(items) = keywords.get_mut("items") {
         flatten(items);
     }
-    keywords
-        .get_mut("properties")
-        .and_then(Value::as_object_mut)
-        .into_iter()
-        .flat_map(Map::values_mut)
-        .for_each(flatten);
+    if let Some(Value::Object(members)) = keywords.get_mut("properties") {
+        for member in members.values_mut() {
+            flatten(member);
+        }
+    }
 }
 
 fn drop_null(keywords: &mut Map<String, Value>) {
@@ -113,17 +129,21 @@ fn add_rules(schema: &mut Value) {
         add_rules(items);
     }
     let Some(Value::Object(options)) = schema.get_mut("properties") else { return };
-    options.values_mut().for_each(add_rules);
-    let exclusions: Vec<Value> = properties(schema)
-        .flat_map(|(name, option)| {
-            names(option, "x-excludes").map(move |other| json!({"not": {"required": [name, other]}}))
-        })
-        .collect();
-    let required: Value =
-        names(schema, "required").filter(|name| schema["properties"][name].get("default").is_none()).collect();
+    for option in options.values_mut() {
+        add_rules(option);
+    }
+    let mut exclusions = Vec::new();
+    for (name, option) in properties(schema) {
+        for other in names(option, "x-excludes") {
+            exclusions.push(json!({"not": {"required": [name, other]}}));
+        }
+    }
     if !exclusions.is_empty() {
         schema["allOf"] = exclusions.into();
     }
+    // schemars requires each field that is no `Option`, also one whose `default` is filled in after validation.
+    let required: Value =
+        names(schema, "required").filter(|name| schema["properties"][name].get("default").is_none()).collect();
     schema["required"] = required;
     schema["additionalProperties"] = false.into();
 }

@@ -5,24 +5,34 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
 use crate::module::Module;
-use crate::schema::{names, properties};
+use crate::schema::{names, properties, type_name};
 
 /// Every fault in `options`, on one line. `siblings` are searched for an option that belongs elsewhere.
 pub(crate) fn validate(options: &Value, schema: &Value, module: &str, siblings: &[Module]) -> Result<(), String> {
-    // To compile the rules of an option takes time, and they say nothing where it is not given.
-    let mut of_given = schema.clone();
-    if let Some(Value::Object(rules)) = of_given.get_mut("properties") {
+    // Compiling the rules of an option takes time, and they say nothing about an option that is omitted.
+    let mut reduced_schema = schema.clone();
+    if let Some(Value::Object(rules)) = reduced_schema.get_mut("properties") {
         rules.retain(|name, _| options.get(name).is_some());
     }
-    let validator =
-        jsonschema::draft7::new(&of_given).map_err(|error| format!("The schema of {module} is invalid: {error}"))?;
+    let validator = jsonschema::draft7::new(&reduced_schema)
+        .map_err(|error| format!("The schema of {module} is invalid: {error}"))?;
     let mut faults: Vec<String> =
         validator.iter_errors(options).map(|error| describe(&error, schema, module, siblings)).collect();
     faults.dedup();
     if faults.is_empty() { Ok(()) } else { Err(faults.join("; ")) }
 }
 
-fn describe(error: &ValidationError, root: &Value, module: &str, siblings: &[Module]) -> String {
+/// The option that an error is about.
+struct Location<'a> {
+    /// The names that lead to the option, such as `wait_condition.type`. Empty for the module's options as a whole.
+    name: String,
+    /// The schema of the value at fault.
+    schema: &'a Value,
+    /// Whether the value at fault is an entry of the option's list.
+    is_entry: bool,
+}
+
+fn locate<'a>(error: &ValidationError, root: &'a Value) -> Location<'a> {
     let mut schema = root;
     let mut path = Vec::new();
     let mut is_entry = false;
@@ -37,22 +47,25 @@ fn describe(error: &ValidationError, root: &Value, module: &str, siblings: &[Mod
             None => schema = &schema["additionalProperties"],
         }
     }
-    let name = path.join(".");
-    let within = if path.is_empty() { String::new() } else { format!(" found in {name}") };
+    Location { name: path.join("."), schema, is_entry }
+}
+
+/// One fault, in the words of Ansible's own validation where it has any, since playbooks match on those.
+fn describe(error: &ValidationError, root: &Value, module: &str, siblings: &[Module]) -> String {
+    let Location { name, schema, is_entry } = locate(error, root);
+    let within = if name.is_empty() { String::new() } else { format!(" found in {name}") };
     match error.kind() {
         Kind::Required { property } => format!("missing required arguments: {}{within}", plain(property)),
-        Kind::Not { schema } => {
-            format!(
-                "parameters are mutually exclusive: {}{within}",
-                names(schema, "required").collect::<Vec<_>>().join("|")
-            )
+        Kind::Not { schema: exclusion } => {
+            let excluded = names(exclusion, "required").collect::<Vec<_>>().join("|");
+            format!("parameters are mutually exclusive: {excluded}{within}")
         }
         Kind::Enum { .. } => {
             let choices = names(schema, "enum").collect::<Vec<_>>().join(", ");
             format!("value of {name} must be one of: {choices}, got: {}", plain(error.instance()))
         }
         Kind::AdditionalProperties { unexpected } => {
-            let siblings = if path.is_empty() { siblings } else { &[] };
+            let siblings = if name.is_empty() { siblings } else { &[] };
             let hints: String = unexpected.iter().filter_map(|option| hint(option, schema, siblings)).collect();
             format!("Unsupported parameters for ({module}) module: {}{within}.{hints}", unexpected.join(", "))
         }
@@ -65,12 +78,13 @@ fn describe(error: &ValidationError, root: &Value, module: &str, siblings: &[Mod
         Kind::Type { .. } => format!(
             "argument '{name}' is of type {} and we were unable to convert to {}",
             type_of(error.instance()),
-            crate::docs::type_name(schema)
+            type_name(schema)
         ),
         _ => format!("argument '{name}' is invalid: {}", error.masked()),
     }
 }
 
+/// The one module that has the `unknown` option, or else the option that was probably meant.
 fn hint(unknown: &str, schema: &Value, siblings: &[Module]) -> Option<String> {
     let owners: Vec<_> =
         siblings.iter().filter(|other| (other.options)()["properties"].get(unknown).is_some()).collect();
@@ -94,6 +108,7 @@ fn plain(value: &Value) -> String {
     }
 }
 
+/// The name of a value's type in Ansible's messages.
 fn type_of(value: &Value) -> &'static str {
     match value {
         Value::Null => "null",

@@ -33,7 +33,7 @@ struct Echo {
 #[derive(Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum State {
-    /// There.
+    /// A variant with a doc comment, which makes schemars write `oneOf`.
     Present,
     Absent,
 }
@@ -138,7 +138,8 @@ fn echo_as_a_program() {
 #[test]
 fn a_panic_is_answered_with_its_place_and_without_its_text() {
     // The first argument is both the test to run and the path of the args file.
-    let (folder, name) = (tempfile::tempdir().unwrap(), "echo_as_a_program");
+    let name = "echo_as_a_program";
+    let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), r#"{"name": "panic"}"#).unwrap();
     let mut program = std::process::Command::new(std::env::current_exe().unwrap());
     let output = program.args([name, "--ignored", "--nocapture"]).current_dir(&folder).output().unwrap();

@@ -5,25 +5,27 @@ use task::Task;
 
 use crate::intent::Intent;
 
-/// The most that a task does.
+/// The most destructive thing that a task may do.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
-    /// It only reads.
+    /// The task only reads.
     Read,
-    /// It creates or changes objects.
+    /// The task creates or changes objects.
     Write,
-    /// It deletes objects, or prunes them.
+    /// The task deletes objects, or prunes them.
     Delete,
 }
 
 impl Access {
-    /// That of a task with this intent.
+    /// The access of a task with this intent.
     pub fn of(intent: &Intent) -> Self {
         if intent.deletes() { Self::Delete } else { Self::Write }
     }
 
-    /// The rule for an option that chooses the target or the user and is given as an empty text, which is usually a
-    /// variable that was not set. A write is refused. For a read it counts as omitted, with a warning.
+    /// Refuses a write, or warns a read, because `option` is empty and chooses the target or the user. The read then
+    /// goes on as if it were omitted.
+    ///
+    /// The engine needs this for a namespace or a name, where only the kind shows whether an empty one matters.
     pub fn found_empty(self, option: &str, task: &Task) -> Result<()> {
         if self != Self::Read {
             return Err(self.refusal_of_empty(option));
@@ -32,6 +34,7 @@ impl Access {
         Ok(())
     }
 
+    /// The error with which a write is refused for an empty `option`.
     pub(crate) fn refusal_of_empty(self, option: &str) -> Error {
         let risk = if self == Self::Delete { "delete the wrong objects" } else { "act on the wrong target" };
         anyhow!("{option} is empty, so the task might {risk}; give it a value, or leave it out")
