@@ -59,8 +59,8 @@ options:
   wait_ready:
     default: false
     description:
-    - "Wait until the object is really usable, whatever its kind: a claim bound, a LoadBalancer given an
-       address, a custom resource C(Ready) at its current generation. Implies C(wait)."
+    - "Wait until the object is really usable, whatever its kind: a PersistentVolumeClaim bound, a
+       LoadBalancer given an address, a custom resource C(Ready) at its current generation. Implies C(wait)."
     type: bool
   wait_sleep:
     default: 5

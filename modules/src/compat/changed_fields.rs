@@ -4,56 +4,70 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-/// What each of two objects of `kind` has and the other has not.
+/// The part of `before` that differs in `after`, and the part of `after` that differs in `before`.
 pub fn changed_fields(kind: &str, before: &Value, after: &Value) -> (Value, Value) {
-    (own_part(kind, &[], before, after), own_part(kind, &[], after, before))
+    (differing_part(kind, &[], before, after), differing_part(kind, &[], after, before))
 }
 
-/// The part of `own` that differs in `other`. Both lie at `path`, in which the items of a list take no step.
-fn own_part(kind: &str, path: &[&str], own: &Value, other: &Value) -> Value {
+/// The part of `own` that differs in `other`. Both lie at `path`, which has field names and no list indexes.
+fn differing_part(kind: &str, path: &[&str], own: &Value, other: &Value) -> Value {
     match (own, other) {
-        (Value::Object(own), Value::Object(other)) => {
-            let changed = own.iter().filter_map(|(name, value)| match other.get(name) {
-                None => Some((name.clone(), value.clone())),
-                Some(twin) if twin == value => None,
-                Some(twin) => Some((name.clone(), own_part(kind, &[path, &[name]].concat(), value, twin))),
-            });
-            changed.collect::<Map<_, _>>().into()
+        (Value::Object(own_fields), Value::Object(other_fields)) => {
+            let mut differing = Map::new();
+            for (name, value) in own_fields {
+                let part = match other_fields.get(name) {
+                    None => value.clone(),
+                    Some(counterpart) if counterpart == value => continue,
+                    Some(counterpart) => differing_part(kind, &[path, &[name]].concat(), value, counterpart),
+                };
+                differing.insert(name.clone(), part);
+            }
+            differing.into()
         }
         (Value::Array(items), Value::Array(others)) => {
-            own_items(kind, path, items, others).unwrap_or_else(|| own.clone())
+            differing_items(kind, path, items, others).unwrap_or_else(|| own.clone())
         }
         _ => own.clone(),
     }
 }
 
-/// The items that differ, each with its key. `None` where the list is shown whole: it has no keys, or just a new order.
-fn own_items(kind: &str, path: &[&str], items: &[Value], others: &[Value]) -> Option<Value> {
-    let key = item_key(kind, path)?;
-    let twins = by_key(others, key)?;
-    if by_key(items, key)? == twins {
+/// The items that differ, each with its merge key. `None` where the list is shown whole: it has no merge key, or only
+/// its order differs.
+fn differing_items(kind: &str, path: &[&str], items: &[Value], others: &[Value]) -> Option<Value> {
+    let key = merge_key(kind, path)?;
+    let counterparts = by_key(others, key)?;
+    if by_key(items, key)? == counterparts {
         return None;
     }
-    let changed = items.iter().filter_map(|item| match twins.get(&item[key].to_string()) {
-        None => Some(item.clone()),
-        Some(&twin) if twin == item => None,
-        Some(twin) => {
-            let mut part = own_part(kind, path, item, twin);
-            part[key] = item[key].clone();
-            Some(part)
+    let mut differing = Vec::new();
+    for item in items {
+        match counterparts.get(&item[key].to_string()) {
+            None => differing.push(item.clone()),
+            Some(&counterpart) if counterpart == item => {}
+            Some(counterpart) => {
+                let mut part = differing_part(kind, path, item, counterpart);
+                part[key] = item[key].clone();
+                differing.push(part);
+            }
         }
-    });
-    Some(changed.collect())
+    }
+    Some(differing.into())
 }
 
-/// `None` unless each item has a key of its own. TCP and UDP may share the number of a port.
+/// The items by the value of their field `key`. `None` if one lacks it or two share it, as a TCP and a UDP port may.
 fn by_key<'a>(items: &'a [Value], key: &str) -> Option<BTreeMap<String, &'a Value>> {
-    let keyed: BTreeMap<_, _> = items.iter().filter_map(|item| Some((item.get(key)?.to_string(), item))).collect();
-    (keyed.len() == items.len()).then_some(keyed)
+    let mut keyed = BTreeMap::new();
+    for item in items {
+        if keyed.insert(item.get(key)?.to_string(), item).is_some() {
+            return None;
+        }
+    }
+    Some(keyed)
 }
 
-/// The lists that kubernetes.core compares item by item. They are fewer than those that a server merges so.
-fn item_key(kind: &str, path: &[&str]) -> Option<&'static str> {
+/// The field that identifies an item, for a list that kubernetes.core compares item by item. A strategic merge patch
+/// knows more such lists.
+fn merge_key(kind: &str, path: &[&str]) -> Option<&'static str> {
     let in_pod = match (kind, path) {
         ("Service", ["spec", "ports"]) => return Some("port"),
         ("ServiceAccount", ["secrets"])
@@ -114,7 +128,8 @@ mod tests {
             (json!([{"port": 1}, {"port": 2}]), json!([{"port": 2}, {"port": 1}])),
             (json!([{"port": 1}]), json!([{"port": 1}, "text"])),
         ] {
-            let (before, after) = (service(before), service(after));
+            let before = service(before);
+            let after = service(after);
             assert_eq!(changed_fields("Service", &before, &after), (before, after));
         }
     }

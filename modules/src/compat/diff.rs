@@ -10,7 +10,8 @@ use task::Task;
 
 use super::changed_fields::changed_fields;
 
-/// An object that was looked at and not changed has an empty diff, and one that was never looked at has none.
+/// The diff for an `outcome`. It is empty for an object that was read and left alone, and `None` for one that was
+/// skipped or failed.
 pub fn diff_of(outcome: &Outcome, hidden: &HiddenFields, task: &Task) -> Option<Value> {
     match outcome {
         Outcome::Created(after) => Some(diff(after.id(), None, Some(after), hidden, task)),
@@ -20,8 +21,8 @@ pub fn diff_of(outcome: &Outcome, hidden: &HiddenFields, task: &Task) -> Option<
         Outcome::Deleted { before, .. } => Some(diff(before.id(), Some(before), None, hidden, task)),
         Outcome::Scaled { object, field, from, to } => {
             let metadata = json!({"name": object.name(), "namespace": object.namespace()});
-            let with = |count| json!({"kind": object.kind(), "metadata": metadata, "spec": {*field: count}});
-            Some(diff(object.id(), Some(&with(from)), Some(&with(to)), hidden, task))
+            let with_count = |count| json!({"kind": object.kind(), "metadata": metadata, "spec": {*field: count}});
+            Some(diff(object.id(), Some(&with_count(from)), Some(&with_count(to)), hidden, task))
         }
         Outcome::Unchanged(_) | Outcome::Terminating(_) | Outcome::Absent => Some(json!({})),
         Outcome::Skipped(_) | Outcome::NotRecreated { .. } | Outcome::Unsure(_) | Outcome::Failed(_) => None,
@@ -30,15 +31,19 @@ pub fn diff_of(outcome: &Outcome, hidden: &HiddenFields, task: &Task) -> Option<
 
 /// The change between two versions of the object `id`, as `--diff` shows it.
 ///
-/// Its sides are YAML, except for a task that came through the switch: that gets kubernetes.core's dictionaries.
+/// `before` and `after` are YAML. A task that names kubernetes.core and was routed here gets that collection's
+/// dictionaries of the changed fields.
 pub fn diff(id: ObjectId, before: Option<&Value>, after: Option<&Value>, hidden: &HiddenFields, task: &Task) -> Value {
     if !task.context().switched {
         let (before, after) = sides(before, after, hidden);
         return json!(Diff::new(id, before, after));
     }
-    let side = |object: Option<&Value>, other, label| {
-        object.map_or_else(|| json!({}), |object| masked(object.clone(), other, label, hidden))
+    let side = |object: Option<&Value>, other, label| match object {
+        Some(object) => masked(object.clone(), other, label, hidden),
+        None => json!({}),
     };
-    let (before, after) = changed_fields(&id.kind, &side(before, after, "before"), &side(after, before, "after"));
+    let masked_before = side(before, after, "before");
+    let masked_after = side(after, before, "after");
+    let (before, after) = changed_fields(&id.kind, &masked_before, &masked_after);
     json!({"before": before, "after": after, "before_header": id.to_string(), "after_header": id.to_string()})
 }

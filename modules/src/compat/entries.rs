@@ -15,9 +15,11 @@ pub struct Entries {
 }
 
 impl Entries {
+    /// The entry that `to_entry` makes of each report.
+    ///
     /// In a task that continues on errors, each failure becomes a warning and its entry's `error`.
-    pub fn new(reports: Reports, batch: BatchOptions, task: &Task, entry: impl Fn(Report) -> Entry) -> Self {
-        let mut each: Vec<_> = reports.each.into_iter().map(entry).collect();
+    pub fn new(reports: Reports, batch: BatchOptions, task: &Task, to_entry: impl Fn(Report) -> Entry) -> Self {
+        let mut each: Vec<_> = reports.each.into_iter().map(to_entry).collect();
         if batch.continue_on_error {
             for failure in each.iter_mut().filter_map(demote_failure) {
                 task.warn(failure.message());
@@ -26,11 +28,11 @@ impl Entries {
         Self { each, is_single: reports.is_single }
     }
 
-    /// Those of objects that were converged.
+    /// The entries of objects that were created, updated or deleted by `instructions`, each with its `method`.
     pub fn converged(reports: Reports, instructions: &Instructions, task: &Task) -> Self {
         let entries =
             Self::new(reports, instructions.batch, task, |report| Entry::converged(report, instructions, task));
-        // The hidden fields of a last copy are in the result, for `register` alone.
+        // The last copy of a deleted object keeps its hidden fields for `register`, so Ansible must not print it.
         for (index, entry) in entries.each.iter().enumerate() {
             if entry.is_last_copy && !instructions.hidden.is_empty() {
                 let among_several = ["result", "results", &index.to_string(), "result"];
@@ -40,29 +42,31 @@ impl Entries {
         entries
     }
 
-    /// The task's own entry, and beside it those of its objects unless it had just one. Its `result` is then empty.
+    /// The task's own entry and, unless the task had just one object, the entries of its objects. Beside those, the
+    /// task's own `result` is empty.
     pub fn summarize(mut self) -> (Entry, Option<Vec<Entry>>) {
         if self.is_single
             && let Some(only) = self.each.pop()
         {
-            // The task has its own list, with these in it.
+            // The reply's own `warnings` already has this entry's.
             return (Entry { warnings: Vec::new(), ..only }, None);
         }
-        let duration = self.each.iter().find(|entry| entry.failure.is_some()).and_then(|entry| entry.duration);
+        let first_failed = self.each.iter().find(|entry| entry.failure.is_some());
+        let duration = first_failed.and_then(|entry| entry.duration);
         let failures: Vec<_> = self.each.iter_mut().filter_map(demote_failure).collect();
         let diffs: Vec<_> =
             self.each.iter().filter(|entry| entry.changed).filter_map(|entry| entry.diff.clone()).collect();
         let summary = Entry {
             changed: self.each.iter().any(|entry| entry.changed),
             duration,
-            diff: (!diffs.is_empty()).then(|| diffs.into()),
+            diff: if diffs.is_empty() { None } else { Some(diffs.into()) },
             failure: failures.into_iter().next(),
             ..Entry::default()
         };
         (summary, Some(self.each))
     }
 
-    /// The usual shape, with several entries under `result.results`.
+    /// The result in the shape of the module `k8s`: one object's entry as it is, or several under `result.results`.
     pub fn into_results(self) -> Entry {
         let (mut summary, several) = self.summarize();
         if let Some(several) = several {
@@ -72,7 +76,7 @@ impl Entries {
         summary
     }
 
-    /// A deletion by label is reported as one, whose result lists the server's answers.
+    /// The result of a deletion by label, which is reported as one deletion whose `result` lists the server's answers.
     pub fn into_one_deletion(self) -> Entry {
         let duration = self.each.iter().filter_map(|entry| entry.duration).max();
         let (mut summary, several) = Self { is_single: false, ..self }.summarize();

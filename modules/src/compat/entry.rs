@@ -50,7 +50,7 @@ pub struct Entry {
     pub is_last_copy: bool,
 }
 
-/// That of a task which did nothing.
+/// The entry of a task that did nothing.
 impl Default for Entry {
     fn default() -> Self {
         Self {
@@ -102,12 +102,12 @@ impl Entry {
         entry
     }
 
-    /// The same with its method, for an object that was converged.
+    /// The entry for `report` with its `method`, for an object that was created, updated or deleted by `instructions`.
     pub fn converged(report: Report, instructions: &Instructions, task: &Task) -> Self {
         Self { method: method(&instructions.intent, &report.outcome), ..Self::new(report, &instructions.hidden, task) }
     }
 
-    /// Takes in what else the task did: its change, its diff and its failure.
+    /// Adds the change, the diff and the failure of something else that the task did, such as a prune.
     pub fn absorb(&mut self, other: Self) {
         self.changed |= other.changed;
         self.failure = self.failure.take().or(other.failure);
@@ -127,23 +127,32 @@ impl Entry {
         }
     }
 
-    /// Warns of something that is about this object.
+    /// Adds a warning about this object both to its entry and to the task.
     pub fn warn(&mut self, task: &Task, warning: String) {
         self.warnings.push(task.redact(&warning));
         task.warn(warning);
     }
 
+    /// Says in kubernetes.core's words why the object was skipped.
     fn explain(&mut self, skip: Skip, task: &Task) {
         match skip {
             Skip::Filtered(ObjectId { kind, name, namespace, .. }) => {
                 let namespace = if namespace.is_empty() { namespace } else { format!(",namespace={namespace}") };
                 self.msg = Some(format!("resource 'kind={kind},name={name}{namespace}' filtered by label_selectors."));
             }
-            Skip::Missing(ObjectId { kind, name, .. }) => self.warn(task, format!(
-                "resource 'kind={kind},name={name}' was not found but will not be created as 'state' parameter has been set to 'patched'"
-            )),
-            Skip::OtherVersion { id, expected, actual } => self.warn(task, mismatch("expected resource version", expected, actual, &id)),
-            Skip::OtherReplicas { id, expected, actual } => self.warn(task, mismatch("current replicas", expected, actual, &id)),
+            Skip::Missing(ObjectId { kind, name, .. }) => {
+                let warning = format!(
+                    "resource 'kind={kind},name={name}' was not found but will not be created as 'state' parameter \
+                     has been set to 'patched'"
+                );
+                self.warn(task, warning);
+            }
+            Skip::OtherVersion { id, expected, actual } => {
+                self.warn(task, mismatch("expected resource version", expected, actual, &id));
+            }
+            Skip::OtherReplicas { id, expected, actual } => {
+                self.warn(task, mismatch("current replicas", expected, actual, &id));
+            }
             Skip::UnknownKind => {}
         }
     }
@@ -156,7 +165,7 @@ fn mismatch(what: &str, expected: impl Display, actual: impl Display, id: &Objec
     )
 }
 
-/// kubernetes.core names the method even where nothing had to be written.
+/// The `method` of an entry. kubernetes.core names one even where nothing had to be written.
 fn method(intent: &Intent, outcome: &Outcome) -> Option<&'static str> {
     let method = match outcome {
         Outcome::Created(_) => intent.method(false),

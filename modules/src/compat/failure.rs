@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use task::Task;
 
-/// The message of `error`, with the server's `reason` and `status`, what helm printed, or the `diagnosis` of a wait,
-/// where it has them.
+/// The failure for `error`. Beside `msg` it has the server's `reason` and `status`, what helm printed, or the
+/// `diagnosis` of a wait, as far as the error's causes give them.
 pub fn failure(task: &Task, error: &Error) -> Failure {
     let mut failure = Failure::new(task, format!("{error:#}"));
     if let Some(status) = server_error(error).and_then(|cause| cause.status) {
@@ -19,15 +19,16 @@ pub fn failure(task: &Task, error: &Error) -> Failure {
     if let Some(lines) = error.downcast_ref().and_then(terraform::Error::to_fill_in) {
         failure = failure.followed_by(task, lines);
     }
-    let mut waited = error.downcast_ref();
+    let mut wait_error = error.downcast_ref();
     if let Some(HelmError { ran, obstacle, .. }) = error.downcast_ref() {
         for (key, text) in [("command", &ran.command), ("stdout", &ran.stdout), ("stderr", &ran.stderr)] {
             failure = failure.with(key, task.redact(text));
         }
         failure = failure.with("rc", ran.code);
-        waited = obstacle.as_ref();
+        // When helm gives up waiting, the diagnosis is that of the object which was not ready.
+        wait_error = obstacle.as_ref();
     }
-    if let Some(WaitError { diagnosis: Some(diagnosis), .. }) = waited {
+    if let Some(WaitError { diagnosis: Some(diagnosis), .. }) = wait_error {
         failure = failure.with("diagnosis", json!(diagnosis));
     }
     failure

@@ -8,7 +8,10 @@ use serde::{Serialize, Serializer};
 /// The words of a command, as `shlex.split` finds them. The shlex crate differs: it drops what follows a `#`, and
 /// the backslash of `"\$"`.
 pub fn split(command: &str) -> Result<Vec<String>> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut words = Vec::new();
+    // `None` between words, so that `''` can be a word of its own.
+    let mut word: Option<String> = None;
+    let mut quote = None;
     let mut characters = command.chars();
     while let Some(character) = characters.next() {
         match (quote, character) {
@@ -21,6 +24,7 @@ pub fn split(command: &str) -> Result<Vec<String>> {
             (None | Some('"'), '\\') => {
                 let escaped = characters.next().context("command ends with a backslash")?;
                 let word = word.get_or_insert_default();
+                // Inside double quotes, a backslash escapes only a quote or another backslash.
                 if quote.is_some() && !matches!(escaped, '"' | '\\') {
                     word.push('\\');
                 }
@@ -35,14 +39,14 @@ pub fn split(command: &str) -> Result<Vec<String>> {
     Ok(words)
 }
 
-/// An output as text. Bytes that are not UTF-8 become U+FFFD.
+/// A command's output or a log, as text. Bytes that are not UTF-8 become U+FFFD.
 pub struct Text(Rc<String>);
 
 /// The lines of a [`Text`]. They are cut while the reply is written, since a list would take many times the memory.
 pub enum Lines {
-    /// As `str.splitlines` finds them.
+    /// The lines that `str.splitlines` finds.
     AtAnyBreak(Rc<String>),
-    /// As `str.split("\n")` does.
+    /// The parts that `str.split("\n")` finds, with an empty one after a final newline.
     AtNewlines(Rc<String>),
 }
 
@@ -76,6 +80,7 @@ impl Serialize for Lines {
     }
 }
 
+/// `str.splitlines`, which knows more line breaks than [`str::lines`].
 fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
     const BREAKS: [char; 10] = ['\n', '\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}'];
     std::iter::from_fn(move || {

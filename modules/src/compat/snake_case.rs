@@ -5,24 +5,28 @@ use serde_json::Value;
 
 /// `object` with its field names in snake case, and null for each unset field. Keys of labels and the like stay.
 pub fn object(object: Value) -> Value {
-    let of_kind = Type::of(&object);
-    convert(object, of_kind)
+    let known_type = Type::of(&object);
+    convert(object, known_type)
 }
 
-fn convert(value: Value, known: Option<Type>) -> Value {
-    match (value, known) {
+fn convert(value: Value, known_type: Option<Type>) -> Value {
+    match (value, known_type) {
         (Value::Object(entries), Some(record)) if record.shape() == Shape::Record => {
-            let unset = record.fields().into_keys().map(|field| (name(field), Value::Null));
-            let set = entries.into_iter().map(|(field, value)| (name(&field), convert(value, record.field(&field))));
+            let unset = record.fields().into_keys().map(|field| (snake_case(field), Value::Null));
+            let set =
+                entries.into_iter().map(|(field, value)| (snake_case(&field), convert(value, record.field(&field))));
+            // A later entry replaces an earlier one, so a field is null only if it is not set.
             unset.chain(set).collect()
         }
         (Value::Array(items), Some(list)) => items.into_iter().map(|item| convert(item, list.item())).collect(),
+        // Python writes a time in UTC with its offset.
         (Value::String(time), Some(known)) if known.name() == "Time" => time.replace('Z', "+00:00").into(),
         (value, _) => value,
     }
 }
 
-fn name(field: &str) -> String {
+/// Such as `pod_cidr` for `podCIDR`: a run of capitals is one word.
+fn snake_case(field: &str) -> String {
     let mut name = String::new();
     let mut after_lowercase = false;
     for letter in field.chars() {

@@ -55,7 +55,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
             "namespaced": resource.namespaced,
             "preferred": resource.preferred,
         });
-        apis.entry(resource.api_version.clone()).or_default().entry(&resource.kind).or_insert(entry);
+        let kinds = apis.entry(resource.api_version.clone()).or_default();
+        kinds.entry(&resource.kind).or_insert(entry);
     }
     let version = json!({"server": {"kubernetes": server}, "client": env!("CARGO_PKG_VERSION")});
     Ok(Output { changed: false, apis, connection: describe(cluster.endpoint()), version })

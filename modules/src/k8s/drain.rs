@@ -88,19 +88,19 @@ pub struct Output {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let access = if matches!(args.state, State::Drain) { Access::Delete } else { Access::Write };
-    let (engine, name) = (args.connection.open(task, access).await?, &args.name);
+    let engine = args.connection.open(task, access).await?;
+    let name = &args.name;
     let node = Node::read(&engine, name).await?.with_context(|| format!("Node {name} not found."))?;
-    let marked = |changed, state: &str| {
-        let already = if changed { "" } else { "already " };
-        Output { changed, result: format!("node {name} {already}marked {state}."), failure: None }
-    };
     let drain = match args.state {
-        State::Cordon => return Ok(marked(node.set_unschedulable(true).await?, "unschedulable")),
-        State::Uncordon => return Ok(marked(node.set_unschedulable(false).await?, "schedulable")),
-        State::Drain => args.delete_options.unwrap_or_default().drain(&args.pod_selectors.unwrap_or_default(), task)?,
+        State::Cordon => return Ok(Output::marked(name, "unschedulable", node.set_unschedulable(true).await?)),
+        State::Uncordon => return Ok(Output::marked(name, "schedulable", node.set_unschedulable(false).await?)),
+        State::Drain => {
+            let pod_selectors = args.pod_selectors.unwrap_or_default();
+            args.delete_options.unwrap_or_default().into_drain(&pod_selectors, task)?
+        }
     };
     let Drained { cordoned, removed, error } = drain.run(&node).await?;
-    let mut output = marked(cordoned, "unschedulable");
+    let mut output = Output::marked(name, "unschedulable", cordoned);
     if removed > 0 {
         output.changed = true;
         output.result += &if task.check_mode {
@@ -113,14 +113,18 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     Ok(output)
 }
 
+impl Output {
+    /// The result of a cordon or an uncordon, in kubernetes.core's words.
+    fn marked(node: &str, state: &str, changed: bool) -> Self {
+        let already = if changed { "" } else { "already " };
+        Self { changed, result: format!("node {node} {already}marked {state}."), failure: None }
+    }
+}
+
 impl DeleteOptions {
-    fn drain(self, pod_selectors: &[String], task: &Task) -> Result<Drain> {
+    fn into_drain(self, pod_selectors: &[String], task: &Task) -> Result<Drain> {
         check_entries("pod_selectors", pod_selectors, Access::Delete, task)?;
-        let seconds = |count: u32| Duration::from_secs(count.into());
-        // 0 is no limit.
-        let timeout = self.wait_timeout.map(|count| seconds(if count == 0 { u32::MAX } else { count }));
-        let waits = self.wait.unwrap_or(true);
-        ensure!(waits || timeout.is_none(), "delete_options has a wait_timeout, and its wait is false; leave one out");
+        let wait = self.resolve_wait()?;
         Ok(Drain {
             selector: Selector::parse(pod_selectors)?,
             policy: DrainPolicy {
@@ -130,7 +134,25 @@ impl DeleteOptions {
             },
             removal: if self.disable_eviction { Removal::Delete } else { Removal::Evict },
             grace_period: self.terminate_grace_period,
-            wait: waits.then(|| DrainWait { timeout, poll: seconds(self.wait_sleep.unwrap_or(DEFAULT_SLEEP)) }),
+            wait,
         })
+    }
+
+    /// How the drain waits for its Pods to go, or `None` where it does not.
+    fn resolve_wait(&self) -> Result<Option<DrainWait>> {
+        if self.wait == Some(false) {
+            ensure!(
+                self.wait_timeout.is_none(),
+                "delete_options has a wait_timeout, and its wait is false; leave one out"
+            );
+            return Ok(None);
+        }
+        let seconds = |count: u32| Duration::from_secs(count.into());
+        let timeout = match self.wait_timeout {
+            // 0 is no limit, while `None` is the engine's default.
+            Some(0) => Some(seconds(u32::MAX)),
+            given => given.map(seconds),
+        };
+        Ok(Some(DrainWait { timeout, poll: seconds(self.wait_sleep.unwrap_or(DEFAULT_SLEEP)) }))
     }
 }

@@ -1,6 +1,6 @@
 //! The module `k8s_info`.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cluster::{Collection, Detail, FirstRead, Query, Selectors};
 use manifest::field_path::HiddenFields;
 use manifest::{ObjectId, selector};
@@ -72,13 +72,11 @@ pub struct Output {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (api_version, kind) = (&args.api.api_version, &args.kind);
+    let api_version = &args.api.api_version;
+    let kind = &args.kind;
     let selectors =
         Selectors { labels: selector::join(&args.label_selectors), fields: selector::join(&args.field_selectors) };
-    ensure!(
-        !args.name.as_deref().is_some_and(is_blank) || !selectors.is_empty(),
-        "{kind}: name is empty; leave it out to read every object"
-    );
+    refuse_blank_name(kind, args.name.as_deref(), &selectors)?;
     check_entries("label_selectors", &args.label_selectors, Access::Read, task)?;
     check_entries("field_selectors", &args.field_selectors, Access::Read, task)?;
     let name = check_option("name", args.name, Access::Read, task)?;
@@ -88,7 +86,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
     let engine = args.connection.open(task, Access::Read).await?;
     let cluster = &engine.cluster;
-    let first = FirstRead {
+    let first_read = FirstRead {
         api_version,
         kind,
         namespace: args.namespace.as_deref().unwrap_or_default(),
@@ -96,16 +94,16 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         selectors: selectors.clone(),
         detail,
     };
-    // A wait reads for itself, under its own deadline, and outlasts faults.
+    // A wait makes its own reads, under its own deadline, and retries through an outage.
     if wait.is_none() {
-        cluster.read_early(&[first]).await;
+        cluster.read_early(&[first_read]).await;
     }
-    let Some(resource) =
-        cluster.resolve(api_version, kind).await.with_context(|| format!("Failed to look up the kind {kind}"))?
-    else {
+    let resolved = cluster.resolve(api_version, kind).await;
+    let Some(resource) = resolved.with_context(|| format!("Failed to look up the kind {kind}"))? else {
         let hint = kind_hint(cluster, kind).await;
         let msg =
             format!("Failed to find API for resource with apiVersion \"{api_version}\" and kind \"{kind}\"{hint}");
+        // An unknown kind is no failure, unless the task waits for something that only an object can show.
         ensure!(wait.is_none_or(|wait| wait.goal.is_plain()), "{msg}");
         return Ok(Output { msg: Some(msg), ..Output::default() });
     };
@@ -124,20 +122,20 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         let seconds = wait.timeout.as_secs();
         let timed_out =
             &format!("Failed to gather information about {kind}(s) even after waiting for {seconds} seconds");
-        let followed =
-            Waiter { engine: &engine, wait, began: Instant::now(), timed_out }.until_all_ready(&query, &subject).await;
+        let waiter = Waiter { engine: &engine, wait, began: Instant::now(), timed_out };
+        let followed = waiter.until_all_ready(&query, &subject).await;
         after_wait(followed, &subject, wait, detail, &hidden, task)?
     } else {
         let mut resources = cluster.read_raw(&query, detail).await.with_context(|| unreadable(&subject))?;
         // With nothing to hide, the server's own text is passed on, and is never parsed.
         if !hidden.is_empty() {
             for raw in &mut resources {
-                *raw = shown(serde_json::from_str(raw.get())?, &hidden)?;
+                *raw = without_hidden_fields(serde_json::from_str(raw.get())?, &hidden)?;
             }
         }
         Output { resources, api_found: true, ..Output::default() }
     };
-    // Its metadata alone does not show that it is a Secret's, and an annotation may hold a copy of the values.
+    // A PartialObjectMetadata is not recognized as a Secret, yet its last-applied annotation may hold the values.
     if args.metadata_only && resource.is("", "Secret") {
         for index in 0..output.resources.len() {
             task.display.hide(&["resources", &index.to_string(), "metadata", "annotations"]);
@@ -146,6 +144,15 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     Ok(output)
 }
 
+/// A read goes on without a blank option, but without a name or a selector it would return every object of the kind.
+fn refuse_blank_name(kind: &str, name: Option<&str>, selectors: &Selectors) -> Result<()> {
+    if name.is_some_and(is_blank) && selectors.is_empty() {
+        bail!("{kind}: name is empty; leave it out to read every object");
+    }
+    Ok(())
+}
+
+/// The result of a task that waited, with the objects as they were last seen.
 fn after_wait(
     followed: Followed,
     subject: &ObjectId,
@@ -155,26 +162,43 @@ fn after_wait(
     task: &Task,
 ) -> Result<Output> {
     let mut output = Output { api_found: true, ..Output::default() };
-    // As in kubernetes.core, it is no failure that nothing came.
-    if followed.objects.as_ref().is_some_and(Vec::is_empty) && !followed.has_outage && wait.goal.is_plain() {
+    // As in kubernetes.core, a plain wait succeeds if no object appears.
+    let nothing_matched = followed.objects.as_ref().is_some_and(Vec::is_empty);
+    if nothing_matched && !followed.has_outage && wait.goal.is_plain() {
         task.warn(format!("{subject}: nothing matched within {} s.", wait.timeout.as_secs()));
         return Ok(output);
     }
     for object in followed.objects.into_iter().flatten() {
-        // A wait has needed the whole object.
+        // A wait reads whole objects, so they are cut down here to what the server would have sent.
         let object = match detail {
             Detail::Whole => object,
             Detail::Metadata => {
                 json!({"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": object["metadata"]})
             }
         };
-        output.resources.push(shown(object, hidden)?);
+        output.resources.push(without_hidden_fields(object, hidden)?);
     }
     output.failure = followed.error.map(|error| failure(task, &error));
     Ok(output)
 }
 
-fn shown(mut object: Value, hidden: &HiddenFields) -> Result<Box<RawValue>> {
+fn without_hidden_fields(mut object: Value, hidden: &HiddenFields) -> Result<Box<RawValue>> {
     hidden.hide(&mut object);
     Ok(to_raw_value(&object)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_blank_name_never_means_every_object() {
+        let no_selectors = Selectors { labels: None, fields: None };
+        let by_label = Selectors { labels: Some("app=web".into()), fields: None };
+        for blank in ["", " ", "\n"] {
+            assert!(refuse_blank_name("Pod", Some(blank), &no_selectors).is_err());
+            assert!(refuse_blank_name("Pod", Some(blank), &by_label).is_ok());
+        }
+        assert!(refuse_blank_name("Pod", None, &no_selectors).is_ok());
+    }
 }

@@ -71,7 +71,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         task.display.keep_out_of_item(|| operations.iter().map(|operation| operation["value"].clone()).collect());
     }
     let engine = args.connection.open(task, Access::Write).await?;
-    let address = args.api.kind_ref(&args.kind, args.namespace).object(&engine.cluster, &args.name).await?;
+    let kind = args.api.kind_ref(&args.kind, args.namespace);
+    let address = kind.object(&engine.cluster, &args.name).await?;
 
     let report = reconcile::json_patch::run(&engine, &address, &operations, &hidden, wait.as_ref()).await;
     let error = report.error().and_then(http_status);

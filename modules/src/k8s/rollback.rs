@@ -90,50 +90,64 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     check_entries("field_selectors", &args.field_selectors, Access::Write, task)?;
     let given_name = check_option("name", args.name, Access::Write, task)?;
     let name = given_name.clone().unwrap_or_default();
-    let back = args.revision.filter(|number| *number > 0).map_or(Back::ToPrevious, |number| Back::To(number.into()));
+    let back = match args.revision {
+        None | Some(0) => Back::ToPrevious,
+        Some(number) => Back::To(number.into()),
+    };
     let wait = args.wait.resolve()?;
 
     let engine = args.connection.open(task, Access::Write).await?;
     let collection = kind.collection(&engine.cluster, &name, &selectors).await?;
-    let (resource, id) = (collection.resource().clone(), collection.id(&name));
+    let resource = collection.resource().clone();
+    let id = collection.id(&name);
     ensure!(
         !name.is_empty() || !selectors.is_empty(),
         "{id}: give a name or a selector; an empty name never means all"
     );
-    let named = collection.object(&name).ok();
+    // A task without a name has no address.
+    let named_address = collection.object(&name).ok();
     let query = Query::new(collection, given_name.as_deref(), selectors).with_context(|| unreadable(&id))?;
     let workloads = engine.cluster.read(&query).await.with_context(|| unreadable(&id))?;
     if workloads.is_empty() {
         // In check mode an earlier task may only have predicted the workload.
-        if !task.check_mode
-            && let Some(address) = named
-        {
-            let exists = engine.cluster.get(&address).await.with_context(|| unreadable(&id))?.is_some();
-            ensure!(exists, "{id}: it does not exist, so it cannot be rolled back");
+        if !task.check_mode {
+            if let Some(address) = named_address {
+                // The selectors may have passed over a workload that exists, which is no failure.
+                let exists = engine.cluster.get(&address).await.with_context(|| unreadable(&id))?.is_some();
+                ensure!(exists, "{id}: it does not exist, so it cannot be rolled back");
+            }
+            let needs_a_workload = wait.is_some() || matches!(back, Back::To(_));
+            ensure!(!needs_a_workload, "{id}: nothing matches, so there is no revision to return to or to wait for");
         }
-        let needs_one = (wait.is_some() || matches!(back, Back::To(_))) && !task.check_mode;
-        ensure!(!needs_one, "{id}: nothing matches, so there is no revision to return to or to wait for");
         task.warn(format!("{id}: nothing matches, so nothing was rolled back."));
     }
     let mut output = Output::default();
     match rollback::run(&engine, &resource, workloads, back, wait.as_ref()).await {
-        Ok(each) => each.into_iter().for_each(|rolled_back| output.add(rolled_back, back, task)),
+        Ok(each) => {
+            for rolled_back in each {
+                output.add(rolled_back, back, task);
+            }
+        }
         Err(error) => output.failure = Some(failure(task, &error)),
     }
     Ok(output)
 }
 
 impl Output {
+    /// Adds the outcome for one workload. One whose patch failed gets no entry in `rollback_info`.
     fn add(&mut self, RolledBack { patch, report }: RolledBack, back: Back, task: &Task) {
         let has_revision = patch.is_some() || matches!(back, Back::To(_));
-        let is_done = !matches!(report.outcome, Outcome::Failed(_) | Outcome::Unsure(_));
+        let write_failed = matches!(report.outcome, Outcome::Failed(_) | Outcome::Unsure(_));
         let Entry { changed, result, duration, diff, failure, .. } = Entry::new(report, &HiddenFields::default(), task);
         self.changed |= changed;
         self.duration = self.duration.max(duration);
-        self.diff.extend(diff.filter(|_| changed));
+        if changed {
+            self.diff.extend(diff);
+        }
         self.failure = self.failure.take().or(failure);
-        if is_done {
-            let (method, resources) = (patch.is_some().then_some("patch"), has_revision.then_some(result));
+        if !write_failed {
+            let method = if patch.is_some() { Some("patch") } else { None };
+            let resources = if has_revision { Some(result) } else { None };
             self.rollback_info.push(RollbackInfo { changed, method, body: patch, resources });
         }
     }

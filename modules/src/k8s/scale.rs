@@ -66,12 +66,13 @@ pub struct Output {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
+    let wait = if args.wait { Some(Wait::new(Goal::default(), args.wait_timeout, args.wait_sleep)) } else { None };
     let scaling = Scaling {
         replicas: args.replicas.try_into()?,
         current_replicas: args.current_replicas,
         resource_version: args.resource_version,
         filter: selector_for_writing(&args.label_selectors)?,
-        wait: args.wait.then(|| Wait::new(Goal::default(), args.wait_timeout, args.wait_sleep)),
+        wait,
         batch: args.batch.into(),
     };
     check_entries("label_selectors", &args.label_selectors, Access::Write, task)?;
@@ -79,6 +80,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let selection = match &scaling.filter {
         None => args.object.named(loaded)?,
         Some(selector) => {
+            // Beside a selector, an empty name would widen the task to every object that matches.
             check_option("name", args.object.name.clone(), Access::Write, task)?;
             Selection::Labels(args.object.definitions(loaded)?, selector.clone())
         }
@@ -86,8 +88,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
     let engine = args.connection.open(task, Access::Write).await?;
     let reports = scale::run(&engine, &scaling, selection).await?;
-    let found_none = reports.each.is_empty();
-    let entry = |report| {
+    let nothing_matched = reports.each.is_empty();
+    let to_entry = |report| {
         let mut entry = Entry::new(report, &HiddenFields::default(), task);
         // Unlike `k8s`, this module says in a warning why it passes over an object.
         if let Some(reason) = entry.msg.take() {
@@ -95,9 +97,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         }
         entry
     };
-    let (mut summary, results) = Entries::new(reports, scaling.batch, task, entry).summarize();
-    if found_none {
-        summary.duration = args.wait.then_some(0);
+    let (mut summary, results) = Entries::new(reports, scaling.batch, task, to_entry).summarize();
+    if nothing_matched {
+        summary.duration = if args.wait { Some(0) } else { None };
         task.warn("Nothing matches, so nothing was scaled.");
     }
     Ok(Output { summary, results })

@@ -56,6 +56,12 @@ struct Taint {
     time_added: Option<String>,
 }
 
+impl From<Taint> for taints::Taint {
+    fn from(Taint { key, value, effect, time_added }: Taint) -> Self {
+        Self { key, value, effect, time_added }
+    }
+}
+
 #[derive(JsonSchema, Serialize)]
 pub struct Output {
     #[schemars(skip)]
@@ -70,16 +76,11 @@ pub struct Output {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let name = &args.name;
-    let given = args.taints.into_iter().map(|Taint { key, value, effect, time_added }| taints::Taint {
-        key,
-        value,
-        effect,
-        time_added,
-    });
-    let change = match (args.state, args.replace) {
-        (State::Present, false) => TaintChange::Add(given.collect()),
-        (State::Present, true) => TaintChange::Replace(given.collect()),
-        (State::Absent, _) => TaintChange::Remove(given.collect()),
+    let given = args.taints.into_iter().map(taints::Taint::from).collect();
+    let change = match args.state {
+        State::Present if args.replace => TaintChange::Replace(given),
+        State::Present => TaintChange::Add(given),
+        State::Absent => TaintChange::Remove(given),
     };
     change.check().with_context(|| format!("Node {name}"))?;
 
@@ -88,21 +89,20 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let Change { before, after } = node.change_taints(&change).await?;
 
     let changed = taints::of(&before) != taints::of(&after);
-    let only_taints = |node| json!({"kind": "Node", "metadata": {"name": name}, "spec": {"taints": taints::of(node)}});
-    let diff = match (task.diff, changed) {
-        (false, _) => None,
-        (true, false) => Some(json!({})),
-        (true, true) => Some(compat::diff(
-            after.id(),
-            Some(&only_taints(&before)),
-            Some(&only_taints(&after)),
-            &HiddenFields::default(),
-            task,
-        )),
-    };
+    let diff = if task.diff { Some(diff_of_taints(&before, &after, task)) } else { None };
     let result = match args.state {
         State::Present => snake_case::object(after),
         State::Absent => json!({}),
     };
     Ok(Output { changed, result, diff })
+}
+
+/// The diff of a node's taints alone, which is empty where they are the same.
+fn diff_of_taints(before: &Value, after: &Value, task: &Task) -> Value {
+    if taints::of(before) == taints::of(after) {
+        return json!({});
+    }
+    let metadata = json!({"name": after.name()});
+    let only_taints = |node| json!({"kind": "Node", "metadata": metadata, "spec": {"taints": taints::of(node)}});
+    compat::diff(after.id(), Some(&only_taints(before)), Some(&only_taints(after)), &HiddenFields::default(), task)
 }

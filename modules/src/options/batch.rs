@@ -1,4 +1,4 @@
-//! How a task goes through several objects.
+//! The options for a task that goes through several objects.
 
 use reconcile::BatchOptions;
 use schemars::JsonSchema;

@@ -84,10 +84,12 @@ pub struct Connection {
     pub cache_credentials: Option<bool>,
     #[serde(flatten)]
     pub patience: Patience,
-    /// No option: it is set where helm or kubectl would have chosen the cluster.
+    /// Whether `~/.kube/config` or a service account comes first. It is not an option: the Helm modules and the kubectl
+    /// connection set it, so as to choose the cluster that helm and kubectl would.
     #[serde(skip)]
     pub order: Order,
-    /// No option: helm and kubectl have a setting for it.
+    /// The name that the server's certificate must bear. It is not an option: it comes from helm's variable or
+    /// kubectl's flag.
     #[serde(skip)]
     pub server_name: Option<String>,
 }
@@ -131,10 +133,11 @@ impl Connection {
     /// The engine, signed in to the cluster.
     pub async fn open(self, task: &Task, access: Access) -> Result<Engine> {
         let policy = self.patience.into();
-        Engine::connect(&settings::of(self, task, access)?, policy, access, task).await
+        let settings = settings::of(self, task, access)?;
+        Engine::connect(&settings, policy, access, task).await
     }
 
-    /// A URL that is not the cluster's is fetched with the same deadlines and checks.
+    /// How a manifest is fetched from a URL: with the cluster's timeout, retries and `validate_certs`.
     pub fn downloads(&self) -> Downloads {
         Downloads { verify: self.validate_certs != Some(false), policy: self.patience.into() }
     }

@@ -1,4 +1,5 @@
-//! Groups of options that modules share. They declare options and convert them to the engine's types, and do no work.
+//! Groups of options that modules share. Each declares its options, and resolves them to what the engine takes.
+//! That may read a file or the cluster, or sign in, but changes no object.
 //!
 //! A field's doc comment is its text in `ansible-doc`.
 

@@ -41,7 +41,7 @@ impl ObjectOptions {
             api_version: self.api.api_version.clone(),
             kind: self.kind.clone(),
             name: non_empty(self.name.clone()),
-            // The engine knows whether an empty one matters: not for a kind without namespaces.
+            // An empty namespace is passed on: it is harmless for a cluster-scoped kind, which only the engine can tell.
             namespace: self.namespace.clone(),
         };
         if let Some(each) = loaded {
@@ -59,7 +59,9 @@ impl ObjectOptions {
         }
     }
 
+    /// The kind and the namespace that these options name. It fails without `kind`.
     pub fn kind_ref(&self) -> Result<KindRef> {
-        Ok(self.api.kind_ref(self.kind.as_ref().context(KIND_REQUIRED)?, self.namespace.clone()))
+        let kind = self.kind.as_ref().context(KIND_REQUIRED)?;
+        Ok(self.api.kind_ref(kind, self.namespace.clone()))
     }
 }

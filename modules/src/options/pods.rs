@@ -1,4 +1,4 @@
-//! Which Pods an object stands for.
+//! Resolves the options `kind` and `name` to the Pods that they stand for.
 
 use anyhow::{Context, Result};
 use cluster::Cluster;
@@ -9,7 +9,7 @@ use reconcile::unreadable;
 
 /// The Pod of this name, or the Pods that the object of this kind and name selects.
 pub async fn pods_of(cluster: &Cluster, kind: &KindRef, name: String) -> Result<Choice> {
-    // The default spelling needs no discovery.
+    // A Pod in its usual spelling needs no discovery.
     if kind.api_version == "v1" && kind.kind == "Pod" {
         return Ok(Choice::Named(name));
     }
@@ -18,8 +18,8 @@ pub async fn pods_of(cluster: &Cluster, kind: &KindRef, name: String) -> Result<
         return Ok(Choice::Named(name));
     }
     let id = address.id();
-    let owner =
-        cluster.get(&address).await.with_context(|| unreadable(&id))?.with_context(|| format!("{id} not found."))?;
+    let found = cluster.get(&address).await.with_context(|| unreadable(&id))?;
+    let owner = found.with_context(|| format!("{id} not found."))?;
     let selector = Selector::of_pods_of(&owner).with_context(|| id.clone())?;
     let selector = selector.with_context(|| format!("{id} is no Pod, and selects no Pods"))?;
     Ok(Choice::Matching(Matching { selector, owner: Some(Owner::new(address, owner)) }))

@@ -12,10 +12,12 @@ use task::Task;
 use super::connection::Connection;
 use super::empty::check_option;
 
-/// The last step before a task reaches for its cluster, by which it has told `task` of the secrets in its input.
+/// The settings that `options` give.
+///
+/// This is the last step before a task connects, so the module must have told `task` of the secrets in its input.
 pub fn of(options: Connection, task: &Task, access: Access) -> Result<Settings> {
-    let kubeconfig = options.kubeconfig.clone().map(parse_kubeconfig).transpose()?;
-    if let Some(Some(Kubeconfig::Inline(document))) = &kubeconfig {
+    let kubeconfig = KubeconfigOption::parse(options.kubeconfig.clone())?;
+    if let KubeconfigOption::Given(Kubeconfig::Inline(document)) = &kubeconfig {
         task.display.keep_out_of_item(|| items(&document["users"]).iter().map(|entry| entry["user"].clone()).collect());
     }
     task.display.note_secrets_known();
@@ -31,20 +33,24 @@ pub fn of(options: Connection, task: &Task, access: Access) -> Result<Settings> 
         playbook_run: task.context().run.clone(),
         ..Settings::default()
     };
-    let given = Given { options, task, access };
-    given.set_user(&mut settings)?;
-    given.set_cluster(&mut settings, kubeconfig)?;
-    given.set_route(&mut settings)?;
+    let resolver = Resolver { options, task, access };
+    resolver.set_user(&mut settings)?;
+    resolver.set_cluster(&mut settings, kubeconfig)?;
+    resolver.set_transport(&mut settings)?;
     Ok(settings)
 }
 
-struct Given<'a> {
+/// Judges each connection option by what the task does. An empty option that would not be used anyway is judged with
+/// `Access::Read`, so that it only warns.
+struct Resolver<'a> {
     options: Connection,
     task: &'a Task,
     access: Access,
 }
 
-impl Given<'_> {
+impl Resolver<'_> {
+    /// Sets the credentials and the impersonation.
+    ///
     /// A credential of the task's own beats one of another kind from a variable, so that only one is sent.
     fn set_user(&self, settings: &mut Settings) -> Result<()> {
         let Connection { api_key, username, password, client_cert, client_key, .. } = &self.options;
@@ -52,65 +58,70 @@ impl Given<'_> {
         let has_own_login = self.is_own("username", username) || self.is_own("password", password);
         let has_own_certificate = self.is_own("client_cert", client_cert) || self.is_own("client_key", client_key);
         let has_own = has_own_token || has_own_login || has_own_certificate;
-        // Beside a token, the others change nothing by being empty.
-        let beside_token = if has_value(api_key) { Access::Read } else { self.access };
+        // A token identifies the user by itself, so beside one it is harmless that the other credentials are empty.
+        let other_access = if has_value(api_key) { Access::Read } else { self.access };
         if has_own_token || !has_own {
-            settings.token = self.chosen("api_key", api_key, self.access)?;
+            settings.token = self.checked("api_key", api_key, self.access)?;
         }
         if has_own_login || !has_own {
-            settings.username = self.chosen("username", username, beside_token)?;
-            settings.password = self.chosen("password", password, beside_token)?;
+            settings.username = self.checked("username", username, other_access)?;
+            settings.password = self.checked("password", password, other_access)?;
         }
         if has_own_certificate || !has_own {
-            settings.client_cert = self.chosen("client_cert", client_cert, beside_token)?;
-            settings.client_key = self.chosen("client_key", client_key, beside_token)?;
+            settings.client_cert = self.checked("client_cert", client_cert, other_access)?;
+            settings.client_key = self.checked("client_key", client_key, other_access)?;
         }
-        settings.impersonate_user = self.chosen("impersonate_user", &self.options.impersonate_user, self.access)?;
+        settings.impersonate_user = self.checked("impersonate_user", &self.options.impersonate_user, self.access)?;
         settings.impersonate_groups = self.groups()?;
         Ok(())
     }
 
-    /// `kubeconfig` is `Some(None)` where it is given and empty.
-    fn set_cluster(&self, settings: &mut Settings, kubeconfig: Option<Option<Kubeconfig>>) -> Result<()> {
+    /// Sets `host`, `context` and `kubeconfig`. The credentials must be set, since they may make a kubeconfig needless.
+    fn set_cluster(&self, settings: &mut Settings, kubeconfig: KubeconfigOption) -> Result<()> {
         let Connection { host, context, .. } = &self.options;
-        let has_own_kubeconfig = matches!(kubeconfig, Some(Some(_))) && self.task.variable_for("kubeconfig").is_none();
+        let has_own_kubeconfig =
+            matches!(kubeconfig, KubeconfigOption::Given(_)) && self.task.variable_for("kubeconfig").is_none();
         let names_cluster = has_own_kubeconfig || (has_value(context) && self.is_own("context", context));
-        // A variable for the host could not lead such a task elsewhere, so neither can an empty one.
+        // K8S_AUTH_HOST cannot lead a write away from the cluster that the task names, so an empty one is harmless.
         if host.is_some() || !names_cluster {
-            settings.host = self.chosen("host", host, self.access)?;
+            settings.host = self.checked("host", host, self.access)?;
         }
         if names_cluster && settings.host.is_some() {
             settings.host_variable = self.task.variable_for("host");
         }
 
         let access = if settings.needs_no_kubeconfig() { Access::Read } else { self.access };
-        // With a value, the task's own context would have been checked against a host from a variable.
+        // A context of the task's own would have been checked against a host from a variable, so an empty one matters
+        // even where no kubeconfig is needed.
         let guards_host = self.is_own("context", context) && !self.is_own("host", host);
-        settings.context = self.chosen("context", context, if guards_host { self.access } else { access })?;
-        let empty = match kubeconfig {
-            Some(Some(given)) => {
+        let context_access = if guards_host { self.access } else { access };
+        settings.context = self.checked("context", context, context_access)?;
+        let empty_source = match kubeconfig {
+            KubeconfigOption::Given(given) => {
                 settings.kubeconfig = Some(given);
                 return Ok(());
             }
-            Some(None) => {
+            KubeconfigOption::Empty => {
                 only_if_deleting(access).found_empty("kubeconfig", self.task)?;
                 Some("kubeconfig".into())
             }
-            None => self.task.variable_for("kubeconfig").or_else(empty_kubeconfig_variable),
+            KubeconfigOption::Omitted => self.task.variable_for("kubeconfig").or_else(empty_kubeconfig_variable),
         };
-        // Roles pass an empty one to mean the machine's own, and on a machine with one cluster that is safe.
+        // Roles pass an empty kubeconfig to mean the machine's own. That is safe on a machine with one cluster, which
+        // only the crate `cluster` can tell.
         if access != Access::Read {
-            settings.empty_kubeconfig = empty;
+            settings.empty_kubeconfig = empty_source;
         }
         Ok(())
     }
 
-    /// These say how the server is reached, and not which.
-    fn set_route(self, settings: &mut Settings) -> Result<()> {
+    /// Sets the certificate authority and the proxy. They say how the server is reached and not which, so an empty one
+    /// stops only a deletion.
+    fn set_transport(self, settings: &mut Settings) -> Result<()> {
         let Self { options, task, access } = self;
         let access = only_if_deleting(access);
-        let for_authority = if options.validate_certs == Some(false) { Access::Read } else { access };
-        settings.ca_cert = check_option("ca_cert", options.ca_cert, for_authority, task)?;
+        let ca_access = if options.validate_certs == Some(false) { Access::Read } else { access };
+        settings.ca_cert = check_option("ca_cert", options.ca_cert, ca_access, task)?;
         settings.proxy = check_option("proxy", options.proxy, access, task)?;
         settings.no_proxy = options.no_proxy;
         let headers = options.proxy_headers.unwrap_or_default();
@@ -122,7 +133,7 @@ impl Given<'_> {
         Ok(())
     }
 
-    /// An empty list says that there are no groups. An empty text arrives as a list of one.
+    /// The groups to impersonate. An empty list says that there are none, while an empty text arrives as a list of one.
     fn groups(&self) -> Result<Vec<String>> {
         let Some(given) = &self.options.impersonate_groups else {
             self.refuse_empty_variable("impersonate_groups", self.access)?;
@@ -130,7 +141,7 @@ impl Given<'_> {
         };
         let groups: Vec<_> = given.iter().filter(|group| !is_blank(group)).cloned().collect();
         if groups.len() < given.len() {
-            let what = if groups.is_empty() { "impersonate_groups" } else { "An item of impersonate_groups" };
+            let what = if groups.is_empty() { "impersonate_groups" } else { "An entry of impersonate_groups" };
             self.access.found_empty(what, self.task)?;
         }
         Ok(groups)
@@ -141,14 +152,15 @@ impl Given<'_> {
         value.is_some() && self.task.variable_for(option).is_none()
     }
 
-    fn chosen(&self, option: &str, value: &Option<String>, access: Access) -> Result<Option<String>> {
+    /// The value of `option`, once neither it nor its variable has been refused for being empty.
+    fn checked(&self, option: &str, value: &Option<String>, access: Access) -> Result<Option<String>> {
         if value.is_none() {
             self.refuse_empty_variable(option, access)?;
         }
         check_option(option, value.clone(), access, self.task)
     }
 
-    /// For an `option` without a value. A read has been warned of its variable already.
+    /// Refuses a write if the variable of an `option` without a value is set and empty. raw_module has warned a read.
     fn refuse_empty_variable(&self, option: &str, access: Access) -> Result<()> {
         match self.task.variable_for(option) {
             Some(variable) if access != Access::Read => access.found_empty(&variable, self.task),
@@ -166,21 +178,33 @@ fn has_value(option: &Option<String>) -> bool {
     option.as_ref().is_some_and(|text| !is_blank(text))
 }
 
+/// The name `KUBECONFIG`, if that variable is set and empty.
 fn empty_kubeconfig_variable() -> Option<String> {
-    std::env::var("KUBECONFIG").is_ok_and(|paths| is_blank(&paths)).then(|| "KUBECONFIG".into())
+    let paths = std::env::var("KUBECONFIG").ok()?;
+    if is_blank(&paths) { Some("KUBECONFIG".into()) } else { None }
 }
 
-/// `None` for one that is empty.
-fn parse_kubeconfig(given: Value) -> Result<Option<Kubeconfig>> {
-    let document = match given {
-        Value::Object(_) => given,
-        Value::String(text) if is_blank(&text) => return Ok(None),
-        Value::String(text) if raw_module::is_document(&text) => {
-            manifest::load("kubeconfig", text.as_bytes())?.documents.into_iter().next().unwrap_or_default()
-        }
-        Value::String(paths) => return Ok(Some(Kubeconfig::Paths(paths))),
-        Value::Array(_) => bail!("kubeconfig must be a path or a dictionary, not a list; join paths with colons"),
-        _ => bail!("kubeconfig must be a path or a dictionary"),
-    };
-    Ok((document != json!({})).then_some(Kubeconfig::Inline(document)))
+/// What the task gives for `kubeconfig`.
+enum KubeconfigOption {
+    Omitted,
+    /// A blank text, or `{}`.
+    Empty,
+    Given(Kubeconfig),
+}
+
+impl KubeconfigOption {
+    fn parse(option: Option<Value>) -> Result<Self> {
+        let Some(given) = option else { return Ok(Self::Omitted) };
+        let document = match given {
+            Value::Object(_) => given,
+            Value::String(text) if is_blank(&text) => return Ok(Self::Empty),
+            Value::String(text) if raw_module::is_document(&text) => {
+                manifest::load("kubeconfig", text.as_bytes())?.documents.into_iter().next().unwrap_or_default()
+            }
+            Value::String(paths) => return Ok(Self::Given(Kubeconfig::Paths(paths))),
+            Value::Array(_) => bail!("kubeconfig must be a path or a dictionary, not a list; join paths with colons"),
+            _ => bail!("kubeconfig must be a path or a dictionary"),
+        };
+        Ok(if document == json!({}) { Self::Empty } else { Self::Given(Kubeconfig::Inline(document)) })
+    }
 }

@@ -37,7 +37,7 @@ impl SourceOptions {
             (None, Some(one)) => Source::Locations(vec![location(&one)?]),
             (None, None) => return Ok(None),
         };
-        source.load(connection.downloads(), task).await.map(Some)
+        Ok(Some(source.load(connection.downloads(), task).await?))
     }
 }
 
@@ -45,7 +45,7 @@ fn location(given: &Value) -> Result<String> {
     Ok(given.as_str().context("src must be a path, a URL or a list of these")?.into())
 }
 
-/// The value that the action plugin puts in the place of `template`, once it has rendered each.
+/// The templates that the action plugin has rendered, from the list that it puts in the place of `template`.
 pub fn rendered(template: Value) -> Result<Source> {
     #[derive(Deserialize)]
     struct Rendered {

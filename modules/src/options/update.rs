@@ -34,21 +34,27 @@ pub struct ServerSideApply {
 }
 
 impl UpdateOptions {
+    /// The kind of update that the options ask for. `merge_types` count only for a patch, and `server_side` for `apply`.
     pub fn update(
         &self,
         merge_types: impl IntoIterator<Item = MergeType>,
         server_side: Option<&ServerSideApply>,
     ) -> Update {
-        match (self.apply.unwrap_or(false), server_side, self.force) {
-            (true, Some(given), _) => {
-                Update::ServerSideApply(Applier { manager: given.field_manager.clone(), force: given.force_conflicts })
+        if self.apply == Some(true) {
+            match server_side {
+                Some(ServerSideApply { field_manager, force_conflicts }) => {
+                    Update::ServerSideApply(Applier { manager: field_manager.clone(), force: *force_conflicts })
+                }
+                None => Update::Apply,
             }
-            (true, None, _) => Update::Apply,
-            (false, _, true) => Update::Replace,
-            (false, _, false) => Update::Patch(merge_types.into_iter().collect()),
+        } else if self.force {
+            Update::Replace
+        } else {
+            Update::Patch(merge_types.into_iter().collect())
         }
     }
 
+    /// What follows when the server refuses to change an immutable field.
     pub fn on_immutable(&self, data_loss: DataLoss) -> OnImmutable {
         if self.recreate { OnImmutable::Recreate(data_loss) } else { OnImmutable::Fail }
     }

@@ -25,13 +25,14 @@ pub struct Validate {
 }
 
 impl Validate {
-    /// `None` for a deletion, which has no use for a valid definition, unless the check is all that is asked.
+    /// The validation to run. A deletion has no use for a valid definition, and gets none unless `only` is set.
     pub fn resolve(&self, intent: &Intent, task: &Task) -> Option<Validation> {
         if intent.deletes() && !self.only {
             return None;
         }
-        let release = |version: &str| version.trim_start_matches('v').split('.').take(2).collect::<Vec<_>>().join(".");
-        if let Some(version) = self.version.as_ref().filter(|version| release(version) != KUBERNETES_VERSION) {
+        if let Some(version) = &self.version
+            && major_and_minor(version) != KUBERNETES_VERSION
+        {
             task.warn(format!(
                 "validate: there are no schemas of Kubernetes {version}; those of {KUBERNETES_VERSION} are used."
             ));
@@ -40,4 +41,9 @@ impl Validate {
         let rules = Rules { unknown_fields: self.strict, missing_fields: intent.creates() };
         Some(Validation { rules, fails: self.fail_on_error, is_all: self.only })
     }
+}
+
+/// Such as `1.34` for `v1.34.2`.
+fn major_and_minor(version: &str) -> String {
+    version.trim_start_matches('v').split('.').take(2).collect::<Vec<_>>().join(".")
 }

@@ -21,8 +21,8 @@ pub struct WaitOptions {
     wait: Option<bool>,
     /// Wait for this entry of `status.conditions` in place of the rollout. Implies `wait`, unless that is false.
     wait_condition: Option<WaitCondition>,
-    /// Wait until the object is really usable, whatever its kind: a claim bound, a LoadBalancer given an address,
-    /// a custom resource `Ready` at its current generation. Implies `wait`.
+    /// Wait until the object is really usable, whatever its kind: a PersistentVolumeClaim bound, a LoadBalancer given an
+    /// address, a custom resource `Ready` at its current generation. Implies `wait`.
     #[serde(default)]
     wait_ready: bool,
     /// Wait until all of these fields exist, or have their values, in place of the rollout. Implies `wait`.
@@ -57,21 +57,22 @@ struct WaitField {
 }
 
 impl WaitOptions {
-    /// `None` where the task does not wait.
+    /// The wait that the options ask for, or `None` where the task does not wait.
     pub fn resolve(&self) -> Result<Option<Wait>> {
-        let condition = self.wait_condition.clone().and_then(|given| {
-            let name = given.r#type?;
-            Some(Condition { name, status: given.status, reason: given.reason })
-        });
-        let fields: Vec<_> = self
-            .wait_fields
-            .iter()
-            .flatten()
-            .map(|field| FieldTest::new(&field.path, field.value.clone()))
-            .collect::<Result<_>>()?;
+        let condition = match self.wait_condition.clone() {
+            Some(WaitCondition { r#type: Some(name), status, reason }) => Some(Condition { name, status, reason }),
+            Some(WaitCondition { r#type: None, .. }) | None => None,
+        };
+        let mut fields = Vec::new();
+        for field in self.wait_fields.iter().flatten() {
+            fields.push(FieldTest::new(&field.path, field.value.clone())?);
+        }
         let waits = self.wait.unwrap_or(condition.is_some()) || self.wait_ready || !fields.is_empty();
+        if !waits {
+            return Ok(None);
+        }
         let goal = Goal { condition, fields, usable: self.wait_ready, unreported_status: None };
-        Ok(waits.then(|| Wait::new(goal, self.wait_timeout, self.wait_sleep)))
+        Ok(Some(Wait::new(goal, self.wait_timeout, self.wait_sleep)))
     }
 
     /// `wait_timeout`, which also holds for a wait that the task has not asked for.

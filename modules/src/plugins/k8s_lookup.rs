@@ -58,23 +58,18 @@ pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> 
         let cluster = options.connection.open(task, Access::Read).await?.cluster;
         return Ok(Output { found: vec![to_raw_value(&describe(&cluster, &topic).await?)?] });
     }
-    let chosen = |option, given| check_option(option, given, Access::Read, task);
     let name_is_empty = options.resource_name.as_deref().is_some_and(is_blank);
-    let (name, namespace) = (non_empty(options.resource_name), chosen("namespace", options.namespace)?);
+    let name = non_empty(options.resource_name);
+    let namespace = check_option("namespace", options.namespace, Access::Read, task)?;
     let defaults = Defaults { api_version: options.api.api_version, kind: options.kind, name, namespace };
     let definitions = match options.source.load(&options.connection, task).await? {
         Some(each) => Definitions { each, defaults },
         None if defaults.kind.is_some() => Definitions::from_defaults(defaults),
         None => bail!("no Kind specified; give kind, resource_definition or src"),
     };
-    let joined = |option: &'static str, one, mut several: Vec<String>| {
-        check_entries(&format!("{option}s"), &several, Access::Read, task)?;
-        several.extend(chosen(option, one)?);
-        anyhow::Ok(selector::join(&several))
-    };
     let selectors = Selectors {
-        labels: joined("label_selector", options.label_selector, options.label_selectors)?,
-        fields: joined("field_selector", options.field_selector, options.field_selectors)?,
+        labels: join_selectors("label_selector", options.label_selector, options.label_selectors, task)?,
+        fields: join_selectors("field_selector", options.field_selector, options.field_selectors, task)?,
     };
     let lists_everywhere = definitions.none_names_a_namespace();
 
@@ -84,20 +79,29 @@ pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> 
     engine.cluster.read_early(&first_reads(&definitions, Some(&listing))).await;
     let mut found = Vec::new();
     for target in Selection::Definitions(definitions).targets(&engine).await? {
-        if target.desired.name().is_empty() && selectors.is_empty() {
-            let kind = target.desired.kind();
-            ensure!(!name_is_empty, "{kind}: resource_name is empty; leave it out to read every object");
-            ensure!(
-                target.desired["metadata"]["name"] != "",
-                "{kind}: metadata.name is empty; leave it out to read every object"
-            );
-        }
-        if target.desired.name().is_empty() && name_is_empty {
-            Access::Read.found_empty("resource_name", task)?;
+        if target.desired.name().is_empty() {
+            // Without a selector, an empty name would read every object of the kind.
+            if selectors.is_empty() {
+                let kind = target.desired.kind();
+                ensure!(!name_is_empty, "{kind}: resource_name is empty; leave it out to read every object");
+                ensure!(
+                    target.desired["metadata"]["name"] != "",
+                    "{kind}: metadata.name is empty; leave it out to read every object"
+                );
+            } else if name_is_empty {
+                Access::Read.found_empty("resource_name", task)?;
+            }
         }
         found.extend(read(&engine.cluster, &target, &selectors, lists_everywhere).await?);
     }
     Ok(Output { found })
+}
+
+/// The selector of `option`, such as `label_selector`, joined with those of its plural.
+fn join_selectors(option: &str, one: Option<String>, mut several: Vec<String>, task: &Task) -> Result<Option<String>> {
+    check_entries(&format!("{option}s"), &several, Access::Read, task)?;
+    several.extend(check_option(option, one, Access::Read, task)?);
+    Ok(selector::join(&several))
 }
 
 /// The objects of the kind of `target` that match, and have its name if it has one.
@@ -115,19 +119,22 @@ async fn read(
     } else {
         Collection::in_namespace(resource, &id.namespace)
     };
-    let name = Some(id.name.as_str()).filter(|name| !name.is_empty());
-    let query = collection.and_then(|collection| Query::new(collection, name, selectors.clone()));
-    let query = query.with_context(|| unreadable(&id))?;
+    let collection = collection.with_context(|| unreadable(&id))?;
+    let name = if id.name.is_empty() { None } else { Some(id.name.as_str()) };
+    let query = Query::new(collection, name, selectors.clone()).with_context(|| unreadable(&id))?;
     cluster.read_raw(&query, Detail::Whole).await.with_context(|| unreadable(&id))
 }
 
+/// What the option `cluster_info` asks for.
 async fn describe(cluster: &Cluster, topic: &str) -> Result<Value> {
     let failed = || format!("Failed to read the cluster's {topic}");
     match topic {
         "version" => Ok(json!({"kubernetes": cluster.version().await.with_context(failed)?})),
-        // The core group, whose name is empty, comes first.
         "api_groups" => {
-            Ok([String::new()].into_iter().chain(cluster.group_names().await.with_context(failed)?).collect())
+            // The core group, whose name is empty, comes first.
+            let mut groups = vec![String::new()];
+            groups.extend(cluster.group_names().await.with_context(failed)?);
+            Ok(groups.into())
         }
         _ => bail!("value of cluster_info must be one of: version, api_groups, got: {topic}"),
     }

@@ -41,14 +41,14 @@ pub async fn run(Args { lookup: options }: Args, task: &Task) -> Result<Output> 
     };
     let flags: &[&str] = if options.enable_helm { &["--enable-helm"] } else { &[] };
     let output = program.build(&options.dir, flags, options.environment).await?;
-    let remarks = String::from_utf8_lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" ");
+    let stderr = String::from_utf8_lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" ");
     match output.status.code() {
         Some(0) => {}
-        Some(code) => bail!("kustomize command failed with exit code {code}: {remarks}"),
-        None => bail!("kustomize command failed with {}: {remarks}", output.status),
+        Some(code) => bail!("kustomize command failed with exit code {code}: {stderr}"),
+        None => bail!("kustomize command failed with {}: {stderr}", output.status),
     }
-    if !remarks.is_empty() {
-        task.warn(format!("{}: {remarks}", program.tool));
+    if !stderr.is_empty() {
+        task.warn(format!("{}: {stderr}", program.tool));
     }
     let manifest = String::from_utf8(output.stdout).with_context(|| format!("{program} printed no UTF-8 text"))?;
     Ok(Output { manifest })

@@ -26,17 +26,17 @@ pub struct Attributes {
 }
 
 impl Attributes {
-    /// `None` if there is no such file.
+    /// The attributes of the file at `path`, or `None` if there is no such file.
     pub fn of(path: &Path) -> Option<Self> {
-        let found = path.metadata().ok()?;
+        let metadata = path.metadata().ok()?;
         Some(Self {
-            uid: found.uid(),
-            gid: found.gid(),
-            owner: account::user_name(found.uid()),
-            group: account::group_name(found.gid()),
-            mode: format!("{:04o}", found.mode() & 0o7777),
+            uid: metadata.uid(),
+            gid: metadata.gid(),
+            owner: account::user_name(metadata.uid()),
+            group: account::group_name(metadata.gid()),
+            mode: format!("{:04o}", metadata.mode() & 0o7777),
             state: "file",
-            size: found.len(),
+            size: metadata.len(),
         })
     }
 }

@@ -25,7 +25,7 @@ pub enum Behavior {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Heading {
+struct EntryOptions {
     /// The entry's name.
     #[schemars(extend("x-empty" = "refuse"))]
     name: String,
@@ -35,13 +35,14 @@ struct Heading {
     behavior: Behavior,
 }
 
+/// Declares the struct `$entry`, for an entry whose own fields lie under `$key` and are documented by `$fields`.
 macro_rules! entry {
     ($entry:ident, $key:ident, $fields:tt, $description:literal) => {
         #[derive(Deserialize, JsonSchema)]
         #[schemars(extend("patternProperties" = {"": {}}))]
         pub struct $entry {
             #[serde(flatten)]
-            heading: Heading,
+            options: EntryOptions,
             #[doc = $description]
             #[schemars(with = $fields, extend("patternProperties" = {"": {}}))]
             $key: Option<Value>,
@@ -51,9 +52,11 @@ macro_rules! entry {
         }
 
         impl From<$entry> for Edit {
-            fn from($entry { heading, $key, mut others }: $entry) -> Self {
-                others.extend($key.map(|fields| (stringify!($key).to_owned(), fields)));
-                Self { name: heading.name, behavior: heading.behavior, content: others }
+            fn from($entry { options, $key, mut others }: $entry) -> Self {
+                if let Some(fields) = $key {
+                    others.insert(stringify!($key).to_owned(), fields);
+                }
+                Self { name: options.name, behavior: options.behavior, content: others }
             }
         }
     };

@@ -3,6 +3,7 @@
 mod attributes;
 mod document;
 mod entries;
+mod masking;
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
@@ -77,28 +78,34 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     cluster::refuse_pasted("current_context", "a name", args.current_context.as_deref().unwrap_or_default())?;
     for (option, path) in [("path", &args.path), ("dest", &dest)] {
         cluster::refuse_pasted(option, "the path of a file", path)?;
-        // Otherwise a folder named ~ would be made.
+        // A `~` is left unexpanded only for a user without a home, and would become a folder of that name.
         ensure!(!path.starts_with("~/"), "{path}: this user has no home; set HOME, or give the whole path");
     }
     let target = file::follow_links(Path::new(&dest))?;
     let cannot_write = || format!("Failed to write kubeconfig {}", target.display());
-    let read = || anyhow::Ok((Document::read(Path::new(&args.path))?, Document::read(Path::new(&dest))?));
-    // Locking may make the folder, which a task with bad input must not.
-    read()?;
+    // Taking the lock may create the folder, which a task that fails on these files must not do.
+    Document::read(Path::new(&args.path))?;
+    Document::read(Path::new(&dest))?;
     let _lock = if task.check_mode {
         None
     } else {
         Some(make_and_lock(file::folder_of(&target)).await.with_context(cannot_write)?)
     };
-    let (source, before) = read()?;
+    // Another task may have written the files before this one had the lock.
+    let source = Document::read(Path::new(&args.path))?;
+    let before = Document::read(Path::new(&dest))?;
 
     let mut after = source.unwrap_or_default();
-    args.clusters.into_iter().for_each(|entry| after.edit("clusters", entry.into()));
+    for entry in args.clusters {
+        after.edit("clusters", entry.into());
+    }
     for edit in args.users.into_iter().map(Edit::from) {
         task.display.keep_out_of_item(|| edit.content.get("user").cloned().into());
         after.edit("users", edit);
     }
-    args.contexts.into_iter().for_each(|entry| after.edit("contexts", entry.into()));
+    for entry in args.contexts {
+        after.edit("contexts", entry.into());
+    }
     after.set_preferences(args.preferences);
     if let Some(name) = args.current_context {
         after.set_current_context(name);
@@ -112,12 +119,17 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         file::replace(&target, after.to_yaml().as_bytes(), Mode::Exactly(file::PRIVATE), Owner::Kept)
             .with_context(cannot_write)?;
     }
-    let diff = (task.diff && changed).then(|| {
-        let shown_before = before.as_ref().map(|before| before.for_diff(Some(&after), "before"));
-        Diff::new(&dest, shown_before.unwrap_or_default(), after.for_diff(before.as_ref(), "after"))
-    });
+    let diff = if task.diff && changed { Some(diff(&dest, before.as_ref(), &after)) } else { None };
     let msg = if changed { "Kubeconfig file has been updated." } else { "Kubeconfig file is already up to date." };
     Ok(Output { changed, kubeconfig: after.for_result(), dest, msg, diff, attributes: Attributes::of(&target) })
+}
+
+fn diff(dest: &str, before: Option<&Document>, after: &Document) -> Diff {
+    let shown_before = match before {
+        Some(before) => before.for_diff(Some(after), "before"),
+        None => String::new(),
+    };
+    Diff::new(dest, shown_before, after.for_diff(before, "after"))
 }
 
 async fn make_and_lock(folder: &Path) -> Result<Lock> {
