@@ -62,7 +62,7 @@ fn check(input: &[u8]) {
     }
 }
 
-/// The contents of the archive's entries. `None` if it could do harm beyond the temporary folder, should the code under
+/// The contents of the archive's files. `None` if it could do harm beyond the temporary folder, should the code under
 /// test let it: by a name that leads further out, or by a sparse file, which can fill the disk.
 fn contents_if_harmless(tar: &[u8], parent: &Path) -> Option<Vec<Vec<u8>>> {
     let mut contents = Vec::new();
@@ -79,9 +79,11 @@ fn contents_if_harmless(tar: &[u8], parent: &Path) -> Option<Vec<Vec<u8>>> {
                 return None;
             }
         }
-        let mut content = Vec::new();
-        entry.read_to_end(&mut content).ok()?;
-        contents.push(content);
+        if matches!(entry.header().entry_type(), EntryType::Regular | EntryType::Continuous) {
+            let mut content = Vec::new();
+            entry.read_to_end(&mut content).ok()?;
+            contents.push(content);
+        }
     }
     Some(contents)
 }
