@@ -1,14 +1,7 @@
 //! What a task wants of its objects.
 
-use std::time::Duration;
-
 use cluster::DeleteParams;
-use manifest::field_path::HiddenFields;
-use manifest::selector::Selector;
 use plan::Update;
-
-use crate::batch::BatchOptions;
-use crate::wait::Wait;
 
 /// What is to become of each object.
 pub enum Intent {
@@ -156,45 +149,6 @@ impl Intent {
             (Some(Update::Replace | Update::Patch(_) | Update::Keys(_)), false) => Method::Create,
             (Some(Update::Replace), true) => Method::Replace,
             (Some(Update::Patch(_) | Update::Keys(_)), true) => Method::Patch,
-        }
-    }
-}
-
-/// All that a task asks for, beside its objects.
-pub struct Instructions {
-    /// What is to become of each.
-    pub intent: Intent,
-    /// Objects that it does not match are passed over.
-    pub filter: Option<Selector>,
-    /// Whether the objects were found by `filter`, so that labels in their definitions are to be set and not judged.
-    pub found_by_filter: bool,
-    /// Fields whose change alone does not count as one.
-    pub hidden: HiddenFields,
-    /// What to wait for after each write.
-    pub wait: Option<Wait>,
-    /// How long an object may take to go that a new one is to replace.
-    pub deletion_timeout: Duration,
-    /// The order of the writes.
-    pub batch: BatchOptions,
-}
-
-impl Instructions {
-    /// Whether its wait is for something that only an object that exists can do.
-    pub(crate) fn awaits_an_object(&self) -> bool {
-        !self.intent.deletes() && self.wait.as_ref().is_some_and(|wait| !wait.goal.is_plain())
-    }
-}
-
-impl From<Intent> for Instructions {
-    fn from(intent: Intent) -> Self {
-        Self {
-            intent,
-            filter: None,
-            found_by_filter: false,
-            hidden: HiddenFields::default(),
-            wait: None,
-            deletion_timeout: Duration::from_secs(120),
-            batch: BatchOptions::default(),
         }
     }
 }

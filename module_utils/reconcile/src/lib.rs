@@ -4,23 +4,28 @@
 //!
 //! | Part | Job |
 //! |---|---|
+//! | [`apply()`] | The one entry for a task that creates, updates or deletes objects |
 //! | [`select`] | Which objects a task is about |
-//! | `write` | The guarded write, through which every change to an object goes |
-//! | [`converge`], [`prune`] | Bring objects, and sets of them, to what an [`Intent`] asks |
+//! | `converge`, [`prune`] | Bring objects, and ApplySets of them, to what an [`Intent`] asks |
 //! | [`scale`], [`rollback`], [`json_patch`], [`node`], [`crds`], [`label`] | The narrower changes |
+//! | `write` | The guarded write, through which every change to an object goes |
 //! | `batch`, [`wait`] | The order of the writes, and the wait after them |
 
 mod access;
+mod apply;
 mod batch;
-pub mod converge;
+mod converge;
 pub mod crds;
 mod engine;
+mod instructions;
 mod intent;
 pub mod json_patch;
 pub mod label;
 pub mod node;
 mod outcome;
+mod overrides;
 pub mod prune;
+mod rejection;
 pub mod rollback;
 pub mod scale;
 mod schemas;
@@ -31,7 +36,10 @@ pub mod wait;
 mod write;
 
 pub use access::Access;
+pub use apply::{Applied, apply};
 pub use batch::BatchOptions;
 pub use engine::{Engine, unreadable};
-pub use intent::{DataLoss, IfMissing, Instructions, Intent, Method, OnImmutable, StatusUpdate};
+pub use instructions::Instructions;
+pub use intent::{DataLoss, IfMissing, Intent, Method, OnImmutable, StatusUpdate};
 pub use outcome::{Change, Outcome, Report, Reports, Skip, Waited};
+pub use overrides::{Overrides, SingleObject};

@@ -86,11 +86,6 @@ pub(crate) async fn remove_nulls(engine: &Engine, resource: &Resource, object: &
     }
 }
 
-/// Whether the server has refused a write for a field that it does not know. It has no code for this.
-pub(crate) fn is_cause_of(error: &cluster::Error) -> bool {
-    error.message.contains("strict decoding error: unknown field") || error.message.contains("not declared in schema")
-}
-
 /// The first few of `faults`, and the way out.
 pub(crate) fn refusal(intent: &Intent, mut faults: Vec<String>) -> String {
     if faults.len() > MOST_SHOWN {

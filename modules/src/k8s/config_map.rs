@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use task::Task;
 
-use super::keyed::{KeyOptions, Particular};
+use super::keyed::{KeyOptions, KeyedKind};
 use crate::compat::Entry;
 use crate::options::connection::Connection;
 
@@ -46,12 +46,12 @@ pub struct Output {
 
 struct ConfigMap;
 
-impl Particular for ConfigMap {
+impl KeyedKind for ConfigMap {
     const KIND: &str = "ConfigMap";
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (name, Entry { changed, result, method, diff, failure, .. }) =
-        args.keys.converge(&ConfigMap, args.connection, task).await?;
+    let (name, entry) = args.keys.converge(&ConfigMap, args.connection, task).await?;
+    let Entry { changed, result, method, diff, failure, .. } = entry;
     Ok(Output { changed, name, result, method, diff, failure })
 }

@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 use task::Task;
 
 use super::keyed::files;
-use super::keyed::{KeyOptions, Particular};
+use super::keyed::{KeyOptions, KeyedKind};
 use crate::compat::Entry;
 use crate::options::connection::Connection;
 
@@ -103,28 +103,48 @@ pub struct Output {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (name, Entry { changed, mut result, method, diff, failure, is_last_copy, .. }) =
-        args.keys.converge(&args.secret, args.connection, task).await?;
-    let reveals = args.secret.reveal;
-    let stored = if reveals { result["data"].clone() } else { Value::Null };
-    let (mut data, mut binary_data) = (BTreeMap::new(), BTreeMap::new());
-    for (key, encoded) in stored.as_object().into_iter().flatten() {
-        match BASE64_STANDARD.decode(text(encoded)).ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
-            Some(clear) => data.insert(key.clone(), clear),
-            None => binary_data.insert(key.clone(), text(encoded).into()),
-        };
+    let (name, entry) = args.keys.converge(&args.secret, args.connection, task).await?;
+    let Entry { changed, mut result, method, diff, failure, is_last_copy, .. } = entry;
+    let mut data = None;
+    let mut binary_data = BTreeMap::new();
+    if args.secret.reveal {
+        let values = DecodedValues::of(&result);
+        data = Some(values.text);
+        binary_data = values.binary;
     }
     task.display.hide(&["data"]);
     task.display.hide(&["binary_data"]);
+    // After a failed `recreate`, the result is all that is left of the old Secret.
     if !is_last_copy {
         result.remove_at(&["data"]);
         // An annotation may hold a copy of the values.
         result = masked(result, None, "", &HiddenFields::default());
     }
-    Ok(Output { changed, name, result, data: reveals.then_some(data), binary_data, method, diff, failure })
+    Ok(Output { changed, name, result, data, binary_data, method, diff, failure })
 }
 
-impl Particular for Secret {
+/// The values of a Secret, by key.
+#[derive(Default)]
+struct DecodedValues {
+    text: BTreeMap<String, String>,
+    /// The values that are not UTF-8. They stay in base64, since JSON cannot hold them.
+    binary: BTreeMap<String, String>,
+}
+
+impl DecodedValues {
+    fn of(secret: &Value) -> Self {
+        let mut values = Self::default();
+        for (key, encoded) in secret["data"].as_object().into_iter().flatten() {
+            match BASE64_STANDARD.decode(text(encoded)).map(String::from_utf8) {
+                Ok(Ok(decoded)) => values.text.insert(key.clone(), decoded),
+                Ok(Err(_)) | Err(_) => values.binary.insert(key.clone(), text(encoded).into()),
+            };
+        }
+        values
+    }
+}
+
+impl KeyedKind for Secret {
     const KIND: &str = "Secret";
 
     fn lists_keys(&self) -> bool {
@@ -141,7 +161,8 @@ impl Particular for Secret {
 
     fn complete(&self, keys: &mut Keys, object: &mut Value, task: &Task) -> Result<()> {
         if let Some(tls) = &self.tls {
-            let (cert, key) = (pem("tls.cert", &tls.cert, task)?, pem("tls.key", &tls.key, task)?);
+            let cert = pem("tls.cert", &tls.cert, task)?;
+            let key = pem("tls.key", &tls.key, task)?;
             key_pair::check(&cert, &key).context("tls")?;
             keys.add("tls.crt", cert, "tls")?;
             keys.add("tls.key", key, "tls")?;
@@ -161,7 +182,7 @@ impl Particular for Secret {
     }
 }
 
-/// The PEM text that `option` holds or names. It loses a byte order mark, behind which Go's programs find no PEM.
+/// The PEM text that `option` holds or names. A byte order mark is removed, behind which Go's programs find no PEM.
 fn pem(option: &str, given: &str, task: &Task) -> Result<Vec<u8>> {
     let is_text = given.contains("-----BEGIN") && given.contains('\n');
     let bytes = if is_text { given.into() } else { files::read(&files::path_in(option, given)?, task)? };

@@ -1,12 +1,10 @@
 //! The module `k8s_service`.
 
-use anyhow::{Result, bail, ensure};
-use cluster::FirstRead;
-use manifest::Object;
+use anyhow::Result;
 use manifest::definition::{Defaults, Definitions};
 use plan::MergeType;
-use reconcile::select::{self, Selection};
-use reconcile::{Access, DataLoss, Instructions, Intent, converge};
+use reconcile::select::Selection;
+use reconcile::{DataLoss, Instructions, Intent, Overrides, SingleObject};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -80,46 +78,44 @@ enum PatchKind {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let instructions =
-        Instructions { wait: args.wait.resolve()?, deletion_timeout: args.wait.timeout(), ..args.intent().into() };
+    let instructions = args.instructions()?;
     let defaults = Defaults { api_version: "v1".into(), kind: Some("Service".into()), ..Defaults::default() };
     let definitions = match args.source.load(&args.connection, task).await? {
         Some(each) if !each.is_empty() => Definitions { each, defaults },
         Some(_) | None => Definitions::from_defaults(defaults),
     };
-    let engine = args.connection.open(task, Access::of(&instructions.intent)).await?;
-    let (namespace, name) = (&args.namespace, &args.name);
-    let first = FirstRead { api_version: "v1", kind: "Service", namespace, name, ..FirstRead::default() };
-    engine.cluster.read_early(&[first]).await;
-    let mut targets = Selection::Definitions(definitions).targets(&engine).await?;
 
-    let subject = format!("Service {}/{}", args.namespace, args.name);
-    let service = match targets.as_mut_slice() {
-        [only] => &mut only.desired,
-        several => {
-            bail!("{subject}: the definition holds {} objects, and k8s_service manages one; use k8s", several.len())
-        }
-    };
-    ensure!(
-        service.is("", "Service"),
-        "{subject}: the definition is of a {} {}; use k8s",
-        service.api_version(),
-        service.kind()
-    );
-    service.set_meta("name", args.name);
-    service.set_meta("namespace", args.namespace);
-    let spec = service.mapping_at(&["spec"]);
-    spec.extend(args.r#type.map(|service_type| ("type".into(), json!(service_type))));
-    spec.extend(args.ports.map(|ports| ("ports".into(), json!(ports))));
-    if let Some(selector) = args.selector {
-        service.mapping_at(&["spec", "selector"]).extend(selector);
-    }
-
-    select::normalize(&engine, &mut targets).await;
-    Ok(Entries::converged(converge::run(&engine, &instructions, &targets).await?, &instructions, task).into_results())
+    let connect = async |access| args.connection.open(task, access).await;
+    let applied = reconcile::apply(Selection::Definitions(definitions), &instructions, connect, task).await?;
+    Ok(Entries::converged(applied.into_reports(), &instructions, task).into_results())
 }
 
 impl Args {
+    fn instructions(&self) -> Result<Instructions> {
+        Ok(Instructions {
+            overrides: Some(Overrides::Single(self.service())),
+            wait: self.wait.resolve()?,
+            deletion_timeout: self.wait.timeout(),
+            ..self.intent().into()
+        })
+    }
+
+    /// What the options say of the Service.
+    fn service(&self) -> SingleObject {
+        let metadata = json!({"name": self.name, "namespace": self.namespace});
+        let identity = json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata});
+        let mut spec = Map::new();
+        for (field, given) in
+            [("type", json!(self.r#type)), ("ports", json!(self.ports)), ("selector", json!(self.selector))]
+        {
+            // In a patch, null would remove what an omitted option is to leave alone.
+            if !given.is_null() {
+                spec.insert(field.into(), given);
+            }
+        }
+        SingleObject { module: "k8s_service", identity, spec }
+    }
+
     fn intent(&self) -> Intent {
         let merge_types = self.merge_type.iter().flatten().map(|kind| match kind {
             PatchKind::Json | PatchKind::Merge => MergeType::Merge,

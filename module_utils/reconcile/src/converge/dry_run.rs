@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::subject::Subject;
 use crate::engine::Engine;
-use crate::unknown_fields;
+use crate::rejection::{self, Rejection};
 
 /// Each object that the task would have written, or `None` for one that it would have deleted.
 #[derive(Default)]
@@ -38,17 +38,10 @@ impl DryRunState {
         let redefines = |id: &ObjectId| id.kind == "CustomResourceDefinition" && id.name == resource.crd_name();
         let is_excuse = |id: &ObjectId| {
             let is_in_reach = id.namespace.is_empty() || id.namespace == desired.namespace();
-            (is_in_reach && says_is_missing(&error.message, id)) || (error.is(422) && redefines(id))
+            (is_in_reach && rejection::is_for_lack_of(error, id)) || (error.is(422) && redefines(id))
         };
         self.0.borrow().iter().any(|(id, after)| after.is_some() && is_excuse(id))
     }
-}
-
-/// The server has no code for this. Each admission plugin words it in its own way, after what it says of the object.
-fn says_is_missing(message: &str, id: &ObjectId) -> bool {
-    message.rsplit(": ").find(|clause| clause.contains(" found")).is_some_and(|clause| {
-        clause.split([' ', '"']).any(|word| word == id.name) && clause.to_lowercase().contains(&id.kind.to_lowercase())
-    })
 }
 
 /// Fails if a `predicted` object, which the server could not judge where it belongs, is sure to be refused.
@@ -70,32 +63,11 @@ pub async fn check_prediction(engine: &Engine, subject: &Subject<'_>, predicted:
         let collection = Collection::in_namespace(&subject.resource, cluster.default_namespace())?;
         // A policy's refusal names no field, and may be meant for that namespace alone.
         if let Err(error) = cluster.create(&collection, &moved, DryRun::All, engine.field_validation).await
-            && (unknown_fields::is_cause_of(&error)
+            && (Rejection::of(&error) == Rejection::UnknownField
                 || (error.is(422) && error.causes.iter().any(|cause| !cause.field.is_empty())))
         {
             return Err(Error::new(error).context(format!("{id}: Failed to create object")));
         }
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_whole_name_of_what_is_missing_counts() {
-        let is_missing = |message, kind: &str, name: &str| {
-            says_is_missing(
-                message,
-                &ObjectId { group: String::new(), kind: kind.into(), namespace: String::new(), name: name.into() },
-            )
-        };
-        let account =
-            r#"pods "web" is forbidden: error looking up service account a/app: serviceaccount "app" not found"#;
-        assert!(is_missing(account, "ServiceAccount", "app") && !is_missing(account, "ServiceAccount", "web"));
-        let namespace = r#"namespaces "shop-prod" not found (404 Not Found)"#;
-        assert!(is_missing(namespace, "Namespace", "shop-prod") && !is_missing(namespace, "Namespace", "shop"));
-        assert!(is_missing("forbidden: no PriorityClass with name high was found", "PriorityClass", "high"));
-    }
 }

@@ -12,7 +12,8 @@ use tokio::time::Instant;
 use super::new_kinds::await_schema;
 use super::subject::{Subject, is_filtered_out};
 use crate::engine::Engine;
-use crate::intent::{Instructions, Intent};
+use crate::instructions::Instructions;
+use crate::intent::Intent;
 use crate::select::Target;
 use crate::unknown_fields::{self, Effort};
 
@@ -30,8 +31,7 @@ pub async fn check_fields(
     if instructions.batch.continue_on_error || !instructions.intent.writes_definitions() {
         return Ok(());
     }
-    let is_open =
-        |(index, target): &(usize, &Target)| !is_filtered_out(instructions, &target.desired) && !is_proven(*index);
+    let is_open = |(index, target): &(usize, &Target)| !is_filtered_out(instructions, target) && !is_proven(*index);
     let open: Vec<_> = targets.iter().enumerate().filter(is_open).map(|(_, target)| target).collect();
     if let Some(update @ Update::Apply) = instructions.intent.update() {
         for Target { desired, .. } in &open {

@@ -1,5 +1,6 @@
 //! Brings each target to what an [`Intent`](crate::Intent) asks, and says truthfully what that did.
 
+mod conclude;
 mod converger;
 mod dry_run;
 mod fields;
@@ -16,46 +17,50 @@ mod takeover;
 mod terminating;
 mod trial;
 mod unreadable;
+mod work;
 
 use std::collections::HashMap;
 
 use anyhow::Result;
 use serde_json::Value;
 
-pub(crate) use self::fields::check_fields;
-pub(crate) use self::preflight::check;
-pub use self::preflight::check_listing;
+use self::converger::Converger;
+use self::dry_run::DryRunState;
+pub use self::fields::check_fields;
+use self::new_kinds::NewKinds;
+pub use self::preflight::{check, check_listing};
 use self::reads::Reads;
-pub(crate) use self::recreate::refuse_data_loss;
+pub use self::recreate::refuse_data_loss;
 use self::subject::Subject;
-pub(crate) use self::subject::is_filtered_out;
-pub(crate) use self::unreadable::is_forbidden;
+pub use self::subject::is_filtered_out;
+pub use self::unreadable::is_forbidden;
+use crate::batch;
 use crate::engine::Engine;
-use crate::intent::Instructions;
+use crate::instructions::Instructions;
 use crate::outcome::Reports;
 use crate::select::{Kind, Target};
 use crate::unknown_fields::Effort;
 use crate::write::Attempt;
 
-/// Fails before the first write where a failure can be foreseen. Any later one is in the reports.
+/// Converges `targets`. An error is one that was foreseen before the first write; any later one is in the reports.
 pub async fn run(engine: &Engine, instructions: &Instructions, targets: &[Target]) -> Result<Reports> {
     check(engine, instructions, targets).await?;
     let reads = read_ahead(engine, instructions, targets, HashMap::new()).await;
     // The server's refusal of an only object comes before any write.
     let effort = if targets.len() == 1 { Effort::AtHand } else { Effort::Thorough };
     check_fields(engine, instructions, targets, effort, &|index| reads.has_every_field(index)).await?;
-    Ok(converger::run(engine, instructions, targets, reads).await)
+    Ok(write_all(engine, instructions, targets, reads).await)
 }
 
 /// Converges `targets`, with no check beforehand. `known` has, by their indexes, those that were just read.
-pub(crate) async fn execute(
+pub async fn execute(
     engine: &Engine,
     instructions: &Instructions,
     targets: &[Target],
     known: HashMap<usize, Value>,
 ) -> Reports {
     let reads = read_ahead(engine, instructions, targets, known).await;
-    converger::run(engine, instructions, targets, reads).await
+    write_all(engine, instructions, targets, reads).await
 }
 
 async fn read_ahead<'a>(
@@ -64,17 +69,23 @@ async fn read_ahead<'a>(
     targets: &'a [Target],
     known: HashMap<usize, Value>,
 ) -> Reads<'a> {
-    let is_unread =
-        |index: &usize| !known.contains_key(index) && !is_filtered_out(instructions, &targets[*index].desired);
+    let is_unread = |index: &usize| !known.contains_key(index) && !is_filtered_out(instructions, &targets[*index]);
     let unread = (0..targets.len()).filter(is_unread).collect();
     let reads = Reads::new(&engine.cluster, targets, known, instructions.batch.parallel == 1);
     reads.read_ahead(unread).await;
     reads
 }
 
+async fn write_all(engine: &Engine, instructions: &Instructions, targets: &[Target], reads: Reads<'_>) -> Reports {
+    let dry_run = DryRunState::default();
+    let new_kinds = NewKinds::default();
+    let converger = Converger { engine, instructions, targets, reads, dry_run, new_kinds };
+    batch::run(instructions.batch, targets, &converger, &engine.task).await
+}
+
 /// Whether `target` would be left as it is, if its object is `live`.
-pub(crate) fn is_settled(engine: &Engine, instructions: &Instructions, target: &Target, live: &Value) -> bool {
+pub fn is_settled(engine: &Engine, instructions: &Instructions, target: &Target, live: &Value) -> bool {
     let Kind::Served(resource) = &target.kind else { return false };
-    let subject = Subject::new(&engine.cluster, instructions, resource.clone(), &target.desired);
+    let subject = Subject::new(&engine.cluster, instructions, resource.clone(), target);
     step::decide(&instructions.intent, &subject.desired, Attempt::first(Some(live))).is_none()
 }

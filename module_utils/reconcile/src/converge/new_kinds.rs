@@ -16,8 +16,8 @@ use super::trial;
 use crate::engine::Engine;
 use crate::intent::Intent;
 use crate::outcome::{Change, Outcome};
+use crate::rejection::dropped_field;
 use crate::select::{Kind, Target};
-use crate::write::unknown_field;
 
 const BETWEEN_TRIES: Duration = Duration::from_millis(50);
 /// For how long after a change of its schema the refusal of an object may be the old schema's.
@@ -82,7 +82,7 @@ pub async fn await_schema(
     while let Some(answer) = trial::answer(engine, intent, subject, &mut live).await? {
         match answer {
             Ok(reply) => {
-                let mut dropped = reply.warnings.iter().filter_map(|warning| unknown_field(warning));
+                let mut dropped = reply.warnings.iter().filter_map(|warning| dropped_field(warning));
                 let Some(path) = dropped.find(|path| validate::keeps(path, schema.root())) else { break };
                 if changed_at.elapsed() > engine.cluster.policy().timeout {
                     let id = subject.desired.id();

@@ -6,19 +6,20 @@ use plan::removal;
 use serde_json::Value;
 
 use super::recreate::refuse_data_loss;
-use super::refusal::is_immutable;
 use super::subject::{Subject, check_fit, check_name, is_filtered_out};
 use super::{reads, trial};
 use crate::engine::Engine;
-use crate::intent::{DataLoss, Instructions, Intent, OnImmutable};
+use crate::instructions::Instructions;
+use crate::intent::{DataLoss, Intent, OnImmutable};
+use crate::rejection::Rejection;
 use crate::select::{Kind, Target, confirm_absent, unknown_kind};
 
 /// Fails where the task is sure to fail later, and writes nothing.
 pub async fn check(engine: &Engine, instructions: &Instructions, targets: &[Target]) -> Result<()> {
-    let wanted = || targets.iter().enumerate().filter(|(_, target)| !is_filtered_out(instructions, &target.desired));
+    let wanted = || targets.iter().enumerate().filter(|(_, target)| !is_filtered_out(instructions, target));
     if !instructions.batch.continue_on_error {
         for target in targets {
-            check_name(instructions, &target.desired, targets.len() == 1)?;
+            check_name(instructions, target, targets.len() == 1)?;
         }
         for (index, target) in wanted() {
             if instructions.intent.deletes() && matches!(target.kind, Kind::Unknown) {
@@ -66,7 +67,7 @@ fn has_kind_in_time(instructions: &Instructions, targets: &[Target], index: usiz
         return true;
     }
     let written_among = |targets: &[Target], is_it: &dyn Fn(&Value) -> bool| {
-        targets.iter().any(|other| is_it(&other.desired) && !is_filtered_out(instructions, &other.desired))
+        targets.iter().any(|other| is_it(&other.desired) && !is_filtered_out(instructions, other))
     };
     let (earlier, target) = (&targets[..index], &targets[index]);
     match &target.kind {
@@ -95,13 +96,13 @@ async fn foresee_data_loss(engine: &Engine, instructions: &Instructions, target:
     if removal::data_at_risk(desired).is_none() && !desired.is("apps", "StatefulSet") {
         return Ok(());
     }
-    let subject = Subject::new(&engine.cluster, instructions, resource.clone(), desired);
+    let subject = Subject::new(&engine.cluster, instructions, resource.clone(), target);
     let mut live = reads::read(&engine.cluster, &subject).await?.live;
     if live.is_none() {
         return Ok(());
     }
     match (trial::answer(engine, &instructions.intent, &subject, &mut live).await?, live) {
-        (Some(Err(error)), Some(live)) if is_immutable(&error) => {
+        (Some(Err(error)), Some(live)) if Rejection::of(&error) == Rejection::ImmutableField => {
             refuse_data_loss(&live, "recreate", DataLoss::Refused)
         }
         _ => Ok(()),

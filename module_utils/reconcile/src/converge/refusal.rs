@@ -3,16 +3,12 @@
 use anyhow::Error;
 use manifest::Object;
 use manifest::validate::{Rules, faults};
-use plan::{Update, removal};
+use plan::Update;
 use serde_json::Value;
 
 use crate::engine::Engine;
 use crate::intent::{Intent, Method};
-
-/// Whether the server refused a write because a field can never change.
-pub fn is_immutable(error: &cluster::Error) -> bool {
-    error.is(422) && error.causes.iter().any(|cause| removal::is_immutable(&cause.field, &cause.message))
-}
+use crate::rejection::Rejection;
 
 /// The failure to bring an object that `existed`, or did not, to `desired`.
 pub fn explain(engine: &Engine, intent: &Intent, desired: &Value, existed: bool, error: cluster::Error) -> Error {
@@ -30,10 +26,8 @@ pub fn explain(engine: &Engine, intent: &Intent, desired: &Value, existed: bool,
 /// Where the server cannot decode an object it names a field of its own types, and no key or list item. The schema can.
 fn wrong_types(engine: &Engine, desired: &Value, error: &cluster::Error) -> String {
     const MOST_SHOWN: usize = 5;
-    let is_undecoded = ["cannot unmarshal", "cannot be handled as", "illegal base64", "failed to create typed patch"]
-        .iter()
-        .any(|words| error.message.contains(words));
-    if !is_undecoded {
+    // An object with an unknown field cannot be decoded either, and may have wrong types as well.
+    if !matches!(Rejection::of(error), Rejection::Undecodable | Rejection::UnknownField) {
         return String::new();
     }
     let Some(schema) = engine.schemas.at_hand(desired.api_version(), desired.kind()) else { return String::new() };
@@ -47,7 +41,7 @@ fn way_out(intent: &Intent, desired: &Value, error: &cluster::Error) -> String {
     if error.cause("FieldManagerConflict").is_some() {
         return "; set force_conflicts to take these fields".into();
     }
-    if is_immutable(error) && matches!(intent, Intent::Present { .. }) {
+    if Rejection::of(error) == Rejection::ImmutableField && matches!(intent, Intent::Present { .. }) {
         return format!("; set recreate: true to replace the {}", desired.kind());
     }
     if error.cause("FieldValueDuplicate").is_some() && matches!(intent.update(), Some(Update::Patch(_))) {

@@ -8,8 +8,9 @@ use manifest::Object;
 use manifest::selector::Selector;
 use serde_json::{Value, json};
 
-use crate::intent::{Instructions, Intent};
-use crate::select::set_kind_and_namespace;
+use crate::instructions::Instructions;
+use crate::intent::Intent;
+use crate::select::{Target, set_kind_and_namespace};
 
 pub struct Subject<'a> {
     pub resource: Rc<Resource>,
@@ -26,10 +27,10 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(cluster: &Cluster, instructions: &'a Instructions, resource: Rc<Resource>, definition: &Value) -> Self {
-        let mut desired = part_to_write(&instructions.intent, definition);
+    pub fn new(cluster: &Cluster, instructions: &'a Instructions, resource: Rc<Resource>, target: &Target) -> Self {
+        let mut desired = part_to_write(&instructions.intent, &target.desired);
         set_kind_and_namespace(&mut desired, &resource, cluster);
-        let live_filter = if is_judged_live(instructions, definition) { instructions.filter.as_ref() } else { None };
+        let live_filter = if is_judged_live(instructions, target) { instructions.filter.as_ref() } else { None };
         Self {
             resource,
             desired,
@@ -72,26 +73,29 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// Whether the task passes over a definition for its own labels, as kubectl does.
-pub fn is_filtered_out(instructions: &Instructions, definition: &Value) -> bool {
-    !is_judged_live(instructions, definition)
-        && instructions.filter.as_ref().is_some_and(|filter| !filter.matches(definition))
+/// Whether the task passes over a target for the labels in its definition, as kubectl does.
+pub fn is_filtered_out(instructions: &Instructions, target: &Target) -> bool {
+    !is_judged_live(instructions, target)
+        && instructions.filter.as_ref().is_some_and(|filter| !filter.matches(&target.desired))
 }
 
-/// A deletion or a restart by name alone has no labels, so the live ones count.
-fn is_judged_live(instructions: &Instructions, definition: &Value) -> bool {
-    instructions.found_by_filter
-        || (instructions.intent.needs_only_names() && definition["metadata"]["labels"].is_null())
+/// Whether the task's selector is matched against the live object, and not against the definition.
+fn is_judged_live(instructions: &Instructions, target: &Target) -> bool {
+    // Where the selector has found the object, labels in the definition are to be set.
+    let is_found_by_selector = target.listed.is_some();
+    // A deletion or a restart by name alone has no labels.
+    let is_name_alone = instructions.intent.needs_only_names() && target.desired["metadata"]["labels"].is_null();
+    is_found_by_selector || is_name_alone
 }
 
-/// Fails where a definition without a name is to change what exists. It is asked before the task's selector, which
+/// Fails where a definition without a name is to change what exists. This is checked before the task's selector, which
 /// would pass over a definition that was meant for the objects that match.
-pub fn check_name(instructions: &Instructions, definition: &Value, is_only: bool) -> Result<()> {
-    let id = definition.id();
+pub fn check_name(instructions: &Instructions, target: &Target, is_only: bool) -> Result<()> {
+    let id = target.desired.id();
     let lacks_name = match instructions.intent {
-        Intent::Patched(_) | Intent::Status { .. } => definition.name().is_empty(),
+        Intent::Patched(_) | Intent::Status { .. } => target.desired.name().is_empty(),
         Intent::Present { .. } | Intent::Created(_) => {
-            is_only && id.name.is_empty() && is_filtered_out(instructions, definition)
+            is_only && id.name.is_empty() && is_filtered_out(instructions, target)
         }
         Intent::Restarted | Intent::Absent(_) => false,
     };

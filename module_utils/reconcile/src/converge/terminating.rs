@@ -11,7 +11,8 @@ use tokio::time::Instant;
 use super::subject::Subject;
 use super::{reads, trial};
 use crate::engine::Engine;
-use crate::intent::{Instructions, Intent};
+use crate::instructions::Instructions;
+use crate::intent::Intent;
 use crate::wait::{Wait, Waiter};
 use crate::write::Seen;
 

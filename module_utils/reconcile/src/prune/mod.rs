@@ -12,5 +12,6 @@ mod request;
 mod sharing;
 mod survey;
 
-pub use pruner::run;
-pub use request::{Prune, PruneResult, Sharing, check_intent};
+pub(crate) use pruner::run;
+pub(crate) use request::check_intent;
+pub use request::{Prune, PruneResult, Sharing};

@@ -11,12 +11,13 @@ use plan::apply_set::{self, ApplySet, PART_OF};
 use super::claim::{Claim, Remains};
 use super::members::{self, Member};
 use super::parent::Parent;
-use super::request::{Prune, PruneResult, check_intent};
+use super::request::{Prune, PruneResult};
 use super::survey::{Survey, check_parent_is_unlisted};
 use super::{choice, sharing};
 use crate::converge::{self, refuse_data_loss};
 use crate::engine::Engine;
-use crate::intent::{Instructions, Intent};
+use crate::instructions::Instructions;
+use crate::intent::Intent;
 use crate::outcome::{Outcome, Report, Reports};
 use crate::select::Target;
 use crate::unknown_fields::Effort;
@@ -29,7 +30,6 @@ pub async fn run(
     prune: &Prune,
     targets: Vec<Target>,
 ) -> Result<PruneResult> {
-    check_intent(&instructions.intent)?;
     ensure!(
         instructions.intent.deletes() || !targets.is_empty(),
         "prune: the task lists no object; to delete the whole set {}, use state: absent",
@@ -215,13 +215,12 @@ impl Pruner<'_> {
             Some(_) | None => membership,
         };
         let instructions = Instructions {
-            found_by_filter: false,
-            intent: Intent::Absent(params),
             filter: Some(filter),
             hidden: hidden.clone(),
             wait: wait.clone(),
             deletion_timeout: *deletion_timeout,
             batch: *batch,
+            ..Intent::Absent(params).into()
         };
         members.sort_by_key(|member| Reverse(plan::stage::of(&member.live)));
         let targets: Vec<_> = members.into_iter().map(|member| member.target).collect();

@@ -11,7 +11,7 @@ use super::members::{self, Member, Members};
 use super::parent::Parent;
 use crate::converge::{self, is_filtered_out};
 use crate::engine::Engine;
-use crate::intent::Instructions;
+use crate::instructions::Instructions;
 use crate::select::{Kind, Target};
 
 pub struct Survey {
@@ -46,8 +46,7 @@ impl Survey {
         unserved_kinds.retain(|kind| recorded.extent.kinds.contains(kind));
 
         // By their marks, since the task may list an object under one API group that was recorded under another.
-        let definitions: HashMap<_, _> =
-            targets.iter().map(|target| (id_of(engine, target), &target.desired)).collect();
+        let definitions: HashMap<_, _> = targets.iter().map(|target| (id_of(engine, target), target)).collect();
         let by_mark: HashMap<_, _> = each
             .iter()
             .filter_map(|member| Some((member.mark.clone(), *definitions.get(&member.live.id())?)))
@@ -57,8 +56,8 @@ impl Survey {
         for member in each {
             let definition = by_mark.get(&member.mark);
             let is_chosen = match definition {
-                Some(definition) if !definition["metadata"]["labels"].is_null() => {
-                    !is_filtered_out(instructions, definition)
+                Some(target) if !target.desired["metadata"]["labels"].is_null() => {
+                    !is_filtered_out(instructions, target)
                 }
                 Some(_) | None => instructions.filter.as_ref().is_none_or(|filter| filter.matches(&member.live)),
             };
@@ -116,9 +115,7 @@ impl Survey {
         }
         let by_id: HashMap<_, _> = self.staying.iter().map(|member| (member.live.id(), &member.live)).collect();
         let mut known = HashMap::new();
-        for (index, target) in
-            targets.iter().enumerate().filter(|(_, target)| !is_filtered_out(instructions, &target.desired))
-        {
+        for (index, target) in targets.iter().enumerate().filter(|(_, target)| !is_filtered_out(instructions, target)) {
             let live = *by_id.get(&target.desired.id())?;
             if live.api_version() != target.desired.api_version()
                 || !converge::is_settled(engine, instructions, target, live)

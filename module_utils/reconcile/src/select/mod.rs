@@ -2,6 +2,7 @@
 
 mod first_reads;
 mod kinds;
+mod normalize;
 mod selection;
 mod source;
 mod target;
@@ -9,8 +10,9 @@ mod unserved;
 
 pub use first_reads::{Listing, first_reads};
 pub use kinds::{KIND_REQUIRED, KindRef, kind_hint, unknown_kind};
+pub(crate) use normalize::normalize;
 pub use selection::{EMPTY_NAME, Selection};
 pub use source::{Downloads, Source};
-pub use target::{Kind, Target, normalize};
+pub use target::{Kind, Target};
 pub(crate) use target::{list, set_kind_and_namespace};
 pub(crate) use unserved::confirm_absent;

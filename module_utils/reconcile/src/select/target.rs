@@ -5,14 +5,13 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 use cluster::{Cluster, Collection, Query, Resource, Selectors};
+use manifest::Object;
 use manifest::definition::{self, Definition, Definitions};
 use manifest::selector::Selector;
-use manifest::{Object, coerce, secret};
 use serde_json::{Value, json};
 
 use super::kinds::KIND_REQUIRED;
 use crate::engine::Engine;
-use crate::unknown_fields;
 
 /// One object of a task.
 pub struct Target {
@@ -105,39 +104,6 @@ pub fn set_kind_and_namespace(object: &mut Value, resource: &Resource, cluster: 
         object.remove_at(&["metadata", "namespace"]);
     } else if object.namespace().is_empty() {
         object.set_meta("namespace", cluster.default_namespace());
-    }
-}
-
-/// Puts each definition in the form that the server stores, so that it compares with the live object.
-pub async fn normalize(engine: &Engine, targets: &mut [Target]) {
-    let crds: HashMap<_, _> = targets
-        .iter()
-        .map(|target| &target.desired)
-        .filter(|object| object.is_crd())
-        .map(|crd| (crd.name(), crd))
-        .collect();
-    for Target { kind, desired, .. } in &*targets {
-        let Some(resource) = kind.resource() else { continue };
-        if engine.schemas.at_hand(&resource.api_version, &resource.kind).is_some() {
-            continue;
-        }
-        if let Some(crd) = crds.get(resource.crd_name().as_str()) {
-            engine.schemas.define(resource, crd);
-        }
-        if coerce::has_quoted_integer(desired) {
-            engine.schemas.fetch(&engine.cluster, resource).await;
-        }
-    }
-    for Target { kind, desired, .. } in targets {
-        if let Some(schema) = engine.schemas.at_hand(desired.api_version(), desired.kind()) {
-            coerce::integers(desired, schema.root());
-        }
-        // Generators write it as null, which would read as a removal on every run.
-        desired.remove_at(&["metadata", "creationTimestamp"]);
-        secret::fold_string_data(desired);
-        if let Some(resource) = kind.resource() {
-            unknown_fields::remove_nulls(engine, resource, desired).await;
-        }
     }
 }
 

@@ -6,5 +6,5 @@ mod once;
 mod planned;
 
 pub use guarded::{Attempt, Repeat, Seen, Written, update_existing, write_guarded};
-pub use once::{create_nameless, try_out, unknown_field, write_once};
+pub use once::{create_nameless, try_out, write_once};
 pub use planned::{Guard, Planned};

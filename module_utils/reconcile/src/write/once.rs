@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::planned::Planned;
 use crate::engine::Engine;
+use crate::rejection::dropped_field;
 
 /// The server's answer to a write that was planned for `live`. Only a write with no version to go by, or one whose
 /// failure does not matter, calls this directly.
@@ -45,11 +46,6 @@ pub async fn create_nameless(engine: &Engine, collection: &Collection, object: &
     report_warnings(engine, collection.resource(), object.id(), answer).await
 }
 
-/// The path of the field that the server, by this warning, has dropped.
-pub fn unknown_field(warning: &str) -> Option<&str> {
-    Some(warning.strip_prefix("unknown field ")?.trim_matches('"'))
-}
-
 async fn send(
     engine: &Engine,
     address: &Address,
@@ -83,7 +79,7 @@ async fn report_warnings(
         Err(error) => &error.warnings,
     };
     for warning in warnings {
-        let Some(path) = unknown_field(warning) else {
+        let Some(path) = dropped_field(warning) else {
             engine.warn_about(id.clone(), warning);
             continue;
         };

@@ -11,12 +11,15 @@ use keys::{Keys, MAX_BYTES};
 use raw_module::expand_path;
 use task::Task;
 
-/// The way out where a source gives no key.
+/// The advice that ends the refusal of a file or a folder that gives no key.
 const IF_MEANT: &str = "if that is meant, leave it out of the task";
 
 /// Adds an entry of `from_files`: a file, a folder, or `key=path`.
 pub fn add_files(keys: &mut Keys, entry: &str, task: &Task) -> Result<()> {
-    let (key, given) = key_and_rest(entry).map_or((None, entry), |(key, path)| (Some(key), path));
+    let (key, given) = match key_and_rest(entry) {
+        Some((key, path)) => (Some(key), path),
+        None => (None, entry),
+    };
     let path = path_in("from_files", given)?;
     if !path.is_dir() {
         return add_file(keys, key, &path, task);
@@ -24,7 +27,10 @@ pub fn add_files(keys: &mut Keys, entry: &str, task: &Task) -> Result<()> {
     ensure!(key.is_none(), "{} is a folder, and one key cannot stand for its files", path.display());
     let files = plain_files(&path).with_context(|| format!("Cannot read {}", path.display()))?;
     ensure!(!files.is_empty(), "{} holds no file, so it gives no key; {IF_MEANT}", path.display());
-    files.iter().try_for_each(|file| add_file(keys, None, file, task))
+    for file in &files {
+        add_file(keys, None, file, task)?;
+    }
+    Ok(())
 }
 
 /// Adds an entry of `from_env_files`.
@@ -57,7 +63,7 @@ pub fn path_in(option: &str, given: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// The bytes of a file that one object can hold, opened if it is vaulted.
+/// The bytes of a file, decrypted if it is vaulted. A file that is too large for one object is refused.
 pub fn read(path: &Path, task: &Task) -> Result<Vec<u8>> {
     if let Some(bytes) = task.carried_files().get(&*path.to_string_lossy()) {
         return Ok(bytes.clone());
@@ -73,7 +79,7 @@ pub fn read(path: &Path, task: &Task) -> Result<Vec<u8>> {
     read().with_context(|| format!("Cannot read {}", path.display()))
 }
 
-/// A `=` after a slash is part of a path.
+/// Splits `key=rest`. A `=` after a slash is part of a path, and a text of several lines is no such pair.
 fn key_and_rest(entry: &str) -> Option<(&str, &str)> {
     entry.split_once('=').filter(|(key, _)| !key.contains('/') && !entry.contains('\n'))
 }
@@ -83,7 +89,7 @@ fn add_file(keys: &mut Keys, key: Option<&str>, path: &Path, task: &Task) -> Res
     keys.add(key.unwrap_or(&name), read(path, task)?, &path.to_string_lossy())
 }
 
-/// With hidden ones and links to files, and without what lies in subfolders.
+/// The files in `folder`, in name order: with hidden ones and links to files, and without what lies in subfolders.
 fn plain_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in folder.read_dir()? {

@@ -3,4 +3,4 @@
 pub mod files;
 mod options;
 
-pub use options::{KeyOptions, Particular};
+pub use options::{KeyOptions, KeyedKind};

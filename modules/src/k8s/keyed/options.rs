@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, bail, ensure};
 use keys::Keys;
 use manifest::definition::{Defaults, Definition, Definitions};
-use manifest::{Object, hash, secret, to_text};
+use manifest::{Object, hash, to_text};
 use plan::Update;
 use plan::keys::{KeyRules, Unlisted};
 use reconcile::select::Selection;
-use reconcile::{Access, DataLoss, Instructions, Intent, OnImmutable, Outcome, Report, Skip, converge};
+use reconcile::{DataLoss, Instructions, Intent, OnImmutable, Outcome, Report, Skip};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -65,60 +65,59 @@ enum State {
     Absent,
 }
 
-/// What a module adds to the shared options.
-pub trait Particular {
+/// A kind whose objects are made of keys, with the options that its module adds to the shared ones.
+pub trait KeyedKind {
     /// `ConfigMap` or `Secret`.
     const KIND: &str;
 
-    /// Whether any option of its own is given that lists keys.
+    /// Whether one of the module's own options lists keys.
     fn lists_keys(&self) -> bool {
         false
     }
 
-    /// Whether it is asked for the object's values, and has no option that would write to it.
+    /// Whether the module's own options ask for the object's values, and for no write.
     fn only_reads(&self) -> bool {
         false
     }
 
-    /// Its keys whose values are made up.
+    /// The keys whose values are generated.
     fn generated(&self) -> &[String] {
         &[]
     }
 
-    /// Adds its keys, and its fields of the `object`.
+    /// Adds the keys that the module's own options give, and sets their fields of `object`.
     fn complete(&self, _keys: &mut Keys, _object: &mut Value, _task: &Task) -> Result<()> {
         Ok(())
     }
 }
 
 impl KeyOptions {
-    /// Brings the object about, or deletes it. Returns its whole name, and what became of it.
-    pub async fn converge<P: Particular>(
+    /// Creates, updates or deletes the object. Returns its name, with any hash, and what became of it.
+    pub async fn converge<K: KeyedKind>(
         &self,
-        own: &P,
+        kind: &K,
         connection: Connection,
         task: &Task,
     ) -> Result<(String, Entry)> {
         let metadata = json!({"name": self.name, "namespace": self.namespace});
-        let subject = json!({"apiVersion": "v1", "kind": P::KIND, "metadata": metadata}).id();
-        let instructions = Instructions::from(self.intent(own).with_context(|| subject.clone())?);
-        let object = self.define(own, task).context(subject)?;
+        let id = json!({"apiVersion": "v1", "kind": K::KIND, "metadata": metadata}).id();
+        let instructions = Instructions::from(self.intent(kind).with_context(|| id.clone())?);
+        let object = self.define(kind, task).context(id)?;
         let name = object.name().to_owned();
-        task.display.keep_out_of_item(|| secret::values(&object).into());
-
-        let engine = connection.open(task, Access::of(&instructions.intent)).await?;
         let defaults = Defaults { api_version: "v1".into(), namespace: self.namespace.clone(), ..Defaults::default() };
         let definitions = Definitions { each: vec![Definition { place: "The task".into(), object }], defaults };
-        let targets = Selection::Definitions(definitions).targets(&engine).await?;
-        let reports = converge::run(&engine, &instructions, &targets).await?;
+
+        let connect = async |access| connection.open(task, access).await;
+        let applied = reconcile::apply(Selection::Definitions(definitions), &instructions, connect, task).await?;
+        let reports = applied.into_reports();
         if let [Report { outcome: Outcome::Skipped(Skip::Missing(id)), .. }] = reports.each.as_slice() {
             bail!("{id} does not exist, so it cannot be read; to create it, give it a key");
         }
         Ok((name, Entries::converged(reports, &instructions, task).into_results()))
     }
 
-    fn intent(&self, own: &impl Particular) -> Result<Intent> {
-        let generated = own.generated().to_vec();
+    fn intent(&self, kind: &impl KeyedKind) -> Result<Intent> {
+        let generated = kind.generated().to_vec();
         ensure!(!self.append_hash || generated.is_empty(), "append_hash would give each run of generate a new name");
         if self.state == State::Absent {
             return Ok(Intent::Absent(Default::default()));
@@ -127,7 +126,7 @@ impl KeyOptions {
         // An empty list is what a variable defaults to, and a task that only removes keys says nothing of the others.
         let names_files = self.from_files.iter().chain(&self.from_env_files).any(|files| !files.is_empty());
         let has_data = self.data.as_ref().is_some_and(|data| data.is_empty() || data.len() > removed.len());
-        let lists_keys = has_data || names_files || own.lists_keys();
+        let lists_keys = has_data || names_files || kind.lists_keys();
         let unlisted = match (self.exclusive, lists_keys) {
             (true, true) => Unlisted::AllGo,
             (true, false) => bail!("exclusive needs the keys that are to stay; to remove them all, give data: {{}}"),
@@ -136,7 +135,8 @@ impl KeyOptions {
         };
         let sets_fields =
             self.data.is_some() || self.labels.is_some() || self.annotations.is_some() || self.immutable.is_some();
-        if own.only_reads() && !lists_keys && !sets_fields {
+        if kind.only_reads() && !lists_keys && !sets_fields {
+            // An empty patch writes nothing, and does not create a missing object.
             return Ok(Intent::Patched(Update::default()));
         }
         ensure!(
@@ -156,14 +156,14 @@ impl KeyOptions {
         self.data.iter().flatten().filter(|(_, value)| value.is_null()).map(|(key, _)| key.as_str())
     }
 
-    fn define<P: Particular>(&self, own: &P, task: &Task) -> Result<Value> {
-        let mut object = json!({"apiVersion": "v1", "kind": P::KIND, "metadata": {"name": self.name}});
+    fn define<K: KeyedKind>(&self, kind: &K, task: &Task) -> Result<Value> {
+        let mut object = json!({"apiVersion": "v1", "kind": K::KIND, "metadata": {"name": self.name}});
         // The files of an object that is to go may be gone already.
         if self.state == State::Absent && !self.append_hash {
             return Ok(object);
         }
         let mut keys = self.keys(task)?;
-        own.complete(&mut keys, &mut object, task)?;
+        kind.complete(&mut keys, &mut object, task)?;
         if let Some(key) = self.removed_keys().find(|key| keys.has(key)) {
             bail!("the key {key} is null in data, which removes it, and another option gives it a value");
         }
@@ -179,7 +179,7 @@ impl KeyOptions {
         }
         if let Some(immutable) = self.immutable {
             // An object that never had the field is as good as one that has `false`.
-            object["immutable"] = immutable.then_some(true).into();
+            object["immutable"] = if immutable { Value::Bool(true) } else { Value::Null };
         }
         Ok(object)
     }

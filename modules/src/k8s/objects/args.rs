@@ -6,9 +6,9 @@ use manifest::definition::{Definition, Definitions};
 use manifest::field_path::HiddenFields;
 use manifest::selector::Selector;
 use plan::{MergeType, Update};
-use reconcile::prune::{self, Prune, Sharing};
+use reconcile::prune::{Prune, Sharing};
 use reconcile::select::{EMPTY_NAME, Selection};
-use reconcile::{Access, DataLoss, IfMissing, Instructions, Intent, StatusUpdate};
+use reconcile::{Access, DataLoss, IfMissing, Instructions, Intent, Overrides, StatusUpdate};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -63,9 +63,9 @@ pub struct Args {
     server_side_apply: Option<ServerSideApply>,
     /// Add a hash of its `data` to the name of a ConfigMap or Secret, so that new data gives a new object.
     #[serde(default)]
-    pub append_hash: bool,
+    append_hash: bool,
     /// Create an object whose name is this prefix and five random characters.
-    pub generate_name: Option<String>,
+    generate_name: Option<String>,
     /// Pass over definitions whose labels do not match all of these.
     ///
     /// With `patched`, `restarted` or `absent`, a `kind` and no name, act on the objects that match.
@@ -83,7 +83,7 @@ pub struct Args {
     /// Check every definition against its schema before the first write.
     ///
     /// Without this, a field that the cluster does not know fails the task. With it, that is for `fail_on_error` to say.
-    pub validate: Option<Validate>,
+    validate: Option<Validate>,
     /// Make the task's objects the set of this name, and delete its members that are no longer listed.
     ///
     /// The set is recorded in a Secret of this name in `namespace`. Nothing is pruned after a failure.
@@ -130,12 +130,12 @@ enum PatchKind {
 }
 
 impl Args {
-    /// What is to become of each object.
+    /// What the engine is to do to the objects.
     pub fn instructions(&self, task: &Task) -> Result<Instructions> {
         let selectors = self.label_selectors.as_deref().unwrap_or_default();
         let filter = selector_for_writing(selectors)?;
         let intent = self.intent()?;
-        // To take it as implied could remove fields that a task has left alone so far.
+        // To take `apply` as implied could remove fields that a task has left alone so far.
         ensure!(
             self.server_side_apply.is_none() || self.update.apply.is_some() || intent.needs_only_names(),
             "server_side_apply needs apply: true; with apply: false the object is patched, and the option is not used"
@@ -143,19 +143,23 @@ impl Args {
         check_entries("label_selectors", selectors, Access::of(&intent), task)?;
         Ok(Instructions {
             filter,
-            found_by_filter: false,
+            overrides: Some(Overrides::Names {
+                generate_name: self.generate_name.clone(),
+                append_hash: self.append_hash,
+            }),
             hidden: HiddenFields::parse(self.hidden_fields.as_deref().unwrap_or_default())?,
             wait: self.wait.resolve()?,
             deletion_timeout: self.wait.timeout(),
             batch: self.batch.into(),
+            prune: self.prune(task)?,
+            validation: self.validate.as_ref().and_then(|validate| validate.resolve(&intent, task)),
             intent,
         })
     }
 
-    /// The set that the objects are, if they are one.
-    pub fn prune(&self, intent: &Intent, task: &Task) -> Result<Option<Prune>> {
+    /// The ApplySet that the objects are, if they are one.
+    fn prune(&self, task: &Task) -> Result<Option<Prune>> {
         let Some(name) = self.prune.clone() else { return Ok(None) };
-        prune::check_intent(intent)?;
         let namespace = Access::Delete.chosen("namespace", self.object.namespace.clone(), task)?;
         let known = &task.context().prune;
         let sharing =
@@ -173,26 +177,23 @@ impl Args {
         let Instructions { intent, filter, .. } = instructions;
         // Beside a definition or a name, or in another state, `delete_all` has no effect.
         let may_delete_all = self.delete_all && intent.deletes() && loaded.is_none();
+        let can_select_by_labels = intent.needs_only_names() || matches!(intent, Intent::Patched(_));
         let selection = match self.object.name.as_deref() {
             None if may_delete_all => Selection::All(self.object.kind_ref()?, filter.clone()),
             Some("") if may_delete_all => bail!("name is empty; leave it out if delete_all is to delete every object"),
             None | Some(_) => match (self.object.named(loaded)?, filter) {
                 (Selection::Definitions(definitions), Some(selector))
-                    if (intent.needs_only_names() || matches!(intent, Intent::Patched(_)))
-                        && definitions.is_one_without_a_name() =>
+                    if can_select_by_labels && definitions.is_one_without_a_name() =>
                 {
                     self.by_labels(definitions, selector.clone(), intent)?
                 }
                 (named, _) => named,
             },
         };
+        // A selection that lists has no name, so one that is given is empty.
         if selection.lists() && self.object.name.is_some() {
             Access::of(intent).found_empty("name", task)?;
         }
-        ensure!(
-            self.prune.is_none() || !selection.lists(),
-            "prune takes definitions or names; it cannot be given with a choice by kind or by labels"
-        );
         Ok(selection)
     }
 
@@ -228,7 +229,7 @@ impl Args {
             PatchKind::StrategicMerge => MergeType::Strategic,
         });
         let update = self.update.update(merge_types, self.server_side_apply.as_ref());
-        // With `absent` it is let through, since one task often serves both states.
+        // With `absent`, `recreate` is let through, since one task often serves both states.
         ensure!(
             !self.update.recreate || matches!(self.state, State::Present | State::Absent),
             "recreate needs state: present"
