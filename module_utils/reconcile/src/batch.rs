@@ -17,9 +17,9 @@ const WAITS_AT_ONCE: usize = 32;
 /// How a task goes through several objects.
 #[derive(Clone, Copy)]
 pub struct BatchOptions {
-    /// Whether the others are still written after one has failed.
+    /// Whether the other objects are still written after one has failed.
     pub continue_on_error: bool,
-    /// How many are written at a time. With more than one, stages take the place of document order.
+    /// How many objects are written at a time. With more than one, stages take the place of document order.
     pub parallel: usize,
 }
 
@@ -31,9 +31,10 @@ impl Default for BatchOptions {
 
 /// What a task does to each of its targets, which it knows by their indexes.
 pub trait Work {
-    /// Whether dependants go first.
+    /// Whether the work is a deletion, for which the stages are reversed so that dependants go first.
     fn deletes(&self) -> bool;
 
+    /// Makes the target's change, if it needs one.
     async fn write(&self, index: usize) -> Report;
 
     /// Waits for what `write` did to take effect, if the task waits. The timeout counts from `began`.
@@ -71,12 +72,13 @@ struct Batch<'a, W> {
     targets: &'a [Target],
     work: &'a W,
     task: &'a Task,
+    /// How many writes have begun, for the progress line.
     begun: Cell<usize>,
     is_stopped: Cell<bool>,
 }
 
 impl<W: Work> Batch<'_, W> {
-    /// A write that is under way when another fails is seen to its end, so that it is reported.
+    /// Writes a stage. A write that is under way when another fails is seen to its end, so that it is reported.
     async fn write_all(&self, stage: Stage) -> Vec<(usize, Report)> {
         let pending = stream::iter(stage).take_while(|_| future::ready(!self.is_stopped.get()));
         let writes = pending.map(async |index| {
@@ -90,7 +92,7 @@ impl<W: Work> Batch<'_, W> {
         writes.buffer_unordered(self.options.parallel).collect().await
     }
 
-    /// A wait that is under way when another fails is dropped.
+    /// Waits for what was written, under one deadline. A wait that is under way when another fails is dropped.
     async fn wait_for_all(&self, written: &mut [(usize, Report)]) {
         let began = Instant::now();
         let succeeded = written.iter_mut().filter(|(_, report)| report.error().is_none());
@@ -114,13 +116,15 @@ fn stages(targets: &[Target], reversed: bool) -> Vec<Stage> {
     let mut documents_so_far = HashMap::new();
     let mut stages = BTreeMap::<_, Stage>::new();
     for (index, Target { desired, .. }) in targets.iter().enumerate() {
-        let repeat = if desired.name().is_empty() {
+        // Objects with generated names are all different, whatever their prefixes.
+        let earlier_documents = if desired.name().is_empty() {
             0
         } else {
             *documents_so_far.entry(desired.id()).and_modify(|count| *count += 1).or_insert(0)
         };
         let stage = plan::stage::of(desired) as i32;
-        stages.entry((if reversed { -stage } else { stage }, repeat)).or_default().push(index);
+        let rank = if reversed { -stage } else { stage };
+        stages.entry((rank, earlier_documents)).or_default().push(index);
     }
     stages.into_values().collect()
 }
@@ -134,7 +138,7 @@ mod tests {
     use super::*;
     use crate::select::Kind;
 
-    /// Notes each call, as `w0` for a write and `a0` for a wait.
+    /// Notes each call, as `w0` for the write of target 0 and `a0` for awaiting it.
     #[derive(Default)]
     struct Recorder {
         deletes: bool,

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use crate::engine::Engine;
 use crate::write::{Guard, Planned, write_once};
 
-/// False if it exists by now.
+/// Creates `crd`. Returns false if it exists already.
 pub async fn create(engine: &Engine, crd: &Value) -> Result<bool> {
     let planned = Planned::new(Write::Create(crd.clone()), Guard::AnyVersion);
     match write_once(engine, &Address::of(&Resource::crds(), crd)?, planned, None).await {

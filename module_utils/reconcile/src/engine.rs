@@ -15,9 +15,9 @@ use crate::schemas::Schemas;
 
 /// One task's connection to its cluster, and what the task has learnt of that cluster.
 pub struct Engine {
-    /// Reads go to it directly. Writes go through the engine.
+    /// The API client, for reads. Writes go through the engine.
     pub cluster: Cluster,
-    /// What becomes of a field that the cluster does not know. At first it is refused.
+    /// The `fieldValidation` of each write. It is `Strict`, which refuses an unknown field, unless a task relaxes it.
     pub field_validation: FieldValidation,
     pub(crate) task: Task,
     pub(crate) access: Access,
@@ -47,7 +47,7 @@ impl Engine {
         }
     }
 
-    /// Warns of something under the name of the object `id`, and in that object's entry of the result.
+    /// Gives a warning that names the object `id`. It also goes into that object's entry of the result.
     pub(crate) fn warn_about(&self, id: ObjectId, warning: &str) {
         let warning = format!("{id}: {warning}");
         self.task.warn(warning.clone());
@@ -71,10 +71,14 @@ impl Engine {
             Err(error) => Outcome::Failed(error),
         };
         // An object may have got its name, or its kind's namespace, only at its turn.
-        let warnings = self.cluster.warnings.take(&outcome.object().map_or_else(|| id.clone(), Object::id));
+        let warnings = match outcome.object() {
+            Some(object) => self.cluster.warnings.take(&object.id()),
+            None => self.cluster.warnings.take(id),
+        };
         Report { warnings, ..outcome.into() }
     }
 
+    /// The `dryRun` of each write.
     pub(crate) fn dry_run(&self) -> DryRun {
         if self.task.check_mode { DryRun::All } else { DryRun::None }
     }

@@ -5,27 +5,27 @@ use plan::Update;
 
 /// What is to become of each object.
 pub enum Intent {
-    /// It is to exist, and to agree with its definition.
+    /// The object is to exist, and to agree with its definition.
     Present {
-        /// How one that exists is brought up to date.
+        /// How an object that exists is brought up to date.
         update: Update,
-        /// What happens if that cannot be done in place.
+        /// What happens if the update would change an immutable field.
         on_immutable: OnImmutable,
     },
-    /// It is created if it is missing, and else left alone.
+    /// A missing object is created, and an existing one is left alone.
     Created(Update),
-    /// It is updated if it exists, and else passed over.
+    /// An existing object is updated, and a missing one is passed over.
     Patched(Update),
-    /// Its `status` alone is written, through the subresource.
+    /// The object's `status` alone is written, through the subresource.
     Status {
-        /// How.
+        /// How the status is brought up to date.
         update: StatusUpdate,
         /// What happens if the object does not exist.
         if_missing: IfMissing,
     },
-    /// It is to get new Pods.
+    /// The workload is to get new Pods, as by `kubectl rollout restart`.
     Restarted,
-    /// It is not to exist.
+    /// The object is not to exist.
     Absent(DeleteParams),
 }
 
@@ -41,18 +41,18 @@ pub enum OnImmutable {
 /// Whether a deletion that the task does not name may take data with it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum DataLoss {
-    /// The task fails instead.
+    /// The task fails before such a deletion.
     Refused,
-    /// It may.
+    /// The task has given its data up, so the deletion goes ahead.
     Allowed,
 }
 
 /// What a missing object means to a write that cannot create it.
 #[derive(Clone, Copy)]
 pub enum IfMissing {
-    /// A failure.
+    /// The task fails.
     Fail,
-    /// Nothing to do.
+    /// The object is passed over.
     Skip,
 }
 
@@ -60,8 +60,8 @@ pub enum IfMissing {
 pub struct StatusUpdate(Update);
 
 impl StatusUpdate {
-    /// `None` for a client-side apply: it keeps its record in an annotation, which a write of the status cannot set.
-    /// What has keys has no status.
+    /// `None` for a client-side apply, whose last-applied annotation a write of the status cannot set, and for an update
+    /// of keys, since a ConfigMap or a Secret has no status.
     pub fn new(update: Update) -> Option<Self> {
         match update {
             Update::Apply | Update::Keys(_) => None,
@@ -73,15 +73,15 @@ impl StatusUpdate {
 /// The way in which an object is written.
 #[derive(Clone, Copy)]
 pub enum Method {
-    /// By creating it.
+    /// A POST of the new object.
     Create,
-    /// By a patch.
+    /// A merge patch or a strategic merge patch.
     Patch,
-    /// By an apply, on either side.
+    /// A client-side or a server-side apply.
     Apply,
-    /// By replacing it.
+    /// A PUT of the whole object.
     Replace,
-    /// By deleting it.
+    /// A DELETE.
     Delete,
 }
 
@@ -89,7 +89,7 @@ pub enum Method {
 static RESTART: Update = Update::Patch(Vec::new());
 
 impl Intent {
-    /// To exist, by these means and never by a deletion.
+    /// [`Intent::Present`] by this `update`, which never recreates the object.
     pub fn present(update: Update) -> Self {
         Self::Present { update, on_immutable: OnImmutable::Fail }
     }
@@ -102,17 +102,17 @@ impl Intent {
         }
     }
 
-    /// Whether it sends the whole of a definition, and not its name or its status alone.
+    /// Whether the intent sends the whole of a definition, and not its name or its status alone.
     pub(crate) fn writes_definitions(&self) -> bool {
         self.creates() || matches!(self, Self::Patched(_))
     }
 
-    /// Whether it deletes.
+    /// Whether the intent is to delete the object.
     pub fn deletes(&self) -> bool {
         matches!(self, Self::Absent(_))
     }
 
-    /// Whether it needs no more of an object than its name, so that it can act on all that a selector finds.
+    /// Whether the intent needs no more of an object than its name, and so can act on all that a selector finds.
     pub fn needs_only_names(&self) -> bool {
         match self {
             Self::Restarted | Self::Absent(_) => true,
@@ -130,7 +130,7 @@ impl Intent {
         }
     }
 
-    /// The field manager of its server-side apply, if it makes one.
+    /// The field manager, if the update is a server-side apply.
     pub(crate) fn applier(&self) -> Option<&str> {
         match self.update()? {
             Update::ServerSideApply(applier) => Some(&applier.manager),
@@ -138,7 +138,7 @@ impl Intent {
         }
     }
 
-    /// How it writes an object that `existed`, or did not.
+    /// The method by which the intent writes an object that `existed`, or did not.
     pub fn method(&self, existed: bool) -> Method {
         if let Self::Created(_) = self {
             return Method::Create;

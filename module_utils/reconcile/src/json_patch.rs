@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use crate::engine::{Engine, unreadable};
 use crate::outcome::{Change, Outcome, Report};
 use crate::wait::{Wait, Waiter};
-use crate::write::{Attempt, Guard, Planned, Repeat, Seen, Written, write_guarded};
+use crate::write::{Attempt, Guard, Idempotency, Planned, Seen, Written, write_guarded};
 
 /// Patches the object at `address`, and waits for it. A change to `hidden` fields alone does not count as one.
 pub async fn run(
@@ -32,7 +32,10 @@ pub async fn run(
     if let (Some(wait), Some(object)) = (wait, report.outcome.object()) {
         let waiter = Waiter { engine, wait, began: Instant::now(), timed_out: "Resource update timed out" };
         let waited = waiter.until_goal(resource, object, &report.outcome).await;
-        report.waited = Some(waited).filter(|waited| !engine.task.check_mode || waited.error.is_some());
+        // Check mode does not wait, so it has no duration to report.
+        if !engine.task.check_mode || waited.error.is_some() {
+            report.waited = Some(waited);
+        }
     }
     report
 }
@@ -40,15 +43,16 @@ pub async fn run(
 async fn patch(engine: &Engine, address: &Address, operations: &[Value], hidden: &HiddenFields) -> Result<Outcome> {
     let id = address.id();
     let live = engine.cluster.get_existing(address).await.with_context(|| unreadable(&id))?;
-    let plan = async |attempt: Attempt<'_>| {
-        Ok(attempt.live.is_some().then(|| Planned::new(Write::JsonPatch(operations.into()), Guard::Version)))
+    let plan = async |attempt: Attempt<'_>| match attempt.live {
+        Some(_) => Ok(Some(Planned::new(Write::JsonPatch(operations.into()), Guard::Version))),
+        None => Ok(None),
     };
-    match write_guarded(engine, address, Seen::fresh(Some(live)), Repeat::AtMostOnce, plan).await? {
+    match write_guarded(engine, address, Seen::fresh(Some(live)), Idempotency::NonIdempotent, plan).await? {
         Written::Done { before: Some(before), after: Some(after) } => {
             let is_change = is_altered(&before, &after, hidden, None);
             Ok(if is_change { Outcome::Updated(Change { before, after }) } else { Outcome::Unchanged(after) })
         }
-        Written::Done { .. } | Written::Needless(_) => {
+        Written::Done { .. } | Written::NotNeeded(_) => {
             bail!("{id}: Failed to patch existing object: it was deleted meanwhile")
         }
         Written::Refused { live, error } => {
@@ -75,10 +79,15 @@ fn first_fault(mut object: Value, operations: &[Value]) -> Option<String> {
     })
 }
 
+/// Keeps the texts in an operation's `value` out of every message.
 fn conceal(task: &Task, value: &Value) {
     match value {
         Value::String(text) => task.conceal(text),
-        Value::Object(entries) => entries.values().for_each(|value| conceal(task, value)),
+        Value::Object(entries) => {
+            for value in entries.values() {
+                conceal(task, value);
+            }
+        }
         _ => {}
     }
 }

@@ -1,4 +1,4 @@
-//! Leaves a note on an object that is another program's.
+//! Sets a label on an object that another program manages, such as the Secret of a Helm release.
 
 use std::rc::Rc;
 

@@ -6,83 +6,83 @@ use serde_json::Value;
 
 /// What a task did to one object, or in check mode would do. It is decided before any wait.
 pub enum Outcome {
-    /// It was passed over.
+    /// The object was passed over.
     Skipped(Skip),
-    /// It is as it should be, and this task has not changed it in any way that counts.
+    /// The object is as it should be, and this task has not changed it in any way that counts.
     Unchanged(Value),
-    /// It is new.
+    /// The object was created.
     Created(Value),
-    /// It was changed in place.
+    /// The object was changed in place.
     Updated(Change),
-    /// It was given another number of replicas.
+    /// The workload was given another number of replicas.
     Scaled {
         /// The object afterwards.
         object: Value,
         /// The field of its `spec`, or of its Scale's, that holds the number.
         field: &'static str,
-        /// The old number.
+        /// The number of replicas before.
         from: i32,
-        /// The new one.
+        /// The number of replicas afterwards.
         to: i32,
     },
-    /// It was deleted and created anew.
+    /// The object was deleted and created anew.
     Recreated(Change),
-    /// It was deleted in order to be created anew, and that failed.
+    /// The object was deleted in order to be created anew, and that failed.
     NotRecreated {
         /// The object that was deleted. The task may hold its only copy.
         old: Value,
-        /// What went wrong.
+        /// Why the new object was not created.
         error: Error,
     },
-    /// Its deletion was begun, or made faster.
+    /// The object's deletion was begun, or was given a shorter grace period.
     Deleted {
         /// The object as it was.
         before: Value,
         /// What the server said, unless the answer was lost and the object is gone.
         answer: Option<Value>,
     },
-    /// It is to go, and its deletion had already begun.
+    /// The object is to be deleted, and was terminating already.
     Terminating(Value),
-    /// It is to go, and did not exist.
+    /// The object is to be deleted, and did not exist.
     Absent,
-    /// It failed, and a write may have been stored all the same.
+    /// The task failed on the object, and a write may have been stored all the same.
     Unsure(Error),
-    /// It could not be read or written.
+    /// The object could not be read or written, and is as it was.
     Failed(Error),
 }
 
 /// One object at two times.
 pub struct Change {
-    /// Before the task's write.
+    /// The object before the task's write.
     pub before: Value,
-    /// After it.
+    /// The object after the task's write.
     pub after: Value,
 }
 
 /// Why an object was passed over.
 pub enum Skip {
-    /// The task's selector does not match it.
+    /// The task's label selector does not match the object.
     Filtered(ObjectId),
-    /// It does not exist, and the task only patches.
+    /// The object does not exist, and the task only patches.
     Missing(ObjectId),
-    /// It is to go, and the cluster does not have its kind.
+    /// The object is to be deleted, and the cluster does not have its kind.
     UnknownKind,
-    /// It is not at the version that the task expects.
+    /// The object is not at the `resourceVersion` that the task expects.
     OtherVersion {
-        /// The object.
+        /// The object that was passed over.
         id: ObjectId,
-        /// The task's version.
+        /// The version that the task gave.
         expected: String,
-        /// Its own.
+        /// The object's version.
         actual: String,
     },
-    /// It does not have the number of replicas that the task expects.
+    /// The workload does not have the number of replicas that the task expects.
     OtherReplicas {
-        /// The object.
+        /// The workload that was passed over.
         id: ObjectId,
-        /// The task's number.
+        /// The number that the task gave.
         expected: u32,
-        /// Its own.
+        /// The workload's number.
         actual: i32,
     },
 }
@@ -109,8 +109,8 @@ impl Outcome {
         }
     }
 
-    /// Whether the write took a finalizer off an object that is being deleted. Its author knows that it will go.
-    pub(crate) fn lets_go(&self) -> bool {
+    /// Whether the write took a finalizer off an object that is being deleted, so that the task expects it to go.
+    pub(crate) fn removes_finalizer(&self) -> bool {
         let Self::Updated(Change { before, after }) = self else { return false };
         before.is_terminating() && after.finalizers().len() < before.finalizers().len()
     }
@@ -127,11 +127,11 @@ impl Outcome {
 /// How the wait for one object ended. The default is that of a wait that had nothing to wait for.
 #[derive(Default)]
 pub struct Waited {
-    /// How long it took.
+    /// How long the wait took.
     pub seconds: u64,
     /// The object as it was last seen, if it was read again.
     pub latest: Option<Value>,
-    /// Why it did not get there.
+    /// Why the object did not become ready, or did not go.
     pub error: Option<Error>,
 }
 
@@ -139,7 +139,7 @@ pub struct Waited {
 pub struct Report {
     /// What the write did.
     pub outcome: Outcome,
-    /// `None` if there was no wait.
+    /// How the wait ended; `None` if there was none.
     pub waited: Option<Waited>,
     /// The task's warnings that are about this object.
     pub warnings: Vec<String>,
@@ -161,7 +161,7 @@ impl Report {
 /// What became of the objects of a task.
 #[derive(Default)]
 pub struct Reports {
-    /// In document order. The objects that a failure kept the task from have none.
+    /// The reports, in document order. An object that the task did not reach, after a failure, has none.
     pub each: Vec<Report>,
     /// Whether the task had exactly one object.
     pub is_single: bool,

@@ -15,7 +15,7 @@ use crate::outcome::{Change, Outcome, Report};
 use crate::wait::{Wait, Waiter};
 use crate::write::{Attempt, Guard, Planned, update_existing};
 
-/// Where to return to.
+/// The revision to roll back to.
 #[derive(Clone, Copy)]
 pub enum Back {
     /// The revision before the current one.
@@ -28,7 +28,7 @@ pub enum Back {
 pub struct RolledBack {
     /// The patch, if one was sent.
     pub patch: Option<Value>,
-    /// What it did, and the wait after it.
+    /// What the rollback did, and the wait after it.
     pub report: Report,
 }
 
@@ -44,11 +44,13 @@ pub async fn run(
     // Chosen once: choosing again after a lost answer would roll forward.
     let mut chosen = Vec::new();
     for workload in workloads {
-        chosen.push((choose(engine, &workload, back).await.with_context(|| workload.id())?, workload));
+        let revision = choose(engine, &workload, back).await.with_context(|| workload.id())?;
+        chosen.push((revision, workload));
     }
     let mut each = Vec::new();
     for (revision, workload) in chosen {
-        let (id, patch) = (workload.id(), Cell::new(None));
+        let id = workload.id();
+        let patch = Cell::new(None);
         let outcome = match revision {
             Some(revision) => write(engine, resource, workload, &revision, &patch).await.with_context(|| id.clone()),
             None => Ok(Outcome::Unchanged(workload)),
@@ -72,12 +74,12 @@ pub async fn run(
     Ok(each)
 }
 
-/// `None` where there is nothing to write.
+/// The revision that `back` means; `None` if the workload is at it already, or has no history.
 async fn choose(engine: &Engine, workload: &Value, back: Back) -> Result<Option<Revision>> {
     let history = history(engine, workload).await?;
     if let Back::To(number) = back {
         let revision = Revision::numbered(workload, history, number)?;
-        return Ok(Some(revision).filter(|revision| !revision.is_live_in(workload)));
+        return Ok(if revision.is_live_in(workload) { None } else { Some(revision) });
     }
     let previous = Revision::previous(workload, history);
     if previous.is_none() {
@@ -86,7 +88,7 @@ async fn choose(engine: &Engine, workload: &Value, back: Back) -> Result<Option<
     Ok(previous)
 }
 
-/// After a conflict the patch is made anew, and `sent` has the last one.
+/// Patches `workload` to `revision`. After a conflict the patch is made anew, and `sent` has the last one.
 async fn write(
     engine: &Engine,
     resource: &Rc<Resource>,
@@ -94,11 +96,12 @@ async fn write(
     revision: &Revision,
     sent: &Cell<Option<Value>>,
 ) -> Result<Outcome> {
-    let (address, template_to_undo) = (Address::of(resource, &workload)?, template(&workload).clone());
+    let address = Address::of(resource, &workload)?;
+    let template_to_undo = template(&workload).clone();
     let plan = async |live: &Value, attempt: Attempt<'_>| {
         if *template(live) != template_to_undo {
-            let is_our_doing = attempt.follows_lost_answer() && revision.is_live_in(live);
-            ensure!(is_our_doing, "another writer has changed its Pod template meanwhile");
+            let is_own_write = attempt.follows_lost_answer() && revision.is_live_in(live);
+            ensure!(is_own_write, "another writer has changed its Pod template meanwhile");
             return Ok(None);
         }
         let patch = revision.patch(live);

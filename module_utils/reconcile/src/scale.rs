@@ -19,15 +19,15 @@ use crate::write::{Attempt, Guard, Planned, update_existing};
 
 /// How many replicas to end with, and which objects to leave alone.
 pub struct Scaling {
-    /// The number to end with.
+    /// The number of replicas to end with.
     pub replicas: i32,
-    /// The number that an object must have now.
+    /// The number of replicas that an object must have now.
     pub current_replicas: Option<u32>,
-    /// The version that an object must be at now.
+    /// The `resourceVersion` that an object must be at now.
     pub resource_version: Option<String>,
-    /// What its labels must match.
+    /// What an object's labels must match.
     pub filter: Option<Selector>,
-    /// How long to wait for the replicas. Its goal plays no part.
+    /// How long to wait for the replicas. The wait's goal is not used.
     pub wait: Option<Wait>,
     /// The order of the writes.
     pub batch: BatchOptions,
@@ -49,12 +49,15 @@ pub async fn run(engine: &Engine, scaling: &Scaling, selection: Selection) -> Re
         Ok(())
     };
     let targets = selection.checked_targets(engine, check).await?;
-    Ok(batch::run(scaling.batch, &targets, &Scaler { engine, scaling, targets: &targets }, &engine.task).await)
+    let scaler = Scaler { engine, scaling, targets: &targets };
+    Ok(batch::run(scaling.batch, &targets, &scaler, &engine.task).await)
 }
 
 async fn scalable_kind<'a>(engine: &Engine, Target { kind, desired, .. }: &'a Target) -> Result<&'a Rc<Resource>> {
     let Kind::Served(resource) = kind else { return Err(unknown_kind(&engine.cluster, desired).await) };
-    let (kind, name, namespace) = (desired.kind(), desired.name(), desired.namespace());
+    let kind = desired.kind();
+    let name = desired.name();
+    let namespace = desired.namespace();
     // The first sentence is kubernetes.core's, on which playbooks match.
     ensure!(
         resource.is("batch", "Job") || resource.has_subresource("scale"),
@@ -67,11 +70,11 @@ async fn scalable_kind<'a>(engine: &Engine, Target { kind, desired, .. }: &'a Ta
 /// Where a kind keeps its number of replicas.
 #[derive(Clone, Copy, PartialEq)]
 enum ReplicaField {
-    /// A Job's `spec.parallelism`. It has no scale subresource.
+    /// A Job's `spec.parallelism`. A Job has no scale subresource.
     Parallelism,
-    /// A built-in workload's `spec.replicas`. It is written through the Scale, for which an account needs fewer rights.
+    /// A built-in workload's `spec.replicas`. It is written through the Scale, which needs narrower RBAC permissions.
     Replicas,
-    /// Anywhere, so that only its Scale can tell.
+    /// A custom kind's field may be anywhere, so it is read and written through the Scale.
     ScaleOnly,
 }
 
@@ -103,7 +106,7 @@ impl ReplicaField {
         Ok(count.unwrap_or(0))
     }
 
-    /// A Scale has the version of its object, so the one guards the other.
+    /// The patch to `replicas`. A Scale has the `resourceVersion` of its object, so the object's guards it too.
     fn write(self, replicas: i32) -> Planned {
         let planned = Planned::new(Write::MergePatch(json!({"spec": {self.name(): replicas}})), Guard::Version);
         match self {
@@ -121,21 +124,26 @@ struct Scaler<'a> {
 
 impl Scaler<'_> {
     async fn scale(&self, target: &Target) -> Result<Outcome> {
-        let (engine, to, id) = (self.engine, self.scaling.replicas, target.desired.id());
+        let engine = self.engine;
+        let to = self.scaling.replicas;
+        let id = target.desired.id();
         let resource = scalable_kind(engine, target).await?;
-        let (address, field) =
-            (Address::of(resource, &target.desired).with_context(|| id.clone())?, ReplicaField::of(resource));
+        let address = Address::of(resource, &target.desired).with_context(|| id.clone())?;
+        let field = ReplicaField::of(resource);
         let live = engine.cluster.get_existing(&address).await.with_context(|| unreadable(&id))?;
 
-        let (mut from, mut skip) = (to, None);
+        // The plan sets both, as it found them on its last attempt.
+        let mut from = to;
+        let mut skip = None;
         let plan = async |live: &Value, attempt: Attempt<'_>| {
             let count = field.read(engine, &address, live).await?;
             // The task's own write has broken the preconditions by now, so they are not asked again.
             if attempt.follows_lost_answer() && count == to {
                 return Ok(None);
             }
-            (from, skip) = (count, self.reason_to_skip(live, count));
-            Ok((skip.is_none() && count != to).then(|| field.write(to)))
+            from = count;
+            skip = self.reason_to_skip(live, count);
+            Ok(if skip.is_none() && count != to { Some(field.write(to)) } else { None })
         };
         let change = update_existing(engine, &address, live, plan)
             .await
@@ -188,7 +196,8 @@ impl Work for Scaler<'_> {
     }
 
     async fn wait(&self, index: usize, outcome: &Outcome, began: Instant) -> Option<Waited> {
-        let (wait, resource) = (self.scaling.wait.as_ref()?, self.targets[index].kind.resource()?);
+        let wait = self.scaling.wait.as_ref()?;
+        let resource = self.targets[index].kind.resource()?;
         let waiter = Waiter { engine: self.engine, wait, began, timed_out: "Resource scaling timed out" };
         if let Outcome::Scaled { object, to, .. } = outcome {
             return Some(waiter.until_ready(resource, object, &|live| ready::scaled_to(live, *to)).await);

@@ -20,7 +20,7 @@ type Document = Rc<Map<String, Value>>;
 #[derive(Default)]
 pub struct Schemas {
     custom: RefCell<HashMap<Key, Option<Rc<Custom>>>>,
-    /// By API version. Several kinds may ask for one at the same time.
+    /// The OpenAPI documents, by API version. Several kinds may ask for one at the same time.
     documents: RefCell<HashMap<String, Rc<OnceCell<Option<Document>>>>>,
 }
 
@@ -30,6 +30,7 @@ pub enum Schema {
     Custom(Rc<Custom>),
 }
 
+/// A schema from a CustomResourceDefinition or an OpenAPI document.
 pub struct Custom {
     root: Value,
     /// What the references in `root` name.
@@ -47,7 +48,7 @@ impl Schema {
         }
     }
 
-    /// Whether it is of a custom kind whose controller reports in its status. Many have a status that nothing writes.
+    /// Whether the schema is of a custom kind whose controller reports in its status. Many have a status that nothing writes.
     pub fn shows_status(&self) -> bool {
         let Self::Custom(custom) = self else { return false };
         match &custom.columns {
@@ -67,7 +68,7 @@ impl Schemas {
 
     /// The schema of `resource`. The cluster is asked for it once at most.
     pub async fn fetch(&self, cluster: &Cluster, resource: &Resource) -> Option<Schema> {
-        let (api_version, kind) = (&resource.api_version, &resource.kind);
+        let Resource { api_version, kind, .. } = resource;
         if Type::of_kind(api_version, kind).is_none() && !self.custom.borrow().contains_key(&key(api_version, kind)) {
             // The CRD is small and never stale, but fewer accounts may read it than the OpenAPI document.
             let custom = match read_crd(cluster, resource).await {
@@ -76,11 +77,11 @@ impl Schemas {
             };
             self.custom.borrow_mut().insert(key(api_version, kind), custom.map(Rc::new));
         }
-        self.at_hand(api_version, kind)
+        self.cached(api_version, kind)
     }
 
     /// The schema by which this very cluster judges `resource`. For a built-in kind it is the one that the cluster
-    /// publishes, since another release has other fields.
+    /// publishes, since another version of Kubernetes has other fields.
     pub async fn of_cluster(&self, cluster: &Cluster, resource: &Resource) -> Option<Schema> {
         let Some(builtin) = Type::of_kind(&resource.api_version, &resource.kind) else {
             return self.fetch(cluster, resource).await;
@@ -88,12 +89,12 @@ impl Schemas {
         if let Some(published) = self.published(cluster, resource).await {
             return Some(Schema::Custom(Rc::new(published)));
         }
-        // What a later release knows is then left for it to say.
-        let is_later = cluster.server_version().await.is_some_and(|release| release > ServerVersion::BUILT_IN);
-        (!is_later).then_some(Schema::Builtin(builtin))
+        // A later server may know more fields than the built-in schema, so it is left to judge the write itself.
+        let is_later = cluster.server_version().await.is_some_and(|version| version > ServerVersion::BUILT_IN);
+        if is_later { None } else { Some(Schema::Builtin(builtin)) }
     }
 
-    /// From the cluster's OpenAPI document.
+    /// The schema of `resource` in the cluster's OpenAPI document.
     async fn published(&self, cluster: &Cluster, resource: &Resource) -> Option<Custom> {
         let document = self.documents.borrow_mut().entry(resource.api_version.clone()).or_default().clone();
         let read = async || cluster.openapi_schemas(&resource.api_version).await.ok().map(Rc::new);
@@ -105,7 +106,7 @@ impl Schemas {
     }
 
     /// The schema of a kind, if it takes no request.
-    pub fn at_hand(&self, api_version: &str, kind: &str) -> Option<Schema> {
+    pub fn cached(&self, api_version: &str, kind: &str) -> Option<Schema> {
         match Type::of_kind(api_version, kind) {
             Some(root) => Some(Schema::Builtin(root)),
             None => self.custom.borrow().get(&key(api_version, kind))?.clone().map(Schema::Custom),
@@ -125,7 +126,7 @@ async fn read_crd(cluster: &Cluster, resource: &Resource) -> Option<Value> {
 
 fn from_crd(crd: &Value, resource: &Resource) -> Option<Custom> {
     let served = items(&crd["spec"]["versions"]).iter().find(|served| served["name"] == resource.version())?;
-    let mut root = Some(served["schema"]["openAPIV3Schema"].clone()).filter(Value::is_object)?;
+    let mut root = Value::from(served["schema"]["openAPIV3Schema"].as_object()?.clone());
     // Every object has these, whether or not its definition says so.
     root.mapping_at(&["properties"])
         .extend(["apiVersion", "kind", "metadata"].map(|field| (field.to_owned(), json!({}))));

@@ -19,21 +19,22 @@ use crate::select::Target;
 const SCHEMAS_AT_ONCE: usize = 8;
 const MOST_SHOWN: usize = 5;
 
-/// How far to go for a schema.
+/// When the cluster is asked for a schema.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Effort {
-    /// No request without a suspicion. That will do where the server's own refusal would come before any write.
-    AtHand,
-    /// Each kind's schema is asked for, unless the built-in one will do.
-    Thorough,
+pub(crate) enum SchemaFetch {
+    /// Only to confirm what a cached schema has found. That will do where the server's own refusal would come before
+    /// any write.
+    ToConfirm,
+    /// For each kind, unless the built-in schema will do.
+    Always,
 }
 
 /// Fails if one of `targets` has a field that its cluster would drop.
-pub(crate) async fn check(engine: &Engine, intent: &Intent, targets: &[&Target], effort: Effort) -> Result<()> {
+pub(crate) async fn check(engine: &Engine, intent: &Intent, targets: &[&Target], fetch: SchemaFetch) -> Result<()> {
     if engine.field_validation == FieldValidation::Warn || targets.is_empty() {
         return Ok(());
     }
-    if effort == Effort::Thorough {
+    if fetch == SchemaFetch::Always {
         let custom = targets.iter().filter(|target| Type::of(&target.desired).is_none());
         fetch_schemas(engine, custom.copied()).await;
     }
@@ -41,28 +42,28 @@ pub(crate) async fn check(engine: &Engine, intent: &Intent, targets: &[&Target],
     let mut found = Vec::new();
     for Target { kind, desired, .. } in targets {
         let Some(resource) = kind.resource() else { continue };
-        let faults = if effort == Effort::Thorough && may_be_too_recent(engine, desired).await {
+        let faults = if fetch == SchemaFetch::Always && may_be_too_recent(engine, desired).await {
             by_cluster(engine, resource, desired).await
         } else {
             faults(engine, resource, desired).await
         };
         found.extend(faults.into_iter().map(|fault| format!("{}: {fault}", desired.id())));
     }
-    ensure!(found.is_empty(), "{}", refusal(intent, found));
+    ensure!(found.is_empty(), "{}", refusal(intent, &found));
     Ok(())
 }
 
 /// Fails if the cluster's own schema lacks a field of `object`.
 pub(crate) async fn check_one(engine: &Engine, intent: &Intent, resource: &Resource, object: &Value) -> Result<()> {
     let found = by_cluster(engine, resource, object).await;
-    ensure!(found.is_empty(), "{}: {}", object.id(), refusal(intent, found));
+    ensure!(found.is_empty(), "{}: {}", object.id(), refusal(intent, &found));
     Ok(())
 }
 
-/// The unknown fields of `object`, if the schema at hand suspects any and the cluster agrees.
+/// The unknown fields of `object`, if the cached schema finds any and the cluster agrees.
 pub(crate) async fn faults(engine: &Engine, resource: &Resource, object: &Value) -> Vec<String> {
-    let Some(at_hand) = engine.schemas.at_hand(&resource.api_version, &resource.kind) else { return Vec::new() };
-    if unknown_fields::faults(object, at_hand.root()).is_empty() {
+    let Some(cached) = engine.schemas.cached(&resource.api_version, &resource.kind) else { return Vec::new() };
+    if unknown_fields::faults(object, cached.root()).is_empty() {
         return Vec::new();
     }
     by_cluster(engine, resource, object).await
@@ -71,34 +72,31 @@ pub(crate) async fn faults(engine: &Engine, resource: &Resource, object: &Value)
 /// The unknown fields of `object` by the cluster's own schema; none if that cannot be had.
 async fn by_cluster(engine: &Engine, resource: &Resource, object: &Value) -> Vec<String> {
     let schema = engine.schemas.of_cluster(&engine.cluster, resource).await;
-    schema.map(|schema| unknown_fields::faults(object, schema.root())).unwrap_or_default()
+    let Some(schema) = schema else { return Vec::new() };
+    unknown_fields::faults(object, schema.root())
 }
 
 /// Takes out of `object` the unknown fields that are null. They ask for nothing, and the server would refuse them.
 pub(crate) async fn remove_nulls(engine: &Engine, resource: &Resource, object: &mut Value) {
-    let is_suspect = has_null(object)
-        && match engine.schemas.at_hand(&resource.api_version, &resource.kind) {
-            Some(at_hand) => unknown_fields::has_nulls(object, at_hand.root()),
-            None => true,
-        };
+    if !has_null(object) {
+        return;
+    }
+    // The cluster's schema costs a request, which a cached one that knows each such field spares.
+    let cached = engine.schemas.cached(&resource.api_version, &resource.kind);
+    let is_suspect = cached.is_none_or(|cached| unknown_fields::has_nulls(object, cached.root()));
     if is_suspect && let Some(schema) = engine.schemas.of_cluster(&engine.cluster, resource).await {
         unknown_fields::remove_nulls(object, schema.root());
     }
 }
 
-/// The first few of `faults`, and the way out.
-pub(crate) fn refusal(intent: &Intent, mut faults: Vec<String>) -> String {
-    if faults.len() > MOST_SHOWN {
-        let others = faults.split_off(MOST_SHOWN).len();
-        faults.push(format!("and {others} more"));
-    }
+/// The message that refuses unknown fields: the first few of `faults`, and what to do about them.
+pub(crate) fn refusal(intent: &Intent, faults: &[String]) -> String {
+    let mut message = text::list::first_few(faults, MOST_SHOWN, "; ");
     // A server-side apply is refused in any case.
     if intent.applier().is_none() {
-        faults.push(
-            "correct it, or give k8s the option validate: {fail_on_error: false} to have the server drop it".into(),
-        );
+        message += "; correct it, or give k8s the option validate: {fail_on_error: false} to have the server drop it";
     }
-    faults.join("; ")
+    message
 }
 
 /// Whether `object` has a field that the built-in schemas know, and its server may not.

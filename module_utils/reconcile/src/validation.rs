@@ -74,7 +74,7 @@ impl Validation {
         for Target { kind, desired, .. } in targets {
             let schema = match kind.resource() {
                 Some(resource) => engine.schemas.fetch(&engine.cluster, resource).await,
-                None => engine.schemas.at_hand(desired.api_version(), desired.kind()),
+                None => engine.schemas.cached(desired.api_version(), desired.kind()),
             };
             let Some(schema) = schema else {
                 engine.task.warn(format!(

@@ -37,11 +37,11 @@ impl Converger<'_> {
             check_prediction(self.engine, &subject, after, before.is_none()).await?;
         }
         let (before, after) = match written {
-            Written::Needless(Some(live)) if subject.is_excluded_by_selector(&live) => {
+            Written::NotNeeded(Some(live)) if subject.is_excluded_by_selector(&live) => {
                 return Ok(Outcome::Skipped(Skip::Filtered(subject.desired.id())));
             }
-            Written::Needless(Some(live)) if !intent.deletes() => return Ok(Outcome::Unchanged(live)),
-            Written::Needless(live) => (live.clone(), live),
+            Written::NotNeeded(Some(live)) if !intent.deletes() => return Ok(Outcome::Unchanged(live)),
+            Written::NotNeeded(live) => (live.clone(), live),
             Written::Done { before, after } => (before, after),
             Written::Refused { live, error } => return self.after_refusal(subject, live.is_some(), error).await,
             Written::Unsure(error) => return Ok(Outcome::Unsure(error.into())),

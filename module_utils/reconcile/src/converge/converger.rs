@@ -10,7 +10,7 @@ use super::dry_run::DryRunState;
 use super::new_kinds::{NewKinds, await_schema};
 use super::put::put;
 use super::reads::Reads;
-use super::subject::{Subject, check_fit, check_name, is_filtered_out};
+use super::subject::{Subject, check_name, check_supported, is_filtered_out};
 use super::{fields, project, terminating, unreadable};
 use crate::engine::Engine;
 use crate::instructions::Instructions;
@@ -43,7 +43,7 @@ impl Converger<'_> {
         }
         let Some(resource) = self.resource_of(target).await? else { return self.without_kind(target).await };
         let mut subject = Subject::new(&engine.cluster, self.instructions, resource, target);
-        check_fit(intent, &subject.resource, &subject.desired)?;
+        check_supported(intent, &subject.resource, &subject.desired)?;
         if project::is_request(&subject.resource) && intent.creates() {
             return project::converge_request(engine, &subject).await;
         }
@@ -67,8 +67,8 @@ impl Converger<'_> {
             (Err(error), _) => return Err(error),
         };
         if intent.creates() {
-            if terminating::is_in_the_way(engine, intent, &mut subject, &seen).await? {
-                seen = terminating::outlast(engine, self.instructions, &mut subject, seen).await?;
+            if terminating::blocks_creation(engine, intent, &mut subject, &seen).await? {
+                seen = terminating::wait_for_deletion(engine, self.instructions, &mut subject, seen).await?;
                 self.reads.invalidate();
             }
             subject.generate_name();
@@ -97,7 +97,7 @@ impl Converger<'_> {
         let was_fresh = seen.is_fresh;
         let mut written = put(engine, intent, subject, seen).await?;
         // A write is guarded by its version, but nothing guards the finding that none is needed.
-        if !was_fresh && matches!(written, Written::Needless(_)) {
+        if !was_fresh && matches!(written, Written::NotNeeded(_)) {
             let confirmed = self.reads.confirm(index, subject).await?;
             written = put(engine, intent, subject, confirmed).await?;
         }

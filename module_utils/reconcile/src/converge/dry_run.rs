@@ -24,7 +24,7 @@ impl DryRunState {
         self.0.borrow_mut().insert(id, after);
     }
 
-    /// The object as an earlier document would have left it, if one touched it.
+    /// The object as an earlier document would have left it: `None` if none touched it, `Some(None)` if it would be gone.
     pub fn of(&self, desired: &Value) -> Option<Option<Value>> {
         if desired.name().is_empty() {
             return None;
@@ -36,24 +36,22 @@ impl DryRunState {
     /// such as a namespace, a service account or a newer schema.
     pub fn explains(&self, error: &cluster::Error, Subject { resource, desired, .. }: &Subject) -> bool {
         let redefines = |id: &ObjectId| id.kind == "CustomResourceDefinition" && id.name == resource.crd_name();
-        let is_excuse = |id: &ObjectId| {
-            let is_in_reach = id.namespace.is_empty() || id.namespace == desired.namespace();
-            (is_in_reach && rejection::is_for_lack_of(error, id)) || (error.is(422) && redefines(id))
+        let is_cause = |id: &ObjectId| {
+            let is_in_scope = id.namespace.is_empty() || id.namespace == desired.namespace();
+            (is_in_scope && rejection::is_for_lack_of(error, id)) || (error.is(422) && redefines(id))
         };
-        self.0.borrow().iter().any(|(id, after)| after.is_some() && is_excuse(id))
+        self.0.borrow().iter().any(|(id, after)| after.is_some() && is_cause(id))
     }
 }
 
 /// Fails if a `predicted` object, which the server could not judge where it belongs, is sure to be refused.
 pub async fn check_prediction(engine: &Engine, subject: &Subject<'_>, predicted: &Value, is_new: bool) -> Result<()> {
-    let (cluster, id) = (&engine.cluster, subject.desired.id());
+    let cluster = &engine.cluster;
+    let id = subject.desired.id();
     if Type::of(predicted).is_none() {
-        let Some(schema) = engine.schemas.at_hand(predicted.api_version(), predicted.kind()) else { return Ok(()) };
-        let found = faults(
-            predicted,
-            schema.root(),
-            Rules { unknown_fields: engine.field_validation == FieldValidation::Strict, missing_fields: true },
-        );
+        let Some(schema) = engine.schemas.cached(predicted.api_version(), predicted.kind()) else { return Ok(()) };
+        let unknown_fields = engine.field_validation == FieldValidation::Strict;
+        let found = faults(predicted, schema.root(), Rules { unknown_fields, missing_fields: true });
         ensure!(found.is_empty(), "{id}: its schema would refuse it: {}", found.join("; "));
     } else if is_new && subject.resource.namespaced {
         // Whether a field is valid does not depend on the namespace, so one that exists will do.
@@ -61,11 +59,12 @@ pub async fn check_prediction(engine: &Engine, subject: &Subject<'_>, predicted:
         moved.set_meta("namespace", cluster.default_namespace());
         moved.remove_at(&["metadata", "resourceVersion"]);
         let collection = Collection::in_namespace(&subject.resource, cluster.default_namespace())?;
-        // A policy's refusal names no field, and may be meant for that namespace alone.
-        if let Err(error) = cluster.create(&collection, &moved, DryRun::All, engine.field_validation).await
-            && (Rejection::of(&error) == Rejection::UnknownField
-                || (error.is(422) && error.causes.iter().any(|cause| !cause.field.is_empty())))
-        {
+        let Err(error) = cluster.create(&collection, &moved, DryRun::All, engine.field_validation).await else {
+            return Ok(());
+        };
+        // An admission policy's refusal names no field, and may be meant for that namespace alone.
+        let names_a_field = error.is(422) && error.causes.iter().any(|cause| !cause.field.is_empty());
+        if names_a_field || Rejection::of(&error) == Rejection::UnknownField {
             return Err(Error::new(error).context(format!("{id}: Failed to create object")));
         }
     }

@@ -15,7 +15,7 @@ use crate::engine::Engine;
 use crate::instructions::Instructions;
 use crate::intent::Intent;
 use crate::select::Target;
-use crate::unknown_fields::{self, Effort};
+use crate::unknown_fields::{self, SchemaFetch};
 
 /// Fails where a definition has a field that the server would drop, or more of them than an apply can record.
 ///
@@ -25,20 +25,24 @@ pub async fn check_fields(
     engine: &Engine,
     instructions: &Instructions,
     targets: &[Target],
-    effort: Effort,
+    fetch: SchemaFetch,
     is_proven: &dyn Fn(usize) -> bool,
 ) -> Result<()> {
     if instructions.batch.continue_on_error || !instructions.intent.writes_definitions() {
         return Ok(());
     }
-    let is_open = |(index, target): &(usize, &Target)| !is_filtered_out(instructions, target) && !is_proven(*index);
-    let open: Vec<_> = targets.iter().enumerate().filter(is_open).map(|(_, target)| target).collect();
+    let mut unproven = Vec::new();
+    for (index, target) in targets.iter().enumerate() {
+        if !is_filtered_out(instructions, target) && !is_proven(index) {
+            unproven.push(target);
+        }
+    }
     if let Some(update @ Update::Apply) = instructions.intent.update() {
-        for Target { desired, .. } in &open {
+        for Target { desired, .. } in &unproven {
             plan::check(desired, None, update).with_context(|| desired.id())?;
         }
     }
-    unknown_fields::check(engine, &instructions.intent, &open, effort).await
+    unknown_fields::check(engine, &instructions.intent, &unproven, fetch).await
 }
 
 /// Checks a server-side apply of a custom kind. The server lets some pass with an unknown field, and then drops that.
@@ -68,20 +72,21 @@ pub async fn after_refusal(
     await_schema(engine, intent, subject, live, Instant::now()).await
 }
 
-/// An old server drops a field that it does not know, such as one from a later release, without a word. It may publish
-/// no schema either, so this shows only in its answer.
+/// Checks that the server has `stored` each field. One from before field validation drops an unknown field without a
+/// warning, and may publish no schema either, so this shows only in its answer.
 pub async fn check_stored(engine: &Engine, intent: &Intent, desired: &Value, stored: &Value) -> Result<()> {
     let paths = if intent.writes_definitions() { dropped::fields(desired, stored) } else { Vec::new() };
     if paths.is_empty() {
         return Ok(());
     }
-    let Some(release) = engine.cluster.server_version_before(ServerVersion::FIELD_VALIDATION).await else {
+    let Some(version) = engine.cluster.server_version_before(ServerVersion::FIELD_VALIDATION).await else {
         return Ok(());
     };
-    let faults: Vec<_> = paths.iter().map(|path| format!("{path}: unknown field in {release}")).collect();
+    let faults: Vec<_> = paths.iter().map(|path| format!("{path}: unknown field in {version}")).collect();
     if engine.field_validation == FieldValidation::Strict {
+        // The rest of the object is stored, so the failure counts as a change.
         engine.note_unsure(desired.id());
-        bail!("{}: the server has dropped {}", desired.id(), unknown_fields::refusal(intent, faults));
+        bail!("{}: the server has dropped {}", desired.id(), unknown_fields::refusal(intent, &faults));
     }
     for fault in faults {
         engine.warn_about(desired.id(), &fault);

@@ -39,7 +39,7 @@ use crate::engine::Engine;
 use crate::instructions::Instructions;
 use crate::outcome::Reports;
 use crate::select::{Kind, Target};
-use crate::unknown_fields::Effort;
+use crate::unknown_fields::SchemaFetch;
 use crate::write::Attempt;
 
 /// Converges `targets`. An error is one that was foreseen before the first write; any later one is in the reports.
@@ -47,8 +47,8 @@ pub async fn run(engine: &Engine, instructions: &Instructions, targets: &[Target
     check(engine, instructions, targets).await?;
     let reads = read_ahead(engine, instructions, targets, HashMap::new()).await;
     // The server's refusal of an only object comes before any write.
-    let effort = if targets.len() == 1 { Effort::AtHand } else { Effort::Thorough };
-    check_fields(engine, instructions, targets, effort, &|index| reads.has_every_field(index)).await?;
+    let fetch = if targets.len() == 1 { SchemaFetch::ToConfirm } else { SchemaFetch::Always };
+    check_fields(engine, instructions, targets, fetch, &|index| reads.has_every_field(index)).await?;
     Ok(write_all(engine, instructions, targets, reads).await)
 }
 

@@ -19,16 +19,16 @@ use crate::outcome::{Change, Outcome};
 use crate::rejection::dropped_field;
 use crate::select::{Kind, Target};
 
-const BETWEEN_TRIES: Duration = Duration::from_millis(50);
-/// For how long after a change of its schema the refusal of an object may be the old schema's.
-const DOUBT_IN_REFUSALS: Duration = Duration::from_secs(2);
+const RETRY_INTERVAL: Duration = Duration::from_millis(50);
+/// For how long after a change of its CRD the server may still refuse an object by the old schema.
+const OLD_SCHEMA_LINGERS: Duration = Duration::from_secs(2);
 
 /// The CRDs that the task has put in place so far, by name, each with the time at which it changed its schemas.
 #[derive(Default)]
 pub struct NewKinds(RefCell<HashMap<String, Option<Instant>>>);
 
 impl NewKinds {
-    /// Takes note of what became of one of the task's objects.
+    /// Records the outcome of one of the task's objects, if that is a CRD.
     pub fn note(&self, outcome: &Outcome) {
         let Some(crd) = outcome.object().filter(|object| object.is_crd()) else { return };
         let mut known = self.0.borrow_mut();
@@ -75,7 +75,7 @@ pub async fn await_schema(
     live: Option<&Value>,
     changed_at: Instant,
 ) -> Result<()> {
-    let Some(schema) = engine.schemas.at_hand(&subject.resource.api_version, &subject.resource.kind) else {
+    let Some(schema) = engine.schemas.cached(&subject.resource.api_version, &subject.resource.kind) else {
         return Ok(());
     };
     let mut live = live.cloned();
@@ -91,11 +91,11 @@ pub async fn await_schema(
                     );
                 }
             }
-            Err(error) if error.status.is_some() && changed_at.elapsed() < DOUBT_IN_REFUSALS => {}
+            Err(error) if error.status.is_some() && changed_at.elapsed() < OLD_SCHEMA_LINGERS => {}
             // The real write reports it.
             Err(_) => break,
         }
-        sleep(BETWEEN_TRIES).await;
+        sleep(RETRY_INTERVAL).await;
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use plan::removal;
 use serde_json::Value;
 
 use super::recreate::refuse_data_loss;
-use super::subject::{Subject, check_fit, check_name, is_filtered_out};
+use super::subject::{Subject, check_name, check_supported, is_filtered_out};
 use super::{reads, trial};
 use crate::engine::Engine;
 use crate::instructions::Instructions;
@@ -17,6 +17,7 @@ use crate::select::{Kind, Target, confirm_absent, unknown_kind};
 /// Fails where the task is sure to fail later, and writes nothing.
 pub async fn check(engine: &Engine, instructions: &Instructions, targets: &[Target]) -> Result<()> {
     let wanted = || targets.iter().enumerate().filter(|(_, target)| !is_filtered_out(instructions, target));
+    // A task that continues on errors reports each of these at its object's turn.
     if !instructions.batch.continue_on_error {
         for target in targets {
             check_name(instructions, target, targets.len() == 1)?;
@@ -29,20 +30,20 @@ pub async fn check(engine: &Engine, instructions: &Instructions, targets: &[Targ
                 return Err(unknown_kind(&engine.cluster, &target.desired).await);
             }
             if let Some(resource) = target.kind.resource() {
-                check_fit(&instructions.intent, resource, &target.desired)?;
+                check_supported(&instructions.intent, resource, &target.desired)?;
             }
         }
     }
     if let Intent::Present { on_immutable: OnImmutable::Recreate(DataLoss::Refused), .. } = instructions.intent {
         for (_, target) in wanted() {
-            foresee_data_loss(engine, instructions, target).await?;
+            check_data_loss(engine, instructions, target).await?;
         }
     }
     Ok(())
 }
 
-/// Takes out of what a listing gave the kinds that the cluster lacks, where the task can do without them, and says so
-/// if it found nothing to patch or restart.
+/// Checks the targets of a selection that lists. A kind that the cluster lacks fails the task, or in a deletion is
+/// taken out of `targets`. A patch or a restart that has found nothing gets a warning.
 pub async fn check_listing(engine: &Engine, instructions: &Instructions, targets: &mut Vec<Target>) -> Result<()> {
     for Target { desired, .. } in targets.iter().filter(|target| target.listed.is_none()) {
         if !instructions.intent.deletes() {
@@ -69,10 +70,12 @@ fn has_kind_in_time(instructions: &Instructions, targets: &[Target], index: usiz
     let written_among = |targets: &[Target], is_it: &dyn Fn(&Value) -> bool| {
         targets.iter().any(|other| is_it(&other.desired) && !is_filtered_out(instructions, other))
     };
-    let (earlier, target) = (&targets[..index], &targets[index]);
+    let earlier = &targets[..index];
+    let target = &targets[index];
     match &target.kind {
         Kind::Served(_) => true,
         Kind::DefinedByTask(resource) => {
+            // By stage, every CRD comes before its objects, wherever its document stands.
             let goes_by_stage = instructions.batch.parallel > 1;
             let defines_it = |other: &Value| other.is_crd() && other["spec"]["names"]["kind"] == resource.kind;
             written_among(if goes_by_stage { targets } else { earlier }, &defines_it)
@@ -90,9 +93,9 @@ fn has_kind_in_time(instructions: &Instructions, targets: &[Target], index: usiz
 }
 
 /// Tries out the update of an object that holds data, to see whether it would have to be recreated.
-async fn foresee_data_loss(engine: &Engine, instructions: &Instructions, target: &Target) -> Result<()> {
+async fn check_data_loss(engine: &Engine, instructions: &Instructions, target: &Target) -> Result<()> {
     let Target { kind: Kind::Served(resource), desired, .. } = target else { return Ok(()) };
-    // Whether a StatefulSet takes its claims with it shows only in the live one.
+    // Whether a StatefulSet takes its PersistentVolumeClaims with it shows only in the live one.
     if removal::data_at_risk(desired).is_none() && !desired.is("apps", "StatefulSet") {
         return Ok(());
     }
@@ -101,7 +104,8 @@ async fn foresee_data_loss(engine: &Engine, instructions: &Instructions, target:
     if live.is_none() {
         return Ok(());
     }
-    match (trial::answer(engine, &instructions.intent, &subject, &mut live).await?, live) {
+    let answer = trial::answer(engine, &instructions.intent, &subject, &mut live).await?;
+    match (answer, live) {
         (Some(Err(error)), Some(live)) if Rejection::of(&error) == Rejection::ImmutableField => {
             refuse_data_loss(&live, "recreate", DataLoss::Refused)
         }

@@ -34,36 +34,39 @@ pub async fn converge_request(engine: &Engine, subject: &Subject<'_>) -> Result<
 
 /// Asks for the subject, a Project that the account may not create itself, and then gives it the rest of its definition.
 pub async fn create_by_request(engine: &Engine, intent: &Intent, subject: &Subject<'_>) -> Result<Outcome> {
-    let (desired, annotations) = (&subject.desired, &subject.desired["metadata"]["annotations"]);
-    let wish = json!({
+    let desired = &subject.desired;
+    let annotations = &desired["metadata"]["annotations"];
+    let project_request = json!({
         "apiVersion": desired.api_version(),
         "kind": "ProjectRequest",
         "metadata": {"name": desired.name()},
         "displayName": annotations["openshift.io/display-name"],
         "description": annotations["openshift.io/description"],
     });
-    let project = match request(engine, desired, wish).await? {
+    let project = match request(engine, desired, project_request).await? {
         Outcome::Created(project) if !engine.task.check_mode => project,
         other => return Ok(other),
     };
     Ok(match put(engine, intent, subject, Seen::fresh(Some(project.clone()))).await? {
-        Written::Done { after, .. } | Written::Needless(after) => Outcome::Created(after.unwrap_or(project)),
+        Written::Done { after, .. } | Written::NotNeeded(after) => Outcome::Created(after.unwrap_or(project)),
         Written::Refused { error, .. } | Written::Unsure(error) => {
             Outcome::Unsure(refusal::explain(engine, intent, desired, true, error).context("The project is created"))
         }
     })
 }
 
-async fn request(engine: &Engine, desired: &Value, wish: Value) -> Result<Outcome> {
+/// Sends `project_request`, and reads the Project after a failure to see whether it exists all the same.
+async fn request(engine: &Engine, desired: &Value, project_request: Value) -> Result<Outcome> {
     // Not sent as a dry run: a server that passed over that option would create the project.
     if engine.task.check_mode {
         return Ok(Outcome::Created(desired.clone()));
     }
     let address = address(engine, desired, "ProjectRequest").await?;
-    let error = match write_once(engine, &address, Planned::new(Write::Create(wish), Guard::Version), None).await {
-        Ok(project) => return Ok(Outcome::Created(project)),
-        Err(error) => error,
-    };
+    let error =
+        match write_once(engine, &address, Planned::new(Write::Create(project_request), Guard::Version), None).await {
+            Ok(project) => return Ok(Outcome::Created(project)),
+            Err(error) => error,
+        };
     match read(engine, desired).await? {
         Some(project) if error.may_have_applied => Ok(Outcome::Created(project)),
         Some(project) if error.is_already_exists() => Ok(Outcome::Unchanged(project)),
@@ -71,7 +74,7 @@ async fn request(engine: &Engine, desired: &Value, wish: Value) -> Result<Outcom
     }
 }
 
-/// `None` also for a project that the account may not see.
+/// The Project that `desired` names; `None` also for one that the account may not see.
 async fn read(engine: &Engine, desired: &Value) -> Result<Option<Value>> {
     match engine.cluster.get(&address(engine, desired, "Project").await?).await {
         Err(error) if error.is(403) => Ok(None),

@@ -10,14 +10,14 @@ use super::subject::Subject;
 use super::{fields, step, takeover};
 use crate::engine::Engine;
 use crate::intent::Intent;
-use crate::write::{Attempt, Planned, Repeat, Seen, Written, create_nameless, write_guarded};
+use crate::write::{Attempt, Idempotency, Planned, Seen, Written, create_nameless, write_guarded};
 
 /// Carries out `intent` on the subject, beginning from the object as it was `seen`.
 pub async fn put(engine: &Engine, intent: &Intent, subject: &Subject<'_>, seen: Seen) -> Result<Written> {
     if subject.is_simulated {
         return Ok(match decide(intent, subject, Attempt::first(seen.live.as_ref()))? {
             Some(_) => simulate(intent, subject, seen.live),
-            None => Written::Needless(seen.live),
+            None => Written::NotNeeded(seen.live),
         });
     }
     if subject.desired.name().is_empty() {
@@ -25,7 +25,7 @@ pub async fn put(engine: &Engine, intent: &Intent, subject: &Subject<'_>, seen: 
     }
     let address = subject.address()?;
     let plan = async |attempt: Attempt<'_>| decide(intent, subject, attempt);
-    let mut written = write_guarded(engine, &address, seen, Repeat::Harmless, plan).await?;
+    let mut written = write_guarded(engine, &address, seen, Idempotency::Idempotent, plan).await?;
     if let Written::Done { before, after: Some(after) } = &mut written {
         if let Some(before) = before {
             *after = takeover::complete(engine, intent, subject, before, after.take()).await?;
@@ -45,11 +45,13 @@ pub fn simulate(intent: &Intent, subject: &Subject, live: Option<Value>) -> Writ
     Written::Done { before: live, after }
 }
 
+/// The write that `intent` calls for, if the object as it was read may be written at all.
 fn decide(intent: &Intent, subject: &Subject, attempt: Attempt) -> Result<Option<Planned>> {
     if let Some(live) = attempt.live {
         if subject.is_excluded_by_selector(live) {
             return Ok(None);
         }
+        // After a lost answer, the object of a generated name is the task's own.
         ensure!(
             !subject.has_generated_name || attempt.follows_lost_answer(),
             "{}: Failed to create object: the generated name is taken; run the task again",
@@ -70,12 +72,12 @@ fn decide(intent: &Intent, subject: &Subject, attempt: Attempt) -> Result<Option
     if let (Some(_), Some(update)) = (&planned, intent.update()) {
         plan::check(&subject.desired, attempt.live, update).with_context(|| subject.desired.id())?;
     }
-    Ok(if subject.is_chosen_by_labels() { planned.map(Planned::only_as_read) } else { planned })
+    Ok(if subject.is_chosen_by_labels() { planned.map(Planned::at_read_version) } else { planned })
 }
 
-/// Without a name nothing can be read, so there is no object to guard.
+/// Creates an object that has no name, such as a TokenReview. It cannot be read, so there is nothing to guard.
 async fn put_nameless(engine: &Engine, intent: &Intent, subject: &Subject<'_>) -> Result<Written> {
-    let Some(planned) = decide(intent, subject, Attempt::first(None))? else { return Ok(Written::Needless(None)) };
+    let Some(planned) = decide(intent, subject, Attempt::first(None))? else { return Ok(Written::NotNeeded(None)) };
     let Write::Create(object) = planned.write else {
         bail!("{}: a server-side apply needs a name", subject.desired.id())
     };

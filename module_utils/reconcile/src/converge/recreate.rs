@@ -17,7 +17,7 @@ use crate::instructions::Instructions;
 use crate::intent::{DataLoss, Intent};
 use crate::outcome::{Change, Outcome};
 use crate::write::deletion::{self, Removal};
-use crate::write::{Attempt, Planned, Repeat, Seen, Written, write_guarded};
+use crate::write::{Attempt, Idempotency, Planned, Seen, Written, write_guarded};
 
 /// Fails where `action` would delete data that the task has not given up.
 pub fn refuse_data_loss(live: &Value, action: &str, data_loss: DataLoss) -> Result<()> {
@@ -35,7 +35,8 @@ pub async fn recreate(
     mut subject: Subject<'_>,
     live: Value,
 ) -> Result<Outcome> {
-    let (id, definition) = (live.id(), subject.desired.take());
+    let id = live.id();
+    let definition = subject.desired.take();
     let refused = || format!("{id}: it is not recreated");
     subject.desired = successor::of(&definition, &live, update).with_context(refused)?;
     // The successor has others' keys too, which must not be recorded as the task's.
@@ -45,27 +46,27 @@ pub async fn recreate(
 
     let mut copy = LastCopy { is_needed: !engine.task.check_mode, file: None };
     let plan = async |attempt: Attempt<'_>| {
-        if attempt.live.is_none_or(|found| found.uid() != live.uid()) {
-            return Ok(None);
-        }
-        copy.save(attempt.live.unwrap_or(&live));
+        // An object that has taken the name meanwhile is not the one whose update was refused.
+        let Some(found) = attempt.live.filter(|found| found.uid() == live.uid()) else { return Ok(None) };
+        copy.save(found);
         // With the version, what another writer adds meanwhile is not lost.
-        Ok(deletion::plan(attempt, Removal::Delete, &DeleteParams::default()).map(Planned::only_as_read))
+        Ok(deletion::plan(attempt, Removal::Delete, &DeleteParams::default()).map(Planned::at_read_version))
     };
     let address = subject.address()?;
-    let deleted = write_guarded(engine, &address, Seen::fresh(Some(live.clone())), Repeat::Harmless, plan);
+    let deleted = write_guarded(engine, &address, Seen::fresh(Some(live.clone())), Idempotency::Idempotent, plan);
     let old = match deleted.await? {
         Written::Done { before, .. } => before.unwrap_or(live),
-        Written::Needless(_) => live,
+        Written::NotNeeded(_) => live,
         Written::Refused { error, .. } | Written::Unsure(error) => {
-            let is_in_doubt = error.may_have_applied && !engine.task.check_mode;
+            let is_uncertain = error.may_have_applied && !engine.task.check_mode;
             let error = Error::new(error).context(format!("{id}: Failed to delete object"));
-            return if is_in_doubt { Ok(not_recreated(live, copy, error)) } else { Err(error) };
+            return if is_uncertain { Ok(not_recreated(live, copy, error)) } else { Err(error) };
         }
     };
     if engine.task.check_mode {
         return Ok(Outcome::Recreated(Change { before: old, after: trial }));
     }
+    // Made anew, since the object that was deleted may be a later version than `live`.
     subject.desired = successor::of(&definition, &old, update).unwrap_or(subject.desired);
     Ok(match create_once_gone(engine, instructions, &Intent::present(creation), &subject, &old).await {
         Ok(after) => Outcome::Recreated(Change { before: old, after }),
@@ -75,6 +76,7 @@ pub async fn recreate(
 
 fn not_recreated(old: Value, mut copy: LastCopy, error: Error) -> Outcome {
     let mut message = "The old object is deleted, and result holds its last copy".to_owned();
+    // Taken out, so that the file outlives `copy`.
     match copy.file.take() {
         Some(Ok(path)) => message += &format!(", as does the file {}", path.display()),
         Some(Err(error)) => message += &format!(", for register alone, since no file could be written ({error})"),
@@ -134,7 +136,7 @@ async fn create_once_gone(
 ) -> Result<Value> {
     terminating::until_gone(engine, instructions, subject, old).await?;
     let (existed, error) = match put(engine, intent, subject, Seen::fresh(None)).await? {
-        Written::Done { after: object, .. } | Written::Needless(object) => return Ok(object.unwrap_or_default()),
+        Written::Done { after: object, .. } | Written::NotNeeded(object) => return Ok(object.unwrap_or_default()),
         Written::Refused { live, error } => (live.is_some(), error),
         Written::Unsure(error) => (false, error),
     };

@@ -1,4 +1,4 @@
-//! Words the server's refusal of a write: the object, the cause, and the way out where there is one.
+//! Words the server's refusal of a write: the object, the cause, and advice where there is some.
 
 use anyhow::Error;
 use manifest::Object;
@@ -19,25 +19,28 @@ pub fn explain(engine: &Engine, intent: &Intent, desired: &Value, existed: bool,
         Method::Replace => "replace",
         Method::Delete => "delete",
     };
-    let (wrong_types, way_out) = (wrong_types(engine, desired, &error), way_out(intent, desired, &error));
-    Error::new(error.with_suffix(&way_out)).context(format!("{}: Failed to {verb} object{wrong_types}", desired.id()))
+    let wrong_types = wrong_types(engine, desired, &error);
+    let advice = advice(intent, desired, &error);
+    Error::new(error.with_suffix(&advice)).context(format!("{}: Failed to {verb} object{wrong_types}", desired.id()))
 }
 
-/// Where the server cannot decode an object it names a field of its own types, and no key or list item. The schema can.
+/// The values of a wrong type, by their paths in the schema. The server names only a field of its Go types, and no key
+/// or list item.
 fn wrong_types(engine: &Engine, desired: &Value, error: &cluster::Error) -> String {
     const MOST_SHOWN: usize = 5;
     // An object with an unknown field cannot be decoded either, and may have wrong types as well.
     if !matches!(Rejection::of(error), Rejection::Undecodable | Rejection::UnknownField) {
         return String::new();
     }
-    let Some(schema) = engine.schemas.at_hand(desired.api_version(), desired.kind()) else { return String::new() };
+    let Some(schema) = engine.schemas.cached(desired.api_version(), desired.kind()) else { return String::new() };
     let found = faults(desired, schema.root(), Rules { unknown_fields: false, missing_fields: false });
     let Some(first) = found.first() else { return String::new() };
     let hint = if first.ends_with("'string'") { "; put text in quotes" } else { "" };
     format!(": {}{hint}. The server says", found[..found.len().min(MOST_SHOWN)].join("; "))
 }
 
-fn way_out(intent: &Intent, desired: &Value, error: &cluster::Error) -> String {
+/// The end of the message: the option that would get past `error`, if there is one.
+fn advice(intent: &Intent, desired: &Value, error: &cluster::Error) -> String {
     if error.cause("FieldManagerConflict").is_some() {
         return "; set force_conflicts to take these fields".into();
     }

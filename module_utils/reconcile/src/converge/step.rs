@@ -13,7 +13,7 @@ use crate::write::{Attempt, Guard, Planned};
 /// starve it.
 const GUARDED_TRIES: u32 = 3;
 
-/// `None` where there is nothing to write.
+/// The write that `intent` calls for; `None` where there is nothing to write.
 pub fn decide(intent: &Intent, desired: &Value, attempt: Attempt) -> Option<Planned> {
     let subresource = match (intent, attempt.live) {
         (Intent::Absent(params), Some(live)) => return delete(params, live, attempt),
@@ -31,13 +31,15 @@ pub fn decide(intent: &Intent, desired: &Value, attempt: Attempt) -> Option<Plan
         Step::Create(object) => Some(Planned::new(Write::Create(object), Guard::Version)),
         Step::Replace(object) => Some(planner.replace(object)),
         // In a later version, another run may have generated the values that this one lacks.
-        Step::Patch(patches) if matches!(update, Update::Keys(_)) => planner.patch(patches).map(Planned::only_as_read),
+        Step::Patch(patches) if matches!(update, Update::Keys(_)) => {
+            planner.patch(patches).map(Planned::at_read_version)
+        }
         Step::Patch(patches) => planner.patch(patches),
         Step::ServerSideApply(object, applier) => Some(planner.apply(object, applier)),
     }
 }
 
-/// The same for a dry run. It names no version where the write allows that, since a conflict would hide the answer.
+/// The write for a trial by dry run. It names no version where it need not, since a conflict would hide the answer.
 pub fn decide_trial(intent: &Intent, desired: &Value, live: Option<&Value>) -> Option<Planned> {
     let mut attempt = Attempt::first(live);
     attempt.failures = GUARDED_TRIES;
@@ -52,6 +54,7 @@ fn delete(params: &DeleteParams, live: &Value, attempt: Attempt) -> Option<Plann
     deletion::plan(attempt, Removal::Delete, params)
 }
 
+/// Turns a [`Step`] into a request with its guard.
 struct Planner<'a> {
     desired: &'a Value,
     attempt: Attempt<'a>,
@@ -69,26 +72,26 @@ impl Planner<'_> {
         self.guarded(Write::Replace(object), Guard::Version)
     }
 
-    /// Each patch is the fallback of the one before it.
+    /// The first of `patches`, with each later one as the fallback of the one before it.
     fn patch(&self, patches: Vec<Patch>) -> Option<Planned> {
-        let planned = patches.into_iter().map(|patch| {
+        let mut later: Option<Planned> = None;
+        let mut later_replaces_lists = false;
+        for patch in patches.into_iter().rev() {
             let guard = if patch.depends_on_live() { Guard::Version } else { self.version_at_first() };
             let write = match patch.merge_type {
                 MergeType::Merge => Write::MergePatch(patch.body),
                 MergeType::Strategic => Write::StrategicPatch(patch.body),
             };
-            (patch.replaces_lists, self.guarded(write, guard))
-        });
-        let (_, first) = planned.rev().reduce(|(later_replaces_lists, later), (replaces_lists, earlier)| {
-            // An invalid result is no reason to replace lists: that would pass by dropping their other items.
-            let is_called_for: fn(&cluster::Error) -> bool = if later_replaces_lists {
-                |error| error.is(415)
-            } else {
-                |error| error.is(400) || error.is(415) || error.is(422)
-            };
-            (replaces_lists, earlier.or_if(is_called_for, later))
-        })?;
-        Some(first)
+            let planned = self.guarded(write, guard);
+            later = Some(match later {
+                None => planned,
+                // An invalid result is no reason to replace lists: that would pass by dropping their other items.
+                Some(later) if later_replaces_lists => planned.or_if(|error| error.is(415), later),
+                Some(later) => planned.or_if(|error| error.is(400) || error.is(415) || error.is(422), later),
+            });
+            later_replaces_lists = patch.replaces_lists;
+        }
+        later
     }
 
     fn apply(&self, mut object: Value, Applier { manager, force }: Applier) -> Planned {
@@ -110,11 +113,12 @@ impl Planner<'_> {
         apply(object.clone(), false).or_if(is_only_with_predecessors, apply(object, true))
     }
 
+    /// The guard of a write that is right for any version: see [`GUARDED_TRIES`].
     fn version_at_first(&self) -> Guard {
         if self.attempt.failures < GUARDED_TRIES { Guard::Version } else { Guard::AnyVersion }
     }
 
-    /// A version that the definition names takes the place of our own guard.
+    /// `write` under the guard `own`, unless the definition names a `resourceVersion`, which takes its place.
     fn guarded(&self, write: Write, own: Guard) -> Planned {
         let guard = match (self.attempt.live, self.desired.resource_version()) {
             (None, _) | (_, "") => own,
@@ -170,7 +174,8 @@ mod tests {
 
     #[test]
     fn only_a_patch_that_suits_any_version_ever_stops_naming_one() {
-        let (plain, with_list) = (pod(json!({"hostname": "new"})), pod(json!({"containers": [{"name": "new"}]})));
+        let plain = pod(json!({"hostname": "new"}));
+        let with_list = pod(json!({"containers": [{"name": "new"}]}));
         assert_eq!(version_named(&plain, GUARDED_TRIES - 1).as_deref(), Some("7"));
         assert_eq!(version_named(&plain, GUARDED_TRIES), None);
         assert_eq!(version_named(&with_list, GUARDED_TRIES).as_deref(), Some("7"));
@@ -181,7 +186,8 @@ mod tests {
 
     #[test]
     fn a_deletion_names_the_uid_and_is_not_repeated_while_under_way() {
-        let (intent, mut live) = (Intent::Absent(DeleteParams::default()), live());
+        let intent = Intent::Absent(DeleteParams::default());
+        let mut live = live();
         let planned = decide(&intent, &pod(Value::Null), Attempt::first(Some(&live))).unwrap();
         assert_eq!(
             planned.guard.preconditions(Some(&live)),

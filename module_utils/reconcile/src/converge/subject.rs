@@ -12,6 +12,7 @@ use crate::instructions::Instructions;
 use crate::intent::Intent;
 use crate::select::{Target, set_kind_and_namespace};
 
+/// The object that is being converged.
 pub struct Subject<'a> {
     pub resource: Rc<Resource>,
     /// The part of the definition that the task writes.
@@ -20,9 +21,9 @@ pub struct Subject<'a> {
     live_filter: Option<&'a Selector>,
     /// In check mode, whether the server cannot know the object as the task would have left it by now.
     pub is_simulated: bool,
-    /// Whether its name was made up here, so that a live object of that name is a stranger's.
+    /// Whether the name was generated here, so that a live object of that name is not the task's.
     pub has_generated_name: bool,
-    /// Whether the write takes a finalizer off an object that is being deleted. Its author knows that it will go.
+    /// Whether the write takes a finalizer off an object that is being deleted, so that the task expects it to go.
     pub removes_finalizer: bool,
 }
 
@@ -49,11 +50,12 @@ impl<'a> Subject<'a> {
         Address::of(&self.resource, &self.desired).with_context(|| self.desired.id())
     }
 
-    /// Whether the labels of the live object decide if it is meant.
+    /// Whether the labels of the live object decide if the task acts on it.
     pub fn is_chosen_by_labels(&self) -> bool {
         self.live_filter.is_some()
     }
 
+    /// Whether the task's selector is to be matched against `live`, and does not match.
     pub fn is_excluded_by_selector(&self, live: &Value) -> bool {
         self.live_filter.is_some_and(|filter| !filter.matches(live))
     }
@@ -107,8 +109,9 @@ pub fn check_name(instructions: &Instructions, target: &Target, is_only: bool) -
 }
 
 /// Fails where what the task asks cannot be done to this object of this kind.
-pub fn check_fit(intent: &Intent, resource: &Rc<Resource>, definition: &Value) -> Result<()> {
+pub fn check_supported(intent: &Intent, resource: &Rc<Resource>, definition: &Value) -> Result<()> {
     let id = definition.id();
+    // Building the address refuses a name or a namespace that cannot be part of a path.
     let collection = Collection::in_namespace(resource, &id.namespace).with_context(|| id.clone())?;
     if !definition.name().is_empty() {
         collection.object(definition.name()).with_context(|| id.clone())?;
@@ -148,6 +151,7 @@ pub fn check_fit(intent: &Intent, resource: &Rc<Resource>, definition: &Value) -
     Ok(())
 }
 
+/// What `intent` sends of `definition`.
 fn part_to_write(intent: &Intent, definition: &Value) -> Value {
     let mut part = json!({"metadata": {"name": definition.name(), "namespace": definition.namespace()}});
     match intent {

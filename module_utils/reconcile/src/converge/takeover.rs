@@ -43,10 +43,10 @@ pub async fn complete(
     };
     let id = subject.desired.id();
     let change = update_existing(engine, &subject.address()?, applied, plan).await;
+    // The apply is stored, so a failure here counts as a change.
     if change.is_err() {
         engine.note_unsure(id.clone());
     }
-    Ok(change
-        .with_context(|| format!("{id}: it is applied, but the fields of earlier writes could not be taken over"))?
-        .after)
+    let failed = || format!("{id}: it is applied, but the fields of earlier writes could not be taken over");
+    Ok(change.with_context(failed)?.after)
 }

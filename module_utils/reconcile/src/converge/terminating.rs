@@ -21,7 +21,7 @@ const POLL: Duration = Duration::from_secs(1);
 
 /// Whether the subject's object must be gone before the task can have it. One from which the task takes a finalizer is
 /// written to as it is.
-pub async fn is_in_the_way(engine: &Engine, intent: &Intent, subject: &mut Subject<'_>, seen: &Seen) -> Result<bool> {
+pub async fn blocks_creation(engine: &Engine, intent: &Intent, subject: &mut Subject<'_>, seen: &Seen) -> Result<bool> {
     let Some(live) = seen.live.as_ref().filter(|live| live.is_terminating()) else { return Ok(false) };
     // Only the server knows what its own apply does.
     let answer = trial::answer(engine, intent, subject, &mut seen.live.clone()).await?;
@@ -31,7 +31,7 @@ pub async fn is_in_the_way(engine: &Engine, intent: &Intent, subject: &mut Subje
 }
 
 /// Waits until the object that was `seen` is gone, and returns what has its name then. Check mode takes it to be gone.
-pub async fn outlast(
+pub async fn wait_for_deletion(
     engine: &Engine,
     instructions: &Instructions,
     subject: &mut Subject<'_>,
@@ -56,5 +56,8 @@ pub async fn until_gone(
     let wait = instructions.wait.as_ref().unwrap_or(&own_wait);
     let timed_out = "It is being deleted; run the task again to create it";
     let waiter = Waiter { engine, wait, began: Instant::now(), timed_out };
-    waiter.until_gone(&subject.resource, old).await.error.map_or(Ok(()), Err)
+    match waiter.until_gone(&subject.resource, old).await.error {
+        Some(error) => Err(error),
+        None => Ok(()),
+    }
 }

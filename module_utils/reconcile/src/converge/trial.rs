@@ -22,13 +22,13 @@ pub async fn answer(
     let mut conflicts = 0;
     while let Some(planned) = step::decide_trial(intent, &subject.desired, live.as_ref()) {
         let answer = try_out(engine, &subject.address()?, planned, live.as_ref()).await;
-        if !answer.as_ref().is_err_and(cluster::Error::is_conflict) || conflicts >= engine.cluster.policy().conflicts()
-        {
+        let is_conflict = answer.as_ref().is_err_and(cluster::Error::is_conflict);
+        if !is_conflict || conflicts >= engine.cluster.policy().conflicts() {
             return Ok(Some(answer));
         }
         Policy::conflict_backoff(conflicts).await;
         let found = reads::read(&engine.cluster, subject).await?.live;
-        // Then the conflict is with a field's manager, or with a version that the definition names.
+        // With the same object, the conflict is with a field manager, or with a version that the definition names.
         if found == *live {
             return Ok(Some(answer));
         }

@@ -1,4 +1,4 @@
-//! Objects that the account may create or delete and not read. kubectl needs no more than that either.
+//! Objects that RBAC lets the account create or delete, and not read. kubectl needs no more than that either.
 
 use anyhow::Result;
 use cluster::{DeleteParams, Write};
@@ -42,13 +42,15 @@ pub async fn delete(engine: &Engine, intent: &Intent, subject: &Subject<'_>, par
     }
 }
 
-/// Whether `outcome` is such a deletion, and its answer says that the object is gone. No wait could find that out.
+/// Whether `outcome` is the deletion of an unreadable object, and its answer says that the object is gone. No wait
+/// could find that out.
 pub fn is_gone(outcome: &Outcome) -> bool {
     let Outcome::Deleted { before, answer } = outcome else { return false };
+    // Only an object that was never read has no uid. One that is still terminating is itself the answer.
     before.uid().is_empty() && answer.as_ref().is_none_or(|answer| answer.kind() == "Status")
 }
 
-/// All that is known of the object.
+/// The object's type, name and namespace, which is all that is known of it.
 fn identity(Subject { desired, .. }: &Subject) -> Value {
     let mut known =
         json!({"apiVersion": desired.api_version(), "kind": desired.kind(), "metadata": {"name": desired.name()}});

@@ -7,42 +7,20 @@ use anyhow::{Context, Error, Result, ensure};
 use cluster::WaitLimits;
 use futures::{StreamExt, stream};
 use manifest::Object;
-use manifest::selector::Selector;
-use plan::drain::{DrainPolicy, full_name};
+use plan::drain::full_name;
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
 
-use super::eviction::Answer;
-use super::marks::Node;
+use super::eviction::RemovalOutcome;
+use super::options::Drain;
 use super::pods::AT_ONCE;
+use super::scheduling::Node;
 use crate::write::deletion::Removal;
 
+/// The least pause between tries, so that a `poll` of zero does not flood the server.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 /// What a drain with no timeout of its own allows beyond a grace period, as for a budget to recover.
 const BEYOND_GRACE: Duration = Duration::from_secs(120);
-
-/// Which Pods a drain removes, and how.
-pub struct Drain {
-    /// What their labels must match.
-    pub selector: Option<Selector>,
-    /// What to do with those that would stop it.
-    pub policy: DrainPolicy,
-    /// Whether disruption budgets count.
-    pub removal: Removal,
-    /// The seconds that each is given to end by itself, in place of its own.
-    pub grace_period: Option<u32>,
-    /// `None` to wait neither for budgets nor for the Pods to go.
-    pub wait: Option<DrainWait>,
-}
-
-/// How long a drain waits.
-#[derive(Clone, Copy)]
-pub struct DrainWait {
-    /// When to give up; `None` for the longest grace period of the Pods, and two minutes more.
-    pub timeout: Option<Duration>,
-    /// The pause between tries of a refused eviction, and between polls.
-    pub poll: Duration,
-}
 
 /// What a drain did, once it had begun to change things.
 pub struct Drained {
@@ -50,7 +28,7 @@ pub struct Drained {
     pub cordoned: bool,
     /// How many Pods this task has told to go, or in check mode would.
     pub removed: usize,
-    /// Why it did not finish.
+    /// Why the drain did not finish.
     pub error: Option<Error>,
 }
 
@@ -58,6 +36,7 @@ impl Drain {
     /// Drains `node`. An error means that nothing was changed.
     pub async fn run(&self, node: &Node<'_>) -> Result<Drained> {
         let pods_to_remove = async || node.removable(node.pods(self.selector.as_ref()).await?, self.policy).await;
+        // Before the cordon, so that a Pod that stops the drain leaves the node as it was.
         let mut pods = pods_to_remove().await?;
         if !pods.is_empty() {
             self.check_server(node).await?;
@@ -89,7 +68,7 @@ struct Drainer<'a> {
     removed: usize,
     /// The uids of the Pods that are on their way out.
     leaving: BTreeSet<String>,
-    /// By uid.
+    /// The Pods whose eviction was refused for now, by uid.
     blocked: BTreeMap<String, Blocked>,
 }
 
@@ -103,10 +82,12 @@ struct Blocked {
 
 impl Drainer<'_> {
     async fn remove_all(&mut self, pods: &[Value]) -> Result<()> {
-        let (task, name, began) = (&self.node.engine.task, self.node.name(), Instant::now());
+        let task = &self.node.engine.task;
+        let name = self.node.name();
+        let began = Instant::now();
         self.ask_each(pods).await?;
         if task.check_mode && matches!(self.drain.removal, Removal::Evict) {
-            self.foresee_budgets(pods).await?;
+            self.predict_budgets(pods).await?;
         }
         let Some(wait) = self.drain.wait else {
             ensure!(
@@ -136,21 +117,21 @@ impl Drainer<'_> {
         Ok(())
     }
 
-    /// Asks each Pod once. Every answer is counted before a failure is reported.
+    /// Asks for the removal of each Pod once. Every answer is counted before a failure is reported.
     async fn ask_each(&mut self, pods: &[Value]) -> Result<()> {
-        let (drain, node) = (self.drain, self.node);
+        let Self { drain, node, .. } = *self;
         let asked = stream::iter(pods).map(async |pod| (pod, drain.ask(node.engine, pod).await));
         let mut answers: Vec<_> = asked.buffer_unordered(AT_ONCE).collect().await;
         answers.sort_by_key(|(pod, _)| (pod.namespace(), pod.name()));
-        self.removed += answers.iter().filter(|(_, answer)| matches!(answer, Ok(Answer::Accepted))).count();
+        self.removed += answers.iter().filter(|(_, answer)| matches!(answer, Ok(RemovalOutcome::Accepted))).count();
         for (pod, answer) in answers {
             self.blocked.remove(pod.uid());
             match answer.with_context(|| format!("Node {}: Failed to delete pod {}", node.name(), full_name(pod)))? {
-                Answer::Accepted | Answer::Leaving => {
+                RemovalOutcome::Accepted | RemovalOutcome::Leaving => {
                     self.leaving.insert(pod.uid().into());
                 }
-                Answer::Blocked { why, pause } => self.block(pod, &why, pause),
-                Answer::Spared => {}
+                RemovalOutcome::Blocked { why, pause } => self.block(pod, &why, pause),
+                RemovalOutcome::Deselected => {}
             }
         }
         Ok(())
@@ -167,7 +148,7 @@ impl Drainer<'_> {
     }
 
     /// In check mode, counts as blocked those of `pods` that only a real run would find so.
-    async fn foresee_budgets(&mut self, pods: &[Value]) -> Result<()> {
+    async fn predict_budgets(&mut self, pods: &[Value]) -> Result<()> {
         let accepted: Vec<_> = pods.iter().filter(|pod| self.leaving.contains(pod.uid())).collect();
         for (pod, budget) in self.node.beyond_budgets(&accepted).await? {
             if self.leaving.remove(pod.uid()) {
@@ -184,6 +165,7 @@ impl Drainer<'_> {
         self.blocked.insert(pod.uid().into(), Blocked { description, since: Instant::now(), pause });
     }
 
+    /// The description of each blocked Pod, in a stable order.
     fn obstacles(&self) -> Vec<String> {
         let mut obstacles: Vec<_> = self.blocked.values().map(|blocked| blocked.description.clone()).collect();
         obstacles.sort();
@@ -195,16 +177,16 @@ impl Drainer<'_> {
         if self.leaving.is_empty() {
             return Ok(Vec::new());
         }
-        let is_ours = |live: &Value| self.leaving.contains(live.uid());
+        let is_leaving = |live: &Value| self.leaving.contains(live.uid());
         // Without the selector, or a Pod that loses a label would seem to be gone.
         let query = self.node.pods_query(None);
-        let followed = self.node.engine.cluster.follow(&query, limits, &|live| !live.iter().any(is_ours)).await;
+        let followed = self.node.engine.cluster.follow(&query, limits, &|live| !live.iter().any(is_leaving)).await;
         let followed = followed.with_context(|| format!("Node {}: Failed to wait", self.node.name()))?;
         let describe = |pod: &Value| match pod.finalizers().first() {
             None => format!("{} is still terminating", pod.id()),
             Some(first) => format!("{} is still held by the finalizer {first}", pod.id()),
         };
-        let left = followed.objects.iter().flatten().filter(|live| is_ours(live)).map(describe);
+        let left = followed.objects.iter().flatten().filter(|live| is_leaving(live)).map(describe);
         Ok(left.chain(followed.outage.map(|error| error.to_string())).collect())
     }
 }

@@ -2,10 +2,12 @@
 
 mod drain;
 mod eviction;
-mod marks;
+mod options;
 mod pods;
+mod scheduling;
 
-pub use drain::{Drain, DrainWait, Drained};
-pub use marks::Node;
+pub use drain::Drained;
+pub use options::{Drain, DrainWait};
+pub use scheduling::Node;
 
 pub use crate::write::deletion::Removal;

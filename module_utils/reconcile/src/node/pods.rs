@@ -11,12 +11,14 @@ use manifest::selector::Selector;
 use plan::drain::{DaemonSets, DrainPolicy, daemon_sets_of, over_budget};
 use serde_json::Value;
 
-use super::marks::Node;
+use super::scheduling::Node;
 use crate::engine::unreadable;
 
+/// How many requests of a drain are under way at a time.
 pub const AT_ONCE: usize = 16;
 
 impl Node<'_> {
+    /// The query for the node's Pods, in all namespaces.
     pub(super) fn pods_query(&self, selector: Option<&Selector>) -> Query {
         let fields = Some(format!("spec.nodeName={}", self.name()));
         Query::Matching(
@@ -30,7 +32,7 @@ impl Node<'_> {
         pods.with_context(|| format!("Node {}: Failed to list its Pods", self.name()))
     }
 
-    /// Those of `pods` that are to go. It fails if `policy` lets one of them stop the drain.
+    /// The Pods among `pods` that are to be removed. Fails if `policy` lets one of them stop the drain.
     pub(super) async fn removable(&self, pods: Vec<Value>, policy: DrainPolicy) -> Result<Vec<Value>> {
         let sorted = async {
             let gone = self.missing(daemon_sets_of(&pods)?, policy).await?;
@@ -45,7 +47,7 @@ impl Node<'_> {
 
     /// Those of `daemon_sets` that do not exist. One that the account may not read counts as existing.
     async fn missing(&self, daemon_sets: DaemonSets, policy: DrainPolicy) -> Result<DaemonSets> {
-        let resource = namespaced("apps/v1", "DaemonSet", "daemonsets");
+        let resource = builtin("apps/v1", "DaemonSet")?;
         let look_up = async |(namespace, name): (String, String)| {
             let address = Address::new(&resource, &namespace, &name)?;
             match self.engine.cluster.get(&address).await {
@@ -56,7 +58,9 @@ impl Node<'_> {
                     }
                     anyhow::Ok(None)
                 }
-                found => Ok(found.with_context(|| unreadable(address.id()))?.is_none().then_some((namespace, name))),
+                Err(error) => Err(error).with_context(|| unreadable(address.id())),
+                Ok(Some(_)) => Ok(None),
+                Ok(None) => Ok(Some((namespace, name))),
             }
         };
         let answers: Vec<_> = stream::iter(daemon_sets).map(look_up).buffered(AT_ONCE).collect().await;
@@ -66,7 +70,8 @@ impl Node<'_> {
     /// Those of `pods` for which a budget has no room once the others are evicted, each with the budget's name.
     /// A dry run uses no budget up, so the server accepts them all.
     pub(super) async fn beyond_budgets<'p>(&self, pods: &[&'p Value]) -> Result<Vec<(&'p Value, String)>> {
-        let resource = namespaced("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
+        let resource = builtin("policy/v1", "PodDisruptionBudget")?;
+        // A budget covers one namespace, and the dry run has judged a Pod that is alone in its own.
         let mut seen = BTreeSet::new();
         let shared: BTreeSet<_> = pods.iter().map(|pod| pod.namespace()).filter(|name| !seen.insert(*name)).collect();
         let mut beyond = Vec::new();
@@ -85,8 +90,7 @@ impl Node<'_> {
     }
 }
 
-/// A kind that is the same in every cluster, so that it needs no discovery.
-fn namespaced(api_version: &str, kind: &str, plural: &str) -> Rc<Resource> {
-    let (api_version, kind, plural) = (api_version.into(), kind.into(), plural.into());
-    Rc::new(Resource { api_version, kind, plural, namespaced: true, ..Resource::default() })
+/// A built-in kind, which needs no discovery.
+fn builtin(api_version: &str, kind: &str) -> Result<Rc<Resource>> {
+    Resource::builtin_named(api_version, kind).with_context(|| format!("{api_version} has no built-in kind {kind}"))
 }

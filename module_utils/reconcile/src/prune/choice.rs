@@ -22,7 +22,7 @@ pub fn prefix_of_others(name: &str) -> String {
     format!("{name}.in.")
 }
 
-/// The set of `targets`, which the task calls `name`.
+/// The parent of the set of `targets`, which the task calls `name`.
 pub async fn choose(engine: &Engine, name: &str, namespace: Option<&str>, targets: &[Target]) -> Result<Parent> {
     let home = namespace.unwrap_or(engine.cluster.default_namespace());
     let first = Parent::read(engine, name, home).await?;
@@ -38,12 +38,14 @@ pub async fn choose(engine: &Engine, name: &str, namespace: Option<&str>, target
     for namespace in &listed {
         match Parent::read(engine, &format!("{}{namespace}", prefix_of_others(name)), home).await {
             Ok(parent) => candidates.push(parent),
-            // The account may have its rights for the one name alone.
+            // RBAC may allow the account the one name alone, by `resourceNames`.
             Err(error) if is_forbidden(&error) => {}
             Err(error) => return Err(error),
         }
     }
-    let (mut related, mut taken) = (Vec::new(), Namespaces::new());
+    // The candidates whose namespaces include those of the targets, or are among them.
+    let mut related = Vec::new();
+    let mut taken = Namespaces::new();
     for index in 0..candidates.len() {
         let Some(occupied) = namespaces_of(engine, &candidates[index], targets).await? else { continue };
         if occupied == listed {
@@ -58,7 +60,8 @@ pub async fn choose(engine: &Engine, name: &str, namespace: Option<&str>, target
         [only] => Ok(candidates.swap_remove(only)),
         [] => begin_another(engine, name, candidates, &taken),
         [one, other, ..] => {
-            let (one, other) = (&candidates[one].set.name, &candidates[other].set.name);
+            let one = &candidates[one].set.name;
+            let other = &candidates[other].set.name;
             bail!(
                 "prune: the objects fit both the set {one} and the set {other}; set namespace to {home}, and prune to the one that is meant"
             )

@@ -11,32 +11,33 @@ use anyhow::{Result, bail};
 use plan::apply_set::{Extent, Record, Run};
 
 use super::parent::{Parent, Rewrite, now};
-use super::survey::Survey;
+use super::prune_plan::PrunePlan;
 use crate::engine::Engine;
 
 /// How often a run says that it is still at work.
 const HEARTBEAT: Duration = Duration::from_secs(30);
 
+/// A run's entry in the parent of its set, from before it is written until it is taken out.
 pub struct Claim<'a> {
     engine: &'a Engine,
     parent: Parent,
-    /// The record's extent before this run; `None` if it was new.
+    /// The record's extent before this run; `None` if the set was new.
     extent_before: Option<Extent>,
     run: Run,
 }
 
-/// What a run knows of its set at its end.
+/// Where a run knows the members of its set to be, at its end.
 pub enum Remains {
-    /// It has not come far enough to know all members. These are its own.
+    /// The run has not come far enough to know all members. Its own are in this extent.
     AtLeast(Extent),
-    /// These are all the members.
+    /// All members are in this extent.
     Exactly(Extent),
-    /// It has deleted them all.
+    /// The run has deleted every member.
     Nothing,
 }
 
 impl<'a> Claim<'a> {
-    /// For a run that has not entered itself yet.
+    /// The claim of a run that is to delete the members with the marks `deletes`. Nothing is written yet.
     pub fn new(engine: &'a Engine, parent: Parent, deletes: BTreeSet<String>) -> Self {
         let run = Run {
             id: format!("{:016x}", fastrand::u64(..)),
@@ -45,31 +46,36 @@ impl<'a> Claim<'a> {
             deletes,
             is_overlapped: false,
         };
-        Self { engine, extent_before: parent.record.as_ref().map(|record| record.extent.clone()), parent, run }
+        let extent_before = parent.record.as_ref().map(|record| record.extent.clone());
+        Self { engine, parent, extent_before, run }
     }
 
-    /// Enters the run. Returns false if another run has changed what `survey` went by, so that it must be taken again.
-    pub async fn enter(&mut self, survey: &Survey, is_chosen_by_namespaces: bool) -> Result<bool> {
-        let (run, before, mut is_outdated) = (&self.run, &self.extent_before, false);
+    /// Enters the run in the record. Returns false if another run has changed what `prune_plan` went by, so that it must be
+    /// made again.
+    pub async fn enter(&mut self, prune_plan: &PrunePlan, is_chosen_by_namespaces: bool) -> Result<bool> {
+        let run = &self.run;
+        let namespaces_before = self.extent_before.as_ref().map(|extent| &extent.namespaces);
+        let mut is_outdated = false;
         let decide = |record: Option<Record>, was_written: bool| {
             if record.iter().flat_map(|record| &record.runs).any(|other| other.id == run.id) {
                 // The answer to an earlier attempt was lost.
                 return Ok(Rewrite::Keep);
             }
-            let has_moved = record.as_ref().map(|record| &record.extent.namespaces)
-                != before.as_ref().map(|extent| &extent.namespaces);
+            let has_moved = record.as_ref().map(|record| &record.extent.namespaces) != namespaces_before;
+            // The other run may keep what this one would delete, or have made the set that of other namespaces.
             if was_written && (!run.deletes.is_empty() || (is_chosen_by_namespaces && has_moved)) {
                 is_outdated = true;
                 return Ok(Rewrite::Keep);
             }
             let mut record = record.unwrap_or_default();
-            survey.check_against(&record.runs, false)?;
+            prune_plan.check_against(&record.runs, false)?;
             for other in &mut record.runs {
                 other.is_overlapped = true;
             }
+            // A run that has come and gone since the read may have added members too.
             record.runs.push(Run { is_overlapped: was_written || !record.runs.is_empty(), ..run.clone() });
-            record.extent = record.extent.union(&survey.needed);
-            record.appliers.extend(survey.applier.clone());
+            record.extent = record.extent.union(&prune_plan.needed);
+            record.appliers.extend(prune_plan.applier.clone());
             Ok(Rewrite::Put(record))
         };
         self.parent.rewrite(self.engine, decide).await?;
@@ -91,16 +97,22 @@ impl<'a> Claim<'a> {
         }
     }
 
-    /// Fails if the entry may have been taken for that of a run that was cut off, and is gone.
+    /// Fails if another run has taken the entry for that of a run that was cut off, and has removed it.
     pub async fn check_still_held(&mut self) -> Result<()> {
-        if now() - self.run.heard > 2 * HEARTBEAT.as_secs() as i64 { self.renew().await } else { Ok(()) }
+        // No other run removes an entry that was renewed so lately, so that needs no request.
+        let has_missed_heartbeat = now() - self.run.heard > 2 * HEARTBEAT.as_secs() as i64;
+        if has_missed_heartbeat { self.renew().await } else { Ok(()) }
     }
 
+    /// Writes a heartbeat into the entry.
     async fn renew(&mut self) -> Result<()> {
+        // A dry run has stored no entry.
         if self.engine.task.check_mode {
             return Ok(());
         }
-        let (id, name, heard) = (&self.run.id, self.parent.set.name.clone(), now());
+        let id = &self.run.id;
+        let name = self.parent.set.name.clone();
+        let heard = now();
         let decide = |record: Option<Record>, _| {
             let mut record = record.unwrap_or_default();
             let Some(own) = record.runs.iter_mut().find(|run| run.id == *id) else {
@@ -124,13 +136,15 @@ impl<'a> Claim<'a> {
             };
             return Ok(extent != self.extent_before);
         }
-        let (id, mut extent_after) = (&self.run.id, None);
+        let id = &self.run.id;
+        let mut extent_after = None;
         let decide = |record: Option<Record>, _| {
             if record.is_none() && matches!(remains, Remains::Nothing) {
                 extent_after = None;
                 return Ok(Rewrite::Keep);
             }
             let mut record = record.unwrap_or_default();
+            // Otherwise the record must go on covering the members that another run may have added.
             let is_alone = record.runs.iter().any(|run| run.id == *id && !run.is_overlapped);
             record.runs.retain(|run| run.id != *id);
             match &remains {

@@ -14,22 +14,25 @@ use crate::select::{self, Kind, Target};
 
 const LISTS_AT_ONCE: usize = 8;
 
+/// The live members of a set.
 pub struct Members {
-    /// An object that two API groups serve may be here twice.
+    /// The members. An object that two API groups serve may be here twice.
     pub each: Vec<Member>,
     /// The recorded kinds that the cluster does not serve just now. They may come back with their members.
     pub unserved_kinds: BTreeSet<String>,
 }
 
+/// A live object that has the set's label.
 pub struct Member {
-    /// What names it.
+    /// The member's kind and name, by which it is deleted.
     pub target: Target,
     /// The object as it was listed.
     pub live: Value,
-    /// See [`apply_set::mark`].
+    /// The member's short name in the entry of a run: see [`apply_set::mark`].
     pub mark: String,
 }
 
+/// The label selector that finds the members of `set`.
 pub fn selector(set: &ApplySet) -> Selector {
     Selector::equal(PART_OF, &set.id)
 }
@@ -40,7 +43,8 @@ pub async fn list(cluster: &Cluster, set: &ApplySet, record: &Record, targets: &
         Kind::Served(resource) => Some(resource),
         Kind::DefinedByTask(_) | Kind::Unknown => None,
     });
-    let (mut collections, mut unserved_kinds) = (Vec::new(), BTreeSet::new());
+    let mut collections = Vec::new();
+    let mut unserved_kinds = BTreeSet::new();
     for kind in &record.extent.kinds {
         let is_it = |resource: &&Rc<Resource>| apply_set::group_kind(resource.group(), &resource.kind) == *kind;
         // Only a kind that the task no longer lists costs a listing of all kinds.
@@ -56,7 +60,9 @@ pub async fn list(cluster: &Cluster, set: &ApplySet, record: &Record, targets: &
                 }
             }
             Some(resource) => collections.push(Collection::everywhere(resource)),
-            None => unserved_kinds.extend([kind.clone()]),
+            None => {
+                unserved_kinds.insert(kind.clone());
+            }
         }
     }
     let selector = selector(set);
@@ -68,6 +74,7 @@ pub async fn list(cluster: &Cluster, set: &ApplySet, record: &Record, targets: &
     let originals = each.iter().filter(|member| !apply_set::may_be_copy(&member.live));
     let mut appliers = record.appliers.clone();
     appliers.extend(originals.flat_map(|member| apply_set::appliers_of(&member.live)).map(str::to_owned));
+    // A controller may have copied the label onto an object of its own, as onto a Service's Endpoints.
     each.retain(|Member { live, .. }| !apply_set::may_be_copy(live) || apply_set::is_labelled_by_task(live, &appliers));
     Ok(Members { each, unserved_kinds })
 }

@@ -9,15 +9,15 @@ use serde_json::Value;
 
 use crate::engine::Engine;
 use crate::write::deletion::{self, Removal};
-use crate::write::{Attempt, Guard, Planned, Repeat, Seen, Written, write_guarded};
+use crate::write::{Attempt, Guard, Idempotency, Planned, Seen, Written, write_guarded};
 
 /// A run that has not been heard from for this many seconds counts as cut off. It allows for clocks that differ.
-const LONGEST_SILENCE: i64 = 180;
+const RUN_EXPIRY_SECONDS: i64 = 180;
 
 /// A set, and its parent as it was read.
 pub struct Parent {
     pub set: ApplySet,
-    /// `None` for a set that is new. It is without the runs that were cut off.
+    /// What the parent records, without the runs that were cut off; `None` for a set that is new.
     pub record: Option<Record>,
     live: Option<Value>,
     address: Address,
@@ -31,6 +31,7 @@ pub enum Rewrite {
 }
 
 impl Parent {
+    /// Reads the parent of the set `name`, which need not exist.
     pub async fn read(engine: &Engine, name: &str, namespace: &str) -> Result<Self> {
         let address = Address::new(&Resource::secrets(), namespace, name).context("prune")?;
         let live =
@@ -65,37 +66,38 @@ impl Parent {
                 Rewrite::Keep => None,
                 Rewrite::Put(record) => put(&self.set.parent(&record), attempt.live),
                 Rewrite::Delete => {
-                    deletion::plan(attempt, Removal::Delete, &DeleteParams::default()).map(Planned::only_as_read)
+                    deletion::plan(attempt, Removal::Delete, &DeleteParams::default()).map(Planned::at_read_version)
                 }
             })
         };
-        self.live =
-            match write_guarded(engine, &self.address, Seen::fresh(self.live.clone()), Repeat::Harmless, plan).await? {
-                Written::Done { after: live, .. } | Written::Needless(live) => live,
-                Written::Refused { error, .. } | Written::Unsure(error) => {
-                    return Err(Error::new(error).context(format!("prune: Failed to write {}", self.id())));
-                }
-            };
+        let seen = Seen::fresh(self.live.clone());
+        self.live = match write_guarded(engine, &self.address, seen, Idempotency::Idempotent, plan).await? {
+            Written::Done { after: live, .. } | Written::NotNeeded(live) => live,
+            Written::Refused { error, .. } | Written::Unsure(error) => {
+                return Err(Error::new(error).context(format!("prune: Failed to write {}", self.id())));
+            }
+        };
         Ok(())
     }
 }
 
-/// The time, as a [`Run`] has it.
+/// The time in seconds since 1970, as a [`Run`] has it.
 pub fn now() -> i64 {
     jiff::Timestamp::now().as_second()
 }
 
+/// The record in a `live` parent, without the runs that were cut off.
 fn record_in(set: &ApplySet, live: Option<&Value>) -> Result<Option<Record>> {
     let Some(live) = live else { return Ok(None) };
     let mut record = set.recorded(live)?;
     let is_cut_off = |run: &Run| {
-        run.heard < now() - LONGEST_SILENCE || run.process.as_deref().is_some_and(host::identity::has_ended)
+        run.heard < now() - RUN_EXPIRY_SECONDS || run.process.as_deref().is_some_and(host::identity::has_ended)
     };
     record.runs.retain(|run| !is_cut_off(run));
     Ok(Some(record))
 }
 
-/// Always at the version that was read, since the new record was made from that one.
+/// The write of `parent`. It always names the version that was read, since the new record was made from that one.
 fn put(parent: &Value, live: Option<&Value>) -> Option<Planned> {
     let write = match plan::step(parent, live, &Update::default()) {
         Step::Create(new) => Write::Create(new),

@@ -11,8 +11,8 @@ use plan::apply_set::{self, ApplySet, PART_OF};
 use super::claim::{Claim, Remains};
 use super::members::{self, Member};
 use super::parent::Parent;
+use super::prune_plan::{PrunePlan, check_parent_is_unlisted};
 use super::request::{Prune, PruneResult};
-use super::survey::{Survey, check_parent_is_unlisted};
 use super::{choice, sharing};
 use crate::converge::{self, refuse_data_loss};
 use crate::engine::Engine;
@@ -20,7 +20,7 @@ use crate::instructions::Instructions;
 use crate::intent::Intent;
 use crate::outcome::{Outcome, Report, Reports};
 use crate::select::Target;
-use crate::unknown_fields::Effort;
+use crate::unknown_fields::SchemaFetch;
 
 /// Converges `targets` as the whole of a set. An intent that deletes takes the whole set, or all of it that its filter
 /// matches. An error means that nothing was changed.
@@ -35,8 +35,10 @@ pub async fn run(
         "prune: the task lists no object; to delete the whole set {}, use state: absent",
         prune.name
     );
-    let mut pruner = Pruner { engine, instructions, prune, targets, early: None };
-    match (pruner.run().await, pruner.early) {
+    let mut pruner = Pruner { engine, instructions, prune, targets, early_namespace: None };
+    let result = pruner.run().await;
+    match (result, pruner.early_namespace) {
+        // The Namespace is written, so the failure must not hide that change.
         (Err(error), Some((_, report))) => {
             Ok(PruneResult { others: vec![report], error: Some(error), ..PruneResult::default() })
         }
@@ -50,83 +52,86 @@ struct Pruner<'a> {
     prune: &'a Prune,
     targets: Vec<Target>,
     /// The index and the report of the set's own Namespace, if that was written ahead of its turn.
-    early: Option<(usize, Report)>,
+    early_namespace: Option<(usize, Report)>,
 }
 
 impl Pruner<'_> {
     async fn run(&mut self) -> Result<PruneResult> {
-        let (engine, instructions) = (self.engine, self.instructions);
-        for overtakings in 0..=engine.cluster.policy().conflicts().max(1) {
-            let (parent, survey) = self.prepare(overtakings > 0).await?;
+        let Self { engine, instructions, .. } = *self;
+        // Each further attempt follows a write of the record by another run.
+        for attempt in 0..=engine.cluster.policy().conflicts().max(1) {
+            let (parent, prune_plan) = self.prepare(attempt > 0).await?;
             let set = parent.set.clone();
             let is_recorded = match &parent.record {
                 // While another run is at work, the record cannot be narrowed.
-                Some(record) if !record.runs.is_empty() => record.extent.union(&survey.needed) == record.extent,
-                Some(record) => record.extent == survey.needed && !self.remains_nothing(&survey),
+                Some(record) if !record.runs.is_empty() => record.extent.union(&prune_plan.needed) == record.extent,
+                Some(record) => record.extent == prune_plan.needed && !self.deletes_whole_set(&prune_plan),
                 None => instructions.intent.deletes(),
             };
-            let at_rest = if is_recorded { survey.at_rest(engine, instructions, &self.targets) } else { None };
+            let unchanged =
+                if is_recorded { prune_plan.unchanged_objects(engine, instructions, &self.targets) } else { None };
             let has_nothing_to_record = instructions.intent.deletes() && parent.record.is_none();
             let is_new = parent.record.is_none();
-            let mut claim = Claim::new(engine, parent, survey.going().map(|member| member.mark.clone()).collect());
-            if at_rest.is_some() || has_nothing_to_record {
-                let mut result = self.write_members(&set, at_rest.unwrap_or_default()).await;
+            let mut claim =
+                Claim::new(engine, parent, prune_plan.to_delete().map(|member| member.mark.clone()).collect());
+            // A run that changes nothing enters no claim, so that it sends no write at all.
+            if unchanged.is_some() || has_nothing_to_record {
+                let mut result = self.write_members(&set, unchanged.unwrap_or_default()).await;
                 // During a wait the objects may have changed, and have been written after all.
                 if !has_nothing_to_record && result.reports.each.iter().any(|report| report.outcome.is_change()) {
-                    result.note_record(claim.leave(Remains::AtLeast(survey.needed)).await);
+                    result.note_record(claim.leave(Remains::AtLeast(prune_plan.needed)).await);
                 } else if !result.has_failure() {
-                    self.delete_members(&set, survey.to_prune, &mut result).await;
+                    self.delete_members(&set, prune_plan.to_prune, &mut result).await;
                 }
                 return Ok(result);
             }
             // A dry run cannot put the record in a namespace that the task would only create.
             let lacks_namespace = is_new && self.write_namespace_of(&set).await && engine.task.check_mode;
-            if lacks_namespace || claim.enter(&survey, self.prune.namespace.is_none()).await? {
-                return Ok(self.carry_out(&set, survey, claim).await);
+            if lacks_namespace || claim.enter(&prune_plan, self.prune.namespace.is_none()).await? {
+                return Ok(self.carry_out(&set, prune_plan, claim).await);
             }
-            Policy::conflict_backoff(overtakings).await;
+            Policy::conflict_backoff(attempt).await;
         }
         bail!("prune: other runs keep changing the set {}; run the task again", self.prune.name)
     }
 
     /// Finds the set, labels the targets as its members, and fails for all that can be foreseen.
-    async fn prepare(&mut self, was_overtaken: bool) -> Result<(Parent, Survey)> {
-        let (engine, instructions, prune) = (self.engine, self.instructions, self.prune);
+    async fn prepare(&mut self, was_overtaken: bool) -> Result<(Parent, PrunePlan)> {
+        let Self { engine, instructions, prune, .. } = *self;
         let parent = choice::choose(engine, &prune.name, prune.namespace.as_deref(), &self.targets).await?;
         check_parent_is_unlisted(&parent, &self.targets)?;
         if !instructions.intent.deletes() {
             for target in &mut self.targets {
-                target
-                    .desired
-                    .mapping_at(&["metadata", "labels"])
-                    .insert(PART_OF.into(), parent.set.id.as_str().into());
+                let labels = target.desired.mapping_at(&["metadata", "labels"]);
+                labels.insert(PART_OF.into(), parent.set.id.as_str().into());
             }
         }
-        let survey = Survey::take(engine, instructions, &parent, &self.targets).await?;
+        let prune_plan = PrunePlan::make(engine, instructions, &parent, &self.targets).await?;
         if instructions.intent.deletes() {
-            self.warn_of_leftovers(&parent, &survey).await;
+            self.warn_of_leftovers(&parent, &prune_plan).await;
         } else {
-            sharing::check(engine, prune, &parent.set, &survey.to_prune)?;
+            sharing::check(engine, prune, &parent.set, &prune_plan.to_prune)?;
         }
-        for member in survey.going() {
+        for member in prune_plan.to_delete() {
             refuse_data_loss(&member.live, "prune", prune.data_loss)?;
         }
-        survey.check_against(parent.record.as_ref().map_or(&[], |record| &record.runs), was_overtaken)?;
+        prune_plan.check_against(parent.record.as_ref().map_or(&[], |record| &record.runs), was_overtaken)?;
         converge::check(engine, instructions, &self.targets).await?;
-        let members: HashMap<_, _> = survey.staying.iter().map(|member| (member.live.id(), &member.live)).collect();
+        let members: HashMap<_, _> = prune_plan.staying.iter().map(|member| (member.live.id(), &member.live)).collect();
         let is_proven = |index: usize| {
             let desired = &self.targets[index].desired;
             members.get(&desired.id()).is_some_and(|live| plan::dropped::has_every_field(live, desired))
         };
         // The first write is that of the record.
-        converge::check_fields(engine, instructions, &self.targets, Effort::Thorough, &is_proven).await?;
-        Ok((parent, survey))
+        converge::check_fields(engine, instructions, &self.targets, SchemaFetch::Always, &is_proven).await?;
+        Ok((parent, prune_plan))
     }
 
     /// Says what the deletion of a set does not reach.
-    async fn warn_of_leftovers(&self, parent: &Parent, survey: &Survey) {
-        let (task, name) = (&self.engine.task, &parent.set.name);
-        for kind in &survey.unserved_kinds {
+    async fn warn_of_leftovers(&self, parent: &Parent, prune_plan: &PrunePlan) {
+        let task = &self.engine.task;
+        let name = &parent.set.name;
+        for kind in &prune_plan.unserved_kinds {
             task.warn(format!(
                 "prune: the cluster does not serve {kind} now, so the set {name} stays, with any members of that kind."
             ));
@@ -138,24 +143,33 @@ impl Pruner<'_> {
         }
     }
 
-    fn remains_nothing(&self, survey: &Survey) -> bool {
-        self.instructions.intent.deletes() && survey.needed.kinds.is_empty()
+    /// Whether the run deletes every member, and so the set.
+    fn deletes_whole_set(&self, prune_plan: &PrunePlan) -> bool {
+        self.instructions.intent.deletes() && prune_plan.needed.kinds.is_empty()
     }
 
-    /// A new record needs its namespace, which may be one of the targets. Returns whether that was changed.
+    /// Writes the parent's Namespace ahead of its turn if it is one of the targets, since a new parent needs it. Returns
+    /// whether that was a change.
     async fn write_namespace_of(&mut self, set: &ApplySet) -> bool {
         let is_it = |target: &Target| target.desired.is("", "Namespace") && target.desired.name() == set.namespace;
-        if let (None, Some(index)) = (&self.early, self.targets.iter().position(is_it)) {
+        if self.early_namespace.is_none()
+            && let Some(index) = self.targets.iter().position(is_it)
+        {
             let mut reports =
                 converge::execute(self.engine, self.instructions, &self.targets[index..=index], HashMap::new()).await;
-            self.early = reports.each.pop().filter(|report| report.outcome.is_change()).map(|report| (index, report));
+            if let Some(report) = reports.each.pop()
+                && report.outcome.is_change()
+            {
+                self.early_namespace = Some((index, report));
+            }
         }
-        self.early.is_some()
+        self.early_namespace.is_some()
     }
 
-    async fn carry_out(&mut self, set: &ApplySet, survey: Survey, mut claim: Claim<'_>) -> PruneResult {
-        let remains_nothing = self.remains_nothing(&survey);
-        let Survey { mut needed, mut to_prune, .. } = survey;
+    /// Writes the targets and prunes under `claim`, and then gives that up.
+    async fn carry_out(&mut self, set: &ApplySet, prune_plan: PrunePlan, mut claim: Claim<'_>) -> PruneResult {
+        let deletes_whole_set = self.deletes_whole_set(&prune_plan);
+        let PrunePlan { mut needed, mut to_prune, .. } = prune_plan;
         let mut result = claim.during(self.write_members(set, HashMap::new())).await;
         if !self.instructions.intent.deletes() {
             // The kind of an object may have become known, and its place with it, only at its turn.
@@ -171,9 +185,9 @@ impl Pruner<'_> {
             claim.during(self.delete_members(set, to_prune, &mut result)).await;
         }
         // A cache may not have shown every member.
-        let remains = if result.has_failure() || (self.engine.cluster.is_behind_cache() && !remains_nothing) {
+        let remains = if result.has_failure() || (self.engine.cluster.is_behind_cache() && !deletes_whole_set) {
             Remains::AtLeast(needed)
-        } else if remains_nothing {
+        } else if deletes_whole_set {
             Remains::Nothing
         } else {
             Remains::Exactly(needed)
@@ -182,11 +196,12 @@ impl Pruner<'_> {
         result
     }
 
+    /// Converges the targets. `known` has, by their indexes, those whose objects were just read.
     async fn write_members(&mut self, set: &ApplySet, known: HashMap<usize, serde_json::Value>) -> PruneResult {
         let mut reports = converge::execute(self.engine, self.instructions, &self.targets, known).await;
         let mut others = Vec::new();
         // At its own turn the Namespace was found unchanged, so its first report is the true one.
-        match self.early.take() {
+        match self.early_namespace.take() {
             Some((index, report)) if reports.each.len() == self.targets.len() => reports.each[index] = report,
             early => others.extend(early.map(|(_, report)| report)),
         }
@@ -194,6 +209,7 @@ impl Pruner<'_> {
         PruneResult { reports, others, listed, ..PruneResult::default() }
     }
 
+    /// The keys of the task's objects, for [`Sharing::listed`](super::Sharing::listed) in later tasks.
     fn listed(&self, set: &ApplySet, reports: &Reports) -> Vec<String> {
         if self.instructions.intent.deletes() {
             return Vec::new();
@@ -205,7 +221,7 @@ impl Pruner<'_> {
         ids.iter().map(|id| sharing::key(self.engine, set, id)).collect()
     }
 
-    /// The writes may have taken long, so each member is read again, and goes only if it still is one.
+    /// Deletes `members`. The writes may have taken long, so each is read again, and goes only if it still is a member.
     async fn delete_members(&self, set: &ApplySet, mut members: Vec<Member>, result: &mut PruneResult) {
         let params = DeleteParams { preconditions: None, ..self.prune.delete.clone() };
         let Instructions { intent, filter, hidden, wait, deletion_timeout, batch, .. } = self.instructions;
@@ -222,6 +238,7 @@ impl Pruner<'_> {
             batch: *batch,
             ..Intent::Absent(params).into()
         };
+        // Dependants go first, such as a custom resource before its CRD.
         members.sort_by_key(|member| Reverse(plan::stage::of(&member.live)));
         let targets: Vec<_> = members.into_iter().map(|member| member.target).collect();
         for report in converge::execute(self.engine, &instructions, &targets, HashMap::new()).await.each {

@@ -13,9 +13,9 @@ use crate::outcome::{Report, Reports};
 pub struct Prune {
     /// The set's name.
     pub name: String,
-    /// Where it is recorded; `None` for the context's namespace.
+    /// The namespace of the set's parent Secret; `None` for the context's.
     pub namespace: Option<String>,
-    /// How a member is deleted. Its preconditions play no part.
+    /// How a member is deleted. The preconditions are not used, since they could hold for one object at most.
     pub delete: DeleteParams,
     /// Whether a member may take data with it.
     pub data_loss: DataLoss,
@@ -35,17 +35,17 @@ pub struct Sharing {
 /// What a task with a set did.
 #[derive(Default)]
 pub struct PruneResult {
-    /// What became of its own objects.
+    /// What became of the objects that the task lists.
     pub reports: Reports,
     /// The members that were deleted, as they were before.
     pub pruned: Vec<Value>,
-    /// Their deletions, and a write of the set's Namespace that has no place among `reports`.
+    /// The reports of the deletions, and of a write of the set's Namespace that has no place among `reports`.
     pub others: Vec<Report>,
     /// Whether the record of the set is other than it was.
     pub changed_record: bool,
-    /// A failure that is of no one object.
+    /// A failure that belongs to no one object, such as that of the parent's write.
     pub error: Option<Error>,
-    /// What the later tasks of the run are to be told of this one.
+    /// The objects that the task lists, which later tasks of the playbook get as [`Sharing::listed`].
     pub listed: Vec<String>,
 }
 
@@ -56,9 +56,14 @@ impl PruneResult {
 
     /// Takes in how the last write of the record ended. An earlier failure stays the one to report.
     pub(super) fn note_record(&mut self, written: Result<bool>) {
-        // A record that could not be finished has still been begun.
-        self.changed_record = *written.as_ref().unwrap_or(&true);
-        self.error = self.error.take().or(written.err());
+        match written {
+            Ok(is_changed) => self.changed_record = is_changed,
+            Err(error) => {
+                // A record that could not be finished has still been begun.
+                self.changed_record = true;
+                self.error.get_or_insert(error);
+            }
+        }
     }
 }
 

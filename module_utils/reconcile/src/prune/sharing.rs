@@ -25,9 +25,8 @@ pub fn check(engine: &Engine, prune: &Prune, set: &ApplySet, to_prune: &[Member]
             member.live.id()
         );
     }
-    if let Some(member) =
-        to_prune.iter().find(|member| prune.sharing.listed.contains(&key(engine, set, &member.live.id())))
-    {
+    let is_listed_earlier = |member: &&Member| prune.sharing.listed.contains(&key(engine, set, &member.live.id()));
+    if let Some(member) = to_prune.iter().find(is_listed_earlier) {
         bail!(
             "{}: an earlier task or loop item of this run lists it in the set {name}, and this one would prune it; give \
              all definitions to one task, or each task a set of its own",

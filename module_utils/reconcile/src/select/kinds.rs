@@ -16,20 +16,23 @@ pub const KIND_REQUIRED: &str = "'kind' option is required to specify the resour
 /// A kind in a namespace, before the cluster has been asked about it.
 #[derive(Clone)]
 pub struct KindRef {
-    /// Its group and version, or its version alone.
+    /// The kind's API group and version, or its version alone.
     pub api_version: String,
-    /// Its name, or its plural, singular or short name.
+    /// The kind's name, or its plural, singular or short name.
     pub kind: String,
-    /// `None` for the context's. An empty one is refused, unless the kind has no namespaces.
+    /// The namespace; `None` for the context's. An empty one is refused, unless the kind has no namespaces.
     pub namespace: Option<String>,
 }
 
 impl KindRef {
-    /// Its objects, of which the task is about to read those that have this `name`, unless it is empty, and match.
+    /// The collection of the kind's objects. `name`, which may be empty, and `selectors` say what the task will read
+    /// of it, so that this read can be sent beside the discovery.
     pub async fn collection(&self, cluster: &Cluster, name: &str, selectors: &Selectors) -> Result<Collection> {
         let namespace = self.namespace.as_deref().unwrap_or(cluster.default_namespace());
-        let (api_version, kind, selectors) = (&self.api_version, &self.kind, selectors.clone());
+        let Self { api_version, kind, .. } = self;
+        let selectors = selectors.clone();
         cluster.read_early(&[FirstRead { api_version, kind, namespace, name, selectors, detail: Detail::Whole }]).await;
+        // A stand-in for the object, by which messages name it.
         let metadata = json!({"name": name, "namespace": self.namespace});
         let named = json!({"apiVersion": self.api_version, "kind": self.kind, "metadata": metadata});
         let Some(resource) = cluster.resolve(&self.api_version, &self.kind).await.with_context(|| named.id())? else {
@@ -41,13 +44,13 @@ impl KindRef {
         Collection::in_namespace(&resource, namespace).with_context(|| named.id())
     }
 
-    /// Its object `name`.
+    /// The address of the kind's object `name`.
     pub async fn object(&self, cluster: &Cluster, name: &str) -> Result<Address> {
         let collection = self.collection(cluster, name, &Selectors::default()).await?;
         collection.object(name).with_context(|| collection.id(name))
     }
 
-    /// The definition of one of its objects, which says nothing else.
+    /// A definition that gives this kind, the namespace and `name`, and nothing else.
     pub(super) fn define(self, name: Option<String>) -> Definitions {
         let Self { api_version, kind, namespace } = self;
         Definitions::from_defaults(Defaults { api_version, kind: Some(kind), name, namespace })
@@ -74,11 +77,16 @@ pub async fn unknown_kind(cluster: &Cluster, object: &Value) -> Error {
     }
     let mut hint = kind_hint(cluster, object.kind()).await;
     if Type::of(object).is_some() {
-        let server = cluster.server_version().await.map_or("this server".into(), |release| release.to_string());
+        let server = match cluster.server_version().await {
+            Some(version) => version.to_string(),
+            None => "this server".into(),
+        };
         hint += &format!("; {server} lacks this built-in API, or has it turned off");
     } else if hint.is_empty() {
         hint = "; is its CustomResourceDefinition installed?".into();
     }
-    let (id, api_version, kind) = (object.id(), object.api_version(), object.kind());
+    let id = object.id();
+    let api_version = object.api_version();
+    let kind = object.kind();
     anyhow!("{id}: Failed to find exact match for {api_version}.{kind} among the cluster's kinds{hint}")
 }

@@ -12,7 +12,7 @@ use crate::unknown_fields;
 pub async fn normalize(engine: &Engine, targets: &mut [Target]) {
     load_custom_schemas(engine, targets).await;
     for Target { kind, desired, .. } in targets {
-        if let Some(schema) = engine.schemas.at_hand(desired.api_version(), desired.kind()) {
+        if let Some(schema) = engine.schemas.cached(desired.api_version(), desired.kind()) {
             coerce::integers(desired, schema.root());
         }
         // Generators write it as null, which would read as a removal on every run.
@@ -30,7 +30,7 @@ async fn load_custom_schemas(engine: &Engine, targets: &[Target]) {
     let crds: HashMap<_, _> = definitions.filter(|object| object.is_crd()).map(|crd| (crd.name(), crd)).collect();
     for Target { kind, desired, .. } in targets {
         let Some(resource) = kind.resource() else { continue };
-        if engine.schemas.at_hand(&resource.api_version, &resource.kind).is_some() {
+        if engine.schemas.cached(&resource.api_version, &resource.kind).is_some() {
             continue;
         }
         if let Some(crd) = crds.get(resource.crd_name().as_str()) {

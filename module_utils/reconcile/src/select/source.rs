@@ -22,9 +22,9 @@ pub enum Source {
 /// How a URL is fetched.
 #[derive(Clone, Copy)]
 pub struct Downloads {
-    /// Whether its server's certificate is checked.
+    /// Whether the server's certificate is checked.
     pub verify: bool,
-    /// Deadlines and retries.
+    /// The deadline and the retries of each request.
     pub policy: Policy,
 }
 
@@ -82,11 +82,15 @@ impl Loader<'_> {
         }
         let files = host::folder::files_ending_in(path, &[".yaml", ".yml", ".json"])?;
         ensure!(!files.is_empty(), "{location} holds no .yaml, .yml or .json file; its subfolders are not searched");
-        files.iter().try_for_each(|file| self.add_file(file))
+        for file in &files {
+            self.add_file(file)?;
+        }
+        Ok(())
     }
 
     fn add_file(&mut self, path: &Path) -> Result<()> {
         let origin = path.to_string_lossy();
+        // A vaulted file comes decrypted with the task, so that no clear copy lies on a disk.
         match self.task.carried_files().get(&*origin) {
             Some(bytes) => self.add_manifest(&origin, bytes),
             None => self.add_manifest(&origin, &host::file::read(path)?),

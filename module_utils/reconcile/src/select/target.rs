@@ -15,16 +15,16 @@ use crate::engine::Engine;
 
 /// One object of a task.
 pub struct Target {
-    /// What is known of its kind.
+    /// What is known of the object's kind.
     pub kind: Kind,
-    /// Its definition. That of a listed object holds its kind and its name alone, unless it is to be patched.
+    /// The object's definition. That of a listed object holds its kind and its name alone, unless it is to be patched.
     pub desired: Value,
-    /// The object itself, where a listing found it.
+    /// The live object, where a list request found it.
     pub listed: Option<Value>,
 }
 
 impl Target {
-    /// The same object, with `definition` under its own name.
+    /// This target with `definition` in the place of its own, but for the name.
     pub(super) fn defined_as(self, definition: &Value) -> Self {
         let mut desired = definition.clone();
         desired.set_meta("name", self.desired.name());
@@ -34,16 +34,16 @@ impl Target {
 
 /// What is known of a kind before the task's first write.
 pub enum Kind {
-    /// The cluster has it.
+    /// The cluster serves the kind.
     Served(Rc<Resource>),
-    /// A CustomResourceDefinition of the same task defines it.
+    /// A CustomResourceDefinition of the same task defines the kind.
     DefinedByTask(Rc<Resource>),
-    /// Neither, or its API is down.
+    /// The kind is neither served nor defined, or its aggregated API is down.
     Unknown,
 }
 
 impl Kind {
-    /// What it is, or will be.
+    /// The kind's API resource, as it is or as the task's CRD will make it.
     pub fn resource(&self) -> Option<&Rc<Resource>> {
         match self {
             Self::Served(resource) | Self::DefinedByTask(resource) => Some(resource),
@@ -68,6 +68,7 @@ pub async fn resolve(engine: &Engine, Definitions { each, defaults }: Definition
             }
             set_kind_and_namespace(&mut object, resource, &engine.cluster);
         } else if definition::looks_like_list(&object) {
+            // Only the cluster could say that this is not an object of a kind such as `AllowList`.
             let members = definition::members(place, object)?;
             kinds.note_crds(&members);
             for member in members.into_iter().rev() {
@@ -77,7 +78,8 @@ pub async fn resolve(engine: &Engine, Definitions { each, defaults }: Definition
         }
         // Only now is the kind spelt as a Secret's is.
         engine.conceal(&object);
-        [object.namespace(), object.name()].into_iter().for_each(|name| engine.task.keep_readable(name));
+        engine.task.keep_readable(object.namespace());
+        engine.task.keep_readable(object.name());
         targets.push(Target { kind, desired: object, listed: None });
     }
     Ok(targets)
@@ -87,12 +89,13 @@ pub async fn resolve(engine: &Engine, Definitions { each, defaults }: Definition
 pub async fn list(cluster: &Cluster, collection: Collection, selector: Option<&Selector>) -> Result<Vec<Target>> {
     let resource = collection.resource().clone();
     let listed = cluster.read(&Query::Matching(collection, Selectors::by_labels(selector))).await;
+    let listed = listed.with_context(|| format!("Failed to list {}", resource.plural))?;
     let target = |live: Value| {
         let mut desired = json!({"metadata": {"name": live.name(), "namespace": live.namespace()}});
         set_kind_and_namespace(&mut desired, &resource, cluster);
         Target { kind: Kind::Served(resource.clone()), desired, listed: Some(live) }
     };
-    Ok(listed.with_context(|| format!("Failed to list {}", resource.plural))?.into_iter().map(target).collect())
+    Ok(listed.into_iter().map(target).collect())
 }
 
 /// Spells the kind as the server does, and gives the object a namespace exactly if its kind has one.
@@ -111,7 +114,7 @@ pub fn set_kind_and_namespace(object: &mut Value, resource: &Resource, cluster: 
 struct Kinds<'a> {
     cluster: &'a Cluster,
     defined_by_task: Vec<Rc<Resource>>,
-    /// By API version and kind as the definitions spell them.
+    /// The answers of discovery, by API version and kind as the definitions spell them.
     served: HashMap<(String, String), Option<Rc<Resource>>>,
 }
 
@@ -123,7 +126,8 @@ impl Kinds<'_> {
     }
 
     async fn of(&mut self, object: &Value) -> Result<Kind> {
-        let (api_version, kind) = (object.api_version(), object.kind());
+        let api_version = object.api_version();
+        let kind = object.kind();
         if kind == "List" {
             return Ok(Kind::Unknown);
         }

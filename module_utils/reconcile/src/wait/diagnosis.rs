@@ -1,36 +1,26 @@
 //! Looks for the reason behind a failed wait. Whatever the account may not read is left out.
 
 use std::cmp::Reverse;
-use std::rc::Rc;
-use std::time::Duration;
 
-use cluster::{Address, Cluster, Collection, LogParams, Resource, Selectors};
 use k8s_openapi::api::core::v1::{Event, ObjectReference, Pod};
 use manifest::Object;
-use manifest::selector::Selector;
 use plan::pod_problem::PodProblem;
 use plan::ready::{condition, explain};
 use plan::stateful_set;
 use plan::typed::{self, each};
-use pods::{is_plainly_owned, secrets};
+use pods::secrets;
 use serde::Serialize;
 use serde_json::{Value, json};
 use task::Task;
-use tokio::time::{Instant, timeout_at};
 
+use super::reader::Reader;
 use crate::engine::Engine;
 
-/// The wait has had its time, so this is all that its explanation may add.
-const TIME: Duration = Duration::from_secs(2);
-const MOST_READ: u32 = 500;
-const MOST_BYTES: usize = 32 << 20;
 const PODS_SHOWN: usize = 5;
 const EVENTS_SHOWN: usize = 10;
-const LOG_LINES: i64 = 10;
-const LOG_BYTES: i64 = 1 << 16;
 const LONGEST_LINE: usize = 300;
 /// Conditions that name a cause themselves, when they are `True`.
-const TELLING_CONDITIONS: [&str; 4] = [
+const CAUSE_CONDITIONS: [&str; 4] = [
     "ReplicaFailure",
     "NamespaceFinalizersRemaining",
     "NamespaceContentRemaining",
@@ -51,7 +41,7 @@ pub struct Diagnosis {
     events: Vec<Warning>,
 }
 
-/// What matters of a warning event.
+/// What matters of an Event of the type `Warning`.
 #[derive(Debug, Serialize)]
 struct Warning {
     kind: String,
@@ -63,11 +53,10 @@ struct Warning {
 }
 
 impl Diagnosis {
-    /// `state` is how far `object` got.
+    /// Diagnoses `object`, whose wait has ended in `state`.
     pub(super) async fn of(engine: &Engine, object: &Value, state: &str) -> Self {
         let task = &engine.task;
-        let reader =
-            Reader { cluster: &engine.cluster, namespace: object.namespace(), deadline: Instant::now() + TIME };
+        let reader = Reader::new(&engine.cluster, object.namespace());
         let (listed, events) = tokio::join!(reader.pods_of(object), reader.warning_events());
         let mut pods: Vec<_> = listed.iter().filter_map(|pod| typed::pod(pod).ok()).collect();
         // The newest Pods are those of the rollout that is stuck.
@@ -77,27 +66,23 @@ impl Diagnosis {
         problems.truncate(PODS_SHOWN);
 
         // Before anything is quoted: an event may hold the output of a probe.
-        let shown = listed.iter().filter(|pod| problems.iter().any(|problem| problem.name == pod.name()));
-        let concealed = reader.conceal_secrets(&shown.collect::<Vec<_>>(), task).await;
+        let shown: Vec<_> =
+            listed.iter().filter(|pod| problems.iter().any(|problem| problem.name == pod.name())).collect();
+        let concealed = reader.conceal_secrets(&shown, task).await;
         let events = events.into_iter().filter(|event| concerns(&event.involved_object, object, &pods));
         let mut warnings: Vec<_> = events.map(|event| Warning::new(event, task)).collect();
         warnings.sort_by(|one, other| other.time.cmp(&one.time));
 
         for problem in &mut problems {
-            // The kubelet may have made the message of a container that has ended from the last bytes of its log.
-            match (&concealed, problem.exit_code) {
-                (Ok(()), Some(_)) => {
-                    let log = reader.log(problem).await;
-                    [&log, &problem.message].into_iter().for_each(|text| secrets::conceal_tokens_in(text, task));
-                    let log = task.redact_excerpt(&log);
-                    problem.log = log.lines().map(|line| line.chars().take(LONGEST_LINE).collect()).collect();
+            // Only a container that has ended has a log worth quoting.
+            if problem.exit_code.is_some() {
+                match &concealed {
+                    Ok(()) => {
+                        let log = reader.log(problem).await;
+                        quote_log(problem, &log, task);
+                    }
+                    Err(cause) => withhold_log(problem, cause, task),
                 }
-                (Err(cause), Some(_)) => {
-                    // A Pod in the result has that message in its status.
-                    task.conceal(&problem.message);
-                    problem.message = format!("its log is not quoted, since {cause} and so cannot be masked");
-                }
-                (_, None) => {}
             }
             problem.message = task.redact_excerpt(&problem.message);
             explain_by_event(problem, &warnings);
@@ -105,8 +90,7 @@ impl Diagnosis {
         warnings.truncate(EVENTS_SHOWN);
 
         let mut cause = likeliest_cause(object, problems.first(), &warnings);
-        let is_unready = |pod: &&Value| problems.iter().any(|problem| problem.name == pod.name());
-        if let Some(pod) = listed.iter().filter(is_unready).find(|pod| stateful_set::needs_deleting(object, pod)) {
+        if let Some(pod) = shown.iter().find(|pod| stateful_set::needs_deleting(object, pod)) {
             cause += &format!(
                 "; the Pod {} is of an earlier revision, and Kubernetes will not replace it by itself, so delete that Pod",
                 pod.name()
@@ -142,7 +126,22 @@ impl Warning {
     }
 }
 
-/// A volume that cannot be mounted, or a probe that fails, shows in an event alone.
+fn quote_log(problem: &mut PodProblem, log: &str, task: &Task) {
+    secrets::conceal_tokens_in(log, task);
+    // The kubelet may have made the container's message from the last bytes of its log.
+    secrets::conceal_tokens_in(&problem.message, task);
+    let log = task.redact_excerpt(log);
+    problem.log = log.lines().map(|line| line.chars().take(LONGEST_LINE).collect()).collect();
+}
+
+/// Leaves out a log that cannot be masked, and the container's message, which may be made from it.
+fn withhold_log(problem: &mut PodProblem, cause: &str, task: &Task) {
+    // A Pod in the result has that message in its status.
+    task.conceal(&problem.message);
+    problem.message = format!("its log is not quoted, since {cause} and so cannot be masked");
+}
+
+/// Takes the reason from an Event: a volume that cannot be mounted, or a probe that fails, shows nowhere else.
 fn explain_by_event(problem: &mut PodProblem, warnings: &[Warning]) {
     if !problem.explained
         && let Some(warning) = warnings.iter().find(|warning| warning.kind == "Pod" && warning.name == problem.name)
@@ -154,7 +153,7 @@ fn explain_by_event(problem: &mut PodProblem, warnings: &[Warning]) {
 }
 
 fn likeliest_cause(object: &Value, pod: Option<&PodProblem>, warnings: &[Warning]) -> String {
-    let mut conditions = TELLING_CONDITIONS.into_iter().map(|name| condition(object, name));
+    let mut conditions = CAUSE_CONDITIONS.into_iter().map(|name| condition(object, name));
     if let Some(raised) = conditions.find(|found| found["status"] == "True") {
         return explain(raised);
     }
@@ -166,7 +165,7 @@ fn likeliest_cause(object: &Value, pod: Option<&PodProblem>, warnings: &[Warning
     }
 }
 
-/// Whether an event is about `object`, its ReplicaSets, its Pods or their claims.
+/// Whether an event is about `object`, its ReplicaSets, its Pods or their PersistentVolumeClaims.
 fn concerns(involved: &ObjectReference, object: &Value, pods: &[Pod]) -> bool {
     if involved.uid.as_deref() == Some(object.uid()) {
         return true;
@@ -183,69 +182,7 @@ fn concerns(involved: &ObjectReference, object: &Value, pods: &[Pod]) -> bool {
     }
 }
 
-/// By its name, which spares a request for the ReplicaSets.
+/// Whether `name` is that of a ReplicaSet of `deployment`. Going by the name spares a request for the ReplicaSets.
 fn is_replica_set_of(name: &str, deployment: &Value) -> bool {
     name.rsplit_once('-').is_some_and(|(owner, _hash)| owner == deployment.name())
-}
-
-/// Reads what it can before its deadline. A failure gives nothing.
-struct Reader<'a> {
-    cluster: &'a Cluster,
-    namespace: &'a str,
-    deadline: Instant,
-}
-
-impl Reader<'_> {
-    async fn list(&self, resource: Rc<Resource>, selectors: Selectors) -> Vec<Value> {
-        // Events about an object outside namespaces are kept in `default`.
-        let namespace = if self.namespace.is_empty() { "default" } else { self.namespace };
-        let Ok(collection) = Collection::in_namespace(&resource, namespace) else { return Vec::new() };
-        match timeout_at(self.deadline, self.cluster.read_some(&collection, &selectors, MOST_READ, MOST_BYTES)).await {
-            Ok(Ok((objects, _are_all))) => objects,
-            Ok(Err(_)) | Err(_) => Vec::new(),
-        }
-    }
-
-    async fn warning_events(&self) -> Vec<Event> {
-        let listed =
-            self.list(Resource::events(), Selectors { labels: None, fields: Some("type=Warning".into()) }).await;
-        listed.iter().filter_map(|event| typed::event(event).ok()).collect()
-    }
-
-    async fn pods_of(&self, object: &Value) -> Vec<Value> {
-        if object.is("", "Pod") {
-            return vec![object.clone()];
-        }
-        let Ok(Some(selector)) = Selector::of_pods_of(object) else { return Vec::new() };
-        let mut listed = self.list(Resource::pods(), Selectors::by_labels(Some(&selector))).await;
-        listed.retain(|pod| is_plainly_owned(pod, object));
-        listed
-    }
-
-    async fn conceal_secrets(&self, pods: &[&Value], task: &Task) -> Result<(), String> {
-        let concealed = timeout_at(self.deadline, secrets::conceal(self.cluster, pods, task)).await;
-        concealed.unwrap_or_else(|_| Err("a Secret of the Pod's was not read in time".into()))
-    }
-
-    async fn log(&self, problem: &PodProblem) -> String {
-        let Ok(pod) = Address::new(&Resource::pods(), self.namespace, &problem.name) else { return String::new() };
-        // The kubelet may have started another instance since the status was read, or removed the earlier one.
-        for previous in [problem.restarted, !problem.restarted] {
-            let params = LogParams {
-                container: problem.container.clone(),
-                tail_lines: Some(LOG_LINES),
-                limit_bytes: Some(LOG_BYTES),
-                previous,
-                ..LogParams::default()
-            };
-            // For an instance that it has removed, the kubelet succeeds and sends its complaint as the log.
-            if let Ok(Ok(log)) = timeout_at(self.deadline, self.cluster.log(&pod, &params)).await
-                && !log.is_empty()
-                && !log.starts_with(b"unable to retrieve container logs")
-            {
-                return String::from_utf8_lossy(&log).into_owned();
-            }
-        }
-        String::new()
-    }
 }

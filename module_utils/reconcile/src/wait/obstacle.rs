@@ -5,12 +5,13 @@ use plan::ready::{Goal, Verdict};
 use serde_json::Value;
 
 use super::diagnosis::Diagnosis;
-use super::waiter::WaitError;
+use super::error::WaitError;
 use crate::engine::Engine;
 
+/// The kinds to look at, in this order: a workload's diagnosis covers its Pods and their volumes.
 const AWAITED_KINDS: [&str; 7] =
     ["Deployment", "StatefulSet", "DaemonSet", "Job", "Pod", "PersistentVolumeClaim", "Service"];
-/// Each diagnosis may take two seconds.
+/// How many objects are diagnosed before the search gives up, since each may take two seconds.
 const MOST_DIAGNOSED: usize = 3;
 
 /// What keeps one of the live objects of `definitions` from being usable. One with a known cause is preferred.

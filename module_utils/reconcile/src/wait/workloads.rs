@@ -10,7 +10,8 @@ use plan::ready::Goal;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::waiter::{Wait, Waiter};
+use super::options::Wait;
+use super::waiter::Waiter;
 use crate::engine::{Engine, unreadable};
 
 const WORKLOADS: [&str; 7] =
@@ -24,8 +25,9 @@ pub async fn until_workloads_are_ready(engine: &Engine, definitions: &[Value], t
     let began = Instant::now();
     let mut workloads = Vec::new();
     for definition in definitions.iter().filter(|definition| WORKLOADS.contains(&definition.kind())) {
-        let builtin = Resource::builtin_named(definition.api_version(), definition.kind());
-        workloads.extend(builtin.map(|resource| (resource, definition)));
+        if let Some(resource) = Resource::builtin_named(definition.api_version(), definition.kind()) {
+            workloads.push((resource, definition));
+        }
     }
     let reads = stream::iter(&workloads).map(async |(resource, definition)| {
         let live = engine.cluster.get(&Address::of(resource, definition)?).await;

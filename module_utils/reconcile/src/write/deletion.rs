@@ -7,12 +7,12 @@ use serde_json::Value;
 use super::guarded::Attempt;
 use super::planned::{Guard, Planned};
 
-/// How an object is made to go.
+/// The API by which an object is removed.
 #[derive(Clone, Copy)]
 pub enum Removal {
-    /// Outright.
+    /// A DELETE, which asks no PodDisruptionBudget.
     Delete,
-    /// Within the disruption budgets of a Pod.
+    /// The Eviction API, which refuses what a Pod's PodDisruptionBudgets do not allow.
     Evict,
 }
 
@@ -26,11 +26,15 @@ pub fn plan(attempt: Attempt, removal: Removal, params: &DeleteParams) -> Option
         Removal::Delete => Write::Delete(with_dependents(params, live)),
         Removal::Evict => Write::Evict(params.clone()),
     };
-    Some(Planned::new(write, params.preconditions.clone().map_or(Guard::AnyVersion, Guard::Given)))
+    let guard = match &params.preconditions {
+        Some(given) => Guard::Given(given.clone()),
+        None => Guard::AnyVersion,
+    };
+    Some(Planned::new(write, guard))
 }
 
-/// `params` by which what `live` owns goes with it, as with kubectl. The server's own default leaves the Pods of a Job
-/// or a ReplicationController running.
+/// `params` with a propagation policy that deletes the dependents of `live` too, as kubectl does. The server's own
+/// default leaves the Pods of a Job or a ReplicationController running.
 pub fn with_dependents(params: &DeleteParams, live: &Value) -> DeleteParams {
     // These finalizers are an earlier choice of a policy, which one in the request would undo.
     let has_policy = live.finalizers().iter().any(|name| matches!(*name, "orphan" | "foregroundDeletion"));

@@ -15,19 +15,20 @@ use crate::outcome::Change;
 
 /// An object as it was read.
 pub struct Seen {
-    /// `None` for one that did not exist.
+    /// The object; `None` if it did not exist.
     pub live: Option<Value>,
     /// False once the task has written or waited since: an earlier document may have altered this object.
     pub is_fresh: bool,
 }
 
 impl Seen {
+    /// An object that was read just now.
     pub fn fresh(live: Option<Value>) -> Self {
         Self { live, is_fresh: true }
     }
 }
 
-/// What there is to decide by.
+/// What a plan knows when it decides on a write.
 #[derive(Clone, Copy)]
 pub struct Attempt<'a> {
     /// The object as last read; `None` if it does not exist.
@@ -39,6 +40,7 @@ pub struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
+    /// The attempt that no other has come before.
     pub fn first(live: Option<&'a Value>) -> Self {
         Self { live, failures: 0, before_lost_answer: None }
     }
@@ -48,35 +50,38 @@ impl<'a> Attempt<'a> {
         self.before_lost_answer.is_some()
     }
 
-    /// Whether `live` has taken the name of the object to which such an attempt went.
+    /// Whether `live` is another object than that to which the write with the lost answer went, and has taken its name.
     pub fn finds_successor(self) -> bool {
-        matches!((self.before_lost_answer, self.live), (Some(Some(earlier)), Some(live)) if earlier.uid() != live.uid())
+        match (self.before_lost_answer, self.live) {
+            (Some(Some(earlier)), Some(live)) => earlier.uid() != live.uid(),
+            _ => false,
+        }
     }
 }
 
 /// Whether a write may be planned again when an earlier one may be stored.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Repeat {
-    /// Yes: the plan sees from the object whether anything is left to do.
-    Harmless,
-    /// No: the plan would do the same once more, as a JSON patch that appends does.
-    AtMostOnce,
+pub enum Idempotency {
+    /// The plan sees from the object whether anything is left to do, so it may be asked again.
+    Idempotent,
+    /// The plan would do the same once more, as a JSON patch that appends does.
+    NonIdempotent,
 }
 
 /// How a guarded write ended.
 pub enum Written {
     /// There was nothing to write to the object, or its absence, as last read.
-    Needless(Option<Value>),
+    NotNeeded(Option<Value>),
     /// A write was stored.
     Done {
-        /// The object that it was made to.
+        /// The object that the write was made to; `None` for a creation.
         before: Option<Value>,
         /// The server's answer. Where that was lost, the object as it was found afterwards.
         after: Option<Value>,
     },
     /// The write to `live` failed for good.
     Refused { live: Option<Value>, error: cluster::Error },
-    /// With [`Repeat::AtMostOnce`]: an answer was lost, and the object is not known to be as it was.
+    /// With [`Idempotency::NonIdempotent`]: an answer was lost, and the object is not known to be as it was.
     Unsure(cluster::Error),
 }
 
@@ -88,11 +93,11 @@ pub async fn write_guarded(
     engine: &Engine,
     address: &Address,
     seen: Seen,
-    repeat: Repeat,
+    idempotency: Idempotency,
     plan: impl AsyncFnMut(Attempt<'_>) -> Result<Option<Planned>>,
 ) -> Result<Written> {
     let mut may_be_stored = false;
-    let written = write_until_settled(engine, address, seen, repeat, plan, &mut may_be_stored).await;
+    let written = write_until_settled(engine, address, seen, idempotency, plan, &mut may_be_stored).await;
     if !may_be_stored || matches!(written, Ok(Written::Done { .. })) {
         return written;
     }
@@ -109,7 +114,7 @@ async fn write_until_settled(
     engine: &Engine,
     address: &Address,
     mut seen: Seen,
-    repeat: Repeat,
+    idempotency: Idempotency,
     mut plan: impl AsyncFnMut(Attempt<'_>) -> Result<Option<Planned>>,
     may_be_stored: &mut bool,
 ) -> Result<Written> {
@@ -123,14 +128,16 @@ async fn write_until_settled(
             return Ok(match before_lost_answer {
                 // What the plan no longer finds to do, the write without an answer has done.
                 Some(before) => Written::Done { before, after: seen.live },
-                None => Written::Needless(seen.live),
+                None => Written::NotNeeded(seen.live),
             });
         };
         if let Some(error) = last_error {
             return Ok(Written::Refused { live: seen.live, error });
         }
         // The server may quote the object when it refuses the write.
-        seen.live.iter().for_each(|live| engine.conceal(live));
+        if let Some(live) = &seen.live {
+            engine.conceal(live);
+        }
         let has_given_guard = matches!(planned.guard, Guard::Given(_));
         let error = match attempt_write(engine, address, planned, seen.live.as_ref()).await {
             Ok(answer) => {
@@ -140,22 +147,24 @@ async fn write_until_settled(
         };
 
         let lost_race = lost_race(&error, has_given_guard, seen.live.is_some());
-        // A failed create is looked into whatever its cause: the server validates before it checks for a twin.
-        let is_in_doubt = lost_race || error.may_have_applied || !seen.is_fresh || seen.live.is_none();
-        if !is_in_doubt {
+        // A failed create is looked into whatever its cause: the server validates before it checks the name.
+        let is_uncertain = lost_race || error.may_have_applied || !seen.is_fresh || seen.live.is_none();
+        if !is_uncertain {
             return Ok(Written::Refused { live: seen.live, error });
         }
+        // A write that went by an old read has not had its first real attempt yet.
         let has_attempts_left = has_attempts_left(engine.cluster.policy(), failures, lost_race) || !seen.is_fresh;
         if lost_race && has_attempts_left {
             Policy::conflict_backoff(failures).await;
         }
-        let found = look_again(engine, address, &error).await;
+        let found = read_again(engine, address, &error).await;
         if error.may_have_applied {
             let is_as_before = found.as_ref() == Some(&seen.live);
             *may_be_stored |= !is_as_before || may_be_under_way(&error);
-            if repeat == Repeat::AtMostOnce && !is_as_before {
+            if idempotency == Idempotency::NonIdempotent && !is_as_before {
                 return Ok(Written::Unsure(error));
             }
+            // The first such object stays, since the change that is reported begins there.
             before_lost_answer.get_or_insert_with(|| seen.live.clone());
         }
         match found {
@@ -180,27 +189,30 @@ pub async fn update_existing(
 ) -> Result<Change> {
     const GONE: &str = "it was deleted meanwhile";
     let plan = async |attempt: Attempt<'_>| plan(attempt.live.context(GONE)?, attempt).await;
-    let (before, after) = match write_guarded(engine, address, Seen::fresh(Some(live)), Repeat::Harmless, plan).await? {
-        Written::Needless(live) => (live.clone(), live),
-        Written::Done { before, after } => (before, after),
-        Written::Refused { error, .. } | Written::Unsure(error) => return Err(error.into()),
-    };
+    let (before, after) =
+        match write_guarded(engine, address, Seen::fresh(Some(live)), Idempotency::Idempotent, plan).await? {
+            Written::NotNeeded(live) => (live.clone(), live),
+            Written::Done { before, after } => (before, after),
+            Written::Refused { error, .. } | Written::Unsure(error) => return Err(error.into()),
+        };
     Ok(Change { before: before.context(GONE)?, after: after.context(GONE)? })
 }
 
-/// Whether the object changed under us, against a guard that we, and not the user, had set.
+/// Whether another writer has changed or deleted the object since it was read. A conflict with a field manager, or
+/// with a precondition that the task gave, is no such race: a new read would not mend it.
 fn lost_race(error: &cluster::Error, has_given_guard: bool, existed: bool) -> bool {
     let is_over_version = error.is_conflict() && error.cause("FieldManagerConflict").is_none();
     (is_over_version && !has_given_guard) || (error.is_not_found() && existed)
 }
 
-/// An object that turns out to differ from what was read gets one attempt even where no retries are allowed.
+/// Whether the write may be planned once more. An object that turns out to differ from what was read gets one attempt
+/// even where no retries are allowed.
 fn has_attempts_left(policy: Policy, failures: u32, lost_race: bool) -> bool {
     if lost_race { failures < policy.conflicts() } else { failures <= policy.conflicts() }
 }
 
 /// The object after a write that ended with `error`; `None` if nothing can be learnt of it.
-async fn look_again(engine: &Engine, address: &Address, error: &cluster::Error) -> Option<Option<Value>> {
+async fn read_again(engine: &Engine, address: &Address, error: &cluster::Error) -> Option<Option<Value>> {
     match engine.cluster.get(address).await {
         Ok(live) => Some(live),
         // An account may be allowed to evict a Pod and not to read it.

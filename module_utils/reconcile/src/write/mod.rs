@@ -5,6 +5,6 @@ mod guarded;
 mod once;
 mod planned;
 
-pub use guarded::{Attempt, Repeat, Seen, Written, update_existing, write_guarded};
+pub use guarded::{Attempt, Idempotency, Seen, Written, update_existing, write_guarded};
 pub use once::{create_nameless, try_out, write_once};
 pub use planned::{Guard, Planned};

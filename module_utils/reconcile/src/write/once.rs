@@ -18,7 +18,7 @@ pub async fn write_once(engine: &Engine, address: &Address, planned: Planned, li
     answer
 }
 
-/// The same for a caller that finds out itself what became of a write whose answer was lost.
+/// [`write_once`] for a caller that finds out itself what became of a write whose answer was lost.
 pub(super) async fn attempt_write(
     engine: &Engine,
     address: &Address,
@@ -46,6 +46,7 @@ pub async fn create_nameless(engine: &Engine, collection: &Collection, object: &
     report_warnings(engine, collection.resource(), object.id(), answer).await
 }
 
+/// Sends `planned`, and then each fallback that a refusal calls for.
 async fn send(
     engine: &Engine,
     address: &Address,
@@ -56,11 +57,12 @@ async fn send(
 ) -> Result<Reply<Value>> {
     loop {
         let Planned { write, guard, subresource, fallback } = planned;
-        let destination = subresource.map_or_else(|| address.clone(), |subresource| address.subresource(subresource));
-        match (
-            engine.cluster.write(&destination, write, &guard.preconditions(live), dry_run, validation).await,
-            fallback,
-        ) {
+        let destination = match subresource {
+            Some(subresource) => address.subresource(subresource),
+            None => address.clone(),
+        };
+        let answer = engine.cluster.write(&destination, write, &guard.preconditions(live), dry_run, validation).await;
+        match (answer, fallback) {
             (Err(error), Some(fallback)) if (fallback.is_called_for)(&error) => planned = *fallback.planned,
             (answer, _) => return answer,
         }

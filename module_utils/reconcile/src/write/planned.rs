@@ -4,20 +4,22 @@ use cluster::{Preconditions, Subresource, Write};
 use manifest::Object;
 use serde_json::Value;
 
-/// No live object has this version, and a new one may have any. So an apply that names it can only create.
+/// A `resourceVersion` that no live object has, while a new one may name any. So an apply that names it can only create.
 const CREATE_ONLY: &str = "1";
 
 /// What must still be true of the object when a write arrives.
 #[derive(Clone)]
 pub enum Guard {
-    /// It is the version that was read. Then any change in the answer is the write's own, and none by another is lost.
+    /// The object has the `resourceVersion` that was read. Then any change in the answer is the write's own, and no
+    /// other writer's is lost.
     Version,
-    /// It is the object that was read, in any version, where the verb has a way to say so.
+    /// The object has the uid that was read, in any version, where the verb has a way to say so.
     AnyVersion,
-    /// These, which the task itself has set. A conflict with them is final.
+    /// The preconditions that the task itself has set hold. A conflict with them is final.
     Given(Preconditions),
 }
 
+/// A write that is ready to be sent.
 pub struct Planned {
     pub write: Write,
     pub guard: Guard,
@@ -36,21 +38,21 @@ impl Planned {
         Self { write, guard, subresource: None, fallback: None }
     }
 
-    /// The same write, to a subresource or to the object itself.
+    /// This write, sent to a subresource or to the object itself.
     pub fn to(self, subresource: Option<Subresource>) -> Self {
         Self { subresource, ..self }
     }
 
-    /// The same write for an object that was chosen for what it holds, and so may have stopped being meant in any
-    /// later version.
-    pub fn only_as_read(self) -> Self {
+    /// This write, guarded by the version that was read. That is for an object that was chosen for what it holds, such
+    /// as its labels, which a later version may not.
+    pub fn at_read_version(self) -> Self {
         match self.guard {
             Guard::AnyVersion => Self { guard: Guard::Version, ..self },
             Guard::Version | Guard::Given(_) => self,
         }
     }
 
-    /// This write, or else `next` if the server refuses this one in such a way.
+    /// This write, and then `next` if the server refuses this one with an error that `is_called_for` accepts.
     pub fn or_if(self, is_called_for: fn(&cluster::Error) -> bool, next: Self) -> Self {
         Self { fallback: Some(Fallback { is_called_for, planned: Box::new(next) }), ..self }
     }
@@ -60,7 +62,7 @@ impl Guard {
     /// What to ask of the server for a write that was planned for `live`.
     pub fn preconditions(&self, live: Option<&Value>) -> Preconditions {
         // Some extension servers keep no versions and no uids.
-        let if_set = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+        let if_set = |text: &str| if text.is_empty() { None } else { Some(text.to_owned()) };
         match (self, live) {
             (Self::Given(given), _) => given.clone(),
             (Self::Version | Self::AnyVersion, None) => {

@@ -18,7 +18,7 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// `None` if there is none of this name.
+    /// Reads the node `name`; `None` if there is none.
     pub async fn read(engine: &'a Engine, name: &str) -> Result<Option<Self>> {
         let address = Address::new(&Resource::nodes(), "", name).with_context(|| format!("Node {name}"))?;
         let live = engine.cluster.get(&address).await.with_context(|| unreadable(address.id()))?;
@@ -29,22 +29,23 @@ impl<'a> Node<'a> {
         self.address.name()
     }
 
-    /// Cordons or uncordons it. Returns whether this task's own write did that.
+    /// Cordons or uncordons the node. Returns whether this task's own write did that.
     pub async fn set_unschedulable(&self, unschedulable: bool) -> Result<bool> {
         let differs = |node: &Value| {
             anyhow::Ok(typed::node(node)?.spec.and_then(|spec| spec.unschedulable).unwrap_or(false) != unschedulable)
         };
-        let patch = |node: &Value| Ok(differs(node)?.then(|| json!({"unschedulable": unschedulable})));
+        let patch =
+            |node: &Value| Ok(if differs(node)? { Some(json!({"unschedulable": unschedulable})) } else { None });
         let change =
             self.patch_spec(&patch).await.with_context(|| format!("Node {}: Failed to patch object", self.name()))?;
         differs(&change.before)
     }
 
-    /// Changes its taints, and returns the node before and after.
+    /// Changes the node's taints, and returns the node before and after.
     pub async fn change_taints(&self, change: &TaintChange) -> Result<Change> {
         let patch = |node: &Value| {
             let wanted = change.applied_to(taints::of(node));
-            Ok((wanted != taints::of(node)).then(|| json!({"taints": wanted})))
+            Ok(if wanted == taints::of(node) { None } else { Some(json!({"taints": wanted})) })
         };
         self.patch_spec(&patch).await.with_context(|| format!("Node {}: Failed to patch node", self.name()))
     }

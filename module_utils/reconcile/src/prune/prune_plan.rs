@@ -14,7 +14,9 @@ use crate::engine::Engine;
 use crate::instructions::Instructions;
 use crate::select::{Kind, Target};
 
-pub struct Survey {
+/// Which members of a set a run keeps and deletes.
+pub struct PrunePlan {
+    /// The set's name.
     name: String,
     /// Where the members will be that the run writes or leaves.
     pub needed: Extent,
@@ -22,21 +24,24 @@ pub struct Survey {
     pub applier: Option<String>,
     /// The members that stay.
     pub staying: Vec<Member>,
-    /// Those that go because the task deletes them by name.
-    named_to_go: Vec<Member>,
-    /// Those that go because the task does not list them.
+    /// The members that go because the task deletes them by name.
+    deleted_by_name: Vec<Member>,
+    /// The members that go because the task does not list them.
     pub to_prune: Vec<Member>,
+    /// The recorded kinds that the cluster does not serve just now.
     pub unserved_kinds: BTreeSet<String>,
 }
 
-impl Survey {
-    pub async fn take(
+impl PrunePlan {
+    /// Lists the members of the set, and sorts them by what `targets` say of each.
+    pub async fn make(
         engine: &Engine,
         instructions: &Instructions,
         parent: &Parent,
         targets: &[Target],
     ) -> Result<Self> {
-        let (set, deletes_set) = (&parent.set, instructions.intent.deletes());
+        let set = &parent.set;
+        let deletes_set = instructions.intent.deletes();
         let recorded = parent.record.clone().unwrap_or_default();
         let applier = instructions.intent.applier().map(str::to_owned);
         let listed_extent = set.extent_of(targets.iter().map(|target| &target.desired));
@@ -51,8 +56,10 @@ impl Survey {
             .iter()
             .filter_map(|member| Some((member.mark.clone(), *definitions.get(&member.live.id())?)))
             .collect();
-        let (mut staying, mut named_to_go, mut to_prune, mut seen) =
-            (Vec::new(), Vec::new(), Vec::new(), HashSet::new());
+        let mut staying = Vec::new();
+        let mut deleted_by_name = Vec::new();
+        let mut to_prune = Vec::new();
+        let mut pruned_marks = HashSet::new();
         for member in each {
             let definition = by_mark.get(&member.mark);
             let is_chosen = match definition {
@@ -64,23 +71,25 @@ impl Survey {
             match (deletes_set, definition.is_some()) {
                 (false, true) => staying.push(member),
                 (true, _) if !is_chosen => staying.push(member),
-                (true, true) => named_to_go.push(member),
-                (_, false) if seen.insert(member.mark.clone()) => to_prune.push(member),
+                (true, true) => deleted_by_name.push(member),
+                // An object that two API groups serve is deleted once.
+                (_, false) if pruned_marks.insert(member.mark.clone()) => to_prune.push(member),
                 (_, false) => {}
             }
         }
 
         let mut needed =
             if deletes_set { set.extent_of(staying.iter().map(|member| &member.live)) } else { listed_extent };
+        // Such a kind stays in the record, so that a later run finds its members once it is served again.
         if !unserved_kinds.is_empty() {
             needed = needed.union(&Extent { kinds: unserved_kinds.clone(), namespaces: recorded.extent.namespaces });
         }
-        Ok(Self { name: set.name.clone(), needed, applier, staying, named_to_go, to_prune, unserved_kinds })
+        Ok(Self { name: set.name.clone(), needed, applier, staying, deleted_by_name, to_prune, unserved_kinds })
     }
 
     /// Every member that the run deletes.
-    pub fn going(&self) -> impl Iterator<Item = &Member> {
-        self.named_to_go.iter().chain(&self.to_prune)
+    pub fn to_delete(&self) -> impl Iterator<Item = &Member> {
+        self.deleted_by_name.iter().chain(&self.to_prune)
     }
 
     /// Fails where one of the `others` that are at work would delete what this run keeps, or keep what it deletes.
@@ -92,10 +101,11 @@ impl Survey {
                 || (was_overtaken && others.is_empty());
             is_kept && !member.live.is_terminating()
         };
-        if let Some(member) =
-            self.staying.iter().find(is_deleted_by_other).or_else(|| self.going().find(is_kept_by_other))
-        {
-            let (id, name) = (member.live.id(), &self.name);
+        let disputed =
+            self.staying.iter().find(is_deleted_by_other).or_else(|| self.to_delete().find(is_kept_by_other));
+        if let Some(member) = disputed {
+            let id = member.live.id();
+            let name = &self.name;
             bail!(
                 "{id}: another run of the set {name} overlaps this one and disagrees on it; run the task again once that has ended"
             );
@@ -104,19 +114,23 @@ impl Survey {
     }
 
     /// The objects of the task by their indexes, if the run would write none of them and delete nothing.
-    pub fn at_rest(
+    pub fn unchanged_objects(
         &self,
         engine: &Engine,
         instructions: &Instructions,
         targets: &[Target],
     ) -> Option<HashMap<usize, Value>> {
-        if self.going().next().is_some() || engine.cluster.is_behind_cache() {
+        if self.to_delete().next().is_some() || engine.cluster.is_behind_cache() {
             return None;
         }
         let by_id: HashMap<_, _> = self.staying.iter().map(|member| (member.live.id(), &member.live)).collect();
         let mut known = HashMap::new();
-        for (index, target) in targets.iter().enumerate().filter(|(_, target)| !is_filtered_out(instructions, target)) {
+        for (index, target) in targets.iter().enumerate() {
+            if is_filtered_out(instructions, target) {
+                continue;
+            }
             let live = *by_id.get(&target.desired.id())?;
+            // An object that was listed in another version does not compare with the definition.
             if live.api_version() != target.desired.api_version()
                 || !converge::is_settled(engine, instructions, target, live)
             {
@@ -138,7 +152,7 @@ pub fn check_parent_is_unlisted(parent: &Parent, targets: &[Target]) -> Result<(
     Ok(())
 }
 
-/// A definition of a kind that was unknown has not been given its namespace yet.
+/// The id of a target's object. A definition of a kind that was unknown has not been given its namespace yet.
 fn id_of(engine: &Engine, Target { kind, desired, .. }: &Target) -> ObjectId {
     let mut id = desired.id();
     if matches!(kind, Kind::Unknown) && id.namespace.is_empty() {
