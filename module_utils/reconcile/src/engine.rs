@@ -24,20 +24,39 @@ pub struct Engine {
     pub(crate) schemas: Schemas,
     /// The objects that a write may have changed although it failed.
     unsure: RefCell<HashSet<ObjectId>>,
+    /// Whether a conflict is followed by a pause. Only tests do without.
+    backs_off: bool,
 }
 
 impl Engine {
     /// Signs in. In check mode every write of this engine is a dry run.
     pub async fn connect(settings: &Settings, policy: Policy, access: Access, task: &Task) -> Result<Self> {
-        let cluster = Cluster::connect(settings, policy, task).await?;
-        Ok(Self {
+        Ok(Self::new(Cluster::connect(settings, policy, task).await?, access, task))
+    }
+
+    fn new(cluster: Cluster, access: Access, task: &Task) -> Self {
+        Self {
             cluster,
             field_validation: FieldValidation::Strict,
             task: task.clone(),
             access,
             schemas: Schemas::default(),
             unsure: RefCell::default(),
-        })
+            backs_off: true,
+        }
+    }
+
+    /// An engine on a scripted server. It makes no pause after a conflict, and with no `retries` none at all.
+    #[cfg(test)]
+    pub(crate) async fn on_fake(server: &fake_cluster::FakeServer, task: &Task, retries: u32) -> Self {
+        Self { backs_off: false, ..Self::new(server.connect(task, retries).await, Access::Delete, task) }
+    }
+
+    /// Pauses after a conflict, so that writers who compete for an object draw apart.
+    pub(crate) async fn back_off(&self, earlier_conflicts: u32) {
+        if self.backs_off {
+            Policy::conflict_backoff(earlier_conflicts).await;
+        }
     }
 
     /// Keeps the values of `object` out of every message, if it is a Secret.

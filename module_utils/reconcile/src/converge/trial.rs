@@ -1,7 +1,7 @@
 //! Asks the server what it would say to a write, before the write is made.
 
 use anyhow::Result;
-use cluster::{Policy, Reply};
+use cluster::Reply;
 use serde_json::Value;
 
 use super::subject::Subject;
@@ -26,7 +26,7 @@ pub async fn answer(
         if !is_conflict || conflicts >= engine.cluster.policy().conflicts() {
             return Ok(Some(answer));
         }
-        Policy::conflict_backoff(conflicts).await;
+        engine.back_off(conflicts).await;
         let found = reads::read(&engine.cluster, subject).await?.live;
         // With the same object, the conflict is with a field manager, or with a version that the definition names.
         if found == *live {

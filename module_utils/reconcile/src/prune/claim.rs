@@ -163,3 +163,6 @@ impl<'a> Claim<'a> {
         Ok(extent_after != self.extent_before)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
-use cluster::{DeleteParams, Policy};
+use cluster::DeleteParams;
 use manifest::Object;
 use plan::apply_set::{self, ApplySet, PART_OF};
 
@@ -90,7 +90,7 @@ impl Pruner<'_> {
             if lacks_namespace || claim.enter(&prune_plan, self.prune.namespace.is_none()).await? {
                 return Ok(self.carry_out(&set, prune_plan, claim).await);
             }
-            Policy::conflict_backoff(attempt).await;
+            engine.back_off(attempt).await;
         }
         bail!("prune: other runs keep changing the set {}; run the task again", self.prune.name)
     }

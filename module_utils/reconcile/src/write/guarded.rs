@@ -155,7 +155,7 @@ async fn write_until_settled(
         // A write that went by an old read has not had its first real attempt yet.
         let has_attempts_left = has_attempts_left(engine.cluster.policy(), failures, lost_race) || !seen.is_fresh;
         if lost_race && has_attempts_left {
-            Policy::conflict_backoff(failures).await;
+            engine.back_off(failures).await;
         }
         let found = read_again(engine, address, &error).await;
         if error.may_have_applied {

@@ -8,3 +8,6 @@ mod planned;
 pub use guarded::{Attempt, Idempotency, Seen, Written, update_existing, write_guarded};
 pub use once::{create_nameless, try_out, write_once};
 pub use planned::{Guard, Planned};
+
+#[cfg(test)]
+mod tests;
