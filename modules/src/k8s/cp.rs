@@ -33,10 +33,10 @@ pub struct Args {
     /// `kubectl.kubernetes.io/default-container` names, or else its only one.
     container: Option<String>,
     /// The file or folder in the container.
-    #[schemars(length(min = 1), extend("format" = "path"))]
+    #[schemars(extend("x-empty" = "refuse", "format" = "path"))]
     remote_path: String,
     /// The file or folder on the host that runs the module.
-    #[schemars(length(min = 1), extend("format" = "path", "x-excludes" = ["content"]))]
+    #[schemars(extend("x-empty" = "refuse", "format" = "path", "x-excludes" = ["content"]))]
     #[schemars(extend("x-controller" = "upload"))]
     local_path: Option<String>,
     /// The text to write to the file `remote_path`, in place of `local_path`. The file gets the mode 0600.

@@ -12,7 +12,7 @@ use task::Task;
 use crate::compat::failure;
 use crate::compat::python_text::{self, Lines, Text};
 use crate::options::connection::Connection;
-use crate::options::empty::{check_entries, selector_for_writing};
+use crate::options::empty::{check_entries, check_option, selector_for_writing};
 use crate::options::object::ApiVersion;
 use crate::options::pods::pods_of;
 
@@ -53,7 +53,7 @@ struct Target {
     #[schemars(extend("default" = "Pod"))]
     kind: String,
     /// The object's name. Of a workload's own Pods, the one that has been ready for longest is taken.
-    #[schemars(length(min = 1), extend("x-excludes" = ["label_selectors"]))]
+    #[schemars(extend("x-empty" = "refuse", "x-excludes" = ["label_selectors"]))]
     name: Option<String>,
     /// Take a ready Pod whose labels match all of these.
     label_selectors: Option<Vec<String>>,
@@ -155,7 +155,7 @@ impl Args {
 
 impl Target {
     fn pod_option(&self, task: &Task) -> Result<PodOption> {
-        Access::Write.chosen("namespace", Some(self.namespace.clone()), task)?;
+        check_option("namespace", Some(self.namespace.clone()), Access::Write, task)?;
         let selectors = self.label_selectors.as_deref().unwrap_or_default();
         let selector = selector_for_writing(selectors)?;
         check_entries("label_selectors", selectors, Access::Write, task)?;

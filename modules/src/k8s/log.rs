@@ -16,6 +16,7 @@ use task::Task;
 use crate::compat::failure;
 use crate::compat::python_text::{Lines, Text};
 use crate::options::connection::Connection;
+use crate::options::empty::{check_entries, check_option};
 use crate::options::object::ApiVersion;
 use crate::options::pods::pods_of;
 
@@ -46,6 +47,7 @@ pub struct Args {
     /// Read the init, main and ephemeral containers, one after the other. One that has no log is left out with a warning.
     all_containers: Option<bool>,
     /// Read only the lines of this many last seconds.
+    #[schemars(extend("x-empty" = "omit"))]
     since_seconds: Option<String>,
     /// Read only this many last lines; 0 reads all.
     tail_lines: Option<u32>,
@@ -104,10 +106,8 @@ enum PodOption {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let given = |option, value| Access::Read.chosen(option, value, task);
-    if args.label_selectors.iter().any(|entry| entry.trim().is_empty()) {
-        Access::Read.found_empty("an entry of label_selectors", task)?;
-    }
+    let given = |option, value| check_option(option, value, Access::Read, task);
+    check_entries("label_selectors", &args.label_selectors, Access::Read, task)?;
     let pod_option = match (given("name", args.name)?, Selector::parse(&args.label_selectors)?) {
         (Some(name), None) => PodOption::Name(name),
         (None, Some(selector)) => PodOption::Labels(selector),
@@ -120,7 +120,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         (_, None) => Containers::Default,
     };
     let params = LogParams {
-        since_seconds: parse_since_seconds(args.since_seconds.as_deref().unwrap_or_default())?,
+        since_seconds: args.since_seconds.as_deref().map(parse_since_seconds).transpose()?,
         tail_lines: args.tail_lines.filter(|count| *count > 0).map(i64::from),
         previous: args.previous,
         ..LogParams::default()
@@ -166,13 +166,10 @@ impl Output {
 }
 
 /// Parses `since_seconds`, which is text, as in kubernetes.core.
-fn parse_since_seconds(since: &str) -> Result<Option<i64>> {
+fn parse_since_seconds(since: &str) -> Result<i64> {
     let since = since.trim();
-    if since.is_empty() {
-        return Ok(None);
-    }
     match since.parse() {
-        Ok(seconds @ 1..) => Ok(Some(seconds)),
+        Ok(seconds @ 1..) => Ok(seconds),
         _ => bail!("since_seconds must be a whole number above 0, not '{since}'"),
     }
 }

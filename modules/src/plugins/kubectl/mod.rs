@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use task::Task;
 
 use self::target::{Options, Target};
+use crate::options::empty::check_option;
 
 /// The plugin's options lie under one key, so that no module's error offers them as a hint.
 #[derive(Deserialize, JsonSchema)]
@@ -45,7 +46,7 @@ pub struct Output {
 
 pub async fn run(Args { plugin_options, plugin_job }: Args, task: &Task) -> Result<Output> {
     let Target { connection, namespace, pod, container } = plugin_options.resolve(task)?;
-    let namespace = Access::Write.chosen("namespace", namespace, task)?;
+    let namespace = check_option("namespace", namespace, Access::Write, task)?;
     let cluster = connection.open(task, Access::Write).await?.cluster;
     let namespace = namespace.as_deref().unwrap_or(cluster.default_namespace());
     let pod = target::pod_name(&cluster, namespace, pod).await?;

@@ -18,6 +18,7 @@ pub struct Options {
     pod: String,
     container: Option<String>,
     namespace: Option<String>,
+    #[schemars(extend("x-empty" = "omit"))]
     extra_args: Option<String>,
     #[serde(flatten)]
     connection: Connection,
@@ -35,7 +36,7 @@ impl Options {
     pub fn resolve(self, task: &Task) -> Result<Target> {
         let connection = Connection { order: Order::KubeconfigFirst, ..self.connection };
         let mut target = Target { connection, namespace: self.namespace, pod: self.pod, container: self.container };
-        if let Some(flags) = self.extra_args.filter(|flags| !flags.trim().is_empty()) {
+        if let Some(flags) = self.extra_args {
             target.apply_flags(&flags, task).context("kubectl_extra_args")?;
         }
         Ok(target)
