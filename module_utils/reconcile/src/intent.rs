@@ -60,8 +60,8 @@ pub enum IfMissing {
 pub struct StatusUpdate(Update);
 
 impl StatusUpdate {
-    /// `None` for a client-side apply, whose last-applied annotation a write of the status cannot set, and for an update
-    /// of keys, since a ConfigMap or a Secret has no status.
+    /// `None` for a client-side apply, whose last-applied annotation a write of the status cannot set, and for an
+    /// update of keys, since a ConfigMap or a Secret has no status.
     pub fn new(update: Update) -> Option<Self> {
         match update {
             Update::Apply | Update::Keys(_) => None,

@@ -32,8 +32,8 @@ pub struct RolledBack {
     pub report: Report,
 }
 
-/// Rolls back `workloads`, as they were just read, up to the first failure, and then waits for them. An error means that
-/// nothing was written.
+/// Rolls back `workloads`, as they were just read, up to the first failure, and then waits for them. An error means
+/// that nothing was written.
 pub async fn run(
     engine: &Engine,
     resource: &Rc<Resource>,

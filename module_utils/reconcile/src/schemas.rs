@@ -1,4 +1,5 @@
-//! The one store of a task's schemas: built in, or else from a CustomResourceDefinition or the cluster's OpenAPI document.
+//! The one store of a task's schemas: built in, or else from a CustomResourceDefinition or the cluster's OpenAPI
+//! document.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -48,7 +49,8 @@ impl Schema {
         }
     }
 
-    /// Whether the schema is of a custom kind whose controller reports in its status. Many have a status that nothing writes.
+    /// Whether the schema is of a custom kind whose controller reports in its status. Many have a status that nothing
+    /// writes.
     pub fn shows_status(&self) -> bool {
         let Self::Custom(custom) = self else { return false };
         match &custom.columns {

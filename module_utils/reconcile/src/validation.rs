@@ -26,7 +26,7 @@ pub struct Validation {
 pub(crate) enum Offline {
     /// Every definition is checked, and every fault is reported.
     Complete,
-    /// These faults are not reported yet. They are of fields that the built-in schemas lack, and that a later version
+    /// Some faults are not reported yet: those of fields that the built-in schemas lack, and that a later version
     /// of Kubernetes may have.
     Unconfirmed(Vec<String>),
     /// Some definitions are of kinds that are not built in, so only a cluster has their schemas.

@@ -24,7 +24,8 @@ impl DryRunState {
         self.0.borrow_mut().insert(id, after);
     }
 
-    /// The object as an earlier document would have left it: `None` if none touched it, `Some(None)` if it would be gone.
+    /// The object as an earlier document would have left it: `None` if none touched it, `Some(None)` if it would be
+    /// gone.
     pub fn of(&self, desired: &Value) -> Option<Option<Value>> {
         if desired.name().is_empty() {
             return None;

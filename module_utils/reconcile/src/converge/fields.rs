@@ -1,5 +1,5 @@
-//! The points of a task at which an unknown field can come to light: before the first write, at the object's turn, in the
-//! server's refusal, and in what an old server has stored.
+//! The points of a task at which an unknown field can come to light: before the first write, at the object's turn, in
+//! the server's refusal, and in what an old server has stored.
 
 use anyhow::{Context, Result, bail};
 use cluster::{FieldValidation, ServerVersion};
@@ -60,8 +60,8 @@ pub async fn check_applied(
     Ok(())
 }
 
-/// Names the field for which the server has refused a write. If the kind's schema has them all, an earlier task has just
-/// changed that, and this returns once the server has caught up.
+/// Names the field for which the server has refused a write. If the kind's schema has them all, an earlier task has
+/// just changed that, and this returns once the server has caught up.
 pub async fn after_refusal(
     engine: &Engine,
     intent: &Intent,

@@ -87,7 +87,8 @@ pub async fn await_schema(
                 if changed_at.elapsed() > engine.cluster.policy().timeout {
                     let id = subject.desired.id();
                     bail!(
-                        "{id}: the server would drop {path}, since it does not use the new schema yet; run the task again"
+                        "{id}: the server would drop {path}, since it does not use the new schema yet; \
+                         run the task again"
                     );
                 }
             }

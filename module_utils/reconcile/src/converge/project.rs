@@ -32,7 +32,8 @@ pub async fn converge_request(engine: &Engine, subject: &Subject<'_>) -> Result<
     }
 }
 
-/// Asks for the subject, a Project that the account may not create itself, and then gives it the rest of its definition.
+/// Asks for the subject, a Project that the account may not create itself, and then gives it the rest of its
+/// definition.
 pub async fn create_by_request(engine: &Engine, intent: &Intent, subject: &Subject<'_>) -> Result<Outcome> {
     let desired = &subject.desired;
     let annotations = &desired["metadata"]["annotations"];

@@ -105,7 +105,8 @@ impl<'a> Reads<'a> {
         }
     }
 
-    /// Reads again a subject that looked unchanged in an old read. Those after it probably will too, so they come along.
+    /// Reads again a subject that looked unchanged in an old read. Those after it probably will too, so they come
+    /// along.
     pub async fn confirm(&self, index: usize, subject: &Subject<'_>) -> Result<Seen> {
         let window = self.window.get();
         if self.in_order {
@@ -118,7 +119,8 @@ impl<'a> Reads<'a> {
 
     /// Reads these targets concurrently. A failure is left for the target's own turn to report.
     pub async fn read_ahead(&self, indexes: Vec<usize>) {
-        // A single object is read at its turn. If it were read here too, a server that is down would be waited for twice.
+        // A single object is read at its turn. If it were read here too, a server that is down would be waited for
+        // twice.
         if self.targets.len() == 1 {
             return;
         }

@@ -103,7 +103,8 @@ pub fn check_name(instructions: &Instructions, target: &Target, is_only: bool) -
     };
     ensure!(
         !lacks_name,
-        "{id}: it has no name; label_selectors finds objects only for one definition, and state patched, restarted or absent"
+        "{id}: it has no name; \
+         label_selectors finds objects only for one definition, and state patched, restarted or absent"
     );
     Ok(())
 }

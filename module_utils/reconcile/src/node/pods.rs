@@ -45,7 +45,7 @@ impl Node<'_> {
         Ok(sorted.to_remove)
     }
 
-    /// Those of `daemon_sets` that do not exist. One that the account may not read counts as existing.
+    /// The DaemonSets among `daemon_sets` that do not exist. One that the account may not read counts as existing.
     async fn missing(&self, daemon_sets: DaemonSets, policy: DrainPolicy) -> Result<DaemonSets> {
         let resource = builtin("apps/v1", "DaemonSet")?;
         let look_up = async |(namespace, name): (String, String)| {
@@ -67,7 +67,7 @@ impl Node<'_> {
         answers.into_iter().filter_map(Result::transpose).collect()
     }
 
-    /// Those of `pods` for which a budget has no room once the others are evicted, each with the budget's name.
+    /// The Pods among `pods` for which a budget has no room once the others are evicted, each with the budget's name.
     /// A dry run uses no budget up, so the server accepts them all.
     pub(super) async fn beyond_budgets<'p>(&self, pods: &[&'p Value]) -> Result<Vec<(&'p Value, String)>> {
         let resource = builtin("policy/v1", "PodDisruptionBudget")?;

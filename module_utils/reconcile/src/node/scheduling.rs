@@ -50,8 +50,8 @@ impl<'a> Node<'a> {
         self.patch_spec(&patch).await.with_context(|| format!("Node {}: Failed to patch node", self.name()))
     }
 
-    /// Sets the fields of `spec` that `patch` gives, if any. A list is written whole, so the guard is what keeps another
-    /// writer's taint from being lost.
+    /// Sets the fields of `spec` that `patch` gives, if any. A list is written whole, so the guard is what keeps
+    /// another writer's taint from being lost.
     async fn patch_spec(&self, patch: &dyn Fn(&Value) -> Result<Option<Value>>) -> Result<Change> {
         let plan = async |live: &Value, _: Attempt<'_>| {
             Ok(patch(live)?.map(|spec| Planned::new(Write::MergePatch(json!({"spec": spec})), Guard::Version)))

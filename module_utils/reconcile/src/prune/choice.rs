@@ -63,7 +63,8 @@ pub async fn choose(engine: &Engine, name: &str, namespace: Option<&str>, target
             let one = &candidates[one].set.name;
             let other = &candidates[other].set.name;
             bail!(
-                "prune: the objects fit both the set {one} and the set {other}; set namespace to {home}, and prune to the one that is meant"
+                "prune: the objects fit both the set {one} and the set {other}; \
+                 set namespace to {home}, and prune to the one that is meant"
             )
         }
     }

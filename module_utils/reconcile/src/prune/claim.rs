@@ -50,8 +50,8 @@ impl<'a> Claim<'a> {
         Self { engine, parent, extent_before, run }
     }
 
-    /// Enters the run in the record. Returns false if another run has changed what `prune_plan` went by, so that it must be
-    /// made again.
+    /// Enters the run in the record. Returns false if another run has changed what `prune_plan` went by, so that it
+    /// must be made again.
     pub async fn enter(&mut self, prune_plan: &PrunePlan, is_chosen_by_namespaces: bool) -> Result<bool> {
         let run = &self.run;
         let namespaces_before = self.extent_before.as_ref().map(|extent| &extent.namespaces);

@@ -107,7 +107,8 @@ impl PrunePlan {
             let id = member.live.id();
             let name = &self.name;
             bail!(
-                "{id}: another run of the set {name} overlaps this one and disagrees on it; run the task again once that has ended"
+                "{id}: another run of the set {name} overlaps this one and disagrees on it; \
+                 run the task again once that has ended"
             );
         }
         Ok(())

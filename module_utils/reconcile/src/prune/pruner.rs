@@ -72,8 +72,8 @@ impl Pruner<'_> {
                 if is_recorded { prune_plan.unchanged_objects(engine, instructions, &self.targets) } else { None };
             let has_nothing_to_record = instructions.intent.deletes() && parent.record.is_none();
             let is_new = parent.record.is_none();
-            let mut claim =
-                Claim::new(engine, parent, prune_plan.to_delete().map(|member| member.mark.clone()).collect());
+            let deletes = prune_plan.to_delete().map(|member| member.mark.clone()).collect();
+            let mut claim = Claim::new(engine, parent, deletes);
             // A run that changes nothing enters no claim, so that it sends no write at all.
             if unchanged.is_some() || has_nothing_to_record {
                 let mut result = self.write_members(&set, unchanged.unwrap_or_default()).await;
@@ -115,7 +115,11 @@ impl Pruner<'_> {
         for member in prune_plan.to_delete() {
             refuse_data_loss(&member.live, "prune", prune.data_loss)?;
         }
-        prune_plan.check_against(parent.record.as_ref().map_or(&[], |record| &record.runs), was_overtaken)?;
+        let other_runs = match &parent.record {
+            Some(record) => record.runs.as_slice(),
+            None => &[],
+        };
+        prune_plan.check_against(other_runs, was_overtaken)?;
         converge::check(engine, instructions, &self.targets).await?;
         let members: HashMap<_, _> = prune_plan.staying.iter().map(|member| (member.live.id(), &member.live)).collect();
         let is_proven = |index: usize| {
@@ -148,8 +152,8 @@ impl Pruner<'_> {
         self.instructions.intent.deletes() && prune_plan.needed.kinds.is_empty()
     }
 
-    /// Writes the parent's Namespace ahead of its turn if it is one of the targets, since a new parent needs it. Returns
-    /// whether that was a change.
+    /// Writes the parent's Namespace ahead of its turn if it is one of the targets, since a new parent needs it.
+    /// Returns whether that was a change.
     async fn write_namespace_of(&mut self, set: &ApplySet) -> bool {
         let is_it = |target: &Target| target.desired.is("", "Namespace") && target.desired.name() == set.namespace;
         if self.early_namespace.is_none()

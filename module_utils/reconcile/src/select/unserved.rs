@@ -46,7 +46,8 @@ pub async fn confirm_absent(engine: &Engine, definition: &Value, filter: Option<
 fn probably_meant<'a>(served: &'a [Rc<Resource>], group: &str, kind: &str) -> Option<&'a Rc<Resource>> {
     let is_builtin = |other: &Resource| BUILTINS.iter().any(|builtin| builtin.api_version == other.api_version);
     let may_be_meant = |other: &&Rc<Resource>| {
-        // Kinds have moved out of Kubernetes' early groups, such as `extensions`. A namesake in a domain is another kind.
+        // Kinds have moved out of Kubernetes' early groups, such as `extensions`. A namesake in a domain is another
+        // kind.
         let may_be_group = other.group() == group || !group.contains('.');
         if other.answers_to(kind) {
             return may_be_group || suggest::distance(group, other.group()) <= TYPOS_IN_A_GROUP;

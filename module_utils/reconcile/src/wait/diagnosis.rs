@@ -92,7 +92,8 @@ impl Diagnosis {
         let mut cause = likeliest_cause(object, problems.first(), &warnings);
         if let Some(pod) = shown.iter().find(|pod| stateful_set::needs_deleting(object, pod)) {
             cause += &format!(
-                "; the Pod {} is of an earlier revision, and Kubernetes will not replace it by itself, so delete that Pod",
+                "; the Pod {} is of an earlier revision, and Kubernetes will not replace it by itself, \
+                 so delete that Pod",
                 pod.name()
             );
         }

@@ -4,7 +4,8 @@ use cluster::{Preconditions, Subresource, Write};
 use manifest::Object;
 use serde_json::Value;
 
-/// A `resourceVersion` that no live object has, while a new one may name any. So an apply that names it can only create.
+/// A `resourceVersion` that no live object has, while a new one may name any. So an apply that names it can only
+/// create.
 const CREATE_ONLY: &str = "1";
 
 /// What must still be true of the object when a write arrives.
