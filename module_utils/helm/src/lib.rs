@@ -31,4 +31,4 @@ mod version;
 pub use command::{CommandOutput, TaskResult};
 pub use error::{HelmError, unreachable};
 pub use login::Login;
-pub use program::{Helm, WrapperKubeconfig, WrapperPolicy};
+pub use program::{Helm, RequestedConnection, WrapperKubeconfig};

@@ -9,7 +9,6 @@ use task::Task;
 
 use super::needed;
 use crate::compat::helm_result::Call;
-use crate::options::empty::non_empty;
 use crate::options::helm_connection::HelmConnection;
 
 /// Install, update and remove a plugin of helm's.
@@ -31,12 +30,13 @@ pub struct Args {
     #[schemars(extend("x-excludes" = ["plugin_path"]))]
     plugin_name: Option<String>,
     /// With `present`, a version or a range. One exact version takes the place of any other that is installed.
+    #[schemars(extend("x-empty" = "omit"))]
     plugin_version: Option<String>,
     /// Check the plugin's signature, as Helm 4 does for an archive. Helm 3 checks none.
     #[schemars(extend("default" = true))]
     verify: bool,
     /// With `present`, the public keys to check the signature against. It needs Helm 4.
-    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
+    #[schemars(extend("x-empty" = "omit", "format" = "path", "x-controller" = "unsearched"))]
     keyring: Option<String>,
 }
 
@@ -61,13 +61,12 @@ pub struct Output {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let helm = args.connection.for_plugins(task)?;
-    let keyring = non_empty(args.keyring);
-    ensure!(args.state == State::Present || keyring.is_none(), "keyring needs state: present");
+    ensure!(args.state == State::Present || args.keyring.is_none(), "keyring needs state: present");
     let (result, msg) = match args.state {
         State::Present => {
             let source = raw_module::expand_path(&needed(args.plugin_path, "state is present", "plugin_path")?);
             let options =
-                InstallOptions { source, version: non_empty(args.plugin_version), verify: args.verify, keyring };
+                InstallOptions { source, version: args.plugin_version, verify: args.verify, keyring: args.keyring };
             let mut result = options.install(&helm).await?;
             if !result.changed {
                 result.output.code = 1;

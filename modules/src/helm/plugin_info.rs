@@ -8,7 +8,6 @@ use serde_json::{Map, Value};
 use task::Task;
 
 use crate::compat::helm_result::Call;
-use crate::options::empty::non_empty;
 use crate::options::helm_connection::HelmConnection;
 
 /// List helm's plugins.
@@ -17,6 +16,7 @@ pub struct Args {
     #[serde(flatten)]
     connection: HelmConnection,
     /// List only the plugin of this name.
+    #[schemars(extend("x-empty" = "omit"))]
     plugin_name: Option<String>,
 }
 
@@ -32,7 +32,7 @@ pub struct Output {
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let helm = args.connection.for_plugins(task)?;
     let (mut plugin_list, output) = plugin::list(&helm).await?;
-    if let Some(name) = non_empty(args.plugin_name) {
+    if let Some(name) = args.plugin_name {
         plugin_list.retain(|plugin| plugin.get("name").is_some_and(|own| *own == name));
     }
     Ok(Output { call: TaskResult { changed: false, output }.into(), plugin_list })

@@ -9,7 +9,6 @@ use task::Task;
 
 use super::login;
 use crate::compat::helm_result::Call;
-use crate::options::empty::non_empty;
 use crate::options::helm_connection::Program;
 
 /// Download a chart, and perhaps unpack it.
@@ -20,19 +19,18 @@ pub struct Args {
     #[serde(flatten)]
     program: Program,
     /// The chart: a URL, `oci://...`, `repository/name`, or a name in `repo_url`.
-    #[schemars(length(min = 1))]
-    #[schemars(extend("x-controller" = "unsearched"))]
+    #[schemars(extend("x-empty" = "refuse", "x-controller" = "unsearched"))]
     chart_ref: String,
     /// The folder to put the chart in. It is made if it is missing.
     #[schemars(extend("format" = "path"))]
     destination: String,
     /// A version or a range. Without it, the newest.
-    #[schemars(extend("x-excludes" = ["chart_devel"]))]
+    #[schemars(extend("x-empty" = "omit", "x-excludes" = ["chart_devel"]))]
     chart_version: Option<String>,
     /// Let a development version count as the newest.
     chart_devel: Option<bool>,
     /// The URL of a repository that need not have been added.
-    #[schemars(extend("x-aliases" = ["url", "chart_repo_url"]))]
+    #[schemars(extend("x-empty" = "omit", "x-aliases" = ["url", "chart_repo_url"]))]
     repo_url: Option<String>,
     /// The user for the chart's server.
     #[schemars(extend("x-aliases" = ["username", "chart_repo_username"]))]
@@ -44,13 +42,13 @@ pub struct Args {
     #[serde(default)]
     pass_credentials: bool,
     /// A PEM file of the authorities that the server's certificate is checked against.
-    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
+    #[schemars(extend("x-empty" = "omit", "format" = "path", "x-controller" = "unsearched"))]
     chart_ca_cert: Option<String>,
     /// A PEM file with a client certificate.
-    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
+    #[schemars(extend("x-empty" = "omit", "format" = "path", "x-controller" = "unsearched"))]
     chart_ssl_cert_file: Option<String>,
     /// A PEM file with the client certificate's key.
-    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
+    #[schemars(extend("x-empty" = "omit", "format" = "path", "x-controller" = "unsearched"))]
     chart_ssl_key_file: Option<String>,
     /// Do not check the server's certificate.
     #[serde(default)]
@@ -69,7 +67,7 @@ pub struct Args {
     #[serde(default)]
     verify_chart: bool,
     /// The public keys to check the chart's signature against.
-    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
+    #[schemars(extend("x-empty" = "omit", "format" = "path", "x-controller" = "unsearched"))]
     verify_chart_keyring: Option<String>,
     /// Download the chart even if it is there, which is always a change. An unpacked one of another version needs this.
     #[serde(default)]
@@ -91,20 +89,23 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         pass_credentials: args.pass_credentials,
         plain_http: args.plain_http,
         skip_tls_checks: args.skip_tls_certs_check,
-        ca_file: non_empty(args.chart_ca_cert),
-        cert_file: non_empty(args.chart_ssl_cert_file),
-        key_file: non_empty(args.chart_ssl_key_file),
+        ca_file: args.chart_ca_cert,
+        cert_file: args.chart_ssl_cert_file,
+        key_file: args.chart_ssl_key_file,
     };
-    let repository = non_empty(args.repo_url);
-    let version = non_empty(args.chart_version);
     let options = PullOptions {
-        chart_ref: ChartRef { reference: args.chart_ref, repository, version, download },
+        chart_ref: ChartRef {
+            reference: args.chart_ref,
+            repository: args.repo_url,
+            version: args.chart_version,
+            download,
+        },
         destination: args.destination.into(),
         devel: args.chart_devel == Some(true),
         untar: args.untar_chart,
         provenance: args.provenance,
         verify: args.verify_chart,
-        keyring: non_empty(args.verify_chart_keyring),
+        keyring: args.verify_chart_keyring,
         force: args.force,
     };
     let Pulled { result, existing } = options.pull(&args.program.find(task)).await?;

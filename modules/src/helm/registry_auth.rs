@@ -8,7 +8,6 @@ use task::Task;
 
 use super::{State, login};
 pub use crate::compat::helm_result::Call as Output;
-use crate::options::empty::non_empty;
 use crate::options::helm_connection::Program;
 
 /// Log helm in to an OCI registry, or out.
@@ -31,13 +30,13 @@ pub struct Args {
     #[schemars(extend("x-aliases" = ["repo_password"], "writeOnly" = true))]
     password: Option<String>,
     /// A PEM file of the authorities that the registry's certificate is checked against.
-    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
+    #[schemars(extend("x-empty" = "omit", "format" = "path", "x-controller" = "unsearched"))]
     ca_file: Option<String>,
     /// A PEM file with a client certificate.
-    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
+    #[schemars(extend("x-empty" = "omit", "format" = "path", "x-controller" = "unsearched"))]
     cert_file: Option<String>,
     /// A PEM file with the client certificate's key.
-    #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
+    #[schemars(extend("x-empty" = "omit", "format" = "path", "x-controller" = "unsearched"))]
     key_file: Option<String>,
     /// Do not check the registry's certificate.
     #[serde(default)]
@@ -53,9 +52,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let transport = TransportOptions {
         insecure: args.insecure,
         plain_http: args.plain_http,
-        ca_file: non_empty(args.ca_file),
-        cert_file: non_empty(args.cert_file),
-        key_file: non_empty(args.key_file),
+        ca_file: args.ca_file,
+        cert_file: args.cert_file,
+        key_file: args.key_file,
     };
     let mut result = match args.state {
         State::Present => registry::log_in(&helm, &args.host, login, &transport).await?,

@@ -20,7 +20,7 @@ pub struct Args {
     #[serde(flatten)]
     connection: HelmConnection,
     /// The name by which charts refer to the repository.
-    #[schemars(length(min = 1), extend("x-aliases" = ["name"]))]
+    #[schemars(extend("x-empty" = "refuse", "x-aliases" = ["name"]))]
     repo_name: String,
     /// The repository's URL. `present` needs it.
     #[schemars(extend("x-aliases" = ["url"]))]

@@ -12,7 +12,6 @@ use task::Task;
 
 pub use crate::compat::helm_result::Call as Output;
 use crate::options::connection::Patience;
-use crate::options::empty::non_empty;
 use crate::options::helm_connection::Program;
 use crate::options::helm_values::ValueOptions;
 
@@ -29,8 +28,10 @@ pub struct Args {
     #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     chart_ref: String,
     /// The URL of a repository that need not have been added.
+    #[schemars(extend("x-empty" = "omit"))]
     chart_repo_url: Option<String>,
     /// A version or a range. Without it, the newest.
+    #[schemars(extend("x-empty" = "omit"))]
     chart_version: Option<String>,
     /// Fetch the dependencies that the chart's folder lacks.
     #[serde(default)]
@@ -46,9 +47,10 @@ pub struct Args {
     #[serde(default)]
     plain_http: bool,
     /// The name of the release to render for.
-    #[schemars(extend("x-aliases" = ["name"]))]
+    #[schemars(extend("x-empty" = "omit", "x-aliases" = ["name"]))]
     release_name: Option<String>,
     /// The namespace of the release to render for.
+    #[schemars(extend("x-empty" = "omit"))]
     release_namespace: Option<String>,
     /// Leave out the chart's hooks.
     #[serde(default)]
@@ -61,7 +63,7 @@ pub struct Args {
     show_only: Vec<String>,
     /// A folder that gets one file for each template. Only files that differ are written, and none is deleted.
     /// One that holds a Secret has the mode 0600.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("x-empty" = "omit", "format" = "path"))]
     output_dir: Option<String>,
 }
 
@@ -74,8 +76,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let options = TemplateOptions {
         chart_ref: ChartRef {
             reference: args.chart_ref,
-            repository: non_empty(args.chart_repo_url),
-            version: non_empty(args.chart_version),
+            repository: args.chart_repo_url,
+            version: args.chart_version,
             download: DownloadOptions {
                 plain_http: args.plain_http,
                 skip_tls_checks: args.insecure_registry,
@@ -84,13 +86,13 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         },
         updates_dependencies: args.dependency_update,
         values,
-        name: non_empty(args.release_name),
-        namespace: non_empty(args.release_namespace),
+        name: args.release_name,
+        namespace: args.release_namespace,
         includes_crds: args.include_crds,
         no_hooks: args.disable_hook,
         show_only: args.show_only,
     };
-    let result = match non_empty(args.output_dir) {
+    let result = match args.output_dir {
         Some(folder) => options.write(&helm, Path::new(&folder)).await?,
         None => {
             // The rendered objects may hold Secrets.

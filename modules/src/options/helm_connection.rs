@@ -3,7 +3,7 @@
 use anyhow::Result;
 use cluster::{Kubeconfig, NotConfigured, Order, Policy, Settings};
 use helm::release::ReleaseTarget;
-use helm::{Helm, WrapperKubeconfig, WrapperPolicy};
+use helm::{Helm, RequestedConnection, WrapperKubeconfig};
 use manifest::Object;
 use reconcile::{Access, Engine};
 use schemars::{JsonSchema, Schema};
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use task::Task;
 
 use super::connection::Connection;
-use super::empty::non_empty;
+use super::empty::{check_option, non_empty};
 use super::settings;
 
 /// The options for which helm has an environment variable. Such a variable counts after those of kubernetes.core.
@@ -31,7 +31,7 @@ const KUBECONFIG_DESCRIPTION: &str = "\
 #[derive(Deserialize, JsonSchema)]
 pub struct Program {
     /// The helm to run, of version 3 or 4. Without it, the one on `PATH`.
-    #[schemars(extend("format" = "path"))]
+    #[schemars(extend("x-empty" = "omit", "format" = "path"))]
     binary_path: Option<String>,
 }
 
@@ -119,27 +119,27 @@ impl ReleaseOptions {
         task.keep_readable(&self.release_name);
         task.keep_readable(&self.release_namespace);
         let mut settings = helms_settings(self.helm.connection, task, access)?;
-        let namespace = access.chosen("release_namespace", Some(self.release_namespace), task)?;
+        let namespace = check_option("release_namespace", Some(self.release_namespace), access, task)?;
         let has_identity = settings.names_a_user();
         let names_cluster = settings.kubeconfig.is_some() || settings.context.is_some() || has_identity;
-        let mut wrapper_policy =
-            WrapperPolicy { context: settings.context.clone(), has_identity, uses_wrapper_kubeconfig: false };
+        let mut requested =
+            RequestedConnection { context: settings.context.clone(), has_identity, uses_wrapper_kubeconfig: false };
         let mut connected = Engine::connect(&settings, policy, access, task).await;
         let has_no_cluster = connected.as_ref().is_err_and(|error| error.is::<NotConfigured>());
         // `binary_path` may be a wrapper that brings its own kubeconfig, such as the helm of MicroK8s.
         if has_no_cluster && helm.may_be_wrapper() && !names_cluster {
             let Some(WrapperKubeconfig { kubeconfig, context }) = WrapperKubeconfig::query(&helm).await? else {
                 // The wrapper alone can reach its cluster, so the release is read through helm.
-                return ReleaseTarget::new(helm, None, wrapper_policy, namespace, self.release_name);
+                return ReleaseTarget::new(helm, None, requested, namespace, self.release_name);
             };
             settings.kubeconfig = Some(Kubeconfig::Paths(kubeconfig));
             settings.context = context;
-            wrapper_policy.uses_wrapper_kubeconfig = true;
+            requested.uses_wrapper_kubeconfig = true;
             connected = Engine::connect(&settings, policy, access, task).await;
         }
         let mut engine = connected.map_err(helm::unreachable)?;
         // The engine writes a chart's CRDs, which are not the user's to mend, and which helm does not validate either.
         engine.field_validation = cluster::FieldValidation::Warn;
-        ReleaseTarget::new(helm, Some(engine), wrapper_policy, namespace, self.release_name)
+        ReleaseTarget::new(helm, Some(engine), requested, namespace, self.release_name)
     }
 }

@@ -37,9 +37,9 @@ const CLUSTER_VARIABLES: [&str; 8] = [
 const IDENTIFYING_NAMESPACE: &str = "kube-system";
 const ADVICE: &str = "set binary_path to helm itself";
 
-/// What decides how the task may use a wrapper that forces its own kubeconfig on helm.
+/// What the task has asked of its connection. A wrapper that forces its own kubeconfig on helm must honour that too.
 #[derive(Default)]
-pub struct WrapperPolicy {
+pub struct RequestedConnection {
     /// The context that the task names.
     pub context: Option<String>,
     /// Whether the task gives a credential or a user to impersonate, which such a wrapper would ignore.
@@ -133,14 +133,14 @@ impl std::error::Error for OtherCluster {}
 /// The cluster that helm's calls for a release go to.
 pub(crate) struct Connection {
     engine: Rc<Engine>,
-    wrapper_policy: WrapperPolicy,
+    requested: RequestedConnection,
     /// Set once helm has proved to be a wrapper that forces its own kubeconfig, as that of MicroK8s does.
     wrapper_has_kubeconfig: Cell<bool>,
 }
 
 impl Connection {
-    pub fn new(engine: Rc<Engine>, wrapper_policy: WrapperPolicy) -> Self {
-        Self { engine, wrapper_has_kubeconfig: Cell::new(wrapper_policy.uses_wrapper_kubeconfig), wrapper_policy }
+    pub fn new(engine: Rc<Engine>, requested: RequestedConnection) -> Self {
+        Self { engine, wrapper_has_kubeconfig: Cell::new(requested.uses_wrapper_kubeconfig), requested }
     }
 
     /// Runs `command` against the task's cluster.
@@ -164,22 +164,20 @@ impl Connection {
     }
 
     fn with_wrapper_kubeconfig(&self, command: Command) -> Command {
-        command.options("kube-context", &self.wrapper_policy.context)
+        command.options("kube-context", &self.requested.context)
     }
 
     /// Fails unless the wrapper's kubeconfig leads to the cluster that the task has read.
     async fn check_wrapper(&self, helm: &Helm) -> Result<()> {
         let wrapper = format!("{} brings a kubeconfig of its own", helm.name());
-        ensure!(!self.wrapper_policy.has_identity, "{wrapper}, and so would not act as the task's user; {ADVICE}");
+        ensure!(!self.requested.has_identity, "{wrapper}, and so would not act as the task's user; {ADVICE}");
         let cluster = &self.engine.cluster;
         let cannot_tell = || {
             format!("{wrapper}, and it cannot be told whether that leads to {}; {ADVICE}", cluster.endpoint().host())
         };
         let namespaces = Resource::builtin_named("v1", "Namespace").with_context(cannot_tell)?;
-        let ours = cluster
-            .get_existing(&Address::new(&namespaces, "", IDENTIFYING_NAMESPACE)?)
-            .await
-            .with_context(cannot_tell)?;
+        let address = Address::new(&namespaces, "", IDENTIFYING_NAMESPACE)?;
+        let ours = cluster.get_existing(&address).await.with_context(cannot_tell)?;
         let theirs = self.cluster_uid_of_wrapper(helm).await.with_context(cannot_tell)?;
         if theirs != ours.uid() {
             return Err(OtherCluster { wrapper, host: cluster.endpoint().host() }.into());
@@ -193,7 +191,7 @@ impl Connection {
         let template = format!(
             r#"{{{{ (lookup "v1" "Namespace" "" "{IDENTIFYING_NAMESPACE}").metadata.uid | printf "uid=%s;" | fail }}}}"#
         );
-        let chart = helm.private_chart("landmark", &template)?;
+        let chart = helm.private_chart("cluster-uid", &template)?;
         let command = Command::new("template").operand(chart.display()).flag("dry-run=server");
         let error = helm.execute(self.with_wrapper_kubeconfig(command)).await.err().context("helm printed no uid")?;
         let Some(failed) = error.downcast_ref::<HelmError>() else { return Err(error) };

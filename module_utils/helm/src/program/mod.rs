@@ -17,7 +17,7 @@ use serde_json::Value;
 use task::Task;
 
 pub(crate) use self::connection::{Connection, OtherCluster};
-pub use self::connection::{WrapperKubeconfig, WrapperPolicy};
+pub use self::connection::{RequestedConnection, WrapperKubeconfig};
 use crate::command::{Command, CommandOutput, DEFAULT_TIMEOUT, TaskResult};
 use crate::error::HelmError;
 use crate::secrets;
@@ -49,7 +49,7 @@ impl Helm {
         Self {
             task: task.clone(),
             connection: None,
-            binary_path: binary_path.filter(|path| !path.is_empty()),
+            binary_path,
             variables: Vec::new(),
             version: OnceCell::new(),
             supervisor: OnceCell::new(),

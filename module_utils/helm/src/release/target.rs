@@ -7,7 +7,7 @@ use reconcile::Engine;
 use task::Task;
 
 use crate::command::Command;
-use crate::program::{Connection, Helm, WrapperPolicy};
+use crate::program::{Connection, Helm, RequestedConnection};
 
 /// A release by its name, namespace and cluster, whether or not it exists. We read it, and helm writes it.
 pub struct ReleaseTarget {
@@ -25,7 +25,7 @@ impl ReleaseTarget {
     pub fn new(
         mut helm: Helm,
         engine: Option<Engine>,
-        wrapper_policy: WrapperPolicy,
+        requested: RequestedConnection,
         namespace: Option<String>,
         name: String,
     ) -> Result<Self> {
@@ -36,7 +36,7 @@ impl ReleaseTarget {
             (None, Some(engine)) => engine.cluster.default_namespace().into(),
             (None, None) => "default".into(),
         };
-        helm.connection = engine.clone().map(|engine| Connection::new(engine, wrapper_policy));
+        helm.connection = engine.clone().map(|engine| Connection::new(engine, requested));
         // A plugin that fetches values or a chart takes the namespace from here, also in a call that has no
         // `--namespace`.
         helm.set_variable("HELM_NAMESPACE", &namespace);

@@ -9,7 +9,6 @@ use serde::Deserialize;
 use task::Task;
 
 use crate::helm::{State, needed};
-use crate::options::empty::non_empty;
 use crate::options::helm_connection::ReleaseOptions;
 use crate::options::helm_values::ValueOptions;
 
@@ -43,8 +42,10 @@ pub struct ChartOptions {
     #[schemars(extend("format" = "path", "x-controller" = "unsearched"))]
     chart_ref: Option<String>,
     /// The URL of a repository that need not have been added.
+    #[schemars(extend("x-empty" = "omit"))]
     chart_repo_url: Option<String>,
     /// A version or a range. Without it, the release follows the newest version.
+    #[schemars(extend("x-empty" = "omit"))]
     chart_version: Option<String>,
     /// Run `helm dependency update` on the chart's folder first. Check mode does it on a copy.
     #[serde(default)]
@@ -78,9 +79,10 @@ pub struct UpgradeOptions {
     #[serde(default)]
     wait_for_jobs: bool,
     /// How long helm waits for each hook and for the objects, such as `90s` or `10m`. Its default is `5m`.
+    #[schemars(extend("x-empty" = "omit"))]
     timeout: Option<String>,
     /// The same as `timeout`, but only for a task that waits.
-    #[schemars(extend("x-excludes" = ["timeout"]))]
+    #[schemars(extend("x-empty" = "omit", "x-excludes" = ["timeout"]))]
     wait_timeout: Option<String>,
     /// Wait, and undo an install or an upgrade that fails.
     #[serde(default)]
@@ -110,6 +112,7 @@ pub struct UpgradeOptions {
     #[schemars(extend("x-excludes" = ["history_max"]))]
     replace: bool,
     /// A program that helm passes the rendered objects through. Under Helm 4, also the name of such a plugin.
+    #[schemars(extend("x-empty" = "omit"))]
     post_renderer: Option<String>,
     /// Drop the values of the last revision. That is the default, unless `reuse_values` or `reset_then_reuse_values` is
     /// set. With `false` alone they stay if the task has no values.
@@ -154,8 +157,8 @@ impl ChartOptions {
         }
         Ok(Some(ChartRef {
             reference: needed(self.chart_ref.clone(), "release_state is present", "chart_ref")?,
-            repository: non_empty(self.chart_repo_url.clone()),
-            version: non_empty(self.chart_version.clone()),
+            repository: self.chart_repo_url.clone(),
+            version: self.chart_version.clone(),
             download: DownloadOptions {
                 plain_http: self.plain_http,
                 skip_tls_checks: self.insecure_skip_tls_verify,
@@ -194,17 +197,13 @@ impl UpgradeOptions {
         );
         let old_values = self.old_values(task);
         let wait = self.wait || self.wait_for_jobs;
-        let mut wait_timeout = non_empty(self.wait_timeout);
+        let mut wait_timeout = self.wait_timeout;
         if wait_timeout.is_some() && !wait && !self.atomic {
             task.warn("wait_timeout has no effect without wait: true.");
             wait_timeout = None;
         }
         Ok(DeployOptions {
-            waiting: WaitOptions {
-                wait,
-                timeout: non_empty(self.timeout).or(wait_timeout),
-                no_hooks: self.disable_hook,
-            },
+            waiting: WaitOptions { wait, timeout: self.timeout.or(wait_timeout), no_hooks: self.disable_hook },
             wait_for_jobs: self.wait_for_jobs,
             atomic: self.atomic,
             cleanup_on_fail: self.cleanup_on_fail,
@@ -217,7 +216,7 @@ impl UpgradeOptions {
             skip_crds: self.skip_crds,
             skip_schema_validation: self.skip_schema_validation,
             history_max: self.history_max,
-            post_renderer: non_empty(self.post_renderer).map(|program| raw_module::expand_path(&program)),
+            post_renderer: self.post_renderer.map(|program| raw_module::expand_path(&program)),
         })
     }
 
