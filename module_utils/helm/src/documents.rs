@@ -1,6 +1,7 @@
 //! The YAML documents that a chart has rendered.
 
-use manifest::{Object, definition, items, secret};
+use manifest::definition::{Item, flatten, looks_like_list};
+use manifest::{Object, secret};
 use serde_json::Value;
 use task::Task;
 
@@ -62,20 +63,16 @@ pub fn may_hold_secret(manifest: &str, task: &Task) -> bool {
         return false;
     }
     let documents = split(manifest);
-    // The items of a `SecretList` need not say their kind.
-    let is_in_doubt = |document: &Document| !document.content.is_object() || document.content.kind() == "SecretList";
-    documents.iter().any(is_in_doubt) || objects(documents, "", task).iter().any(secret::is_secret)
+    let has_unreadable = documents.iter().any(|document| !document.content.is_object());
+    has_unreadable || objects(documents, "", task).iter().any(secret::is_secret)
 }
 
 /// The objects among `documents`, with Lists opened. Each gets `namespace` unless it names its own. `task` is told to
 /// conceal the values of the Secrets, and to keep the kinds and names readable.
 pub fn objects(documents: Vec<Document>, namespace: &str, task: &Task) -> Vec<Value> {
-    let mut pending: Vec<_> = documents.into_iter().rev().map(|document| document.content).collect();
     let mut found = Vec::new();
-    while let Some(mut object) = pending.pop() {
-        if definition::looks_like_list(&object) {
-            pending.extend(items(&object["items"]).iter().rev().cloned());
-        } else if object.is_object() {
+    for document in documents {
+        for mut object in objects_in(&document.content) {
             if object.namespace().is_empty() {
                 object.set_meta("namespace", namespace);
             }
@@ -89,4 +86,25 @@ pub fn objects(documents: Vec<Document>, namespace: &str, task: &Task) -> Vec<Va
         }
     }
     found
+}
+
+/// The object in `document`, or the items of a List, each with its own `kind` and `apiVersion`.
+pub fn objects_in(document: &Value) -> impl Iterator<Item = Value> {
+    flatten(document, looks_like_list).into_iter().filter_map(Item::to_object)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_item_of_a_secret_list_is_a_secret_without_saying_so() {
+        let manifest = "apiVersion: v1\nkind: SecretList\nitems:\n- {metadata: {name: db}, stringData: {a: walnut}}\n";
+        let task = Task::default();
+        let found = objects(split(manifest), "shop", &task);
+        assert_eq!(found.len(), 1);
+        assert_eq!(found[0].id().to_string(), "Secret shop/db");
+        assert_eq!(task.redact("walnut"), task::MASK);
+        assert!(may_hold_secret(manifest, &task));
+    }
 }

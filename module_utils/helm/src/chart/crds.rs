@@ -1,11 +1,12 @@
 //! The CustomResourceDefinitions in the `crds/` of a chart and of its enabled subcharts.
 
 use anyhow::{Context, Result};
-use manifest::{Object, definition, items};
+use manifest::Object;
 use serde_json::Value;
 
 use super::contents::Contents;
 use crate::command::Command;
+use crate::documents::objects_in;
 use crate::program::Helm;
 use crate::values::Values;
 
@@ -26,12 +27,7 @@ pub async fn of(helm: &Helm, chart: &Contents, values: &Values) -> Result<Vec<Va
     for chart in charts {
         for (path, bytes) in crd_files(chart) {
             for document in manifest::load_for_helm(&format!("{}/{path}", chart.name()), bytes)?.documents {
-                let objects = if definition::looks_like_list(&document) {
-                    items(&document["items"]).to_vec()
-                } else {
-                    vec![document]
-                };
-                for crd in objects.into_iter().filter(Object::is_crd) {
+                for crd in objects_in(&document).filter(Object::is_crd) {
                     // Of two with one name, helm creates the first.
                     if found.iter().all(|earlier| earlier.name() != crd.name()) {
                         found.push(crd);
