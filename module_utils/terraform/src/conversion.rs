@@ -12,9 +12,9 @@ pub struct Inputs {
     pub vars: Map<String, Json>,
     /// Files of variables; a later one wins.
     pub var_files: Vec<PathBuf>,
-    /// Where `TF_VAR_*`, `TF_WORKSPACE`, `TF_DATA_DIR` and `HELM_NAMESPACE` are read.
+    /// The environment variables, of which `TF_VAR_*`, `TF_WORKSPACE`, `TF_DATA_DIR` and `HELM_NAMESPACE` are read.
     pub environment: BTreeMap<String, String>,
-    /// By reference, what only an apply would give.
+    /// Values that only an apply would give, by reference, such as `random_password.db.result`.
     pub values: Map<String, Json>,
     /// A state, for what `values` and the configuration leave open.
     pub state_file: Option<PathBuf>,
@@ -30,26 +30,26 @@ pub struct Inputs {
 
 impl Inputs {
     /// An environment variable, unless it is empty.
-    pub(crate) fn setting(&self, name: &str) -> Option<&str> {
+    pub(crate) fn environment_variable(&self, name: &str) -> Option<&str> {
         self.environment.get(name).map(String::as_str).filter(|text| !text.is_empty())
     }
 
     /// Where `init` keeps what it installs, from the root module's folder.
     pub(crate) fn data_folder(&self) -> &str {
-        self.setting("TF_DATA_DIR").unwrap_or(".terraform")
+        self.environment_variable("TF_DATA_DIR").unwrap_or(".terraform")
     }
 }
 
-/// What a configuration comes to.
+/// The objects and the Helm releases that a configuration would create.
 #[derive(Debug, Default)]
 pub struct Conversion {
-    /// Each after those that it depends on.
+    /// The Kubernetes objects, each after those that it depends on.
     pub resources: Vec<Resource>,
-    /// Each after those that it depends on.
+    /// The Helm releases, each after those that it depends on.
     pub releases: Vec<Release>,
     /// The addresses of all that was converted, in Terraform's state.
     pub addresses: Vec<String>,
-    /// What gave no object.
+    /// The resources and modules that gave no object or release.
     pub skipped: Vec<Skipped>,
     /// What a user should know before applying the objects.
     pub warnings: Vec<String>,
@@ -58,11 +58,11 @@ pub struct Conversion {
 /// One instance of a resource.
 #[derive(Debug)]
 pub struct Resource {
-    /// Its address in Terraform's state.
+    /// The instance's address in Terraform's state.
     pub address: String,
     /// The Kubernetes object.
     pub object: Json,
-    /// Whether it is a Secret, or was computed from a sensitive value.
+    /// Whether the object is a Secret, or was computed from a sensitive value.
     pub is_sensitive: bool,
 }
 
@@ -72,8 +72,8 @@ pub type Release = Map<String, Json>;
 /// A resource or a module that gave no object.
 #[derive(Debug)]
 pub struct Skipped {
-    /// Its address in Terraform's state.
+    /// The address in Terraform's state.
     pub address: String,
-    /// Why it was left out.
+    /// Why the resource or the module was left out.
     pub reason: String,
 }

@@ -5,25 +5,22 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::error::Cause;
 use crate::path_text::{clean, expand_home};
 
-const MOST_ENTRIES: usize = 100_000;
+const MAX_ENTRIES: usize = 100_000;
 const STILL_VAULTED: &str = "it is encrypted with Ansible Vault, which opens only the files on the controller that the \
     task names, and those directly in the root module's folder";
 
 /// The decrypted contents of vaulted files, by path.
 pub(crate) type CarriedFiles = BTreeMap<String, Vec<u8>>;
 
+/// Where a conversion reads its files.
 pub(crate) enum Files<'a> {
     /// Paths start from the root module's folder, as when Terraform is run there.
-    Disk {
-        root: PathBuf,
-        carried: &'a CarriedFiles,
-    },
-    Text {
-        name: &'a str,
-        text: &'a str,
-    },
+    Disk { root: PathBuf, carried: &'a CarriedFiles },
+    /// One file that exists only in memory.
+    Text { name: &'a str, text: &'a str },
 }
 
 impl Files<'_> {
@@ -35,6 +32,7 @@ impl Files<'_> {
         }
     }
 
+    /// The spelling of `path` in messages.
     pub fn shown(&self, path: &str) -> String {
         clean(&self.locate(path).to_string_lossy())
     }
@@ -58,8 +56,8 @@ impl Files<'_> {
         }
     }
 
-    /// The error leaves out the path, which may have been computed from a secret.
-    pub fn read(&self, path: &str) -> Result<Vec<u8>, String> {
+    /// The contents of a file. The error leaves out the path, which may have been computed from a secret.
+    pub fn read(&self, path: &str) -> Result<Vec<u8>, Cause> {
         // A pipe or a device could block for ever.
         if !self.is_file(path) {
             return Err("there is no such file".into());
@@ -70,16 +68,18 @@ impl Files<'_> {
         }
     }
 
-    pub fn read_text(&self, path: &str) -> Result<String, String> {
+    pub fn read_text(&self, path: &str) -> Result<String, Cause> {
         String::from_utf8(self.read(path)?).map_err(|_| "the file is not UTF-8 text".into())
     }
 
     /// The files up to `depth` levels below `folder`, sorted, by their paths from there.
-    pub fn list(&self, folder: &str, depth: usize) -> Result<Vec<String>, String> {
+    pub fn list(&self, folder: &str, depth: usize) -> Result<Vec<String>, Cause> {
         if let Self::Text { name, .. } = self {
             return Ok(if clean(folder) == "." { vec![(*name).into()] } else { Vec::new() });
         }
-        let (root, mut found, mut seen) = (self.locate(folder), Vec::new(), 0);
+        let root = self.locate(folder);
+        let mut found = Vec::new();
+        let mut entry_count = 0;
         // Each link to a folder starts a walk of its own: `follow_links` would fail on a dangling link or a loop.
         let mut pending = vec![(root.clone(), depth)];
         while let Some((start, depth)) = pending.pop() {
@@ -88,9 +88,9 @@ impl Files<'_> {
             // What a folder lists but does not let us look at is passed over.
             for entry in walk.filter_entry(|entry| !entry.file_type().is_dir() || entry.path().is_dir()) {
                 let entry = entry.map_err(without_path)?;
-                seen += 1;
-                if seen > MOST_ENTRIES {
-                    return Err(format!("the folder holds more than {MOST_ENTRIES} entries"));
+                entry_count += 1;
+                if entry_count > MAX_ENTRIES {
+                    return Err(format!("the folder holds more than {MAX_ENTRIES} entries").into());
                 }
                 let path = entry.path();
                 if path.is_file() {
@@ -106,7 +106,7 @@ impl Files<'_> {
 }
 
 /// The contents of the file at `path`: those that were `carried` if it is vaulted, and never its ciphertext.
-pub(crate) fn read_decrypted(path: &Path, carried: &CarriedFiles) -> Result<Vec<u8>, String> {
+pub(crate) fn read_decrypted(path: &Path, carried: &CarriedFiles) -> Result<Vec<u8>, Cause> {
     let bytes = host::file::read(path).map_err(|error| error.root_cause().to_string())?;
     if host::vault::refuse("the file", &bytes).is_ok() {
         return Ok(bytes);
@@ -118,7 +118,7 @@ pub(crate) fn read_decrypted(path: &Path, carried: &CarriedFiles) -> Result<Vec<
             return Ok(decrypted.clone());
         }
     }
-    Err(STILL_VAULTED.into())
+    Err(Cause::unsupported(STILL_VAULTED))
 }
 
 /// walkdir's own message names the path, which may have been computed from a secret.

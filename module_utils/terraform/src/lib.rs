@@ -1,5 +1,8 @@
 //! Evaluates a Terraform configuration into the objects and the Helm releases that it would create.
 //! Touches no cluster and no network.
+//!
+//! `syntax` parses the files, `config` gathers a module's declarations, and `eval` evaluates them. `mapping` has the
+//! providers' rules, by which a resource becomes an object or a release.
 
 mod config;
 mod conversion;
@@ -23,14 +26,14 @@ use std::path::Path;
 use crate::config::Config;
 pub use crate::conversion::{Conversion, Inputs, Release, Resource, Skipped};
 pub use crate::error::Error;
-use crate::error::Place;
+use crate::error::Location;
 use crate::eval::Evaluator;
 use crate::files::Files;
 use crate::stack::with_stack;
 
 /// Converts the configuration in a folder, or in one file.
 pub fn convert(path: &Path, inputs: &Inputs) -> Result<Conversion, Error> {
-    let at = Place::without_line(&path.to_string_lossy());
+    let at = Location::without_line(&path.to_string_lossy());
     let carried = &inputs.carried_files;
     if path.metadata().map_err(|error| at.error(error))?.is_dir() {
         return run(&Files::Disk { root: path.into(), carried }, None, inputs);

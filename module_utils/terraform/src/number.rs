@@ -8,31 +8,37 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
-/// The significant bits of a number that was written, of one that was counted, and of one from `pow` or `log`.
-/// A result has those of its finer operand, which shows in the digits of `length(a) / length(b)`.
-const WRITTEN: i64 = 512;
-const COUNTED: i64 = 64;
-const DOUBLE: i64 = 53;
-/// A little beyond the range of a 64-bit float. It keeps arithmetic and printing quick.
-const LARGEST_EXPONENT: i64 = 1100;
-const LONGEST_LITERAL: usize = 1000;
-/// No number in that range has digits further from its point.
-const MOST_PLACES: i64 = 512;
+use crate::error::Cause;
 
+/// The significant bits of a number that was written in the configuration.
+const LITERAL_PRECISION: i64 = 512;
+/// The significant bits of a number that was counted, as by `length`.
+const INTEGER_PRECISION: i64 = 64;
+/// The significant bits of a result of `pow` or `log`.
+const DOUBLE_PRECISION: i64 = 53;
+/// The largest exponent, a little beyond the range of a 64-bit float. The limit keeps arithmetic and printing quick.
+const MAX_EXPONENT: i64 = 1100;
+const MAX_LITERAL_BYTES: usize = 1000;
+/// How far from its point a number in that range may have digits.
+const MAX_PLACES: i64 = 512;
+
+/// A binary float, held as the exact fraction that it stands for.
 #[derive(Clone, Debug)]
 pub(crate) struct Number {
     exact: Rc<BigRational>,
+    /// The significant bits. A result has those of its more precise operand, which shows in the digits of `length(a) /
+    /// length(b)`.
     precision: u16,
-    /// A zero has a sign too, and prints it.
+    /// The sign, which a zero has too, and prints.
     is_negative: bool,
 }
 
 impl Number {
     /// The nearest number to `exact` with this many significant bits.
-    fn nearest(exact: BigRational, precision: i64) -> Result<Self, String> {
+    fn nearest(exact: BigRational, precision: i64) -> Result<Self, Cause> {
         let exponent = exact.numer().bits() as i64 - exact.denom().bits() as i64;
-        if exponent.abs() > LARGEST_EXPONENT {
-            return Err("a number this far out of range is not supported".into());
+        if exponent.abs() > MAX_EXPONENT {
+            return Err(Cause::unsupported("a number this far out of range is not supported"));
         }
         let exact = if exact.is_integer() && exponent < precision {
             exact
@@ -44,47 +50,48 @@ impl Number {
         Ok(Self { is_negative: exact.is_negative(), exact: exact.into(), precision: precision as u16 })
     }
 
+    /// Parses a decimal number, which may have a sign, a fraction and an exponent.
     pub fn parse(text: &str) -> Option<Self> {
         let signed = |number: Self| number.with_sign_if_zero(text.starts_with('-'));
         if let Ok(whole) = text.parse::<i64>() {
-            return Some(signed(Self { precision: WRITTEN as u16, ..whole.into() }));
+            return Some(signed(Self { precision: LITERAL_PRECISION as u16, ..whole.into() }));
         }
         let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
         let unsigned = whole.strip_prefix(['+', '-']).unwrap_or(whole);
         let exponent = i64::from(exponent.parse::<i32>().ok()?) - fraction.len() as i64;
         let is_decimal = unsigned.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
-        if !is_decimal || text.len() > LONGEST_LITERAL || exponent.abs() > LARGEST_EXPONENT {
+        if !is_decimal || text.len() > MAX_LITERAL_BYTES || exponent.abs() > MAX_EXPONENT {
             return None;
         }
         let mantissa: BigInt = format!("{whole}{fraction}").parse().ok()?;
         let exact = BigRational::from(mantissa) * BigRational::from(BigInt::from(10)).pow(exponent as i32);
-        Self::nearest(exact, WRITTEN).ok().map(signed)
+        Self::nearest(exact, LITERAL_PRECISION).ok().map(signed)
     }
 
-    pub fn from_whole(whole: BigInt) -> Result<Self, String> {
-        let precision = COUNTED.max(whole.bits() as i64);
+    pub fn from_whole(whole: BigInt) -> Result<Self, Cause> {
+        let precision = INTEGER_PRECISION.max(whole.bits() as i64);
         Self::nearest(whole.into(), precision)
     }
 
-    pub fn from_float(float: f64) -> Result<Self, String> {
+    pub fn from_float(float: f64) -> Result<Self, Cause> {
         if float.is_infinite() {
-            return Err("an infinite number is not supported".into());
+            return Err(Cause::unsupported("an infinite number is not supported"));
         }
         let exact = BigRational::from_float(float).ok_or("the result is not a number")?;
-        Ok(Self::nearest(exact, DOUBLE)?.with_sign_if_zero(float.is_sign_negative()))
+        Ok(Self::nearest(exact, DOUBLE_PRECISION)?.with_sign_if_zero(float.is_sign_negative()))
     }
 
     fn with_sign_if_zero(self, is_negative: bool) -> Self {
         if self.exact.is_zero() { Self { is_negative, ..self } } else { self }
     }
 
-    fn finer(&self, other: &Self) -> i64 {
+    fn higher_precision(&self, other: &Self) -> i64 {
         self.precision.max(other.precision).into()
     }
 
     /// Another number with the precision of this one.
-    pub fn with_value(&self, exact: BigRational) -> Result<Self, String> {
+    pub fn with_value(&self, exact: BigRational) -> Result<Self, Cause> {
         Self::nearest(exact, self.precision.into())
     }
 
@@ -92,32 +99,33 @@ impl Number {
         Self { exact: (-self.exact()).into(), precision: self.precision, is_negative: !self.is_negative }
     }
 
-    pub fn plus(&self, other: &Self) -> Result<Self, String> {
-        let sum = Self::nearest(self.exact() + other.exact(), self.finer(other))?;
+    pub fn plus(&self, other: &Self) -> Result<Self, Cause> {
+        let sum = Self::nearest(self.exact() + other.exact(), self.higher_precision(other))?;
         Ok(sum.with_sign_if_zero(self.is_negative && other.is_negative))
     }
 
-    /// A product keeps more bits than its factors where it needs them.
-    pub fn times(&self, other: &Self) -> Result<Self, String> {
-        let product = Self::nearest(self.exact() * other.exact(), WRITTEN)?;
+    /// The product, which keeps more bits than its factors where it needs them.
+    pub fn times(&self, other: &Self) -> Result<Self, Cause> {
+        let product = Self::nearest(self.exact() * other.exact(), LITERAL_PRECISION)?;
         let needed = product.exact.numer().bits() - product.exact.numer().trailing_zeros().unwrap_or(0);
-        let product = Self { precision: self.finer(other).max(needed as i64) as u16, ..product };
+        let product = Self { precision: self.higher_precision(other).max(needed as i64) as u16, ..product };
         Ok(product.with_sign_if_zero(self.is_negative != other.is_negative))
     }
 
-    pub fn divided_by(&self, other: &Self) -> Result<Self, String> {
+    pub fn divided_by(&self, other: &Self) -> Result<Self, Cause> {
         if other.exact.is_zero() {
+            if self.exact.is_zero() {
+                return Err("0 / 0 has no value".into());
+            }
             // Terraform gives infinity, so `try` must not take that for a failure.
-            return Err(
-                if self.exact.is_zero() { "0 / 0 has no value" } else { "division by zero is not supported" }.into()
-            );
+            return Err(Cause::unsupported("division by zero is not supported"));
         }
-        let quotient = Self::nearest(self.exact() / other.exact(), self.finer(other))?;
+        let quotient = Self::nearest(self.exact() / other.exact(), self.higher_precision(other))?;
         Ok(quotient.with_sign_if_zero(self.is_negative != other.is_negative))
     }
 
-    /// Each step is rounded as Terraform rounds it. There `5 % 0` is 5.
-    pub fn remainder(&self, other: &Self) -> Result<Self, String> {
+    /// Terraform's `%`, with each step rounded as Terraform rounds it. There `5 % 0` is 5.
+    pub fn remainder(&self, other: &Self) -> Result<Self, Cause> {
         if other.exact.is_zero() {
             return Ok(self.clone());
         }
@@ -151,18 +159,21 @@ impl Number {
         self.exact.to_f64().unwrap_or(f64::NAN).copysign(if self.is_negative { -1.0 } else { 1.0 })
     }
 
-    /// Its size in units of the last of `places` digits after the point; a tie goes to the even digit.
+    /// The absolute value in units of the last of `places` digits after the point; a tie goes to the even digit.
     pub fn digits(&self, places: i64) -> BigInt {
         let (up, down) = powers_of_ten(places);
         divide(&(self.exact.numer().abs() * up), &(self.exact.denom() * down))
     }
 
-    /// With `places` digits after the point. Below zero, that many digits before the point are zeros.
+    /// The decimal with `places` digits after the point. Below zero, that many digits before the point are zeros.
     pub fn fixed(&self, places: i64) -> String {
-        let (after, zeros) = (places.max(0) as usize, "0".repeat((-places).max(0) as usize));
+        let after = places.max(0) as usize;
+        let zeros = "0".repeat((-places).max(0) as usize);
         let digits = format!("{:0>width$}{zeros}", self.digits(places).to_string(), width = after + 1);
         let (whole, fraction) = digits.split_at(digits.len() - after);
-        format!("{}{whole}{}{fraction}", if self.is_negative { "-" } else { "" }, if after > 0 { "." } else { "" })
+        let sign = if self.is_negative { "-" } else { "" };
+        let point = if after > 0 { "." } else { "" };
+        format!("{sign}{whole}{point}{fraction}")
     }
 }
 
@@ -179,7 +190,8 @@ fn shifted(numerator: &BigInt, denominator: &BigInt, shift: i64) -> (BigInt, Big
 
 /// The quotient, rounded to nearest and then to even.
 fn divide(numerator: &BigInt, denominator: &BigInt) -> BigInt {
-    let (quotient, twice_remainder) = (numerator / denominator, (numerator % denominator).abs() << 1);
+    let quotient = numerator / denominator;
+    let twice_remainder = (numerator % denominator).abs() << 1;
     let away = twice_remainder > *denominator || (twice_remainder == *denominator && quotient.bit(0));
     if away { quotient + numerator.signum() } else { quotient }
 }
@@ -196,7 +208,11 @@ fn nearest_float(numerator: &BigInt, denominator: &BigInt, precision: i64) -> (B
 
 impl From<i64> for Number {
     fn from(whole: i64) -> Self {
-        Self { exact: BigRational::from(BigInt::from(whole)).into(), precision: COUNTED as u16, is_negative: whole < 0 }
+        Self {
+            exact: BigRational::from(BigInt::from(whole)).into(),
+            precision: INTEGER_PRECISION as u16,
+            is_negative: whole < 0,
+        }
     }
 }
 
@@ -223,12 +239,15 @@ impl Eq for Number {}
 impl fmt::Display for Number {
     /// The shortest decimal that reads back as the same number.
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let (size, denominator, precision) = (self.exact.numer().abs(), self.exact.denom(), self.precision.into());
+        let size = self.exact.numer().abs();
+        let denominator = self.exact.denom();
+        let precision = self.precision.into();
         if self.exact.is_integer() && size.bits() as i64 <= precision {
             return write!(formatter, "{}{size}", if self.is_negative { "-" } else { "" });
         }
         let reads_back = |places: &i64| {
-            let (digits, (up, down)) = (self.digits(*places), powers_of_ten(*places));
+            let digits = self.digits(*places);
+            let (up, down) = powers_of_ten(*places);
             if digits.is_zero() {
                 return false;
             }
@@ -236,7 +255,9 @@ impl fmt::Display for Number {
             let (top, bottom) = shifted(&size, denominator, shift);
             mantissa * bottom == top
         };
-        let candidates: Vec<i64> = (-MOST_PLACES..MOST_PLACES).collect();
-        formatter.write_str(&self.fixed(candidates.partition_point(|places| !reads_back(places)) as i64 - MOST_PLACES))
+        let candidates: Vec<i64> = (-MAX_PLACES..MAX_PLACES).collect();
+        // More places never read back worse, so a binary search finds the fewest.
+        let fewest_places = candidates.partition_point(|places| !reads_back(places)) as i64 - MAX_PLACES;
+        formatter.write_str(&self.fixed(fewest_places))
     }
 }

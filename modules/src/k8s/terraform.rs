@@ -1,5 +1,7 @@
 //! The module `k8s_terraform`.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -84,12 +86,11 @@ struct Skipped {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let environment = std::env::vars_os().filter_map(|(key, text)| key.into_string().ok().zip(text.into_string().ok()));
     task.display.keep_out_of_item(|| json!([args.vars, args.values]));
     let inputs = Inputs {
         vars: args.vars.unwrap_or_default(),
         var_files: args.var_files.into_iter().flatten().map(|file| file.0).collect(),
-        environment: environment.collect(),
+        environment: environment(),
         values: args.values.unwrap_or_default(),
         state_file: args.state_file,
         provider: args.provider,
@@ -99,7 +100,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     };
     let conversion = terraform::convert(&args.path, &inputs)?;
     hide_sensitive_values(&conversion, task);
-    conversion.warnings.into_iter().for_each(|warning| task.warn(warning));
+    for warning in conversion.warnings {
+        task.warn(warning);
+    }
     if args.dest.is_some() && !conversion.releases.is_empty() {
         task.warn("dest holds objects alone; the Helm releases are in the result's releases.");
     }
@@ -117,12 +120,19 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         skipped_resources: conversion
             .skipped
             .into_iter()
-            .map(|it| Skipped { address: it.address, reason: it.reason })
+            .map(|terraform::Skipped { address, reason }| Skipped { address, reason })
             .collect(),
         diff,
     })
 }
 
+/// The environment variables that are text. `std::env::vars` would panic on any other.
+fn environment() -> BTreeMap<String, String> {
+    let as_text = |(name, value): (OsString, OsString)| Some((name.into_string().ok()?, value.into_string().ok()?));
+    std::env::vars_os().filter_map(as_text).collect()
+}
+
+/// Masks in Ansible's display all of a sensitive object but what identifies it, and the values of every release.
 fn hide_sensitive_values(conversion: &Conversion, task: &Task) {
     for (index, resource) in conversion.resources.iter().enumerate().filter(|(_, resource)| resource.is_sensitive) {
         let index = index.to_string();
@@ -135,6 +145,7 @@ fn hide_sensitive_values(conversion: &Conversion, task: &Task) {
     }
     for (index, release) in conversion.releases.iter().enumerate() {
         for (option, value) in release {
+            // The URL of a chart or of a repository may hold a password.
             let has_login = manifest::text(value).contains("://") && manifest::text(value).contains('@');
             if has_login || ["release_values", "set_values"].contains(&option.as_str()) {
                 task.display.hide(&["releases", &index.to_string(), option]);
@@ -143,7 +154,7 @@ fn hide_sensitive_values(conversion: &Conversion, task: &Task) {
     }
 }
 
-/// Replaces `dest` in one step, unless it is right already.
+/// Replaces `dest` in one step, unless it is right already. Returns whether it changed, and the diff if one is wanted.
 fn save(dest: &Path, resources: &[Resource], task: &Task) -> Result<(bool, Option<Diff>)> {
     let target = file::follow_links(dest)?;
     let before = match target.metadata() {
@@ -171,9 +182,11 @@ fn save(dest: &Path, resources: &[Resource], task: &Task) -> Result<(bool, Optio
         ensure!(has_folder, "its folder does not exist");
         file::replace(&target, after.as_bytes(), Mode::AtMost(widest), Owner::KeptIfAllowed)?;
     }
-    let diff = task.diff.then(|| {
-        let (before, after) = document::for_diff(&String::from_utf8_lossy(&before.unwrap_or_default()), resources);
-        Diff::new(dest.display(), before, after)
-    });
-    Ok((true, diff))
+    if !task.diff {
+        return Ok((true, None));
+    }
+    // Something else may have written the old file. Such a document is hidden, so its encoding does not matter.
+    let before = before.unwrap_or_default();
+    let (before, after) = document::for_diff(&String::from_utf8_lossy(&before), resources);
+    Ok((true, Some(Diff::new(dest.display(), before, after))))
 }

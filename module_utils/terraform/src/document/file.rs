@@ -5,8 +5,9 @@ use serde_json::json;
 
 use crate::conversion::Resource;
 
-/// It lets a later diff hide a document that is sensitive only in the older file.
+/// The comment that lets a later diff hide a document that is sensitive only in the older file.
 pub(super) const SENSITIVE_MARK: &str = "# Holds sensitive values.";
+/// The fields that come first, as in a manifest written by hand. The others follow in sorted order.
 const LEADING_FIELDS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
 /// One document for each resource, headed by its address.

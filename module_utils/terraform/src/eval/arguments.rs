@@ -2,26 +2,32 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::blocks::{META_ARGUMENTS, refuse_blocks};
 use super::evaluator::Evaluator;
 use super::expressions::Typing;
 use super::scope::Scope;
-use crate::error::{Place, Result};
+use crate::error::{Location, Result};
 use crate::syntax::{Body, json};
 use crate::value::{Entries, Value};
 
+/// The arguments that every resource may have, and that say nothing about its object.
+pub(super) const META_ARGUMENTS: &[&str] =
+    &["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection", "timeouts"];
+
+/// The evaluated arguments of a resource or of a nested block.
 #[derive(Default)]
-pub(super) struct Arguments {
-    /// Those that are not null. The blocks of one name are a list of objects.
+pub(super) struct ResourceArguments {
+    /// The arguments that are not null. The blocks of one name are a list of objects.
     pub values: Entries,
+    /// The names of the arguments that are sensitive.
     pub sensitive: BTreeSet<String>,
     /// The names that were written as blocks.
     pub blocks: BTreeSet<String>,
 }
 
 impl Evaluator<'_> {
-    pub(super) fn arguments(&mut self, body: &Body, scope: &Scope) -> Result<Arguments> {
-        let (mut arguments, mut blocks) = (Arguments::default(), body.blocks.clone());
+    pub(super) fn arguments(&mut self, body: &Body, scope: &Scope) -> Result<ResourceArguments> {
+        let mut arguments = ResourceArguments::default();
+        let mut blocks = body.blocks.clone();
         for (name, expression) in body.attributes.iter().filter(|(name, _)| !META_ARGUMENTS.contains(&name.as_str())) {
             if body.is_json && name == "dynamic" {
                 json::collect_blocks(name, &[], 1, expression, &mut blocks)?;
@@ -29,8 +35,12 @@ impl Evaluator<'_> {
             }
             let (value, is_sensitive) =
                 self.track_sensitivity(|this| this.evaluate_as(Typing::Converted, expression, scope))?;
-            arguments.values.extend((!value.is_null()).then(|| (name.clone(), value)));
-            arguments.sensitive.extend(is_sensitive.then(|| name.clone()));
+            if !value.is_null() {
+                arguments.values.insert(name.clone(), value);
+            }
+            if is_sensitive {
+                arguments.sensitive.insert(name.clone());
+            }
         }
         let mut groups = BTreeMap::<String, Vec<Value>>::new();
         for block in &blocks {
@@ -38,33 +48,43 @@ impl Evaluator<'_> {
             if META_ARGUMENTS.contains(&name) {
                 continue;
             }
-            let (occurrences, mut is_sensitive) =
-                self.track_sensitivity(|this| this.occurrences(block, name, scope))?;
-            for occurrence in occurrences {
-                let inner = self.nested(&occurrence.at, |this| this.arguments(&occurrence.body, &occurrence.scope))?;
+            let (expanded_blocks, mut is_sensitive) =
+                self.track_sensitivity(|this| this.expand_block(block, name, scope))?;
+            for expanded in expanded_blocks {
+                let inner = self.nested(&expanded.at, |this| this.arguments(&expanded.body, &expanded.scope))?;
                 is_sensitive |= !inner.sensitive.is_empty();
                 groups.entry(name.into()).or_default().push(Value::object(inner.values));
             }
-            arguments.sensitive.extend(is_sensitive.then(|| name.into()));
+            if is_sensitive {
+                arguments.sensitive.insert(name.into());
+            }
         }
         arguments.blocks.extend(groups.keys().cloned());
         arguments.values.extend(groups.into_iter().map(|(name, objects)| (name, Value::tuple(objects))));
         Ok(arguments)
     }
 
-    /// Notes what the arguments with these `names` are waiting for. Returns an unknown value if that is anything.
-    pub(super) fn demand_arguments(
+    /// Notes as missing what the arguments with these `names` wait for. Returns an unknown value if that is anything.
+    pub(super) fn require_known_arguments(
         &mut self,
-        arguments: &Arguments,
+        arguments: &ResourceArguments,
         names: &[&str],
-        at: &Place,
+        at: &Location,
     ) -> Result<Option<Value>> {
         let needed: Vec<_> = names.iter().filter_map(|name| Some((name, arguments.values.get(*name)?))).collect();
-        let unknown = self.demand(&Value::tuple(needed.iter().map(|(_, value)| (*value).clone())), at)?;
+        let unknown = self.require_known(&Value::tuple(needed.iter().map(|(_, value)| (*value).clone())), at)?;
         for (name, value) in needed {
             refuse_blocks(value, name, "use one of its attributes", at)?;
             self.is_sensitive |= arguments.sensitive.contains(*name);
         }
         Ok(unknown)
     }
+}
+
+/// Fails if `value` holds a whole block. That cannot be sent, since an apply adds attributes to it.
+pub(super) fn refuse_blocks(value: &Value, name: &str, advice: &str, at: &Location) -> Result<()> {
+    if let Some(block) = value.first_block() {
+        return Err(at.error(format!("{name}: {} is a whole block; {advice}", block.address)));
+    }
+    Ok(())
 }

@@ -3,21 +3,16 @@
 use hcl_edit::expr::{BinaryOperator as Binary, UnaryOperator as Unary};
 
 use super::evaluator::Evaluator;
-use super::expressions::Typing;
+use super::expressions::{Typing, as_condition};
 use super::scope::Scope;
 use super::traversal::type_after;
-use crate::error::{Class, Place, Result};
-use crate::syntax::{Comprehension, Expression, Node, TemplatePart};
+use crate::error::{Class, Result};
+use crate::syntax::{Expression, ForExpression, Node, TemplatePart};
 use crate::types::ValueType;
 use crate::value::Value;
 
-/// True, false or unknown.
-pub(super) fn as_condition(value: &Value, at: &Place) -> Result<Value> {
-    let truth = value.if_unknown().map_or_else(|| value.boolean().map(Value::Bool), Ok);
-    truth.map_err(|cause| at.error(format!("a condition: {cause}")))
-}
-
 impl Evaluator<'_> {
+    /// Evaluates a condition to true, false or an unknown value.
     pub(super) fn condition(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
         as_condition(&self.evaluate_as(Typing::Converted, expression, scope)?, &expression.at)
     }
@@ -34,7 +29,7 @@ impl Evaluator<'_> {
             unknown => {
                 let mut values = vec![unknown];
                 for result in results {
-                    values.extend(self.attempt(|this| this.evaluate(result, scope))?);
+                    values.extend(self.evaluate_if_possible(result, scope)?);
                 }
                 return self.unknown_from(&values, &condition.at);
             }
@@ -42,10 +37,11 @@ impl Evaluator<'_> {
         let at = &results[taken].at;
         let value = self.evaluate_as(typing, results[taken], scope)?;
         let (other, other_type) = self.untaken(results[1 - taken], scope)?;
+        // A bare `null`, or a result that fails, has no say in the type.
         if other_type == ValueType::Any {
             return Ok(value);
         }
-        self.spend_steps_on(&value, at)?;
+        self.budget.spend_on(&value, at)?;
         let own_type = ValueType::of(&value);
         if own_type == ValueType::Any {
             return Ok(Value::null(other_type));
@@ -63,20 +59,26 @@ impl Evaluator<'_> {
             }
         }
         let mut types = [own_type, other_type];
+        // Back into written order, which decides between two types that are preferred alike.
         types.rotate_left(taken);
         let converted = match ValueType::unify(types.iter().collect()) {
             Some(common) => common.convert(&value),
             None => Err("the two results of the conditional have different types".into()),
         };
-        let is_loose = value.summary().is_loosely_typed || other.is_some_and(|it| it.summary().is_loosely_typed);
-        converted.or_else(|cause| if is_loose { Ok(value) } else { Err(at.error(cause)) })
+        let is_loose = value.summary().is_loosely_typed || other.is_some_and(|other| other.summary().is_loosely_typed);
+        match converted {
+            Ok(converted) => Ok(converted),
+            // The types that do not fit were only guessed.
+            Err(_) if is_loose => Ok(value),
+            Err(cause) => Err(at.error(cause)),
+        }
     }
 
     /// The value of a result that is not taken, unless it fails, and its type, which it may have even so.
     fn untaken(&mut self, expression: &Expression, scope: &Scope) -> Result<(Option<Value>, ValueType)> {
         let (value, fallback) = match self.track_sensitivity(|this| this.evaluate(expression, scope)) {
             Ok((value, _)) if !value.is_unknown() => {
-                self.spend_steps_on(&value, &expression.at)?;
+                self.budget.spend_on(&value, &expression.at)?;
                 let of = ValueType::of(&value);
                 return Ok((Some(value), of));
             }
@@ -85,7 +87,8 @@ impl Evaluator<'_> {
             Err(error) if error.class == Class::Unavailable => (None, ValueType::Unknown),
             Err(error) => return Err(error),
         };
-        Ok((value, self.nested(&expression.at, |this| this.type_by_form(expression, scope))?.unwrap_or(fallback)))
+        let by_form = self.nested(&expression.at, |this| this.type_by_form(expression, scope))?;
+        Ok((value, by_form.unwrap_or(fallback)))
     }
 
     /// The type that the form of an expression gives it, whatever becomes of its parts.
@@ -96,9 +99,9 @@ impl Evaluator<'_> {
         Ok(match &*expression.node {
             Node::Template(parts) => match parts.as_slice() {
                 [TemplatePart::Value(only)] => types(vec![only])?.pop(),
-                _ => Some(ValueType::Text),
+                _ => Some(ValueType::String),
             },
-            Node::TextOrTemplate(_, Ok(template)) => types(vec![template])?.pop(),
+            Node::StringOrTemplate(_, Ok(template)) => types(vec![template])?.pop(),
             Node::Unary(Unary::Neg, _)
             | Node::Binary(_, Binary::Plus | Binary::Minus | Binary::Mul | Binary::Div | Binary::Mod, _) => {
                 Some(ValueType::Number)
@@ -107,33 +110,39 @@ impl Evaluator<'_> {
             Node::Tuple(items) => Some(ValueType::Tuple(types(items.iter().collect())?.into())),
             Node::Object(members) => {
                 let types = types(members.iter().map(|(_, member)| member).collect())?;
-                let mut name = |key| Ok(self.attempt(|this| this.evaluate(key, scope))?.and_then(|it| it.text().ok()));
+                let mut name = |key| Ok(self.evaluate_if_possible(key, scope)?.and_then(|key| key.string().ok()));
                 let names = members.iter().map(|(key, _)| name(key)).collect::<Result<Option<Vec<_>>>>()?;
                 names.map(|names| ValueType::object(names.iter().map(|name| name.to_string()).zip(types)))
             }
-            Node::For(Comprehension { over, key: None, value, condition, .. }) => {
+            Node::For(ForExpression { intro, key: None, value, condition, .. }) => {
                 let mut types = Vec::new();
-                let mut turn = |this: &mut Self, scope: &Scope| {
-                    let is_kept = condition.as_ref().map_or(Ok(true), |it| {
-                        this.condition(it, scope)?.boolean().map_err(|cause| it.at.error(cause))
-                    })?;
-                    types.extend(is_kept.then(|| this.untaken(value, scope)).transpose()?.map(|(_, of)| of));
+                let mut add_element = |this: &mut Self, scope: &Scope| {
+                    if let Some(condition) = condition {
+                        let is_kept =
+                            this.condition(condition, scope)?.boolean().map_err(|cause| condition.at.error(cause))?;
+                        if !is_kept {
+                            return Ok(());
+                        }
+                    }
+                    let (_, element_type) = this.untaken(value, scope)?;
+                    types.push(element_type);
                     Ok(())
                 };
-                let is_known = matches!(self.attempt(|this| this.each_turn(over, scope, &mut turn))?, Some(None));
-                is_known.then(|| ValueType::Tuple(types.into()))
+                let walked = self.speculate(|this| this.for_each_element(intro, scope, &mut add_element))?;
+                let is_known = walked.is_some_and(|unknown_collection| unknown_collection.is_none());
+                if is_known { Some(ValueType::Tuple(types.into())) } else { None }
             }
             Node::Traversal(root, accessors) if !matches!(&*root.node, Node::Name(_)) => {
                 match self.untaken(root, scope)? {
                     (None, of) => type_after(&of, accessors).filter(|of| *of != ValueType::Unknown),
-                    // Then it is an accessor that failed.
+                    // The root has a value, so it is an accessor that failed.
                     (Some(_), _) => None,
                 }
             }
             Node::Conditional(_, then, otherwise) => {
-                let is_null = |it: &&Expression| matches!(&*it.node, Node::Literal(Value::Null(_)));
-                let types = types([then, otherwise].into_iter().filter(|it| !is_null(it)).collect())?;
-                ValueType::unify(types.iter().collect()).filter(|_| !types.contains(&ValueType::Any))
+                let is_null = |result: &&Expression| matches!(&*result.node, Node::Literal(Value::Null(_)));
+                let types = types([then, otherwise].into_iter().filter(|result| !is_null(result)).collect())?;
+                if types.contains(&ValueType::Any) { None } else { ValueType::unify(types.iter().collect()) }
             }
             _ => None,
         })

@@ -5,13 +5,12 @@
 
 use hcl_edit::expr::{BinaryOperator as Binary, UnaryOperator as Unary};
 
-use super::conditionals::as_condition;
+use super::budget::within_limits;
 use super::evaluator::Evaluator;
-use super::limits::within_limits;
 use super::scope::Scope;
-use crate::error::{Class, Place, Result};
+use crate::error::{Cause, Class, Location, Result};
 use crate::syntax::{Expression, Node};
-use crate::value::{Entries, Value};
+use crate::value::{Entries, MappingKind, Value};
 
 /// Whether it matters to the reader of a value that it is `1` or `true`, and not `"1"` or `"true"`.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +29,17 @@ impl Evaluator<'_> {
         within_limits(self.nested(&expression.at, |this| this.node(typing, expression, scope))?, &expression.at)
     }
 
+    /// Evaluates `expression` without marking the caller as having read a sensitive value.
+    pub(super) fn evaluate_unmarked(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
+        let (value, _) = self.track_sensitivity(|this| this.evaluate(expression, scope))?;
+        Ok(value)
+    }
+
+    /// Evaluates `expression` for what it can tell. A failure gives none, unless it is fatal.
+    pub(super) fn evaluate_if_possible(&mut self, expression: &Expression, scope: &Scope) -> Result<Option<Value>> {
+        self.speculate(|this| this.evaluate(expression, scope))
+    }
+
     fn node(&mut self, typing: Typing, expression: &Expression, scope: &Scope) -> Result<Value> {
         let at = &expression.at;
         match &*expression.node {
@@ -39,12 +49,15 @@ impl Evaluator<'_> {
             )),
             Node::Object(members) => self.object(typing, members, scope, at),
             Node::Template(parts) => self.template(parts, scope, at),
-            Node::TextOrTemplate(text, _) if scope.module.is_none() => Ok(text.clone()),
-            Node::TextOrTemplate(_, template) => self.evaluate(&template.clone()?, scope),
+            Node::StringOrTemplate(text, _) if scope.module.is_none() => Ok(text.clone()),
+            Node::StringOrTemplate(_, template) => self.evaluate(&template.clone()?, scope),
             Node::Name(name) => self.reference(name, &[], scope, at),
             Node::Traversal(root, accessors) => match &*root.node {
                 Node::Name(name) => self.reference(name, accessors, scope, at),
-                _ => self.evaluate(root, scope).and_then(|value| self.traverse(value, accessors, scope, at)),
+                _ => {
+                    let value = self.evaluate(root, scope)?;
+                    self.traverse(value, accessors, scope, at)
+                }
             },
             Node::Call { name, arguments, expands_last } => self.call(name, arguments, *expands_last, scope, at),
             Node::Unary(operator, operand) => {
@@ -66,7 +79,7 @@ impl Evaluator<'_> {
             Node::Conditional(condition, then, otherwise) => {
                 self.conditional(typing, condition, [then, otherwise], scope)
             }
-            Node::For(comprehension) => self.comprehension(comprehension, scope, at),
+            Node::For(for_expression) => self.for_expression(for_expression, scope, at),
         }
     }
 
@@ -75,31 +88,32 @@ impl Evaluator<'_> {
         typing: Typing,
         members: &[(Expression, Expression)],
         scope: &Scope,
-        at: &Place,
+        at: &Location,
     ) -> Result<Value> {
-        let (mut entries, mut unplaced) = (Entries::new(), Vec::new());
+        let mut entries = Entries::new();
+        let mut under_unknown_keys = Vec::new();
         for (key, member) in members {
             let key = self.evaluate(key, scope)?;
             let member = self.evaluate_as(typing, member, scope)?;
             if key.is_unknown() {
-                unplaced.extend([key, member]);
+                under_unknown_keys.extend([key, member]);
             } else {
                 entries.insert(self.key(&key, at)?, member);
             }
         }
-        if unplaced.is_empty() {
-            return Ok(Value::object(entries));
+        if under_unknown_keys.is_empty() {
+            return Ok(Value::mapping(MappingKind::Object, entries));
         }
-        unplaced.extend(entries.into_values());
-        self.unknown_from(&unplaced, at)
+        under_unknown_keys.extend(entries.into_values());
+        self.unknown_from(&under_unknown_keys, at)
     }
 
-    pub(super) fn key(&mut self, key: &Value, at: &Place) -> Result<String> {
-        self.spend_steps_on(key, at)?;
-        Ok(key.text().map_err(|cause| at.error(format!("a key: {cause}")))?.to_string())
+    pub(super) fn key(&mut self, key: &Value, at: &Location) -> Result<String> {
+        self.budget.spend_on(key, at)?;
+        Ok(key.string().map_err(|cause| at.error_in("a key", cause))?.to_string())
     }
 
-    fn binary(&mut self, operands: &[Value; 2], operator: Binary, at: &Place) -> Result<Value> {
+    fn binary(&mut self, operands: &[Value; 2], operator: Binary, at: &Location) -> Result<Value> {
         let [left, right] = operands;
         let compares = matches!(operator, Binary::Eq | Binary::NotEq);
         // Whether a collection is null is known even if its members are not.
@@ -109,16 +123,19 @@ impl Evaluator<'_> {
         if operands.iter().any(|operand| operand.summary().has_unknown) {
             return self.unknown_from(operands, at);
         }
-        operands.iter().try_for_each(|operand| self.spend_steps_on(operand, at))?;
+        self.budget.spend_on(left, at)?;
+        self.budget.spend_on(right, at)?;
         if compares {
             return Ok(Value::Bool(left.equals(right) == (operator == Binary::Eq)));
         }
         calculate(left, operator, right).map_err(|cause| at.error_in(format!("operator {operator}"), cause))
     }
 
-    /// An operand that equals `deciding` is the result, and then the other need not have a value.
+    /// Evaluates `&&` or `||`. An operand that equals `deciding` is the result, and then the other need not have a
+    /// value.
     fn and_or(&mut self, operands: [&Expression; 2], deciding: bool, scope: &Scope) -> Result<Value> {
-        let (mut unknowns, mut failure) = (Vec::new(), None);
+        let mut unknowns = Vec::new();
+        let mut failure = None;
         for operand in operands {
             let truth = self.evaluate(operand, scope).and_then(|value| match value {
                 // OpenTofu's `&&` takes null for false.
@@ -134,12 +151,19 @@ impl Evaluator<'_> {
             }
         }
         // The unknown operand may turn out to decide.
-        Value::unknown_among(&unknowns).map(Ok).or(failure.map(Err)).unwrap_or(Ok(Value::Bool(!deciding)))
+        if let Some(unknown) = Value::unknown_among(&unknowns) {
+            return Ok(unknown);
+        }
+        match failure {
+            Some(error) => Err(error),
+            None => Ok(Value::Bool(!deciding)),
+        }
     }
 }
 
-fn calculate(left: &Value, operator: Binary, right: &Value) -> Result<Value, String> {
-    let (left, right) = (left.number()?, right.number()?);
+fn calculate(left: &Value, operator: Binary, right: &Value) -> Result<Value, Cause> {
+    let left = left.number()?;
+    let right = right.number()?;
     let number = match operator {
         Binary::Less => return Ok((left < right).into()),
         Binary::LessEq => return Ok((left <= right).into()),
@@ -152,4 +176,12 @@ fn calculate(left: &Value, operator: Binary, right: &Value) -> Result<Value, Str
         _ => left.remainder(&right),
     };
     number.map(Value::Number)
+}
+
+/// `value` as true, false or an unknown value.
+pub(super) fn as_condition(value: &Value, at: &Location) -> Result<Value> {
+    if let Some(unknown) = value.if_unknown() {
+        return Ok(unknown);
+    }
+    value.boolean().map(Value::Bool).map_err(|cause| at.error_in("a condition", cause))
 }

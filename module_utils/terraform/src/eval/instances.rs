@@ -9,7 +9,7 @@ use crate::value::Value;
 pub(super) struct Instances<T> {
     pub repetition: Repetition,
     pub each: Vec<(Option<Value>, T)>,
-    /// What `count` or `for_each` is waiting for. `each` then has one instance, to show what else they would need.
+    /// What `count` or `for_each` waits for. `each` then has one instance, to show what else the instances would need.
     pub unknown: Option<Value>,
 }
 
@@ -23,10 +23,11 @@ pub(super) enum Repetition {
 impl<T> Instances<T> {
     /// Hands `work` each instance and the subscript that ends its address.
     pub fn map<U>(&self, mut work: impl FnMut(&str, &T) -> Result<U>) -> Result<Instances<U>> {
-        let one = |(key, it): &(Option<Value>, T)| {
-            Ok((key.clone(), work(&key.as_ref().map(subscript).unwrap_or_default(), it)?))
-        };
-        let each = self.each.iter().map(one).collect::<Result<_>>()?;
+        let mut each = Vec::new();
+        for (key, instance) in &self.each {
+            let subscript = key.as_ref().map(subscript).unwrap_or_default();
+            each.push((key.clone(), work(&subscript, instance)?));
+        }
         Ok(Instances { repetition: self.repetition, each, unknown: self.unknown.clone() })
     }
 }
@@ -38,11 +39,12 @@ impl Instances<Value> {
             return unknown;
         }
         match self.repetition {
+            // A block with `enabled = false` has no instance, and is null.
             Repetition::Single => self.each.pop().map_or_else(|| Value::null(ValueType::Any), |(_, value)| value),
             Repetition::Count => Value::tuple(self.each.into_iter().map(|(_, value)| value)),
-            Repetition::ForEach => {
-                Value::object(self.each.into_iter().filter_map(|(key, it)| Some((key?.text().ok()?.to_string(), it))))
-            }
+            Repetition::ForEach => Value::object(
+                self.each.into_iter().filter_map(|(key, value)| Some((key?.string().ok()?.to_string(), value))),
+            ),
         }
     }
 }

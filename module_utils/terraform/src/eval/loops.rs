@@ -2,21 +2,29 @@
 
 use std::collections::BTreeMap;
 
+use super::budget::BYTES_PER_STEP;
 use super::evaluator::Evaluator;
-use super::limits::BYTES_PER_STEP;
 use super::scope::Scope;
-use crate::error::{Class, Place, Result};
-use crate::syntax::{Comprehension, Expression, Loop};
-use crate::value::{Need, Origin, Value};
+use crate::error::{Cause, Class, Location, Result};
+use crate::syntax::{Expression, ForExpression, ForIntro};
+use crate::value::{Origin, Value};
 
-/// The keys and values of a collection. An unknown one gives one unknown pair, to show what else a turn would need.
-pub(super) fn pairs_or_probe(collection: &Value) -> Result<Vec<(Value, Value)>, String> {
-    collection.if_unknown().map_or_else(|| collection.pairs(), |unknown| Ok(vec![(unknown.clone(), unknown)]))
+/// The keys and values of a collection. An unknown one gives one unknown pair, to show what else an iteration would
+/// need.
+pub(super) fn pairs_or_unknown_pair(collection: &Value) -> Result<Vec<(Value, Value)>, Cause> {
+    match collection.if_unknown() {
+        Some(unknown) => Ok(vec![(unknown.clone(), unknown)]),
+        None => collection.pairs(),
+    }
 }
 
-fn bound(over: &Loop, scope: &Scope, key: Value, value: Value) -> Scope {
-    let inner = scope.with(&over.value_name, value, false);
-    over.key_name.as_ref().map_or(inner.clone(), |name| inner.with(name, key, false))
+/// `scope` with the loop's names bound to one element.
+fn iteration_scope(intro: &ForIntro, scope: &Scope, key: Value, value: Value) -> Scope {
+    let with_value = scope.with(&intro.value_name, value, false);
+    match &intro.key_name {
+        Some(name) => with_value.with(name, key, false),
+        None => with_value,
+    }
 }
 
 /// The keys and members of a `for` expression's result.
@@ -32,21 +40,22 @@ impl Evaluator<'_> {
     /// The value of an expression whose members are to be walked.
     pub(super) fn collection(&mut self, expression: &Expression, scope: &Scope) -> Result<Value> {
         let collection = self.evaluate(expression, scope)?;
-        self.whole_if_block(collection, &expression.at)
+        self.complete_block(collection, &expression.at)
     }
 
-    /// Runs `turn` for each member of the loop's collection. Returns that collection if it is unknown.
-    pub(super) fn each_turn(
+    /// Runs `body` for each element of the loop's collection. Returns that collection if it is unknown.
+    pub(super) fn for_each_element(
         &mut self,
-        over: &Loop,
+        intro: &ForIntro,
         scope: &Scope,
-        mut turn: impl FnMut(&mut Self, &Scope) -> Result<()>,
+        body: &mut dyn FnMut(&mut Self, &Scope) -> Result<()>,
     ) -> Result<Option<Value>> {
-        let (collection, at) = (self.collection(&over.collection, scope)?, &over.collection.at);
-        let pairs = pairs_or_probe(&collection).map_err(|cause| at.error(format!("for: {cause}")))?;
-        self.spend_steps(pairs.iter().map(|(key, _)| key.summary().size / BYTES_PER_STEP).sum(), at)?;
+        let collection = self.collection(&intro.collection, scope)?;
+        let at = &intro.collection.at;
+        let pairs = pairs_or_unknown_pair(&collection).map_err(|cause| at.error_in("for", cause))?;
+        self.budget.spend(pairs.iter().map(|(key, _)| key.summary().size / BYTES_PER_STEP).sum(), at)?;
         for (key, value) in pairs {
-            match turn(self, &bound(over, scope, key, value)) {
+            match body(self, &iteration_scope(intro, scope, key, value)) {
                 // The collection may turn out to be empty.
                 Err(error) if collection.is_unknown() && error.class < Class::Fatal => {}
                 result => result?,
@@ -55,10 +64,11 @@ impl Evaluator<'_> {
         Ok(collection.if_unknown())
     }
 
-    pub(super) fn comprehension(&mut self, written: &Comprehension, scope: &Scope, at: &Place) -> Result<Value> {
+    pub(super) fn for_expression(&mut self, written: &ForExpression, scope: &Scope, at: &Location) -> Result<Value> {
         let mut gathered = Gathered::default();
-        let unknown =
-            self.each_turn(&written.over, scope, |this, scope| this.gather(written, scope, at, &mut gathered))?;
+        let unknown = self.for_each_element(&written.intro, scope, &mut |this, scope| {
+            this.gather(written, scope, at, &mut gathered)
+        })?;
         let Gathered { items, groups, mut unknowns } = gathered;
         if items.is_empty() && groups.is_empty() && unknown.is_none() {
             self.check_filter(written, scope, at)?;
@@ -68,7 +78,9 @@ impl Evaluator<'_> {
             Some(_) => Value::object(groups.into_iter().map(|(key, group)| (key, member(group)))),
             None => Value::tuple(items),
         };
-        unknowns.splice(0..0, unknown);
+        if let Some(collection) = unknown {
+            unknowns.insert(0, collection);
+        }
         if unknowns.is_empty() {
             return Ok(result);
         }
@@ -76,28 +88,26 @@ impl Evaluator<'_> {
         self.unknown_from(&unknowns, at)
     }
 
-    /// Terraform first tries the `if` without an element, so one that must fail does so for an empty collection too.
-    fn check_filter(&mut self, written: &Comprehension, scope: &Scope, at: &Place) -> Result<()> {
+    /// Tries the `if` without an element, as Terraform does first. So one that must fail does so for an empty
+    /// collection too.
+    fn check_filter(&mut self, written: &ForExpression, scope: &Scope, at: &Location) -> Result<()> {
         let Some(condition) = &written.condition else { return Ok(()) };
-        let element = Value::needing(Need {
-            reference: written.over.value_name.clone(),
-            origin: Origin::Variable,
-            at: at.clone(),
-        });
-        let inner = bound(&written.over, scope, element.clone(), element);
-        match self.quietly(|this| this.track_sensitivity(|this| this.condition(condition, &inner))) {
+        let element = Value::missing(written.intro.value_name.clone(), Origin::Variable, at);
+        let inner = iteration_scope(&written.intro, scope, element.clone(), element);
+        match self.without_warnings(|this| this.track_sensitivity(|this| this.condition(condition, &inner))) {
             Err(error) if error.class != Class::Unavailable => Err(error),
             _ => Ok(()),
         }
     }
 
-    fn gather(&mut self, written: &Comprehension, scope: &Scope, at: &Place, gathered: &mut Gathered) -> Result<()> {
+    /// Adds to `gathered` what the expression gives for the one element that `scope` binds.
+    fn gather(&mut self, written: &ForExpression, scope: &Scope, at: &Location, gathered: &mut Gathered) -> Result<()> {
         match written.condition.as_ref().map(|condition| self.condition(condition, scope)).transpose()? {
             Some(Value::Bool(false)) => return Ok(()),
             Some(unknown @ Value::Unknown(_)) => {
                 gathered.unknowns.push(unknown);
                 for part in written.key.iter().chain([&written.value]) {
-                    gathered.unknowns.extend(self.attempt(|this| this.evaluate(part, scope))?);
+                    gathered.unknowns.extend(self.evaluate_if_possible(part, scope)?);
                 }
                 return Ok(());
             }

@@ -7,10 +7,11 @@ use manifest::validate::{self, Rules};
 use manifest::{Object, secret};
 use serde_json::Value as Json;
 
-use super::blocks::{BlockWalker, META_ARGUMENTS, refuse_blocks};
+use super::arguments::{META_ARGUMENTS, refuse_blocks};
+use super::blocks::BlockWalker;
 use super::evaluator::Evaluator;
 use super::scope::Scope;
-use crate::error::{Place, Result};
+use crate::error::{Location, Result};
 use crate::mapping::kinds::ResourceKind;
 use crate::mapping::read_back::as_stored;
 use crate::mapping::{fields, scalars};
@@ -34,20 +35,24 @@ pub(super) fn typed(
     object["apiVersion"] = kind.api_version.into();
     object["kind"] = kind.name.into();
     secret::fold_string_data(&mut object);
-    let metadata = record.attributes.get("metadata").and_then(|it| it.get("0").or(Some(it)));
-    if let Some(unknown) = Value::unknown_among(["name", "namespace"].iter().filter_map(|it| metadata?.get(it))) {
+    // `metadata` is a list of one block, or an object in the one resource type that has nested attributes.
+    let metadata = record.attributes.get("metadata").map(|metadata| metadata.get("0").unwrap_or(metadata));
+    if let Some(unknown) = Value::unknown_among(["name", "namespace"].iter().filter_map(|name| metadata?.get(name))) {
         record.attributes.insert("id".into(), unknown);
-        return Ok(record.into_parts().1);
+        return Ok(record.into_value());
     }
     if object.name().is_empty() {
-        let name = evaluator.applied(format!("{address}.metadata[0].name"), Origin::GeneratedName, at);
+        let name = evaluator.value_after_apply(format!("{address}.metadata[0].name"), Origin::GeneratedName, at);
         if name.is_unknown() && object.meta("generateName").is_empty() {
             return Err(at.error(format!("{address} needs a metadata block with a name")));
         }
         // Without the name, each run would make one more object, where Terraform makes one in all.
-        if evaluator.demand(&name, at)?.is_none() {
-            let name = name.text().ok().filter(|name| !name.is_empty());
-            object.set_meta("name", &*name.ok_or_else(|| at.error(format!("{address}: its name is empty")))?);
+        if evaluator.require_known(&name, at)?.is_none() {
+            let name = name.string().unwrap_or_default();
+            if name.is_empty() {
+                return Err(at.error(format!("{address}: its name is empty")));
+            }
+            object.set_meta("name", &*name);
             record.info.sensitive.insert("id".into());
         }
     }
@@ -59,36 +64,34 @@ pub(super) fn typed(
             record.info.sensitive.insert("id".into());
         }
     }
+    // Where a value is missing, the object is incomplete, and the conversion will fail anyway.
     if evaluator.missing.is_empty() {
         check_schema(&object, schema, address, at)?;
         evaluator.add_object(address, object, at)?;
     }
-    Ok(record.into_parts().1)
+    Ok(record.into_value())
 }
 
-/// The same for a `kubernetes_manifest`.
+/// Adds the object of a `kubernetes_manifest`, and returns what a reference to the resource gives.
 pub(super) fn manifest(evaluator: &mut Evaluator, address: &str, block: &Block, scope: &Scope) -> Result<Value> {
-    let attributes = block.body.attributes.iter().map(|(name, it)| (name, &it.at));
-    for (name, at) in attributes.chain(block.body.blocks.iter().map(|it| (&it.name, &it.at))) {
-        if name != "dynamic" && ![META_ARGUMENTS, MANIFEST_ARGUMENTS].concat().contains(&name.as_str()) {
-            return Err(at.error(format!("{address} has no attribute or block {name}")));
-        }
-    }
+    check_manifest_arguments(address, block)?;
     let expression =
         block.body.attribute("manifest").ok_or_else(|| block.at.error(format!("{address} needs a manifest")))?;
-    let (value, at) = (evaluator.evaluate(expression, scope)?, &expression.at);
-    let value = evaluator.manifest_unless_ignored(value, address, at);
-    let value = evaluator.recall_volatile(value, &format!("{address}.manifest"), at);
-    if let Some(unknown) = evaluator.demand(&value, at)? {
+    let value = evaluator.evaluate(expression, scope)?;
+    let at = &expression.at;
+    let value = evaluator.manifest_with_ignore_changes(value, address, at);
+    let value = evaluator.with_impure_from_state(value, &format!("{address}.manifest"), at);
+    if let Some(unknown) = evaluator.require_known(&value, at)? {
         let attributes = Entries::from([("manifest".into(), value), ("object".into(), unknown)]);
         return Ok(Value::bare_block(address.into(), attributes, BTreeSet::new()));
     }
     refuse_blocks(&value, "manifest", "use its attributes", at)?;
-    let failed = |cause| at.error(format!("{address}: {cause}"));
+    let failed = |cause| at.error_in(address, cause);
     let entries = value.entries().map_err(failed)?;
-    let text = |name: &str| entries.get(name).and_then(|it| it.text().ok()).unwrap_or_default();
+    let text = |name: &str| entries.get(name).and_then(|value| value.string().ok()).unwrap_or_default();
     let schema = Type::of_kind(&text("apiVersion"), &text("kind"));
     let mut object = scalars::verbatim(&value, schema, "manifest").map_err(failed)?;
+    // A custom resource has no schema here, but its metadata has.
     let metadata_type = fields::metadata_type();
     if let (Some(metadata), Some(expected)) = (entries.get("metadata"), metadata_type) {
         object["metadata"] = scalars::verbatim(metadata, metadata_type, "manifest.metadata").map_err(failed)?;
@@ -113,8 +116,20 @@ pub(super) fn manifest(evaluator: &mut Evaluator, address: &str, block: &Block, 
     ))
 }
 
-/// Every scalar has its field's type by now, so no fault quotes a value.
-fn check_schema(object: &Json, schema: Type, subject: &str, at: &Place) -> Result<()> {
+/// Fails if the `kubernetes_manifest` has an attribute or a block that the provider does not know.
+fn check_manifest_arguments(address: &str, resource: &Block) -> Result<()> {
+    let attributes = resource.body.attributes.iter().map(|(name, expression)| (name.as_str(), &expression.at));
+    let blocks = resource.body.blocks.iter().map(|block| (block.name.as_str(), &block.at));
+    for (name, at) in attributes.chain(blocks) {
+        if name != "dynamic" && !META_ARGUMENTS.contains(&name) && !MANIFEST_ARGUMENTS.contains(&name) {
+            return Err(at.error(format!("{address} has no attribute or block {name}")));
+        }
+    }
+    Ok(())
+}
+
+/// Fails at the first unknown or missing field. Every scalar has its field's type by now, so no message quotes a value.
+fn check_schema(object: &Json, schema: Type, subject: &str, at: &Location) -> Result<()> {
     let faults = validate::faults(object, schema, Rules { unknown_fields: true, missing_fields: true });
     if let Some(fault) = faults.first() {
         return Err(at.error(format!("{subject}: {fault}")));

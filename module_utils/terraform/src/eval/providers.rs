@@ -1,8 +1,9 @@
 //! Which provider configuration, and so which cluster, each resource belongs to.
 
 use super::evaluator::Evaluator;
+use super::scope::ModuleId;
 use crate::conversion::Inputs;
-use crate::error::{Class, Place, Result};
+use crate::error::{Class, Location, Result};
 use crate::syntax::{Block, Expression, Node};
 
 const KUBERNETES: &str = "kubernetes";
@@ -15,15 +16,17 @@ pub(super) fn of_resource(resource: &Block, inputs: &Inputs) -> Option<&'static 
         "helm_release" if !inputs.skips_releases => Some(HELM),
         // Other providers have a resource of this name, with other arguments.
         "kubectl_manifest" if resource.body.attribute("yaml_body").is_some() => Some(KUBECTL),
-        name => name.starts_with("kubernetes_").then_some(KUBERNETES),
+        name if name.starts_with("kubernetes_") => Some(KUBERNETES),
+        _ => None,
     }
 }
 
 impl Evaluator<'_> {
-    pub(super) fn note_declared_providers(&mut self, module: usize) -> Result<()> {
-        let config = self.config(module);
+    /// Notes the `provider` blocks of `module`, and warns that their connection settings are not carried over.
+    pub(super) fn note_declared_providers(&mut self, module: ModuleId) -> Result<()> {
+        let config = self.modules.config(module);
         for (address, block) in config.all("provider") {
-            let (provider, receiver) = match block.labels[0].as_str() {
+            let (provider, ansible_module) = match block.labels[0].as_str() {
                 KUBERNETES => (KUBERNETES, "k8s"),
                 KUBECTL => (KUBECTL, "k8s"),
                 HELM if !self.inputs.skips_releases => (HELM, "helm"),
@@ -34,8 +37,9 @@ impl Evaluator<'_> {
                 self.note_provider(provider, &name, &block.at)?;
             }
             if has_settings(block) && self.is_chosen(provider, &name) {
-                let advice = format!("give the {receiver} module the same cluster");
-                self.warn(&block.at, format!("the connection settings of {address} are not carried over; {advice}"));
+                let advice = format!("give the {ansible_module} module the same cluster");
+                self.warnings
+                    .add(&block.at, &format!("the connection settings of {address} are not carried over; {advice}"));
             }
         }
         Ok(())
@@ -44,28 +48,33 @@ impl Evaluator<'_> {
     /// The configuration of `provider` that a resource uses, if it is not the chosen one.
     pub(super) fn other_provider(
         &mut self,
-        module: usize,
+        module: ModuleId,
         provider: &'static str,
         resource: &Block,
     ) -> Result<Option<String>> {
-        let local = resource.body.attribute("provider").map_or(Ok(provider.into()), provider_name)?;
+        let local = match resource.body.attribute("provider") {
+            Some(reference) => provider_name(reference)?,
+            None => provider.into(),
+        };
         let name = self.resolve_provider(module, local)?;
         self.note_provider(provider, &name, &resource.at)?;
         Ok(if self.is_chosen(provider, &name) { None } else { Some(name) })
     }
 
+    /// Fails if the option `provider` names none of the configurations that were met.
     pub(super) fn check_provider_choice(&self) -> Result<()> {
         let met = || self.providers.iter().flat_map(|(provider, names)| names.iter().map(move |name| (provider, name)));
         if let Some(chosen) = &self.inputs.provider
             && !met().any(|(provider, name)| self.is_chosen(provider, name))
         {
             let names: Vec<_> = met().map(|(_, name)| name.as_str()).collect();
-            return Err(Place::without_line("provider").error(format!("{chosen} is none of: {}", names.join(", "))));
+            return Err(Location::without_line("provider").error(format!("{chosen} is none of: {}", names.join(", "))));
         }
         Ok(())
     }
 
-    /// `kubernetes.east` chooses `helm.east` and `kubectl.east` too.
+    /// Whether the task wants the configuration `name` of `provider`. `kubernetes.east` chooses `helm.east` and
+    /// `kubectl.east` too.
     fn is_chosen(&self, provider: &str, name: &str) -> bool {
         let Some(chosen) = &self.inputs.provider else { return true };
         let sibling =
@@ -76,8 +85,8 @@ impl Evaluator<'_> {
     }
 
     /// Fails at a provider's second configuration unless one was chosen, since they are for different clusters.
-    fn note_provider(&mut self, provider: &'static str, name: &str, at: &Place) -> Result<()> {
-        let root = self.config(0);
+    fn note_provider(&mut self, provider: &'static str, name: &str, at: &Location) -> Result<()> {
+        let root = self.modules.config(ModuleId::ROOT);
         let names = self.providers.entry(provider).or_default();
         names.insert(name.into());
         if names.len() == 1 || self.inputs.provider.is_some() {
@@ -92,14 +101,14 @@ impl Evaluator<'_> {
     }
 
     /// Follows a module's name for a provider up to the module that configures it.
-    fn resolve_provider(&self, module: usize, name: String) -> Result<String> {
+    fn resolve_provider(&self, module: ModuleId, name: String) -> Result<String> {
         let module = &self.modules[module];
         let is_configured_here = module.folder.config.get(&format!("provider.{name}")).is_some_and(has_settings);
         let caller = match &module.caller {
             Some(caller) if !is_configured_here => caller,
             _ => return Ok(format!("{}{name}", module.prefix)),
         };
-        if let Some(Node::Object(passed)) = caller.block.body.attribute("providers").map(|it| &*it.node) {
+        if let Some(Node::Object(passed)) = caller.block.body.attribute("providers").map(|argument| &*argument.node) {
             for (inner, outer) in passed {
                 if provider_name(inner)? == name {
                     return self.resolve_provider(caller.module, provider_name(outer)?);
@@ -110,6 +119,8 @@ impl Evaluator<'_> {
     }
 }
 
+/// Whether a `provider` block configures anything. An empty one in a child module only stands for what its caller
+/// passes.
 fn has_settings(provider: &Block) -> bool {
     let is_setting = |(name, _): &(String, Expression)| name != "alias" && name != "version";
     !provider.body.blocks.is_empty() || provider.body.attributes.iter().any(is_setting)

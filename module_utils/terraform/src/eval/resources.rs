@@ -1,14 +1,13 @@
 //! Resource blocks: which give objects or releases, and what their `lifecycle` asks.
 
-use manifest::Object;
 use serde_json::Value as Json;
-use text::suggest::did_you_mean;
+use text::suggest::{is_near, nearest};
 
 use super::evaluator::Evaluator;
-use super::scope::Scope;
+use super::scope::{ModuleId, Scope};
 use super::{objects, providers};
 use crate::conversion::Resource;
-use crate::error::{Place, Result};
+use crate::error::{Location, Result};
 use crate::mapping::kinds::{self, ResourceKind};
 use crate::syntax::Block;
 use crate::value::{Origin, Value};
@@ -18,80 +17,87 @@ const STEPS_PER_OBJECT: usize = 200;
 
 /// How the instances of a resource are converted.
 #[derive(Clone, Copy)]
-enum Form {
+enum ResourceForm {
     Typed(ResourceKind),
     Manifest,
     Kubectl,
     Release,
 }
 
-enum Fate {
-    Converted(Form),
-    /// With the reason.
+/// Whether a resource is converted.
+enum Disposition {
+    Converted(ResourceForm),
+    /// The resource is skipped for this reason, and references to it are missing values of this origin.
     Skipped(String, Origin),
 }
 
 impl Evaluator<'_> {
-    pub(super) fn convert_resource(&mut self, module: usize, address: &str, block: &Block) -> Result<()> {
-        match self.fate(module, block)? {
-            Fate::Converted(_) => drop(self.declared_value(module, address, &block.at)?),
-            Fate::Skipped(reason, _) => {
-                self.skip(&format!("{}{address}", self.modules[module].prefix), &reason, &block.at)
+    pub(super) fn convert_resource(&mut self, module: ModuleId, address: &str, block: &Block) -> Result<()> {
+        match self.disposition(module, block)? {
+            Disposition::Converted(_) => {
+                self.declared_value(module, address, &block.at)?;
+            }
+            Disposition::Skipped(reason, _) => {
+                self.warnings.add_skipped(&self.modules.absolute_address(module, address), &reason, &block.at);
             }
         }
         Ok(())
     }
 
-    fn fate(&mut self, module: usize, block: &Block) -> Result<Fate> {
+    fn disposition(&mut self, module: ModuleId, block: &Block) -> Result<Disposition> {
         let Some(provider) = providers::of_resource(block, self.inputs) else {
             if block.labels[0] == "helm_release" {
-                return Ok(Fate::Skipped("only the objects are converted".into(), Origin::SkippedResource));
+                return Ok(Disposition::Skipped("only the objects are converted".into(), Origin::SkippedResource));
             }
-            return Ok(Fate::Skipped("it belongs to another provider".into(), Origin::OtherProvider));
+            return Ok(Disposition::Skipped("it belongs to another provider".into(), Origin::OtherProvider));
         };
         if let Some(other) = self.other_provider(module, provider, block)? {
-            return Ok(Fate::Skipped(format!("it belongs to the provider {other}"), Origin::SkippedResource));
+            return Ok(Disposition::Skipped(format!("it belongs to the provider {other}"), Origin::SkippedResource));
         }
         let type_name = block.labels[0].as_str();
         let short_name = type_name.strip_prefix("kubernetes_").unwrap_or_default();
         if let Some(reason) = kinds::reason_to_skip(short_name) {
-            return Ok(Fate::Skipped(reason.into(), Origin::SkippedResource));
+            return Ok(Disposition::Skipped(reason.into(), Origin::SkippedResource));
         }
-        Ok(Fate::Converted(match (type_name, kinds::find(short_name)) {
-            ("helm_release", _) => Form::Release,
-            ("kubectl_manifest", _) => Form::Kubectl,
-            ("kubernetes_manifest", _) => Form::Manifest,
-            (_, Some(kind)) => Form::Typed(kind),
+        Ok(Disposition::Converted(match (type_name, kinds::find(short_name)) {
+            ("helm_release", _) => ResourceForm::Release,
+            ("kubectl_manifest", _) => ResourceForm::Kubectl,
+            ("kubernetes_manifest", _) => ResourceForm::Manifest,
+            (_, Some(kind)) => ResourceForm::Typed(kind),
             (_, None) => {
-                let hint = did_you_mean(short_name, kinds::names()).replace("mean ", "mean kubernetes_");
+                // Names are compared without the prefix that all share, which would make any two look alike.
+                let hint = match nearest(short_name, kinds::names()) {
+                    Some(name) if is_near(short_name, name) => format!("; did you mean kubernetes_{name}?"),
+                    _ => String::new(),
+                };
                 return Err(block.at.error(format!("the provider has no resource type {type_name}{hint}")));
             }
         }))
     }
 
     /// Converts each instance, and returns what a reference to the resource gives.
-    pub(super) fn resource(&mut self, module: usize, address: &str, block: &Block) -> Result<Value> {
-        let address = format!("{}{address}", self.modules[module].prefix);
-        let form = match self.fate(module, block)? {
-            Fate::Converted(form) => form,
-            Fate::Skipped(_, origin) => return self.foreign(module, address, block, origin),
+    pub(super) fn resource(&mut self, module: ModuleId, address: &str, block: &Block) -> Result<Value> {
+        let address = self.modules.absolute_address(module, address);
+        let form = match self.disposition(module, block)? {
+            Disposition::Converted(form) => form,
+            Disposition::Skipped(_, origin) => return self.unconverted(module, address, block, origin),
         };
         self.convert_dependencies(module, block)?;
         let instances = self.instances(module, block)?;
         if let Some(unknown) = &instances.unknown {
-            self.demand(unknown, &block.at)?;
+            self.require_known(unknown, &block.at)?;
         }
         let instances = instances.map(|key, scope| {
-            self.spend_steps(STEPS_PER_OBJECT + address.len() + key.len(), &block.at)?;
+            self.budget.spend(STEPS_PER_OBJECT + address.len() + key.len(), &block.at)?;
             self.check_preconditions(&address, block, scope)?;
             let address = format!("{address}{key}");
             self.ignored.note(&address, block)?;
             // The attributes that are sensitive say so when they are read.
             let converted = self.track_sensitivity(|this| match form {
-                Form::Typed(kind) => objects::typed(this, kind, &address, block, scope),
-                Form::Manifest => objects::manifest(this, &address, block, scope),
-                Form::Kubectl => this.kubectl_manifest(&address, block, scope),
-                Form::Release => this.release(&address, block, scope),
+                ResourceForm::Typed(kind) => objects::typed(this, kind, &address, block, scope),
+                ResourceForm::Manifest => objects::manifest(this, &address, block, scope),
+                ResourceForm::Kubectl => this.kubectl_manifest(&address, block, scope),
+                ResourceForm::Release => this.release(&address, block, scope),
             });
             let (attributes, _) = converted?;
             self.supplied.note_configured(&address, &attributes);
@@ -100,21 +106,10 @@ impl Evaluator<'_> {
         Ok(instances.into_value())
     }
 
-    /// It counts as sensitive if anything that was read for it is.
-    pub(super) fn add_object(&mut self, address: &str, object: Json, at: &Place) -> Result<()> {
-        self.conversion.addresses.push(address.into());
-        if let Some(position) = self.positions.get(&object.id()) {
-            let other = &self.conversion.resources[*position];
-            // The kubectl provider applies one object twice without complaint.
-            if other.object == object && address.split('.').any(|part| part == "kubectl_manifest") {
-                return Ok(());
-            }
-            return Err(at.error(format!("{address} and {} are the same {}", other.address, object.kind())));
-        }
-        self.positions.insert(object.id(), self.conversion.resources.len());
+    /// Adds `object` to the result. It counts as sensitive if it is a Secret, or if anything that was read for it is.
+    pub(super) fn add_object(&mut self, address: &str, object: Json, at: &Location) -> Result<()> {
         let is_sensitive = self.is_sensitive || manifest::secret::is_secret(&object);
-        self.conversion.resources.push(Resource { address: address.into(), object, is_sensitive });
-        Ok(())
+        self.converted.add_resource(Resource { address: address.into(), object, is_sensitive }, at)
     }
 
     fn check_preconditions(&mut self, address: &str, block: &Block, scope: &Scope) -> Result<()> {

@@ -6,39 +6,44 @@ use std::collections::btree_map::RangeMut;
 use serde_json::{Map, Value as Json};
 
 use super::missing::PLACEHOLDER;
-use crate::error::{Place, Result};
+use crate::error::{Location, Result};
 use crate::state::State;
 use crate::syntax::{native, steps};
 use crate::value::Value;
 
-/// By the steps of each reference, joined by dots.
-pub(super) struct Supplied(BTreeMap<String, SuppliedValue>);
+/// The entries of `values`, by the steps of each reference, joined by dots.
+pub(super) struct SuppliedValues(BTreeMap<String, SuppliedValue>);
 
 struct SuppliedValue {
+    /// The reference as the task spells it.
     written: String,
     steps: Vec<String>,
     is_used: bool,
-    /// Whether the configuration of a converted resource sets what it names.
+    /// Whether the configuration of a converted resource sets what the reference names.
     is_configured: bool,
     value: Value,
 }
 
-impl Supplied {
+impl SuppliedValues {
     pub fn parse(values: &Map<String, Json>) -> Result<Self> {
-        let at = Place::without_line("values");
-        let entry = |(written, json): (&String, &Json)| {
+        let at = Location::without_line("values");
+        let mut entries = BTreeMap::new();
+        for (written, json) in values {
             let address = native::expression(written, &at).ok().and_then(|reference| reference.address());
-            let steps = steps(&address.ok_or_else(|| at.error(format!("{written} is not a reference")))?);
+            let address = address.ok_or_else(|| at.error(format!("{written} is not a reference")))?;
             if json == PLACEHOLDER {
                 return Err(at.error(format!("{written} is still {PLACEHOLDER}")));
             }
-            let value = Value::from_json_with(json, Value::loosely_typed);
-            Ok((
-                steps.join("."),
-                SuppliedValue { written: written.clone(), steps, is_used: false, is_configured: false, value },
-            ))
-        };
-        values.iter().map(entry).collect::<Result<_>>().map(Self)
+            let entry = SuppliedValue {
+                written: written.clone(),
+                steps: steps(&address),
+                is_used: false,
+                is_configured: false,
+                value: Value::from_json_with(json, Value::loosely_typed),
+            };
+            entries.insert(entry.steps.join("."), entry);
+        }
+        Ok(Self(entries))
     }
 
     pub fn has(&self, reference: &str) -> bool {
@@ -52,13 +57,14 @@ impl Supplied {
         }
         let steps = steps(reference);
         let key = steps.join(".");
-        let mut result = self.0.get_mut(&key).map(|whole| {
+        let mut result = None;
+        if let Some(whole) = self.0.get_mut(&key) {
             whole.is_used = true;
-            whole.value.clone()
-        });
+            result = Some(whole.value.clone());
+        }
         for (_, part) in self.parts_of(&key) {
             let path = part.steps.get(steps.len()..).unwrap_or_default();
-            if let Some(replaced) = result.as_ref().or(lower).and_then(|it| with_part(it, path, &part.value)) {
+            if let Some(replaced) = result.as_ref().or(lower).and_then(|whole| with_part(whole, path, &part.value)) {
                 part.is_used = true;
                 result = Some(replaced);
             }
@@ -78,17 +84,18 @@ impl Supplied {
         }
     }
 
+    /// The entries that name a part of the one at `key`.
     fn parts_of(&mut self, key: &str) -> RangeMut<'_, String, SuppliedValue> {
-        // A slash is the character after a dot.
+        // A slash is the character after a dot, so this range has exactly the keys that begin with `key.`.
         self.0.range_mut(format!("{key}.")..format!("{key}/"))
     }
 
     /// A warning for each entry that nothing read. Fails for one that was likely meant to beat the configuration or
     /// the `state`, since the result then has their value in its place.
     pub fn check_unused(&self, mut state: Option<&mut State>) -> Result<Vec<String>> {
-        let at = Place::without_line("values");
+        let at = Location::without_line("values");
         let mut warnings = Vec::new();
-        for SuppliedValue { written, is_configured, .. } in self.0.values().filter(|it| !it.is_used) {
+        for SuppliedValue { written, is_configured, .. } in self.0.values().filter(|entry| !entry.is_used) {
             if *is_configured {
                 let advice = "values does not change what a resource sets, so change the configuration or take it out";
                 return Err(at.error(format!("nothing reads {written}; {advice}")));

@@ -2,10 +2,10 @@
 
 use super::evaluator::Evaluator;
 use super::scope::Scope;
-use crate::error::{Place, Result};
+use crate::error::{Cause, Location, Result};
 use crate::syntax::{Accessor, Node, accessor, subscript};
 use crate::types::ValueType;
-use crate::value::{Need, SequenceKind, Value};
+use crate::value::{SequenceKind, Value};
 
 impl Evaluator<'_> {
     pub(super) fn traverse(
@@ -13,40 +13,40 @@ impl Evaluator<'_> {
         mut value: Value,
         accessors: &[Accessor],
         scope: &Scope,
-        at: &Place,
+        at: &Location,
     ) -> Result<Value> {
         let mut rest = accessors;
         while let Some((accessor, later)) = rest.split_first() {
             rest = later;
-            self.spend_steps(1, at)?;
+            self.budget.spend(1, at)?;
             value = match accessor {
                 Accessor::Attribute(name) => self.member(&value, &name.as_str().into(), Some(name), at)?,
                 Accessor::LegacyIndex(index) => self.member(&value, &(*index).into(), None, at)?,
                 Accessor::Index(key) => {
                     let index = self.evaluate(key, scope)?;
-                    self.member(&value, &index, key.literal_text(), at)?
+                    self.member(&value, &index, key.literal_string(), at)?
                 }
                 Accessor::Splat | Accessor::LegacySplat => {
-                    let reaches = |it: &&Accessor| {
+                    let reaches = |next: &&Accessor| {
                         matches!(accessor, Accessor::Splat)
-                            || matches!(it, Accessor::Attribute(_) | Accessor::LegacyIndex(_))
+                            || matches!(next, Accessor::Attribute(_) | Accessor::LegacyIndex(_))
                     };
-                    let each;
-                    (each, rest) = rest.split_at(rest.iter().take_while(reaches).count());
+                    let (each, later) = rest.split_at(rest.iter().take_while(reaches).count());
+                    rest = later;
                     self.splat(&value, each, scope, at)?
                 }
             };
         }
-        // A message should point at this use of it.
+        // A message about a missing value should point at this use of it, and not at its declaration.
         if let Value::Unknown(unknown) = &value
-            && let Some(need) = unknown.direct()
+            && let Some(missing) = unknown.direct()
         {
-            return Ok(Value::needing(Need { at: at.clone(), ..need.clone() }));
+            return Ok(Value::missing(missing.reference.clone(), missing.origin, at));
         }
         Ok(value)
     }
 
-    fn splat(&mut self, value: &Value, each: &[Accessor], scope: &Scope, at: &Place) -> Result<Value> {
+    fn splat(&mut self, value: &Value, each: &[Accessor], scope: &Scope, at: &Location) -> Result<Value> {
         let items = match value {
             Value::Unknown(_) => return self.unknown_from(std::slice::from_ref(value), at),
             Value::Null(null) if matches!(null.of, ValueType::List(_) | ValueType::Set(_) | ValueType::Tuple(_)) => {
@@ -59,26 +59,34 @@ impl Evaluator<'_> {
         };
         let results = items.iter().map(|item| self.nested(at, |this| this.traverse(item.clone(), each, scope, at)));
         let results = results.collect::<Result<Vec<_>>>()?;
-        let Some(member) = value.member_type().filter(|_| value.sequence_kind().is_some()) else {
+        // Only a list or a set gives a list.
+        let (Value::Sequence(_), Some(member)) = (value, value.member_type()) else {
             return Ok(Value::tuple(results));
         };
-        results.first().map_or(Ok(()), |first| self.spend_steps_on(first, at))?;
-        let of = results.first().map(ValueType::of).or_else(|| type_after(member, each));
-        Ok(Value::list(of.ok_or_else(|| at.error("the list's elements have no such attribute or element"))?, results))
+        let result_type = match results.first() {
+            Some(first) => {
+                self.budget.spend_on(first, at)?;
+                ValueType::of(first)
+            }
+            None => type_after(member, each)
+                .ok_or_else(|| at.error("the list's elements have no such attribute or element"))?,
+        };
+        Ok(Value::list(result_type, results))
     }
 
-    /// `written` is the key where the source spells it out; only then may a message repeat it.
-    pub(super) fn member(&mut self, value: &Value, key: &Value, written: Option<&str>, at: &Place) -> Result<Value> {
-        let invalid = |cause| at.error(format!("an index: {cause}"));
-        self.spend_steps_on(key, at)?;
+    /// The attribute or the element of `value` at `key`. `written` is the key if the source spells it out; only then
+    /// may a message repeat it.
+    pub(super) fn member(&mut self, value: &Value, key: &Value, written: Option<&str>, at: &Location) -> Result<Value> {
+        let invalid = |cause: Cause| at.error_in("an index", cause);
+        self.budget.spend_on(key, at)?;
         match (value, key) {
             (Value::Unknown(unknown), _) if !key.is_unknown() => match unknown.direct() {
                 // The key may be a secret, and a longer reference would quote it in a message.
-                Some(need) if !self.is_sensitive || written.is_some() || key.integer().is_ok() => {
+                Some(missing) if !self.is_sensitive || written.is_some() || key.integer().is_ok() => {
                     // The longer reference may have been supplied, where the shorter one was not.
-                    self.spend_steps_on(value, at)?;
+                    self.budget.spend_on(value, at)?;
                     let step = written.map_or_else(|| subscript(key), accessor);
-                    Ok(self.applied(format!("{}{step}", need.reference), need.origin, at))
+                    Ok(self.value_after_apply(format!("{}{step}", missing.reference), missing.origin, at))
                 }
                 _ => self.unknown_from(std::slice::from_ref(value), at),
             },
@@ -91,10 +99,11 @@ impl Evaluator<'_> {
                     None => invalid(cause),
                 })?;
                 let item = usize::try_from(index).ok().and_then(|index| sequence.items.get(index));
-                item.cloned().ok_or_else(|| invalid(format!("it is outside the list of {}", sequence.items.len())))
+                item.cloned()
+                    .ok_or_else(|| invalid(format!("it is outside the list of {}", sequence.items.len()).into()))
             }
             (Value::Mapping(mapping), _) => {
-                let name = key.text().map_err(invalid)?;
+                let name = key.string().map_err(invalid)?;
                 let missing = || match written {
                     Some(name) => at.error(format!("there is no attribute {name}")),
                     None => at.error("there is no such key"),
@@ -124,7 +133,7 @@ pub(super) fn type_after(of: &ValueType, accessors: &[Accessor]) -> Option<Value
         (ValueType::Tuple(items), Accessor::Index(key)) if let Node::Literal(index) = &*key.node => {
             type_after(items.get(usize::try_from(index.integer().ok()?).ok()?)?, rest)
         }
-        (ValueType::Text | ValueType::Number | ValueType::Bool, Accessor::Index(_) | Accessor::LegacyIndex(_))
+        (ValueType::String | ValueType::Number | ValueType::Bool, Accessor::Index(_) | Accessor::LegacyIndex(_))
         | (_, Accessor::Attribute(_)) => None,
         _ => Some(ValueType::Unknown),
     }

@@ -1,63 +1,78 @@
 //! Input variables: where their values come from, and which one wins.
 
-use super::evaluator::{Evaluator, GivenVariable};
+use super::evaluator::{Evaluator, GivenVariable, VariableSource};
 use super::missing::PLACEHOLDER;
-use super::scope::Scope;
+use super::scope::{ModuleId, Scope};
 use crate::config::read_body;
-use crate::error::{Class, Place, Result};
+use crate::error::{Class, Location, Result};
 use crate::syntax::{Block, native};
 use crate::types::ValueType;
-use crate::value::{Need, Origin, Value};
+use crate::value::{Origin, Value};
 
 impl Evaluator<'_> {
     /// Reads every source, from the weakest to the strongest.
     pub(super) fn gather_variables(&mut self) -> Result<()> {
-        let (config, inputs) = (self.config(0), self.inputs);
-        for (key, text) in &inputs.environment {
+        for (key, text) in &self.inputs.environment {
             if let Some(name) = key.strip_prefix("TF_VAR_") {
-                let given = GivenVariable {
-                    value: text.as_str().into(),
-                    at: Place::without_line(key),
-                    may_be_expression: true,
-                };
+                let value = text.as_str().into();
+                let given =
+                    GivenVariable { value, at: Location::without_line(key), source: VariableSource::Environment };
                 self.given.insert(name.into(), given);
             }
         }
-        let names =
-            self.files.list(".", 1).map_err(|cause| Place::without_line(&self.files.shown(".")).error(cause))?;
-        let named = |test: fn(&str) -> bool| names.iter().filter(move |it| test(it.trim_end_matches(".json"))).cloned();
-        let chosen = inputs.var_files.iter().map(|path| std::path::absolute(path).unwrap_or_else(|_| path.clone()));
-        let paths = named(|name| name == "terraform.tfvars").chain(named(|name| name.ends_with(".auto.tfvars")));
-        for path in paths.chain(chosen.map(|path| path.to_string_lossy().into_owned())) {
-            let body = read_body(self.files, &path)?;
-            if let Some(block) = body.blocks.first() {
-                return Err(block.at.error("a file of variables cannot hold blocks"));
-            }
-            for (name, expression) in &body.attributes {
-                if config.get(&format!("var.{name}")).is_none() {
-                    self.warn(&expression.at, format!("var.{name} is set, but not declared"));
-                }
-                let value = self.evaluate(expression, &Scope::default())?;
-                self.given
-                    .insert(name.clone(), GivenVariable { value, at: expression.at.clone(), may_be_expression: false });
-            }
+        for path in self.variable_files()? {
+            self.read_variable_file(&path)?;
         }
-        for (name, value) in &inputs.vars {
-            let (address, at) = (format!("var.{name}"), Place::without_line("vars"));
-            config.get(&address).ok_or_else(|| config.undeclared(&address, &at))?;
+        for (name, value) in &self.inputs.vars {
+            let at = Location::without_line("vars");
+            self.modules.config(ModuleId::ROOT).require(&format!("var.{name}"), &at)?;
             if value == PLACEHOLDER {
                 return Err(at.error(format!("{name} is still {PLACEHOLDER}")));
             }
-            self.given
-                .insert(name.clone(), GivenVariable { value: Value::from_json(value), at, may_be_expression: true });
+            let given = GivenVariable { value: Value::from_json(value), at, source: VariableSource::Task };
+            self.given.insert(name.clone(), given);
         }
         Ok(())
     }
 
-    pub(super) fn variable(&mut self, module: usize, address: &str, block: &Block) -> Result<Value> {
+    /// The paths of the files of variables, from the weakest to the strongest.
+    fn variable_files(&self) -> Result<Vec<String>> {
+        let names =
+            self.files.list(".", 1).map_err(|cause| Location::without_line(&self.files.shown(".")).error(cause))?;
+        let mut paths = Vec::new();
+        paths.extend(names.iter().filter(|name| name.trim_end_matches(".json") == "terraform.tfvars").cloned());
+        paths.extend(names.iter().filter(|name| name.trim_end_matches(".json").ends_with(".auto.tfvars")).cloned());
+        for path in &self.inputs.var_files {
+            // The task's paths start from the current folder, and not from the root module's.
+            let absolute =
+                std::path::absolute(path).map_err(|error| Location::without_line("var_files").error(error))?;
+            paths.push(absolute.to_string_lossy().into_owned());
+        }
+        Ok(paths)
+    }
+
+    fn read_variable_file(&mut self, path: &str) -> Result<()> {
+        let body = read_body(self.files, path)?;
+        if let Some(block) = body.blocks.first() {
+            return Err(block.at.error("a file of variables cannot hold blocks"));
+        }
+        let config = self.modules.config(ModuleId::ROOT);
+        for (name, expression) in &body.attributes {
+            // Terraform only warns here too, so that one file can serve several configurations.
+            if config.get(&format!("var.{name}")).is_none() {
+                self.warnings.add(&expression.at, &format!("var.{name} is set, but not declared"));
+            }
+            let value = self.evaluate(expression, &Scope::default())?;
+            let given = GivenVariable { value, at: expression.at.clone(), source: VariableSource::File };
+            self.given.insert(name.clone(), given);
+        }
+        Ok(())
+    }
+
+    pub(super) fn variable(&mut self, module: ModuleId, address: &str, block: &Block) -> Result<Value> {
         let name = &block.labels[0];
-        let declared = block.body.attribute("type").map(|it| self.constraint(&it.unquoted()?)).transpose()?;
-        let mut given = self.given_value(module, address, name, declared.as_ref().map(|it| &it.of))?;
+        let declared = block.body.attribute("type").map(|written| self.constraint(&written.unquoted()?)).transpose()?;
+        let mut given = self.given_value(module, address, name, declared.as_ref().map(|constraint| &constraint.of))?;
         let is_nullable = self.flag(block, "nullable")?.unwrap_or(true);
         if !is_nullable {
             // A null then counts as not given, so the default applies.
@@ -66,12 +81,8 @@ impl Evaluator<'_> {
         let (value, at) = match (given, block.body.attribute("default")) {
             (Some(given), _) => given,
             (None, Some(default)) => (self.evaluate(default, &Scope::default())?, default.at.clone()),
-            (None, None) if module == 0 => {
-                return Ok(Value::needing(Need {
-                    reference: address.into(),
-                    origin: Origin::Variable,
-                    at: block.at.clone(),
-                }));
+            (None, None) if module == ModuleId::ROOT => {
+                return Ok(Value::missing(address.into(), Origin::Variable, &block.at));
             }
             (None, None) => {
                 let cause =
@@ -90,23 +101,22 @@ impl Evaluator<'_> {
     /// What the caller of the module, or for the root module the user, gave for a variable, and where.
     fn given_value(
         &mut self,
-        module: usize,
+        module: ModuleId,
         address: &str,
         name: &str,
         declared: Option<&ValueType>,
-    ) -> Result<Option<(Value, Place)>> {
+    ) -> Result<Option<(Value, Location)>> {
         if let Some(caller) = &self.modules[module].clone().caller {
             let Some(argument) = caller.block.body.attribute(name) else { return Ok(None) };
             return Ok(Some((self.evaluate(argument, &caller.scope)?, argument.at.clone())));
         }
-        let Some(GivenVariable { value, at, may_be_expression }) = self.given.get(name).cloned() else {
+        let Some(GivenVariable { value, at, source }) = self.given.get(name).cloned() else {
             return Ok(None);
         };
-        if may_be_expression
-            && declared.is_some_and(|it| takes_expression(it, &at))
-            && let Value::Text(text) = &value
+        if declared.is_some_and(|declared| takes_expression(declared, source))
+            && let Value::String(text) = &value
         {
-            let parsed = native::expression(text, &at).and_then(|it| self.evaluate(&it, &Scope::default()));
+            let parsed = native::expression(text, &at).and_then(|parsed| self.evaluate(&parsed, &Scope::default()));
             // The cause is left out, since it could quote part of a secret.
             let parsed = parsed.map_err(|_| at.error(format!("{address}: the text is not a valid expression")))?;
             return Ok(Some((parsed, at)));
@@ -116,12 +126,17 @@ impl Evaluator<'_> {
 
     /// A setting such as `sensitive = true`, which may refer to nothing.
     pub(super) fn flag(&mut self, block: &Block, name: &str) -> Result<Option<bool>> {
-        let truth = block.body.attribute(name).map(|it| self.condition(it, &Scope::default())).transpose()?;
+        let truth = block.body.attribute(name).map(|setting| self.condition(setting, &Scope::default())).transpose()?;
         Ok(truth.map(|truth| matches!(truth, Value::Bool(true))))
     }
 }
 
-/// The environment holds only text, so there `any` takes an expression too; `vars` can hold any value itself.
-fn takes_expression(declared: &ValueType, origin: &Place) -> bool {
-    !declared.is_primitive() && (!matches!(declared, ValueType::Any) || origin.file.starts_with("TF_VAR_"))
+/// Whether a string from `source` is parsed as an expression for a variable of the type `declared`, as with `-var`.
+fn takes_expression(declared: &ValueType, source: VariableSource) -> bool {
+    match source {
+        VariableSource::File => false,
+        // The environment holds only strings, so there `any` takes an expression too.
+        VariableSource::Environment => !declared.is_primitive(),
+        VariableSource::Task => !declared.is_primitive() && *declared != ValueType::Any,
+    }
 }

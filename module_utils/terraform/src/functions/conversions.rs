@@ -9,5 +9,5 @@ pub(super) const ALL: &[Function] = &[
     ("tomap", 1, 1, |args| ValueType::Map(ValueType::Any.into()).convert(&args[0])),
     ("tonumber", 1, 1, |args| ValueType::Number.convert(&args[0])),
     ("toset", 1, 1, |args| ValueType::Set(ValueType::Any.into()).convert(&args[0])),
-    ("tostring", 1, 1, |args| ValueType::Text.convert(&args[0])),
+    ("tostring", 1, 1, |args| ValueType::String.convert(&args[0])),
 ];

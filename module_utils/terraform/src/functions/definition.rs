@@ -2,34 +2,48 @@
 
 use std::rc::Rc;
 
-use crate::error::TOO_LARGE;
+use crate::error::Cause;
 use crate::files::Files;
 use crate::types::ValueType;
-use crate::value::{LONGEST_TEXT, Value};
+use crate::value::{MAX_STRING_BYTES, Value};
 
+/// The most arguments of a variadic function.
 pub(super) const NO_LIMIT: usize = usize::MAX;
 
-/// The error is a cause alone; the caller adds the place and the name of the function.
-pub(super) type CallResult<T = Value> = Result<T, String>;
-/// Its name, the least and the most arguments that it takes, and its body.
+/// The result of a function. The caller adds the location and the function's name to an error.
+pub(super) type CallResult<T = Value> = Result<T, Cause>;
+/// A function's name, the least and the most arguments that it takes, and its body.
 pub(crate) type Function = (&'static str, usize, usize, fn(&Arguments) -> CallResult);
 
+/// The arguments of one call. Their number has been checked, so indexing up to the function's least cannot fail.
 pub(crate) struct Arguments<'a> {
     pub values: &'a [Value],
     pub files: &'a Files<'a>,
-    /// Whether none of them is sensitive, so that a message may name a file.
+    /// Whether no argument is sensitive, so that a message may name a file.
     pub may_quote: bool,
 }
 
+/// An argument that was converted to a list.
+pub(super) struct List {
+    /// The type that the items ended up with.
+    pub member: ValueType,
+    pub items: Vec<Value>,
+}
+
 impl Arguments<'_> {
-    pub(super) fn text(&self, position: usize) -> CallResult<Rc<str>> {
-        self[position].text()
+    pub(super) fn string(&self, position: usize) -> CallResult<Rc<str>> {
+        self[position].string()
     }
 
-    /// The argument as a list of `member`: the type that its items end up with, and those items.
-    pub(super) fn list(&self, position: usize, member: ValueType) -> CallResult<(ValueType, Vec<Value>)> {
+    /// The argument at `position`, converted to a list of `member`.
+    pub(super) fn list(&self, position: usize, member: ValueType) -> CallResult<List> {
         let list = ValueType::List(member.into()).convert(&self[position])?;
-        Ok((list.member_type().cloned().unwrap_or(ValueType::Any), list.items()?.to_vec()))
+        Ok(List { member: list.member_type().cloned().unwrap_or(ValueType::Any), items: list.items()?.to_vec() })
+    }
+
+    /// The argument at `position`, converted to a list of strings of which none is null.
+    pub(super) fn strings(&self, position: usize) -> CallResult<Vec<Rc<str>>> {
+        self.list(position, ValueType::String)?.items.iter().map(Value::string).collect()
     }
 }
 
@@ -41,7 +55,7 @@ impl std::ops::Index<usize> for Arguments<'_> {
     }
 }
 
-/// Refuses a result before it is built.
+/// Refuses a result of this many bytes, if that is too many, before it is built.
 pub(super) fn check_size(bytes: usize) -> CallResult<()> {
-    if bytes > LONGEST_TEXT { Err(TOO_LARGE.into()) } else { Ok(()) }
+    if bytes > MAX_STRING_BYTES { Err(Cause::too_large()) } else { Ok(()) }
 }

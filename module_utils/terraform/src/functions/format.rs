@@ -5,33 +5,39 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::definition::{Arguments, CallResult, Function, NO_LIMIT, check_size};
 use super::json_writer::to_json;
-use crate::error::TOO_LARGE;
+use crate::error::Cause;
 use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[
-    ("format", 1, NO_LIMIT, |args| format(&args.text(0)?, &args.values[1..]).map(Value::from)),
+    ("format", 1, NO_LIMIT, |args| format(&args.string(0)?, &args.values[1..]).map(Value::from)),
     ("formatlist", 1, NO_LIMIT, format_list),
 ];
 
-const MOST_DIGITS: usize = 1000;
+const MAX_DIGITS: usize = 1000;
 /// The exponent from which `%g` without a precision turns to scientific notation.
-const SHORTEST_LIMIT: i64 = 6;
+const SCIENTIFIC_FROM: i64 = 6;
 
 fn format_list(args: &Arguments) -> CallResult {
-    let (pattern, values) = (args.text(0)?, &args.values[1..]);
+    let pattern = args.string(0)?;
+    let values = &args.values[1..];
     let lengths: Vec<_> = values.iter().filter_map(|value| value.items().ok()).map(<[_]>::len).collect();
     if lengths.iter().any(|length| *length != lengths[0]) {
         return Err("the lists differ in length".into());
     }
+    let mut lines = Vec::new();
     let mut size = 0;
-    let line = |index: usize| {
-        let row: Vec<_> =
-            values.iter().map(|value| value.items().map_or(value, |items| &items[index]).clone()).collect();
-        let line = format(&pattern, &row)?;
+    for index in 0..lengths.first().copied().unwrap_or(1) {
+        // An argument that is no list is repeated in every line.
+        let in_this_line = |value: &Value| match value.items() {
+            Ok(items) => items[index].clone(),
+            Err(_) => value.clone(),
+        };
+        let line = format(&pattern, &values.iter().map(in_this_line).collect::<Vec<_>>())?;
         size += line.len() + pattern.len();
-        check_size(size).map(|()| line)
-    };
-    (0..lengths.first().copied().unwrap_or(1)).map(line).collect::<CallResult<Vec<_>>>().map(Value::texts)
+        check_size(size)?;
+        lines.push(line);
+    }
+    Ok(Value::strings(lines))
 }
 
 /// One placeholder of a format, such as `%-8.2f`.
@@ -42,17 +48,20 @@ struct Verb<'a> {
     letter: char,
 }
 
+/// Cuts from the start of `rest` the characters that `belongs` accepts, and returns them.
 fn take<'a>(rest: &mut &'a str, belongs: fn(char) -> bool) -> &'a str {
-    let taken;
-    (taken, *rest) = rest.split_at(rest.find(|next| !belongs(next)).unwrap_or(rest.len()));
+    let (taken, after) = rest.split_at(rest.find(|next| !belongs(next)).unwrap_or(rest.len()));
+    *rest = after;
     taken
 }
 
+/// Cuts a number from the start of `rest`. It is 0 without digits, and the largest there is on overflow.
 fn take_number(rest: &mut &str) -> usize {
     let digits = take(rest, |next| next.is_ascii_digit());
     if digits.is_empty() { 0 } else { digits.parse().unwrap_or(usize::MAX) }
 }
 
+/// Cuts `mark` from the start of `rest`, and says whether it was there.
 fn skip(rest: &mut &str, mark: char) -> bool {
     let Some(after) = rest.strip_prefix(mark) else { return false };
     *rest = after;
@@ -60,7 +69,10 @@ fn skip(rest: &mut &str, mark: char) -> bool {
 }
 
 fn format(pattern: &str, values: &[Value]) -> CallResult<String> {
-    let (mut text, mut rest, mut next, mut used) = (String::new(), pattern, 0, 0);
+    let mut text = String::new();
+    let mut rest = pattern;
+    let mut next_argument = 0;
+    let mut used = 0;
     loop {
         text.push_str(take(&mut rest, |next| next != '%'));
         if !skip(&mut rest, '%') {
@@ -70,35 +82,37 @@ fn format(pattern: &str, values: &[Value]) -> CallResult<String> {
             text.push('%');
             continue;
         }
-        let (flags, width) = (take(&mut rest, |next| "0#-+ ".contains(next)), take_number(&mut rest));
-        let precision = skip(&mut rest, '.').then(|| take_number(&mut rest));
+        let flags = take(&mut rest, |next| "0#-+ ".contains(next));
+        let width = take_number(&mut rest);
+        let precision = if skip(&mut rest, '.') { Some(take_number(&mut rest)) } else { None };
+        // `%[2]s` names its argument, counting from 1, and the verbs after it go on from there.
         if skip(&mut rest, '[') {
             let position = take_number(&mut rest);
             if position == 0 || !skip(&mut rest, ']') {
                 return Err("an index is invalid".into());
             }
-            next = position - 1;
+            next_argument = position - 1;
         }
         let letter = rest.chars().next().ok_or("the format ends inside a verb")?;
         rest = &rest[letter.len_utf8()..];
         check_size(text.len().saturating_add(width))?;
-        text +=
-            &Verb { flags, width, precision, letter }.apply(values.get(next).ok_or("there are too few arguments")?)?;
-        next += 1;
-        used = used.max(next);
+        let argument = values.get(next_argument).ok_or("there are too few arguments")?;
+        text += &Verb { flags, width, precision, letter }.apply(argument)?;
+        next_argument += 1;
+        used = used.max(next_argument);
     }
 }
 
 impl Verb<'_> {
     fn apply(&self, value: &Value) -> CallResult<String> {
         let text = match (self.letter, value) {
-            ('v', Value::Text(text)) if !self.flags.contains('#') => text.to_string(),
-            ('v', Value::Number(number)) if !self.flags.contains('#') => general(&number.to_string(), SHORTEST_LIMIT),
+            ('v', Value::String(text)) if !self.flags.contains('#') => text.to_string(),
+            ('v', Value::Number(number)) if !self.flags.contains('#') => general(&number.to_string(), SCIENTIFIC_FROM),
             ('v', _) => to_json(value)?,
             ('t', _) => return Ok(value.boolean()?.to_string()),
             ('s' | 'q', _) => {
                 let most = self.precision.filter(|most| *most > 0).unwrap_or(usize::MAX);
-                let cut: String = value.text()?.graphemes(true).take(most).collect();
+                let cut: String = value.string()?.graphemes(true).take(most).collect();
                 if self.letter == 'q' { to_json(&cut.into())? } else { cut }
             }
             _ => return self.number(value),
@@ -107,9 +121,10 @@ impl Verb<'_> {
     }
 
     fn number(&self, value: &Value) -> CallResult<String> {
-        let (number, places) = (value.number()?, self.precision.unwrap_or(6));
-        if places > MOST_DIGITS {
-            return Err(TOO_LARGE.into());
+        let number = value.number()?;
+        let places = self.precision.unwrap_or(6);
+        if places > MAX_DIGITS {
+            return Err(Cause::too_large());
         }
         let whole = |radix| {
             if !number.exact().is_integer() {
@@ -130,19 +145,28 @@ impl Verb<'_> {
                     let rounded: f64 = format!("{size:.*e}", digits - 1).parse().unwrap_or(size);
                     ("", general(&rounded.to_string(), digits as i64))
                 }
-                None => ("", general(&number.to_string().replace('-', ""), SHORTEST_LIMIT)),
+                None => ("", general(&number.to_string().replace('-', ""), SCIENTIFIC_FROM)),
             },
             _ => return Err("the format has an unknown verb".into()),
         };
-        let marks = ["+", " "].into_iter().find(|mark| self.flags.contains(mark));
         // A whole number is printed without the sign of a zero.
-        let is_negative =
-            if "fegFEG".contains(self.letter) { number.is_negative() } else { number.exact().is_negative() };
-        let sign = if is_negative { "-" } else { marks.unwrap_or("") };
-        let text = self.pad(&format!("{sign}{}", if self.flags.contains('#') { prefix } else { "" }), &digits);
+        let is_float_verb = "fegFEG".contains(self.letter);
+        let is_negative = if is_float_verb { number.is_negative() } else { number.exact().is_negative() };
+        let sign = if is_negative {
+            "-"
+        } else if self.flags.contains('+') {
+            "+"
+        } else if self.flags.contains(' ') {
+            " "
+        } else {
+            ""
+        };
+        let prefix = if self.flags.contains('#') { prefix } else { "" };
+        let text = self.pad(&format!("{sign}{prefix}"), &digits);
         Ok(if self.letter.is_uppercase() { text.to_uppercase() } else { text })
     }
 
+    /// Fills up to the verb's width. Zeros go between the `sign` and the `text`, and spaces outside both.
     fn pad(&self, sign: &str, text: &str) -> String {
         let missing = self.width.saturating_sub(sign.len() + text.graphemes(true).count());
         if self.flags.contains('-') {
@@ -155,6 +179,7 @@ impl Verb<'_> {
     }
 }
 
+/// Turns Rust's `1.5e3` into Go's `1.5e+03`.
 fn signed_exponent(scientific: &str) -> String {
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or((scientific, "0"));
     format!("{mantissa}e{:+03}", exponent.parse::<i64>().unwrap_or(0))

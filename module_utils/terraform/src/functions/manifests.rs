@@ -32,29 +32,37 @@ pub(crate) fn encode_manifest(manifest: &Value) -> CallResult<String> {
 fn check_manifest(manifest: &Value) -> CallResult<()> {
     let entries = manifest.entries()?;
     match ["apiVersion", "kind", "metadata"].iter().find(|field| !entries.contains_key(**field)) {
-        Some(field) => Err(format!("a manifest lacks {field}")),
+        Some(field) => Err(format!("a manifest lacks {field}").into()),
         None => Ok(()),
     }
 }
 
-/// The provider holds every number as a 64-bit float.
+/// Rounds a number to a 64-bit float, as which the provider holds every number.
 fn as_double(value: Value) -> Value {
     let Value::Number(number) = &value else { return value };
     Number::from_float(number.float()).map_or(value, Value::Number)
 }
 
 fn decode(args: &Arguments) -> CallResult<Vec<Value>> {
-    let manifests: Vec<_> =
-        kubectl_documents(&args.text(0)?)?.iter().map(|it| Value::from_json_with(it, as_double)).collect();
-    manifests.iter().try_for_each(check_manifest).map(|()| manifests)
+    let mut manifests = Vec::new();
+    for document in kubectl_documents(&args.string(0)?)? {
+        let manifest = Value::from_json_with(&document, as_double);
+        check_manifest(&manifest)?;
+        manifests.push(manifest);
+    }
+    Ok(manifests)
 }
 
 fn encode(args: &Arguments) -> CallResult {
-    let one = |manifest: &Value| check_manifest(manifest).and_then(|()| encode_manifest(manifest));
-    match args[0].items() {
-        Ok(manifests) => {
-            Ok(manifests.iter().map(|it| Ok(format!("---\n{}", one(it)?))).collect::<CallResult<String>>()?.into())
-        }
-        Err(_) => one(&args[0]).map(Value::from),
+    let Ok(manifests) = args[0].items() else {
+        check_manifest(&args[0])?;
+        return Ok(encode_manifest(&args[0])?.into());
+    };
+    let mut text = String::new();
+    for manifest in manifests {
+        check_manifest(manifest)?;
+        text += "---\n";
+        text += &encode_manifest(manifest)?;
     }
+    Ok(text.into())
 }

@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use ipnet::IpNet;
 
 use super::definition::{Arguments, CallResult, Function, NO_LIMIT};
+use crate::error::Cause;
 use crate::value::Value;
 
 pub(super) const ALL: &[Function] = &[
@@ -16,25 +17,33 @@ pub(super) const ALL: &[Function] = &[
 ];
 
 fn range(args: &Arguments) -> CallResult<IpNet> {
-    args.text(0)?.parse().map_err(|_| "expected a range in CIDR notation".into())
+    args.string(0)?.parse().map_err(|_| "expected a range in CIDR notation".into())
 }
 
-/// The address `offset` above the start of `range`, if that is within it.
+/// The address `offset` above the start of `range`, if that is within it. An offset of `None` has overflowed.
 fn address_at(range: IpNet, offset: Option<u128>) -> CallResult<IpAddr> {
-    let address = offset.and_then(|offset| match range.network() {
-        IpAddr::V4(start) => Some(Ipv4Addr::from(start.to_bits().checked_add(offset.try_into().ok()?)?).into()),
-        IpAddr::V6(start) => Some(Ipv6Addr::from(start.to_bits().checked_add(offset)?).into()),
-    });
-    address
-        .filter(|address: &IpAddr| range.contains(address))
-        .ok_or_else(|| "the number does not fit in the range".into())
+    let add = |offset: u128| -> Option<IpAddr> {
+        Some(match range.network() {
+            IpAddr::V4(start) => Ipv4Addr::from(start.to_bits().checked_add(offset.try_into().ok()?)?).into(),
+            IpAddr::V6(start) => Ipv6Addr::from(start.to_bits().checked_add(offset)?).into(),
+        })
+    };
+    match offset.and_then(add) {
+        Some(address) if range.contains(&address) => Ok(address),
+        _ => Err("the number does not fit in the range".into()),
+    }
 }
 
 fn host(args: &Arguments) -> CallResult {
-    let (range, number) = (range(args)?, args[1].integer()?);
-    let last = u128::MAX.checked_shr(128 - u32::from(range.max_prefix_len() - range.prefix_len())).unwrap_or(0);
-    // A negative number counts back from the end of the range.
-    let offset = u128::try_from(number).ok().or_else(|| last.checked_sub(u128::from(number.unsigned_abs()) - 1));
+    let range = range(args)?;
+    let number = args[1].integer()?;
+    let host_bits = u32::from(range.max_prefix_len() - range.prefix_len());
+    let last_offset = u128::MAX.checked_shr(128 - host_bits).unwrap_or(0);
+    let offset = match u128::try_from(number) {
+        Ok(offset) => Some(offset),
+        // A negative number counts back from the end of the range.
+        Err(_) => last_offset.checked_sub(u128::from(number.unsigned_abs()) - 1),
+    };
     Ok(address_at(range, offset)?.to_string().into())
 }
 
@@ -45,10 +54,11 @@ fn mask(args: &Arguments) -> CallResult {
     }
 }
 
-/// The prefix length and the size of a range that has `added` more bits than `range`.
+/// The prefix length and the size of a range that has `added` more bits than `range`. All of IPv6 has no size, since
+/// that overflows.
 fn narrowed(range: IpNet, added: &Value) -> CallResult<(u8, Option<u128>)> {
     if added.integer()? < 0 {
-        return Err("a negative number of bits is not supported".into());
+        return Err(Cause::unsupported("a negative number of bits is not supported"));
     }
     let length = u8::try_from(added.integer()?).ok().and_then(|added| added.checked_add(range.prefix_len()));
     let length = length.filter(|length| *length <= range.max_prefix_len()).ok_or("the range has too few bits left")?;
@@ -58,14 +68,17 @@ fn narrowed(range: IpNet, added: &Value) -> CallResult<(u8, Option<u128>)> {
 fn subnet(args: &Arguments) -> CallResult {
     let range = range(args)?;
     let (length, size) = narrowed(range, &args[1])?;
-    let number = u128::try_from(args[2].integer()?).map_err(|_| "a negative number of a subnet is not supported")?;
+    let number = u128::try_from(args[2].integer()?)
+        .map_err(|_| Cause::unsupported("a negative number of a subnet is not supported"))?;
     let offset = size.and_then(|size| number.checked_mul(size));
     Ok(format!("{}/{length}", address_at(range, offset)?).into())
 }
 
-/// Each begins at the first multiple of its size after the one before.
+/// `cidrsubnets`: each subnet begins at the first multiple of its size after the one before.
 fn subnets(args: &Arguments) -> CallResult {
-    let (range, mut taken, mut subnets) = (range(args)?, Some(0u128), Vec::new());
+    let range = range(args)?;
+    let mut taken = Some(0u128);
+    let mut subnets = Vec::new();
     for added in &args.values[1..] {
         if added.integer()? < 1 {
             return Err("each subnet must add at least one bit".into());
@@ -79,11 +92,12 @@ fn subnets(args: &Arguments) -> CallResult {
         subnets.push(format!("{}/{length}", address_at(range, offset)?));
         taken = offset.zip(size).and_then(|(offset, size)| offset.checked_add(size));
     }
-    Ok(Value::texts(subnets))
+    Ok(Value::strings(subnets))
 }
 
 fn contains(args: &Arguments) -> CallResult {
-    let (outer, text) = (range(args)?, args.text(1)?);
+    let outer = range(args)?;
+    let text = args.string(1)?;
     let inner = text.parse::<IpAddr>().map(IpNet::from).or_else(|_| text.parse());
     let inner = inner.map_err(|_| "expected an address, or a range in CIDR notation")?;
     if inner.max_prefix_len() != outer.max_prefix_len() {

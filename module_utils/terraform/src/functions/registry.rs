@@ -25,7 +25,7 @@ static ALL: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {
         text::ALL,
         time::ALL,
     ];
-    tables.into_iter().flatten().map(|function| (function.0, function)).collect()
+    tables.into_iter().flatten().map(|function @ (name, ..)| (*name, function)).collect()
 });
 
 pub(crate) fn find(name: &str) -> Option<&'static Function> {
@@ -50,10 +50,10 @@ pub(crate) fn overhead(name: &str) -> usize {
 pub(crate) fn run(&(_, least, most, body): &Function, arguments: &Arguments) -> CallResult {
     let count = arguments.values.len();
     if count < least {
-        return Err(format!("it takes at least {least} arguments"));
+        return Err(format!("it takes at least {least} arguments").into());
     }
     if count > most {
-        return Err(format!("it takes at most {most} arguments"));
+        return Err(format!("it takes at most {most} arguments").into());
     }
     body(arguments)
 }

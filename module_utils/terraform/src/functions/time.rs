@@ -7,11 +7,8 @@ use jiff::{SignedDuration, Zoned};
 use super::definition::{Arguments, CallResult, Function};
 use crate::value::Value;
 
-pub(super) const ALL: &[Function] = &[
-    ("formatdate", 2, 2, format_date),
-    ("timeadd", 2, 2, add),
-    ("timecmp", 2, 2, |args| Ok(Value::Number((parse(&args.text(0)?)?.cmp(&parse(&args.text(1)?)?) as i64).into()))),
-];
+pub(super) const ALL: &[Function] =
+    &[("formatdate", 2, 2, format_date), ("timeadd", 2, 2, add), ("timecmp", 2, 2, compare)];
 
 pub(super) fn parse(text: &str) -> CallResult<Zoned> {
     let parsed = Pieces::parse(text).ok().and_then(|pieces| {
@@ -24,18 +21,24 @@ pub(super) fn rfc3339(time: &Zoned) -> String {
     time.strftime(if time.offset() == Offset::UTC { "%Y-%m-%dT%H:%M:%SZ" } else { "%Y-%m-%dT%H:%M:%S%:z" }).to_string()
 }
 
-/// Go takes the parts in any order, and jiff only from the largest unit down.
+/// Parses a duration such as `1h30m`. Go takes the parts in any order, and jiff only from the largest unit down, so
+/// each part is parsed alone.
 fn duration(text: &str) -> Option<SignedDuration> {
     let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
-    let (mut rest, mut total) = (text.strip_prefix(['+', '-']).unwrap_or(text), SignedDuration::ZERO);
+    let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let mut total = SignedDuration::ZERO;
     if rest == "0" {
         return Some(total);
     }
     loop {
         let (number, after) = rest.split_at(rest.find(|letter| !is_numeric(letter)).filter(|at| *at > 0)?);
         let (unit, later) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        ["ns", "us", "µs", "ms", "s", "m", "h"].contains(&unit).then_some(())?;
-        total = total.checked_add(format!("0{}{unit}", number.trim_end_matches('.')).parse().ok()?)?;
+        if !["ns", "us", "µs", "ms", "s", "m", "h"].contains(&unit) {
+            return None;
+        }
+        // Go takes `.5s` and `5.s`, and jiff wants a digit on each side of the point.
+        let part = format!("0{}{unit}", number.trim_end_matches('.'));
+        total = total.checked_add(part.parse().ok()?)?;
         rest = later;
         if rest.is_empty() {
             return if text.starts_with('-') { total.checked_neg() } else { Some(total) };
@@ -44,13 +47,22 @@ fn duration(text: &str) -> Option<SignedDuration> {
 }
 
 fn add(args: &Arguments) -> CallResult {
-    let duration = duration(&args.text(1)?).ok_or("expected a duration such as 1h30m")?;
-    Ok(rfc3339(&parse(&args.text(0)?)?.checked_add(duration).map_err(|_| "the result is out of range")?).into())
+    let duration = duration(&args.string(1)?).ok_or("expected a duration such as 1h30m")?;
+    let sum = parse(&args.string(0)?)?.checked_add(duration).map_err(|_| "the result is out of range")?;
+    Ok(rfc3339(&sum).into())
+}
+
+fn compare(args: &Arguments) -> CallResult {
+    let order = parse(&args.string(0)?)?.cmp(&parse(&args.string(1)?)?);
+    Ok(Value::Number((order as i64).into()))
 }
 
 fn format_date(args: &Arguments) -> CallResult {
-    let (pattern, time) = (args.text(0)?, parse(&args.text(1)?)?);
-    let (mut text, mut letters, mut is_quoted) = (String::new(), pattern.chars().peekable(), false);
+    let pattern = args.string(0)?;
+    let time = parse(&args.string(1)?)?;
+    let mut text = String::new();
+    let mut letters = pattern.chars().peekable();
+    let mut is_quoted = false;
     while let Some(letter) = letters.next() {
         if letter == '\'' {
             // Two quotes in a row stand for one.

@@ -12,6 +12,7 @@ use crate::value::{Entries, Value};
 pub(super) enum Style {
     /// Every string is in double quotes.
     Terraform,
+    /// A string is in quotes only where it needs them, and keys are in natural order.
     Kubectl,
 }
 
@@ -23,12 +24,13 @@ pub(super) enum Quotes {
 }
 
 impl Style {
-    /// For a text that is not written as a block.
+    /// The quotes for a string that is not written as a block scalar.
     pub fn quotes(self, text: &str) -> Quotes {
+        // YAML 1.1 reads `1:30` as a number.
         static BASE_60: LazyLock<Option<Regex>> =
             LazyLock::new(|| Regex::new(r"^[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?$").ok());
         if self == Self::Terraform
-            || text.contains(|letter| is_break(letter) || !is_printable(letter))
+            || text.contains(|character| is_break(character) || !is_printable(character))
             || !manifest::is_text_for_helm(text)
             || yaml_reader::timestamp(text).is_some()
             || BASE_60.as_ref().is_some_and(|pattern| pattern.is_match(text))
@@ -44,6 +46,7 @@ impl Style {
         if looks_like_syntax { Quotes::Single } else { Quotes::None }
     }
 
+    /// The entries in the order in which they are written.
     pub fn ordered(self, entries: &Entries) -> Vec<(&String, &Value)> {
         let mut ordered: Vec<(&String, &Value)> = Vec::new();
         // `sort_by` may panic on an order that is not total, and this one is not.
@@ -55,15 +58,17 @@ impl Style {
     }
 }
 
-/// Letters come after all else, and a run of digits counts as its number.
+/// The order of keys in kubectl's YAML: letters come after all else, and a run of digits counts as its number.
 fn natural_order(one: &str, other: &str) -> Ordering {
     let Some(((at, _), _)) = one.char_indices().zip(other.chars()).find(|((_, left), right)| left != right) else {
         return one.len().cmp(&other.len());
     };
-    let shared_digits = one[..at].chars().rev().take_while(char::is_ascii_digit);
-    let is_within_number = shared_digits.into_iter().any(|digit| digit != '0');
+    let mut shared_digits = one[..at].chars().rev().take_while(char::is_ascii_digit);
+    // After a shared digit other than zero, a zero is no leading zero, and must count.
+    let is_within_number = shared_digits.any(|digit| digit != '0');
     let rank = |text: &str| {
-        let (first, digits) = (text.chars().next(), text.bytes().take_while(u8::is_ascii_digit));
+        let first = text.chars().next();
+        let digits = text.bytes().take_while(u8::is_ascii_digit);
         let add = |number: u64, digit: u8| number.saturating_mul(10).saturating_add((digit - b'0').into());
         (
             first.is_some_and(char::is_alphabetic),
@@ -75,10 +80,10 @@ fn natural_order(one: &str, other: &str) -> Ordering {
     rank(&one[at..]).cmp(&rank(&other[at..]))
 }
 
-pub(super) fn is_break(letter: char) -> bool {
-    matches!(letter, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+pub(super) fn is_break(character: char) -> bool {
+    matches!(character, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
-pub(super) fn is_printable(letter: char) -> bool {
-    matches!(letter, '\n' | ' '..='~' | '\u{A0}'..='\u{FFFD}') && letter != '\u{FEFF}'
+pub(super) fn is_printable(character: char) -> bool {
+    matches!(character, '\n' | ' '..='~' | '\u{A0}'..='\u{FFFD}') && character != '\u{FEFF}'
 }

@@ -4,15 +4,16 @@ use serde_json::{Map, Value as Json};
 
 use super::kinds::ResourceKind;
 
-/// Attributes by the provider's names, each with its value as text.
+/// Attributes by the provider's names, each with its default as a string.
 type Defaults = &'static [(&'static str, &'static str)];
 
-/// The defaults that change the stored object. `parent` is the API type above `holder`.
-pub(crate) fn sent(kind: ResourceKind, parent: &str, holder: &str) -> Defaults {
-    match holder {
+/// The defaults that change the stored object. `parent` is the API type above `api_type`.
+pub(crate) fn sent(kind: ResourceKind, parent: &str, api_type: &str) -> Defaults {
+    match api_type {
         "ObjectMeta" if parent == kind.name && kind.resource.starts_with("default_") => {
             &[("name", "default"), ("namespace", "default")]
         }
+        // A StatefulSet's claim templates get a namespace too, and the server refuses a change to them.
         "ObjectMeta" if (parent == kind.name && kind.is_namespaced) || parent == "PersistentVolumeClaim" => {
             &[("namespace", "default")]
         }
@@ -20,18 +21,15 @@ pub(crate) fn sent(kind: ResourceKind, parent: &str, holder: &str) -> Defaults {
         "LocalObjectReference" if parent == "ServiceAccount" => &[("name", "")],
         "Subject" => &[("namespace", "default")],
         "PodSpec" => {
-            const POD: Defaults = &[
-                ("restart_policy", "Never"),
-                ("automount_service_account_token", "true"),
-                ("enable_service_links", "true"),
-                ("share_process_namespace", "false"),
-                ("termination_grace_period_seconds", "0"),
-            ];
-            // The first default is for Jobs alone, and the last for ReplicationControllers alone.
+            const AUTOMOUNT: (&str, &str) = ("automount_service_account_token", "true");
+            const SERVICE_LINKS: (&str, &str) = ("enable_service_links", "true");
+            const SHARED_PROCESSES: (&str, &str) = ("share_process_namespace", "false");
             match kind.name {
-                "Job" | "CronJob" => &POD[..4],
-                "ReplicationController" => &POD[1..],
-                _ => &POD[1..4],
+                "Job" | "CronJob" => &[("restart_policy", "Never"), AUTOMOUNT, SERVICE_LINKS, SHARED_PROCESSES],
+                "ReplicationController" => {
+                    &[AUTOMOUNT, SERVICE_LINKS, SHARED_PROCESSES, ("termination_grace_period_seconds", "0")]
+                }
+                _ => &[AUTOMOUNT, SERVICE_LINKS, SHARED_PROCESSES],
             }
         }
         "PodSecurityContext" => &[("run_as_non_root", "false")],
@@ -80,20 +78,20 @@ pub(crate) fn sent(kind: ResourceKind, parent: &str, holder: &str) -> Defaults {
 }
 
 /// Whether the provider sends this block bare when nothing is set in it.
-pub(crate) fn stays_empty_if_unset(holder: &str) -> bool {
-    matches!(holder, "PodSecurityContext" | "WindowsSecurityContextOptions" | "EndpointConditions")
+pub(crate) fn stays_empty_if_unset(api_type: &str) -> bool {
+    matches!(api_type, "PodSecurityContext" | "WindowsSecurityContextOptions" | "EndpointConditions")
 }
 
 /// Whether the provider leaves this block out when nothing in it has a value, such as an `env` whose name is empty.
-pub(crate) fn is_dropped_if_blank(holder: &str) -> bool {
-    const HOLDERS: &str = "ConfigMapProjection DownwardAPIProjection EnvVar IngressRule PodAffinityTerm \
+pub(crate) fn is_dropped_if_blank(api_type: &str) -> bool {
+    const API_TYPES: &str = "ConfigMapProjection DownwardAPIProjection EnvVar IngressRule PodAffinityTerm \
         PodReadinessGate SecretProjection TopologySelectorTerm";
-    HOLDERS.split(' ').any(|it| it == holder)
+    API_TYPES.split(' ').any(|listed| listed == api_type)
 }
 
 /// The defaults that the API shares. They stay out of the object, but a reference sees them.
-pub(crate) fn implied(holder: &str) -> Defaults {
-    match holder {
+pub(crate) fn implied(api_type: &str) -> Defaults {
+    match api_type {
         "ContainerPort" | "ServicePort" | "EndpointPort" | "NetworkPolicyPort" => &[("protocol", "TCP")],
         "ServiceSpec" => &[("type", "ClusterIP"), ("session_affinity", "None")],
         "Secret" => &[("type", "Opaque")],
@@ -123,12 +121,14 @@ pub(crate) fn implied(holder: &str) -> Defaults {
 
 /// The attributes that the provider reads back and keeps, each with what the server chooses for these `fields`.
 /// Addresses, node ports, volumes and replica counts are not among them: those are the cluster's to manage.
-pub(crate) fn chosen_by_server(holder: &str, fields: &Map<String, Json>) -> Vec<(&'static str, String)> {
+pub(crate) fn chosen_by_server(api_type: &str, fields: &Map<String, Json>) -> Vec<(&'static str, String)> {
     let field = |name: &str| fields.get(name).map(manifest::to_text).unwrap_or_default();
-    let (port, image) = (field("port"), field("image"));
+    let port = field("port");
+    let image = field("image");
     let name = image.rsplit('/').next().unwrap_or_default();
-    let is_latest = !name.contains(':') || name.split('@').next().is_some_and(|it| it.ends_with(":latest"));
-    let chosen: &[(&str, &str)] = match holder {
+    // The server chooses `Always` for an image that has the tag `latest`, or neither a tag nor a digest.
+    let is_latest = !name.contains(':') || name.split('@').next().is_some_and(|tagged| tagged.ends_with(":latest"));
+    let chosen: &[(&str, &str)] = match api_type {
         "ServicePort" => &[("target_port", &port)],
         "ServiceSpec" => &[("external_traffic_policy", "Cluster"), ("internal_traffic_policy", "Cluster")],
         "Container" => &[

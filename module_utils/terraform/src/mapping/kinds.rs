@@ -14,7 +14,7 @@ const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 const NETWORKING: &str = "networking.k8s.io/v1";
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 
-/// API version, kind, and the resource types that describe it.
+/// An API version, a kind, and the resource types that describe it, separated by spaces.
 type Row = (&'static str, &'static str, &'static str);
 
 const NAMESPACED: &[Row] = &[
@@ -75,6 +75,7 @@ fn all() -> impl Iterator<Item = ResourceKind> {
     })
 }
 
+/// The kind that `resource`, a resource type without `kubernetes_`, describes.
 pub(crate) fn find(resource: &str) -> Option<ResourceKind> {
     all().find(|kind| kind.resource == resource)
 }
@@ -85,13 +86,20 @@ pub(crate) fn is_cluster_wide(api_version: &str, kind: &str) -> bool {
         MutatingAdmissionPolicy MutatingAdmissionPolicyBinding PriorityLevelConfiguration ResourceSlice ServiceCIDR \
         CertificateSigningRequest ValidatingAdmissionPolicyBinding VolumeAttachment VolumeAttributesClass";
     let is_built_in = api_version.split_once('/').is_none_or(|(group, _)| group.ends_with(".k8s.io"));
-    is_built_in && CLUSTER_WIDE.iter().map(|row| row.1).chain(WITHOUT_RESOURCE_TYPE.split(' ')).any(|it| it == kind)
+    is_built_in
+        && CLUSTER_WIDE
+            .iter()
+            .map(|(_, kind, _)| *kind)
+            .chain(WITHOUT_RESOURCE_TYPE.split(' '))
+            .any(|listed| listed == kind)
 }
 
+/// The resource types that are converted, without `kubernetes_`.
 pub(crate) fn names<'a>() -> impl Iterator<Item = &'a str> {
     all().map(|kind| -> &'a str { kind.resource }).chain(["manifest"])
 }
 
+/// Why `resource` is not converted, if it is one of the provider's types that own no object.
 pub(crate) fn reason_to_skip(resource: &str) -> Option<&'static str> {
     match resource {
         "token_request_v1" => Some("a token request stores no object"),

@@ -4,20 +4,21 @@ use manifest::Object;
 use serde_json::Value as Json;
 
 use super::kinds;
+use crate::error::Cause;
 use crate::functions::{encode_manifest, kubectl_documents};
 use crate::types::ValueType;
 use crate::value::{Entries, Value};
 
 /// The object of a `yaml_body`, and whether more documents follow it.
-pub(crate) fn first_object(text: &str) -> Result<(Json, bool), String> {
+pub(crate) fn first_object(text: &str) -> Result<(Json, bool), Cause> {
     let mut documents = kubectl_documents(text)?.into_iter();
-    let object = documents.next().filter(|it| ![it.api_version(), it.kind(), it.name()].contains(&""));
+    let object = documents.next().filter(|object| ![object.api_version(), object.kind(), object.name()].contains(&""));
     Ok((object.ok_or("the manifest needs apiVersion, kind and metadata.name")?, documents.next().is_some()))
 }
 
-/// The provider puts an object that names no namespace into `default`, whatever the kubeconfig's context says.
-/// `k8s` ignores the namespace of a custom resource that turns out to be cluster-wide.
-pub(crate) fn settle_namespace(object: &mut Json) {
+/// Gives `object` the namespace that the provider would: `default` if it names none, whatever the kubeconfig's context
+/// says. `k8s` ignores the namespace of a custom resource that turns out to be cluster-wide.
+pub(crate) fn set_default_namespace(object: &mut Json) {
     if kinds::is_cluster_wide(object.api_version(), object.kind()) {
         object.remove_at(&["metadata", "namespace"]);
     } else if object.namespace().is_empty() {
@@ -40,12 +41,14 @@ pub(crate) fn self_link(object: &Json) -> String {
     link.trim_end_matches('/').into()
 }
 
-/// The two results of a data source for these texts: the documents as written, and by name as the provider writes them.
-pub(crate) fn documents_and_manifests(texts: &[String]) -> Result<(Value, Value), String> {
-    let (mut documents, mut manifests) = (Vec::new(), Entries::new());
+/// The attributes `documents` and `manifests` of a data source for these texts. The first lists the documents as
+/// written, and the second has them by self link, as the provider writes them.
+pub(crate) fn documents_and_manifests(texts: &[String]) -> Result<(Value, Value), Cause> {
+    let mut documents = Vec::new();
+    let mut manifests = Entries::new();
     for (number, document) in (1..).zip(texts.iter().flat_map(|text| split(text))) {
-        let failed = |cause: &str| format!("document {number}: {cause}");
-        let object = match kubectl_documents(document).map_err(|cause| failed(&cause))?.as_mut_slice() {
+        let failed = |cause: &str| Cause::from(format!("document {number}: {cause}"));
+        let object = match kubectl_documents(document).map_err(|cause| failed(&cause.to_string()))?.as_mut_slice() {
             [] => continue,
             [only] => only.take(),
             _ => return Err(failed("the provider would lose the documents that follow it; do lines end in CR alone?")),
@@ -53,17 +56,20 @@ pub(crate) fn documents_and_manifests(texts: &[String]) -> Result<(Value, Value)
         if object.kind().is_empty() {
             return Err(failed("it has no kind"));
         }
-        if manifests.insert(self_link(&object), encode_manifest(&Value::from_json(&object))?.into()).is_some() {
+        let manifest = encode_manifest(&Value::from_json(&object))?;
+        if manifests.insert(self_link(&object), manifest.into()).is_some() {
             return Err(failed(&format!("an earlier one is the same {}", object.kind())));
         }
         documents.push(document);
     }
-    Ok((Value::texts(documents), Value::map(ValueType::Text, manifests)))
+    Ok((Value::strings(documents), Value::map(ValueType::String, manifests)))
 }
 
-/// At every line but the first that begins with `---`. The rest of that line is dropped.
+/// Splits `text` as the provider does: at every line but the first that begins with `---`. The rest of that line is
+/// dropped.
 fn split(text: &str) -> impl Iterator<Item = &str> {
-    let (mut rest, mut documents) = (text, Vec::new());
+    let mut rest = text;
+    let mut documents = Vec::new();
     while let Some((document, after)) = rest.split_once("\n---") {
         documents.push(document);
         rest = after.split_once('\n').map_or("", |(_, next)| next);

@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 
 use super::release_values;
 use crate::conversion::Release;
+use crate::error::Cause;
 use crate::files::Files;
 use crate::path_text::clean;
 use crate::types::ValueType;
@@ -39,8 +40,8 @@ pub(crate) const CARRIED_OVER: &[&str] = &[
     "skip_crds",
     "take_ownership",
 ];
-/// These change nothing that the module would do otherwise, or only what Terraform checks in a plan or prints.
-/// `keyring` counts only with `verify`, and the module installs over an uninstalled release without `replace`.
+/// The arguments that change nothing that the module would do otherwise, or only what Terraform checks in a plan or
+/// prints. `keyring` counts only with `verify`, and the module installs over an uninstalled release without `replace`.
 const OF_NO_EFFECT: &[&str] = &[
     "description",
     "devel",
@@ -67,27 +68,28 @@ const FLAGS: &[(&str, &str)] = &[
 ];
 
 /// Adds the provider's defaults, and gives each plain argument the provider's type, which a reference then sees.
-pub(crate) fn complete(arguments: &mut Entries, namespace: &str) -> Result<(), String> {
+pub(crate) fn complete(arguments: &mut Entries, namespace: &str) -> Result<(), Cause> {
     let off = FLAGS.iter().map(|(name, _)| *name).chain(["replace", "reset_values", "wait_for_jobs"]);
     let off = off.chain(UNSUPPORTED_FLAGS.iter().copied());
     let defaults =
         [("namespace", namespace.into()), ("timeout", 300.into()), ("max_history", 0.into()), ("wait", true.into())];
-    let mut types = Vec::from(["name", "repository", "chart", "version"].map(|name| (name, ValueType::Text)));
+    let mut types = Vec::from(["name", "repository", "chart", "version"].map(|name| (name, ValueType::String)));
     for (name, default) in defaults.into_iter().chain(off.map(|name| (name, Value::Bool(false)))) {
         types.push((name, ValueType::of(&default)));
         arguments.entry(name.into()).or_insert(default);
     }
     for (name, of) in types {
         if let Some(value) = arguments.get_mut(name) {
-            *value = of.convert(value).map_err(|cause| format!("{name}: {cause}"))?;
+            *value = of.convert(value).map_err(|cause| cause.within(name))?;
         }
     }
     Ok(())
 }
 
-/// It is a block in version 2 of the provider, and an object in version 3.
+/// The argument `postrender`, which is a block in version 2 of the provider, and an object in version 3.
 fn post_renderer(arguments: &Entries) -> Option<&Value> {
-    arguments.get("postrender").and_then(|it| if it.sequence_kind().is_some() { it.get("0") } else { Some(it) })
+    let argument = arguments.get("postrender")?;
+    if argument.sequence_kind().is_some() { argument.get("0") } else { Some(argument) }
 }
 
 /// Whether the module has no counterpart of this argument. One that a later provider adds has none.
@@ -97,11 +99,11 @@ pub(crate) fn is_unsupported(name: &str) -> bool {
 
 /// Why the module would not do all that the release at `address` asks for, and the way out.
 pub(crate) fn reason_to_skip(address: &str, arguments: &Entries) -> Option<String> {
-    let post_renderer_arguments = post_renderer(arguments).and_then(|it| it.get("args"));
-    if post_renderer_arguments.is_some_and(|it| it.is_unknown() || it.members().next().is_some()) {
+    let post_renderer_arguments = post_renderer(arguments).and_then(|renderer| renderer.get("args"));
+    if post_renderer_arguments.is_some_and(|list| list.is_unknown() || list.members().next().is_some()) {
         return Some("the helm module passes no arguments to a post-renderer; wrap the two in a script".into());
     }
-    let is_set = |value: &Value| !matches!(value, Value::Bool(false)) && !value.is_empty_text();
+    let is_set = |value: &Value| !matches!(value, Value::Bool(false)) && !value.is_empty_string();
     let unsupported = arguments.iter().filter(|(name, value)| is_unsupported(name) && is_set(value));
     let names: Vec<_> = unsupported.map(|(name, _)| name.as_str()).collect();
     if names.is_empty() {
@@ -121,6 +123,7 @@ pub(crate) fn reason_to_skip(address: &str, arguments: &Entries) -> Option<Strin
 
 /// A `helm_release` after [`complete`].
 pub(crate) struct Settings<'a> {
+    /// The arguments that are not null.
     pub values: &'a Entries,
     /// The arguments that were written as blocks, as in version 2 of the provider.
     pub blocks: &'a BTreeSet<String>,
@@ -136,53 +139,66 @@ impl Settings<'_> {
         self.chart(files).is_ok_and(|(chart, _)| takes_version(&chart) && !has_tag_or_digest(&chart))
     }
 
-    /// With what a user should know of it.
-    pub fn release(&self, files: &Files) -> Result<(Release, Vec<String>), String> {
+    /// The arguments of the module `helm`. Adds to `warnings` what a user should know of them.
+    pub fn release(&self, files: &Files, warnings: &mut Vec<String>) -> Result<Release, Cause> {
         let mut release = Release::new();
-        let mut remarks = Vec::new();
-        let mut put = |option: &str, value: Json| drop(release.insert(option.into(), value));
-        put("release_name", self.required("name")?.into());
-        put("release_namespace", self.text("namespace").unwrap_or_else(|| "default".into()).into());
+        let mut set = |option: &str, value: Json| {
+            release.insert(option.into(), value);
+        };
+        set("release_name", self.required("name")?.into());
+        set("release_namespace", self.text("namespace").unwrap_or_else(|| "default".into()).into());
 
         let (chart, repository) = self.chart(files)?;
         if takes_version(&chart)
             && let Some(version) = self.text("version")
         {
-            put("chart_version", version.into());
+            set("chart_version", version.into());
         }
-        put("chart_ref", chart.into());
-        repository.into_iter().for_each(|url| put("chart_repo_url", url.into()));
-        if let Some(program) =
-            post_renderer(self.values).and_then(|it| it.get("binary_path")?.text().ok()).filter(|it| !it.is_empty())
-        {
-            put(
-                "post_renderer",
-                if program.contains('/') { files.absolute(&program).into() } else { (*program).into() },
-            );
+        set("chart_ref", chart.into());
+        if let Some(url) = repository {
+            set("chart_repo_url", url.into());
+        }
+        if let Some(program) = self.post_renderer_program(files) {
+            set("post_renderer", program.into());
         }
 
-        let (values, whole_numbers) = release_values::merged(self.values, self.blocks, &mut remarks)?;
-        put("release_values", values);
-        if !whole_numbers.is_empty() {
-            put("set_values", whole_numbers.into());
+        let merged = release_values::merged(self.values, self.blocks, warnings)?;
+        set("release_values", merged.values);
+        if !merged.set_values.is_empty() {
+            set("set_values", merged.set_values.into());
         }
 
-        FLAGS.iter().filter(|(name, _)| self.is_on(name)).for_each(|(_, option)| put(option, true.into()));
+        for (name, option) in FLAGS {
+            if self.is_on(name) {
+                set(option, true.into());
+            }
+        }
         // The module's defaults for these are not the provider's.
-        put("wait", self.is_on("wait").into());
-        put("reset_values", self.is_on("reset_values").into());
-        put("timeout", format!("{}s", self.number("timeout")?).into());
-        put("history_max", self.number("max_history")?.into());
+        set("wait", self.is_on("wait").into());
+        set("reset_values", self.is_on("reset_values").into());
+        set("timeout", format!("{}s", self.number("timeout")?).into());
+        set("history_max", self.number("max_history")?.into());
+        // Helm waits for Jobs only when it waits at all, which `atomic` implies.
         if self.is_on("wait_for_jobs") && (self.is_on("wait") || self.is_on("atomic")) {
-            put("wait", true.into());
-            put("wait_for_jobs", true.into());
+            set("wait", true.into());
+            set("wait_for_jobs", true.into());
         }
-        Ok((release, remarks))
+        Ok(release)
+    }
+
+    fn post_renderer_program(&self, files: &Files) -> Option<String> {
+        let program = post_renderer(self.values)?.get("binary_path")?.string().ok()?;
+        if program.is_empty() {
+            return None;
+        }
+        // A path starts from the root module's folder, and a bare name is searched for in `PATH`.
+        Some(if program.contains('/') { files.absolute(&program) } else { program.to_string() })
     }
 
     /// The chart's reference, and the URL of its repository if it needs one.
-    fn chart(&self, files: &Files) -> Result<(String, Option<String>), String> {
-        let (chart, repository) = (self.required("chart")?, self.text("repository").unwrap_or_default());
+    fn chart(&self, files: &Files) -> Result<(String, Option<String>), Cause> {
+        let chart = self.required("chart")?;
+        let repository = self.text("repository").unwrap_or_default();
         if let Some(registry) = repository.strip_prefix("oci://") {
             return Ok((format!("oci://{}", clean(&format!("{registry}/{chart}"))), None));
         }
@@ -196,29 +212,29 @@ impl Settings<'_> {
     }
 
     fn text(&self, name: &str) -> Option<String> {
-        Some(self.values.get(name)?.text().ok()?.trim().to_owned()).filter(|text| !text.is_empty())
+        Some(self.values.get(name)?.string().ok()?.trim().to_owned()).filter(|text| !text.is_empty())
     }
 
-    fn required(&self, name: &str) -> Result<String, String> {
-        self.text(name).ok_or_else(|| format!("{name} is required"))
+    fn required(&self, name: &str) -> Result<String, Cause> {
+        self.text(name).ok_or_else(|| format!("{name} is required").into())
     }
 
     fn is_on(&self, name: &str) -> bool {
         self.values.get(name).is_some_and(|flag| flag.boolean() == Ok(true))
     }
 
-    fn number(&self, name: &str) -> Result<u32, String> {
-        let number = self.values.get(name).and_then(|it| u32::try_from(it.integer().ok()?).ok());
-        number.ok_or_else(|| format!("{name}: expected a whole number that is not negative"))
+    fn number(&self, name: &str) -> Result<u32, Cause> {
+        let number = self.values.get(name).and_then(|value| u32::try_from(value.integer().ok()?).ok());
+        number.ok_or_else(|| format!("{name}: expected a whole number that is not negative").into())
     }
 }
 
-/// A path or a URL names one version of the chart already.
+/// Whether a version chooses among several charts of this name. A path or a URL names one already.
 fn takes_version(chart: &str) -> bool {
     chart.starts_with("oci://") || !(chart.starts_with('/') || chart.contains("://"))
 }
 
-/// Whether it ends as `oci://example.com/web:1.2.0` or `oci://example.com/web@sha256:...` does.
+/// Whether `chart` ends as `oci://example.com/web:1.2.0` or `oci://example.com/web@sha256:...` does.
 fn has_tag_or_digest(chart: &str) -> bool {
     chart.starts_with("oci://") && chart.rsplit('/').next().is_some_and(|name| name.contains(':'))
 }

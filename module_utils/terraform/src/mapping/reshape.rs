@@ -4,15 +4,19 @@ use serde_json::{Map, Value as Json, json};
 
 use super::kinds::ResourceKind;
 
-/// Finishes a `record` of the API type `holder`. Returns the fields that the provider would not have sent.
-pub(crate) fn reshape(kind: ResourceKind, holder: &str, record: &mut Map<String, Json>) -> Vec<&'static str> {
-    let is = |record: &Map<String, Json>, field: &str, value: &str| record.get(field).is_some_and(|it| it == value);
-    let unsent: &[&str] = match holder {
+/// Finishes a `record` of the API type `api_type`. Returns the fields that the provider would not have sent.
+pub(crate) fn reshape(kind: ResourceKind, api_type: &str, record: &mut Map<String, Json>) -> Vec<&'static str> {
+    let field_is =
+        |record: &Map<String, Json>, field: &str, value: &str| record.get(field).is_some_and(|found| found == value);
+    let unsent: &[&str] = match api_type {
+        // `kubernetes_ingress` has the backend of `extensions/v1beta1`, which no server serves since Kubernetes 1.22.
         "IngressBackend" => {
             if let Some(name) = record.remove("service_name") {
                 let port = record.remove("service_port").unwrap_or_default();
-                let number = port.as_str().and_then(|text| text.parse::<i32>().ok());
-                let port = number.map_or_else(|| json!({"name": port}), |number| json!({"number": number}));
+                let port = match port.as_str().and_then(|text| text.parse::<i32>().ok()) {
+                    Some(number) => json!({"number": number}),
+                    None => json!({"name": port}),
+                };
                 record.insert("service".into(), json!({"name": name, "port": port}));
             }
             &[]
@@ -41,19 +45,21 @@ pub(crate) fn reshape(kind: ResourceKind, holder: &str, record: &mut Map<String,
             }
             &[]
         }
-        "ServiceSpec" if !is(record, "type", "LoadBalancer") => &["allocateLoadBalancerNodePorts", "loadBalancerClass"],
-        "JobSpec" if is(record, "completionMode", "Indexed") => {
+        "ServiceSpec" if !field_is(record, "type", "LoadBalancer") => {
+            &["allocateLoadBalancerNodePorts", "loadBalancerClass"]
+        }
+        "JobSpec" if field_is(record, "completionMode", "Indexed") => {
             for field in ["backoffLimitPerIndex", "maxFailedIndexes"] {
                 record.entry(field).or_insert(0.into());
             }
             &[]
         }
         "JobSpec" => &["backoffLimitPerIndex", "maxFailedIndexes"],
-        "SeccompProfile" if !is(record, "type", "Localhost") => &["localhostProfile"],
-        "MetricTarget" if is(record, "type", "Utilization") => &["value", "averageValue"],
-        "MetricTarget" if is(record, "type", "AverageValue") => &["value", "averageUtilization"],
+        "SeccompProfile" if !field_is(record, "type", "Localhost") => &["localhostProfile"],
+        "MetricTarget" if field_is(record, "type", "Utilization") => &["value", "averageValue"],
+        "MetricTarget" if field_is(record, "type", "AverageValue") => &["value", "averageUtilization"],
         "MetricTarget" => &["averageValue", "averageUtilization"],
-        "DeploymentStrategy" if is(record, "type", "Recreate") => &["rollingUpdate"],
+        "DeploymentStrategy" if field_is(record, "type", "Recreate") => &["rollingUpdate"],
         _ => &[],
     };
     let mut removed = Vec::new();
@@ -65,7 +71,7 @@ pub(crate) fn reshape(kind: ResourceKind, holder: &str, record: &mut Map<String,
     removed
 }
 
-/// A `sources` block may hold many projections, where the API takes one in each entry.
+/// Splits a `sources` block, which may hold many projections, into entries of one each, as the API takes them.
 fn one_per_projection(source: &Json) -> impl Iterator<Item = Json> {
     ["secret", "configMap", "downwardAPI", "serviceAccountToken"]
         .into_iter()

@@ -5,7 +5,8 @@ use serde_json::Value as Json;
 use crate::types::ValueType;
 use crate::value::Value;
 
-/// Their attributes hold whatever a configuration wrote, so tuples and objects, where others have lists and maps.
+/// The resource types whose attributes hold whatever a configuration wrote: tuples and objects, where others have lists
+/// and maps.
 const FREE_FORM_TYPES: &[&str] = &[
     "terraform_data",
     "terraform_remote_state",
@@ -17,14 +18,14 @@ const FREE_FORM_TYPES: &[&str] = &[
 
 /// How the attributes of one resource are to be read.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Form {
-    is_free: bool,
+pub(super) struct AttributeTyping {
+    is_free_form: bool,
     records_types: bool,
 }
 
-impl Form {
+impl AttributeTyping {
     pub fn new(type_name: &str, records_types: bool) -> Self {
-        Self { is_free: FREE_FORM_TYPES.contains(&type_name), records_types }
+        Self { is_free_form: FREE_FORM_TYPES.contains(&type_name), records_types }
     }
 
     /// What `steps` lead to among `attributes`.
@@ -35,27 +36,37 @@ impl Form {
         };
         let attribute = attributes.get(name)?;
         // The `data` of a ConfigMap or a Secret may well have the keys of a value with its type.
-        if let Some(typed) = Some(attribute).filter(|_| self.records_types && name != "data").and_then(with_its_type) {
+        if self.records_types
+            && name != "data"
+            && let Some(typed) = typed_value(attribute)
+        {
             return rest.iter().try_fold(&typed, |value, step| value.get(step)).cloned();
         }
-        let part = rest
-            .iter()
-            .try_fold(attribute, |json, step| json.get(step).or_else(|| json.get(step.parse::<usize>().ok()?)))?;
-        Some(Value::from_json_with(part, if self.is_free { Value::loosely_typed } else { by_its_shape }))
+        let mut part = attribute;
+        for step in rest {
+            part = match part {
+                Json::Array(items) => items.get(step.parse::<usize>().ok()?)?,
+                _ => part.get(step)?,
+            };
+        }
+        Some(Value::from_json_with(part, if self.is_free_form { Value::loosely_typed } else { with_guessed_type }))
     }
 }
 
-/// An attribute whose schema leaves its type open is stored with the type that it had.
-fn with_its_type(json: &Json) -> Option<Value> {
-    json.as_object().filter(|members| members.len() == 2)?;
+/// Reads `{"value": ..., "type": ...}`, as which an attribute is stored if its schema leaves its type open.
+fn typed_value(json: &Json) -> Option<Value> {
+    if json.as_object()?.len() != 2 {
+        return None;
+    }
     stored_type(json.get("type")?)?.convert(&Value::from_json(json.get("value")?)).ok()
 }
 
+/// Reads a type in cty's JSON form, such as `"string"` or `["list", "string"]`.
 fn stored_type(json: &Json) -> Option<ValueType> {
     let member = || stored_type(&json[1]).map(Into::into);
     Some(match json.as_str().or(json[0].as_str())? {
         "dynamic" => ValueType::Any,
-        "string" => ValueType::Text,
+        "string" => ValueType::String,
         "number" => ValueType::Number,
         "bool" => ValueType::Bool,
         "list" => ValueType::List(member()?),
@@ -70,14 +81,14 @@ fn stored_type(json: &Json) -> Option<ValueType> {
     })
 }
 
-/// Any other attribute's type is in the provider's schema alone. One that holds only strings is nearly always a list
-/// or a map of them, which converts a fallback to a string.
-fn by_its_shape(value: Value) -> Value {
-    let holds_only_text = value.members().all(|member| matches!(member, Value::Text(_)));
+/// Guesses the type of an attribute, which only the provider's schema has. One that holds only strings is nearly always
+/// a list or a map of them, which converts a fallback to a string.
+fn with_guessed_type(value: Value) -> Value {
+    let holds_only_strings = value.members().all(|member| matches!(member, Value::String(_)));
     let guess = match &value {
         Value::Sequence(sequence) if sequence.items.is_empty() => Value::list(ValueType::Unknown, []),
-        Value::Sequence(sequence) if holds_only_text => Value::texts(sequence.items.clone()),
-        Value::Mapping(mapping) if holds_only_text => Value::map(ValueType::Text, mapping.entries.clone()),
+        Value::Sequence(sequence) if holds_only_strings => Value::strings(sequence.items.clone()),
+        Value::Mapping(mapping) if holds_only_strings => Value::map(ValueType::String, mapping.entries.clone()),
         _ => value,
     };
     guess.loosely_typed()

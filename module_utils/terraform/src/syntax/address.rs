@@ -6,9 +6,10 @@ use crate::error::Result;
 use crate::value::Value;
 
 impl Expression {
-    /// What a type or a bare reference says. JSON, like early Terraform, puts those in quotes.
+    /// The expression within the quotes, if this is a string. JSON, like early Terraform, puts a type or a bare
+    /// reference in quotes.
     pub fn unquoted(&self) -> Result<Self> {
-        match self.literal_text() {
+        match self.literal_string() {
             Some(text) => native::expression(text, &self.at),
             None => Ok(self.clone()),
         }
@@ -18,7 +19,7 @@ impl Expression {
     pub fn address(&self) -> Option<String> {
         match &*self.node {
             Node::Name(name) => Some(name.clone()),
-            Node::TextOrTemplate(_, template) => template.as_ref().ok()?.address(),
+            Node::StringOrTemplate(_, template) => template.as_ref().ok()?.address(),
             Node::Template(parts) => match parts.as_slice() {
                 [TemplatePart::Value(only)] => only.address(),
                 _ => None,
@@ -47,8 +48,8 @@ impl Expression {
 /// `[0]` or `["key"]`.
 pub(crate) fn subscript(key: &Value) -> String {
     match key {
-        Value::Text(text) => format!("[{}]", serde_json::Value::from(&**text)),
-        _ => format!("[{}]", key.text().unwrap_or_default()),
+        Value::String(text) => format!("[{}]", serde_json::Value::from(&**text)),
+        _ => format!("[{}]", key.string().unwrap_or_default()),
     }
 }
 
@@ -59,8 +60,10 @@ pub(crate) fn accessor(name: &str) -> String {
 
 /// The names, keys and indexes of an address, in which `a["b"]` and `a.b` are alike.
 pub(crate) fn steps(address: &str) -> Vec<String> {
-    let (mut steps, mut rest) = (Vec::new(), address);
+    let mut steps = Vec::new();
+    let mut rest = address;
     while !rest.is_empty() {
+        // `subscript` writes a key as a JSON string, which may hold dots and brackets.
         let mut quoted = serde_json::Deserializer::from_str(rest).into_iter::<String>();
         let length = if rest.starts_with('"')
             && let Some(Ok(key)) = quoted.next()

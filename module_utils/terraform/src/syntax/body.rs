@@ -2,11 +2,13 @@
 
 use super::tree::{Block, Body, Expression};
 use super::{json, native};
-use crate::error::{Place, Result};
+use crate::error::{Location, Result};
 
 impl Body {
+    /// Parses `text`, in the JSON syntax if the name of its `file` ends in `.json`.
     pub fn parse(file: &str, text: &str) -> Result<Self> {
-        let (text, start) = (text.trim_start_matches('\u{FEFF}'), Place { file: file.into(), line: 1 });
+        let text = text.trim_start_matches('\u{FEFF}');
+        let start = Location { file: file.into(), line: 1 };
         if file.ends_with(".json") { json::body(text, &start) } else { native::body(text, &start) }
     }
 
@@ -20,9 +22,11 @@ impl Body {
         if let Some(wrong) = blocks.iter().find(|block| block.labels.len() != labels) {
             return Err(wrong.at.error(format!("a {name} block takes {labels} labels")));
         }
-        // JSON may repeat a name, for more blocks.
-        for (_, expression) in self.attributes.iter().filter(|(key, _)| self.is_json && key == name) {
-            json::collect_blocks(name, &[], labels, expression, &mut blocks)?;
+        if self.is_json {
+            // JSON may repeat a name, for more blocks.
+            for (_, expression) in self.attributes.iter().filter(|(key, _)| key == name) {
+                json::collect_blocks(name, &[], labels, expression, &mut blocks)?;
+            }
         }
         Ok(blocks)
     }

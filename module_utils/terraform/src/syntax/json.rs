@@ -8,38 +8,43 @@ use serde_json::value::RawValue;
 use super::lines::LineIndex;
 use super::native;
 use super::tree::{Block, Body, Expression, Node};
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Location, Result};
 use crate::types::ValueType;
 use crate::value::Value;
 
 /// A member with this name is a comment.
 const COMMENT: &str = "//";
 
-pub(super) fn body(text: &str, start: &Place) -> Result<Body> {
+pub(super) fn body(text: &str, start: &Location) -> Result<Body> {
     // In a file of variables, a string is only a string.
     let has_templates = start.file.ends_with(".tf.json") || start.file.ends_with(".tofu.json");
     as_body(&parse(text, start, has_templates)?)
 }
 
-pub(crate) fn parse(text: &str, start: &Place, has_templates: bool) -> Result<Expression> {
-    // Unlike raw values, this pass limits the depth.
+/// Parses any JSON value. With `has_templates`, its strings may be templates.
+pub(crate) fn parse(text: &str, start: &Location, has_templates: bool) -> Result<Expression> {
+    // Parsing into a raw value has no limit on the depth, so this pass comes first to keep `to_expression` on the
+    // stack.
     serde_json::from_str::<serde_json::Value>(text).map_err(|error| syntax_error(start, &error))?;
     let raw = serde_json::from_str(text).map_err(|error| syntax_error(start, &error))?;
     to_expression(&LineIndex::new(text, start), raw, has_templates)
 }
 
-fn syntax_error(start: &Place, error: &serde_json::Error) -> Error {
-    Place { line: start.line + error.line().saturating_sub(1), ..start.clone() }.error(format!("invalid JSON: {error}"))
+fn syntax_error(start: &Location, error: &serde_json::Error) -> Error {
+    Location { line: start.line + error.line().saturating_sub(1), ..start.clone() }
+        .error(format!("invalid JSON: {error}"))
 }
 
 fn to_expression(lines: &LineIndex, raw: &RawValue, has_templates: bool) -> Result<Expression> {
     // A raw value is a slice of the text, so its address gives its offset.
-    let (written, at) = (raw.get(), lines.place(raw.get().as_ptr().addr() - lines.text.as_ptr().addr()));
+    let offset = raw.get().as_ptr().addr() - lines.text.as_ptr().addr();
+    let at = lines.location(offset);
+    let written = raw.get();
     let invalid = |error| syntax_error(&at, &error);
     let string = |text: &str| {
         let is_template = has_templates && (text.contains("${") || text.contains("%{"));
         let node = if is_template {
-            Node::TextOrTemplate(text.into(), native::bare_template(text, &at))
+            Node::StringOrTemplate(text.into(), native::bare_template(text, &at))
         } else {
             Node::Literal(text.into())
         };
@@ -82,7 +87,7 @@ fn as_body(expression: &Expression) -> Result<Body> {
     let Node::Object(entries) = &*expression.node else { return Err(expression.at.error("expected a JSON object")) };
     let mut body = Body { is_json: true, ..Body::default() };
     for (key, member) in entries {
-        match key.literal_text() {
+        match key.literal_string() {
             Some(COMMENT) => {}
             Some(name) => body.attributes.push((name.into(), member.clone())),
             None => return Err(member.at.error("a name cannot be a template")),

@@ -11,4 +11,4 @@ mod template;
 mod tree;
 
 pub(crate) use self::address::{accessor, steps, subscript};
-pub(crate) use self::tree::{Accessor, Block, Body, Comprehension, Expression, Loop, Node, TemplatePart};
+pub(crate) use self::tree::{Accessor, Block, Body, Expression, ForExpression, ForIntro, Node, TemplatePart};

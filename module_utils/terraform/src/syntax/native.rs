@@ -1,4 +1,4 @@
-//! Builds the tree from hcl-edit's.
+//! HCL's native syntax: builds our tree from hcl-edit's.
 
 use hcl_edit::expr::{Expression as Hcl, ObjectKey, TraversalOperator};
 use hcl_edit::structure::{self, Structure};
@@ -6,50 +6,52 @@ use hcl_edit::{Span, parser};
 
 use super::lines::LineIndex;
 use super::parse::parse;
+use super::prepare::Syntax;
 use super::template::{self, TemplateForm};
-use super::tree::{Accessor, Block, Body, Comprehension, Expression, Loop, Node};
-use crate::error::{Place, Result};
+use super::tree::{Accessor, Block, Body, Expression, ForExpression, ForIntro, Node};
+use crate::error::{Location, Result};
 use crate::types::ValueType;
 use crate::value::Value;
 
-pub(super) fn body(text: &str, start: &Place) -> Result<Body> {
-    let (parsed, text) = parse(text, start, false, parser::parse_body)?;
+pub(super) fn body(text: &str, start: &Location) -> Result<Body> {
+    let (parsed, text) = parse(text, start, Syntax::Code, parser::parse_body)?;
     LineIndex::new(&text, start).body(&parsed)
 }
 
-pub(crate) fn expression(text: &str, start: &Place) -> Result<Expression> {
-    let (parsed, text) = parse(text.trim(), start, false, parser::parse_expr)?;
+pub(crate) fn expression(text: &str, start: &Location) -> Result<Expression> {
+    let (parsed, text) = parse(text.trim(), start, Syntax::Code, parser::parse_expr)?;
     LineIndex::new(&text, start).expression(&parsed, start)
 }
 
 /// A template that is not in quotes: a file, or a string of the JSON syntax.
-pub(crate) fn bare_template(text: &str, start: &Place) -> Result<Expression> {
+pub(crate) fn bare_template(text: &str, start: &Location) -> Result<Expression> {
     let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
     Ok(Expression::new(start, unquoted_template(text, start, TemplateForm::Lines)?))
 }
 
-fn unquoted_template(text: &str, start: &Place, form: TemplateForm) -> Result<Node> {
-    let (parsed, text) = parse(text, start, true, parser::parse_template)?;
+fn unquoted_template(text: &str, start: &Location, form: TemplateForm) -> Result<Node> {
+    let (parsed, text) = parse(text, start, Syntax::Template, parser::parse_template)?;
     template::to_node(&LineIndex::new(&text, start), &parsed, start, form)
 }
 
-/// `written` runs from the `<<` to the closing marker.
-fn heredoc(written: &str, at: &Place) -> Result<Node> {
+/// Parses a heredoc. `written` runs from the `<<` to the closing marker.
+fn heredoc(written: &str, at: &Location) -> Result<Node> {
     let (opening, rest) = written.split_once('\n').unwrap_or_default();
-    let content = &rest[..rest.rfind('\n').map_or(0, |end| end + 1)];
+    // The last line is the closing marker.
+    let content = rest.trim_end_matches(|character| character != '\n');
     let form = if opening.starts_with("<<-") { TemplateForm::Indented } else { TemplateForm::Lines };
-    unquoted_template(content, &Place { line: at.line + 1, ..at.clone() }, form)
+    unquoted_template(content, &Location { line: at.line + 1, ..at.clone() }, form)
 }
 
 impl LineIndex<'_> {
-    fn place_of(&self, node: &impl Span, parent: &Place) -> Place {
-        node.span().map_or_else(|| parent.clone(), |span| self.place(span.start))
+    fn location_of(&self, node: &impl Span, parent: &Location) -> Location {
+        node.span().map_or_else(|| parent.clone(), |span| self.location(span.start))
     }
 
     fn body(&self, parsed: &structure::Body) -> Result<Body> {
         let mut body = Body::default();
         for structure in parsed {
-            let at = self.place_of(structure, self.start);
+            let at = self.location_of(structure, self.start);
             match structure {
                 Structure::Attribute(attribute) => {
                     body.attributes.push((attribute.key.as_str().into(), self.expression(&attribute.value, &at)?));
@@ -65,8 +67,8 @@ impl LineIndex<'_> {
         Ok(body)
     }
 
-    pub(super) fn expression(&self, parsed: &Hcl, parent: &Place) -> Result<Expression> {
-        let at = self.place_of(parsed, parent);
+    pub(super) fn expression(&self, parsed: &Hcl, parent: &Location) -> Result<Expression> {
+        let at = self.location_of(parsed, parent);
         let convert = |inner: &Hcl| self.expression(inner, &at);
         let written = parsed.span().and_then(|span| self.text.get(span)).unwrap_or_default();
         let node = match parsed {
@@ -85,21 +87,28 @@ impl LineIndex<'_> {
             Hcl::Object(entries) => {
                 let key = |key: &ObjectKey| match key {
                     ObjectKey::Ident(name) => Ok(Expression::new(&at, Node::Literal(name.as_str().into()))),
+                    // A bare `null` as a key is the string "null".
                     ObjectKey::Expression(Hcl::Null(_)) => Ok(Expression::new(&at, Node::Literal("null".into()))),
                     ObjectKey::Expression(computed) => convert(computed),
                 };
                 Node::Object(
-                    entries.iter().map(|(name, it)| Ok((key(name)?, convert(it.expr())?))).collect::<Result<_>>()?,
+                    entries
+                        .iter()
+                        .map(|(name, item)| Ok((key(name)?, convert(item.expr())?)))
+                        .collect::<Result<_>>()?,
                 )
             }
             Hcl::StringTemplate(quoted) => template::to_node(self, quoted, &at, TemplateForm::Quoted)?,
             Hcl::Parenthesis(inner) => return convert(inner.inner()),
             Hcl::Variable(name) => Node::Name(name.as_str().into()),
-            Hcl::Conditional(it) => {
-                Node::Conditional(convert(&it.cond_expr)?, convert(&it.true_expr)?, convert(&it.false_expr)?)
-            }
+            Hcl::Conditional(conditional) => Node::Conditional(
+                convert(&conditional.cond_expr)?,
+                convert(&conditional.true_expr)?,
+                convert(&conditional.false_expr)?,
+            ),
             Hcl::FuncCall(call) => {
-                let names: Vec<_> = call.name.namespace.iter().chain([&call.name.name]).map(|it| it.as_str()).collect();
+                let names: Vec<_> =
+                    call.name.namespace.iter().chain([&call.name.name]).map(|name| name.as_str()).collect();
                 let arguments = call.args.iter().map(convert).collect::<Result<_>>()?;
                 Node::Call { name: names.join("::"), arguments, expands_last: call.args.expand_final() }
             }
@@ -115,18 +124,20 @@ impl LineIndex<'_> {
                 });
                 Node::Traversal(convert(&traversal.expr)?, accessors.collect::<Result<_>>()?)
             }
-            Hcl::UnaryOp(it) => Node::Unary(*it.operator.value(), convert(&it.expr)?),
-            Hcl::BinaryOp(it) => Node::Binary(convert(&it.lhs_expr)?, *it.operator.value(), convert(&it.rhs_expr)?),
-            Hcl::ForExpr(it) => Node::For(Comprehension {
-                over: Loop {
-                    key_name: it.intro.key_var.as_ref().map(|name| name.as_str().into()),
-                    value_name: it.intro.value_var.as_str().into(),
-                    collection: convert(&it.intro.collection_expr)?,
+            Hcl::UnaryOp(unary) => Node::Unary(*unary.operator.value(), convert(&unary.expr)?),
+            Hcl::BinaryOp(binary) => {
+                Node::Binary(convert(&binary.lhs_expr)?, *binary.operator.value(), convert(&binary.rhs_expr)?)
+            }
+            Hcl::ForExpr(parsed) => Node::For(ForExpression {
+                intro: ForIntro {
+                    key_name: parsed.intro.key_var.as_ref().map(|name| name.as_str().into()),
+                    value_name: parsed.intro.value_var.as_str().into(),
+                    collection: convert(&parsed.intro.collection_expr)?,
                 },
-                key: it.key_expr.as_ref().map(convert).transpose()?,
-                value: convert(&it.value_expr)?,
-                groups: it.grouping,
-                condition: it.cond.as_ref().map(|condition| convert(&condition.expr)).transpose()?,
+                key: parsed.key_expr.as_ref().map(convert).transpose()?,
+                value: convert(&parsed.value_expr)?,
+                groups: parsed.grouping,
+                condition: parsed.cond.as_ref().map(|condition| convert(&condition.expr)).transpose()?,
             }),
         };
         Ok(Expression::new(&at, node))

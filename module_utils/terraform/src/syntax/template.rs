@@ -3,11 +3,12 @@
 use hcl_edit::template::{Directive, Element, Strip, Template};
 
 use super::lines::LineIndex;
-use super::tree::{Expression, Loop, Node, TemplatePart};
-use crate::error::{Place, Result};
+use super::tree::{Expression, ForIntro, Node, TemplatePart};
+use crate::error::{Location, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum TemplateForm {
+    /// A string in quotes.
     Quoted,
     /// A file or a heredoc, where `~` reaches no further than one line.
     Lines,
@@ -15,17 +16,17 @@ pub(super) enum TemplateForm {
     Indented,
 }
 
-/// A template as a flat list, because `~` and `<<-` act across the bounds of directives.
+/// A part of a template in a flat list. The list is flat because `~` and `<<-` act across the bounds of directives.
 enum Token {
     Text(String),
     Value(Expression),
     If(Expression),
-    For(Loop),
+    For(ForIntro),
     /// Closes a `for`, or one of the two branches of an `if`.
     End,
 }
 
-pub(super) fn to_node(lines: &LineIndex, template: &Template, at: &Place, form: TemplateForm) -> Result<Node> {
+pub(super) fn to_node(lines: &LineIndex, template: &Template, at: &Location, form: TemplateForm) -> Result<Node> {
     let mut tokenizer = Tokenizer { lines, at, form, tokens: Vec::new(), strips_next: false };
     tokenizer.add(template)?;
     if form == TemplateForm::Indented {
@@ -40,46 +41,57 @@ pub(super) fn to_node(lines: &LineIndex, template: &Template, at: &Place, form: 
 
 struct Tokenizer<'a> {
     lines: &'a LineIndex<'a>,
-    at: &'a Place,
+    at: &'a Location,
     form: TemplateForm,
     tokens: Vec<Token>,
+    /// Whether the last interpolation or directive ended in `~}`.
     strips_next: bool,
 }
 
 impl Tokenizer<'_> {
     fn add(&mut self, template: &Template) -> Result<()> {
-        let (lines, at) = (self.lines, self.at);
+        let lines = self.lines;
+        let at = self.at;
         for element in template {
             match element {
                 Element::Literal(text) if self.form == TemplateForm::Quoted => self.text(text),
-                Element::Literal(text) => text.split_inclusive('\n').for_each(|line| self.text(line)),
-                Element::Interpolation(it) => self.mark(Token::Value(lines.expression(&it.expr, at)?), it.strip),
+                Element::Literal(text) => {
+                    for line in text.split_inclusive('\n') {
+                        self.text(line);
+                    }
+                }
+                Element::Interpolation(interpolation) => {
+                    self.add_sequence(Token::Value(lines.expression(&interpolation.expr, at)?), interpolation.strip)
+                }
                 Element::Directive(directive) => match &**directive {
-                    Directive::If(it) => {
-                        self.mark(Token::If(lines.expression(&it.if_expr.cond_expr, at)?), it.if_expr.strip);
-                        self.add(&it.if_expr.template)?;
-                        match &it.else_expr {
+                    Directive::If(directive) => {
+                        self.add_sequence(
+                            Token::If(lines.expression(&directive.if_expr.cond_expr, at)?),
+                            directive.if_expr.strip,
+                        );
+                        self.add(&directive.if_expr.template)?;
+                        match &directive.else_expr {
                             Some(otherwise) => {
-                                self.mark(Token::End, otherwise.strip);
+                                self.add_sequence(Token::End, otherwise.strip);
                                 self.add(&otherwise.template)?;
-                                self.mark(Token::End, it.endif_expr.strip);
+                                self.add_sequence(Token::End, directive.endif_expr.strip);
                             }
                             None => {
-                                self.mark(Token::End, it.endif_expr.strip);
+                                self.add_sequence(Token::End, directive.endif_expr.strip);
                                 // The empty `else` branch.
                                 self.tokens.push(Token::End);
                             }
                         }
                     }
-                    Directive::For(it) => {
-                        let over = Loop {
-                            key_name: it.for_expr.key_var.as_ref().map(|name| name.as_str().into()),
-                            value_name: it.for_expr.value_var.as_str().into(),
-                            collection: lines.expression(&it.for_expr.collection_expr, at)?,
+                    Directive::For(directive) => {
+                        let intro = ForIntro {
+                            key_name: directive.for_expr.key_var.as_ref().map(|name| name.as_str().into()),
+                            value_name: directive.for_expr.value_var.as_str().into(),
+                            collection: lines.expression(&directive.for_expr.collection_expr, at)?,
                         };
-                        self.mark(Token::For(over), it.for_expr.strip);
-                        self.add(&it.for_expr.template)?;
-                        self.mark(Token::End, it.endfor_expr.strip);
+                        self.add_sequence(Token::For(intro), directive.for_expr.strip);
+                        self.add(&directive.for_expr.template)?;
+                        self.add_sequence(Token::End, directive.endfor_expr.strip);
                     }
                 },
             }
@@ -92,7 +104,8 @@ impl Tokenizer<'_> {
         self.tokens.push(Token::Text(text.into()));
     }
 
-    fn mark(&mut self, token: Token, strip: Strip) {
+    /// Adds an interpolation or a directive, and strips the white space that its `~` markers ask for.
+    fn add_sequence(&mut self, token: Token, strip: Strip) {
         if strip.strip_start()
             && let Some(Token::Text(before)) = self.tokens.last_mut()
         {
@@ -105,14 +118,16 @@ impl Tokenizer<'_> {
 
 /// Removes the indentation that all lines but the blank ones share.
 fn dedent(tokens: &mut [Token]) {
-    let (mut starts_line, mut least, mut indented) = (true, usize::MAX, Vec::new());
+    let mut starts_line = true;
+    let mut least = usize::MAX;
+    let mut indented = Vec::new();
     for token in tokens {
         let ends_line = matches!(token, Token::Text(text) if text.ends_with('\n'));
         if starts_line {
             match token {
                 Token::Text(text) if ends_line && text.trim().is_empty() => {}
                 Token::Text(text) => {
-                    least = least.min(text.chars().take_while(|it| it.is_whitespace()).count());
+                    least = least.min(text.chars().take_while(|character| character.is_whitespace()).count());
                     indented.push(text);
                 }
                 // An interpolation or a directive stands in the first column.
@@ -136,7 +151,7 @@ fn nest(tokens: &mut impl Iterator<Item = Token>) -> Vec<TemplatePart> {
             (Some(Token::Text(text)), _) => parts.push(TemplatePart::Text(text)),
             (Some(Token::Value(value)), _) => parts.push(TemplatePart::Value(value)),
             (Some(Token::If(condition)), _) => parts.push(TemplatePart::If(condition, nest(tokens), nest(tokens))),
-            (Some(Token::For(over)), _) => parts.push(TemplatePart::For(over, nest(tokens))),
+            (Some(Token::For(intro)), _) => parts.push(TemplatePart::For(intro, nest(tokens))),
         }
     }
 }

@@ -1,27 +1,27 @@
 //! Converts a value to a type.
 
 use super::ValueType;
-use crate::value::{Entries, SequenceKind, Value};
+use crate::error::Cause;
+use crate::value::{SequenceKind, Value};
 
 const MIXED: &str = "the elements must all have one type";
 
 impl ValueType {
-    pub fn convert(&self, value: &Value) -> Result<Value, String> {
+    /// Converts `value` to this type, as Terraform does for a variable or an argument.
+    pub fn convert(&self, value: &Value) -> Result<Value, Cause> {
         Ok(match (self, value) {
             (Self::Any | Self::Unknown, _) | (_, Value::Unknown(_)) => value.clone(),
             (_, Value::Null(null)) if null.of.converts_to(self) => Value::null(self.completed_from(&null.of)),
             (_, Value::Null(_)) => return Err("the null has another type".into()),
-            (Self::Text, _) => Value::Text(value.text()?),
+            (Self::String, _) => Value::String(value.string()?),
             (Self::Number, _) => Value::Number(value.number()?),
             (Self::Bool, _) => Value::Bool(value.boolean()?),
             (Self::List(member) | Self::Set(member), _) => {
+                // `convert_members` would take the values of a map too.
                 value.items()?;
                 let (member, items) = member.convert_members(value)?;
-                Value::sequence(
-                    if matches!(self, Self::Set(_)) { SequenceKind::Set } else { SequenceKind::List },
-                    member,
-                    items,
-                )
+                let kind = if matches!(self, Self::Set(_)) { SequenceKind::Set } else { SequenceKind::List };
+                Value::sequence(kind, member, items)
             }
             // A block has more attributes than its entries, and converting it would lose them.
             (Self::Map(_) | Self::Object(_), _) if value.block().is_some() => value.clone(),
@@ -34,23 +34,28 @@ impl ValueType {
                 let items = value.items()?;
                 let is_tuple = value.member_type().is_none() || value.summary().is_loosely_typed;
                 if !is_tuple || items.len() != types.len() {
-                    return Err(format!("expected a tuple of {} elements", types.len()));
+                    return Err(format!("expected a tuple of {} elements", types.len()).into());
                 }
-                Value::tuple(types.iter().zip(items).map(|(of, it)| of.convert(it)).collect::<Result<Vec<_>, _>>()?)
+                Value::tuple(types.iter().zip(items).map(|(of, item)| of.convert(item)).collect::<Result<Vec<_>, _>>()?)
             }
             (Self::Object(fields), _) => {
                 let entries = value.entries()?;
-                let convert = |(name, of): (&String, &Self)| {
-                    let member = entries.get(name).ok_or_else(|| "it is required".into()).and_then(|it| of.convert(it));
-                    Ok((name.clone(), member.map_err(|cause| format!("attribute {name}: {cause}"))?))
-                };
-                Value::object(fields.iter().map(convert).collect::<Result<Entries, String>>()?)
+                let mut attributes = Vec::new();
+                for (name, attribute_type) in fields.iter() {
+                    let converted = match entries.get(name) {
+                        Some(member) => attribute_type.convert(member),
+                        None => Err("it is required".into()),
+                    };
+                    attributes
+                        .push((name.clone(), converted.map_err(|cause| cause.within(format!("attribute {name}")))?));
+                }
+                Value::object(attributes)
             }
         })
     }
 
     /// Converts the members of `collection` to this type. Returns them with the one type that they end up with.
-    fn convert_members(&self, collection: &Value) -> Result<(Self, Vec<Value>), String> {
+    fn convert_members(&self, collection: &Value) -> Result<(Self, Vec<Value>), Cause> {
         let wanted = match collection.member_type() {
             Some(given) if given.converts_to(self) => Some(if self.is_open() { given } else { self }.clone()),
             Some(_) => None,
@@ -58,8 +63,12 @@ impl ValueType {
             None => Some(self.clone()),
         };
         let is_loose = collection.summary().is_loosely_typed;
-        // The members of a loosely typed collection may fit although their guessed types do not.
-        let wanted = wanted.or(is_loose.then(|| self.clone())).ok_or(MIXED)?;
+        let wanted = match wanted {
+            Some(wanted) => wanted,
+            // The members of a loosely typed collection may fit although their guessed types do not.
+            None if is_loose => self.clone(),
+            None => return Err(MIXED.into()),
+        };
         let mut members = wanted.convert_each(collection.members())?;
         if members.is_empty() || !wanted.holds(Self::is_open) {
             return Ok((wanted, members));
@@ -76,7 +85,7 @@ impl ValueType {
         if is_loose { Ok((Self::Unknown, members)) } else { Err(MIXED.into()) }
     }
 
-    pub fn convert_each<'a>(&self, values: impl IntoIterator<Item = &'a Value>) -> Result<Vec<Value>, String> {
+    pub fn convert_each<'a>(&self, values: impl IntoIterator<Item = &'a Value>) -> Result<Vec<Value>, Cause> {
         values.into_iter().map(|value| self.convert(value)).collect()
     }
 

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use super::ValueType;
 use crate::value::Value;
 
-/// It has the shape of the type.
+/// The defaults within a type constraint, in the shape of that type.
 pub(crate) enum Defaults {
     None,
-    /// For every member of a list, a set or a map.
+    /// The defaults for every element of a list, a set or a map.
     Members(Box<Defaults>),
+    /// The defaults for each element of a tuple.
     Positions(Vec<Defaults>),
-    /// By attribute: what stands in for one that is optional, and the defaults within it.
+    /// By attribute of an object: its default if it is optional, and the defaults within it.
     Attributes(BTreeMap<String, (Option<Value>, Defaults)>),
 }
 
@@ -25,7 +26,8 @@ impl Defaults {
         }
     }
 
-    /// What it touches loses its type, which lacked the optional attributes. The conversion gives it the declared one.
+    /// Fills the defaults into `value`. A collection that they reach loses its type, which lacked the optional
+    /// attributes, and gets the declared one when it is converted.
     pub fn apply(&self, value: &Value) -> Value {
         match (self, value) {
             _ if self.is_empty() || value.block().is_some() => value.clone(),

@@ -10,13 +10,14 @@ use std::rc::Rc;
 pub(crate) use self::defaults::Defaults;
 use crate::value::{MappingKind, SequenceKind, Value};
 
+/// A type of Terraform's language.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum ValueType {
     /// Terraform's `any`: that of a bare `null`, and of the members of `tolist([])`.
     Any,
-    /// One that only an apply would tell. It agrees with every other.
+    /// A type that only an apply would tell. It agrees with every other.
     Unknown,
-    Text,
+    String,
     Number,
     Bool,
     List(Rc<ValueType>),
@@ -33,7 +34,7 @@ impl ValueType {
             Value::Unknown(_) => Self::Unknown,
             Value::Bool(_) => Self::Bool,
             Value::Number(_) => Self::Number,
-            Value::Text(_) => Self::Text,
+            Value::String(_) => Self::String,
             Value::Sequence(sequence) => match sequence.kind {
                 SequenceKind::Tuple => Self::Tuple(sequence.items.iter().map(Self::of).collect()),
                 SequenceKind::List => Self::List(sequence.member.clone().into()),
@@ -43,16 +44,21 @@ impl ValueType {
                 MappingKind::Block(_) => Self::Unknown,
                 MappingKind::Map(member) => Self::Map(member.clone().into()),
                 MappingKind::Object => {
-                    Self::object(mapping.entries.iter().map(|(key, it)| (key.clone(), Self::of(it))))
+                    Self::object(mapping.entries.iter().map(|(key, member)| (key.clone(), Self::of(member))))
                 }
             },
         }
     }
 
     pub fn object(fields: impl IntoIterator<Item = (String, Self)>) -> Self {
-        Self::Object(Rc::new(fields.into_iter().collect()))
+        fn from_list(fields: Vec<(String, ValueType)>) -> ValueType {
+            ValueType::Object(Rc::new(fields.into_iter().collect()))
+        }
+        // Collecting into a map compiles a sort for each type of iterator, so all go through one list.
+        from_list(fields.into_iter().collect())
     }
 
+    /// The type of a collection's elements, or those of a tuple's elements or an object's attributes.
     pub fn members(&self) -> Vec<&Self> {
         match self {
             Self::List(item) | Self::Set(item) | Self::Map(item) => vec![item],
@@ -93,7 +99,7 @@ impl ValueType {
     }
 
     pub fn is_primitive(&self) -> bool {
-        matches!(self, Self::Text | Self::Number | Self::Bool)
+        matches!(self, Self::String | Self::Number | Self::Bool)
     }
 
     /// Whether this type, or one within it, passes `test`.
@@ -101,7 +107,7 @@ impl ValueType {
         test(self) || self.members().into_iter().any(|member| member.holds(test))
     }
 
-    /// Whether converting to it leaves any value as it is.
+    /// Whether converting to this type leaves any value as it is.
     fn is_open(&self) -> bool {
         matches!(self, Self::Any | Self::Unknown)
     }

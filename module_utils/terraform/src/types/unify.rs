@@ -3,40 +3,47 @@
 use super::ValueType;
 use crate::value::Value;
 
-/// Each candidate is tried against every type, so only the likeliest are.
-const MOST_CANDIDATES: usize = 64;
+/// How many candidates for the common type are tried. Each is tried against every type, so only the likeliest are.
+const MAX_CANDIDATES: usize = 64;
 
 impl ValueType {
+    /// The one type that all of `values` convert to, if there is one.
     pub fn common<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<Self> {
         let types: Vec<_> = values.into_iter().map(Self::of).collect();
         Self::unify(types.iter().collect())
     }
 
+    /// The one type that all of `types` convert to, if there is one.
     pub fn unify(mut types: Vec<&Self>) -> Option<Self> {
-        types.first()?;
-        types.retain(|it| **it != Self::Unknown);
+        if types.is_empty() {
+            return None;
+        }
+        types.retain(|of| **of != Self::Unknown);
         types.dedup();
-        let typed: Vec<_> = types.iter().copied().filter(|it| **it != Self::Any).collect();
-        let (first, has_any) = match typed.as_slice() {
-            [] => return Some(types.first().map_or(Self::Unknown, |any| (*any).clone())),
+        let typed: Vec<_> = types.iter().copied().filter(|of| **of != Self::Any).collect();
+        let first = match typed.as_slice() {
+            [] if types.is_empty() => return Some(Self::Unknown),
+            [] => return Some(Self::Any),
             [only] if types.len() == 1 => return Some((*only).clone()),
-            [first, ..] => (*first, typed.len() < types.len()),
+            [first, ..] => *first,
         };
-        let all = |test: fn(&Self) -> bool| typed.iter().all(|it| test(it));
-        let any = |test: fn(&Self) -> bool| typed.iter().any(|it| test(it));
-        if !first.is_primitive() && typed.iter().all(|it| std::mem::discriminant(*it) == std::mem::discriminant(first))
+        let has_any = typed.len() < types.len();
+        let all = |test: fn(&Self) -> bool| typed.iter().all(|of| test(of));
+        let any = |test: fn(&Self) -> bool| typed.iter().any(|of| test(of));
+        if !first.is_primitive() && typed.iter().all(|of| std::mem::discriminant(*of) == std::mem::discriminant(first))
         {
             // A bare null takes the type of a primitive beside it, but not that of a collection.
             return if has_any { Some(Self::Any) } else { Self::unify_one_kind(&typed) };
         }
-        if any(|it| matches!(it, Self::Object(_))) && any(|it| matches!(it, Self::Tuple(_))) {
+        if any(|of| matches!(of, Self::Object(_))) && any(|of| matches!(of, Self::Tuple(_))) {
             return None;
         }
-        let are_maps = all(|it| matches!(it, Self::Map(_) | Self::Object(_)));
-        let are_lists = all(|it| matches!(it, Self::List(_) | Self::Tuple(_)));
+        let are_maps = all(|of| matches!(of, Self::Map(_) | Self::Object(_)));
+        let are_lists = all(|of| matches!(of, Self::List(_) | Self::Tuple(_)));
+        // Objects beside maps become maps, and tuples beside lists become lists.
         if (are_maps || are_lists) && !has_any {
             let (structures, mut collections): (Vec<_>, Vec<_>) =
-                typed.iter().partition(|it| matches!(it, Self::Object(_) | Self::Tuple(_)));
+                typed.iter().partition(|of| matches!(of, Self::Object(_) | Self::Tuple(_)));
             if let Some(collection) = Self::as_collection(&structures) {
                 collections.push(&collection);
                 if let Some(unified) = Self::unify_one_kind(&collections) {
@@ -44,37 +51,41 @@ impl ValueType {
                 }
             }
         }
-        Self::most_general(typed).or(has_any.then_some(Self::Any))
+        match Self::most_general(typed) {
+            None if has_any => Some(Self::Any),
+            found => found,
+        }
     }
 
+    /// Unifies types that are all lists, all tuples or the like, member by member.
     fn unify_one_kind(types: &[&Self]) -> Option<Self> {
-        if !types.iter().all(|it| it.has_shape_of(types[0])) {
+        if !types.iter().all(|of| of.has_shape_of(types[0])) {
             return Self::as_collection(types);
         }
-        let rows: Vec<_> = types.iter().map(|it| it.members()).collect();
+        let rows: Vec<_> = types.iter().map(|of| of.members()).collect();
         let column = |index| Self::unify(rows.iter().map(|row| row[index]).collect());
         Some(types[0].with_members((0..rows[0].len()).map(column).collect::<Option<_>>()?))
     }
 
     /// The list type for tuples, or the map type for objects, that takes all their members.
     fn as_collection(structures: &[&Self]) -> Option<Self> {
-        let member = Self::unify(structures.iter().flat_map(|it| it.members()).collect())?.into();
+        let member = Self::unify(structures.iter().flat_map(|of| of.members()).collect())?.into();
         let collection = if matches!(structures[0], Self::Tuple(_)) { Self::List(member) } else { Self::Map(member) };
-        structures.iter().all(|it| it.converts_to(&collection)).then_some(collection)
+        if structures.iter().all(|of| of.converts_to(&collection)) { Some(collection) } else { None }
     }
 
     /// The first of `types`, in Terraform's order of preference, that all the others convert to.
     fn most_general(mut types: Vec<&Self>) -> Option<Self> {
-        types.sort_by_cached_key(|it| it.preference());
+        types.sort_by_cached_key(|of| of.preference());
         types.dedup();
-        let takes_all = |wanted: &&&Self| types.iter().all(|it| it.converts_to(wanted));
-        types.iter().take(MOST_CANDIDATES).find(takes_all).map(|found| (*found).clone())
+        let takes_all = |wanted: &&&Self| types.iter().all(|of| of.converts_to(wanted));
+        types.iter().take(MAX_CANDIDATES).find(takes_all).map(|found| (*found).clone())
     }
 
-    /// The lower, the more it is preferred.
+    /// The rank of this type among the candidates for a common one. The lowest is preferred.
     fn preference(&self) -> Vec<u8> {
         let own = match self {
-            Self::Text => 0,
+            Self::String => 0,
             Self::Number | Self::Bool => 1,
             Self::List(_) => 2,
             Self::Tuple(_) => 3,
@@ -95,15 +106,15 @@ impl ValueType {
                 .zip(other.members())
                 .any(|(own, other)| own.could_be_converted_by(other));
         }
-        self.holds(|it| matches!(it, Self::Number | Self::Bool)) && other.holds(|it| *it == Self::Unknown)
+        self.holds(|inner| matches!(inner, Self::Number | Self::Bool)) && other.holds(|inner| *inner == Self::Unknown)
     }
 
     /// Whether a value of this type may convert to `wanted`. A string may still hold no number.
     pub(super) fn converts_to(&self, wanted: &Self) -> bool {
         match (self, wanted) {
             _ if self.is_open() || wanted.is_open() => true,
-            (Self::Text, _) => wanted.is_primitive(),
-            (Self::Number | Self::Bool, _) => self == wanted || *wanted == Self::Text,
+            (Self::String, _) => wanted.is_primitive(),
+            (Self::Number | Self::Bool, _) => self == wanted || *wanted == Self::String,
             (Self::List(from) | Self::Set(from), Self::List(to) | Self::Set(to)) | (Self::Map(from), Self::Map(to)) => {
                 from.converts_to(to)
             }
@@ -127,7 +138,7 @@ impl ValueType {
         if !wanted.is_open() || members.is_empty() {
             return Some(wanted.clone());
         }
-        let is_untyped = members.iter().all(|it| it.is_open());
+        let is_untyped = members.iter().all(|member| member.is_open());
         Self::unify(members).filter(|unified| *unified != Self::Any || is_untyped || matches!(self, Self::Object(_)))
     }
 }

@@ -12,21 +12,21 @@ impl Value {
     }
 
     fn has_contents_of(&self, other: &Self) -> bool {
-        let has_same_keys = match (self, other) {
+        let is_alike = match (self, other) {
             (Self::Number(one), Self::Number(two)) => return one.equals(two),
             (Self::Sequence(one), Self::Sequence(two)) => one.items.len() == two.items.len(),
             (Self::Mapping(one), Self::Mapping(two)) => {
-                self.block().map(|it| &it.address) == other.block().map(|it| &it.address)
+                self.block().map(|block| &block.address) == other.block().map(|block| &block.address)
                     && one.entries.keys().eq(two.entries.keys())
             }
             _ if self.is_collection() || other.is_collection() => false,
             _ => self.order(other).is_eq(),
         };
-        has_same_keys && self.members().zip(other.members()).all(|(one, two)| one.has_contents_of(two))
+        is_alike && self.members().zip(other.members()).all(|(one, two)| one.has_contents_of(two))
     }
 
-    pub fn is_empty_text(&self) -> bool {
-        matches!(self, Self::Text(text) if text.is_empty())
+    pub fn is_empty_string(&self) -> bool {
+        matches!(self, Self::String(text) if text.is_empty())
     }
 
     /// The order of a set's members.
@@ -34,7 +34,7 @@ impl Value {
         let rank = |value: &Self| match value {
             Self::Bool(_) => 0,
             Self::Number(_) => 1,
-            Self::Text(_) => 2,
+            Self::String(_) => 2,
             Self::Sequence(_) => 3,
             Self::Mapping(_) => 4,
             Self::Unknown(_) => 5,
@@ -43,7 +43,7 @@ impl Value {
         match (self, other) {
             (Self::Bool(one), Self::Bool(two)) => one.cmp(two),
             (Self::Number(one), Self::Number(two)) => one.cmp(two),
-            (Self::Text(one), Self::Text(two)) => one.cmp(two),
+            (Self::String(one), Self::String(two)) => one.cmp(two),
             (Self::Sequence(_), Self::Sequence(_)) | (Self::Mapping(_), Self::Mapping(_)) => {
                 self.fingerprint().cmp(&other.fingerprint())
             }
@@ -51,7 +51,7 @@ impl Value {
         }
     }
 
-    /// Terraform sorts a set of collections by a text like this one, in which 10 comes before 9.
+    /// The text by which a set of collections is sorted. As in Terraform's, 10 comes before 9 in it.
     fn fingerprint(&self) -> String {
         let members = || self.members().map(|member| member.fingerprint() + ";").collect::<String>();
         match self {
@@ -59,7 +59,7 @@ impl Value {
             Self::Unknown(_) => "?".into(),
             Self::Bool(truth) => if *truth { "T" } else { "F" }.into(),
             Self::Number(number) => number.to_string(),
-            Self::Text(text) => format!("{text:?}"),
+            Self::String(text) => format!("{text:?}"),
             Self::Sequence(sequence) if sequence.kind == SequenceKind::Tuple => format!("<{}>", members()),
             Self::Sequence(_) => format!("[{}]", members()),
             Self::Mapping(mapping) => match &mapping.kind {
@@ -67,7 +67,8 @@ impl Value {
                 // Two blocks may differ in what an apply adds.
                 MappingKind::Block(block) => format!("<{}{}>", members(), block.address),
                 MappingKind::Map(_) => {
-                    let entries = mapping.entries.iter().map(|(key, it)| format!("{key:?}:{};", it.fingerprint()));
+                    let entries =
+                        mapping.entries.iter().map(|(key, member)| format!("{key:?}:{};", member.fingerprint()));
                     format!("{{{}}}", entries.collect::<String>())
                 }
             },

@@ -12,36 +12,41 @@ use manifest::schema;
 use serde_json::Value as Json;
 use unicode_normalization::UnicodeNormalization;
 
-pub(crate) use self::unknown::{Need, Origin, Unknown};
+pub(crate) use self::unknown::{MissingValue, Origin, Unknown};
 use crate::number::Number;
 use crate::types::ValueType;
 
-pub(crate) const LONGEST_TEXT: usize = 16 << 20;
-pub(crate) const DEEPEST_VALUE: usize = 100;
-pub(crate) const LARGEST_VALUE: usize = 128 << 20;
+/// The most bytes in a string that a function or a template makes.
+pub(crate) const MAX_STRING_BYTES: usize = 16 << 20;
+pub(crate) const MAX_VALUE_DEPTH: usize = 100;
+/// The largest [`Summary::size`] of a value.
+pub(crate) const MAX_VALUE_SIZE: usize = 128 << 20;
+/// What each value counts for in [`Summary::size`], beside its text.
 const NODE_SIZE: usize = 32;
 
 pub(crate) type Entries = BTreeMap<String, Value>;
 
+/// A value of Terraform's language. Cloning one is cheap, since collections and strings are shared.
 #[derive(Clone, Debug)]
 pub(crate) enum Value {
     Null(Rc<Null>),
     Bool(bool),
     Number(Number),
-    /// In Unicode's composed form, NFC. `From` sees to that.
-    Text(Rc<str>),
+    /// A string in Unicode's composed form, NFC. `From` sees to that.
+    String(Rc<str>),
     Sequence(Rc<Sequence>),
     Mapping(Rc<Mapping>),
     Unknown(Rc<Unknown>),
 }
 
-/// A null has a type, to which a fallback that stands in for it is converted.
+/// A null with its type, to which a fallback that stands in for it is converted.
 #[derive(Debug)]
 pub(crate) struct Null {
     pub of: ValueType,
     summary: Summary,
 }
 
+/// A tuple, a list or a set.
 #[derive(Debug)]
 pub(crate) struct Sequence {
     pub kind: SequenceKind,
@@ -58,6 +63,7 @@ pub(crate) enum SequenceKind {
     Set,
 }
 
+/// An object, a map or a block.
 #[derive(Debug)]
 pub(crate) struct Mapping {
     pub kind: MappingKind,
@@ -68,15 +74,17 @@ pub(crate) struct Mapping {
 #[derive(Clone, Debug)]
 pub(crate) enum MappingKind {
     Object,
-    /// With the type of its members.
+    /// A map, with the type of its elements.
     Map(ValueType),
     /// A resource or one of its blocks, which after an apply has more attributes than its entries.
     Block(BlockInfo),
 }
 
+/// What a block has beside its attributes.
 #[derive(Clone, Debug)]
 pub(crate) struct BlockInfo {
     pub address: String,
+    /// The API type that the block fills, if it is part of a typed resource.
     pub schema: Option<schema::Type<'static>>,
     /// The names of the attributes that are sensitive.
     pub sensitive: BTreeSet<String>,
@@ -85,13 +93,14 @@ pub(crate) struct BlockInfo {
 /// What holds for a value as a whole. Collections keep theirs, since they share their members.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Summary {
-    /// About the bytes that it would take with nothing shared.
+    /// About the bytes that the value would take with nothing shared.
     pub size: usize,
     pub depth: usize,
     pub has_unknown: bool,
     pub has_block: bool,
     pub has_sensitive: bool,
-    /// Whether its type in Terraform may be another: JSON does not tell a set from a list, nor a map from an object.
+    /// Whether the value's type in Terraform may be another: JSON does not tell a set from a list, nor a map from an
+    /// object.
     pub is_loosely_typed: bool,
 }
 
@@ -109,7 +118,8 @@ impl Summary {
         all
     }
 
-    /// A type can be as large as the value that it was taken from, so it counts where no member shows it.
+    /// The summary of a type. That can be as large as the value that it was taken from, so it counts where no member
+    /// shows it.
     fn of_type(of: &ValueType) -> Self {
         match of.members().as_slice() {
             [] => Self { size: NODE_SIZE, is_loosely_typed: *of == ValueType::Unknown, ..Self::default() },
@@ -131,11 +141,15 @@ impl Value {
         Self::Null(Null { summary: Summary::of_type(&of), of }.into())
     }
 
-    /// The items of a list or a set must have the type `member`.
+    /// A tuple, a list or a set. The items of a list or a set must have the type `member`.
     pub fn sequence(kind: SequenceKind, member: ValueType, items: impl IntoIterator<Item = Self>) -> Self {
-        let mut items: Vec<_> = items.into_iter().collect();
+        // Dozens of iterator types come here, and this way only the collecting is compiled for each.
+        Self::sequence_of(kind, member, items.into_iter().collect())
+    }
+
+    fn sequence_of(kind: SequenceKind, member: ValueType, mut items: Vec<Self>) -> Self {
         if kind == SequenceKind::Set {
-            // Until its members are known, so is neither its size nor its order.
+            // Until a set's members are known, neither its size nor its order is.
             if let Some(unknown) = Self::unknown_among(&items) {
                 return unknown;
             }
@@ -153,13 +167,13 @@ impl Value {
         Self::sequence(SequenceKind::List, member, items)
     }
 
-    pub fn texts(items: impl IntoIterator<Item = impl Into<Self>>) -> Self {
-        Self::list(ValueType::Text, items.into_iter().map(Into::into))
+    pub fn strings(items: impl IntoIterator<Item = impl Into<Self>>) -> Self {
+        Self::list(ValueType::String, items.into_iter().map(Into::into))
     }
 
     pub fn mapping(kind: MappingKind, mut entries: Entries) -> Self {
         if !entries.keys().all(|key| key.is_ascii()) {
-            entries = entries.into_iter().map(|(key, member)| (composed(&key).into_owned(), member)).collect();
+            entries = collect_entries(entries.into_iter().map(|(key, member)| (composed(&key).into_owned(), member)));
         }
         let member = if let MappingKind::Map(member) = &kind { member } else { &ValueType::Any };
         let mut summary = Summary::of_members(entries.values(), member);
@@ -173,11 +187,11 @@ impl Value {
     }
 
     pub fn object(entries: impl IntoIterator<Item = (String, Self)>) -> Self {
-        Self::mapping(MappingKind::Object, entries.into_iter().collect())
+        Self::mapping(MappingKind::Object, collect_entries(entries))
     }
 
     pub fn map(member: ValueType, entries: impl IntoIterator<Item = (String, Self)>) -> Self {
-        Self::mapping(MappingKind::Map(member), entries.into_iter().collect())
+        Self::mapping(MappingKind::Map(member), collect_entries(entries))
     }
 
     /// A block that no schema of the API describes.
@@ -189,7 +203,7 @@ impl Value {
         Self::from_json_with(json, |value| value)
     }
 
-    /// Passes each value through `finish`, the inner ones first.
+    /// Converts `json`, and passes each value through `finish`, the inner ones first.
     pub fn from_json_with(json: &Json, finish: fn(Self) -> Self) -> Self {
         let inner = |member| Self::from_json_with(member, finish);
         finish(match json {
@@ -200,7 +214,7 @@ impl Value {
             }
             Json::String(text) => text.as_str().into(),
             Json::Array(items) => Self::tuple(items.iter().map(inner)),
-            Json::Object(entries) => Self::object(entries.iter().map(|(key, it)| (key.clone(), inner(it)))),
+            Json::Object(entries) => Self::object(entries.iter().map(|(key, member)| (key.clone(), inner(member)))),
         })
     }
 
@@ -208,8 +222,8 @@ impl Value {
     pub fn loosely_typed(mut self) -> Self {
         let summary = match &mut self {
             Self::Null(_) => return Self::null(ValueType::Unknown),
-            Self::Sequence(sequence) => Rc::get_mut(sequence).map(|it| &mut it.summary),
-            Self::Mapping(mapping) => Rc::get_mut(mapping).map(|it| &mut it.summary),
+            Self::Sequence(sequence) => Rc::get_mut(sequence).map(|sequence| &mut sequence.summary),
+            Self::Mapping(mapping) => Rc::get_mut(mapping).map(|mapping| &mut mapping.summary),
             _ => None,
         };
         if let Some(summary) = summary {
@@ -224,7 +238,7 @@ impl Value {
             Self::Null(null) => null.summary,
             Self::Sequence(sequence) => sequence.summary,
             Self::Mapping(mapping) => mapping.summary,
-            Self::Text(text) => Summary { size: NODE_SIZE + text.len(), ..scalar },
+            Self::String(text) => Summary { size: NODE_SIZE + text.len(), ..scalar },
             // Arithmetic on a fraction, and printing one, cost far more than its size.
             Self::Number(number) if number.integer().is_none() => Summary { size: 256 * NODE_SIZE, ..scalar },
             Self::Unknown(unknown) => {
@@ -234,6 +248,7 @@ impl Value {
         }
     }
 
+    /// The elements of a sequence, or the values of a mapping. Any other value has none.
     pub fn members(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
         match self {
             Self::Sequence(sequence) => Box::new(sequence.items.iter()),
@@ -247,7 +262,7 @@ impl Value {
         match self {
             Self::Sequence(sequence) => Self::sequence(sequence.kind, sequence.member.clone(), members),
             Self::Mapping(mapping) => {
-                Self::mapping(mapping.kind.clone(), mapping.entries.keys().cloned().zip(members).collect())
+                Self::mapping(mapping.kind.clone(), collect_entries(mapping.entries.keys().cloned().zip(members)))
             }
             _ => self.clone(),
         }
@@ -258,6 +273,7 @@ impl Value {
         if let MappingKind::Block(block) = &mapping.kind { Some(block) } else { None }
     }
 
+    /// The first block within this value, at any depth.
     pub fn first_block(&self) -> Option<&BlockInfo> {
         if !self.summary().has_block {
             return None;
@@ -269,9 +285,10 @@ impl Value {
         matches!(self, Self::Null(_))
     }
 
-    /// Whether it is null, an empty text or an empty collection, as an attribute that is not set is in a state.
+    /// Whether the value is null, an empty string or an empty collection, as an attribute that is not set is in a
+    /// state.
     pub fn is_blank(&self) -> bool {
-        self.is_null() || self.is_empty_text() || (self.is_collection() && self.members().next().is_none())
+        self.is_null() || self.is_empty_string() || (self.is_collection() && self.members().next().is_none())
     }
 
     pub fn is_collection(&self) -> bool {
@@ -295,14 +312,23 @@ impl Value {
     }
 }
 
-/// Terraform puts every string and every key in NFC, so `e` with an accent after it is one character.
+/// The entries with these keys and values, of which a later one wins.
+pub(crate) fn collect_entries(pairs: impl IntoIterator<Item = (String, Value)>) -> Entries {
+    fn from_list(pairs: Vec<(String, Value)>) -> Entries {
+        pairs.into_iter().collect()
+    }
+    // Collecting into a map compiles a sort for each type of iterator, so all go through one list.
+    from_list(pairs.into_iter().collect())
+}
+
+/// `text` in NFC, in which Terraform puts every string and every key, so `e` with an accent after it is one character.
 fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
 }
 
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
-        Self::Text(composed(text).into())
+        Self::String(composed(text).into())
     }
 }
 

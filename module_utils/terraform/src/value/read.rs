@@ -3,61 +3,64 @@
 use std::rc::Rc;
 
 use super::{Entries, SequenceKind, Value};
+use crate::error::Cause;
 use crate::number::Number;
 
 impl Value {
     /// The cause for a value of the wrong type. It names the type alone, since the value may be a secret.
-    pub fn expected(&self, wanted: &str) -> String {
+    pub fn expected(&self, wanted: &str) -> Cause {
         let found = match self {
             Self::Null(_) => "null",
             Self::Bool(_) => "a bool",
             Self::Number(_) => "a number",
-            Self::Text(_) => "a string",
+            Self::String(_) => "a string",
             Self::Sequence(sequence) if sequence.kind == SequenceKind::Set => "a set",
             Self::Sequence(_) => "a list",
             Self::Mapping(_) => "a map",
             Self::Unknown(_) => "an unknown value",
         };
-        format!("expected {wanted}, found {found}")
+        format!("expected {wanted}, found {found}").into()
     }
 
-    /// This and the readers below convert between strings, numbers and bools, and fail with a cause.
-    pub fn text(&self) -> Result<Rc<str>, String> {
+    /// The value as a string, to which a number and a bool convert.
+    pub fn string(&self) -> Result<Rc<str>, Cause> {
         match self {
-            Self::Text(text) => Ok(text.clone()),
+            Self::String(text) => Ok(text.clone()),
             Self::Number(number) => Ok(number.to_string().into()),
             Self::Bool(truth) => Ok(truth.to_string().into()),
             _ => Err(self.expected("a string")),
         }
     }
 
-    pub fn number(&self) -> Result<Number, String> {
+    /// The value as a number, to which a string of digits converts.
+    pub fn number(&self) -> Result<Number, Cause> {
         let number = match self {
             Self::Number(number) => Some(number.clone()),
-            Self::Text(text) => Number::parse(text),
+            Self::String(text) => Number::parse(text),
             _ => None,
         };
         number.ok_or_else(|| self.expected("a number"))
     }
 
-    pub fn integer(&self) -> Result<i64, String> {
+    pub fn integer(&self) -> Result<i64, Cause> {
         self.number()?.integer().ok_or_else(|| "expected a whole number of at most 64 bits".into())
     }
 
-    pub fn boolean(&self) -> Result<bool, String> {
+    /// The value as a bool, to which `"true"`, `"false"`, `"1"` and `"0"` convert.
+    pub fn boolean(&self) -> Result<bool, Cause> {
         match self {
             Self::Bool(truth) => Ok(*truth),
-            Self::Text(text) if matches!(&**text, "true" | "1") => Ok(true),
-            Self::Text(text) if matches!(&**text, "false" | "0") => Ok(false),
+            Self::String(text) if matches!(&**text, "true" | "1") => Ok(true),
+            Self::String(text) if matches!(&**text, "false" | "0") => Ok(false),
             _ => Err(self.expected("true or false")),
         }
     }
 
-    pub fn items(&self) -> Result<&[Self], String> {
+    pub fn items(&self) -> Result<&[Self], Cause> {
         if let Self::Sequence(sequence) = self { Ok(&sequence.items) } else { Err(self.expected("a list")) }
     }
 
-    pub fn entries(&self) -> Result<&Entries, String> {
+    pub fn entries(&self) -> Result<&Entries, Cause> {
         if let Self::Mapping(mapping) = self { Ok(&mapping.entries) } else { Err(self.expected("a map")) }
     }
 
@@ -71,7 +74,7 @@ impl Value {
     }
 
     /// The keys and values that a `for` walks.
-    pub fn pairs(&self) -> Result<Vec<(Self, Self)>, String> {
+    pub fn pairs(&self) -> Result<Vec<(Self, Self)>, Cause> {
         match self {
             Self::Sequence(sequence) => {
                 let key = |index: usize, item: &Self| match sequence.kind {

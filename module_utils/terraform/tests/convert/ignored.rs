@@ -3,18 +3,20 @@
 use serde_json::{Value, json};
 use terraform::{Conversion, Inputs, convert, convert_text};
 
-use crate::missing::{named, with_values};
+use crate::missing::{missing_references, with_values};
 use crate::state::{state, with_state};
-use crate::{converted, entry, failure, folder, holding, resource};
+use crate::{config_map_entry, config_map_with, converted, failure, folder, resource};
 
 fn ignoring(fields: &str) -> String {
     format!("\nlifecycle {{ ignore_changes = {fields} }}")
 }
 
+/// The Secret `db`, with a user and a placeholder for its password, that ignores `fields`.
 fn secret(fields: &str) -> String {
     resource("secret", "db", &format!("data = {{ user = \"app\", password = \"placeholder\" }}{}", ignoring(fields)))
 }
 
+/// A resource of the type `kind`, called `a`, that ignores `fields`. In `body`, `; ` stands for a line break.
 fn block(kind: &str, body: &str, fields: &str) -> String {
     format!("resource \"{kind}\" \"a\" {{\n{}{}\n}}\n", body.replace("; ", "\n"), ignoring(fields))
 }
@@ -42,7 +44,7 @@ fn every_form_takes_the_field_from_the_state_or_names_it() {
         let conversion = from_state(&secret(fields), stored.clone());
         assert_eq!(data(&conversion), &json!({"user": "YXBw", "password": "cmVhbA=="}), "{fields}");
         assert_eq!(conversion.warnings, [""; 0]);
-        assert_eq!(named(&secret(fields)), missing);
+        assert_eq!(missing_references(&secret(fields)), missing);
         let message = with_state(&secret(fields), state(json!({})), json!({})).unwrap_err();
         assert!(message.contains("is under ignore_changes") && !message.contains("placeholder"), "{message}");
     }
@@ -75,9 +77,9 @@ fn a_key_that_others_removed_stays_away_and_one_that_is_not_ignored_is_the_confi
 fn what_the_configuration_does_not_set_needs_no_value() {
     for fields in ["all", "[metadata]", "[metadata[0].annotations[\"a\"], data, immutable]"] {
         let text = resource("config_map", "a", &format!("data = {{}}{}", ignoring(fields)));
-        let made = &converted(&text, &Inputs::default()).resources[0];
-        assert_eq!(made.object["metadata"], json!({"name": "a", "namespace": "default"}), "{fields}");
-        assert!(!made.is_sensitive);
+        let result = &converted(&text, &Inputs::default()).resources[0];
+        assert_eq!(result.object["metadata"], json!({"name": "a", "namespace": "default"}), "{fields}");
+        assert!(!result.is_sensitive);
     }
 }
 
@@ -97,7 +99,7 @@ fn an_ignored_name_is_that_of_the_state() {
         let conversion = from_state(&resource("namespace", "new", &ignoring(fields)), stored.clone());
         assert_eq!(conversion.resources[0].object["metadata"]["name"], "old");
     }
-    assert_eq!(named(&resource("namespace", "new", &ignoring("[metadata.0.name]"))).len(), 1);
+    assert_eq!(missing_references(&resource("namespace", "new", &ignoring("[metadata.0.name]"))).len(), 1);
 }
 
 #[test]
@@ -113,9 +115,9 @@ fn an_ignored_block_is_taken_whole() {
         ("[spec[0].port[0].port]", "spec[0].port[0].port", json!({"type": "NodePort", "ports": [{"port": 443}]})),
     ] {
         let text = block("kubernetes_service", body, fields);
-        let made = &from_state(&text, stored.clone()).resources[0];
-        assert!(made.object["spec"] == spec && made.is_sensitive, "{fields}: {}", made.object["spec"]);
-        assert_eq!(named(&text), [format!("kubernetes_service.a.{reference}")]);
+        let result = &from_state(&text, stored.clone()).resources[0];
+        assert!(result.object["spec"] == spec && result.is_sensitive, "{fields}: {}", result.object["spec"]);
+        assert_eq!(missing_references(&text), [format!("kubernetes_service.a.{reference}")]);
     }
 }
 
@@ -153,10 +155,10 @@ fn a_zero_that_stands_for_no_value_in_a_state_is_not_sent() {
     });
     let body = format!("spec {{}}{}", ignoring("all"));
     let text = resource("horizontal_pod_autoscaler_v2", "a", &body) + &resource("pod", "a", &body);
-    let made = from_state(&text, stored).resources;
-    assert_eq!(made[0].object["spec"]["behavior"]["scaleDown"], json!({"selectPolicy": "Max"}));
+    let result = from_state(&text, stored).resources;
+    assert_eq!(result[0].object["spec"]["behavior"]["scaleDown"], json!({"selectPolicy": "Max"}));
     let constraint = json!({"topologyKey": "zone", "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"});
-    assert_eq!(made[1].object["spec"]["topologySpreadConstraints"], json!([constraint]));
+    assert_eq!(result[1].object["spec"]["topologySpreadConstraints"], json!([constraint]));
 }
 
 #[test]
@@ -166,7 +168,10 @@ fn a_reference_sees_the_states_value_and_not_the_placeholder() {
         ("kubernetes_secret.db.data.password", "real"),
         ("try(kubernetes_secret.db.metadata[0].labels.a, \"none\")", "b"),
     ] {
-        assert_eq!(entry(&from_state(&holding(expression, &secret("all")), stored.clone())), expected);
+        assert_eq!(
+            config_map_entry(&from_state(&config_map_with(expression, &secret("all")), stored.clone())),
+            expected
+        );
     }
 }
 
@@ -217,9 +222,10 @@ fn a_manifest_takes_what_the_cluster_had() {
     }});
     for fields in ["all", "[manifest]", "[object]", "[manifest.data]", "[manifest[\"stringData\"].password]"] {
         let text = block("kubernetes_manifest", body, fields);
-        let made = &from_state(&text, stored.clone()).resources[0].object;
-        assert_eq!((&made["stringData"], &made["metadata"]), (&json!({"password": "real"}), &json!({"name": "a"})));
-        assert!(named(&text)[0].starts_with("kubernetes_manifest.a.manifest.stringData"), "{fields}");
+        let result = &from_state(&text, stored.clone()).resources[0].object;
+        assert_eq!(result["stringData"], json!({"password": "real"}));
+        assert_eq!(result["metadata"], json!({"name": "a"}));
+        assert!(missing_references(&text)[0].starts_with("kubernetes_manifest.a.manifest.stringData"), "{fields}");
     }
 }
 
@@ -236,7 +242,7 @@ fn a_kubectl_manifest_is_that_of_the_state_unless_others_have_changed_the_object
         };
         assert_eq!(from_state(&text, stored("1")).resources[0].object["stringData"]["key"], "first");
         assert!(with_state(&text, state(stored("2")), json!({})).unwrap_err().contains("a.yaml_body is ignored"));
-        assert_eq!(named(&text), ["kubectl_manifest.a.yaml_body"]);
+        assert_eq!(missing_references(&text), ["kubectl_manifest.a.yaml_body"]);
     }
 }
 
@@ -246,9 +252,10 @@ fn ignore_fields_are_missing_values_where_the_manifest_sets_them() {
     let text = block("kubectl_manifest", &format!("yaml_body = \"{YAML}\"; ignore_fields = {fields}"), "[]");
     let label = "kubectl_manifest.a.yaml_body.metadata.labels[\"a.b/c\"]";
     let key = "kubectl_manifest.a.yaml_body.stringData.key";
-    assert_eq!(named(&text).len(), 2);
-    let made = &converted(&text, &with_values(json!({label: null, key: "real"}))).resources[0].object;
-    assert_eq!((&made["metadata"]["labels"], &made["stringData"]), (&json!({}), &json!({"key": "real"})));
+    assert_eq!(missing_references(&text).len(), 2);
+    let result = &converted(&text, &with_values(json!({label: null, key: "real"}))).resources[0].object;
+    assert_eq!(result["metadata"]["labels"], json!({}));
+    assert_eq!(result["stringData"], json!({"key": "real"}));
 }
 
 const RELEASE: &str = "name = \"a\"; chart = \"b/c\"; version = \"1.0.0\"; values = [\"tag: placeholder\"]";
@@ -272,10 +279,10 @@ fn a_release_takes_its_ignored_arguments_from_the_state() {
         ("[values]", "1.0.0", json!({"tag": "first"})),
         ("all", "2.0.0", json!({"tag": "first", "pin": 12})),
     ] {
-        let made = &from_state(&block("helm_release", RELEASE, fields), stored.clone()).releases[0];
-        assert_eq!((&made["chart_version"], &made["release_values"]), (&json!(version), &values), "{fields}");
+        let result = &from_state(&block("helm_release", RELEASE, fields), stored.clone()).releases[0];
+        assert_eq!((&result["chart_version"], &result["release_values"]), (&json!(version), &values), "{fields}");
     }
-    assert_eq!(named(&block("helm_release", RELEASE, "[version, set]")), ["helm_release.a.version"]);
+    assert_eq!(missing_references(&block("helm_release", RELEASE, "[version, set]")), ["helm_release.a.version"]);
 }
 
 #[test]
@@ -291,7 +298,7 @@ fn ignored_values_are_missing_once_others_have_upgraded_the_release() {
 fn another_providers_resource_ignores_only_what_it_names() {
     let stored = json!({"terraform_data.a": {"input": "old", "output": "old"}});
     for (fields, expected) in [("[input]", "old"), ("all", "old"), ("[triggers_replace]", "new")] {
-        let main = holding("terraform_data.a.output", &block("terraform_data", "input = \"new\"", fields));
-        assert_eq!(entry(&from_state(&main, stored.clone())), expected, "{fields}");
+        let main = config_map_with("terraform_data.a.output", &block("terraform_data", "input = \"new\"", fields));
+        assert_eq!(config_map_entry(&from_state(&main, stored.clone())), expected, "{fields}");
     }
 }

@@ -3,14 +3,15 @@
 use serde_json::{Value, json};
 use terraform::{Conversion, Inputs, convert};
 
-use crate::{entry, folder, holding, mapping, resource, warns};
+use crate::{config_map_entry, config_map_with, folder, json_object, resource, warns};
 
 const SITE: &str = "module \"inner\" { source = \"./inner\" }\noutput \"name\" { value = path.module }";
 const INNER: &str = "module \"deep\" { source = \"git::https://user:hunter2@example.com/deep.git?ref=v1\" }";
-/// It could not be converted whole.
+/// A module of another provider's resources. Its `count` needs a data source, so converting it whole would fail.
 const CLOUD: &str = "data \"aws_x\" \"a\" {}\nresource \"aws_y\" \"a\" {}\noutput \"name\" { value = \"cloud\" }\n\
     module \"zones\" {\n source = \"./zones\"\n count = data.aws_x.a.size\n}";
 
+/// A `modules.json` in which the module `site.inner.deep` was installed from the source `deep`.
 fn records(deep: &str) -> String {
     let record = |key, source, folder| json!({"Key": key, "Source": source, "Version": "1.2.0", "Dir": folder});
     let records = [
@@ -44,23 +45,23 @@ const DEEP: &str = "git::https://user:hunter2@example.com/deep.git?ref=v1";
 
 #[test]
 fn nested_modules_are_read_from_where_init_put_them() {
-    let main = holding("module.site.name", &call("site", "a/site/kubernetes", ">= 1, < 2"));
+    let main = config_map_with("module.site.name", &call("site", "a/site/kubernetes", ">= 1, < 2"));
     let elsewhere = Inputs { environment: [("TF_DATA_DIR".into(), "data".into())].into(), ..Inputs::default() };
     for (records, inputs) in [(records(DEEP), Inputs::default()), (format!("\u{FEFF}{}\r\n", records(DEEP)), elsewhere)]
     {
         let conversion = with_records(&main, &records, &inputs).unwrap();
-        assert_eq!(entry(&conversion), "store/site");
+        assert_eq!(config_map_entry(&conversion), "store/site");
         assert_eq!(conversion.addresses[1..], ["module.site.module.inner.module.deep.kubernetes_secret.deep"]);
         assert_eq!(conversion.warnings, [""; 0]);
     }
 }
 
 fn skipping(modules: &[&str]) -> Inputs {
-    Inputs { skipped_modules: modules.iter().map(|it| (*it).into()).collect(), ..Inputs::default() }
+    Inputs { skipped_modules: modules.iter().map(|address| (*address).into()).collect(), ..Inputs::default() }
 }
 
 #[test]
-fn one_that_is_missing_or_out_of_date_fails_unless_it_is_named_to_be_skipped() {
+fn a_module_that_is_missing_or_out_of_date_fails_unless_it_is_named_to_be_skipped() {
     for (main, deep, address, reason) in [
         (call("other", "a/site/kubernetes", "1.2.0"), DEEP, "module.other", "it is not installed"),
         (call("removed", "a/site/kubernetes", "1.2.0"), DEEP, "module.removed", "it is not installed"),
@@ -77,7 +78,7 @@ fn one_that_is_missing_or_out_of_date_fails_unless_it_is_named_to_be_skipped() {
         assert!(message.ends_with(&format!("{address}: {reason}; {advice}")), "{message}");
 
         let conversion = with_records(&main, &records(deep), &skipping(&[address])).unwrap();
-        assert_eq!(conversion.skipped.iter().map(|it| &it.address).collect::<Vec<_>>(), [address]);
+        assert_eq!(conversion.skipped.iter().map(|skipped| &skipped.address).collect::<Vec<_>>(), [address]);
         assert!(conversion.resources.is_empty() && !warns(&conversion, "hunter2"));
     }
     let message =
@@ -86,33 +87,34 @@ fn one_that_is_missing_or_out_of_date_fails_unless_it_is_named_to_be_skipped() {
 }
 
 #[test]
-fn one_without_objects_is_read_only_for_its_outputs() {
-    let main = holding("module.cloud.name", &call("cloud", "a/cloud/aws", "1.2.0"));
+fn a_module_without_objects_is_read_only_for_its_outputs() {
+    let main = config_map_with("module.cloud.name", &call("cloud", "a/cloud/aws", "1.2.0"));
     let conversion = with_records(&main, &records(DEEP), &Inputs::default()).unwrap();
-    assert_eq!(entry(&conversion), "cloud");
-    assert_eq!(conversion.skipped.iter().map(|it| &it.address).collect::<Vec<_>>(), ["module.cloud"]);
+    assert_eq!(config_map_entry(&conversion), "cloud");
+    assert_eq!(conversion.skipped.iter().map(|skipped| &skipped.address).collect::<Vec<_>>(), ["module.cloud"]);
 }
 
 #[test]
 fn values_still_stand_in_for_the_outputs() {
-    let main = holding("module.cloud.name", &call("cloud", "a/cloud/aws", "1.2.0"));
-    let supplied = |values: Value| Inputs { values: mapping(values), ..Inputs::default() };
+    let main = config_map_with("module.cloud.name", &call("cloud", "a/cloud/aws", "1.2.0"));
+    let supplied = |values: Value| Inputs { values: json_object(values), ..Inputs::default() };
     for values in [json!({"module.cloud.name": "given"}), json!({"module.cloud": {"name": "given"}})] {
-        assert_eq!(entry(&with_records(&main, &records(DEEP), &supplied(values)).unwrap()), "given");
+        assert_eq!(config_map_entry(&with_records(&main, &records(DEEP), &supplied(values)).unwrap()), "given");
     }
 }
 
 #[test]
-fn no_other_missing_value_hides_one_that_is_not_installed() {
+fn no_other_missing_value_hides_a_module_that_is_not_installed() {
     let rest = call("other", "a/site/kubernetes", "1.2.0") + "variable \"unset\" {}";
     for expression in ["var.unset", "try(module.other.name, 1)", "true ? 1 : module.other.name"] {
-        let message = with_records(&holding(expression, &rest), &records(DEEP), &Inputs::default()).unwrap_err();
+        let message =
+            with_records(&config_map_with(expression, &rest), &records(DEEP), &Inputs::default()).unwrap_err();
         assert!(message.contains("module.other: it is not installed"), "{message}");
     }
 }
 
 #[test]
-fn one_that_is_named_is_skipped_though_it_is_installed_and_in_every_instance() {
+fn a_named_module_is_skipped_though_it_is_installed_and_in_every_instance() {
     let main = "module \"site\" {\n source = \"a/site/kubernetes\"\n count = 2\n}\n\
         module \"near\" {\n source = \"./store/deep\"\n}";
     let inputs = skipping(&["module.site.module.inner.module.deep", "module.near"]);

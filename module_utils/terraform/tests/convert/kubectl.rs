@@ -3,7 +3,7 @@
 use serde_json::json;
 use terraform::{Inputs, convert};
 
-use crate::{converted, entry, failure, folder, holding, warns};
+use crate::{config_map_entry, config_map_with, converted, failure, folder, warns};
 
 const SECRET: &str = "{apiVersion: v1, kind: Secret, metadata: {name: a}}";
 
@@ -15,9 +15,12 @@ fn manifest(name: &str, yaml: &str) -> String {
 fn an_object_without_a_namespace_goes_to_default_unless_it_can_have_none() {
     let text =
         manifest("a", SECRET) + &manifest("b", "{apiVersion: v1, kind: Namespace, metadata: {name: b, namespace: c}}");
-    let made: Vec<_> =
-        converted(&text, &Inputs::default()).resources.iter().map(|it| it.object["metadata"].clone()).collect();
-    assert_eq!(made, [json!({"name": "a", "namespace": "default"}), json!({"name": "b"})]);
+    let result: Vec<_> = converted(&text, &Inputs::default())
+        .resources
+        .iter()
+        .map(|resource| resource.object["metadata"].clone())
+        .collect();
+    assert_eq!(result, [json!({"name": "a", "namespace": "default"}), json!({"name": "b"})]);
 }
 
 #[test]
@@ -30,7 +33,8 @@ fn later_documents_are_left_out_with_a_warning() {
 #[test]
 fn one_object_may_be_written_twice_only_if_both_agree() {
     let conversion = converted(&(manifest("a", SECRET) + &manifest("b", SECRET)), &Inputs::default());
-    assert_eq!((conversion.resources.len(), conversion.addresses.len()), (1, 2));
+    assert_eq!(conversion.resources.len(), 1);
+    assert_eq!(conversion.addresses.len(), 2);
     let other = manifest("b", &SECRET.replace("kind", "type: b, kind"));
     assert!(
         failure(&(manifest("a", SECRET) + &other))
@@ -42,7 +46,7 @@ fn one_object_may_be_written_twice_only_if_both_agree() {
 fn a_fault_names_the_resource_and_quotes_no_value() {
     let documents = |yaml: &str| {
         let source = format!("data \"kubectl_file_documents\" \"a\" {{ content = {} }}", json!(yaml));
-        holding("length(data.kubectl_file_documents.a.documents)", &source)
+        config_map_with("length(data.kubectl_file_documents.a.documents)", &source)
     };
     for (text, expected) in [
         (manifest("a", "data: [hunter2"), "main.tf:1: kubectl_manifest.a: yaml_body: the text: line 1"),
@@ -69,14 +73,12 @@ fn files_are_templates_unless_that_is_disabled_and_pass_sensitivity_on() {
         ("disable_template = true", "# ${a}", false),
     ] {
         let source = format!("data \"kubectl_path_documents\" \"a\" {{\n pattern = \"files/*.y?ml\"\n {arguments}\n}}");
-        let main = holding("join(\"|\", data.kubectl_path_documents.a.documents)", &source);
+        let main = config_map_with("join(\"|\", data.kubectl_path_documents.a.documents)", &source);
         let root =
             folder(&[("main.tf", &main), ("files/a.yaml", "kind: A # ${a}\n"), ("files/deeper/b.yaml", "kind: B")])
                 .unwrap();
         let conversion = convert(root.path(), &Inputs::default()).unwrap();
-        assert_eq!(
-            (entry(&conversion), conversion.resources[0].is_sensitive),
-            (json!(format!("kind: A {expected}")), is_sensitive)
-        );
+        assert_eq!(config_map_entry(&conversion), json!(format!("kind: A {expected}")));
+        assert_eq!(conversion.resources[0].is_sensitive, is_sensitive);
     }
 }

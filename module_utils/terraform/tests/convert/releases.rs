@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 use terraform::{Inputs, convert, convert_text};
 
-use crate::{converted, entry, failure, folder, holding, mapping, warns};
+use crate::{config_map_entry, config_map_with, converted, failure, folder, json_object, warns};
 
+/// A `helm_release` called `name`. In `body`, `; ` stands for a line break.
 fn release(name: &str, body: &str) -> String {
     format!("resource \"helm_release\" \"{name}\" {{\n name = \"{name}\"\n{}\n}}\n", body.replace("; ", "\n"))
 }
@@ -23,7 +24,8 @@ fn the_providers_defaults_are_spelled_out() {
         "history_max": 0,
         "reset_values": false,
     }]);
-    assert_eq!((json!(conversion.releases), conversion.warnings), (expected, Vec::new()));
+    assert_eq!(json!(conversion.releases), expected);
+    assert_eq!(conversion.warnings, [""; 0]);
     assert_eq!(conversion.addresses, ["helm_release.a"]);
 }
 
@@ -62,38 +64,45 @@ fn a_chart_is_found_as_the_provider_finds_it() {
     ] {
         let text = release("a", &format!("repository = \"{repository}\"; chart = \"{chart}\"; version = 1"));
         std::fs::write(root.path().join("main.tf"), text).unwrap();
-        let made = json!(convert(root.path(), &Inputs::default()).unwrap().releases[0]);
-        assert_eq!(json!([made["chart_ref"], made["chart_repo_url"], made["chart_version"]]), expected, "{chart}");
+        let result = json!(convert(root.path(), &Inputs::default()).unwrap().releases[0]);
+        assert_eq!(
+            json!([result["chart_ref"], result["chart_repo_url"], result["chart_version"]]),
+            expected,
+            "{chart}"
+        );
     }
 }
 
 #[test]
-fn without_a_version_it_stays_at_that_of_the_state() {
+fn a_release_without_a_version_stays_at_that_of_the_state() {
     let instances = json!([{"attributes": {"version": "2.0.1", "metadata": [{"revision": 7}]}}]);
     let state = json!({"version": 4, "resources": [{"type": "helm_release", "name": "a", "instances": instances}]});
     let text = release("a", "chart = \"b/c\"");
-    let main = holding("helm_release.a.metadata[0].revision", &text);
+    let main = config_map_with("helm_release.a.metadata[0].revision", &text);
     let root = folder(&[("main.tf", &main), ("state", &state.to_string())]).unwrap();
     let conversion =
         convert(root.path(), &Inputs { state_file: Some(root.path().join("state")), ..Inputs::default() }).unwrap();
-    assert_eq!((&conversion.releases[0]["chart_version"], entry(&conversion)), (&json!("2.0.1"), json!("7")));
+    assert_eq!(conversion.releases[0]["chart_version"], json!("2.0.1"));
+    assert_eq!(config_map_entry(&conversion), json!("7"));
 }
 
 #[test]
-fn each_comes_after_those_that_it_waits_for_even_through_another_provider() {
+fn each_release_comes_after_those_that_it_waits_for_even_through_another_provider() {
     let text = release("last", "chart = \"./c\"; depends_on = [time_sleep.a]")
         + "resource \"time_sleep\" \"a\" { depends_on = [helm_release.middle] }\n"
         + &release("middle", "chart = helm_release.first.chart")
         + &release("first", "chart = \"./c\"");
     let names: Vec<_> =
-        converted(&text, &Inputs::default()).releases.iter().map(|it| it["release_name"].clone()).collect();
+        converted(&text, &Inputs::default()).releases.iter().map(|release| release["release_name"].clone()).collect();
     assert_eq!(names, ["first", "middle", "last"]);
 }
 
 #[test]
 fn without_a_version_or_a_state_the_version_is_a_missing_value() {
-    let supplied =
-        |version: Value| Inputs { values: mapping(json!({"helm_release.a.version": version})), ..Inputs::default() };
+    let supplied = |version: Value| Inputs {
+        values: json_object(json!({"helm_release.a.version": version})),
+        ..Inputs::default()
+    };
     for body in [
         "chart = \"b/c\"",
         "chart = \"b/c\"; version = \" \"",
@@ -116,9 +125,9 @@ fn without_a_version_or_a_state_the_version_is_a_missing_value() {
 }
 
 #[test]
-fn one_that_cannot_be_carried_over_whole_is_skipped_unless_values_takes_the_argument_away() {
+fn a_release_that_cannot_be_carried_over_whole_is_skipped_unless_values_takes_the_argument_away() {
     let flags = ["disable_openapi_validation", "force_update", "pass_credentials", "recreate_pods", "verify"];
-    let texts = ["username", "password", "ca_file", "cert_file", "key_file"].map(|it| format!("repository_{it}"));
+    let texts = ["username", "password", "ca_file", "cert_file", "key_file"].map(|name| format!("repository_{name}"));
     let flags = flags.map(|name| (name, "true", "\"false\""));
     let texts = texts.iter().map(|name| (name.as_str(), "\"hunter2\"", "\"\""));
     for (name, on, off) in flags.into_iter().chain(texts).chain([("of_a_later_provider", "1", "null")]) {
@@ -128,7 +137,8 @@ fn one_that_cannot_be_carried_over_whole_is_skipped_unless_values_takes_the_argu
         assert!(conversion.skipped[0].reason.contains(&format!("values: {{'helm_release.a.{name}': null}}")));
         assert!(!warns(&conversion, "hunter2"));
 
-        let waived = Inputs { values: mapping(json!({format!("helm_release.a.{name}"): null})), ..Inputs::default() };
+        let waived =
+            Inputs { values: json_object(json!({format!("helm_release.a.{name}"): null})), ..Inputs::default() };
         for conversion in [converted(&text(on), &waived), converted(&text(off), &Inputs::default())] {
             assert_eq!((conversion.releases.len(), conversion.warnings), (1, Vec::new()), "{name}");
         }
@@ -174,10 +184,12 @@ fn the_json_syntax_may_write_set_as_an_object_a_list_or_a_dynamic_block() {
         [json!({"set": one}), json!({"set": [one]}), json!({"dynamic": {"set": {"for_each": [1], "content": one}}})]
     {
         let mut body: Value = body;
-        (body["name"], body["chart"]) = (json!("a"), json!("./c"));
+        body["name"] = json!("a");
+        body["chart"] = json!("./c");
         let text = json!({"resource": {"helm_release": {"a": body}}}).to_string();
-        let made = &convert_text("main.tf.json", &text, &Inputs::default()).unwrap().releases[0];
-        assert_eq!((&made["release_values"], &made["set_values"]), (&json!({"a": 1}), &json!([{"value": "a=1"}])));
+        let result = &convert_text("main.tf.json", &text, &Inputs::default()).unwrap().releases[0];
+        assert_eq!(result["release_values"], json!({"a": 1}));
+        assert_eq!(result["set_values"], json!([{"value": "a=1"}]));
     }
 }
 
@@ -189,8 +201,10 @@ fn releases_follow_the_chosen_provider_and_can_be_skipped() {
         [("kubernetes", "home"), ("kubernetes.east", "away"), ("east", "away"), ("helm.east", "away")]
     {
         let conversion = converted(&text, &Inputs { provider: Some(provider.into()), ..Inputs::default() });
-        assert_eq!((conversion.addresses, conversion.skipped.len()), (vec![format!("helm_release.{address}")], 1));
+        assert_eq!(conversion.addresses, vec![format!("helm_release.{address}")]);
+        assert_eq!(conversion.skipped.len(), 1);
     }
     let conversion = converted(&text, &Inputs { skips_releases: true, ..Inputs::default() });
-    assert_eq!((conversion.releases.len(), conversion.skipped.len()), (0, 2));
+    assert_eq!(conversion.releases.len(), 0);
+    assert_eq!(conversion.skipped.len(), 2);
 }
