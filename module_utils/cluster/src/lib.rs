@@ -1,4 +1,4 @@
-//! The only crate that talks to a server. It has three rooms, and each uses only those before it:
+//! The only crate that talks to a server. It has three layers, and each uses only those before it:
 //!
 //! - `config` finds out where to connect and as whom, and opens no connection.
 //! - `http` signs in and sends one request, with its deadline and its retries.
@@ -25,10 +25,10 @@ pub use self::api::write::{DryRun, FieldValidation, Write};
 pub use self::config::choice::NotConfigured;
 pub use self::config::endpoint::Endpoint;
 pub use self::config::export::Exported;
-pub use self::config::pasted::{check_path, refuse_pasted};
+pub use self::config::misplaced::{check_path, refuse_pasted};
 pub use self::config::settings::{Kubeconfig, Order, ProxyHeaders, Settings};
+pub use self::http::body::Reply;
 pub use self::http::download::download;
 pub use self::http::error::{Error, Result};
-pub use self::http::response::Reply;
 pub use self::http::retry::Policy;
 pub use self::http::transport::{Body, Transport, TransportError};

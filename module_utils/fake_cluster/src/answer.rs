@@ -38,15 +38,14 @@ impl Answer {
 
     /// A refusal by the API server itself: a Status with a `reason` such as `NotFound` or `Conflict`.
     pub fn status(code: u16, reason: &str, message: &str) -> Self {
-        let status = json!({
-            "apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "reason": reason, "message": message,
-        });
-        Self::json(code, status)
+        Self::json(code, failure(code, reason, message))
     }
 
     /// The API server's 404 for the object `name` of the resource `plural`.
     pub fn not_found(plural: &str, name: &str) -> Self {
-        Self::status(404, "NotFound", &format!("{plural} {name:?} not found"))
+        let mut status = failure(404, "NotFound", &format!("{plural} {name:?} not found"));
+        status["details"] = json!({"kind": plural, "name": name});
+        Self::json(404, status)
     }
 
     /// Adds a header to a response.
@@ -64,4 +63,8 @@ impl Answer {
             Self::Silence => std::future::pending().await,
         }
     }
+}
+
+fn failure(code: u16, reason: &str, message: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "reason": reason, "message": message})
 }

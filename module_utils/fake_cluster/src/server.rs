@@ -90,9 +90,15 @@ impl FakeServer {
         self.received().iter().map(Received::route).collect()
     }
 
-    /// The settings of a task that writes and has a fixed token. They make it read no kubeconfig.
+    /// The settings of a task that writes and has a fixed token. No kubeconfig and no proxy variable counts.
     pub fn settings() -> Settings {
-        Settings { host: Some(Self::URL.into()), token: Some("fake-token".into()), writes: true, ..Settings::default() }
+        Settings {
+            host: Some(Self::URL.into()),
+            token: Some("fake-token".into()),
+            no_proxy: Some("*".into()),
+            writes: true,
+            ..Settings::default()
+        }
     }
 
     /// A cluster on this server that retries each request up to `retries` times.

@@ -80,7 +80,7 @@ def test_variables_do_not_lead_a_write_away_from_the_tasks_context(run, kube):
     for own, env, cause in [
         ({"kubeconfig": staging, "context": "staging"}, variables, "leads to https://127.0.0.1:1"),
         ({"kubeconfig": staging}, {"K8S_AUTH_HOST": HOST}, "leads to https://127.0.0.1:1"),
-        ({"context": "staging"}, variables, 'context "staging" does not exist'),
+        ({"context": "staging"}, variables, "the context that the option context names does not exist"),
     ]:
         assert cause in create(env=env, fails=True, **own)["msg"]
     removal = run.helm(name="web", state="absent", kubeconfig=staging, env=variables, fails=True)
@@ -146,44 +146,48 @@ def test_a_server_url_may_hold_a_user_who_is_never_shown(run, proxy):
 
 
 @pytest.mark.warns("the value is not shown")
-def test_a_value_in_the_wrong_place_is_described_and_never_quoted(run, tmp_path):
+def test_a_value_in_the_wrong_place_is_never_quoted(run, tmp_path):
     config = kubeconfig(user={"token": SECRET})
     text = f"apiVersion: v1\nusers:\n- name: c\n  user:\n    token: {SECRET}\n"
     encoded = b64(json.dumps(config).encode())
     pem = f"-----BEGIN PRIVATE KEY-----\n{SECRET}\n-----END PRIVATE KEY-----\n"
-    forms = [
-        (encoded, "in base64"),
-        (textwrap.fill(encoded, 76), "in base64"),
-        (b64(pem.encode()), "PEM text in base64"),
-        (text.replace("\n", " "), "on one line"),
-        (text.replace("\n", "\\n"), "on one line"),
-        (str([config]), "a list"),
-        (pem, "PEM text"),
-        (f"eyJhbGciOiJub25lIn0.{SECRET}.c2ln", "a token"),
-        (f"sha256~{SECRET}", "a token"),
-        (f"user-1:{SECRET}", "a token"),
-    ]
+    unshown = "the value is not shown"
+    never_paths = [encoded, textwrap.fill(encoded, 76), str([config]), pem, f"eyJhbGciOiJub25lIn0.{SECRET}.c2ln"]
+    never_paths += [f"sha256~{SECRET}"]
+    short_lines = [b64(pem.encode()), text.replace("\n", " "), text.replace("\n", "\\n"), f"user-1:{SECRET}"]
     options = ["kubeconfig", "context", "host", "ca_cert", "client_cert", "client_key", "proxy"]
-    cases = [({option: value}, cause) for option in options for value, cause in forms]
-    cases += [({"env": {"KUBECONFIG": value}}, cause) for value, cause in [*forms, (text, "a kubeconfig's text")]]
+    cases = [({option: value}, unshown) for option in options for value in never_paths + short_lines]
+    cases += [({"env": {"KUBECONFIG": value}}, unshown) for value in [*never_paths, text]]
+    cases += [({"env": {"KUBECONFIG": value}}, "No cluster is configured") for value in short_lines]
     (tmp_path / "encoded").write_text(encoded)
     cases += [
-        ({"kubeconfig": tmp_path / "encoded"}, "in base64"),
-        ({"kubeconfig": pem, "host": HOST}, "PEM text"),
+        ({"kubeconfig": tmp_path / "encoded"}, "it is not a mapping"),
+        ({"kubeconfig": pem, "host": HOST}, "text that is no mapping"),
         ({"kubeconfig": [config]}, "not a list"),
         ({"kubeconfig": {"content": encoded, "encoding": "base64"}}, "the whole result of a task"),
-        ({"kubeconfig": f"{{u'users': [u'{SECRET}']}}"}, "as Python 2 prints it"),
+        ({"kubeconfig": f"{{u'users': [u'{SECRET}']}}"}, "a dictionary without contexts"),
         ({"kubeconfig": kubeconfig(user={"client-key": pem})}, "client-key of c must be the path"),
         ({"kubeconfig": kubeconfig(user={"tokenFile": SECRET})}, "tokenFile of c must be the path"),
-        ({"context": str(config)}, "as Python prints a dictionary"),
-        ({"impersonate_user": f"sha256~{SECRET}"}, "a token"),
+        ({"context": str(config)}, unshown),
+        ({"impersonate_user": f"sha256~{SECRET}"}, unshown),
     ]
     for given, cause in cases:
         reply = str(run.k8s_info(kind="Pod", retries=0, fails=True, **given))
         assert cause in reply, given
         assert not any(part in reply for part in [SECRET, encoded[100:120], b64(pem.encode())[40:60]]), given
     reply = run.kubeconfig(path=text, namespace=None, fails=True)
-    assert "a kubeconfig's text" in reply["msg"] and SECRET not in reply["msg"]
+    assert unshown in reply["msg"] and SECRET not in reply["msg"]
+
+
+def test_a_mistyped_path_or_context_can_be_found_from_the_message(run):
+    for given, words in [
+        ({"ca_cert": CLUSTER / "ca.cert"}, f"Cannot read {CLUSTER}/ca.cert"),
+        ({"kubeconfig": CLUSTER / "no/config"}, f"Could not find or access the kubeconfig {CLUSTER}/no/config"),
+        ({"kubeconfig": "/ect/kubernetes/admin.conf"}, "names nothing in /; did you mean etc?"),
+        ({"env": {"K8S_AUTH_CONTEXT": "production"}}, "K8S_AUTH_CONTEXT names does not exist"),
+        ({"kubeconfig": kubeconfig(name="staging"), "context": "production"}, "; it has staging"),
+    ]:
+        assert words in run.k8s_info(kind="Pod", fails=True, **given)["msg"]
 
 
 def test_a_kubeconfig_in_text_keeps_its_dollar_signs(run, proxy):

@@ -115,7 +115,7 @@ def test_bad_input_is_refused_by_name_before_any_request(run, conf, tmp_path, pr
         ({"from_env_files": [file("wide", "A=hunter2".encode("utf-16"))]}, "wide is not UTF-8"),
         ({"from_env_files": ["A=hunter2\nB=2"]}, "from_env_files must be the path of a file that exists"),
         ({"from_env_files": [file("old", b"# c\rA=hunter2\r")]}, "old ends its lines with CR alone"),
-        ({"from_env_files": ["A=hunter2"]}, "seems to hold a KEY=value line"),
+        ({"from_env_files": ["A=hunter2"]}, "the value is not shown"),
         ({"from_files": [file("large", b"x" * (MEGABYTE + 1))]}, "large: it is larger than the 1 MB"),
         ({"from_files": [half, f"again={half}"]}, "with the key again, the values are larger than the 1 MB"),
         ({"from_files": [tmp_path / "missing"]}, "missing: No such file"),

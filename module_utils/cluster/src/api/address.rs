@@ -27,9 +27,9 @@ pub struct Address {
 /// A part of an object that is read or written by itself.
 #[derive(Clone, Copy)]
 pub enum Subresource {
-    /// Its `status`.
+    /// The object's `status`.
     Status,
-    /// Its number of replicas, as a Scale.
+    /// The object's number of replicas, as a Scale.
     Scale,
 }
 
@@ -48,7 +48,7 @@ impl Collection {
         Self { resource: resource.clone(), namespace: None }
     }
 
-    /// Their kind.
+    /// The kind of the objects.
     pub fn resource(&self) -> &Rc<Resource> {
         &self.resource
     }
@@ -120,6 +120,8 @@ impl Address {
     }
 }
 
+/// Refuses a name that is no single segment of a path.
+///
 /// kube refuses the same names, but only once a request is built, and a task must know before its first write.
 fn check_segment(what: &str, segment: &str) -> Result<()> {
     if segment.is_empty() {
@@ -151,9 +153,7 @@ mod tests {
     #[test]
     fn a_kind_without_namespaces_ignores_one() {
         let node = Address::new(&Resource::nodes(), "shop", "one").unwrap();
-        assert_eq!(
-            (node.id().to_string(), node.collection().requests().url_path),
-            ("Node one".into(), "/api/v1/nodes".into())
-        );
+        assert_eq!(node.id().to_string(), "Node one");
+        assert_eq!(node.collection().requests().url_path, "/api/v1/nodes");
     }
 }

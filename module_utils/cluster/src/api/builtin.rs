@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use k8s_openapi::api::core::v1::{ConfigMap, Event, Node, Pod, Secret};
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use manifest::schema::{BUILTINS, Builtin};
 
 use super::resource::Resource;
@@ -21,13 +19,15 @@ const SUBRESOURCES: [(&str, &str); 2] = [
 ];
 
 impl Resource {
-    /// The built-in kind that a task means by these words, if the server has it. A short name is the server's to say.
+    /// The built-in kind of this name or plural, which a given server may lack. Only discovery knows short names.
     pub fn builtin_named(api_version: &str, kind: &str) -> Option<Rc<Self>> {
-        let answers =
-            |builtin: &Builtin| [builtin.kind, builtin.plural].iter().any(|own| own.eq_ignore_ascii_case(kind));
-        let in_version = BUILTINS.iter().find(|builtin| builtin.api_version == api_version && answers(builtin));
+        let is_named =
+            |builtin: &Builtin| builtin.kind.eq_ignore_ascii_case(kind) || builtin.plural.eq_ignore_ascii_case(kind);
+        let in_version = BUILTINS.iter().find(|builtin| builtin.api_version == api_version && is_named(builtin));
+        // A task may leave the group out, as in `v1` for a Deployment, but must then spell the kind exactly.
         let without_group = || BUILTINS.iter().find(|builtin| builtin.kind == kind && builtin.is_in(api_version));
-        in_version.or_else(without_group).map(|builtin| Rc::new(Self::of_builtin(builtin)))
+        let builtin = in_version.or_else(without_group)?;
+        Some(Rc::new(Self::of_builtin(builtin)))
     }
 
     fn of_builtin(builtin: &Builtin) -> Self {
@@ -43,39 +43,59 @@ impl Resource {
         }
     }
 
-    /// A kind that every cluster has.
-    fn universal<K: k8s_openapi::Resource>(namespaced: bool) -> Rc<Self> {
-        let (api_version, kind, plural) = (K::API_VERSION.into(), K::KIND.into(), K::URL_PATH_SEGMENT.into());
-        Rc::new(Self { api_version, kind, plural, namespaced, ..Self::default() })
+    /// A kind that every cluster has. The test below shows that each is among the built-in ones.
+    fn universal(api_version: &str, kind: &str) -> Rc<Self> {
+        Self::builtin_named(api_version, kind).unwrap_or_default()
     }
 
     /// Pods.
     pub fn pods() -> Rc<Self> {
-        Self::universal::<Pod>(true)
+        Self::universal("v1", "Pod")
     }
 
     /// Secrets.
     pub fn secrets() -> Rc<Self> {
-        Self::universal::<Secret>(true)
+        Self::universal("v1", "Secret")
     }
 
     /// ConfigMaps.
     pub fn config_maps() -> Rc<Self> {
-        Self::universal::<ConfigMap>(true)
+        Self::universal("v1", "ConfigMap")
     }
 
     /// Nodes.
     pub fn nodes() -> Rc<Self> {
-        Self::universal::<Node>(false)
+        Self::universal("v1", "Node")
     }
 
     /// The Events of the core group.
     pub fn events() -> Rc<Self> {
-        Self::universal::<Event>(true)
+        Self::universal("v1", "Event")
     }
 
     /// CustomResourceDefinitions.
     pub fn crds() -> Rc<Self> {
-        Self::universal::<CustomResourceDefinition>(false)
+        Self::universal("apiextensions.k8s.io/v1", "CustomResourceDefinition")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_kinds_of_every_cluster_are_built_in() {
+        for (resource, api_version, plural, namespaced) in [
+            (Resource::pods(), "v1", "pods", true),
+            (Resource::secrets(), "v1", "secrets", true),
+            (Resource::config_maps(), "v1", "configmaps", true),
+            (Resource::nodes(), "v1", "nodes", false),
+            (Resource::events(), "v1", "events", true),
+            (Resource::crds(), "apiextensions.k8s.io/v1", "customresourcedefinitions", false),
+        ] {
+            assert_eq!(resource.api_version, api_version);
+            assert_eq!(resource.plural, plural);
+            assert_eq!(resource.namespaced, namespaced, "{plural}");
+        }
     }
 }

@@ -9,7 +9,7 @@ use http::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue};
 use serde::de::DeserializeOwned;
 use task::Task;
 
-use super::early::Early;
+use super::early::EarlyReads;
 use super::resource::Resource;
 use super::server_version::ServerVersion;
 use super::warnings::ObjectWarnings;
@@ -17,16 +17,13 @@ use crate::config::endpoint::Endpoint;
 use crate::config::export::Exported;
 use crate::config::settings::Settings;
 use crate::config::url;
+use crate::http::body::{self, Reply};
 use crate::http::error::{Error, Result};
-use crate::http::request::Request;
-use crate::http::response::{self, Reply};
+use crate::http::request::{Request, Resend};
 use crate::http::retry::Policy;
 use crate::http::session::Session;
 use crate::http::transport::{Body, Transport};
 use crate::http::warnings;
-
-/// Of one reply, and of all the pages of a list together.
-pub(super) const LARGEST_REPLY: usize = 1 << 30;
 
 /// A connection to one cluster, as one user.
 pub struct Cluster {
@@ -43,9 +40,9 @@ pub struct Cluster {
     pub warnings: ObjectWarnings,
     /// The kinds of each API version that has been asked about.
     pub(super) kinds_by_version: RefCell<HashMap<String, Vec<Rc<Resource>>>>,
-    /// Those of all versions, once they have been asked for.
+    /// The kinds of all versions, once they have been asked for.
     pub(super) all_kinds: OnceCell<Vec<Rc<Resource>>>,
-    pub(super) early: Early,
+    pub(super) early: EarlyReads,
     pub(super) server_version: tokio::sync::OnceCell<Option<ServerVersion>>,
 }
 
@@ -88,22 +85,22 @@ impl Cluster {
             warnings: ObjectWarnings::default(),
             kinds_by_version: RefCell::default(),
             all_kinds: OnceCell::new(),
-            early: Early::default(),
+            early: EarlyReads::default(),
             server_version: tokio::sync::OnceCell::new(),
         })
     }
 
-    /// Where it is, and how it is reached.
+    /// Where the cluster is, and how it is reached.
     pub fn endpoint(&self) -> &Endpoint {
         &self.session.endpoint
     }
 
-    /// A kubeconfig by which another program reaches it as the same user.
+    /// A kubeconfig by which another program reaches the cluster as the same user.
     pub fn export(&self) -> Exported {
         self.endpoint().export(Some(&self.session.token()))
     }
 
-    /// Its deadlines and retries.
+    /// The deadline and the retries of each request.
     pub fn policy(&self) -> Policy {
         self.policy
     }
@@ -129,9 +126,9 @@ impl Cluster {
         }
     }
 
-    /// The client, with credentials that have not expired. It has no deadlines, and repeats only a request whose
-    /// credentials were refused.
-    pub(super) async fn kube_client(&self) -> Result<&Session> {
+    /// The session, with credentials that have not expired. It is asked for before a request's deadline begins, since a
+    /// credential plugin has a deadline of its own.
+    pub(super) async fn session(&self) -> Result<&Session> {
         self.session.renew_if_expired().await?;
         Ok(&self.session)
     }
@@ -141,7 +138,7 @@ impl Cluster {
         self.send_and_parse(request, |body| serde_json::from_slice(&body).ok()).await
     }
 
-    /// Sends a request. An answer that `parse` refuses was cut short, so the request is sent again.
+    /// Sends a request, unless it has been answered as an early read.
     pub(super) async fn send_and_parse<T>(&self, request: Request, parse: fn(Bytes) -> Option<T>) -> Result<Reply<T>> {
         if let Some(Reply { body, warnings }) = self.early.take(&request).transpose()?
             && let Some(body) = parse(body)
@@ -151,39 +148,40 @@ impl Cluster {
         self.exchange(request, parse).await
     }
 
-    /// The same, whether or not it was sent early.
+    /// Sends a request with its retries, and reads the whole response. A body that `parse` refuses was cut short, so
+    /// the request is sent again.
     pub(super) async fn exchange<T>(&self, mut request: Request, parse: fn(Bytes) -> Option<T>) -> Result<Reply<T>> {
         if self.compress {
             request = request.header(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
         }
-        let (client, host) = (self.kube_client().await?, &self.host);
+        let session = self.session().await?;
+        let host = &self.host;
         let attempt = async || {
-            let answer = client.send(host, &request).await?;
-            let (head, body) = response::read(host, answer, LARGEST_REPLY).await?;
+            let response = session.send(host, &request).await?;
+            let (head, body) = body::read(host, response, request.body_limit).await?;
             if request.is_read() {
                 self.note_read(&head.headers);
             }
             if !head.status.is_success() {
-                return Err(Error::from_answer(host, &head, &body));
+                return Err(Error::from_response(host, &head, &body));
             }
             let body = parse(body).ok_or_else(|| Error::garbled(host))?;
             Ok(Reply { body, warnings: warnings(&head.headers) })
         };
-        let policy = if request.is_tentative { Policy { retries: 0, ..self.policy } } else { self.policy };
-        policy.run(host, request.repeat, attempt).await
+        self.policy.run(host, request.resend, attempt).await
     }
 
-    /// Opens an answer that keeps coming. It is tried once, and the caller sets the deadline for its body.
+    /// Opens a response that keeps coming. It is tried once, and the caller sets the deadline for its body.
     pub(super) async fn stream(&self, request: &Request) -> Result<Body> {
-        let client = self.kube_client().await?;
+        let session = self.session().await?;
         let attempt = async || {
-            let answer = client.send(&self.host, request).await?;
-            self.note_read(answer.headers());
-            if !answer.status().is_success() {
-                return Err(response::refusal(&self.host, answer).await);
+            let response = session.send(&self.host, request).await?;
+            self.note_read(response.headers());
+            if !response.status().is_success() {
+                return Err(body::read_error(&self.host, response).await);
             }
-            Ok(answer.into_body())
+            Ok(response.into_body())
         };
-        Policy { retries: 0, ..self.policy }.run(&self.host, request.repeat, attempt).await
+        self.policy.run(&self.host, Resend::Never, attempt).await
     }
 }

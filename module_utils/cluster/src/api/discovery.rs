@@ -23,7 +23,8 @@ use crate::http::retry::Policy;
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 const GROUPS_AT_ONCE: usize = 8;
-const LOOKS_FOR_A_GONE_KIND: u32 = 4;
+/// How often discovery is asked whether a kind has gone.
+const GONE_KIND_CHECKS: u32 = 4;
 
 impl Cluster {
     /// The resource that `kind` names in `api_version`. A version without a group is looked for in every group.
@@ -84,7 +85,8 @@ impl Cluster {
         }
         let groups = self.send::<Value>(Request::get("/apis").accept(AGGREGATED));
         let (groups, core) = tokio::join!(groups, self.resources_in("v1"));
-        let (answer, mut all) = (groups?.body, preferring(core?, true));
+        let answer = groups?.body;
+        let mut all = mark_preferred(core?, true);
         // A server answers in one of two forms, so one of these adds nothing.
         all.extend(self.read_aggregated(items(&answer["items"])));
         all.extend(self.ask_each_group(&self.groups_in(&answer)?).await);
@@ -97,7 +99,7 @@ impl Cluster {
         Ok(groups.into_iter().map(|group| group.name).collect())
     }
 
-    /// The server's own account of its version.
+    /// The server's answer to `/version`.
     pub async fn version(&self) -> Result<Value> {
         Ok(self.send(Request::get("/version")).await?.body)
     }
@@ -110,12 +112,12 @@ impl Cluster {
 
     /// `error`, or the server's own "not found" where it comes from a kind that has gone since it was looked up. The
     /// server answers for such a kind with a bare 404, as a gateway would for one that is still there.
-    pub(super) async fn check_kind_after(&self, error: Error, resource: &Resource) -> Error {
+    pub(super) async fn explain_bare_404(&self, error: Error, resource: &Resource) -> Error {
         if !error.is(404) || error.is_not_found() || !resource.group().contains('.') {
             return error;
         }
         // Discovery learns of a deleted CustomResourceDefinition a moment after its objects' handler does.
-        for pause in 0..LOOKS_FOR_A_GONE_KIND {
+        for attempt in 0..GONE_KIND_CHECKS {
             let Ok(served) = self.resources_in(&resource.api_version).await else { break };
             if served.iter().all(|other| other.plural != resource.plural) {
                 // The listing of groups shows that it is the API server that answers.
@@ -125,11 +127,12 @@ impl Cluster {
                 let message = format!("the cluster no longer serves {} in {}", resource.kind, resource.api_version);
                 return Error::from_status(StatusCode::NOT_FOUND, Status::failure(&message, reason::NOT_FOUND));
             }
-            tokio::time::sleep(Policy::pause(pause)).await;
+            tokio::time::sleep(Policy::pause(attempt)).await;
         }
         error
     }
 
+    /// The resources of one group and version; none if the server lacks that.
     async fn resources_in(&self, api_version: &str) -> Result<Vec<Resource>> {
         let answer: Value = match self.send(Request::get(api_path(api_version))).await {
             Ok(reply) => reply.body,
@@ -149,7 +152,8 @@ impl Cluster {
         Ok(groups.unwrap_or_default())
     }
 
-    /// These stay JSON, because kube's types for them refuse the `verbs: null` that extension servers send.
+    /// The resources of aggregated discovery. They are read as JSON, because kube's types for them refuse the
+    /// `verbs: null` that extension servers send.
     fn read_aggregated(&self, groups: &[Value]) -> Vec<Resource> {
         let mut all = Vec::new();
         for group in groups {
@@ -160,15 +164,14 @@ impl Cluster {
                     self.warn_unavailable(&api_version);
                 }
                 let entries = items(&version["resources"]).iter();
-                all.extend(stored_first(
-                    entries.filter_map(|entry| from_aggregated(entry, &api_version, rank == 0)).collect(),
-                ));
+                let resources = entries.filter_map(|entry| from_aggregated(entry, &api_version, rank == 0));
+                all.extend(stored_first(resources.collect()));
             }
         }
         all
     }
 
-    /// A server without aggregated discovery names its groups alone.
+    /// The resources of each version of `groups`, for a server without aggregated discovery.
     async fn ask_each_group(&self, groups: &[APIGroup]) -> Vec<Resource> {
         let versions = groups.iter().flat_map(|group| group.versions.iter().map(move |version| (group, version)));
         let lists = futures::stream::iter(versions).map(async |(group, version)| {
@@ -176,7 +179,7 @@ impl Cluster {
                 self.warn_unavailable(&version.group_version);
                 Vec::new()
             });
-            preferring(listed, group.preferred_version.as_ref() == Some(version))
+            mark_preferred(listed, group.preferred_version.as_ref() == Some(version))
         });
         lists.buffered(GROUPS_AT_ONCE).concat().await
     }
@@ -186,19 +189,20 @@ impl Cluster {
     }
 }
 
-/// Of two resources with one kind, the one that stores objects is meant: OpenShift lists `processedtemplates`, which
-/// only answers, before `templates`.
+/// Sorts by preference. Of two resources with one kind, the one that stores objects is meant: OpenShift lists
+/// `processedtemplates`, which only answers, before `templates`.
 fn stored_first(mut resources: Vec<Resource>) -> Vec<Resource> {
     resources.sort_by_key(|resource| !resource.is_stored());
     resources
 }
 
-/// The kind's exact name wins over a plural or a short name of another.
+/// The resource that `kind` names. An exact kind wins over a plural or a short name of another.
 fn pick(resources: &[Rc<Resource>], kind: &str) -> Option<Rc<Resource>> {
     let exact = resources.iter().find(|resource| resource.kind == kind);
     exact.or_else(|| resources.iter().find(|resource| resource.answers_to(kind))).cloned()
 }
 
+/// The resource that `kind` names in `version` of any group. A custom kind that is in several groups is refused.
 fn in_any_group(all: &[Rc<Resource>], version: &str, kind: &str) -> Result<Option<Rc<Resource>>> {
     let mut candidates: Vec<_> = all.iter().filter(|resource| resource.answers_to(kind)).collect();
     // `v1` is also what a task says when it names no version, so then any version will do.
@@ -216,11 +220,11 @@ fn in_any_group(all: &[Rc<Resource>], version: &str, kind: &str) -> Result<Optio
     }
 }
 
-fn preferring(resources: Vec<Resource>, preferred: bool) -> Vec<Resource> {
+fn mark_preferred(resources: Vec<Resource>, preferred: bool) -> Vec<Resource> {
     resources.into_iter().map(|resource| Resource { preferred, ..resource }).collect()
 }
 
-/// The list names a subresource as an entry of its own, such as `deployments/scale`.
+/// The resources of an APIResourceList, which names a subresource as an entry of its own, such as `deployments/scale`.
 fn from_list(entries: &[APIResource], api_version: &str) -> Vec<Resource> {
     let resource = |entry: &APIResource| {
         let prefix = format!("{}/", entry.name);

@@ -19,11 +19,11 @@ use super::client::Cluster;
 use super::query::{Detail, Query, Selectors};
 use super::read::first_request;
 use super::resource::{Resource, api_path};
+use crate::http::body::Reply;
 use crate::http::error::{Error, Result};
 use crate::http::request::{Key, Request};
-use crate::http::response::Reply;
 
-/// Each has a connection of its own.
+/// The most early requests that are under way together. Each has a connection of its own.
 const AT_ONCE: usize = 8;
 
 type Answer = Result<Reply<Bytes>>;
@@ -31,23 +31,23 @@ type Answer = Result<Reply<Bytes>>;
 /// What a task is about to read, in the task's own words.
 #[derive(Default)]
 pub struct FirstRead<'a> {
-    /// Its group and version, or its version alone.
+    /// The group and version, or the version alone.
     pub api_version: &'a str,
-    /// Its kind, or another name for that.
+    /// The kind, or its plural, singular or short name.
     pub kind: &'a str,
-    /// Empty for the context's with a name, and for all without.
+    /// The namespace. An empty one is the context's if there is a `name`, and otherwise all.
     pub namespace: &'a str,
-    /// Empty for a list.
+    /// The object's name; empty for a list.
     pub name: &'a str,
     /// What narrows a list.
     pub selectors: Selectors,
-    /// How much of each object.
+    /// How much of each object to read.
     pub detail: Detail,
 }
 
 /// What the first reads have brought.
 #[derive(Default)]
-pub(super) struct Early {
+pub(super) struct EarlyReads {
     answers: RefCell<HashMap<Key, Answer>>,
     /// The built-in kinds that the server was seen to have.
     confirmed: RefCell<Vec<Rc<Resource>>>,
@@ -56,7 +56,7 @@ pub(super) struct Early {
 }
 
 /// One request to send early.
-struct Errand<'a> {
+struct EarlyRequest<'a> {
     request: Request,
     purpose: Purpose<'a>,
 }
@@ -69,12 +69,12 @@ enum Purpose<'a> {
     Guess(Query),
 }
 
-impl Early {
+impl EarlyReads {
     /// The built-in kind of this name, if the server was seen to have it.
     pub fn kind(&self, api_version: &str, kind: &str) -> Option<Rc<Resource>> {
         let meant = Resource::builtin_named(api_version, kind)?;
-        let is_it = |known: &Rc<Resource>| known.api_version == meant.api_version && known.kind == meant.kind;
-        self.confirmed.borrow().iter().any(is_it).then_some(meant)
+        let is_meant = |known: &Rc<Resource>| known.api_version == meant.api_version && known.kind == meant.kind;
+        if self.confirmed.borrow().iter().any(is_meant) { Some(meant) } else { None }
     }
 
     /// The answer that `request` has had already. Each is given out once, and none after a write.
@@ -82,10 +82,13 @@ impl Early {
         if !request.is_read() {
             self.discard_answers();
         }
-        self.outage.take().map(Err).or_else(|| self.answers.borrow_mut().remove(&request.key()))
+        match self.outage.take() {
+            Some(outage) => Some(Err(outage)),
+            None => self.answers.borrow_mut().remove(&request.key()),
+        }
     }
 
-    /// For when the task has learnt something newer, or is about to wait.
+    /// Drops the answers, which are stale once the task has learnt something newer or is about to wait.
     pub fn discard_answers(&self) {
         self.answers.borrow_mut().clear();
     }
@@ -98,62 +101,75 @@ impl Cluster {
         if self.early.outage.borrow().is_some() {
             return;
         }
-        let (are_few, mut kinds) = (reads.len() <= AT_ONCE, HashSet::new());
-        let wanted = reads.iter().filter(|read| are_few || kinds.insert((read.api_version, read.kind)));
-        let mut errands: Vec<_> = wanted.flat_map(|read| self.errands_for(read, are_few)).collect();
+        let are_few = reads.len() <= AT_ONCE;
+        let mut kinds = HashSet::new();
+        let mut requests = Vec::new();
+        for read in reads {
+            let is_first_of_kind = kinds.insert((read.api_version, read.kind));
+            if are_few || is_first_of_kind {
+                requests.extend(self.early_requests(read, are_few));
+            }
+        }
         let mut sent: HashSet<_> = self.early.answers.borrow().keys().cloned().collect();
-        errands.retain(|errand| sent.insert(errand.request.key()));
+        requests.retain(|early| sent.insert(early.request.key()));
 
         let ended =
-            stream::iter(errands).map(Ok).try_for_each_concurrent(AT_ONCE, |errand| self.run_errand(errand)).await;
+            stream::iter(requests).map(Ok).try_for_each_concurrent(AT_ONCE, |early| self.send_early(early)).await;
+        // One answer shows that the server is there, and then a failed request is worth sending again.
         if self.early.answers.borrow().is_empty() {
             self.early.outage.replace(ended.err());
         }
     }
 
-    fn errands_for<'a>(&self, read: &FirstRead<'a>, may_guess: bool) -> Vec<Errand<'a>> {
+    fn early_requests<'a>(&self, read: &FirstRead<'a>, may_guess: bool) -> Vec<EarlyRequest<'a>> {
+        let mut requests = Vec::new();
         if self.early.kind(read.api_version, read.kind).is_some() {
-            return Vec::new();
+            return requests;
         }
         if let Some(builtin) = Resource::builtin_named(read.api_version, read.kind) {
-            let errand = |(request, query)| Errand { request, purpose: Purpose::Builtin(query, read.api_version) };
-            return Vec::from_iter(self.reading(read, &builtin).map(errand));
+            if let Some((request, query)) = self.request_for(read, &builtin) {
+                requests.push(EarlyRequest { request, purpose: Purpose::Builtin(query, read.api_version) });
+            }
+            return requests;
         }
-        let mut errands =
-            vec![Errand { request: Request::get(api_path(read.api_version)), purpose: Purpose::Discovery }];
-        if may_guess && let Some((request, query)) = likeliest(read).and_then(|resource| self.reading(read, &resource))
+        requests.push(EarlyRequest { request: Request::get(api_path(read.api_version)), purpose: Purpose::Discovery });
+        if may_guess
+            && let Some(resource) = guess_resource(read)
+            && let Some((request, query)) = self.request_for(read, &resource)
         {
-            errands.push(Errand { request: request.tentative(), purpose: Purpose::Guess(query) });
+            requests.push(EarlyRequest { request: request.speculative(), purpose: Purpose::Guess(query) });
         }
-        errands
+        requests
     }
 
-    /// `None` for a name or a namespace that cannot be one. The task says so when it gets there.
-    fn reading(&self, read: &FirstRead, resource: &Rc<Resource>) -> Option<(Request, Query)> {
+    /// The first request of `read`; `None` for an invalid name or namespace, which the task reports when it gets there.
+    fn request_for(&self, read: &FirstRead, resource: &Rc<Resource>) -> Option<(Request, Query)> {
         let collection = match (read.namespace, read.name) {
             ("", "") => Collection::everywhere(resource),
             ("", _) => Collection::in_namespace(resource, self.default_namespace()).ok()?,
             (namespace, _) => Collection::in_namespace(resource, namespace).ok()?,
         };
-        let name = Some(read.name).filter(|name| !name.is_empty());
+        let name = if read.name.is_empty() { None } else { Some(read.name) };
         let query = Query::new(collection, name, read.selectors.clone()).ok()?;
         Some((first_request(&query, read.detail).ok()?, query))
     }
 
-    /// Fails where every other request would fail in the same way.
-    async fn run_errand(&self, Errand { request, purpose }: Errand<'_>) -> Result<()> {
-        let (key, answer) = (request.key(), self.exchange(request, whole_json).await);
+    /// Sends one request and keeps its answer. Fails where every other request would fail in the same way.
+    async fn send_early(&self, EarlyRequest { request, purpose }: EarlyRequest<'_>) -> Result<()> {
+        let key = request.key();
+        let answer = self.exchange(request, whole_json).await;
         match (purpose, &answer) {
-            (Purpose::Guess(query), _) if !shows_the_kind(&answer, &query) => return Ok(()),
+            (Purpose::Guess(query), _) if !confirms_kind(&answer, &query) => return Ok(()),
             (_, Err(error)) if error.status.is_none() || error.is(401) => return Err(error.clone()),
-            (Purpose::Builtin(query, _), _) if shows_the_kind(&answer, &query) => {
+            (Purpose::Builtin(query, _), _) if confirms_kind(&answer, &query) => {
                 self.early.confirmed.borrow_mut().push(query.resource().clone());
             }
             // The retries are spent, so a server that is down is not waited for as long again by discovery.
             (Purpose::Builtin(_, api_version), Err(error)) if error.is_transient() => {
-                let discovery = Request::get(api_path(api_version)).tentative();
-                let (key, kinds) = (discovery.key(), self.exchange(discovery, whole_json).await);
-                self.early.answers.borrow_mut().insert(key, kinds);
+                let discovery = Request::get(api_path(api_version)).speculative();
+                let discovery_key = discovery.key();
+                let kinds = self.exchange(discovery, whole_json).await;
+                self.early.answers.borrow_mut().insert(discovery_key, kinds);
             }
             _ => {}
         }
@@ -162,12 +178,14 @@ impl Cluster {
     }
 }
 
+/// `body`, unless it was cut short.
 fn whole_json(body: Bytes) -> Option<Bytes> {
-    serde_json::from_slice::<IgnoredAny>(&body).is_ok().then_some(body)
+    serde_json::from_slice::<IgnoredAny>(&body).ok()?;
+    Some(body)
 }
 
 /// A custom kind as most are: with the English plural, and in namespaces if the task names one.
-fn likeliest(read: &FirstRead) -> Option<Rc<Resource>> {
+fn guess_resource(read: &FirstRead) -> Option<Rc<Resource>> {
     let (group, version) = read.api_version.split_once('/')?;
     // kube's rule for plurals needs two letters.
     if !group.contains('.') || !read.kind.starts_with(char::is_uppercase) || read.kind.len() < 2 {
@@ -180,7 +198,7 @@ fn likeliest(read: &FirstRead) -> Option<Rc<Resource>> {
 
 /// Whether only a server that has the query's kind at that path would answer so. One that lacks it also says "not
 /// found", but names no object.
-fn shows_the_kind(answer: &Answer, query: &Query) -> bool {
+fn confirms_kind(answer: &Answer, query: &Query) -> bool {
     #[derive(Deserialize)]
     struct Typed {
         kind: String,
@@ -190,9 +208,7 @@ fn shows_the_kind(answer: &Answer, query: &Query) -> bool {
             let kind = kind.strip_suffix("List").unwrap_or(&kind);
             kind == query.resource().kind || kind == "PartialObjectMetadata"
         }),
-        (Err(error), Query::Named(address)) => {
-            error.is_not_found() && error.message.contains(&format!("{:?} not found", address.name()))
-        }
+        (Err(error), Query::Named(address)) => error.is_object_not_found(address.name()),
         (Err(_), Query::Matching(..)) => false,
     }
 }

@@ -22,12 +22,12 @@ use self::wire::{Connection, Incoming, Outgoing, Sender, Wire};
 use super::address::Address;
 use super::client::Cluster;
 use crate::http::error::{Error, Result};
-use crate::http::request::{Repeat, Request, encode};
-use crate::http::{excerpt, response};
+use crate::http::request::{Request, Resend, encode};
+use crate::http::{body, excerpt};
 
 /// The most that a task keeps of a command's output, or of logs.
 pub const LARGEST_OUTPUT: usize = 256 << 20;
-/// A command may be quiet for hours, so pings tell it from a dead connection.
+/// The pause between pings. A command may be quiet for hours, so only they tell it from a dead connection.
 const PING_PERIOD: Duration = Duration::from_secs(15);
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
@@ -39,13 +39,14 @@ pub struct Exec<'a> {
     pub container: Option<&'a str>,
     /// The program and its arguments.
     pub argv: &'a [&'a str],
-    /// Its standard input. With one, the caller sets the deadline: a server that is busy with input answers no ping.
+    /// The command's standard input. With one, the caller sets the deadline: a server that is busy with input answers
+    /// no ping.
     pub stdin: Option<Input>,
 }
 
 /// A command's standard input.
 pub struct Input {
-    /// It ends when their sender is dropped.
+    /// The input's bytes. The input ends when the channel's sender is dropped.
     pub chunks: Receiver<Bytes>,
     /// Whether the command reads until the end, which not every protocol can tell it of.
     pub needs_end: bool,
@@ -53,9 +54,9 @@ pub struct Input {
 
 /// A piece of a command's output.
 pub enum Printed {
-    /// Of its standard output.
+    /// A piece of standard output.
     Stdout(Bytes),
-    /// Of its standard error.
+    /// A piece of standard error.
     Stderr(Bytes),
 }
 
@@ -78,13 +79,14 @@ impl Cluster {
             // Over SPDY every version of Kubernetes can end the input, and loses no output. Some gateways refuse it.
             match self.over_spdy(&target, has_input).await {
                 Err(error) if error.status.is_some() && !error.is_not_found() && !error.is_forbidden() => {
-                    self.over_websocket(&target, websocket::CLOSING).await?
+                    self.over_websocket(&target, websocket::V5).await?
                 }
                 other => other?,
             }
         } else {
-            match self.over_websocket(&target, if has_input { websocket::EITHER } else { websocket::RELAYED }).await {
-                // A WebSocket needs the verb `get` on pods/exec, and many roles grant only `create`. kubectl does the same.
+            match self.over_websocket(&target, if has_input { websocket::V5_OR_V4 } else { websocket::V4 }).await {
+                // A WebSocket needs the verb `get` on pods/exec, and many roles grant only `create`. kubectl does the
+                // same.
                 Err(error) if error.is(403) => self.over_spdy(&target, has_input).await?,
                 other => other?,
             }
@@ -105,36 +107,36 @@ impl Cluster {
             .map_err(|error| Error::connection_lost(&self.host, &error))
     }
 
-    /// The connection once it has left HTTP, and the headers of the answer. kube's own handshake offers no choice of
+    /// The connection once it has left HTTP, and the headers of the response. kube's own handshake offers no choice of
     /// protocol.
     async fn upgrade(&self, request: &Request) -> Result<(Connection, HeaderMap)> {
-        let client = self.kube_client().await?;
+        let session = self.session().await?;
         let attempt = async || {
-            let answer = client.send(&self.host, request).await?;
-            self.note_read(answer.headers());
-            if answer.status() != StatusCode::SWITCHING_PROTOCOLS {
-                return Err(response::refusal(&self.host, answer).await);
+            let response = session.send(&self.host, request).await?;
+            self.note_read(response.headers());
+            if response.status() != StatusCode::SWITCHING_PROTOCOLS {
+                return Err(body::read_error(&self.host, response).await);
             }
-            let headers = answer.headers().clone();
+            let headers = response.headers().clone();
             let stream =
-                hyper::upgrade::on(answer).await.map_err(|error| Error::connection_lost(&self.host, &error))?;
+                hyper::upgrade::on(response).await.map_err(|error| Error::connection_lost(&self.host, &error))?;
             Ok((TokioIo::new(stream), headers))
         };
-        self.policy.run(&self.host, Repeat::IfNotApplied, attempt).await.map_err(|error| {
+        self.policy.run(&self.host, Resend::IfNotApplied, attempt).await.map_err(|error| {
             // The command travels in the URL, of which a gateway may take far less than the API server.
             if error.is(414) || error.is(431) {
                 return error.with_suffix("; the command is too long, so give its script to a shell as stdin");
             }
             let is_unanswered = error.may_have_applied && error.status.is_none();
-            error.with_suffix(if is_unanswered { "; the command may have run all the same" } else { "" })
+            if is_unanswered { error.with_suffix("; the command may have run all the same") } else { error }
         })
     }
 }
 
 impl Running {
-    /// Hands the output to `take` as it comes, until the command ends or `take` fails. Returns the exit code, or the
-    /// runtime's reason for having none, such as a program that does not exist.
-    pub async fn finish(self, mut take: impl AsyncFnMut(Printed) -> Result<()>) -> Result<Result<i32, String>> {
+    /// Hands the output to `on_output` as it comes, until the command ends or `on_output` fails. Returns the exit code,
+    /// or the runtime's reason for having none, such as a program that does not exist.
+    pub async fn finish(self, mut on_output: impl AsyncFnMut(Printed) -> Result<()>) -> Result<Result<i32, String>> {
         let Self { wire: Wire { sender, mut receiver }, stdin, host } = self;
         let longest_silence = if stdin.is_some() { Duration::MAX } else { LONGEST_SILENCE };
         let lost = |why: &dyn std::fmt::Display| {
@@ -153,7 +155,7 @@ impl Running {
                 };
                 silence = Duration::ZERO;
                 match message.ok_or_else(|| lost(&"it was closed"))?.map_err(|error| lost(&error))? {
-                    Incoming::Printed(printed) => take(printed).await?,
+                    Incoming::Printed(printed) => on_output(printed).await?,
                     Incoming::Status(status) => {
                         return serde_json::from_slice(&status).map(exit_code).map_err(|_| Error::garbled(&host));
                     }
@@ -184,10 +186,12 @@ async fn send(mut sender: Sender, stdin: Option<Receiver<Bytes>>, idle: &Notify)
     }
 }
 
+/// The exit code in a command's final Status, or else that Status's message.
 fn exit_code(status: Status) -> Result<i32, String> {
     if status.is_success() {
         return Ok(0);
     }
-    let cause = status.details.iter().flat_map(|details| &details.causes).find(|cause| cause.reason == "ExitCode");
-    cause.and_then(|cause| cause.message.parse().ok()).ok_or_else(|| excerpt(&status.message))
+    let mut causes = status.details.iter().flat_map(|details| &details.causes);
+    let code = causes.find(|cause| cause.reason == "ExitCode").and_then(|cause| cause.message.parse().ok());
+    code.ok_or_else(|| excerpt(&status.message))
 }

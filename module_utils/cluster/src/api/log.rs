@@ -1,12 +1,12 @@
 //! Reads the log of a container.
 
 use bytes::Bytes;
-use http_body_util::BodyExt;
 use kube::core::subresource::LogParams;
 
 use super::address::Address;
 use super::client::Cluster;
 use super::exec::LARGEST_OUTPUT;
+use crate::http::body;
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
 use crate::http::transport::Body;
@@ -23,17 +23,18 @@ impl Cluster {
         self.further_log(pod, params, 0).await
     }
 
-    /// The same for a task that holds `held` bytes of other logs, which count towards the limit.
+    /// A container's log, for a task that holds `held` bytes of other logs, which count towards the limit.
     pub async fn further_log(&self, pod: &Address, params: &LogParams, held: usize) -> Result<Vec<u8>> {
         let request = self.log_request(pod, params).await?;
         let attempt = async || {
-            let (mut stream, mut log) = (self.log_stream(&request).await?, Vec::new());
+            let mut stream = self.log_stream(&request).await?;
+            let mut log = Vec::new();
             while let Some(piece) = stream.next(held + log.len()).await? {
                 log.extend_from_slice(&piece);
             }
             Ok(log)
         };
-        self.policy.run(&self.host, request.repeat, attempt).await
+        self.policy.run(&self.host, request.resend, attempt).await
     }
 
     /// Begins to read a log that may go on without end. Only its beginning has a deadline, and the caller tries again.
@@ -43,7 +44,7 @@ impl Cluster {
 
     async fn log_request(&self, pod: &Address, params: &LogParams) -> Result<Request> {
         // A credential plugin has a deadline of its own, so it is run before that of the request begins.
-        self.kube_client().await?;
+        self.session().await?;
         Ok(Request::from_kube(pod.collection().requests().logs(pod.name(), params))?.accept("*/*"))
     }
 
@@ -55,15 +56,13 @@ impl Cluster {
 impl LogStream {
     /// The next piece, for a task that holds `held` bytes of logs; `None` at the end.
     pub async fn next(&mut self, held: usize) -> Result<Option<Bytes>> {
-        while let Some(frame) = self.body.frame().await {
-            let frame = frame.map_err(|error| Error::connection_lost(&self.host, &*error))?;
-            let Ok(piece) = frame.into_data() else { continue };
-            if held + piece.len() > LARGEST_OUTPUT {
-                let limit = format!("the log is larger than {} MB", LARGEST_OUTPUT >> 20);
-                return Err(Error::other(limit).with_suffix("; set tail_lines or since_seconds"));
-            }
-            return Ok(Some(piece));
+        let Some(piece) = body::next_chunk(&self.host, &mut self.body).await? else { return Ok(None) };
+        if held + piece.len() > LARGEST_OUTPUT {
+            let megabytes = LARGEST_OUTPUT >> 20;
+            return Err(Error::other(format!(
+                "the log is larger than {megabytes} MB; set tail_lines or since_seconds"
+            )));
         }
-        Ok(None)
+        Ok(Some(piece))
     }
 }

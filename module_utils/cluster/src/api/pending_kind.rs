@@ -1,5 +1,5 @@
-//! A kind whose CustomResourceDefinition is stored, and which the server does not serve yet. That takes it a moment, and
-//! five seconds in a cluster with several API servers.
+//! A kind whose CustomResourceDefinition is stored, and which the server does not serve yet. That takes it a moment,
+//! and five seconds in a cluster with several API servers.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -14,10 +14,10 @@ use super::resource::Resource;
 use crate::http::error::Result;
 use crate::http::request::Request;
 
-const BETWEEN_TRIES: Duration = Duration::from_millis(50);
-/// A table has the names alone. A list of metadata would bring a copy of each definition, in its annotations. The
-/// version 0 is the server's cache, which is some milliseconds behind at most, and spares it the decoding of them all.
-const NAMES: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?includeObject=None&resourceVersion=0";
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// The list of CRD names, as a Table. A list of metadata would bring a copy of each CRD, in its annotations. The
+/// resourceVersion 0 is the server's cache, which is some milliseconds behind at most, and spares it much decoding.
+const CRD_NAMES: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?includeObject=None&resourceVersion=0";
 const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
 
 impl Cluster {
@@ -39,12 +39,12 @@ impl Cluster {
             if served.is_some() || Instant::now() >= deadline {
                 return Ok(served);
             }
-            sleep(BETWEEN_TRIES).await;
+            sleep(POLL_INTERVAL).await;
         }
     }
 
-    /// Waits for a kind that is not among those `served`, if a definition is about to bring it. An account that may not
-    /// read definitions finds none.
+    /// Waits for a kind that is not among those `served`, if a CRD is about to bring it. A user who may not read
+    /// CRDs finds none.
     pub(super) async fn resolve_pending(
         &self,
         served: &[Rc<Resource>],
@@ -60,7 +60,7 @@ impl Cluster {
             // `v1` is also what a task says when it names no version.
             resource.answers_to(kind) && (is_in_version || api_version == "v1")
         };
-        for name in self.unserved_definitions(served, api_version).await {
+        for name in self.unserved_crds(served, api_version).await {
             let Some(crd) = self.read_crd(&name).await else { continue };
             if let Some(defined) = Resource::defined_by(&crd).into_iter().find(is_meant)
                 && will_be_served(&crd)
@@ -71,14 +71,14 @@ impl Cluster {
         Ok(None)
     }
 
-    /// The names of the definitions that may be of `api_version`, and of which it serves nothing.
-    async fn unserved_definitions(&self, served: &[Rc<Resource>], api_version: &str) -> Vec<String> {
+    /// The names of the CRDs that may be of `api_version`, and of which the server serves nothing there.
+    async fn unserved_crds(&self, served: &[Rc<Resource>], api_version: &str) -> Vec<String> {
         let group = api_version.split_once('/').map(|(group, _)| group);
         // The group of a custom kind is a domain.
         if group.is_some_and(|group| !group.contains('.')) {
             return Vec::new();
         }
-        let Ok(table) = self.send::<Value>(Request::get(NAMES).accept(TABLE).tentative()).await else {
+        let Ok(table) = self.send::<Value>(Request::get(CRD_NAMES).accept(TABLE).speculative()).await else {
             return Vec::new();
         };
         let served_names: Vec<_> = served
@@ -92,6 +92,7 @@ impl Cluster {
     }
 }
 
+/// Whether the server will serve `crd`: it is not being deleted, and its names clash with no other's.
 fn will_be_served(crd: &Value) -> bool {
     let is_refusal = |condition: &Value| condition["type"] == "NamesAccepted" && condition["status"] == "False";
     !crd.is_terminating() && !items(&crd["status"]["conditions"]).iter().any(is_refusal)

@@ -11,9 +11,9 @@ use crate::http::error::Result;
 /// One object, or those of a collection that match.
 #[derive(Clone)]
 pub enum Query {
-    /// A plain GET answers this, for which an account needs no right to list.
+    /// One object, which a plain GET reads without the RBAC verb `list`.
     Named(Address),
-    /// With no selector, all of them.
+    /// The objects that match; with no selector, all of the collection.
     Matching(Collection, Selectors),
 }
 
@@ -29,27 +29,28 @@ pub struct Selectors {
 /// How much of each object to read.
 #[derive(Clone, Copy, Default)]
 pub enum Detail {
-    /// All of it.
+    /// The whole object.
     #[default]
     Whole,
-    /// Its `metadata` alone.
+    /// The object's `metadata` alone.
     Metadata,
 }
 
 impl Selectors {
-    /// By labels alone, if at all.
+    /// A label selector alone, or none.
     pub fn by_labels(selector: Option<&Selector>) -> Self {
         Self { labels: selector.map(|selector| selector.as_str().into()), fields: None }
     }
 
-    /// Whether they narrow nothing.
+    /// Whether there is no selector.
     pub fn is_empty(&self) -> bool {
         self.labels.is_none() && self.fields.is_none()
     }
 
-    /// The same, narrowed to the object of one name.
+    /// These selectors, narrowed to the object of one name.
     fn and_name(self, name: &str) -> Self {
-        // These three have a meaning in a field selector, and some kinds allow them in a name.
+        // A backslash, a comma and an equals sign have a meaning in a field selector, and some kinds allow them in a
+        // name.
         let by_name = format!("metadata.name={}", name.replace('\\', "\\\\").replace(',', "\\,").replace('=', "\\="));
         let fields = match self.fields {
             Some(others) => format!("{by_name},{others}"),
@@ -69,7 +70,7 @@ impl Query {
         })
     }
 
-    /// The kind of its objects.
+    /// The kind of the objects.
     pub fn resource(&self) -> &Rc<Resource> {
         self.as_list().0.resource()
     }

@@ -1,6 +1,5 @@
 //! Reads objects and lists.
 
-use http::header::{ACCEPT_ENCODING, HeaderValue};
 use kube::core::ListMeta;
 use kube::core::params::{GetParams, ListParams, Preconditions};
 use manifest::Object;
@@ -10,16 +9,14 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::address::{Address, Collection};
-use super::client::{Cluster, LARGEST_REPLY};
+use super::client::Cluster;
 use super::query::{Detail, Query, Selectors};
 use super::write::{DryRun, FieldValidation, Write};
 use crate::http::error::{Error, Result};
-use crate::http::request::Request;
-use crate::http::retry::Policy;
-use crate::http::{response, warnings};
+use crate::http::request::{LARGEST_REPLY, Request, Resend};
 
 const PAGE_SIZE: u32 = 500;
-/// What a page counts for at least, so that empty pages without end meet the limit too.
+/// The bytes that a page counts for at least, so that empty pages without end meet the limit too.
 const SMALLEST_PAGE: usize = 64 << 10;
 // kube asks for the first type of each alone, which an extension server may not offer.
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
@@ -38,9 +35,9 @@ struct Page {
 #[derive(Default)]
 pub(super) struct Listed {
     pub items: Vec<Box<RawValue>>,
-    /// The version from which to watch it.
+    /// The resourceVersion from which to watch the list.
     pub version: String,
-    /// What asks for the next page, if there is one.
+    /// The `continue` token, if there is a next page.
     next: Option<String>,
 }
 
@@ -51,7 +48,7 @@ impl Cluster {
             Err(error) if error.is(403) => error,
             other => return other,
         };
-        // kubectl deletes and prunes by label with the right to list, and never needs the right to get.
+        // kubectl deletes and prunes by label with the RBAC verb `list`, and never needs `get`.
         let query = Query::Named(address.clone());
         let (collection, by_name) = query.as_list();
         let Ok(listed) = self.list(collection, &by_name, Detail::Whole).await else { return Err(forbidden) };
@@ -65,15 +62,14 @@ impl Cluster {
         if !object.is_object() {
             return Err(Error::garbled(&self.host));
         }
-        if self.writes && self.is_behind_cache() { self.past_the_cache(address, object).await } else { Ok(object) }
+        if self.writes && self.is_behind_cache() { self.get_uncached(address, object).await } else { Ok(object) }
     }
 
-    /// No read gets past an operator's cache, but a write does. The dry run of an empty patch answers with the object.
-    async fn past_the_cache(&self, address: &Address, cached: Value) -> Result<Value> {
-        match self
-            .write(address, Write::MergePatch(json!({})), &Preconditions::default(), DryRun::All, FieldValidation::Warn)
-            .await
-        {
+    /// The object as it is stored. No read gets past an Ansible operator's cache, but the dry run of an empty patch
+    /// does.
+    async fn get_uncached(&self, address: &Address, cached: Value) -> Result<Value> {
+        let empty_patch = Write::MergePatch(json!({}));
+        match self.write(address, empty_patch, &Preconditions::default(), DryRun::All, FieldValidation::Warn).await {
             Ok(reply) => Ok(reply.body),
             Err(error) if error.is_not_found() || error.is_transient() => Err(error),
             Err(error) => {
@@ -88,7 +84,7 @@ impl Cluster {
         self.parse_all(self.read_raw(query, Detail::Whole).await?)
     }
 
-    /// The same as the server's own text, which takes a fraction of the memory.
+    /// The objects that a query selects, as the server's own text, which takes a fraction of the memory.
     pub async fn read_raw(&self, query: &Query, detail: Detail) -> Result<Vec<Box<RawValue>>> {
         let address = match query {
             Query::Matching(collection, selectors) => return Ok(self.list(collection, selectors, detail).await?.items),
@@ -113,7 +109,8 @@ impl Cluster {
         Ok((self.parse_all(listed.items)?, listed.next.is_none()))
     }
 
-    /// The same for what can be done without: it is tried once, and given up beyond `most_bytes`.
+    /// [`Self::read_first`] for a list that the caller can do without: it is tried once, and given up beyond
+    /// `most_bytes`.
     pub async fn read_some(
         &self,
         collection: &Collection,
@@ -121,35 +118,27 @@ impl Cluster {
         limit: u32,
         most_bytes: usize,
     ) -> Result<(Vec<Value>, bool)> {
-        let mut request = Request::from_kube(collection.requests().list(&list_params(selectors).limit(limit)))?;
-        if self.endpoint().wants_compression() {
-            request = request.header(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
-        }
-        let client = self.kube_client().await?;
-        let attempt = async || {
-            let answer = client.send(&self.host, &request).await?;
-            let (head, body) = response::read(&self.host, answer, most_bytes).await?;
-            self.note_read(&head.headers);
-            self.note_warnings(collection, "", warnings(&head.headers));
-            if !head.status.is_success() {
-                return Err(Error::from_answer(&self.host, &head, &body));
-            }
-            serde_json::from_slice(&body).map_err(|_| Error::garbled(&self.host))
-        };
-        let page = Policy { retries: 0, ..self.policy }.run(&self.host, request.repeat, attempt).await?;
-        let listed = self.open_page(collection, page)?;
+        let request = page_request(collection, &list_params(selectors).limit(limit), Detail::Whole)?;
+        let request = request.resend(Resend::Never).body_limit(most_bytes);
+        let reply = self.exchange(request, |body| serde_json::from_slice(&body).ok()).await;
+        let reply = reply.inspect_err(|error| self.note_warnings(collection, "", error.warnings.clone()))?;
+        self.note_warnings(collection, "", reply.warnings);
+        let listed = self.unpack_page(collection, reply.body)?;
         Ok((self.parse_all(listed.items)?, listed.next.is_none()))
     }
 
     /// Every page of a list.
     pub(super) async fn list(&self, collection: &Collection, selectors: &Selectors, detail: Detail) -> Result<Listed> {
         let mut params = list_params(selectors).limit(PAGE_SIZE);
-        let (mut items, mut bytes) = (Vec::new(), 0);
+        let mut items = Vec::new();
+        let mut bytes = 0;
         loop {
             let page = match self.page(collection, &params, detail).await {
                 // The pages so far have expired; one unpaged read cannot.
                 Err(error) if error.is(410) && params.continue_token.is_some() && params.limit.is_some() => {
-                    (items, bytes, params) = (Vec::new(), 0, list_params(selectors));
+                    items.clear();
+                    bytes = 0;
+                    params = list_params(selectors);
                     continue;
                 }
                 other => other?,
@@ -173,15 +162,18 @@ impl Cluster {
     }
 
     async fn page(&self, collection: &Collection, params: &ListParams, detail: Detail) -> Result<Listed> {
-        self.open_page(collection, self.send_read(collection, "", page_request(collection, params, detail)?).await?)
+        let request = page_request(collection, params, detail)?;
+        let page = self.send_read(collection, "", request).await?;
+        self.unpack_page(collection, page)
     }
 
-    fn open_page(&self, collection: &Collection, Page { metadata, items }: Page) -> Result<Listed> {
-        let (metadata, mut items) = (metadata.unwrap_or_default(), items.unwrap_or_default());
+    fn unpack_page(&self, collection: &Collection, Page { metadata, items }: Page) -> Result<Listed> {
+        let metadata = metadata.unwrap_or_default();
+        let mut items = items.unwrap_or_default();
         let resource = collection.resource();
-        let header = json!({"apiVersion": resource.api_version, "kind": resource.kind}).to_string();
+        let type_meta = json!({"apiVersion": resource.api_version, "kind": resource.kind}).to_string();
         for item in &mut items {
-            add_type(item, &header).map_err(|_| Error::garbled(&self.host))?;
+            add_type(item, &type_meta).map_err(|_| Error::garbled(&self.host))?;
         }
         let next = metadata.continue_.filter(|token| !token.is_empty());
         Ok(Listed { items, version: metadata.resource_version.unwrap_or_default(), next })
@@ -199,7 +191,7 @@ impl Cluster {
                 self.note_warnings(collection, name, reply.warnings);
                 Ok(reply.body)
             }
-            Err(error) => Err(self.check_kind_after(error, collection.resource()).await),
+            Err(error) => Err(self.explain_bare_404(error, collection.resource()).await),
         }
     }
 
@@ -245,7 +237,7 @@ fn list_params(selectors: &Selectors) -> ListParams {
     }
 }
 
-/// kube's `get_opt` would also take a gateway's 404 for the object's absence.
+/// `None` where the API server says that the object is absent. kube's `get_opt` would believe a gateway's 404 too.
 fn none_if_missing<T>(read: Result<T>) -> Result<Option<T>> {
     match read {
         Err(error) if error.is_not_found() => Ok(None),
@@ -253,14 +245,15 @@ fn none_if_missing<T>(read: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// Items of built-in kinds come without `apiVersion` and `kind`; `header` is an object that holds the two.
-fn add_type(item: &mut Box<RawValue>, header: &str) -> serde_json::Result<()> {
+/// Adds `apiVersion` and `kind`, which the items of a built-in kind lack. `type_meta` is a JSON object with the two.
+fn add_type(item: &mut Box<RawValue>, type_meta: &str) -> serde_json::Result<()> {
     #[derive(Deserialize)]
     struct Typed {
         kind: Option<IgnoredAny>,
     }
     if serde_json::from_str::<Typed>(item.get())?.kind.is_none() {
-        *item = RawValue::from_string(format!("{},{}", &header[..header.len() - 1], &item.get()[1..]))?;
+        // The two texts are spliced, since parsing each item would take many times the memory.
+        *item = RawValue::from_string(format!("{},{}", &type_meta[..type_meta.len() - 1], &item.get()[1..]))?;
     }
     Ok(())
 }

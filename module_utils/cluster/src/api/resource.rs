@@ -8,23 +8,23 @@ use crate::http::request::encode;
 /// A kind, as one API version serves it. kube's `ApiResource` lacks the short and singular names that tasks may use.
 #[derive(Clone, Debug, Default)]
 pub struct Resource {
-    /// Such as `apps/v1`.
+    /// The group and version, such as `apps/v1`.
     pub api_version: String,
-    /// Such as `Deployment`.
+    /// The kind, such as `Deployment`.
     pub kind: String,
-    /// Its name in URLs.
+    /// The resource's name in URLs, such as `deployments`.
     pub plural: String,
-    /// Its name in the singular.
+    /// The resource's name in the singular.
     pub singular: String,
-    /// Its abbreviations.
+    /// The short names, such as `deploy`.
     pub short_names: Vec<String>,
-    /// The groups of kinds that it belongs to, such as `all`.
+    /// The categories, such as `all`.
     pub categories: Vec<String>,
-    /// What may be done with it.
+    /// The verbs that the server supports, such as `list`.
     pub verbs: Vec<String>,
-    /// Such as `scale` and `status`.
+    /// The subresources, such as `scale` and `status`.
     pub subresources: Vec<String>,
-    /// Whether its objects live in namespaces.
+    /// Whether the kind's objects live in namespaces.
     pub namespaced: bool,
     /// Whether this is the version that its group prefers. Only a listing of all kinds knows.
     pub preferred: bool,
@@ -33,7 +33,8 @@ pub struct Resource {
 impl Resource {
     /// The kind as each served version of a CustomResourceDefinition will offer it.
     pub fn defined_by(crd: &Value) -> Vec<Self> {
-        let (spec, names) = (&crd["spec"], &crd["spec"]["names"]);
+        let spec = &crd["spec"];
+        let names = &spec["names"];
         let served = items(&spec["versions"]).iter().filter(|version| version["served"] != false);
         let resource = |version: &Value| Self {
             api_version: format!("{}/{}", text(&spec["group"]), text(&version["name"])),
@@ -41,50 +42,49 @@ impl Resource {
             plural: text(&names["plural"]).into(),
             singular: text(&names["singular"]).into(),
             short_names: texts(&names["shortNames"]),
-            subresources: version["subresources"]
-                .as_object()
-                .into_iter()
-                .flat_map(|each| each.keys())
-                .cloned()
-                .collect(),
+            subresources: match version["subresources"].as_object() {
+                Some(subresources) => subresources.keys().cloned().collect(),
+                None => Vec::new(),
+            },
             namespaced: spec["scope"] == "Namespaced",
             ..Self::default()
         };
         served.map(resource).collect()
     }
 
-    /// Its API group; empty for the core group.
+    /// The API group; empty for the core group.
     pub fn group(&self) -> &str {
         self.api_version.split_once('/').map_or("", |(group, _)| group)
     }
 
-    /// Its version within the group, such as `v1`.
+    /// The version within the group, such as `v1`.
     pub fn version(&self) -> &str {
         self.api_version.rsplit('/').next().unwrap_or_default()
     }
 
-    /// Whether it is this kind of this group.
+    /// Whether the resource is this kind of this group.
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.kind == kind && self.group() == group
     }
 
-    /// The name that its CustomResourceDefinition has, if it is a custom kind.
+    /// The name of the CustomResourceDefinition, if the kind is a custom one.
     pub fn crd_name(&self) -> String {
         format!("{}.{}", self.plural, self.group())
     }
 
-    /// Whether `name` is its kind, plural, singular or a short name.
+    /// Whether `name` is the kind, the plural, the singular or a short name.
     pub fn answers_to(&self, name: &str) -> bool {
         let mut names = [&self.kind, &self.plural, &self.singular].into_iter().chain(&self.short_names);
         names.any(|own| own.eq_ignore_ascii_case(name))
     }
 
-    /// Whether it has a subresource, such as `scale`.
+    /// Whether the kind has a subresource, such as `scale`.
     pub fn has_subresource(&self, name: &str) -> bool {
         self.subresources.iter().any(|own| own == name)
     }
 
-    /// Whether its objects can be read back. A review, or OpenShift's ProjectRequest, is only created and answered.
+    /// Whether the kind's objects can be read back. A review, or OpenShift's ProjectRequest, is only created and
+    /// answered.
     pub fn is_stored(&self) -> bool {
         let has = |verb: &str| self.verbs.iter().any(|own| own == verb);
         !has("create") || has("get") || has("delete")

@@ -1,4 +1,4 @@
-//! Which release of Kubernetes a server is. Only what an old one lacks makes a task ask.
+//! Which version of Kubernetes a server runs. A task asks only when it needs what an old one lacks.
 
 use std::fmt;
 
@@ -6,21 +6,24 @@ use serde_json::Value;
 
 use super::client::Cluster;
 
-/// A minor release of Kubernetes 1.
+/// A minor version of Kubernetes 1.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub struct ServerVersion(u32);
 
 impl ServerVersion {
-    /// The first that takes an Eviction of `policy/v1`.
+    /// The first version that takes an Eviction of `policy/v1`.
     pub const EVICTIONS: Self = Self(22);
-    /// The first that refuses a field that it does not know, or warns of it.
+    /// The first version that refuses a field that it does not know, or warns of it.
     pub const FIELD_VALIDATION: Self = Self(25);
-    /// The one whose schemas are built in.
+    /// The version whose schemas are built in.
     pub const BUILT_IN: Self = Self(34);
 
-    /// From the answer to `/version`. Clouds mark their builds, as in `28+`.
+    /// Reads the answer to `/version`. Clouds mark their builds, as in `28+`.
     fn of(version: &Value) -> Option<Self> {
-        let minor = version["minor"].as_str().filter(|_| version["major"] == "1")?;
+        if version["major"] != "1" {
+            return None;
+        }
+        let minor = version["minor"].as_str()?;
         minor.trim_end_matches('+').parse().ok().map(Self)
     }
 }
@@ -32,14 +35,14 @@ impl fmt::Display for ServerVersion {
 }
 
 impl Cluster {
-    /// The server's release, unless it does not tell. It is asked once.
+    /// The server's version, unless it does not tell. The server is asked once.
     pub async fn server_version(&self) -> Option<ServerVersion> {
         *self.server_version.get_or_init(async || ServerVersion::of(&self.version().await.ok()?)).await
     }
 
-    /// The server's release, if that is known to be older than `needed`.
+    /// The server's version, if that is known to be older than `needed`.
     pub async fn server_version_before(&self, needed: ServerVersion) -> Option<ServerVersion> {
-        self.server_version().await.filter(|release| *release < needed)
+        self.server_version().await.filter(|version| *version < needed)
     }
 }
 

@@ -6,7 +6,6 @@ use std::cmp::Ordering;
 use std::time::Duration;
 
 use http::StatusCode;
-use http_body_util::BodyExt;
 use kube::core::WatchEvent;
 use kube::core::params::WatchParams;
 use manifest::Object;
@@ -15,6 +14,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::client::Cluster;
 use super::query::{Detail, Query};
+use crate::http::body::next_chunk;
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
 use crate::http::retry::Policy;
@@ -22,22 +22,22 @@ use crate::http::retry::Policy;
 /// A watch is begun anew this often, since a dead connection and a quiet one look alike.
 const WATCH_LENGTH: Duration = Duration::from_secs(30);
 /// The time allowed for one more read at the deadline.
-const LAST_LOOK: Duration = Duration::from_secs(1);
-/// Far above the size of any object.
+const FINAL_READ_TIMEOUT: Duration = Duration::from_secs(1);
+/// The most bytes of one event, which is far above the size of any object.
 const LARGEST_EVENT: usize = 64 << 20;
 const SHORTEST_POLL: Duration = Duration::from_millis(200);
 
-/// Whether the objects, after this news of them, are as they should be.
-type Done<'a> = &'a dyn Fn(&[Value], News) -> bool;
+/// Whether the objects, after this change to them, are as they should be.
+type Condition<'a> = &'a dyn Fn(&[Value], News) -> bool;
 
 /// What has changed among the objects that are followed.
 #[derive(Clone, Copy)]
 pub enum News<'a> {
-    /// All were read anew.
+    /// All objects were read anew.
     Listed,
-    /// This one has come, or is now like this.
+    /// This object was added or modified.
     Changed(&'a Value),
-    /// This one has gone.
+    /// This object was deleted.
     Gone(&'a Value),
 }
 
@@ -60,7 +60,7 @@ pub struct Followed {
 }
 
 impl Followed {
-    fn saw(&mut self, mut objects: Vec<Value>) -> &mut Vec<Value> {
+    fn update(&mut self, mut objects: Vec<Value>) -> &mut Vec<Value> {
         objects.sort_by(list_order);
         self.outage = None;
         self.objects.insert(objects)
@@ -74,8 +74,8 @@ impl Cluster {
         self.follow_news(query, limits, &|objects, _| done(objects)).await
     }
 
-    /// The same for many objects, where `done` cannot afford to look at them all each time that one changes.
-    pub async fn follow_news(&self, query: &Query, limits: WaitLimits, done: Done<'_>) -> Result<Followed> {
+    /// [`Self::follow`] for many objects, where `done` cannot afford to look at them all each time that one changes.
+    pub async fn follow_news(&self, query: &Query, limits: WaitLimits, done: Condition<'_>) -> Result<Followed> {
         self.early.discard_answers();
         let mut followed = Followed::default();
         if let Ok(ended) = timeout_at(limits.deadline, self.until_done(query, limits.poll, done, &mut followed)).await {
@@ -86,9 +86,9 @@ impl Cluster {
             return Ok(followed);
         }
         // The last poll may be long ago, and with no time at all there has been none.
-        match timeout(LAST_LOOK, self.read(query)).await {
+        match timeout(FINAL_READ_TIMEOUT, self.read(query)).await {
             Ok(Ok(objects)) => {
-                followed.saw(objects);
+                followed.update(objects);
             }
             Ok(Err(error)) if !error.is_transient() && !error.is_not_found() => return Err(error),
             Ok(Err(_)) | Err(_) => {
@@ -98,7 +98,13 @@ impl Cluster {
         Ok(followed)
     }
 
-    async fn until_done(&self, query: &Query, poll: Duration, done: Done<'_>, followed: &mut Followed) -> Result<()> {
+    async fn until_done(
+        &self,
+        query: &Query,
+        poll: Duration,
+        done: Condition<'_>,
+        followed: &mut Followed,
+    ) -> Result<()> {
         let mut may_watch = true;
         let mut quick_rounds = 0;
         loop {
@@ -118,6 +124,7 @@ impl Cluster {
                     followed.outage = Some(error);
                     sleep(retry_after).await;
                 }
+                // RBAC may allow `get` and not `list` or `watch`.
                 Err(_) if may_watch => may_watch = false,
                 Err(error) => return Err(error),
             }
@@ -130,20 +137,20 @@ impl Cluster {
     }
 
     /// Reads the objects once. Returns whether `done` holds.
-    async fn poll(&self, query: &Query, done: Done<'_>, followed: &mut Followed) -> Result<bool> {
+    async fn poll(&self, query: &Query, done: Condition<'_>, followed: &mut Followed) -> Result<bool> {
         let objects = match self.read(query).await {
             // The kind itself is gone, and its objects with it.
             Err(error) if error.is_not_found() => Vec::new(),
             other => other?,
         };
-        Ok(done(followed.saw(objects), News::Listed))
+        Ok(done(followed.update(objects), News::Listed))
     }
 
     /// Lists the objects, and watches them for a while. Returns whether `done` came to hold.
-    async fn list_and_watch(&self, query: &Query, done: Done<'_>, followed: &mut Followed) -> Result<bool> {
+    async fn list_and_watch(&self, query: &Query, done: Condition<'_>, followed: &mut Followed) -> Result<bool> {
         let (collection, selectors) = query.as_list();
         let listed = self.list(collection, &selectors, Detail::Whole).await?;
-        let objects = followed.saw(self.parse_all(listed.items)?);
+        let objects = followed.update(self.parse_all(listed.items)?);
         if done(objects, News::Listed) {
             return Ok(true);
         }
@@ -157,20 +164,19 @@ impl Cluster {
         timeout(WATCH_LENGTH, self.watch(&request, done, objects)).await.unwrap_or(Ok(false))
     }
 
-    async fn watch(&self, request: &Request, done: Done<'_>, objects: &mut Vec<Value>) -> Result<bool> {
+    /// Applies the events of one watch to `objects`. Returns whether `done` came to hold before it ended.
+    async fn watch(&self, request: &Request, done: Condition<'_>, objects: &mut Vec<Value>) -> Result<bool> {
         let mut body = self.stream(request).await?;
         // Each event is a line, which may come in several chunks.
         let mut pending = Vec::new();
-        while let Some(frame) = body.frame().await {
-            let Ok(chunk) = frame.map_err(|error| Error::connection_lost(&self.host, &*error))?.into_data() else {
-                continue;
-            };
+        while let Some(chunk) = next_chunk(&self.host, &mut body).await? {
             pending.extend_from_slice(&chunk);
             if pending.len() > LARGEST_EVENT {
                 return Err(Error::garbled(&self.host));
             }
             let Some(last_break) = chunk.iter().rposition(|byte| *byte == b'\n') else { continue };
-            let lines: Vec<u8> = pending.drain(..pending.len() - chunk.len() + last_break).collect();
+            let end_of_lines = pending.len() - chunk.len() + last_break;
+            let lines: Vec<u8> = pending.drain(..end_of_lines).collect();
             for event in serde_json::Deserializer::from_slice(&lines).into_iter() {
                 if apply(event.map_err(|_| Error::garbled(&self.host))?, objects, done)? {
                     return Ok(true);
@@ -190,7 +196,7 @@ fn list_order(one: &Value, other: &Value) -> Ordering {
 }
 
 /// Brings `objects`, which are in order, up to date. Returns whether `done` holds then.
-fn apply(event: WatchEvent<Value>, objects: &mut Vec<Value>, done: Done) -> Result<bool> {
+fn apply(event: WatchEvent<Value>, objects: &mut Vec<Value>, done: Condition) -> Result<bool> {
     match event {
         WatchEvent::Added(object) | WatchEvent::Modified(object) => {
             let place = objects.binary_search_by(|known| list_order(known, &object));
@@ -244,6 +250,7 @@ mod tests {
     fn an_error_event_keeps_its_code() {
         let expired = event("ERROR", json!({"kind": "Status", "code": 410, "message": "too old"}));
         let error = apply(expired, &mut Vec::new(), &|_, _| false).unwrap_err();
-        assert_eq!((error.is(410), error.message.as_str()), (true, "too old (410 Gone)"));
+        assert!(error.is(410));
+        assert_eq!(error.message, "too old (410 Gone)");
     }
 }

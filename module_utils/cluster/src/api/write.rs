@@ -8,36 +8,36 @@ use serde_json::{Value, json};
 
 use super::address::{Address, Collection};
 use super::client::Cluster;
+use crate::http::body::Reply;
 use crate::http::error::{Error, Result};
-use crate::http::request::Request;
-use crate::http::response::Reply;
+use crate::http::request::{Request, Resend};
 
-/// The server's limit.
+/// The API server's limit for the name of a field manager, in bytes.
 const LONGEST_MANAGER: usize = 128;
 
 /// What to do to an object.
 #[derive(Clone)]
 pub enum Write {
-    /// Create it.
+    /// Create the object.
     Create(Value),
-    /// Put this in its place.
+    /// Replace the object with this one.
     Replace(Value),
-    /// Patch it by RFC 7386.
+    /// Send a JSON merge patch (RFC 7386).
     MergePatch(Value),
-    /// Patch it by Kubernetes' strategic merge.
+    /// Send a strategic merge patch.
     StrategicPatch(Value),
-    /// Patch it by these operations of RFC 6902.
+    /// Send these operations as a JSON patch (RFC 6902).
     JsonPatch(Vec<Value>),
-    /// Apply this on the server.
+    /// Use server-side apply.
     Apply {
         /// The fields to own.
         object: Value,
-        /// Who is to own them.
+        /// The field manager that is to own the fields.
         manager: String,
         /// Whether to take fields that another manager holds.
         force: bool,
     },
-    /// Delete it.
+    /// Delete the object.
     Delete(DeleteParams),
     /// Delete a Pod within its disruption budgets. A budget's refusal is a 429 with the cause `DisruptionBudget`.
     Evict(DeleteParams),
@@ -55,9 +55,9 @@ pub enum DryRun {
 /// What the server does with a field that it does not know. Before Kubernetes 1.25 it drops it in any case.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FieldValidation {
-    /// It refuses the write.
+    /// The server refuses the write.
     Strict,
-    /// It drops the field, with a warning.
+    /// The server drops the field, with a warning.
     Warn,
 }
 
@@ -73,8 +73,11 @@ impl Cluster {
         validation: FieldValidation,
     ) -> Result<Reply<Value>> {
         let has_fields = !matches!(write, Write::Delete(_) | Write::Evict(_));
-        let request = request(address, write, preconditions, dry_run)?;
-        self.send_write(address.collection(), if has_fields { validated(request, validation) } else { request }).await
+        let mut request = request(address, write, preconditions, dry_run)?;
+        if has_fields {
+            request = validated(request, validation);
+        }
+        self.send_write(address.collection(), request).await
     }
 
     /// Creates an object, which need have no name.
@@ -91,13 +94,13 @@ impl Cluster {
     async fn send_write(&self, collection: &Collection, request: Request) -> Result<Reply<Value>> {
         let reply: Reply<Value> = match self.send(request).await {
             Ok(reply) => reply,
-            Err(error) => return Err(self.check_kind_after(error, collection.resource()).await),
+            Err(error) => return Err(self.explain_bare_404(error, collection.resource()).await),
         };
         if reply.body.is_object() { Ok(reply) } else { Err(Error::garbled(&self.host)) }
     }
 }
 
-/// kube has this parameter for a patch alone. Each of these requests has a query already, which names its manager.
+/// Adds `fieldValidation`, which kube has for a patch alone. Each write with fields has a query already.
 fn validated(mut request: Request, validation: FieldValidation) -> Request {
     if validation == FieldValidation::Strict {
         request.target += "&fieldValidation=Strict";
@@ -106,7 +109,8 @@ fn validated(mut request: Request, validation: FieldValidation) -> Request {
 }
 
 fn request(address: &Address, write: Write, preconditions: &Preconditions, dry_run: DryRun) -> Result<Request> {
-    let (requests, name) = (address.collection().requests(), address.name());
+    let requests = address.collection().requests();
+    let name = address.name();
     let version = preconditions.resource_version.as_deref();
     let at_version = |mut object: Value| {
         if let Some(version) = version {
@@ -124,7 +128,8 @@ fn request(address: &Address, write: Write, preconditions: &Preconditions, dry_r
     match write {
         Write::Create(object) => create_request(address.collection(), &object, dry_run),
         Write::Replace(object) => {
-            let (params, body) = (post_params(dry_run), at_version(object).to_string().into_bytes());
+            let params = post_params(dry_run);
+            let body = at_version(object).to_string().into_bytes();
             Request::from_kube(match address.subresource_name() {
                 Some(subresource) => requests.replace_subresource(subresource, name, &params, body),
                 None => requests.replace(name, &params, body),
@@ -133,13 +138,14 @@ fn request(address: &Address, write: Write, preconditions: &Preconditions, dry_r
         Write::MergePatch(body) => patch(Patch::Merge(at_version(body))),
         Write::StrategicPatch(body) => patch(Patch::Strategic(at_version(body))),
         Write::JsonPatch(operations) => {
+            // The server checks the resourceVersion that the patched object has, as it does for an update.
             let pin =
                 version.map(|version| json!({"op": "replace", "path": "/metadata/resourceVersion", "value": version}));
             // Not kube's Patch::Json, which cannot hold a faulty operation: that is the server's to refuse.
             let request = patch(Patch::Merge(pin.into_iter().chain(operations).collect()))?;
             let request = request.content_type("application/json-patch+json");
             // Of the attempts on one version at most one can succeed. Without a version, a second could append again.
-            Ok(if version.is_some() { request } else { request.once() })
+            Ok(if version.is_some() { request } else { request.resend(Resend::IfNotApplied) })
         }
         Write::Apply { mut object, manager, force } => {
             if manager.len() > LONGEST_MANAGER {
@@ -168,7 +174,7 @@ fn request(address: &Address, write: Write, preconditions: &Preconditions, dry_r
     }
 }
 
-/// It may be sent again after a lost answer: what is stored is created under a name, and a name can be taken only once.
+/// A creation may be sent again after a lost response: what is stored has a name, and a name can be taken only once.
 fn create_request(collection: &Collection, object: &Value, dry_run: DryRun) -> Result<Request> {
     Request::from_kube(collection.requests().create(&post_params(dry_run), object.to_string().into_bytes()))
 }
@@ -193,7 +199,6 @@ fn patch_params(manager: &str, dry_run: DryRun) -> PatchParams {
 mod tests {
     use super::*;
     use crate::api::resource::Resource;
-    use crate::http::request::Repeat;
 
     fn on_pod(write: Write, version: Option<&str>, dry_run: DryRun) -> Request {
         let preconditions = Preconditions { resource_version: version.map(str::to_owned), uid: Some("u".into()) };
@@ -233,7 +238,7 @@ mod tests {
 
     #[test]
     fn a_json_patch_is_sent_again_only_if_it_names_a_version() {
-        let repeat = |version| on_pod(Write::JsonPatch(Vec::new()), version, DryRun::None).repeat;
-        assert!(repeat(Some("7")) == Repeat::Always && repeat(None) == Repeat::IfNotApplied);
+        let resend = |version| on_pod(Write::JsonPatch(Vec::new()), version, DryRun::None).resend;
+        assert!(resend(Some("7")) == Resend::Always && resend(None) == Resend::IfNotApplied);
     }
 }

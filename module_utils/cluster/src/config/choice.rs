@@ -9,7 +9,8 @@ use serde_json::json;
 use task::Task;
 use text::url::redact_url;
 
-use super::kubeconfig::{self, DEFAULT_PATH, Entry, KubeContext};
+use super::entry::Entry;
+use super::kubeconfig::{self, DEFAULT_PATH, KubeContext, Origin};
 use super::settings::{Order, Settings};
 use super::url::is_same_server;
 
@@ -43,9 +44,10 @@ pub fn choose(settings: &Settings, task: &Task) -> Result<KubeContext> {
     from_first_source(settings, task)
 }
 
+/// The context of the kubeconfig or of the Pod's service account, whichever comes first in the task's order.
 fn from_first_source(settings: &Settings, task: &Task) -> Result<KubeContext> {
     let asks_for_kubeconfig = settings.kubeconfig.is_some() || settings.context.is_some();
-    let account = if asks_for_kubeconfig { None } else { own_service_account() };
+    let account = if asks_for_kubeconfig { None } else { pod_service_account() };
     let Some(account) = account else { return kubeconfig::choose_context(settings, task) };
     let has_variable = kubeconfig::variable().is_some();
     if settings.order == Order::AccountFirst && !has_variable {
@@ -64,7 +66,7 @@ fn from_first_source(settings: &Settings, task: &Task) -> Result<KubeContext> {
 }
 
 /// The context of a task that has `host` and its own credentials. As in kubectl and helm, the kubeconfig still gives
-/// the namespace, and the certificate authority if it is for that server.
+/// the namespace, and the CA if it is for that server.
 fn beside_host(settings: &Settings, task: &Task) -> Result<KubeContext> {
     if settings.order == Order::AccountFirst && settings.host_variable.is_none() {
         return Ok(KubeContext::default());
@@ -76,9 +78,11 @@ fn beside_host(settings: &Settings, task: &Task) -> Result<KubeContext> {
     };
     let is_for_host = is_same_server(known.cluster.text("server"), settings.host.as_deref().unwrap_or_default());
     let cluster = if is_for_host { known.cluster } else { Entry::default() };
-    Ok(KubeContext { cluster, user: Entry::default(), namespace: known.namespace })
+    Ok(KubeContext { cluster, user: Entry::default(), ..known })
 }
 
+/// Refuses a write whose own context leads to another server than `variable` does.
+///
 /// A variable for `host` is set for a whole job, as by AWX, and the task's author may not know of it.
 fn check_host_variable(variable: &str, settings: &Settings, task: &Task) -> Result<()> {
     let host = settings.host.as_deref().unwrap_or_default();
@@ -90,33 +94,38 @@ fn check_host_variable(variable: &str, settings: &Settings, task: &Task) -> Resu
         Err(error) => format!("cannot be read ({error:#})"),
     };
     let conflict = format!("{variable} names {}, and the task's own context {own}", redact_url(host));
-    let way_out = "unset the variable, leave out context and kubeconfig, or set the option host";
-    ensure!(!settings.writes, "{conflict}; {way_out}");
-    task.warn(format!("{conflict}. The variable is used; {way_out}."));
+    let advice = "unset the variable, leave out context and kubeconfig, or set the option host";
+    ensure!(!settings.writes, "{conflict}; {advice}");
+    task.warn(format!("{conflict}. The variable is used; {advice}."));
     Ok(())
 }
 
-/// An `empty` kubeconfig may have been meant to name any cluster, so a write goes on only if the machine knows just one.
+/// An `empty` kubeconfig may have been meant to name any cluster, so a write goes on only if the machine knows just
+/// one.
 fn check_fallback_is_certain(empty: &str, settings: &Settings, task: &Task) -> Result<()> {
-    let way_out = "so the task might write to the wrong cluster; give it a value, or leave it out";
+    let advice = "so the task might write to the wrong cluster; give it a value, or leave it out";
     for variable in ["K8S_AUTH_KUBECONFIG", "KUBECONFIG"] {
         let names_one = kubeconfig::paths_in(variable).is_some();
-        ensure!(!names_one, "{empty} is empty while {variable} names a kubeconfig, {way_out}");
+        ensure!(!names_one, "{empty} is empty while {variable} names a kubeconfig, {advice}");
     }
     let mut servers: BTreeSet<_> = kubeconfig::servers(settings, task)?.into_iter().collect();
-    servers.extend(own_service_account().map(|account| account.cluster.text("server").to_owned()));
-    ensure!(servers.len() <= 1, "{empty} is empty and {DEFAULT_PATH} leaves a choice of servers, {way_out}");
+    servers.extend(pod_service_account().map(|account| account.cluster.text("server").to_owned()));
+    ensure!(servers.len() <= 1, "{empty} is empty and {DEFAULT_PATH} leaves a choice of servers, {advice}");
     Ok(())
 }
 
-fn own_service_account() -> Option<KubeContext> {
+fn pod_service_account() -> Option<KubeContext> {
     in_cluster(Path::new(SERVICE_ACCOUNT), |name| std::env::var(name).ok())
 }
 
+/// The in-cluster configuration from the folder `account`, as client-go builds it.
 fn in_cluster(account: &Path, variable: impl Fn(&str) -> Option<String>) -> Option<KubeContext> {
     let host = variable("KUBERNETES_SERVICE_HOST").filter(|host| !host.is_empty())?;
     let port = variable("KUBERNETES_SERVICE_PORT").filter(|port| !port.is_empty())?;
-    let token = Some(account.join("token")).filter(|token| token.exists())?;
+    let token = account.join("token");
+    if !token.exists() {
+        return None;
+    }
     let host = if host.contains(':') { format!("[{host}]") } else { host };
     let entry = |fields| Entry { name: "in-cluster".into(), fields, file: None };
     Some(KubeContext {
@@ -125,6 +134,7 @@ fn in_cluster(account: &Path, variable: impl Fn(&str) -> Option<String>) -> Opti
         ),
         user: entry(json!({"tokenFile": token})),
         namespace: std::fs::read_to_string(account.join("namespace")).ok().map(|name| name.trim().into()),
+        origin: Origin::InCluster,
     })
 }
 
@@ -141,9 +151,7 @@ mod tests {
         std::fs::write(account.path().join("namespace"), "shop\n").unwrap();
         assert!(in_cluster(account.path(), |_| None).is_none());
         let context = in_cluster(account.path(), variables).unwrap();
-        assert_eq!(
-            (context.cluster.text("server"), context.namespace.as_deref()),
-            ("https://[fd00::1]:443", Some("shop"))
-        );
+        assert_eq!(context.cluster.text("server"), "https://[fd00::1]:443");
+        assert_eq!(context.namespace.as_deref(), Some("shop"));
     }
 }

@@ -4,18 +4,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use http::Uri;
-use task::PlaybookRun;
-use task::Task;
+use task::{PlaybookRun, Task};
 use text::url::redact_url;
 
 use super::choice::{self, NotConfigured};
-use super::kubeconfig::{self, Entry, KubeContext};
+use super::entry::Entry;
+use super::kubeconfig::{self, KubeContext};
 use super::proxy::Proxy;
 use super::settings::{Kubeconfig, Settings};
-use super::url;
-use super::{overrides, pasted};
+use super::{misplaced, overrides, trace, url};
 
-/// Which servers to believe.
+/// How a server's certificate is checked.
 #[derive(Clone)]
 pub struct Trust {
     pub verify: bool,
@@ -50,20 +49,23 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// Reads the kubeconfig, and contacts no server.
+    /// Reads the kubeconfig and traces what it has found. It contacts no API server.
     pub fn resolve(settings: &Settings, task: &Task) -> Result<Self> {
-        check_options(settings)?;
-        let KubeContext { mut cluster, mut user, namespace } = choice::choose(settings, task)?;
-        overrides::of_cluster(&mut cluster, settings, task)?;
-        overrides::of_user(&mut user, settings)?;
-        if let (true, Some(Kubeconfig::Paths(paths))) = (settings.passes_kubeconfig_on, &settings.kubeconfig)
-            // A vaulted file would be of no use to it.
+        check_options(settings, task)?;
+        let KubeContext { mut cluster, mut user, namespace, origin } = choice::choose(settings, task)?;
+        overrides::apply_to_cluster(&mut cluster, settings, task)?;
+        overrides::apply_to_user(&mut user, settings)?;
+        if settings.passes_kubeconfig_on
+            && let Some(Kubeconfig::Paths(paths)) = &settings.kubeconfig
+            // A vaulted file would be of no use to the plugin.
             && !paths.split(':').any(|path| settings.carried_files.contains_key(path))
         {
-            kubeconfig::tell_plugin(&mut user.fields, paths);
+            kubeconfig::pass_to_plugin(&mut user.fields, paths);
         }
         let server = cluster.get("server").ok_or(NotConfigured)?;
-        pasted::check_address("The server address", server, task)?;
+        if settings.host.is_none() {
+            misplaced::check_address("The server address", server, task)?;
+        }
         let (url, login) = url::of_server(server)?;
         if let Some((name, password)) = &login {
             task.conceal(name);
@@ -75,7 +77,9 @@ impl Endpoint {
             server_name: cluster.get("tls-server-name").map(str::to_owned),
         };
         let named_proxy = settings.proxy.as_deref().or(cluster.get("proxy-url"));
-        named_proxy.iter().try_for_each(|proxy| pasted::check_address("The proxy", proxy, task))?;
+        if let Some(proxy) = named_proxy {
+            misplaced::check_address("The proxy", proxy, task)?;
+        }
         let proxy = Proxy::choose(&url, named_proxy, settings.no_proxy.as_deref(), &settings.proxy_headers)?;
         let mut endpoint = Self {
             url,
@@ -92,6 +96,7 @@ impl Endpoint {
         if url::travels_in_clear(&endpoint.url, endpoint.proxy.as_ref().map(|proxy| &proxy.url)) {
             endpoint.keep_credentials_off_the_network(settings)?;
         }
+        trace::endpoint(&endpoint, &origin, settings, task);
         Ok(endpoint)
     }
 
@@ -108,7 +113,7 @@ impl Endpoint {
              or for a server that needs none, such as kubectl proxy, a user without credentials",
             redact_url(&self.host())
         );
-        // They are meant for the kubeconfig's own server, and kubectl leaves them out as well.
+        // The credentials are meant for the kubeconfig's own server, and kubectl leaves them out as well.
         self.user.remove_header_credentials();
         Ok(())
     }
@@ -118,7 +123,7 @@ impl Endpoint {
         url::shown(&self.url)
     }
 
-    /// The file of the authorities that are trusted, unless they are embedded or the system's.
+    /// The file of the trusted CA certificates, unless they are embedded or the system's.
     pub fn ca_file(&self) -> Option<PathBuf> {
         self.cluster.path("certificate-authority")
     }
@@ -155,14 +160,27 @@ impl Endpoint {
     }
 }
 
-fn check_options(settings: &Settings) -> Result<()> {
+/// Refuses a secret in the wrong option, before any message can quote it.
+fn check_options(settings: &Settings, task: &Task) -> Result<()> {
     let files =
         [("ca_cert", &settings.ca_cert), ("client_cert", &settings.client_cert), ("client_key", &settings.client_key)];
     for (option, given) in files {
-        given.iter().try_for_each(|given| pasted::check_path(option, given, Path::new(given)))?;
+        // The action plugin has found a carried file already.
+        if let Some(given) = given
+            && !settings.carried_files.contains_key(given)
+        {
+            misplaced::check_path(option, given, Path::new(given))?;
+        }
     }
-    settings.host.iter().try_for_each(|host| pasted::refuse_pasted("host", "a URL", host))?;
+    if let Some(host) = &settings.host {
+        misplaced::check_address("host", host, task)?;
+    }
     // The server would quote these in its refusal.
-    settings.impersonate_user.iter().try_for_each(|user| pasted::refuse_pasted("impersonate_user", "a name", user))?;
-    settings.impersonate_groups.iter().try_for_each(|group| pasted::refuse_pasted("impersonate_groups", "names", group))
+    if let Some(user) = &settings.impersonate_user {
+        misplaced::refuse_pasted("impersonate_user", "a name", user)?;
+    }
+    for group in &settings.impersonate_groups {
+        misplaced::refuse_pasted("impersonate_groups", "names", group)?;
+    }
+    Ok(())
 }

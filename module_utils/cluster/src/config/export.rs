@@ -6,14 +6,15 @@ use manifest::{Object, items, text};
 use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
-use super::kubeconfig::{self, Entry};
+use super::entry::Entry;
+use super::kubeconfig;
 use super::proxy::{self, Proxy};
 
 /// A kubeconfig with one context, which may lie anywhere.
 pub struct Exported {
-    /// Its contents.
+    /// The kubeconfig's contents.
     pub document: Value,
-    /// A kubeconfig that is to follow it in `KUBECONFIG`, because it holds the user.
+    /// A kubeconfig that is to follow this one in `KUBECONFIG`, because it holds the user.
     pub file_of_user: Option<PathBuf>,
     /// The value for `NO_PROXY`, if the server is reached directly. A kubeconfig cannot say so, and `HTTPS_PROXY`
     /// would apply.
@@ -21,7 +22,7 @@ pub struct Exported {
 }
 
 impl Exported {
-    /// The name of its context.
+    /// The name of the one context.
     pub const CONTEXT: &str = "ferrokube-task";
 }
 
@@ -32,7 +33,7 @@ impl Endpoint {
         if !self.cluster.text("server").contains("://") {
             cluster["server"] = self.host().into();
         }
-        // client-go refuses an authority beside the order not to check it.
+        // client-go refuses a CA beside insecure-skip-tls-verify.
         if !self.trust.verify {
             cluster.mapping_at(&[]).retain(|field, _| !field.starts_with("certificate-authority"));
         }
@@ -42,13 +43,14 @@ impl Endpoint {
         if plugin.contains('/') {
             user["exec"]["command"] = absolute(self.user.resolve(plugin));
         }
-        // It would inherit a KUBECONFIG that names the export alone.
-        kubeconfig::tell_plugin(&mut user, &own_kubeconfig_variable());
+        // A credential plugin would inherit a KUBECONFIG that names the export alone.
+        kubeconfig::pass_to_plugin(&mut user, &own_kubeconfig_variable());
 
         let name = Exported::CONTEXT;
         let file_of_user = self.file_that_keeps_tokens(token);
         // With no such file, the other program would use up the refresh token, and its successor would be lost.
-        if let (None, Some(token)) = (&file_of_user, token)
+        if file_of_user.is_none()
+            && let Some(token) = token
             && user.remove_at(&["auth-provider"]).is_some()
         {
             user["token"] = token.into();
@@ -63,17 +65,18 @@ impl Endpoint {
             "clusters": [{"name": name, "cluster": cluster}],
             "users": [{"name": name, "user": user}],
         });
-        let no_proxy = self.proxy.is_none().then(|| proxy::no_proxy_with(&self.url));
+        let no_proxy = if self.proxy.is_none() { Some(proxy::no_proxy_with(&self.url)) } else { None };
         Exported { document, file_of_user, no_proxy }
     }
 
-    /// An OIDC refresh token may be good for one use, so the next must be saved in the user's own file, not in a copy.
+    /// The kubeconfig from which the other program is to take an OIDC user.
+    ///
+    /// A refresh token may be good for one use, so the next must be saved in the user's own file, not in a copy.
     fn file_that_keeps_tokens(&self, token: Option<&str>) -> Option<PathBuf> {
-        if !self.persist_config {
+        if !self.persist_config || !self.user.fields["auth-provider"].is_object() {
             return None;
         }
         let file = self.user.file.as_ref()?;
-        self.user.fields.get("auth-provider")?.as_object()?;
         // A vaulted file does not parse.
         let document = kubeconfig::parse(file, &host::file::read(file).ok()?).ok()??;
         let stored = &items(&document["users"]).iter().find(|user| user["name"] == self.user.name)?["user"];
@@ -81,11 +84,11 @@ impl Endpoint {
         let is_unchanged = ["as", "as-groups"].iter().all(|field| stored[field] == self.user.fields[field]);
         // A file that could not be written lacks the newest tokens.
         let is_current = token.is_none_or(|token| stored["auth-provider"]["config"]["id-token"] == token);
-        (is_unchanged && is_current).then(|| file.clone())
+        if is_unchanged && is_current { Some(file.clone()) } else { None }
     }
 }
 
-/// The kubeconfig that a program of the task's would find.
+/// The value of `KUBECONFIG` that leads to what a child process of the task would find by itself.
 fn own_kubeconfig_variable() -> String {
     kubeconfig::variable().unwrap_or_else(|| host::account::expand_home(kubeconfig::DEFAULT_PATH))
 }

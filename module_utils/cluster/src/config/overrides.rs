@@ -6,19 +6,20 @@ use anyhow::{Result, ensure};
 use base64::prelude::*;
 use task::Task;
 
-use super::kubeconfig::Entry;
+use super::entry::Entry;
 use super::settings::Settings;
 
-pub fn of_cluster(cluster: &mut Entry, settings: &Settings, task: &Task) -> Result<()> {
+/// Lays the options for the server and its certificate over `cluster`.
+pub fn apply_to_cluster(cluster: &mut Entry, settings: &Settings, task: &Task) -> Result<()> {
     if let Some(host) = &settings.host {
         cluster.set("server", host.as_str());
     }
     if let Some(name) = &settings.server_name {
         cluster.set("tls-server-name", name.as_str());
     }
-    // As in kubectl, to name an authority is to ask for the check, whatever the kubeconfig says.
-    if let Some(validate) = settings.validate_certs.or(settings.ca_cert.is_some().then_some(true)) {
-        cluster.set("insecure-skip-tls-verify", !validate);
+    // As in kubectl, to name a CA is to ask for the check, whatever the kubeconfig says.
+    if settings.validate_certs.is_some() || settings.ca_cert.is_some() {
+        cluster.set("insecure-skip-tls-verify", settings.validate_certs == Some(false));
     }
     if settings.ca_cert.is_some() && settings.validate_certs == Some(false) {
         task.warn("ca_cert is not used, because validate_certs is false.");
@@ -26,8 +27,10 @@ pub fn of_cluster(cluster: &mut Entry, settings: &Settings, task: &Task) -> Resu
     set_file(cluster, "certificate-authority", settings.ca_cert.as_deref(), settings)
 }
 
+/// Lays the options for credentials and impersonation over `user`.
+///
 /// A credential of the task's replaces all of the kubeconfig's. Sent together, the server would pick one of them.
-pub fn of_user(user: &mut Entry, settings: &Settings) -> Result<()> {
+pub fn apply_to_user(user: &mut Entry, settings: &Settings) -> Result<()> {
     if settings.has_header_credential() || settings.client_cert.is_some() {
         user.remove_header_credentials();
     }
@@ -35,7 +38,7 @@ pub fn of_user(user: &mut Entry, settings: &Settings) -> Result<()> {
         user.remove(&["client-certificate", "client-certificate-data", "client-key", "client-key-data"]);
     }
     if settings.impersonate_user.is_some() {
-        // The groups of the kubeconfig's impersonation would lend their rights to the task's.
+        // The groups of the kubeconfig's impersonation would lend their permissions to the task's.
         user.remove(&["as-groups", "as-uid", "as-user-extra"]);
     }
     for (field, value) in [
@@ -56,6 +59,7 @@ pub fn of_user(user: &mut Entry, settings: &Settings) -> Result<()> {
     set_file(user, "client-key", settings.client_key.as_deref(), settings)
 }
 
+/// Makes `path`, if it is given, the file of `field`.
 fn set_file(entry: &mut Entry, field: &str, path: Option<&str>, settings: &Settings) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
     if let Some(contents) = settings.carried_files.get(path) {

@@ -1,6 +1,7 @@
 //! Decides whether a URL is reached through a proxy.
 //!
-//! The rules are kubectl's. kube's own refuse a trailing comma in `NO_PROXY`, and match no subdomain, port or IPv6 host.
+//! The rules are kubectl's. kube's own refuse a trailing comma in `NO_PROXY`, and match no subdomain, port or IPv6
+//! host.
 
 use std::net::IpAddr;
 
@@ -14,7 +15,7 @@ use text::url::{redact_url, split_login};
 use super::settings::ProxyHeaders;
 use super::url::{bare_host, basic, is_loopback, port};
 
-/// A proxy, with what it is told.
+/// A proxy, with its headers and its login.
 #[derive(Clone)]
 pub struct Proxy {
     pub url: Uri,
@@ -23,6 +24,8 @@ pub struct Proxy {
 }
 
 impl Proxy {
+    /// The proxy for `target`, if it has one.
+    ///
     /// A proxy that is `named` yields to the `no_proxy` option alone. One from the environment also yields
     /// to `NO_PROXY`, and is never used for loopback.
     pub fn choose(
@@ -47,15 +50,20 @@ impl Proxy {
             "socks5" | "socks5h" => 1080,
             _ => return Err(invalid()),
         };
-        let (login, address) =
-            rest.rsplit_once('@').map_or((None, rest), |(login, address)| (Some(split_login(login)), address));
-        let url: Uri = format!("{scheme}://{address}").parse().map_err(|_| invalid())?;
-        let url = format!("{scheme}://{}:{}", url.host().ok_or_else(invalid)?, url.port_u16().unwrap_or(default_port))
-            .parse()?;
+        let (mut login, address) = match rest.rsplit_once('@') {
+            Some((login, address)) => (Some(split_login(login)), address),
+            None => (None, rest),
+        };
+        let parsed: Uri = format!("{scheme}://{address}").parse().map_err(|_| invalid())?;
+        let host = parsed.host().ok_or_else(invalid)?;
+        // The port is always spelt out, since the connector knows no default for SOCKS.
+        let url = format!("{scheme}://{host}:{}", parsed.port_u16().unwrap_or(default_port)).parse()?;
 
+        if let Some(from_option) = &extra.proxy_basic_auth {
+            let (user, password) = from_option.split_once(':').unwrap_or((from_option, ""));
+            login = Some((user.into(), password.into()));
+        }
         let mut headers = HeaderMap::new();
-        let from_option = extra.proxy_basic_auth.as_deref().map(|login| login.split_once(':').unwrap_or((login, "")));
-        let login = from_option.map(|(user, password)| (user.to_owned(), password.to_owned())).or(login);
         if let Some((user, password)) = &login {
             headers.insert(PROXY_AUTHORIZATION, basic(&format!("{user}:{password}"))?);
         }
@@ -70,7 +78,7 @@ impl Proxy {
         Ok(Self { url, headers, login })
     }
 
-    /// Its URL with the login, as client-go takes it in `proxy-url`.
+    /// The proxy's URL with the login, as client-go takes it in `proxy-url`.
     pub fn for_kubeconfig(&self) -> String {
         // client-go knows no `socks5h`, and lets every SOCKS proxy look names up.
         let scheme = if self.is_socks() { "socks5" } else { self.url.scheme_str().unwrap_or_default() };
@@ -94,7 +102,7 @@ pub fn no_proxy_with(target: &Uri) -> String {
     }
 }
 
-/// As in Go, the name in lower case counts only where that in upper case is empty.
+/// A proxy variable's value. As in Go, the name in lower case counts only where that in upper case is empty.
 fn variable(name: &str) -> Option<String> {
     let spellings = [name.to_uppercase(), name.to_owned()];
     spellings.iter().filter_map(|name| std::env::var(name).ok()).find(|value| !value.is_empty())
@@ -109,26 +117,30 @@ fn from_environment(target: &Uri) -> Option<String> {
 
 /// Whether a `no_proxy` list covers `target`.
 fn bypasses(list: &str, target: &Uri) -> bool {
+    list.to_lowercase().split([',', ' ']).any(|entry| !entry.is_empty() && entry_covers(entry, target))
+}
+
+/// `entry` is in lower case: a network, an address or a domain, the last two with or without a port.
+fn entry_covers(entry: &str, target: &Uri) -> bool {
     let host = bare_host(target).to_lowercase();
     let address = host.parse::<IpAddr>().ok();
-    list.to_lowercase().split([',', ' ']).filter(|entry| !entry.is_empty()).any(|entry| {
-        if let Ok(network) = entry.parse::<IpNet>() {
-            return address.is_some_and(|address| network.contains(&address));
+    if let Ok(network) = entry.parse::<IpNet>() {
+        return address.is_some_and(|address| network.contains(&address));
+    }
+    let (name, only_port) = match entry.rsplit_once(':') {
+        // The colons of an IPv6 address begin no port.
+        Some((name, digits)) if entry.parse::<IpAddr>().is_err() && !entry.ends_with(']') => {
+            (name, digits.parse().ok())
         }
-        let (name, only_port) = match entry.rsplit_once(':') {
-            Some((name, digits)) if entry.parse::<IpAddr>().is_err() && !entry.ends_with(']') => {
-                (name, digits.parse().ok())
-            }
-            _ => (entry, None),
-        };
-        let name = name.trim_matches(['[', ']']);
-        let covers = match (name.parse::<IpAddr>(), address) {
-            (Ok(listed), _) => address == Some(listed),
-            (Err(_), Some(_)) => false,
-            (Err(_), None) => host == name || host.ends_with(&format!(".{}", name.trim_start_matches(['*', '.']))),
-        };
-        (covers || name == "*") && only_port.is_none_or(|only: u16| only == port(target))
-    })
+        _ => (entry, None),
+    };
+    let name = name.trim_matches(['[', ']']);
+    let covers_host = match (name.parse::<IpAddr>(), address) {
+        (Ok(listed), _) => address == Some(listed),
+        (Err(_), Some(_)) => false,
+        (Err(_), None) => host == name || host.ends_with(&format!(".{}", name.trim_start_matches(['*', '.']))),
+    };
+    (covers_host || name == "*") && only_port.is_none_or(|only: u16| only == port(target))
 }
 
 #[cfg(test)]

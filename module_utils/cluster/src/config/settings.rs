@@ -10,7 +10,7 @@ use task::PlaybookRun;
 pub struct Settings {
     /// Where to find clusters, users and contexts.
     pub kubeconfig: Option<Kubeconfig>,
-    /// The option or the variable that was given for it and is empty, in a task that writes.
+    /// The name of the option or the variable that gives an empty kubeconfig, in a task that writes.
     pub empty_kubeconfig: Option<String>,
     /// The context to use in place of the current one.
     pub context: Option<String>,
@@ -22,35 +22,35 @@ pub struct Settings {
     pub token: Option<String>,
     /// The user of basic authentication.
     pub username: Option<String>,
-    /// Its password.
+    /// The password of basic authentication.
     pub password: Option<String>,
     /// The path of the certificates to trust.
     pub ca_cert: Option<String>,
     /// The path of a client certificate.
     pub client_cert: Option<String>,
-    /// The path of its key.
+    /// The path of the client certificate's key.
     pub client_key: Option<String>,
     /// Whether to check the server's certificate.
     pub validate_certs: Option<bool>,
-    /// The name to expect in it, in place of the URL's host.
+    /// The name to expect in the server's certificate, in place of the URL's host.
     pub server_name: Option<String>,
     /// A proxy's URL.
     pub proxy: Option<String>,
     /// Hosts to reach without a proxy.
     pub no_proxy: Option<String>,
-    /// What to tell the proxy.
+    /// Headers for the proxy.
     pub proxy_headers: ProxyHeaders,
-    /// The user to act as.
+    /// The user to impersonate.
     pub impersonate_user: Option<String>,
-    /// The groups to act as.
+    /// The groups to impersonate.
     pub impersonate_groups: Vec<String>,
     /// Whether a refreshed token is written back to its kubeconfig.
     pub persist_config: bool,
-    /// Whether a credential plugin's answer serves later tasks. `None` leaves it to the kind of plugin.
+    /// Whether a credential plugin's credential serves later tasks. `None` leaves it to the kind of plugin.
     pub cache_credentials: Option<bool>,
     /// Whether a credential plugin finds the path in `kubeconfig` as `KUBECONFIG`, as it does under helm.
     pub passes_kubeconfig_on: bool,
-    /// Whose order of sources applies.
+    /// Whether a Pod's service account or the default kubeconfig comes first.
     pub order: Order,
     /// Whether the task may write, and so must be sure of its cluster.
     pub writes: bool,
@@ -66,7 +66,7 @@ impl Settings {
         self.token.is_some() || self.username.is_some()
     }
 
-    /// Whether the task has a credential of its own, or a user to act as.
+    /// Whether the task has a credential of its own, or a user to impersonate.
     pub fn names_a_user(&self) -> bool {
         self.has_header_credential() || self.client_cert.is_some() || self.impersonate_user.is_some()
     }
@@ -80,8 +80,8 @@ impl Settings {
     }
 }
 
-/// Where to look for what the options leave out. Each plugin follows what ran it under kubernetes.core, so that a
-/// playbook goes on reaching the same cluster.
+/// Where to look for what the options leave out. Each module follows the client that it uses in kubernetes.core,
+/// so that a playbook goes on reaching the same cluster.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Order {
     /// As the Python client: a Pod's service account beats `~/.kube/config`.
@@ -93,7 +93,7 @@ pub enum Order {
 
 /// The `kubeconfig` option.
 pub enum Kubeconfig {
-    /// Paths, apart by colons.
+    /// Paths, separated by colons.
     Paths(String),
     /// The configuration itself.
     Inline(Value),

@@ -7,7 +7,7 @@ use base64::prelude::*;
 use http::{HeaderValue, Uri};
 use text::url::{redact_url, take_login};
 
-/// Unlike `Uri`'s own parser, this refuses a port that is no number, which is what a password with a `/` leaves.
+/// Parses a URL. Unlike `Uri`'s own parser, it refuses a port that is no number, as a password with a `/` leaves one.
 pub fn parse(url: &str) -> Result<Uri> {
     let has_sound_port = |url: &Uri| {
         let authority = url.authority().map_or("", |authority| authority.as_str());
@@ -62,6 +62,7 @@ pub fn bare_host(url: &Uri) -> &str {
     url.host().unwrap_or_default().trim_matches(['[', ']'])
 }
 
+/// The port, or the scheme's default.
 pub fn port(url: &Uri) -> u16 {
     url.port_u16().unwrap_or(if url.scheme_str() == Some("http") { 80 } else { 443 })
 }

@@ -1,4 +1,4 @@
-//! What proves who we are, and the headers that carry it.
+//! A user's credentials, and the headers that carry them.
 
 use anyhow::{Context, Result};
 use http::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
@@ -9,14 +9,14 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::config::endpoint::Endpoint;
 use crate::config::url::{basic, secret_header};
 
-/// A user's credentials, as they are for now.
+/// The credentials of one sign-in.
 #[derive(Default)]
 pub struct Credentials {
     /// A bearer token; empty for a user who has none.
     pub token: String,
     pub certificate: Option<ClientCertificate>,
     pub expires: Option<Timestamp>,
-    /// Whether the run had kept them, so that their source might give others by now.
+    /// Whether the credentials are from the run's cache, so that their source might give others by now.
     pub is_from_earlier_task: bool,
 }
 

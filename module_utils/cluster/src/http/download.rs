@@ -6,14 +6,14 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use http::Uri;
 use http::header::{AUTHORIZATION, HeaderMap, LOCATION};
-use text::url::{redact_url, split_login};
+use text::url::{redact_url, split_login, take_login};
 
 use super::client::Client;
 use super::error::Error;
 use super::pool::Pool;
 use super::request::Request;
-use super::response;
 use super::retry::Policy;
+use super::{body, redirect};
 use crate::config::endpoint::Trust;
 use crate::config::proxy::Proxy;
 use crate::config::settings::ProxyHeaders;
@@ -21,8 +21,9 @@ use crate::config::url::{self, basic};
 
 const MOST_REDIRECTS: usize = 10;
 
-enum Answer {
-    Contents(Bytes),
+enum Fetched {
+    Body(Bytes),
+    /// The `Location` of a redirect.
     Redirect(String),
 }
 
@@ -36,16 +37,17 @@ pub async fn download(url: &str, verify: bool, policy: Policy) -> Result<Bytes> 
 /// Sends `request` to `url`, following redirects. A POST holds credentials, and so stays on its server.
 pub async fn fetch(url: &str, mut request: Request, trust: &Trust, policy: Policy) -> Result<Bytes> {
     // Before a later @, what passes for the host and the port may be a user and the start of a password.
-    let may_name_server = !text::url::take_login(url).1.contains('@');
+    let (_, without_login) = take_login(url);
+    let may_name_server = !without_login.contains('@');
     let mut url = url::parse(&url.replace(' ', "%20"))?;
     for _ in 0..=MOST_REDIRECTS {
         request.target = url.path_and_query().map_or("/".into(), ToString::to_string);
-        match ask(&url, may_name_server, &request, trust, policy).await? {
-            Answer::Contents(bytes) => return Ok(bytes),
-            Answer::Redirect(location) => {
-                let next = follow(&url, &location)?;
+        match fetch_once(&url, may_name_server, &request, trust, policy).await? {
+            Fetched::Body(bytes) => return Ok(bytes),
+            Fetched::Redirect(location) => {
+                let next = redirect::resolve(&url, &location)?;
                 ensure!(
-                    request.is_read() || is_same_server(&url, &next),
+                    request.is_read() || redirect::stays_on_server(&url, &next),
                     "it redirects to {}, and credentials are not sent on to another server",
                     redact_url(&next.to_string())
                 );
@@ -56,7 +58,14 @@ pub async fn fetch(url: &str, mut request: Request, trust: &Trust, policy: Polic
     bail!("it redirects more than {MOST_REDIRECTS} times")
 }
 
-async fn ask(url: &Uri, may_name_server: bool, request: &Request, trust: &Trust, policy: Policy) -> Result<Answer> {
+/// Sends `request` to `url`, with its retries, and follows no redirect.
+async fn fetch_once(
+    url: &Uri,
+    may_name_server: bool,
+    request: &Request,
+    trust: &Trust,
+    policy: Policy,
+) -> Result<Fetched> {
     let (Some(scheme @ ("http" | "https")), Some(authority)) = (url.scheme_str(), url.authority()) else {
         bail!("only http and https URLs are supported");
     };
@@ -68,61 +77,22 @@ async fn ask(url: &Uri, may_name_server: bool, request: &Request, trust: &Trust,
     }
     let origin = format!("{scheme}://{address}");
     let server = origin.parse()?;
-    let origin = if may_name_server { origin } else { "the server".into() };
+    let host = if may_name_server { origin.as_str() } else { "the server" };
+    // The query is never traced, since it may hold a token.
+    let traced_url = if may_name_server { format!("{origin}{}", url.path()) } else { format!("{scheme}://...") };
     let proxy = Proxy::choose(&server, None, None, &ProxyHeaders::default())?;
-    let client = Client { transport: Rc::new(Pool::new(&server, trust, None, proxy.as_ref())?), headers };
+    let transport = Rc::new(Pool::new(&server, trust, None, proxy.as_ref())?);
+    let client = Client { transport, headers, traced_url: Some(traced_url) };
     let attempt = async || {
-        let answer = client.send(&origin, request).await?;
-        let (head, body) = response::read(&origin, answer, manifest::MAX_BYTES).await?;
+        let response = client.send(host, request).await?;
+        let (head, body) = body::read(host, response, manifest::MAX_BYTES).await?;
         if head.status.is_success() {
-            return Ok(Answer::Contents(body));
+            return Ok(Fetched::Body(body));
         }
         match head.headers.get(LOCATION).and_then(|location| location.to_str().ok()) {
-            Some(location) if head.status.is_redirection() => Ok(Answer::Redirect(location.into())),
-            _ => Err(Error::from_answer(&origin, &head, &body)),
+            Some(location) if head.status.is_redirection() => Ok(Fetched::Redirect(location.into())),
+            _ => Err(Error::from_response(host, &head, &body)),
         }
     };
-    Ok(policy.run(&origin, request.repeat, attempt).await?)
-}
-
-fn is_same_server(url: &Uri, next: &Uri) -> bool {
-    let ports = (url::port(url), url::port(next));
-    url::bare_host(url).eq_ignore_ascii_case(url::bare_host(next)) && (ports.0 == ports.1 || ports == (80, 443))
-}
-
-/// The URL that a redirect from `url` leads to. `location` may be relative.
-fn follow(url: &Uri, location: &str) -> Result<Uri> {
-    let scheme = url.scheme_str().unwrap_or_default();
-    let authority = url.authority().map(|authority| authority.as_str()).unwrap_or_default();
-    ensure!(scheme == "http" || !location.starts_with("http://"), "it redirects from https to plain http");
-    let next = if location.starts_with("//") {
-        format!("{scheme}:{location}")
-    } else if location.starts_with('/') {
-        format!("{scheme}://{authority}{location}")
-    } else if location.contains("://") {
-        location.to_owned()
-    } else {
-        let folder = url.path().rsplit_once('/').map_or("", |(folder, _)| folder);
-        format!("{scheme}://{authority}{folder}/{location}")
-    };
-    next.parse().context("it redirects to something that is not a URL")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_redirect_may_be_relative_and_may_not_leave_https() {
-        let url = "https://a.test/one/two.yaml".parse().unwrap();
-        for (location, expected) in [
-            ("three.yaml", "https://a.test/one/three.yaml"),
-            ("/top?from=http://x", "https://a.test/top?from=http://x"),
-            ("//b.test/x", "https://b.test/x"),
-            ("https://b.test/x", "https://b.test/x"),
-        ] {
-            assert_eq!(follow(&url, location).unwrap(), expected);
-        }
-        assert_eq!(follow(&url, "http://a.test/").unwrap_err().to_string(), "it redirects from https to plain http");
-    }
+    Ok(policy.run(host, request.resend, attempt).await?)
 }

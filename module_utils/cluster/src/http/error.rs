@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use http::StatusCode;
-use http::header::{LOCATION, RETRY_AFTER};
+use http::header::{HeaderName, LOCATION, RETRY_AFTER};
 use http::response::Parts;
 use kube::core::Status;
 use kube::core::response::{StatusCause, reason};
@@ -12,7 +12,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use text::url::redact_url;
 
-use super::quoted::{excerpt, warnings, without_dumps};
+use super::server_text::{excerpt, warnings, without_dumps};
+use super::transport::ProxyLoginRefused;
 
 /// The result of a request.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -24,8 +25,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     /// The HTTP status, where there was an answer.
     pub status: Option<StatusCode>,
-    /// The `reason` of the server's Status, such as `AlreadyExists`; empty for any other answer.
-    reason: String,
+    reason: Reason,
+    /// The object that the server's Status is about; empty if it names none.
+    object_name: String,
     /// What went wrong.
     pub message: String,
     /// The fields at fault.
@@ -34,33 +36,62 @@ pub struct Error {
     pub warnings: Vec<String>,
     /// Whether an attempt may have been carried out all the same.
     pub may_have_applied: bool,
-    transient: bool,
+    is_transient: bool,
     /// How long the server asks to be left alone; zero if it does not say.
     pub retry_after: Duration,
 }
 
+/// The `reason` of the API server's Status, as far as a task acts on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Reason {
+    NotFound,
+    Forbidden,
+    Conflict,
+    AlreadyExists,
+    /// Another reason, or no Status at all.
+    #[default]
+    Other,
+}
+
+impl Reason {
+    fn of(reason: &str) -> Self {
+        match reason {
+            reason::NOT_FOUND => Self::NotFound,
+            reason::FORBIDDEN => Self::Forbidden,
+            reason::CONFLICT => Self::Conflict,
+            reason::ALREADY_EXISTS => Self::AlreadyExists,
+            _ => Self::Other,
+        }
+    }
+}
+
 impl Error {
-    /// Whether the API server itself says that the thing does not exist. A gateway's 404 does not count.
+    /// Whether the API server itself says that the object or its kind does not exist. A gateway's 404 does not count.
     pub fn is_not_found(&self) -> bool {
-        self.reason == reason::NOT_FOUND
+        self.reason == Reason::NotFound
     }
 
-    /// Whether the API server itself says that the account lacks the right. A gateway's 403 does not count.
+    /// Whether the API server says that the object `name` does not exist, which it does only for a kind that it serves.
+    pub(crate) fn is_object_not_found(&self, name: &str) -> bool {
+        self.is_not_found() && self.object_name == name
+    }
+
+    /// Whether the API server itself says that the user lacks the permission. A gateway's 403 does not count.
     pub fn is_forbidden(&self) -> bool {
-        self.reason == reason::FORBIDDEN
+        self.reason == Reason::Forbidden
     }
 
     /// Whether a precondition of a write did not hold, or another field manager is in its way.
     pub fn is_conflict(&self) -> bool {
-        self.reason == reason::CONFLICT
+        self.reason == Reason::Conflict
     }
 
     /// Whether an object of that name exists already.
     pub fn is_already_exists(&self) -> bool {
-        self.reason == reason::ALREADY_EXISTS
+        self.reason == Reason::AlreadyExists
     }
 
-    /// The first of its causes that has this reason, such as `FieldManagerConflict`.
+    /// The first cause that has this reason, such as `FieldManagerConflict`.
     pub fn cause(&self, reason: &str) -> Option<&StatusCause> {
         self.causes.iter().find(|cause| cause.reason == reason)
     }
@@ -72,7 +103,7 @@ impl Error {
 
     /// Whether the same request may succeed later.
     pub fn is_transient(&self) -> bool {
-        self.transient
+        self.is_transient
     }
 
     /// A failure with no answer behind it, which a retry would not mend.
@@ -80,72 +111,79 @@ impl Error {
         Self { message: format!("{message:#}"), ..Self::default() }
     }
 
-    /// The same error, with `words` added to its message.
+    /// This error, with `words` added to its message.
     pub fn with_suffix(mut self, words: &str) -> Self {
         self.message += words;
         self
     }
 
+    /// The response has a body that cannot be parsed.
     pub(crate) fn garbled(host: &str) -> Self {
         Self {
-            transient: true,
+            is_transient: true,
             may_have_applied: true,
             ..Self::other(format!("the reply from {host} is cut short, or is not from an API server"))
         }
     }
 
+    /// No whole response came within the deadline.
     pub(crate) fn timeout(host: &str, after: Duration) -> Self {
         let message = format!(
             "the request to {host} timed out after {} s; check the server, or raise request_timeout",
             after.as_secs()
         );
-        Self { transient: true, may_have_applied: true, ..Self::other(message) }
+        Self { is_transient: true, may_have_applied: true, ..Self::other(message) }
     }
 
-    pub(crate) fn from_answer(host: &str, head: &Parts, body: &[u8]) -> Self {
-        let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
-        let answer: Value = serde_json::from_slice(body).unwrap_or_default();
+    /// The error in a response that is no success, whether it comes from the API server or from a gateway.
+    pub(crate) fn from_response(host: &str, head: &Parts, body: &[u8]) -> Self {
+        let json: Value = serde_json::from_slice(body).unwrap_or_default();
         // Every field of a Status is optional, so a gateway's JSON would pass for one.
-        let status = if answer["kind"] == "Status" { Status::deserialize(&answer).ok() } else { None };
+        let status = if json["kind"] == "Status" { Status::deserialize(&json).ok() } else { None };
         let mut error = Self::from_status(head.status, status.unwrap_or_default());
         error.warnings = warnings(&head.headers);
-        error.retry_after = header(RETRY_AFTER).and_then(parse_retry_after).unwrap_or(error.retry_after);
+        if let Some(pause) = header(head, RETRY_AFTER).and_then(parse_retry_after) {
+            error.retry_after = pause;
+        }
         if error.message.is_empty() {
-            let words = ["message", "error_description", "error"].iter().find_map(|key| answer[key].as_str());
-            let plain = std::str::from_utf8(body).ok().filter(|body| !body.trim_start().starts_with(['<', '{', '[']));
-            let detail = match (header(LOCATION), words.or(plain).map(excerpt)) {
-                (Some(location), _) => format!(": it redirects to {}", redact_url(location)),
-                (None, Some(words)) if !words.is_empty() => format!(": {words}"),
-                _ => String::new(),
-            };
-            error.message = format!("{host} answered {}{detail}", head.status);
+            error.message = format!("{host} answered {}", head.status);
+            if let Some(detail) = gateway_detail(head, &json, body) {
+                error.message += &format!(": {detail}");
+            }
         } else if error.is(401) {
             error.message += "; the credentials are missing, wrong or expired";
         }
         error
     }
 
-    /// From a Status, as an answer or as the last event of a watch.
+    /// The error in a Status, which is the body of a response or the last event of a watch.
     pub(crate) fn from_status(code: StatusCode, status: Status) -> Self {
-        let (mut causes, retry_after_seconds) =
-            status.details.map(|details| (details.causes, details.retry_after_seconds)).unwrap_or_default();
+        let mut causes = Vec::new();
+        let mut object_name = String::new();
+        let mut retry_after = Duration::ZERO;
+        if let Some(details) = status.details {
+            causes = details.causes;
+            object_name = details.name;
+            retry_after = Duration::from_secs(details.retry_after_seconds.into());
+        }
         for cause in &mut causes {
             cause.message = without_dumps(&cause.message);
         }
         let message = without_dumps(&status.message);
-        // A server-side apply of a malformed object is answered with a 500.
+        // A server-side apply of a malformed object is answered with a 500, whose Status has no reason to tell it by.
         let is_malformed = message.starts_with("failed to create typed patch object");
         // A disruption budget refuses an eviction with a 429. How long to wait for it is the drain's to say.
         let is_budget = causes.iter().any(|cause| cause.reason == "DisruptionBudget");
         Self {
             status: Some(code),
-            reason: status.reason,
+            reason: Reason::of(&status.reason),
+            object_name,
             message: if message.is_empty() { message } else { format!("{message} ({code})") },
             causes,
             warnings: Vec::new(),
             may_have_applied: code.is_server_error() && !is_malformed,
-            transient: matches!(code.as_u16(), 408 | 429 | 500 | 502..=504) && !is_malformed && !is_budget,
-            retry_after: Duration::from_secs(retry_after_seconds.into()),
+            is_transient: matches!(code.as_u16(), 408 | 429 | 500 | 502..=504) && !is_malformed && !is_budget,
+            retry_after,
         }
     }
 
@@ -154,9 +192,9 @@ impl Error {
         if let Some(error) = Self::from_tls(host, cause) {
             return error;
         }
-        let root = root_cause(cause);
-        // A proxy that refuses the login will refuse it again.
-        Self { transient: !root.contains("auth"), ..Self::other(format!("cannot connect to {host}: {root}")) }
+        let is_login_refused = chain(cause).any(|cause| cause.is::<ProxyLoginRefused>());
+        let message = format!("cannot connect to {host}: {}", root_cause(cause));
+        Self { is_transient: !is_login_refused, ..Self::other(message) }
     }
 
     /// The connection broke after the request may have been sent.
@@ -166,7 +204,7 @@ impl Error {
             return error;
         }
         let message = format!("the connection to {host} was lost: {}", root_cause(cause));
-        Self { transient: true, may_have_applied: true, ..Self::other(message) }
+        Self { is_transient: true, may_have_applied: true, ..Self::other(message) }
     }
 
     /// `None` unless TLS is what has failed.
@@ -204,15 +242,27 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// The header holds either seconds or a date.
+fn header(head: &Parts, name: HeaderName) -> Option<&str> {
+    head.headers.get(name)?.to_str().ok()
+}
+
+/// What a response without a Status says of itself. `json` is its `body` parsed, or null.
+fn gateway_detail(head: &Parts, json: &Value, body: &[u8]) -> Option<String> {
+    if let Some(location) = header(head, LOCATION) {
+        return Some(format!("it redirects to {}", redact_url(location)));
+    }
+    let in_json = ["message", "error_description", "error"].iter().find_map(|key| json[key].as_str());
+    // HTML and raw JSON would not make a readable line.
+    let plain_text = std::str::from_utf8(body).ok().filter(|body| !body.trim_start().starts_with(['<', '{', '[']));
+    let detail = excerpt(in_json.or(plain_text)?);
+    if detail.is_empty() { None } else { Some(detail) }
+}
+
+/// `Retry-After` holds either seconds or a date.
 fn parse_retry_after(value: &str) -> Option<Duration> {
-    let by_date = || {
-        jiff::fmt::rfc2822::DateTimeParser::new()
-            .parse_timestamp(value)
-            .ok()?
-            .duration_since(jiff::Timestamp::now())
-            .try_into()
-            .ok()
-    };
-    value.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(by_date)
+    if let Ok(seconds) = value.trim().parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
+    date.duration_since(jiff::Timestamp::now()).try_into().ok()
 }

@@ -1,5 +1,8 @@
 //! Signs in, and sends one request with its deadline and its retries. Knows nothing of kinds and objects.
+//!
+//! A request passes through `retry`, `session`, `client` and a `transport`, which in a task is the `pool`.
 
+pub mod body;
 mod client;
 mod credentials;
 pub mod download;
@@ -7,14 +10,17 @@ pub mod error;
 mod oidc;
 mod plugin;
 mod pool;
-mod quoted;
+mod redirect;
 pub mod request;
-pub mod response;
 pub mod retry;
+mod route;
+mod server_text;
 pub mod session;
 mod sign_in;
+mod stream;
 mod system_roots;
 mod tls;
+mod trace;
 pub mod transport;
 
-pub use quoted::{excerpt, warnings};
+pub use server_text::{excerpt, warnings};

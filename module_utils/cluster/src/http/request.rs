@@ -7,6 +7,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::error::{Error, Result};
 
+/// The most bytes of one response, and of all the pages of a list together.
+pub const LARGEST_REPLY: usize = 1 << 30;
 const JSON: &str = "application/json";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// A `Uri` holds less than 64 KB, and the server's own URL comes before the target.
@@ -19,38 +21,43 @@ pub struct LongTarget(pub String);
 /// What tells one read from another: its target, and the media types that it accepts.
 pub type Key = (String, Option<HeaderValue>);
 
-/// What to ask of a server. Unlike an `http::Request` with kube's body, it can be sent again.
+/// What to ask of a server. Unlike an `http::Request`, it outlives an attempt, and so can be sent again.
 pub struct Request {
     method: Method,
     /// The path and the query, escaped.
     pub target: String,
     headers: HeaderMap,
     body: Bytes,
-    pub repeat: Repeat,
-    /// Whether it is sent just once, with no retry and no new sign-in.
-    pub is_tentative: bool,
+    pub resend: Resend,
+    /// Whether the request rests on a guess, so that its refusal says nothing about the credentials.
+    pub is_speculative: bool,
+    /// The most bytes that the body of the response may have once it is inflated.
+    pub body_limit: usize,
 }
 
-/// After which passing faults a request is sent again.
+/// After which transient faults a request is sent again.
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Repeat {
-    /// After any. Sending it twice does no harm.
+pub enum Resend {
+    /// After any, since sending the request twice does no harm.
     Always,
-    /// Only where it surely was not carried out.
+    /// Only where the request surely was not carried out.
     IfNotApplied,
+    /// After none, since the caller can do without the response, or tries again by itself.
+    Never,
 }
 
 impl Request {
     fn new(method: Method, target: String) -> Self {
-        Self {
+        let request = Self {
             method,
             target,
             headers: HeaderMap::new(),
             body: Bytes::new(),
-            repeat: Repeat::Always,
-            is_tentative: false,
-        }
-        .accept(JSON)
+            resend: Resend::Always,
+            is_speculative: false,
+            body_limit: LARGEST_REPLY,
+        };
+        request.accept(JSON)
     }
 
     pub fn get(target: impl Into<String>) -> Self {
@@ -70,6 +77,10 @@ impl Request {
         request.headers.extend(head.headers);
         request.body = body.into();
         Ok(request)
+    }
+
+    pub fn method(&self) -> &Method {
+        &self.method
     }
 
     pub fn is_read(&self) -> bool {
@@ -94,16 +105,17 @@ impl Request {
         self.content_type(media_type)
     }
 
-    /// Marks a write that would do harm if done twice.
-    pub fn once(mut self) -> Self {
-        self.repeat = Repeat::IfNotApplied;
-        self
+    pub fn resend(self, resend: Resend) -> Self {
+        Self { resend, ..self }
     }
 
-    /// Marks a read that is worth one attempt alone.
-    pub fn tentative(mut self) -> Self {
-        self.is_tentative = true;
-        self
+    /// Marks a read that is worth one attempt alone, with no retry and no new sign-in.
+    pub fn speculative(self) -> Self {
+        Self { is_speculative: true, resend: Resend::Never, ..self }
+    }
+
+    pub fn body_limit(self, body_limit: usize) -> Self {
+        Self { body_limit, ..self }
     }
 
     pub fn header(mut self, name: HeaderName, value: HeaderValue) -> Self {

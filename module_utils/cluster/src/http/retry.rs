@@ -1,6 +1,6 @@
 //! Gives every request a deadline, and every retry a bound.
 //!
-//! kube's retries are off. It has no deadline for an answer, gives up at once on a lost connection, and sends any
+//! kube's client would not do: it has no deadline for an answer, gives up at once on a lost connection, and sends any
 //! request up to fifteen more times without telling the caller that one of them may have been carried out.
 
 use std::time::Duration;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::error::{Error, Result};
-use super::request::Repeat;
+use super::request::Resend;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -47,29 +47,37 @@ impl Policy {
 
     /// The pause before the retry with this number, from 0. Jitter keeps competing tasks apart.
     pub(crate) fn pause(retry: u32) -> Duration {
-        FIRST_PAUSE.saturating_mul(1 << retry.min(8)).min(LONGEST_PAUSE).mul_f64(0.75 + fastrand::f64() / 2.0)
+        let doubled = FIRST_PAUSE.saturating_mul(1 << retry.min(8)).min(LONGEST_PAUSE);
+        let jitter = 0.75 + fastrand::f64() / 2.0;
+        doubled.mul_f64(jitter)
     }
 
     /// The first success of `attempt`. An error says whether any of the attempts may have been carried out.
-    pub(crate) async fn run<T>(self, host: &str, repeat: Repeat, attempt: impl AsyncFn() -> Result<T>) -> Result<T> {
-        let (mut retry, mut may_have_applied, mut timeouts) = (0, false, 0);
+    pub(crate) async fn run<T>(self, host: &str, resend: Resend, attempt: impl AsyncFn() -> Result<T>) -> Result<T> {
         let began = Instant::now();
+        let mut retry = 0;
+        let mut timeouts = 0;
+        let mut may_have_applied = false;
         loop {
-            let (mut error, is_silent) = match timeout(self.timeout, attempt()).await {
+            let mut is_server_dead = false;
+            let mut error = match timeout(self.timeout, attempt()).await {
                 Ok(Ok(answer)) => return Ok(answer),
-                Ok(Err(error)) => (error, false),
+                Ok(Err(error)) => error,
                 Err(_) => {
                     timeouts += 1;
-                    (Error::timeout(host, self.timeout), timeouts > 1 || began.elapsed() >= LONG_SILENCE)
+                    is_server_dead = timeouts > 1 || began.elapsed() >= LONG_SILENCE;
+                    Error::timeout(host, self.timeout)
                 }
             };
+            // A later refusal does not undo an earlier attempt whose response was lost.
             may_have_applied |= error.may_have_applied;
-            let gives_up = !error.is_transient()
-                || retry >= self.retries
-                || is_silent
-                || error.retry_after > LONGEST_RETRY_AFTER
-                || (repeat == Repeat::IfNotApplied && may_have_applied);
-            if gives_up {
+            let may_resend = match resend {
+                Resend::Always => true,
+                Resend::IfNotApplied => !may_have_applied,
+                Resend::Never => false,
+            };
+            let may_pass_soon = error.is_transient() && !is_server_dead && error.retry_after <= LONGEST_RETRY_AFTER;
+            if !may_resend || !may_pass_soon || retry >= self.retries {
                 error.may_have_applied = may_have_applied;
                 return Err(error);
             }
@@ -94,32 +102,37 @@ mod tests {
     }
 
     /// Fails with each of `faults` in turn, and with the last from then on. Returns the attempts and the final error.
-    async fn attempts(repeat: Repeat, faults: &[Error]) -> (usize, Error) {
+    async fn attempts(resend: Resend, faults: &[Error]) -> (usize, Error) {
         let count = Cell::new(0);
-        let attempt = async || Err::<(), _>(faults[count.replace(count.get() + 1).min(faults.len() - 1)].clone());
-        let error = Policy { retries: 2, ..Policy::default() }.run("host", repeat, attempt).await.unwrap_err();
+        let attempt = async || {
+            let earlier = count.replace(count.get() + 1);
+            Err::<(), _>(faults[earlier.min(faults.len() - 1)].clone())
+        };
+        let error = Policy { retries: 2, ..Policy::default() }.run("host", resend, attempt).await.unwrap_err();
         (count.get(), error)
     }
 
     #[tokio::test]
     async fn only_a_fault_that_may_pass_is_retried_and_only_so_often() {
         let budget = json!({"causes": [{"reason": "DisruptionBudget"}]});
-        for (repeat, fault, expected) in [
-            (Repeat::Always, answer(503, json!({})), 3),
-            (Repeat::Always, answer(403, json!({})), 1),
-            (Repeat::Always, answer(429, budget), 1),
-            (Repeat::Always, answer(429, json!({"retryAfterSeconds": 31})), 1),
-            (Repeat::IfNotApplied, answer(429, json!({})), 3),
-            (Repeat::IfNotApplied, answer(504, json!({})), 1),
+        for (resend, fault, expected) in [
+            (Resend::Always, answer(503, json!({})), 3),
+            (Resend::Always, answer(403, json!({})), 1),
+            (Resend::Always, answer(429, budget), 1),
+            (Resend::Always, answer(429, json!({"retryAfterSeconds": 31})), 1),
+            (Resend::IfNotApplied, answer(429, json!({})), 3),
+            (Resend::IfNotApplied, answer(504, json!({})), 1),
+            (Resend::Never, answer(429, json!({})), 1),
         ] {
-            assert_eq!(attempts(repeat, std::slice::from_ref(&fault)).await.0, expected, "{fault:?}");
+            assert_eq!(attempts(resend, std::slice::from_ref(&fault)).await.0, expected, "{fault:?}");
         }
     }
 
     #[tokio::test]
     async fn a_refusal_after_a_lost_answer_says_that_the_write_may_be_stored() {
-        let (count, error) = attempts(Repeat::Always, &[answer(504, json!({})), answer(409, json!({}))]).await;
-        assert_eq!((count, error.is(409), error.may_have_applied), (2, true, true));
+        let (count, error) = attempts(Resend::Always, &[answer(504, json!({})), answer(409, json!({}))]).await;
+        assert_eq!(count, 2);
+        assert!(error.is(409) && error.may_have_applied);
     }
 
     #[tokio::test]
@@ -130,7 +143,7 @@ mod tests {
             std::future::pending::<Result<()>>().await
         };
         let policy = Policy { timeout: Duration::from_millis(1), retries: 5 };
-        assert!(policy.run("host", Repeat::Always, attempt).await.unwrap_err().may_have_applied);
+        assert!(policy.run("host", Resend::Always, attempt).await.unwrap_err().may_have_applied);
         assert_eq!(count.get(), 2);
     }
 }

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
 use jiff::{SignedDuration, Timestamp};
-use manifest::text;
 use task::Task;
 
 use super::client::Client;
@@ -14,16 +13,25 @@ use super::plugin::Plugin;
 use super::pool::Pool;
 use super::retry::Policy;
 use super::transport::SharedTransport;
+use crate::config::auth_method::AuthMethod;
 use crate::config::endpoint::Endpoint;
-use crate::config::kubeconfig::Entry;
+use crate::config::entry::Entry;
 
-/// A projected token is replaced on disk well before it expires.
+/// How long a token from a file is used. A projected token is replaced on disk well before it expires.
 const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_secs(60);
 
+/// Signs one user in, as often as a task needs it.
+pub struct Authenticator {
+    source: Source,
+    /// Stands in for the network, if it is given.
+    transport: Option<SharedTransport>,
+    policy: Policy,
+}
+
 /// Where a user's credentials come from.
-pub enum Method {
+enum Source {
     /// The kubeconfig or the options hold them, or there are none.
-    Fixed,
+    Static,
     TokenFile,
     Plugin(Plugin),
     Oidc(oidc::Provider),
@@ -37,80 +45,75 @@ pub struct SignedIn {
     expires: Option<Timestamp>,
 }
 
-/// A request that the server has refused for its credentials.
+/// A request that the server has rejected for its credentials.
 #[derive(Clone, Copy)]
-pub struct Refusal<'a> {
+pub struct Rejection<'a> {
     pub token: &'a str,
     pub sent_at: Timestamp,
 }
 
-impl Method {
-    /// The first that the user has, in kubectl's order. kube's puts a token file last but one.
-    pub fn of(user: &Entry) -> Result<Self> {
-        if let Some(path) = user.path("tokenFile")
-            && (path.exists() || user.get("token").is_none())
-        {
-            return Ok(Self::TokenFile);
-        }
-        if user.get("token").is_some() || user.get("username").is_some() {
-            return Ok(Self::Fixed);
-        }
-        // client-go takes a client certificate as the wish to do without the plugin.
-        if user.fields["exec"].is_object() && !user.has_file("client-certificate") {
-            return Ok(Self::Plugin(Plugin::default()));
-        }
-        match text(&user.fields["auth-provider"]["name"]) {
-            "" => Ok(Self::Fixed),
-            "oidc" => Ok(Self::Oidc(oidc::Provider::of(user))),
-            other => {
+impl Authenticator {
+    pub fn new(user: &Entry, transport: Option<SharedTransport>, policy: Policy) -> Result<Self> {
+        let source = match AuthMethod::of(user) {
+            None | Some(AuthMethod::Token | AuthMethod::Basic) => Source::Static,
+            Some(AuthMethod::TokenFile) => Source::TokenFile,
+            Some(AuthMethod::Plugin) => Source::Plugin(Plugin::default()),
+            Some(AuthMethod::Provider("oidc")) => Source::Oidc(oidc::Provider::of(user)),
+            Some(AuthMethod::Provider(other)) => {
                 bail!("The auth-provider {other} of {} is no longer part of Kubernetes; use its exec plugin", user.name)
             }
-        }
+        };
+        Ok(Self { source, transport, policy })
     }
 
-    /// Gets credentials anew. `refusal` is the reason, unless there were none or they have expired.
+    /// Whether signing in again may give other credentials.
+    pub fn can_renew(&self) -> bool {
+        !matches!(self.source, Source::Static)
+    }
+
+    /// Gets credentials anew. `rejection` is the reason, unless there were none or they have expired.
     pub async fn sign_in(
         &mut self,
         endpoint: &Endpoint,
-        transport: Option<SharedTransport>,
-        refusal: Option<Refusal<'_>>,
-        policy: Policy,
+        rejection: Option<Rejection<'_>>,
         task: &Task,
     ) -> Result<SignedIn> {
         let user = &endpoint.user;
-        let credentials = match self {
-            Self::Fixed => Credentials::bearer(user.text("token"), None),
-            Self::TokenFile => {
+        let credentials = match &mut self.source {
+            Source::Static => Credentials::bearer(user.text("token"), None),
+            Source::TokenFile => {
                 let token = user.read_file("tokenFile")?;
                 Credentials::bearer(&String::from_utf8_lossy(&token), Some(Timestamp::now() + TOKEN_FILE_LIFE))
             }
-            Self::Plugin(plugin) => {
-                plugin.sign_in(endpoint, refusal.map(|refusal| refusal.sent_at), policy, task).await?
+            Source::Plugin(plugin) => {
+                let sent_at = rejection.map(|rejection| rejection.sent_at);
+                plugin.sign_in(endpoint, sent_at, self.policy, task).await?
             }
-            Self::Oidc(provider) => {
-                let signed_in = provider.sign_in(endpoint, refusal.map(|refusal| refusal.token), policy, task).await;
-                signed_in.with_context(|| format!("OIDC sign-in of {}", user.name))?
+            Source::Oidc(provider) => {
+                let rejected_token = rejection.map(|rejection| rejection.token);
+                let credentials = provider.sign_in(endpoint, rejected_token, self.policy, task).await;
+                credentials.with_context(|| format!("OIDC sign-in of {}", user.name))?
             }
         };
         task.conceal(&credentials.token);
         task.conceal(user.text("password"));
-        let signed_in = SignedIn::with(credentials, endpoint, transport);
+        let signed_in = SignedIn::new(credentials, endpoint, self.transport.clone());
         if signed_in.is_err() {
-            self.forget().await;
+            self.evict_from_cache().await;
         }
         signed_in
     }
 
     /// Keeps the newest credentials from later tasks, since they are of no use.
-    pub async fn forget(&mut self) {
-        if let Self::Plugin(plugin) = self {
-            plugin.forget().await;
+    pub async fn evict_from_cache(&mut self) {
+        if let Source::Plugin(plugin) = &mut self.source {
+            plugin.evict_from_cache().await;
         }
     }
 }
 
 impl SignedIn {
-    fn with(mut credentials: Credentials, endpoint: &Endpoint, transport: Option<SharedTransport>) -> Result<Self> {
+    fn new(mut credentials: Credentials, endpoint: &Endpoint, transport: Option<SharedTransport>) -> Result<Self> {
         let user = &endpoint.user;
         match (user.bytes("client-certificate")?, user.bytes("client-key")?) {
             (Some(chain), key) => {
@@ -128,7 +131,7 @@ impl SignedIn {
             // A connection is bound to its client certificate, so new credentials get new connections.
             None => Rc::new(Pool::new(&endpoint.url, &endpoint.trust, certificate, endpoint.proxy.as_ref())?),
         };
-        let client = Client { transport, headers };
+        let client = Client { transport, headers, traced_url: None };
         // Credentials that arrive expired would otherwise be fetched again for every request.
         let expires = credentials.expires.filter(|expires| *expires > Timestamp::now());
         Ok(Self { client, token: credentials.token, is_from_earlier_task: credentials.is_from_earlier_task, expires })

@@ -20,6 +20,7 @@ use super::credentials::ClientCertificate;
 use super::system_roots;
 use crate::config::endpoint::Trust;
 
+/// The configuration for a server that `trust` describes, to which the client shows `certificate`.
 pub fn config(trust: &Trust, certificate: Option<&ClientCertificate>) -> Result<Arc<ClientConfig>> {
     let provider = Arc::new(provider());
     let authorities = match (trust.verify, &trust.authorities) {
@@ -62,17 +63,39 @@ fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>> {
     Ok(found)
 }
 
+/// rustls has no variant for this fault, and passes webpki's error on.
+fn is_ca_used_as_leaf(error: &Error) -> bool {
+    let Error::InvalidCertificate(CertificateError::Other(other)) = error else { return false };
+    matches!(other.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity))
+}
+
+/// Checks a server's certificate, unless the user has turned that off.
 #[derive(Debug)]
 struct Verifier {
     verify: bool,
-    /// `None` for the system's.
+    /// The trusted certificates; `None` for the system's.
     authorities: Option<Vec<CertificateDer<'static>>>,
-    /// The same, parsed at the first handshake.
+    /// The trusted certificates, parsed at the first handshake.
     roots: OnceLock<RootCertStore>,
     provider: Arc<CryptoProvider>,
 }
 
 impl Verifier {
+    fn trusted(&self) -> &[CertificateDer<'static>] {
+        match &self.authorities {
+            Some(given) => given,
+            None => system_roots::get(),
+        }
+    }
+
+    fn roots(&self) -> &RootCertStore {
+        self.roots.get_or_init(|| {
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(self.trusted().iter().cloned());
+            roots
+        })
+    }
+
     fn check_if_verifying(
         &self,
         check: impl FnOnce() -> Result<HandshakeSignatureValid, Error>,
@@ -90,24 +113,17 @@ impl ServerCertVerifier for Verifier {
         _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        if self.verify {
-            let parsed = ParsedCertificate::try_from(leaf)?;
-            let trusted = self.authorities.as_deref().unwrap_or_else(|| system_roots::get());
-            let roots = self.roots.get_or_init(|| {
-                let mut roots = RootCertStore::empty();
-                roots.add_parsable_certificates(trusted.iter().cloned());
-                roots
-            });
-            let algorithms = self.provider.signature_verification_algorithms.all;
-            match verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, algorithms) {
-                // A self-signed server that is itself the trusted certificate. Its dates are checked before this fault.
-                Err(Error::InvalidCertificate(CertificateError::Other(fault)))
-                    if format!("{fault:?}").contains("CaUsedAsEndEntity")
-                        && trusted.iter().any(|authority| authority == leaf) => {}
-                outcome => outcome?,
-            }
-            verify_server_name(&parsed, name)?;
+        if !self.verify {
+            return Ok(ServerCertVerified::assertion());
         }
+        let parsed = ParsedCertificate::try_from(leaf)?;
+        let algorithms = self.provider.signature_verification_algorithms.all;
+        match verify_server_cert_signed_by_trust_anchor(&parsed, self.roots(), intermediates, now, algorithms) {
+            // A self-signed server that is itself the trusted certificate. Its dates are checked before this fault.
+            Err(error) if is_ca_used_as_leaf(&error) && self.trusted().iter().any(|authority| authority == leaf) => {}
+            outcome => outcome?,
+        }
+        verify_server_name(&parsed, name)?;
         Ok(ServerCertVerified::assertion())
     }
 

@@ -1,5 +1,6 @@
-//! The seam between what a request says and how it travels.
+//! How a request reaches a server: over the network in a task, and by a script in a unit test.
 
+use std::fmt;
 use std::rc::Rc;
 
 use bytes::Bytes;
@@ -28,3 +29,15 @@ pub enum TransportError {
     /// The connection was lost, and the server may have seen the request.
     NoResponse(BoxError),
 }
+
+/// The cause of a [`TransportError::NotSent`] where a proxy has refused the login, as it will again.
+#[derive(Debug)]
+pub struct ProxyLoginRefused(pub String);
+
+impl fmt::Display for ProxyLoginRefused {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ProxyLoginRefused {}

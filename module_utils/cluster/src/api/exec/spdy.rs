@@ -27,6 +27,7 @@ const FIN: u8 = 1;
 /// A frame's length has 24 bits.
 const LONGEST_FRAME: usize = 0xff_ffff;
 
+/// The request for an upgrade to SPDY.
 pub fn request(target: &str) -> Request {
     Request::post(target)
         .accept("*/*")
@@ -37,17 +38,21 @@ pub fn request(target: &str) -> Request {
 
 /// Opens the streams. The command starts once the server has them all.
 pub async fn open(mut connection: Connection, has_input: bool) -> io::Result<Wire> {
-    let streams = [(STATUS, "error"), (STDOUT, "stdout"), (STDERR, "stderr")];
+    let mut streams = vec![(STATUS, "error"), (STDOUT, "stdout"), (STDERR, "stderr")];
+    if has_input {
+        streams.push((STDIN, "stdin"));
+    }
     // The headers of all streams are one zlib stream.
     let mut headers = ZlibEncoder::new(Vec::new(), Compression::none());
-    for (number, kind) in streams.into_iter().chain(has_input.then_some((STDIN, "stdin"))) {
+    for (number, kind) in streams {
+        // The number of headers, and then each name and value after its length.
         headers.write_all(&1_u32.to_be_bytes())?;
         for text in ["streamtype", kind] {
             headers.write_all(&(text.len() as u32).to_be_bytes())?;
             headers.write_all(text.as_bytes())?;
         }
         headers.flush()?;
-        // It belongs to no other stream, and has no priority.
+        // The stream is associated with no other, and has no priority.
         let payload = [&number.to_be_bytes()[..], &[0; 6], &std::mem::take(headers.get_mut())].concat();
         write_frame(&mut connection, SYN_STREAM, 0, &payload).await?;
         while read_frame(&mut connection).await?.0 != SYN_REPLY {}
@@ -87,6 +92,7 @@ async fn write_frame(writer: &mut (impl AsyncWrite + Unpin), head: u32, flags: u
     writer.flush().await
 }
 
+/// The first word of the next frame, and its payload.
 async fn read_frame(reader: &mut (impl AsyncRead + Unpin)) -> io::Result<(u32, Bytes)> {
     let head = reader.read_u32().await?;
     let mut payload = vec![0; reader.read_u32().await? as usize & LONGEST_FRAME];

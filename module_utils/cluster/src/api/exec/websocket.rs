@@ -24,12 +24,13 @@ const STDERR: u8 = 2;
 const STATUS: u8 = 3;
 const CLOSE: u8 = 255;
 /// The API server relays this protocol untouched, so the status comes after all the output or not at all. It
-/// translates the next one, and then may drop the end of the output for a slow reader and still report success.
-pub const RELAYED: &str = "v4.channel.k8s.io";
-/// This one alone can close the input.
-pub const CLOSING: &str = "v5.channel.k8s.io";
-pub const EITHER: &str = "v5.channel.k8s.io, v4.channel.k8s.io";
+/// translates [`V5`], and then may drop the end of the output for a slow reader and still report success.
+pub const V4: &str = "v4.channel.k8s.io";
+/// The only protocol that can close the input.
+pub const V5: &str = "v5.channel.k8s.io";
+pub const V5_OR_V4: &str = "v5.channel.k8s.io, v4.channel.k8s.io";
 
+/// The request for an upgrade to one of `protocols`.
 pub fn request(target: &str, protocols: &'static str) -> Result<Request> {
     Ok(Request::get(target)
         .accept("*/*")
@@ -40,9 +41,9 @@ pub fn request(target: &str, protocols: &'static str) -> Result<Request> {
         .header(SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(protocols)))
 }
 
-/// `headers` are those of the answer to [`request`].
+/// Speaks WebSocket on an upgraded connection. `headers` are those of the response to [`request`].
 pub async fn open(connection: Connection, headers: &HeaderMap) -> Wire {
-    let can_close = headers.get(SEC_WEBSOCKET_PROTOCOL).is_some_and(|protocol| protocol != RELAYED);
+    let can_close = headers.get(SEC_WEBSOCKET_PROTOCOL).is_some_and(|protocol| protocol != V4);
     let (sink, messages) = WebSocketStream::from_raw_socket(connection, Role::Client, None).await.split();
     let sender = sink.with_flat_map(move |outgoing| stream::iter(encode(outgoing, can_close).map(Ok)));
     Wire {
@@ -54,7 +55,8 @@ pub async fn open(connection: Connection, headers: &HeaderMap) -> Wire {
 fn encode(outgoing: Outgoing, can_close: bool) -> Option<Message> {
     match outgoing {
         Outgoing::Input(chunk) => Some(Message::binary([&[STDIN], &*chunk].concat())),
-        Outgoing::EndOfInput => can_close.then(|| Message::binary(vec![CLOSE, STDIN])),
+        Outgoing::EndOfInput if can_close => Some(Message::binary(vec![CLOSE, STDIN])),
+        Outgoing::EndOfInput => None,
         Outgoing::Ping => Some(Message::Ping(Bytes::new())),
     }
 }

@@ -14,21 +14,24 @@ use super::Printed;
 pub type Connection = TokioIo<Upgraded>;
 pub type Sender = Pin<Box<dyn Sink<Outgoing, Error = io::Error>>>;
 
+/// The two directions of an exec connection.
 pub struct Wire {
     pub sender: Sender,
     pub receiver: LocalBoxStream<'static, io::Result<Incoming>>,
 }
 
+/// A message to the command.
 pub enum Outgoing {
     Input(Bytes),
     EndOfInput,
     Ping,
 }
 
+/// A message from the command.
 pub enum Incoming {
     Printed(Printed),
     /// How the command ended, as JSON.
     Status(Bytes),
-    /// It shows only that the connection is alive.
+    /// Any other message, which shows only that the connection is alive.
     Other,
 }

@@ -16,19 +16,19 @@ use text::url::redact_url;
 use self::store::Store;
 use super::credentials::Credentials;
 use super::download::fetch;
-use super::request::{Request, encode};
+use super::request::{Request, Resend, encode};
 use super::retry::Policy;
 use crate::config::endpoint::{Endpoint, Trust};
-use crate::config::kubeconfig::Entry;
+use crate::config::entry::Entry;
 use crate::config::url::{self, basic};
 
 /// A token that expires sooner than this might do so on its way to the server.
-const MARGIN: SignedDuration = SignedDuration::from_secs(10);
+const EXPIRY_MARGIN: SignedDuration = SignedDuration::from_secs(10);
 
 /// A user's provider, with the newest tokens that the task has.
 pub struct Provider {
     config: Entry,
-    /// The same as its store was last known to hold it.
+    /// The provider's configuration as its store was last known to hold it.
     stored: Value,
 }
 
@@ -64,7 +64,7 @@ impl Provider {
                 return Ok(credentials);
             }
         }
-        let used = self.config.text("refresh-token").to_owned();
+        let spent = self.config.text("refresh-token").to_owned();
         let tokens = refresh(&self.config, policy, task).await?;
         for (field, key) in [("id-token", "id_token"), ("refresh-token", "refresh_token")] {
             if let Some(token) = tokens[key].as_str().filter(|token| !token.is_empty()) {
@@ -75,10 +75,11 @@ impl Provider {
         if let Some(store) = store {
             match store.save(&self.config.fields) {
                 Ok(()) => self.stored = self.config.fields.clone(),
-                Err(error) if self.config.text("refresh-token") != used => task.warn(format!(
+                Err(error) if self.config.text("refresh-token") != spent => task.warn(format!(
                     "The OIDC provider has replaced the refresh token, and the kubeconfig cannot keep the new one: \
                      {error:#}. Sign in again before the next run."
                 )),
+                // The stored refresh token is still good, so the next task can refresh again.
                 Err(_) => {}
             }
         }
@@ -88,20 +89,24 @@ impl Provider {
     }
 }
 
+/// The claim `exp` of a JWT. Its signature is the API server's to check.
 fn expiry(token: &str) -> Option<Timestamp> {
-    let claims = BASE64_URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?.trim_end_matches('=')).ok()?;
-    Timestamp::from_second(serde_json::from_slice::<Value>(&claims).ok()?["exp"].as_f64()? as i64).ok()
+    let payload = token.split('.').nth(1)?.trim_end_matches('=');
+    let claims: Value = serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(payload).ok()?).ok()?;
+    Timestamp::from_second(claims["exp"].as_f64()? as i64).ok()
 }
 
 fn unexpired(provider: &Entry) -> Option<Credentials> {
     let token = provider.text("id-token");
-    let expires = expiry(token).filter(|expires| *expires > Timestamp::now() + MARGIN)?;
+    let expires = expiry(token).filter(|expires| *expires > Timestamp::now() + EXPIRY_MARGIN)?;
     Some(Credentials::bearer(token, Some(expires)))
 }
 
+/// Trades the refresh token for new tokens, and returns the provider's response.
 async fn refresh(provider: &Entry, policy: Policy, task: &Task) -> Result<Value> {
-    let (id, secret, token) =
-        (provider.text("client-id"), provider.text("client-secret"), provider.text("refresh-token"));
+    let id = provider.text("client-id");
+    let secret = provider.text("client-secret");
+    let token = provider.text("refresh-token");
     task.conceal(secret);
     task.conceal(token);
     ensure!(!token.is_empty(), "the id-token is no longer valid and there is no refresh-token; sign in again");
@@ -117,7 +122,7 @@ async fn refresh(provider: &Entry, policy: Policy, task: &Task) -> Result<Value>
     let post = |more: &[(&str, &str)]| {
         let fields = [("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", id)];
         let form = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).extend_pairs(more).finish();
-        Request::post("").body("application/x-www-form-urlencoded", form).once()
+        Request::post("").body("application/x-www-form-urlencoded", form).resend(Resend::IfNotApplied)
     };
     let url = text(&discovered["token_endpoint"]);
     if secret.is_empty() {

@@ -14,9 +14,10 @@ use serde_json::Value;
 use crate::config::endpoint::Endpoint;
 use crate::config::kubeconfig;
 
+/// Where an entry of `users` has its provider's configuration.
 const CONFIG: [&str; 3] = ["user", "auth-provider", "config"];
 
-/// Both places. Other tasks wait while it is open, so that no refresh token is used twice.
+/// The kubeconfig and the run's memo. Other tasks wait while it is open, so that no refresh token is used twice.
 pub struct Store<'a> {
     file: Result<KubeconfigFile>,
     memo: Option<Memo<'a>>,
@@ -44,11 +45,16 @@ impl<'a> Store<'a> {
 
     /// The provider's newest configuration. The memo has one only if the file could not take it.
     pub fn read(&mut self) -> Option<Value> {
-        let in_memo = self.memo.as_ref().and_then(Memo::read).and_then(|kept| serde_json::from_str(&kept).ok());
-        in_memo.or_else(|| Some(self.file.as_mut().ok()?.provider().clone().into()))
+        if let Some(in_memo) = self.memo.as_ref().and_then(Memo::read)
+            && let Ok(config) = serde_json::from_str(&in_memo)
+        {
+            return Some(config);
+        }
+        let file = self.file.as_mut().ok()?;
+        Some(file.provider().clone().into())
     }
 
-    /// An error means that `config` is lost once the run has ended.
+    /// Stores the provider's `config`. An error means that it is lost once the run has ended.
     pub fn save(self, config: &Value) -> Result<()> {
         let saved = self.file.and_then(|file| file.save(config));
         match (&saved, &self.memo) {
@@ -60,10 +66,11 @@ impl<'a> Store<'a> {
     }
 }
 
-/// A kubeconfig that is held for rewriting.
+/// A kubeconfig that is locked for rewriting.
 struct KubeconfigFile {
     path: PathBuf,
     document: Value,
+    /// The index of the user in `users`.
     user: usize,
     _lock: Lock,
 }

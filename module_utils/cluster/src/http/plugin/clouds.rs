@@ -1,5 +1,7 @@
-//! Where the clouds' tools note who is signed in. A playbook may sign in as another between two tasks, so a plugin's
-//! answer can serve a later task only if a change of user shows in these files.
+//! Where the CLIs of AWS, Azure and Google Cloud note who is signed in.
+//!
+//! A playbook may sign in as another user between two tasks, so a plugin's credential can serve a later task only if a
+//! change of user shows in these files.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -8,19 +10,33 @@ use std::process::Command;
 
 pub type Variables = BTreeMap<OsString, OsString>;
 
-/// Each has a variable, the path in the home that stands in for it, and the file or folder beneath.
-const SIGN_IN_FILES: [(&str, &str, &str); 8] = [
+/// A file, or a folder of files, in which a CLI notes its user.
+struct Location {
+    /// The environment variable that moves it; empty if there is none.
+    variable: &'static str,
+    /// The path below the home directory that counts while the variable is unset.
+    default: &'static str,
+    /// The file or folder below that path; empty for the path itself.
+    child: &'static str,
+}
+
+const SIGN_IN_FILES: [Location; 8] = [
     AWS_CONFIG,
     AWS_CREDENTIALS,
-    ("AWS_LOGIN_CACHE_DIRECTORY", ".aws/login/cache", ""),
-    ("", ".aws/sso/cache", ""),
-    ("AZURE_CONFIG_DIR", ".azure", "azureProfile.json"),
-    ("CLOUDSDK_CONFIG", ".config/gcloud", "active_config"),
-    ("CLOUDSDK_CONFIG", ".config/gcloud", "configurations"),
-    ("GOOGLE_APPLICATION_CREDENTIALS", ".config/gcloud/application_default_credentials.json", ""),
+    Location { variable: "AWS_LOGIN_CACHE_DIRECTORY", default: ".aws/login/cache", child: "" },
+    Location { variable: "", default: ".aws/sso/cache", child: "" },
+    Location { variable: "AZURE_CONFIG_DIR", default: ".azure", child: "azureProfile.json" },
+    Location { variable: "CLOUDSDK_CONFIG", default: ".config/gcloud", child: "active_config" },
+    Location { variable: "CLOUDSDK_CONFIG", default: ".config/gcloud", child: "configurations" },
+    Location {
+        variable: "GOOGLE_APPLICATION_CREDENTIALS",
+        default: ".config/gcloud/application_default_credentials.json",
+        child: "",
+    },
 ];
-const AWS_CONFIG: (&str, &str, &str) = ("AWS_CONFIG_FILE", ".aws/config", "");
-const AWS_CREDENTIALS: (&str, &str, &str) = ("AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials", "");
+const AWS_CONFIG: Location = Location { variable: "AWS_CONFIG_FILE", default: ".aws/config", child: "" };
+const AWS_CREDENTIALS: Location =
+    Location { variable: "AWS_SHARED_CREDENTIALS_FILE", default: ".aws/credentials", child: "" };
 /// Variables that name a file with a token or a key, and have no usual path.
 const FILE_VARIABLES: [&str; 6] = [
     "AWS_WEB_IDENTITY_TOKEN_FILE",
@@ -30,14 +46,15 @@ const FILE_VARIABLES: [&str; 6] = [
     "CLOUDSDK_AUTH_ACCESS_TOKEN_FILE",
     "CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE",
 ];
-/// Azure's other ways to sign in keep their user in a cache of kubelogin's own.
+/// The login modes of Azure's kubelogin that can be cached. The others keep their user in a cache of kubelogin's own.
 const AZURE_LOGINS: [&str; 4] = ["azurecli", "spn", "msi", "workloadidentity"];
 
-/// Whether `command` is the plugin of a cloud, and takes its user from its arguments, `variables` and those files alone.
-pub fn is_followed(command: &Command, variables: &Variables) -> bool {
+/// Whether `command` is the plugin of a cloud, and takes its user from its arguments, `variables` and those files
+/// alone.
+pub fn is_cacheable(command: &Command, variables: &Variables) -> bool {
     let arguments: Vec<_> = command.get_args().filter_map(OsStr::to_str).flat_map(|word| word.split('=')).collect();
     match Path::new(command.get_program()).file_name().and_then(OsStr::to_str) {
-        Some("aws" | "aws-iam-authenticator") => !aws_asks_another_program(variables),
+        Some("aws" | "aws-iam-authenticator") => !aws_uses_credential_process(variables),
         Some("gke-gcloud-auth-plugin") => true,
         // A plugin for any OIDC provider has the same name, and no such flag.
         Some("kubelogin") => {
@@ -47,27 +64,32 @@ pub fn is_followed(command: &Command, variables: &Variables) -> bool {
     }
 }
 
-/// Those that exist.
+/// The files that say who is signed in, as far as they exist.
 pub fn sign_in_files(variables: &Variables) -> Vec<PathBuf> {
     let mut files: Vec<_> = FILE_VARIABLES.iter().filter_map(|name| path_in(name, variables)).collect();
-    for place in SIGN_IN_FILES {
-        let path = path_of(place, variables);
-        files.extend(host::folder::files_ending_in(&path, &[""]).unwrap_or_else(|_| vec![path]));
+    for location in SIGN_IN_FILES {
+        let path = path_of(location, variables);
+        match host::folder::files_ending_in(&path, &[""]) {
+            Ok(in_folder) => files.extend(in_folder),
+            Err(_) => files.push(path),
+        }
     }
     files.retain(|path| path.is_file());
     files
 }
 
-fn aws_asks_another_program(variables: &Variables) -> bool {
-    [AWS_CONFIG, AWS_CREDENTIALS].into_iter().any(|place| {
-        let contents = host::file::read(&path_of(place, variables)).unwrap_or_default();
+/// Whether the AWS CLI may get its keys from yet another program, whose user shows in none of the files.
+fn aws_uses_credential_process(variables: &Variables) -> bool {
+    [AWS_CONFIG, AWS_CREDENTIALS].into_iter().any(|location| {
+        let contents = host::file::read(&path_of(location, variables)).unwrap_or_default();
         String::from_utf8_lossy(&contents).contains("credential_process")
     })
 }
 
-fn path_of((variable, usual, beneath): (&str, &str, &str), variables: &Variables) -> PathBuf {
+fn path_of(location: Location, variables: &Variables) -> PathBuf {
     let home = path_in("HOME", variables).or_else(host::account::home).unwrap_or_default();
-    host::folder::beneath(&path_in(variable, variables).unwrap_or_else(|| home.join(usual)), Path::new(beneath))
+    let base = path_in(location.variable, variables).unwrap_or_else(|| home.join(location.default));
+    host::folder::beneath(&base, Path::new(location.child))
 }
 
 fn path_in(name: &str, variables: &Variables) -> Option<PathBuf> {
@@ -79,12 +101,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_plugins_of_the_three_clouds_are_followed() {
+    fn only_the_plugins_of_the_three_clouds_are_cacheable() {
         let home = tempfile::tempdir().unwrap();
         let variables = Variables::from([("HOME".into(), home.path().into())]);
-        let follows = |line: &str| {
+        let is_cached = |line: &str| {
             let words: Vec<_> = line.split(' ').collect();
-            is_followed(Command::new(words[0]).args(&words[1..]), &variables)
+            is_cacheable(Command::new(words[0]).args(&words[1..]), &variables)
         };
         for (line, expected) in [
             ("/usr/local/bin/aws eks get-token", true),
@@ -95,10 +117,10 @@ mod tests {
             ("aws-vault exec shop -- aws eks get-token", false),
             ("tsh kube credentials", false),
         ] {
-            assert_eq!(follows(line), expected, "{line}");
+            assert_eq!(is_cached(line), expected, "{line}");
         }
         std::fs::create_dir(home.path().join(".aws")).unwrap();
         std::fs::write(home.path().join(".aws/config"), "[default]\ncredential_process = vault\n").unwrap();
-        assert!(!follows("aws eks get-token"));
+        assert!(!is_cached("aws eks get-token"));
     }
 }

@@ -1,22 +1,23 @@
 //! Keeps the forks of one task from each running a plugin that fails, which could lock an account or open a browser
 //! for every host. The first fork runs it while the others wait.
 
+use std::time::Duration;
+
 use anyhow::{Result, bail};
 use host::memo::{Memo, Place};
 use jiff::{SignedDuration, Timestamp};
 use manifest::{items, text};
 use serde_json::{Value, json};
-
 use task::PlaybookRun;
 
-/// A handler may run again later in the play, and then has the same task.
+/// How long a failure counts for other forks. A handler may run again later in the play, with the same task id.
 const FAILURE_LIFE: SignedDuration = SignedDuration::from_secs(10);
 
 /// Gives the result of `run_plugin`, or the failure that another fork of the same task has just had with it.
 pub async fn run_unless_it_has_failed(
     run: &PlaybookRun,
     key: &str,
-    longest_wait: std::time::Duration,
+    longest_wait: Duration,
     run_plugin: impl Future<Output = Result<Value>>,
 ) -> Result<Value> {
     let place = Place::new(&run.folder, &format!("outcome {key}"));
@@ -24,7 +25,7 @@ pub async fn run_unless_it_has_failed(
     let mut last = read(&memo);
     if last["task"] == run.task {
         if last["failure"].is_null() {
-            // It works, so the other forks may all ask at once.
+            // The plugin works, so the other forks may all run it at once.
             drop(memo);
             return run_plugin.await;
         }
@@ -45,6 +46,7 @@ pub async fn run_unless_it_has_failed(
     result
 }
 
+/// The last outcome: its task, the forks that have seen it, when it ended, and its failure if any.
 fn read(memo: &Memo) -> Value {
     memo.read().and_then(|kept| serde_json::from_str(&kept).ok()).unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! Sends a request once, and reads its answer up to a limit.
+//! Reads the body of a response, up to a limit.
 
 use std::io::{self, Write};
 
@@ -12,38 +12,48 @@ use http_body_util::BodyExt;
 use super::error::{Error, Result};
 use super::transport::Body;
 
-/// A successful answer.
+/// A successful response.
 pub struct Reply<T> {
-    /// Its body.
+    /// The parsed body.
     pub body: T,
     /// The server's warnings, such as for an unknown field.
     pub warnings: Vec<String>,
 }
 
-/// The whole answer, whose body may have up to `limit` bytes once it is inflated.
-pub async fn read(host: &str, answer: Response<Body>, limit: usize) -> Result<(Parts, Bytes)> {
-    let (head, body) = answer.into_parts();
-    let mut buffer = Capped { limit, ..Capped::default() };
+/// The whole response, whose body may have up to `limit` bytes once it is inflated.
+pub async fn read(host: &str, response: Response<Body>, limit: usize) -> Result<(Parts, Bytes)> {
+    let (head, body) = response.into_parts();
+    let mut buffer = CappedBuffer { limit, ..CappedBuffer::default() };
     if head.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip") {
         let mut inflater = MultiGzDecoder::new(&mut buffer);
         copy(host, body, &mut inflater).await?;
-        inflater.try_finish().map_err(|error| unusable(host, &error))?;
+        inflater.try_finish().map_err(|error| unreadable(host, &error))?;
     } else {
         copy(host, body, &mut buffer).await?;
     }
     Ok((head, buffer.into_bytes().into()))
 }
 
-async fn copy(host: &str, mut body: Body, sink: &mut impl Write) -> Result<()> {
+/// The next bytes of a body; `None` at its end.
+pub async fn next_chunk(host: &str, body: &mut Body) -> Result<Option<Bytes>> {
     while let Some(frame) = body.frame().await {
-        if let Some(chunk) = frame.map_err(|error| Error::connection_lost(host, &*error))?.data_ref() {
-            sink.write_all(chunk).map_err(|error| unusable(host, &error))?;
+        let frame = frame.map_err(|error| Error::connection_lost(host, &*error))?;
+        // Any other frame holds trailers.
+        if let Ok(chunk) = frame.into_data() {
+            return Ok(Some(chunk));
         }
+    }
+    Ok(None)
+}
+
+async fn copy(host: &str, mut body: Body, sink: &mut impl Write) -> Result<()> {
+    while let Some(chunk) = next_chunk(host, &mut body).await? {
+        sink.write_all(&chunk).map_err(|error| unreadable(host, &error))?;
     }
     Ok(())
 }
 
-fn unusable(host: &str, error: &io::Error) -> Error {
+fn unreadable(host: &str, error: &io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::FileTooLarge => Error::other(format!("the reply from {host} is {error}")),
         _ => Error::garbled(host),
@@ -53,14 +63,14 @@ fn unusable(host: &str, error: &io::Error) -> Error {
 /// A buffer that never takes much more memory than its limit. It grows in blocks, since an allocator may need the old
 /// place and the new one at once to grow a single one.
 #[derive(Default)]
-struct Capped {
+struct CappedBuffer {
     full_blocks: Vec<Vec<u8>>,
     block: Vec<u8>,
     length: usize,
     limit: usize,
 }
 
-impl Capped {
+impl CappedBuffer {
     const BLOCK: usize = 32 << 20;
 
     fn into_bytes(mut self) -> Vec<u8> {
@@ -72,7 +82,7 @@ impl Capped {
     }
 }
 
-impl Write for Capped {
+impl Write for CappedBuffer {
     fn write(&mut self, chunk: &[u8]) -> io::Result<usize> {
         self.length += chunk.len();
         if self.length > self.limit {
@@ -81,6 +91,7 @@ impl Write for Capped {
         if self.block.len() + chunk.len() > Self::BLOCK {
             self.full_blocks.push(std::mem::replace(&mut self.block, Vec::with_capacity(Self::BLOCK)));
         }
+        // Vec's own doubling starts from any length, and could overshoot the block.
         self.block.reserve_exact((self.block.len() + chunk.len()).next_power_of_two() - self.block.len());
         self.block.extend_from_slice(chunk);
         Ok(chunk.len())
@@ -91,11 +102,11 @@ impl Write for Capped {
     }
 }
 
-/// The error in an answer that is not the one that was hoped for.
-pub async fn refusal(host: &str, answer: Response<Body>) -> Error {
-    const LARGEST_REFUSAL: usize = 1 << 20;
-    match read(host, answer, LARGEST_REFUSAL).await {
-        Ok((head, body)) => Error::from_answer(host, &head, &body),
+/// The error in a response whose status is not the expected one.
+pub async fn read_error(host: &str, response: Response<Body>) -> Error {
+    const LARGEST_ERROR: usize = 1 << 20;
+    match read(host, response, LARGEST_ERROR).await {
+        Ok((head, body)) => Error::from_response(host, &head, &body),
         Err(error) => error,
     }
 }
@@ -117,17 +128,19 @@ mod tests {
 
     async fn length(encoding: &str, body: Vec<u8>) -> Result<usize, String> {
         let body = Body::new(Full::from(body).map_err(Into::into));
-        let answer = Response::builder().header(CONTENT_ENCODING, encoding).body(body).unwrap();
-        read("host", answer, LIMIT).await.map(|(_, body)| body.len()).map_err(|error| error.message)
+        let response = Response::builder().header(CONTENT_ENCODING, encoding).body(body).unwrap();
+        read("host", response, LIMIT).await.map(|(_, body)| body.len()).map_err(|error| error.message)
     }
 
     #[test]
     fn a_large_reply_grows_by_blocks_and_keeps_its_order() {
-        let mut buffer = Capped { limit: 3 * Capped::BLOCK, ..Capped::default() };
+        let mut buffer = CappedBuffer { limit: 3 * CappedBuffer::BLOCK, ..CappedBuffer::default() };
         let chunks: Vec<_> = (0..70).map(|number| vec![number; 1_000_003]).collect();
-        chunks.iter().for_each(|chunk| buffer.write_all(chunk).unwrap());
+        for chunk in &chunks {
+            buffer.write_all(chunk).unwrap();
+        }
         let sizes: Vec<_> = buffer.full_blocks.iter().chain([&buffer.block]).map(Vec::capacity).collect();
-        assert_eq!(sizes, [Capped::BLOCK; 3]);
+        assert_eq!(sizes, [CappedBuffer::BLOCK; 3]);
         assert!(buffer.into_bytes() == chunks.concat());
     }
 

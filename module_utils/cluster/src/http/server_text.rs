@@ -18,10 +18,12 @@ pub fn warnings(headers: &HeaderMap) -> Vec<String> {
 
 /// The start of a text that may be long, on one line.
 pub fn excerpt(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(600).collect()
+    const MOST_CHARACTERS: usize = 600;
+    let words: Vec<_> = text.split_whitespace().collect();
+    words.join(" ").chars().take(MOST_CHARACTERS).collect()
 }
 
-/// The server quotes whole objects after `Invalid value:`, and a Secret's data with them.
+/// `message` without the objects that the server quotes after `Invalid value:`, which may hold a Secret's data.
 pub fn without_dumps(message: &str) -> String {
     const MARKER: &str = "Invalid value: ";
     let mut kept = String::new();
@@ -40,12 +42,15 @@ pub fn without_dumps(message: &str) -> String {
 
 /// The length of the JSON or Go structure, quoted or not, at the start of `text`; 0 for a plain value.
 fn dump_length(text: &str) -> usize {
+    // The name of a Go type, or a quotation mark, may come before the first brace.
     let opening =
         text.find(|character: char| !character.is_alphanumeric() && !"&*.[]\"_".contains(character)).unwrap_or(0);
     if !text[opening..].starts_with('{') {
         return 0;
     }
-    let (mut depth, mut in_text, mut escaped) = (0, false, false);
+    let mut depth = 0;
+    let mut in_text = false;
+    let mut escaped = false;
     for (at, character) in text.char_indices() {
         if escaped {
             escaped = false;
