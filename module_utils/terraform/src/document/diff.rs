@@ -55,6 +55,7 @@ fn documents(file: &str) -> Vec<Document<'_>> {
 impl<'a> Document<'a> {
     fn new(text: &'a str) -> Self {
         let is_address = |line: &&str| line.starts_with("# kubernetes_") || line.starts_with("# module.");
+        // The first line is `---`, and `render` puts the address on the second.
         let heading = text.lines().nth(1).filter(is_address);
         let loaded = manifest::load("", text.as_bytes()).map(|loaded| loaded.documents).unwrap_or_default();
         let object = loaded.first().unwrap_or(&Json::Null);

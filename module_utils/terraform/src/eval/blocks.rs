@@ -83,6 +83,8 @@ impl BlockWalker<'_, '_> {
         }
         self.keep_from_state(&mut record, parent, &block.at)?;
         self.fill_defaults(&mut record, parent, &block.at)?;
+        // The state's zero may stand for a field that was never set, and sending it would replace the server's
+        // default.
         if self.is_in_stored_block
             && let Some(field) = fields::ambiguous_zero(api_type.name())
         {
@@ -213,6 +215,7 @@ impl BlockWalker<'_, '_> {
             Ok(evaluator.with_impure_from_state(value, &format!("{}.{name}", record.info.address), at))
         })?;
         self.evaluator.is_sensitive |= is_sensitive;
+        // A reference to a Secret's data is sensitive even where the configuration spells that data out.
         if is_sensitive || (api_type == "Secret" && name.contains("data")) {
             record.info.sensitive.insert(name.into());
         }
@@ -224,6 +227,7 @@ impl BlockWalker<'_, '_> {
             record.attributes.insert(name.into(), value);
             return Ok(());
         }
+        // The conversion will fail, but a reference to this attribute may still lead to other missing values.
         if self.evaluator.require_known(&value, at)?.is_some() {
             record.attributes.insert(name.into(), value);
             return Ok(());

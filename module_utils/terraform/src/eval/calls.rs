@@ -72,6 +72,7 @@ impl Evaluator<'_> {
             return Err(at.error_of_class(Class::Unavailable, format!("the function {name} is not supported{hint}")));
         }
         let mut values = arguments.iter().map(|argument| self.evaluate(argument, scope)).collect::<Result<Vec<_>>>()?;
+        // An unknown list cannot be expanded. It stays one argument, and so makes the result unknown.
         if expands_last && let Some(last) = values.pop_if(|last| !last.is_unknown()) {
             values.extend_from_slice(last.items().map_err(|cause| at.error_in(name, cause))?);
         }

@@ -60,6 +60,7 @@ impl Evaluator<'_> {
         }
         match release_values::merged(&sent, &arguments.blocks, &mut Vec::new()) {
             Ok(sent) => !release_values::are_recorded_as(&sent.values, &live),
+            // What cannot be merged cannot be shown to be what the release has.
             Err(_) => true,
         }
     }

@@ -29,6 +29,7 @@ impl Evaluator<'_> {
                 [Accessor::LegacyIndex(index), rest @ ..] if is_repeated => (Some((*index).into()), rest),
                 _ => (None, accessors),
             };
+            // The instances are in key order, and a call without `count` or `for_each` has one with no key.
             let found = children.each.binary_search_by(|(own, _)| match (own, &key) {
                 (Some(own), Some(key)) => own.order(key),
                 _ => own.is_some().cmp(&key.is_some()),

@@ -115,6 +115,7 @@ impl Evaluator<'_> {
                 }
             }
         }
+        // A module inherits a configuration that its call does not pass.
         self.resolve_provider(caller.module, name)
     }
 }

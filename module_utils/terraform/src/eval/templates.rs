@@ -76,6 +76,7 @@ impl Evaluator<'_> {
         if variables.len() > MAX_TEMPLATE_VARIABLES {
             return Err(at.error_of_class(Class::Fatal, "the template is given too many variables"));
         }
+        // The template is parsed anew for each call.
         self.budget.spend(text.len(), at)?;
         let mut scope = Scope::default();
         for (name, value) in variables {

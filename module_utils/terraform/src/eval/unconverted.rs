@@ -23,6 +23,7 @@ impl Evaluator<'_> {
         self.speculate(|this| this.convert_dependencies(module, block))?;
         let instances =
             if self.supplied.has(&address) { None } else { self.speculate(|this| this.instances(module, block))? };
+        // Where the configuration cannot tell the instances, the resource is asked for as a whole.
         let Some(instances) = instances.filter(|instances| instances.unknown.is_none()) else {
             return Ok(self.value_after_apply(address, origin, &block.at));
         };

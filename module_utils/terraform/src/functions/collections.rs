@@ -172,6 +172,7 @@ fn distinct(args: &Arguments) -> CallResult {
 }
 
 fn flatten(args: &Arguments) -> CallResult {
+    // `pending` is a stack, so items go onto it in reverse to come off in order.
     let mut flat = Vec::new();
     let mut pending = Vec::from_iter(args[0].items()?.iter().rev());
     while let Some(item) = pending.pop() {

@@ -8,6 +8,7 @@ use crate::value::Value;
 /// The JSON for `value`: compact, with sorted keys, and with Go's escapes for what HTML would misread.
 pub(super) fn to_json(value: &Value) -> CallResult<String> {
     let quote = |text: &str| escaped_as_in_go(serde_json::Value::from(text).to_string());
+    // A value's size counts 32 bytes for each node, which is more than JSON takes for one.
     check_size(value.summary().size / 4)?;
     Ok(match value {
         Value::Null(_) => "null".into(),

@@ -70,6 +70,7 @@ pub(crate) fn glob(files: &Files, folder: &str, pattern: &str) -> CallResult<Vec
     let (prefix, rest) = pattern.split_at(through_last_slash(literal).len());
     let matcher = compile_glob(rest).ok_or("the pattern is invalid")?;
     let folder = clean(&format!("{}/{prefix}", clean(folder)));
+    // Only `**` crosses folders, so without it the walk need go no deeper than the pattern has parts.
     let depth = if rest.contains("**") { MAX_FOLDER_DEPTH } else { rest.split('/').count() };
     let names = if files.is_folder(&folder) { files.list(&folder, depth)? } else { Vec::new() };
     Ok(names.iter().filter(|name| matcher.is_match(name)).map(|name| format!("{prefix}{name}")).collect())

@@ -55,6 +55,7 @@ fn compile(pattern: &str) -> CallResult<Regex> {
         translated.push_str(replacement.unwrap_or(&rest[..length]));
         rest = &rest[length..];
     }
+    // The error of the regex crate quotes the pattern, which may be a secret.
     RegexBuilder::new(&translated)
         .size_limit(1 << 20)
         .build()

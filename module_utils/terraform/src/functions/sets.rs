@@ -55,6 +55,7 @@ fn product(args: &Arguments) -> CallResult {
     let mut types = Vec::new();
     for (position, list) in args.values.iter().enumerate() {
         let List { member, items } = args.list(position, ValueType::Any)?;
+        // The rows multiply with each argument, so the size is checked before each round.
         check_size(rows.len().saturating_mul(list.summary().size).saturating_mul(args.values.len()))?;
         types.push(member);
         rows = rows

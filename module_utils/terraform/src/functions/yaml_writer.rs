@@ -100,6 +100,7 @@ impl Writer {
         if !text.contains('\n') || !fits_a_block {
             return self.quoted(text, Some(indent));
         }
+        // The chomping indicator says whether the string ends in no line feed, in one, or in several.
         let chomping = match text.strip_suffix('\n') {
             None => "-",
             Some(rest) if rest.is_empty() || rest.ends_with('\n') => "+",

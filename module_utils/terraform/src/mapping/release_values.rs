@@ -37,6 +37,7 @@ pub(crate) fn merged(
         let text = text.string().map_err(|cause| cause.within(&name))?;
         let documents =
             manifest::load_for_helm(&name, text.as_bytes()).map_err(|error| format!("{error:#}"))?.documents;
+        // Terraform installed the release without the later documents, so they are left out here too.
         if documents.len() > 1 {
             warnings.push(format!("the provider reads only the first document of {name}"));
         }

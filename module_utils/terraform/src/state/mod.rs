@@ -54,6 +54,7 @@ impl State {
     }
 
     fn parse(contents: &str) -> Result<Self, Cause> {
+        // serde_json's own message is left out, so that no part of the state can reach one of ours.
         let mut json: Json = serde_json::from_str(contents).map_err(|error| {
             format!("it is not JSON, at line {}, column {}; {ADVICE}", error.line(), error.column())
         })?;

@@ -172,6 +172,7 @@ impl Value {
     }
 
     pub fn mapping(kind: MappingKind, mut entries: Entries) -> Self {
+        // ASCII is in NFC already, which spares nearly every mapping a copy.
         if !entries.keys().all(|key| key.is_ascii()) {
             entries = collect_entries(entries.into_iter().map(|(key, member)| (composed(&key).into_owned(), member)));
         }
