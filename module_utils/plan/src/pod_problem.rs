@@ -1,9 +1,9 @@
 //! Why a Pod is not ready, from its status.
 
-use k8s_openapi::api::core::v1::{self, ContainerStateTerminated, ContainerStatus, PodStatus};
+use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus, PodStatus};
 use serde::Serialize;
 
-use crate::typed::{Pod, PodSpec, each};
+use crate::typed::{Pod, each};
 
 /// What is wrong with one Pod.
 #[derive(Debug, Default, Serialize)]
@@ -29,16 +29,6 @@ pub struct PodProblem {
 }
 
 impl PodProblem {
-    /// [`Self::from_pod`] for a Pod of k8s-openapi's type.
-    pub fn of(pod: &v1::Pod) -> Option<Self> {
-        Self::from_pod(&Pod {
-            name: pod.metadata.name.clone().unwrap_or_default(),
-            spec: pod.spec.as_ref().map(|spec| PodSpec { node_name: spec.node_name.clone(), ..PodSpec::default() }),
-            status: pod.status.clone().unwrap_or_default(),
-            ..Pod::default()
-        })
-    }
-
     /// What is wrong with `pod`; `None` if it is ready, or has succeeded.
     pub fn from_pod(pod: &Pod) -> Option<Self> {
         if pod.phase() == "Succeeded" || pod.is_ready() {

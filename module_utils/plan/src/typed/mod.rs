@@ -3,16 +3,16 @@
 //! A view holds `status` as k8s-openapi's type, and only those fields of `metadata` and `spec` that are used.
 //! k8s-openapi's parser for a whole workload covers all of PodSpec, which would be nearly a tenth of the binary.
 
+mod event;
 mod fields;
-mod openapi;
 mod pod;
 mod workload;
 
 use anyhow::Result;
 use serde_json::Value;
 
+pub use self::event::Event;
 use self::fields::Fields;
-pub use self::openapi::{event, pod};
 pub use self::pod::{Pod, PodSpec};
 pub use self::workload::{DaemonSet, Deployment, Job, ReplicaSet, StatefulSet, Workload, is_paused, workload};
 

@@ -11,7 +11,6 @@ use super::each;
 use super::fields::Fields;
 
 /// The fields of a Pod that are used.
-#[derive(Default)]
 pub struct Pod {
     /// `metadata.name`.
     pub name: String,
@@ -36,7 +35,6 @@ pub struct Pod {
 }
 
 /// The fields of a Pod's `spec` that are used.
-#[derive(Default)]
 pub struct PodSpec {
     /// The node that the Pod is scheduled on.
     pub node_name: Option<String>,

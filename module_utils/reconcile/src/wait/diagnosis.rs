@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use k8s_openapi::api::core::v1::{Event, ObjectReference, Pod};
+use k8s_openapi::api::core::v1::ObjectReference;
 use manifest::Object;
 use plan::pod_problem::PodProblem;
 use plan::ready::{condition, explain};
 use plan::stateful_set;
-use plan::typed::{self, each};
+use plan::typed::{Event, Pod};
 use pods::secrets;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -58,10 +58,10 @@ impl Diagnosis {
         let task = &engine.task;
         let reader = Reader::new(&engine.cluster, object.namespace());
         let (listed, events) = tokio::join!(reader.pods_of(object), reader.warning_events());
-        let mut pods: Vec<_> = listed.iter().filter_map(|pod| typed::pod(pod).ok()).collect();
+        let mut pods: Vec<_> = listed.iter().filter_map(|pod| Pod::parse(pod).ok()).collect();
         // The newest Pods are those of the rollout that is stuck.
-        pods.sort_by_key(|pod| Reverse(pod.metadata.creation_timestamp.clone()));
-        let mut problems: Vec<_> = pods.iter().filter_map(PodProblem::of).collect();
+        pods.sort_by_key(|pod| Reverse(pod.creation_timestamp.clone()));
+        let mut problems: Vec<_> = pods.iter().filter_map(PodProblem::from_pod).collect();
         problems.sort_by_key(|problem| !problem.explained);
         problems.truncate(PODS_SHOWN);
 
@@ -173,11 +173,11 @@ fn concerns(involved: &ObjectReference, object: &Value, pods: &[Pod]) -> bool {
     }
     let name = involved.name.as_deref().unwrap_or_default();
     match involved.kind.as_deref() {
-        Some("Pod") => pods.iter().any(|pod| pod.metadata.uid == involved.uid),
+        Some("Pod") => pods.iter().any(|pod| pod.uid == involved.uid),
         Some("ReplicaSet") => object.kind() == "Deployment" && is_replica_set_of(name, object),
         Some("PersistentVolumeClaim") => {
-            let volumes = pods.iter().filter_map(|pod| pod.spec.as_ref()).flat_map(|spec| each(&spec.volumes));
-            volumes.filter_map(|volume| volume.persistent_volume_claim.as_ref()).any(|claim| claim.claim_name == name)
+            let specs = pods.iter().filter_map(|pod| pod.spec.as_ref());
+            specs.flat_map(|spec| &spec.persistent_volume_claims).any(|claim| claim == name)
         }
         _ => false,
     }

@@ -4,11 +4,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use cluster::{Address, Cluster, Collection, LogParams, Resource, Selectors};
-use k8s_openapi::api::core::v1::Event;
 use manifest::Object;
 use manifest::selector::Selector;
 use plan::pod_problem::PodProblem;
-use plan::typed;
+use plan::typed::Event;
 use pods::{is_plainly_owned, secrets};
 use serde_json::Value;
 use task::Task;
@@ -50,7 +49,7 @@ impl<'a> Reader<'a> {
     pub async fn warning_events(&self) -> Vec<Event> {
         let listed =
             self.list(Resource::events(), Selectors { labels: None, fields: Some("type=Warning".into()) }).await;
-        listed.iter().filter_map(|event| typed::event(event).ok()).collect()
+        listed.iter().filter_map(|event| Event::parse(event).ok()).collect()
     }
 
     /// The Pods that `object` owns, or itself if it is one.
