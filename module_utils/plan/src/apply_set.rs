@@ -34,32 +34,33 @@ pub struct ApplySet {
 
 /// What the annotations of a set's parent record.
 #[derive(Clone, Default, PartialEq)]
-pub struct Record {
+pub struct ParentRecord {
     /// The kinds and namespaces in which members may be.
     pub extent: Extent,
     /// The field managers under which members were written by server-side apply.
     pub appliers: BTreeSet<String>,
     /// The runs that have begun to change the set, and have not ended.
-    pub runs: Vec<Run>,
+    pub runs: Vec<ActiveRun>,
 }
 
 /// A task that is changing a set. The JSON of this struct is stored in the parent, so its keys must not change.
 #[derive(Clone, Deserialize, PartialEq, Serialize)]
-pub struct Run {
+pub struct ActiveRun {
     /// The unique id of the run.
     pub id: String,
     /// The run's process, by which another task on the same machine can tell that it has ended.
     pub process: Option<String>,
     /// The time of the run's last heartbeat, in seconds since 1970.
-    pub heard: i64,
-    /// The members that the run is to delete, each by its [`mark`].
+    #[serde(rename = "heard")]
+    pub last_heartbeat: i64,
+    /// The members that the run is to delete, each by its [`member_digest`].
     pub deletes: BTreeSet<String>,
     /// Whether another run has been at work meanwhile, and may have added members that this one does not know.
     pub is_overlapped: bool,
 }
 
 /// A short digest that identifies a live member. It is the same under each API that serves the member.
-pub fn mark(member: &Value) -> String {
+pub fn member_digest(member: &Value) -> String {
     // Some extension servers keep no uids.
     let identity = if member.uid().is_empty() { member.id().to_string() } else { member.uid().into() };
     BASE64_URL_SAFE_NO_PAD.encode(&digest(&SHA256, identity.as_bytes()).as_ref()[..6])
@@ -107,7 +108,7 @@ impl ApplySet {
     }
 
     /// The parent that holds `record`. An annotation that is not to be there is null.
-    pub fn parent(&self, Record { extent, appliers, runs }: &Record) -> Value {
+    pub fn parent(&self, ParentRecord { extent, appliers, runs }: &ParentRecord) -> Value {
         let joined = |names: &BTreeSet<String>| names.iter().map(String::as_str).collect::<Vec<_>>().join(",");
         let namespaces = if extent.namespaces.is_empty() { None } else { Some(joined(&extent.namespaces)) };
         let as_text = |list: Value| if items(&list).is_empty() { None } else { Some(list.to_string()) };
@@ -128,7 +129,7 @@ impl ApplySet {
     }
 
     /// What a live parent records. Any other Secret of that name is refused.
-    pub fn recorded(&self, parent: &Value) -> Result<Record> {
+    pub fn recorded(&self, parent: &Value) -> Result<ParentRecord> {
         let annotation = |key: &str| text(&parent["metadata"]["annotations"][key]);
         let id = parent.id();
         let tool = annotation(TOOLING);
@@ -142,7 +143,7 @@ impl ApplySet {
             "{id} is the record of a set that {tool} manages; give prune another name"
         );
         let names = |key| annotation(key).split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect();
-        Ok(Record {
+        Ok(ParentRecord {
             extent: Extent { kinds: names(KINDS), namespaces: names(NAMESPACES) },
             appliers: serde_json::from_str(annotation(FIELD_MANAGERS)).unwrap_or_default(),
             runs: serde_json::from_str(annotation(RUNS)).unwrap_or_default(),
@@ -179,7 +180,7 @@ mod tests {
     #[test]
     fn a_run_keeps_its_stored_form() {
         let stored = r#"[{"deletes":["m"],"heard":7,"id":"a","is_overlapped":true,"process":"p"}]"#;
-        let record = Record { runs: serde_json::from_str(stored).unwrap(), ..Record::default() };
+        let record = ParentRecord { runs: serde_json::from_str(stored).unwrap(), ..ParentRecord::default() };
         let parent = ApplySet::new("shop", "home").parent(&record);
         assert_eq!(parent["metadata"]["annotations"]["ferrokube/runs"], stored);
     }
@@ -190,7 +191,7 @@ mod tests {
         let object = |api_version, kind, namespace| json!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": namespace}});
         let members =
             [object("apps/v1", "Deployment", "home"), object("v1", "Service", "away"), object("v1", "Node", "")];
-        let record = Record { extent: set.extent_of(members.iter()), ..Record::default() };
+        let record = ParentRecord { extent: set.extent_of(members.iter()), ..ParentRecord::default() };
         let mut parent = set.parent(&record);
         assert_eq!(
             parent["metadata"]["annotations"],

@@ -20,11 +20,11 @@ const MIRROR_ANNOTATION: &str = "kubernetes.io/config.mirror";
 #[derive(Clone, Copy, Default)]
 pub struct DrainPolicy {
     /// Remove Pods that have no controller, or whose DaemonSet is gone. Nothing will replace them.
-    pub removes_unmanaged: bool,
+    pub force: bool,
     /// Leave the Pods of DaemonSets, which would come straight back.
-    pub leaves_daemons: bool,
+    pub ignore_daemonsets: bool,
     /// Remove Pods with an emptyDir volume, whose data is then lost.
-    pub removes_local_data: bool,
+    pub delete_emptydir_data: bool,
 }
 
 /// What a drain does with the Pods of a node.
@@ -64,14 +64,14 @@ fn daemon_set_of(pod: &Pod) -> Option<(String, String)> {
 impl DrainPolicy {
     /// Decides which of `pods` to remove, or fails and names every Pod that the policy refuses. `gone` are DaemonSets
     /// that no longer exist.
-    pub fn sort(self, pods: Vec<Value>, gone: &DaemonSets) -> Result<DrainPlan> {
+    pub fn plan(self, pods: Vec<Value>, gone: &DaemonSets) -> Result<DrainPlan> {
         let mut plan = DrainPlan::default();
         let mut refused = BTreeMap::<_, Vec<_>>::new();
         for object in pods {
             let pod = Pod::parse(&object)?;
             // The Pods of a DaemonSet that was just deleted are on their way out, and need no `force`.
             let is_orphan = daemon_set_of(&pod).is_some_and(|owner| gone.contains(&owner))
-                && (self.removes_unmanaged || !object.is_terminating());
+                && (self.force || !object.is_terminating());
             let controller = if is_orphan { None } else { pod.controller() };
             let mut refuse = |reason| refused.entry(reason).or_default().push(full_name(&object));
             if pod.annotations.contains_key(MIRROR_ANNOTATION) {
@@ -80,14 +80,14 @@ impl DrainPolicy {
                 // As with kubectl, a finished Pod needs none of the policy's options.
                 plan.to_remove.push(object);
             } else if controller.is_some_and(|owner| owner.kind == "DaemonSet") {
-                if !self.leaves_daemons {
+                if !self.ignore_daemonsets {
                     refuse(DAEMON_SET_REFUSAL);
                 }
             } else {
-                if pod.spec.as_ref().is_some_and(|spec| spec.has_empty_dir) && !self.removes_local_data {
+                if pod.spec.as_ref().is_some_and(|spec| spec.has_empty_dir) && !self.delete_emptydir_data {
                     refuse(LOCAL_STORAGE_REFUSAL);
                 }
-                if controller.is_none() && !self.removes_unmanaged {
+                if controller.is_none() && !self.force {
                     refuse(UNMANAGED_REFUSAL);
                 }
                 plan.to_remove.push(object);

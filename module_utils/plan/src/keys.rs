@@ -22,18 +22,18 @@ pub struct KeyRules {
     /// The keys to remove, whoever set them.
     pub removed: Vec<String>,
     /// What becomes of the keys that the task does not mention.
-    pub unlisted: Unlisted,
+    pub unlisted: UnlistedKeys,
 }
 
 /// What becomes of the keys that a task does not mention.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Unlisted {
+pub enum UnlistedKeys {
     /// Keep every such key.
-    Stay,
+    Keep,
     /// Remove the keys to which an earlier task gave a value.
-    OwnGo,
+    RemoveOwn,
     /// Remove every such key.
-    AllGo,
+    RemoveAll,
 }
 
 /// `live` with `desired` merged into it, and with the record of the keys that the task then owns.
@@ -70,7 +70,7 @@ pub(crate) fn merge_keys(live: &Value, desired: &Value, rules: &KeyRules) -> Val
 
 /// Fails where the task would empty `live` without saying so, or could not record its keys.
 pub(crate) fn check(live: &Value, desired: &Value, rules: &KeyRules) -> Result<()> {
-    if rules.unlisted == Unlisted::OwnGo && keys_of(desired).is_empty() {
+    if rules.unlisted == UnlistedKeys::RemoveOwn && keys_of(desired).is_empty() {
         ensure!(
             keys_to_remove(live, desired, rules).is_empty(),
             "data gives no key, so the task would remove every key that it has set; \
@@ -79,7 +79,7 @@ pub(crate) fn check(live: &Value, desired: &Value, rules: &KeyRules) -> Result<(
     }
     let own = own_keys(live, desired, rules);
     ensure!(
-        own.is_empty() || rules.unlisted == Unlisted::AllGo || annotation_of(&own, live, desired).is_some(),
+        own.is_empty() || rules.unlisted == UnlistedKeys::RemoveAll || annotation_of(&own, live, desired).is_some(),
         "it has more keys than an annotation can record, so a later task could not remove one; set exclusive: true"
     );
     Ok(())
@@ -105,9 +105,9 @@ fn keys_to_remove<'a>(live: &'a Value, desired: &Value, rules: &KeyRules) -> BTr
         }
         match rules.unlisted {
             _ if rules.removed.iter().any(|removed| removed == key) => true,
-            Unlisted::Stay => false,
-            Unlisted::OwnGo => recorded.contains(*key),
-            Unlisted::AllGo => true,
+            UnlistedKeys::Keep => false,
+            UnlistedKeys::RemoveOwn => recorded.contains(*key),
+            UnlistedKeys::RemoveAll => true,
         }
     };
     keys_of(live).into_iter().filter(|key| !listed.contains(key)).filter(is_removed).collect()
@@ -115,7 +115,7 @@ fn keys_to_remove<'a>(live: &'a Value, desired: &Value, rules: &KeyRules) -> BTr
 
 /// The keys that a later task removes if it does not list them. A generated one is never among them.
 fn own_keys(live: &Value, desired: &Value, rules: &KeyRules) -> BTreeSet<String> {
-    let mut own = if rules.unlisted == Unlisted::Stay { recorded_keys(live) } else { BTreeSet::new() };
+    let mut own = if rules.unlisted == UnlistedKeys::Keep { recorded_keys(live) } else { BTreeSet::new() };
     own.extend(keys_of(desired).into_iter().map(str::to_owned));
     own.retain(|key| !rules.generated.contains(key) && !rules.removed.contains(key));
     own
@@ -145,7 +145,7 @@ mod tests {
 
     type Entries = BTreeMap<String, String>;
 
-    fn rules(generated: &[String], unlisted: Unlisted) -> KeyRules {
+    fn rules(generated: &[String], unlisted: UnlistedKeys) -> KeyRules {
         KeyRules { generated: generated.into(), removed: Vec::new(), unlisted }
     }
 
@@ -155,7 +155,7 @@ mod tests {
 
     #[test]
     fn the_record_is_a_json_list_and_is_compressed_where_it_must_be() {
-        let own = rules(&[], Unlisted::OwnGo);
+        let own = rules(&[], UnlistedKeys::RemoveOwn);
         let few = merge_keys(&json!({}), &json!({"data": {"b": "", "a": ""}}), &own);
         assert_eq!(few["metadata"]["annotations"][OWN_KEYS], r#"["a","b"]"#);
 
@@ -175,21 +175,21 @@ mod tests {
             new in prop::collection::btree_map("[a-d]", "z", 1..4),
         ) {
             let generated = Vec::from_iter(old.keys().take(1).cloned());
-            let live = merge_keys(&json!({"data": of_others}), &json!({"data": old}), &rules(&generated, Unlisted::OwnGo));
+            let live = merge_keys(&json!({"data": of_others}), &json!({"data": old}), &rules(&generated, UnlistedKeys::RemoveOwn));
             let desired = json!({"data": new});
 
             let mut expected = of_others;
             expected.insert(generated[0].clone(), "y".into());
             expected.extend(new.clone());
-            let merged = merge_keys(&live, &desired, &rules(&[], Unlisted::OwnGo));
+            let merged = merge_keys(&live, &desired, &rules(&[], UnlistedKeys::RemoveOwn));
             prop_assert_eq!(data(&merged), expected);
-            prop_assert_eq!(&merge_keys(&merged, &desired, &rules(&[], Unlisted::OwnGo)), &merged);
-            prop_assert_eq!(data(&merge_keys(&live, &desired, &rules(&[], Unlisted::AllGo))), new);
+            prop_assert_eq!(&merge_keys(&merged, &desired, &rules(&[], UnlistedKeys::RemoveOwn)), &merged);
+            prop_assert_eq!(data(&merge_keys(&live, &desired, &rules(&[], UnlistedKeys::RemoveAll))), new);
         }
 
         #[test]
         fn a_generated_value_stays_unless_it_is_empty(old in "[x]?") {
-            let generated = rules(&["a".into()], Unlisted::OwnGo);
+            let generated = rules(&["a".into()], UnlistedKeys::RemoveOwn);
             let merged = merge_keys(&json!({"data": {"a": old}}), &json!({"data": {"a": "z"}}), &generated);
             prop_assert_eq!(merged, json!({"data": {"a": if old.is_empty() { "z" } else { "x" }}}));
         }

@@ -12,7 +12,7 @@ const BEFORE_FIRST_APPLY: &str = "before-first-apply";
 
 /// Whether the message of an apply conflict names a client-side manager's update. The server names the manager in this
 /// text alone.
-pub fn is_with_predecessor(conflict: &str) -> bool {
+pub fn is_client_side_conflict(conflict: &str) -> bool {
     // The server adds "using" for an update, and not for another apply.
     CLIENT_SIDE_MANAGERS.iter().any(|manager| conflict.starts_with(&format!("conflict with \"{manager}\" using ")))
 }

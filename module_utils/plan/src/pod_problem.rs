@@ -106,7 +106,7 @@ impl PodProblem {
 
     /// The problem on one line, such as `Pod web-1, container app: CrashLoopBackOff (exit code 3; last log lines: no
     /// database)`.
-    pub fn sentence(&self) -> String {
+    pub fn summary(&self) -> String {
         const LINES_SHOWN: usize = 3;
         let container = self.container.as_ref().map(|name| format!(", container {name}")).unwrap_or_default();
         let log = &self.log[self.log.len().saturating_sub(LINES_SHOWN)..];
@@ -151,7 +151,7 @@ mod tests {
             (json!({"phase": "Pending"}), "Pod p: Pending (no node has been chosen for it)"),
         ] {
             let pod = Pod::parse(&json!({"metadata": {"name": "p"}, "status": status})).unwrap();
-            assert_eq!(PodProblem::from_pod(&pod).unwrap().sentence(), expected);
+            assert_eq!(PodProblem::from_pod(&pod).unwrap().summary(), expected);
         }
     }
 }

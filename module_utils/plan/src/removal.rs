@@ -42,7 +42,7 @@ pub fn data_at_risk(object: &Value) -> Option<&'static str> {
 
 /// The Service `new` without the cluster IPs and node ports that `live` holds. A dry run of its creation would find
 /// them allocated, and validate no further.
-pub fn without_held_addresses(mut new: Value, live: &Value) -> Value {
+pub fn without_allocated_addresses(mut new: Value, live: &Value) -> Value {
     if !live.is("", "Service") {
         return new;
     }

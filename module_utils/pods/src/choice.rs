@@ -12,22 +12,22 @@ use plan::typed::{Pod, each};
 use crate::owner::Owner;
 
 /// How a task names its Pods.
-pub enum Choice {
+pub enum PodChoice {
     /// The Pod of this name.
     Named(String),
     /// The Pods whose labels match a selector.
-    Matching(Matching),
+    Matching(PodSelector),
 }
 
 /// The Pods that a selector finds.
-pub struct Matching {
+pub struct PodSelector {
     /// The selector that the Pods' labels match.
     pub selector: Selector,
     /// The object that the selector comes from, unless the task gave it. Only that object's own Pods count.
     pub owner: Option<Owner>,
 }
 
-impl Choice {
+impl PodChoice {
     /// The object whose Pods are meant, if the task names one that is no Pod.
     pub(crate) fn owner(&self) -> Option<&Owner> {
         match self {
@@ -37,7 +37,7 @@ impl Choice {
     }
 }
 
-impl Matching {
+impl PodSelector {
     /// The query for the Pods in `namespace` that match the selector, those of other owners included.
     pub(crate) fn query(&self, namespace: &str) -> Result<Query> {
         let collection = Collection::in_namespace(&Resource::pods(), namespace)?;

@@ -8,6 +8,6 @@ mod owner;
 mod pod;
 pub mod secrets;
 
-pub use choice::{Choice, Matching};
+pub use choice::{PodChoice, PodSelector};
 pub use container::{CommandOutput, Container, ContainerChoice, Shell};
-pub use owner::{Owner, history_query, is_plainly_owned};
+pub use owner::{Owner, history_query, is_owned_by_reference};

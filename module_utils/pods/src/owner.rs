@@ -38,7 +38,7 @@ impl Owner {
         }
         let mut own = Vec::new();
         for pod in selected {
-            if is_plainly_owned(&pod, &self.object) || self.owns_controller_of(cluster, &pod).await? {
+            if is_owned_by_reference(&pod, &self.object) || self.owns_controller_of(cluster, &pod).await? {
                 own.push(pod);
             }
         }
@@ -73,7 +73,7 @@ impl Owner {
 
 /// Whether the owner references of `pod` alone show that it belongs to `workload`. That spares a request, and the RBAC
 /// permission to read ReplicaSets.
-pub fn is_plainly_owned(pod: &Value, workload: &Value) -> bool {
+pub fn is_owned_by_reference(pod: &Value, workload: &Value) -> bool {
     // A Deployment names each ReplicaSet after itself and the hash that its Pods have as a label.
     let replica_set = format!("{}-{}", workload.name(), text(&pod["metadata"]["labels"][TEMPLATE_HASH]));
     items(&pod["metadata"]["ownerReferences"]).iter().any(|owner| {
@@ -119,8 +119,8 @@ mod tests {
         let deployment = |name| json!({"kind": "Deployment", "metadata": {"name": name, "uid": name}});
         let owner = json!({"kind": "ReplicaSet", "name": "web-canary-5d", "uid": "set"});
         let pod = json!({"metadata": {"labels": {"pod-template-hash": "5d"}, "ownerReferences": [owner]}});
-        assert!(is_plainly_owned(&pod, &deployment("web-canary")));
-        assert!(!is_plainly_owned(&pod, &deployment("web")));
-        assert!(!is_plainly_owned(&json!({"metadata": {}}), &deployment("web")));
+        assert!(is_owned_by_reference(&pod, &deployment("web-canary")));
+        assert!(!is_owned_by_reference(&pod, &deployment("web")));
+        assert!(!is_owned_by_reference(&json!({"metadata": {}}), &deployment("web")));
     }
 }

@@ -128,9 +128,9 @@ impl DeleteOptions {
         Ok(Drain {
             selector: Selector::parse(pod_selectors)?,
             policy: DrainPolicy {
-                removes_unmanaged: self.force,
-                leaves_daemons: self.ignore_daemonsets,
-                removes_local_data: self.delete_emptydir_data,
+                force: self.force,
+                ignore_daemonsets: self.ignore_daemonsets,
+                delete_emptydir_data: self.delete_emptydir_data,
             },
             removal: if self.disable_eviction { Removal::Delete } else { Removal::Evict },
             grace_period: self.terminate_grace_period,

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use cluster::Cluster;
-use pods::{Choice, CommandOutput, Container, ContainerChoice, Matching, Shell};
+use pods::{CommandOutput, Container, ContainerChoice, PodChoice, PodSelector, Shell};
 use raw_module::Failure;
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -102,7 +102,7 @@ enum PodOption {
     /// `name`, with `kind`.
     Object(String),
     /// `label_selectors`.
-    Labels(Matching),
+    Labels(PodSelector),
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
@@ -167,7 +167,7 @@ impl Target {
         match (&self.pod, &self.name, selector) {
             (Some(pod), ..) => Ok(PodOption::Pod(pod.clone())),
             (_, Some(name), _) => Ok(PodOption::Object(name.clone())),
-            (.., Some(selector)) => Ok(PodOption::Labels(Matching { selector, owner: None })),
+            (.., Some(selector)) => Ok(PodOption::Labels(PodSelector { selector, owner: None })),
             (None, None, None) => bail!("missing required arguments: pod, or else name or label_selectors"),
         }
     }
@@ -180,19 +180,19 @@ impl Target {
     ) -> Result<Container<'a>> {
         let namespace = &self.namespace;
         let (choice, unnamed) = match pod_option {
-            PodOption::Pod(pod) => (Choice::Named(pod), ContainerChoice::First),
+            PodOption::Pod(pod) => (PodChoice::Named(pod), ContainerChoice::First),
             PodOption::Object(object) => {
                 let kind = self.api.kind_ref(&self.kind, Some(namespace.clone()));
                 (pods_of(cluster, &kind, object).await?, ContainerChoice::DefaultOrFirst)
             }
-            PodOption::Labels(matching) => (Choice::Matching(matching), ContainerChoice::DefaultOrFirst),
+            PodOption::Labels(matching) => (PodChoice::Matching(matching), ContainerChoice::DefaultOrFirst),
         };
         let container = ContainerChoice::of(self.container.clone(), unnamed);
         match choice {
-            Choice::Named(pod) => {
+            PodChoice::Named(pod) => {
                 Container::choose(cluster, namespace, &pod, container, task).await.context(failed_on(&pod, namespace))
             }
-            Choice::Matching(matching) => {
+            PodChoice::Matching(matching) => {
                 Container::in_listed_pod(cluster, &matching.ready(cluster, namespace).await?, container, task)
             }
         }

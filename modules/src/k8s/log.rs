@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cluster::LogParams;
 use manifest::selector::Selector;
 use pods::log::{self, Containers, Log, LogReader, LogsOutcome, Pattern, PodScope};
-use pods::{Choice, Matching};
+use pods::{PodChoice, PodSelector};
 use raw_module::Failure;
 use reconcile::Access;
 use schemars::JsonSchema;
@@ -131,7 +131,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let cluster = args.connection.open(task, Access::Read).await?.cluster;
     let namespace = given("namespace", args.namespace)?.unwrap_or_else(|| cluster.default_namespace().into());
     let choice = match pod_option {
-        PodOption::Labels(selector) => Choice::Matching(Matching { selector, owner: None }),
+        PodOption::Labels(selector) => PodChoice::Matching(PodSelector { selector, owner: None }),
         PodOption::Name(name) => {
             pods_of(&cluster, &args.api.kind_ref(&args.kind, Some(namespace.clone())), name).await?
         }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use plan::typed::Pod;
 
 use super::revision::{CurrentRevision, DesiredPods};
-use crate::choice::{Choice, Rank, rank};
+use crate::choice::{PodChoice, Rank, rank};
 
 /// In which of the matching Pods the line must appear.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +28,7 @@ struct SortKey {
 
 /// The Pods of a choice, sorted by whether the line may appear in them.
 pub struct PodSet<'a> {
-    choice: &'a Choice,
+    choice: &'a PodChoice,
     scope: PodScope,
     desired: DesiredPods,
     /// All Pods of the choice, by name.
@@ -40,7 +40,7 @@ pub struct PodSet<'a> {
 }
 
 impl<'a> PodSet<'a> {
-    pub fn new(choice: &'a Choice, scope: PodScope) -> Self {
+    pub fn new(choice: &'a PodChoice, scope: PodScope) -> Self {
         let desired = DesiredPods::default();
         Self { choice, scope, desired, pods: HashMap::new(), eligible: BTreeSet::new(), outdated: HashSet::new() }
     }
@@ -72,7 +72,7 @@ impl<'a> PodSet<'a> {
         self.pods.insert(name.into(), pod.clone());
         // A Pod that is terminating, or that has failed and so is replaced, may never print the line.
         let is_replaced = self.desired.replicas.is_some() && pod.phase() == "Failed";
-        if matches!(self.choice, Choice::Matching(_)) && (pod.is_terminating() || is_replaced) {
+        if matches!(self.choice, PodChoice::Matching(_)) && (pod.is_terminating() || is_replaced) {
             return;
         }
         if self.desired.current.includes(&pod) {
@@ -100,11 +100,11 @@ impl<'a> PodSet<'a> {
     /// A message that says which Pods are missing; `None` if all are there.
     pub fn shortfall(&self, namespace: &str) -> Option<String> {
         let matching = match self.choice {
-            Choice::Named(name) if self.pods.is_empty() => {
+            PodChoice::Named(name) if self.pods.is_empty() => {
                 return Some(format!("Pod {namespace}/{name} does not exist"));
             }
-            Choice::Named(_) => return None,
-            Choice::Matching(matching) => matching,
+            PodChoice::Named(_) => return None,
+            PodChoice::Matching(matching) => matching,
         };
         let held_back = self.desired.partition.min(self.outdated.len());
         let needed = match (self.scope, self.desired.replicas) {

@@ -5,24 +5,26 @@ use cluster::LogParams;
 use plan::typed::Pod;
 
 use super::{Containers, Log, LogReader, log_error_context};
-use crate::choice::Choice;
+use crate::choice::PodChoice;
 use crate::pod;
 
 impl LogReader<'_> {
     /// The logs of the named Pod, or of the best one that matches. A Pod from a list is not read again, which would
     /// need the RBAC verb `get` too.
-    pub async fn one_pod(&self, choice: &Choice) -> Result<Vec<Log>> {
+    pub async fn one_pod(&self, choice: &PodChoice) -> Result<Vec<Log>> {
         let Self { cluster, namespace, .. } = self;
         let (name, found) = match (choice, &self.containers) {
-            (Choice::Matching(matching), _) => {
+            (PodChoice::Matching(matching), _) => {
                 let best = matching.best(cluster, namespace).await?;
                 (best.name.clone(), Some(best))
             }
-            (Choice::Named(name), Containers::Named(_)) => (name.clone(), None),
-            (Choice::Named(name), Containers::Default) => {
+            (PodChoice::Named(name), Containers::Named(_)) => (name.clone(), None),
+            (PodChoice::Named(name), Containers::Default) => {
                 (name.clone(), pod::read_if_allowed(cluster, namespace, name).await?)
             }
-            (Choice::Named(name), Containers::All) => (name.clone(), Some(pod::read(cluster, namespace, name).await?)),
+            (PodChoice::Named(name), Containers::All) => {
+                (name.clone(), Some(pod::read(cluster, namespace, name).await?))
+            }
         };
         let container = match &self.containers {
             Containers::All => return self.available_logs(found.as_slice()).await,
@@ -36,10 +38,10 @@ impl LogReader<'_> {
     }
 
     /// The logs of every Pod of `choice`, in the order of their names.
-    pub async fn all_pods(&self, choice: &Choice) -> Result<Vec<Log>> {
+    pub async fn all_pods(&self, choice: &PodChoice) -> Result<Vec<Log>> {
         let mut pods = match choice {
-            Choice::Named(name) => vec![pod::read(self.cluster, self.namespace, name).await?],
-            Choice::Matching(matching) => {
+            PodChoice::Named(name) => vec![pod::read(self.cluster, self.namespace, name).await?],
+            PodChoice::Matching(matching) => {
                 let listed = matching.list(self.cluster, self.namespace).await?;
                 if listed.is_empty() {
                     return Err(matching.no_pods_error(self.namespace));

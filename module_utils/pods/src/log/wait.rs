@@ -20,7 +20,7 @@ use super::revision::Revisions;
 use super::search::Pattern;
 use super::watcher::{Changes, Watcher};
 use super::{Containers, Log, LogReader};
-use crate::choice::Choice;
+use crate::choice::PodChoice;
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -34,7 +34,13 @@ pub struct LogsOutcome {
 
 impl LogReader<'_> {
     /// Follows the logs until each Pod has a line that matches `pattern`, in any container that is read.
-    pub async fn wait_for(&self, choice: &Choice, scope: PodScope, pattern: &Pattern, limit: Duration) -> LogsOutcome {
+    pub async fn wait_for(
+        &self,
+        choice: &PodChoice,
+        scope: PodScope,
+        pattern: &Pattern,
+        limit: Duration,
+    ) -> LogsOutcome {
         let watcher = Watcher::new(Instant::now() + limit);
         let mut wait = Wait::new(self, choice, scope);
         // This future ends only in an error, and the watch of the Pods only in an error or at the deadline.
@@ -59,7 +65,7 @@ impl LogReader<'_> {
 /// The state of one wait for a line.
 struct Wait<'a> {
     reader: &'a LogReader<'a>,
-    choice: &'a Choice,
+    choice: &'a PodChoice,
     pods: PodSet<'a>,
     revisions: Revisions,
     /// Why `pods` is not up to date, so that it is not known which Pods count.
@@ -75,7 +81,7 @@ struct Wait<'a> {
 }
 
 impl<'a> Wait<'a> {
-    fn new(reader: &'a LogReader<'a>, choice: &'a Choice, scope: PodScope) -> Self {
+    fn new(reader: &'a LogReader<'a>, choice: &'a PodChoice, scope: PodScope) -> Self {
         Self {
             reader,
             choice,
@@ -231,7 +237,7 @@ impl<'a> Wait<'a> {
     fn finish(&mut self, followed: &FollowedPod, pattern: &Pattern) -> Result<()> {
         if followed.is_found() {
             self.unfinished.remove(&followed.name());
-        } else if matches!(self.choice, Choice::Named(_)) {
+        } else if matches!(self.choice, PodChoice::Named(_)) {
             bail!("{}, and no line of its log matches {}", self.state().unwrap_or_default(), pattern.as_str());
         }
         Ok(())

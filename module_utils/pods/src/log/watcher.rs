@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
 use super::{Containers, LogReader};
-use crate::choice::Choice;
+use crate::choice::PodChoice;
 use crate::owner::Owner;
 use crate::pod;
 
@@ -50,11 +50,11 @@ impl Watcher {
     }
 
     /// Watches the Pods until the deadline. Returns the error that was keeping the watch from working then, if any.
-    pub async fn watch_pods(&self, reader: &LogReader<'_>, choice: &Choice) -> Result<Option<cluster::Error>> {
+    pub async fn watch_pods(&self, reader: &LogReader<'_>, choice: &PodChoice) -> Result<Option<cluster::Error>> {
         let LogReader { cluster, namespace, containers, .. } = reader;
         let query = match choice {
-            Choice::Named(name) => Query::Named(pod::address(namespace, name)?),
-            Choice::Matching(matching) => matching.query(namespace)?,
+            PodChoice::Named(name) => Query::Named(pod::address(namespace, name)?),
+            PodChoice::Matching(matching) => matching.query(namespace)?,
         };
         let on_change = |pods: &[Value], news: News| {
             self.record_pods(pods, news);
@@ -64,13 +64,13 @@ impl Watcher {
         match (cluster.follow_news(&query, self.limits(), &on_change).await, choice) {
             (Ok(followed), _) => Ok(followed.outage),
             // The account may still read the log.
-            (Err(error), Choice::Named(name)) if error.is(403) && !matches!(containers, Containers::All) => {
+            (Err(error), PodChoice::Named(name)) if error.is(403) && !matches!(containers, Containers::All) => {
                 self.record_pods(&[json!({"metadata": {"name": name}})], News::Listed);
                 sleep_until(self.deadline).await;
                 Ok(None)
             }
-            (Err(error), Choice::Named(name)) => Err(error).context(pod::unreadable(namespace, name)),
-            (Err(error), Choice::Matching(matching)) => Err(matching.list_error(namespace, error.into())),
+            (Err(error), PodChoice::Named(name)) => Err(error).context(pod::unreadable(namespace, name)),
+            (Err(error), PodChoice::Matching(matching)) => Err(matching.list_error(namespace, error.into())),
         }
     }
 

@@ -119,7 +119,7 @@ async fn try_creating(engine: &Engine, subject: &Subject<'_>, live: &Value, upda
     let (Step::Create(new) | Step::ServerSideApply(new, _)) = plan::step(&subject.desired, None, update) else {
         return Ok(subject.desired.clone());
     };
-    let trial = removal::without_held_addresses(new.clone(), live);
+    let trial = removal::without_allocated_addresses(new.clone(), live);
     match engine.cluster.create(&subject.collection()?, &trial, DryRun::All, engine.field_validation).await {
         // The name is the last thing that the server checks.
         Err(error) if !error.is_already_exists() => Err(error.into()),

@@ -108,7 +108,7 @@ impl Planner<'_> {
             let mut conflicts = error.causes.iter().map(|cause| &cause.message);
             error.is(409)
                 && !error.causes.is_empty()
-                && conflicts.all(|conflict| ownership::is_with_predecessor(conflict))
+                && conflicts.all(|conflict| ownership::is_client_side_conflict(conflict))
         };
         apply(object.clone(), false).or_if(is_only_with_predecessors, apply(object, true))
     }

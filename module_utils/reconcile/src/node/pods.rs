@@ -36,7 +36,7 @@ impl Node<'_> {
     pub(super) async fn removable(&self, pods: Vec<Value>, policy: DrainPolicy) -> Result<Vec<Value>> {
         let sorted = async {
             let gone = self.missing(daemon_sets_of(&pods)?, policy).await?;
-            policy.sort(pods, &gone)
+            policy.plan(pods, &gone)
         };
         let sorted = sorted.await.with_context(|| format!("Node {}", self.name()))?;
         if !sorted.mirrors.is_empty() {
@@ -52,7 +52,7 @@ impl Node<'_> {
             let address = Address::new(&resource, &namespace, &name)?;
             match self.engine.cluster.get(&address).await {
                 Err(error) if error.is(403) => {
-                    if policy.removes_unmanaged {
+                    if policy.force {
                         let id = address.id();
                         self.engine.task.warn(format!("{id} may not be read, so it is taken to exist despite force."));
                     }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use plan::apply_set::{Extent, Record, Run};
+use plan::apply_set::{ActiveRun, Extent, ParentRecord};
 
 use super::parent::{Parent, Rewrite, now};
 use super::prune_plan::PrunePlan;
@@ -23,7 +23,7 @@ pub struct Claim<'a> {
     parent: Parent,
     /// The record's extent before this run; `None` if the set was new.
     extent_before: Option<Extent>,
-    run: Run,
+    run: ActiveRun,
 }
 
 /// Where a run knows the members of its set to be, at its end.
@@ -39,10 +39,10 @@ pub enum Remains {
 impl<'a> Claim<'a> {
     /// The claim of a run that is to delete the members with the marks `deletes`. Nothing is written yet.
     pub fn new(engine: &'a Engine, parent: Parent, deletes: BTreeSet<String>) -> Self {
-        let run = Run {
+        let run = ActiveRun {
             id: format!("{:016x}", fastrand::u64(..)),
             process: host::identity::of_this_process(),
-            heard: now(),
+            last_heartbeat: now(),
             deletes,
             is_overlapped: false,
         };
@@ -56,7 +56,7 @@ impl<'a> Claim<'a> {
         let run = &self.run;
         let namespaces_before = self.extent_before.as_ref().map(|extent| &extent.namespaces);
         let mut is_outdated = false;
-        let decide = |record: Option<Record>, was_written: bool| {
+        let decide = |record: Option<ParentRecord>, was_written: bool| {
             if record.iter().flat_map(|record| &record.runs).any(|other| other.id == run.id) {
                 // The answer to an earlier attempt was lost.
                 return Ok(Rewrite::Keep);
@@ -73,7 +73,7 @@ impl<'a> Claim<'a> {
                 other.is_overlapped = true;
             }
             // A run that has come and gone since the read may have added members too.
-            record.runs.push(Run { is_overlapped: was_written || !record.runs.is_empty(), ..run.clone() });
+            record.runs.push(ActiveRun { is_overlapped: was_written || !record.runs.is_empty(), ..run.clone() });
             record.extent = record.extent.union(&prune_plan.needed);
             record.appliers.extend(prune_plan.applier.clone());
             Ok(Rewrite::Put(record))
@@ -100,7 +100,7 @@ impl<'a> Claim<'a> {
     /// Fails if another run has taken the entry for that of a run that was cut off, and has removed it.
     pub async fn check_still_held(&mut self) -> Result<()> {
         // No other run removes an entry that was renewed so lately, so that needs no request.
-        let has_missed_heartbeat = now() - self.run.heard > 2 * HEARTBEAT.as_secs() as i64;
+        let has_missed_heartbeat = now() - self.run.last_heartbeat > 2 * HEARTBEAT.as_secs() as i64;
         if has_missed_heartbeat { self.renew().await } else { Ok(()) }
     }
 
@@ -112,17 +112,17 @@ impl<'a> Claim<'a> {
         }
         let id = &self.run.id;
         let name = self.parent.set.name.clone();
-        let heard = now();
-        let decide = |record: Option<Record>, _| {
+        let last_heartbeat = now();
+        let decide = |record: Option<ParentRecord>, _| {
             let mut record = record.unwrap_or_default();
             let Some(own) = record.runs.iter_mut().find(|run| run.id == *id) else {
                 bail!("prune: this run has lost its hold on the set {name}, so nothing is pruned; run the task again");
             };
-            own.heard = heard;
+            own.last_heartbeat = last_heartbeat;
             Ok(Rewrite::Put(record))
         };
         self.parent.rewrite(self.engine, decide).await?;
-        self.run.heard = heard;
+        self.run.last_heartbeat = last_heartbeat;
         Ok(())
     }
 
@@ -138,7 +138,7 @@ impl<'a> Claim<'a> {
         }
         let id = &self.run.id;
         let mut extent_after = None;
-        let decide = |record: Option<Record>, _| {
+        let decide = |record: Option<ParentRecord>, _| {
             if record.is_none() && matches!(remains, Remains::Nothing) {
                 extent_after = None;
                 return Ok(Rewrite::Keep);

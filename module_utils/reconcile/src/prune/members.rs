@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use cluster::{Cluster, Collection, Resource};
 use futures::{StreamExt, TryStreamExt, stream};
 use manifest::selector::Selector;
-use plan::apply_set::{self, ApplySet, PART_OF, Record};
+use plan::apply_set::{self, ApplySet, PART_OF, ParentRecord};
 use serde_json::Value;
 
 use crate::select::{self, Kind, Target};
@@ -28,7 +28,7 @@ pub struct Member {
     pub target: Target,
     /// The object as it was listed.
     pub live: Value,
-    /// The member's short name in the entry of a run: see [`apply_set::mark`].
+    /// The member's short name in the entry of a run: see [`apply_set::member_digest`].
     pub mark: String,
 }
 
@@ -38,7 +38,7 @@ pub fn selector(set: &ApplySet) -> Selector {
 }
 
 /// The members that `record` leads to. The kinds of `targets` need not be looked up again.
-pub async fn list(cluster: &Cluster, set: &ApplySet, record: &Record, targets: &[Target]) -> Result<Members> {
+pub async fn list(cluster: &Cluster, set: &ApplySet, record: &ParentRecord, targets: &[Target]) -> Result<Members> {
     let of_targets = targets.iter().filter_map(|target| match &target.kind {
         Kind::Served(resource) => Some(resource),
         Kind::DefinedByTask(_) | Kind::Unknown => None,
@@ -82,6 +82,6 @@ pub async fn list(cluster: &Cluster, set: &ApplySet, record: &Record, targets: &
 impl Member {
     fn new(mut target: Target) -> Option<Self> {
         let live = target.listed.take()?;
-        Some(Self { mark: apply_set::mark(&live), target, live })
+        Some(Self { mark: apply_set::member_digest(&live), target, live })
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Error, Result};
 use cluster::{Address, DeleteParams, Detail, Query, Resource, Selectors, Write};
 use manifest::{Object, ObjectId};
-use plan::apply_set::{ApplySet, Record, Run};
+use plan::apply_set::{ActiveRun, ApplySet, ParentRecord};
 use plan::{Step, Update};
 use serde_json::Value;
 
@@ -18,7 +18,7 @@ const RUN_EXPIRY_SECONDS: i64 = 180;
 pub struct Parent {
     pub set: ApplySet,
     /// What the parent records, without the runs that were cut off; `None` for a set that is new.
-    pub record: Option<Record>,
+    pub record: Option<ParentRecord>,
     live: Option<Value>,
     address: Address,
 }
@@ -26,7 +26,7 @@ pub struct Parent {
 /// What is to become of a record.
 pub enum Rewrite {
     Keep,
-    Put(Record),
+    Put(ParentRecord),
     Delete,
 }
 
@@ -58,7 +58,7 @@ impl Parent {
     pub async fn rewrite(
         &mut self,
         engine: &Engine,
-        mut decide: impl FnMut(Option<Record>, bool) -> Result<Rewrite>,
+        mut decide: impl FnMut(Option<ParentRecord>, bool) -> Result<Rewrite>,
     ) -> Result<()> {
         let plan = async |attempt: Attempt<'_>| {
             let was_written = attempt.live != self.live.as_ref();
@@ -81,17 +81,17 @@ impl Parent {
     }
 }
 
-/// The time in seconds since 1970, as a [`Run`] has it.
+/// The time in seconds since 1970, as an [`ActiveRun`] has it.
 pub fn now() -> i64 {
     jiff::Timestamp::now().as_second()
 }
 
 /// The record in a `live` parent, without the runs that were cut off.
-fn record_in(set: &ApplySet, live: Option<&Value>) -> Result<Option<Record>> {
+fn record_in(set: &ApplySet, live: Option<&Value>) -> Result<Option<ParentRecord>> {
     let Some(live) = live else { return Ok(None) };
     let mut record = set.recorded(live)?;
-    let is_cut_off = |run: &Run| {
-        run.heard < now() - RUN_EXPIRY_SECONDS || run.process.as_deref().is_some_and(host::identity::has_ended)
+    let is_cut_off = |run: &ActiveRun| {
+        run.last_heartbeat < now() - RUN_EXPIRY_SECONDS || run.process.as_deref().is_some_and(host::identity::has_ended)
     };
     record.runs.retain(|run| !is_cut_off(run));
     Ok(Some(record))

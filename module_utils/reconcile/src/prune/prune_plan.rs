@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
 use manifest::{Object, ObjectId};
-use plan::apply_set::{Extent, Record, Run};
+use plan::apply_set::{ActiveRun, Extent, ParentRecord};
 use serde_json::Value;
 
 use super::members::{self, Member, Members};
@@ -46,7 +46,7 @@ impl PrunePlan {
         let applier = instructions.intent.applier().map(str::to_owned);
         let listed_extent = set.extent_of(targets.iter().map(|target| &target.desired));
         let appliers = recorded.appliers.iter().cloned().chain(applier.clone()).collect();
-        let widest = Record { extent: recorded.extent.union(&listed_extent), appliers, runs: Vec::new() };
+        let widest = ParentRecord { extent: recorded.extent.union(&listed_extent), appliers, runs: Vec::new() };
         let Members { each, mut unserved_kinds } = members::list(&engine.cluster, set, &widest, targets).await?;
         unserved_kinds.retain(|kind| recorded.extent.kinds.contains(kind));
 
@@ -94,7 +94,7 @@ impl PrunePlan {
 
     /// Fails where one of the `others` that are at work would delete what this run keeps, or keep what it deletes.
     /// If the run `was_overtaken`, one that has ended meanwhile may have kept it.
-    pub fn check_against(&self, others: &[Run], was_overtaken: bool) -> Result<()> {
+    pub fn check_against(&self, others: &[ActiveRun], was_overtaken: bool) -> Result<()> {
         let is_deleted_by_other = |member: &&Member| others.iter().any(|other| other.deletes.contains(&member.mark));
         let is_kept_by_other = |member: &&Member| {
             let is_kept = others.iter().any(|other| !other.deletes.contains(&member.mark))

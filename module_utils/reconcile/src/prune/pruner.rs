@@ -179,7 +179,7 @@ impl Pruner<'_> {
             // The kind of an object may have become known, and its place with it, only at its turn.
             let written = result.reports.each.iter().filter_map(|report| report.outcome.object());
             needed = needed.union(&set.extent_of(written.clone()));
-            let marks: HashSet<_> = written.map(apply_set::mark).collect();
+            let marks: HashSet<_> = written.map(apply_set::member_digest).collect();
             to_prune.retain(|member| !marks.contains(&member.mark));
         }
         if !result.has_failure() && !to_prune.is_empty() {

@@ -159,9 +159,9 @@ fn likeliest_cause(object: &Value, pod: Option<&PodProblem>, warnings: &[Warning
         return explain(raised);
     }
     match (pod, warnings.iter().find(|warning| warning.kind != "Pod")) {
-        (Some(pod), _) if pod.explained => pod.sentence(),
+        (Some(pod), _) if pod.explained => pod.summary(),
         (_, Some(warning)) => format!("{} ({})", warning.reason, warning.message),
-        (Some(pod), None) => pod.sentence(),
+        (Some(pod), None) => pod.summary(),
         (None, None) => String::new(),
     }
 }

@@ -8,7 +8,7 @@ use manifest::Object;
 use manifest::selector::Selector;
 use plan::pod_problem::PodProblem;
 use plan::typed::Event;
-use pods::{is_plainly_owned, secrets};
+use pods::{is_owned_by_reference, secrets};
 use serde_json::Value;
 use task::Task;
 use tokio::time::{Instant, timeout_at};
@@ -59,7 +59,7 @@ impl<'a> Reader<'a> {
         }
         let Ok(Some(selector)) = Selector::of_pods_of(object) else { return Vec::new() };
         let mut listed = self.list(Resource::pods(), Selectors::by_labels(Some(&selector))).await;
-        listed.retain(|pod| is_plainly_owned(pod, object));
+        listed.retain(|pod| is_owned_by_reference(pod, object));
         listed
     }
 

@@ -5,7 +5,7 @@ use keys::Keys;
 use manifest::definition::{Defaults, Definition, Definitions};
 use manifest::{Object, hash, to_text};
 use plan::Update;
-use plan::keys::{KeyRules, Unlisted};
+use plan::keys::{KeyRules, UnlistedKeys};
 use reconcile::select::Selection;
 use reconcile::{DataLoss, Instructions, Intent, OnImmutable, Outcome, Report, Skip};
 use schemars::JsonSchema;
@@ -128,10 +128,10 @@ impl KeyOptions {
         let has_data = self.data.as_ref().is_some_and(|data| data.is_empty() || data.len() > removed.len());
         let lists_keys = has_data || names_files || kind.lists_keys();
         let unlisted = match (self.exclusive, lists_keys) {
-            (true, true) => Unlisted::AllGo,
+            (true, true) => UnlistedKeys::RemoveAll,
             (true, false) => bail!("exclusive needs the keys that are to stay; to remove them all, give data: {{}}"),
-            (false, true) => Unlisted::OwnGo,
-            (false, false) => Unlisted::Stay,
+            (false, true) => UnlistedKeys::RemoveOwn,
+            (false, false) => UnlistedKeys::Keep,
         };
         let sets_fields =
             self.data.is_some() || self.labels.is_some() || self.annotations.is_some() || self.immutable.is_some();

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use cluster::{Cluster, Order};
-use pods::Choice;
+use pods::PodChoice;
 use reconcile::select::KindRef;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -106,7 +106,7 @@ pub async fn pod_name(cluster: &Cluster, namespace: &str, given: String) -> Resu
     let Some((kind, name)) = given.split_once('/') else { return Ok(given) };
     let kind = KindRef { api_version: "v1".into(), kind: kind.into(), namespace: Some(namespace.into()) };
     Ok(match pods_of(cluster, &kind, name.into()).await? {
-        Choice::Named(name) => name,
-        Choice::Matching(matching) => matching.best(cluster, namespace).await?.name,
+        PodChoice::Named(name) => name,
+        PodChoice::Matching(matching) => matching.best(cluster, namespace).await?.name,
     })
 }

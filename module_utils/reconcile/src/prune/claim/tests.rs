@@ -42,9 +42,15 @@ fn wide_extent() -> Extent {
 }
 
 /// The entry of a run on another machine, which deletes the members of these names.
-fn other_run(seconds_silent: i64, deletes: &[&str]) -> Run {
-    let deletes = deletes.iter().map(|name| apply_set::mark(&config_map(name))).collect();
-    Run { id: "other".into(), process: None, heard: now() - seconds_silent, deletes, is_overlapped: false }
+fn other_run(seconds_silent: i64, deletes: &[&str]) -> ActiveRun {
+    let deletes = deletes.iter().map(|name| apply_set::member_digest(&config_map(name))).collect();
+    ActiveRun {
+        id: "other".into(),
+        process: None,
+        last_heartbeat: now() - seconds_silent,
+        deletes,
+        is_overlapped: false,
+    }
 }
 
 fn store(parent: &mut Option<Value>, patch: &Value) {
@@ -100,11 +106,11 @@ impl Fixture {
     }
 
     /// Writes the record, as another task would.
-    fn put(&self, extent: Extent, runs: Vec<Run>) {
-        store(&mut self.parent.borrow_mut(), &set().parent(&Record { extent, runs, ..Record::default() }));
+    fn put(&self, extent: Extent, runs: Vec<ActiveRun>) {
+        store(&mut self.parent.borrow_mut(), &set().parent(&ParentRecord { extent, runs, ..ParentRecord::default() }));
     }
 
-    fn record(&self) -> Record {
+    fn record(&self) -> ParentRecord {
         set().recorded(self.parent.borrow().as_ref().unwrap()).unwrap()
     }
 
@@ -140,7 +146,7 @@ async fn a_first_run_records_its_kinds_before_it_writes_and_takes_its_entry_out_
     assert!(matches!(entered.runs.as_slice(), [run] if run.id == claim.run.id && !run.is_overlapped));
 
     assert!(claim.leave(Remains::Exactly(extent(&["ConfigMap"]))).await.unwrap());
-    assert!(fixture.record() == Record { runs: Vec::new(), ..entered });
+    assert!(fixture.record() == ParentRecord { runs: Vec::new(), ..entered });
     assert_eq!(fixture.writes(), ["POST", "PATCH"]);
 }
 
@@ -150,7 +156,7 @@ async fn a_run_that_is_alone_narrows_the_record_only_at_its_end() {
     fixture.put(wide_extent(), Vec::new());
     let claim = fixture.enter().await;
     assert!(fixture.record().extent == wide_extent());
-    assert_eq!(fixture.record().runs[0].deletes, [apply_set::mark(&config_map("old"))].into());
+    assert_eq!(fixture.record().runs[0].deletes, [apply_set::member_digest(&config_map("old"))].into());
 
     assert!(claim.leave(Remains::Exactly(extent(&["ConfigMap"]))).await.unwrap());
     assert!(fixture.record().extent == extent(&["ConfigMap"]));
@@ -245,7 +251,7 @@ async fn a_run_that_has_failed_gives_its_claim_up_and_leaves_the_record_wide() {
     fixture.put(wide_extent(), Vec::new());
     let claim = fixture.enter().await;
     assert!(!claim.leave(Remains::AtLeast(extent(&["ConfigMap"]))).await.unwrap());
-    assert!(fixture.record() == Record { extent: wide_extent(), ..Record::default() });
+    assert!(fixture.record() == ParentRecord { extent: wide_extent(), ..ParentRecord::default() });
 }
 
 #[tokio::test]
@@ -268,13 +274,13 @@ async fn a_run_that_has_been_silent_prunes_only_if_its_entry_is_still_there() {
     let fixture = Fixture::new(&["web", "old"]).await;
     let (mut claim, plan) = fixture.begin().await;
     // An older heartbeat than the next, so that renewing it is a write.
-    claim.run.heard -= 10;
+    claim.run.last_heartbeat -= 10;
     assert!(claim.enter(&plan, false).await.unwrap());
     claim.check_still_held().await.unwrap();
     assert_eq!(fixture.writes(), ["POST"]);
 
     // Another run has taken it for one that was cut off.
-    claim.run.heard -= 600;
+    claim.run.last_heartbeat -= 600;
     fixture.put(extent(&["ConfigMap"]), Vec::new());
     let error = claim.check_still_held().await.unwrap_err().to_string();
     assert!(error.contains("has lost its hold on the set shop"), "{error}");
