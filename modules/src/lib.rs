@@ -6,6 +6,7 @@ mod declare;
 pub mod generated;
 pub mod helm;
 pub mod k8s;
+mod load;
 mod options;
 mod plugins;
 mod runtime;

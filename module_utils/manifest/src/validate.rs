@@ -1,5 +1,7 @@
 //! Checks an object against its kind's schema. Playbooks match on the wording of these faults.
 
+use std::fmt;
+
 use base64::prelude::*;
 use serde_json::{Map, Value};
 use text::suggest::did_you_mean;
@@ -17,11 +19,37 @@ pub struct Rules {
     pub missing_fields: bool,
 }
 
-/// Every fault of `object`, each beginning with the path of its field.
-pub fn faults(object: &Value, expected: Type, rules: Rules) -> Vec<String> {
+/// One way in which an object does not fit its schema. It shows as its message.
+#[derive(Debug)]
+pub struct Fault {
+    /// The path of the field, and what is wrong with it.
+    pub message: String,
+    /// Whether the field takes text and has a value of another type, which quotes would mend.
+    pub needs_text: bool,
+}
+
+impl From<String> for Fault {
+    fn from(message: String) -> Self {
+        Self { message, needs_text: false }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+/// The message of each of `faults`.
+pub fn messages(faults: Vec<Fault>) -> Vec<String> {
+    faults.into_iter().map(|fault| fault.message).collect()
+}
+
+/// Every fault of `object`.
+pub fn faults(object: &Value, expected: Type, rules: Rules) -> Vec<Fault> {
     let mut check = Check { rules, may_quote: !is_secret(object), faults: Vec::new() };
     if rules.unknown_fields {
-        check.faults = unknown_fields::faults(object, expected);
+        check.faults = unknown_fields::faults(object, expected).into_iter().map(Fault::from).collect();
     }
     check.value(object, expected, "");
     check.faults
@@ -51,7 +79,7 @@ struct Check {
     rules: Rules,
     /// Whether a fault may show the value, which it must not for a Secret.
     may_quote: bool,
-    faults: Vec<String>,
+    faults: Vec<Fault>,
 }
 
 impl Check {
@@ -69,7 +97,7 @@ impl Check {
             }
             // The server's decoder passes over line breaks.
             (Shape::Bytes, Value::String(text)) if !is_base64(&text.replace(['\r', '\n'], "")) => {
-                return self.faults.push(format!("{path}: the value is not base64"));
+                return self.faults.push(format!("{path}: the value is not base64").into());
             }
             (Shape::Text | Shape::Bytes | Shape::IntOrString | Shape::Quantity, Value::String(_))
             | (Shape::Number | Shape::Quantity, Value::Number(_))
@@ -82,7 +110,8 @@ impl Check {
             (Shape::Number, _) => "number",
             (Shape::Boolean, _) => "boolean",
         };
-        self.faults.push(format!("{path}: {} is not of type '{wanted}'", self.shown(value)));
+        let message = format!("{path}: {} is not of type '{wanted}'", self.shown(value));
+        self.faults.push(Fault { message, needs_text: wanted == "string" });
     }
 
     /// Checks `enum`, `minimum` and `maximum`, which only the schemas of custom resources have.
@@ -102,7 +131,7 @@ impl Check {
         } else {
             return;
         };
-        self.faults.push(format!("{path}: {} {fault}", self.shown(value)));
+        self.faults.push(format!("{path}: {} {fault}", self.shown(value)).into());
     }
 
     fn mapping(&mut self, entries: &Map<String, Value>, expected: Type, path: &str) {
@@ -118,7 +147,7 @@ impl Check {
         for key in expected.required() {
             let has_default = expected.field(key).is_some_and(|field| !field.keyword("default").is_null());
             if !entries.contains_key(key) && !has_default {
-                self.faults.push(format!("{}: '{key}' is a required property", below(key)));
+                self.faults.push(format!("{}: '{key}' is a required property", below(key)).into());
             }
         }
     }
@@ -146,7 +175,7 @@ mod tests {
     use super::*;
 
     fn faults_of(object: Value) -> Vec<String> {
-        faults(&object, Type::of(&object).unwrap(), Rules { unknown_fields: true, missing_fields: true })
+        messages(faults(&object, Type::of(&object).unwrap(), Rules { unknown_fields: true, missing_fields: true }))
     }
 
     #[test]

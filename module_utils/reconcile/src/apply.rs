@@ -83,7 +83,7 @@ async fn apply_connected(
         && !is_reachable(&connected).await
     {
         validation.report(faults, task)?;
-        if validation.is_all {
+        if validation.only {
             return Ok(Applied::Validated);
         }
     }
@@ -121,7 +121,7 @@ async fn find_targets(engine: &Engine, selection: Selection, instructions: &Inst
 }
 
 fn only_validates(instructions: &Instructions) -> bool {
-    instructions.validation.as_ref().is_some_and(|validation| validation.is_all)
+    instructions.validation.as_ref().is_some_and(|validation| validation.only)
 }
 
 async fn is_reachable(connected: &Result<Engine>) -> bool {

@@ -17,11 +17,11 @@ use crate::write::{Attempt, Guard, Planned, update_existing};
 
 /// The revision to roll back to.
 #[derive(Clone, Copy)]
-pub enum Back {
+pub enum ToRevision {
     /// The revision before the current one.
-    ToPrevious,
+    Previous,
     /// The revision of this number.
-    To(u64),
+    Number(u64),
 }
 
 /// What became of one workload.
@@ -38,13 +38,13 @@ pub async fn run(
     engine: &Engine,
     resource: &Rc<Resource>,
     workloads: Vec<Value>,
-    back: Back,
+    to_revision: ToRevision,
     wait: Option<&Wait>,
 ) -> Result<Vec<RolledBack>> {
     // Chosen once: choosing again after a lost answer would roll forward.
     let mut chosen = Vec::new();
     for workload in workloads {
-        let revision = choose(engine, &workload, back).await.with_context(|| workload.id())?;
+        let revision = choose(engine, &workload, to_revision).await.with_context(|| workload.id())?;
         chosen.push((revision, workload));
     }
     let mut each = Vec::new();
@@ -75,9 +75,9 @@ pub async fn run(
 }
 
 /// The revision that `back` means; `None` if the workload is at it already, or has no history.
-async fn choose(engine: &Engine, workload: &Value, back: Back) -> Result<Option<Revision>> {
+async fn choose(engine: &Engine, workload: &Value, to_revision: ToRevision) -> Result<Option<Revision>> {
     let history = history(engine, workload).await?;
-    if let Back::To(number) = back {
+    if let ToRevision::Number(number) = to_revision {
         let revision = Revision::numbered(workload, history, number)?;
         return Ok(if revision.is_live_in(workload) { None } else { Some(revision) });
     }

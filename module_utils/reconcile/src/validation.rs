@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use manifest::definition::{Defaults, Definitions, Item};
 use manifest::schema::{BUILTINS, Type};
-use manifest::validate::{Rules, faults};
+use manifest::validate::{self, Rules, faults};
 use manifest::{Object, ObjectId, unknown_fields};
 use serde_json::Value;
 use task::Task;
@@ -18,7 +18,7 @@ pub struct Validation {
     /// Whether a fault fails the task. Otherwise each is a warning.
     pub fails: bool,
     /// Whether the task ends after the validation, and writes nothing.
-    pub is_all: bool,
+    pub only: bool,
 }
 
 /// What a validation without a cluster has left open.
@@ -98,7 +98,7 @@ impl Validation {
     }
 
     fn faults_of_known_fields(&self, object: &Value, expected: Type) -> Vec<String> {
-        faults(object, expected, Rules { unknown_fields: false, ..self.rules })
+        validate::messages(faults(object, expected, Rules { unknown_fields: false, ..self.rules }))
     }
 
     /// Fails for `faults`, or warns of them.
@@ -145,7 +145,7 @@ mod tests {
         let rules = Rules { unknown_fields: true, missing_fields: true };
         let each = vec![Definition { place: "test".into(), object }];
         let definitions = Definitions { each, defaults: Defaults::default() };
-        Validation { rules, fails: true, is_all: true }.check_offline(&definitions, &Task::default())
+        Validation { rules, fails: true, only: true }.check_offline(&definitions, &Task::default())
     }
 
     fn config_map_list(data: Value) -> Value {

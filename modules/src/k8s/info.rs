@@ -8,7 +8,7 @@ use raw_module::{Failure, is_blank};
 use reconcile::Access;
 use reconcile::select::kind_hint;
 use reconcile::unreadable;
-use reconcile::wait::{Followed, Wait, Waiter};
+use reconcile::wait::{QueryWaited, Wait, Waiter};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
@@ -154,7 +154,7 @@ fn refuse_blank_name(kind: &str, name: Option<&str>, selectors: &Selectors) -> R
 
 /// The result of a task that waited, with the objects as they were last seen.
 fn after_wait(
-    followed: Followed,
+    followed: QueryWaited,
     subject: &ObjectId,
     wait: &Wait,
     detail: Detail,

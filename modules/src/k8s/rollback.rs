@@ -5,7 +5,7 @@ use cluster::{Query, Selectors};
 use manifest::field_path::HiddenFields;
 use manifest::selector;
 use raw_module::Failure;
-use reconcile::rollback::{self, Back, RolledBack};
+use reconcile::rollback::{self, RolledBack, ToRevision};
 use reconcile::select::KIND_REQUIRED;
 use reconcile::{Access, Outcome, unreadable};
 use schemars::JsonSchema;
@@ -90,9 +90,9 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     check_entries("field_selectors", &args.field_selectors, Access::Write, task)?;
     let given_name = check_option("name", args.name, Access::Write, task)?;
     let name = given_name.clone().unwrap_or_default();
-    let back = match args.revision {
-        None | Some(0) => Back::ToPrevious,
-        Some(number) => Back::To(number.into()),
+    let to_revision = match args.revision {
+        None | Some(0) => ToRevision::Previous,
+        Some(number) => ToRevision::Number(number.into()),
     };
     let wait = args.wait.resolve()?;
 
@@ -116,16 +116,16 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
                 let exists = engine.cluster.get(&address).await.with_context(|| unreadable(&id))?.is_some();
                 ensure!(exists, "{id}: it does not exist, so it cannot be rolled back");
             }
-            let needs_a_workload = wait.is_some() || matches!(back, Back::To(_));
+            let needs_a_workload = wait.is_some() || matches!(to_revision, ToRevision::Number(_));
             ensure!(!needs_a_workload, "{id}: nothing matches, so there is no revision to return to or to wait for");
         }
         task.warn(format!("{id}: nothing matches, so nothing was rolled back."));
     }
     let mut output = Output::default();
-    match rollback::run(&engine, &resource, workloads, back, wait.as_ref()).await {
+    match rollback::run(&engine, &resource, workloads, to_revision, wait.as_ref()).await {
         Ok(each) => {
             for rolled_back in each {
-                output.add(rolled_back, back, task);
+                output.add(rolled_back, to_revision, task);
             }
         }
         Err(error) => output.failure = Some(failure(task, &error)),
@@ -135,8 +135,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
 impl Output {
     /// Adds the outcome for one workload. One whose patch failed gets no entry in `rollback_info`.
-    fn add(&mut self, RolledBack { patch, report }: RolledBack, back: Back, task: &Task) {
-        let has_revision = patch.is_some() || matches!(back, Back::To(_));
+    fn add(&mut self, RolledBack { patch, report }: RolledBack, to_revision: ToRevision, task: &Task) {
+        let has_revision = patch.is_some() || matches!(to_revision, ToRevision::Number(_));
         let write_failed = matches!(report.outcome, Outcome::Failed(_) | Outcome::Unsure(_));
         let Entry { changed, result, duration, diff, failure, .. } = Entry::new(report, &HiddenFields::default(), task);
         self.changed |= changed;

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cluster::{Order, Policy};
-use reconcile::select::Downloads;
 use reconcile::{Access, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,6 +11,7 @@ use serde_json::Value;
 use task::Task;
 
 use super::settings;
+use crate::load::Downloads;
 
 const REQUEST_TIMEOUT: u32 = 30;
 const RETRIES: u32 = 5;

@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result, anyhow};
 use manifest::definition::Definition;
-use reconcile::select::Source;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use task::Task;
 
 use super::connection::Connection;
+use crate::load::Source;
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct SourceOptions {

@@ -39,7 +39,7 @@ impl Validate {
         }
         // A definition that only ever patches needs no required field.
         let rules = Rules { unknown_fields: self.strict, missing_fields: intent.creates() };
-        Some(Validation { rules, fails: self.fail_on_error, is_all: self.only })
+        Some(Validation { rules, fails: self.fail_on_error, only: self.only })
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use anyhow::{Error, Result, ensure};
 use cluster::{Collection, DryRun, FieldValidation};
 use manifest::schema::Type;
-use manifest::validate::{Rules, faults};
+use manifest::validate::{Rules, faults, messages};
 use manifest::{Object, ObjectId};
 use serde_json::Value;
 
@@ -52,7 +52,7 @@ pub async fn check_prediction(engine: &Engine, subject: &Subject<'_>, predicted:
     if Type::of(predicted).is_none() {
         let Some(schema) = engine.schemas.cached(predicted.api_version(), predicted.kind()) else { return Ok(()) };
         let unknown_fields = engine.field_validation == FieldValidation::Strict;
-        let found = faults(predicted, schema.root(), Rules { unknown_fields, missing_fields: true });
+        let found = messages(faults(predicted, schema.root(), Rules { unknown_fields, missing_fields: true }));
         ensure!(found.is_empty(), "{id}: its schema would refuse it: {}", found.join("; "));
     } else if is_new && subject.resource.namespaced {
         // Whether a field is valid does not depend on the namespace, so one that exists will do.

@@ -2,7 +2,7 @@
 
 use anyhow::Error;
 use manifest::Object;
-use manifest::validate::{Rules, faults};
+use manifest::validate::{Rules, faults, messages};
 use plan::Update;
 use serde_json::Value;
 
@@ -35,8 +35,10 @@ fn wrong_types(engine: &Engine, desired: &Value, error: &cluster::Error) -> Stri
     let Some(schema) = engine.schemas.cached(desired.api_version(), desired.kind()) else { return String::new() };
     let found = faults(desired, schema.root(), Rules { unknown_fields: false, missing_fields: false });
     let Some(first) = found.first() else { return String::new() };
-    let hint = if first.ends_with("'string'") { "; put text in quotes" } else { "" };
-    format!(": {}{hint}. The server says", found[..found.len().min(MOST_SHOWN)].join("; "))
+    let hint = if first.needs_text { "; put text in quotes" } else { "" };
+    let mut shown = messages(found);
+    shown.truncate(MOST_SHOWN);
+    format!(": {}{hint}. The server says", shown.join("; "))
 }
 
 /// The end of the message: the option that would get past `error`, if there is one.

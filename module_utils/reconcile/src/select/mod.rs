@@ -4,7 +4,6 @@ mod first_reads;
 mod kinds;
 mod normalize;
 mod selection;
-mod source;
 mod target;
 mod unserved;
 
@@ -12,7 +11,6 @@ pub use first_reads::{Listing, first_reads};
 pub use kinds::{KIND_REQUIRED, KindRef, kind_hint, unknown_kind};
 pub(crate) use normalize::normalize;
 pub use selection::{EMPTY_NAME, Selection};
-pub use source::{Downloads, Source};
 pub use target::{Kind, Target};
 pub(crate) use target::{list, set_kind_and_namespace};
 pub(crate) use unserved::confirm_absent;

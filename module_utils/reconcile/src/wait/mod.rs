@@ -15,5 +15,5 @@ pub use diagnosis::Diagnosis;
 pub use error::WaitError;
 pub use obstacle::find_obstacle;
 pub use options::Wait;
-pub use waiter::{Followed, Waiter};
+pub use waiter::{QueryWaited, Waiter};
 pub use workloads::until_workloads_are_ready;

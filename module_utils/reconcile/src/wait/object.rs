@@ -11,7 +11,7 @@ use plan::ready::{Verdict, condition, has_status};
 use serde_json::Value;
 
 use super::verdicts::{BEING_DELETED, Judgement, verdict_after_write, why_it_stays};
-use super::waiter::{Followed, Waiter, cannot_wait};
+use super::waiter::{QueryWaited, Waiter, cannot_wait};
 use crate::outcome::{Outcome, Waited};
 
 /// How long a new custom resource is given to get a status, where its kind has one and does not show it.
@@ -101,7 +101,8 @@ impl Waiter<'_> {
             self.show(&id, &state);
             false
         };
-        let Followed { objects, error, seconds, .. } = self.follow(&Query::Named(address), &id, &is_over, judge).await;
+        let QueryWaited { objects, error, seconds, .. } =
+            self.follow(&Query::Named(address), &id, &is_over, judge).await;
         Waited { seconds, latest: objects.into_iter().flatten().next(), error }
     }
 }

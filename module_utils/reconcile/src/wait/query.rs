@@ -9,16 +9,16 @@ use plan::ready::Verdict;
 use serde_json::Value;
 
 use super::verdicts::{BEING_DELETED, NOTHING_MATCHES, worst};
-use super::waiter::{Followed, Waiter};
+use super::waiter::{QueryWaited, Waiter};
 
 impl Waiter<'_> {
     /// Waits until `query` finds an object, and all that it finds meet the goal. `subject` names them in a failure.
-    pub async fn until_all_ready(&self, query: &Query, subject: &ObjectId) -> Followed {
+    pub async fn until_all_ready(&self, query: &Query, subject: &ObjectId) -> QueryWaited {
         let wait = &self.wait.for_kind(self.engine, query.resource()).await;
         Waiter { wait, ..*self }.follow_all(query, subject).await
     }
 
-    async fn follow_all(&self, query: &Query, subject: &ObjectId) -> Followed {
+    async fn follow_all(&self, query: &Query, subject: &ObjectId) -> QueryWaited {
         // Each event of a watch changes one object, and only that one is judged anew.
         let unready = RefCell::new(BTreeMap::new());
         let is_over = |objects: &[Value], news: News| {

@@ -15,7 +15,7 @@ use crate::engine::Engine;
 use crate::outcome::Waited;
 
 /// How the wait for the objects of a query ended.
-pub struct Followed {
+pub struct QueryWaited {
     /// The objects as last seen; `None` if they never were.
     pub objects: Option<Vec<Value>>,
     /// Why the objects did not become ready.
@@ -61,7 +61,7 @@ impl Waiter<'_> {
         subject: &ObjectId,
         is_over: &dyn Fn(&[Value], News) -> bool,
         judge: &dyn Fn(&[Value]) -> Judgement,
-    ) -> Followed {
+    ) -> QueryWaited {
         let limits = WaitLimits { deadline: self.began + self.wait.timeout, poll: self.wait.poll };
         let followed = self.engine.cluster.follow_news(query, limits, is_over).await;
         let seconds = self.began.elapsed().as_secs();
@@ -69,9 +69,9 @@ impl Waiter<'_> {
             Ok(followed) => {
                 let error = self.explain(&followed, subject, seconds, judge).await;
                 let has_outage = followed.outage.is_some();
-                Followed { objects: followed.objects, error: error.map(Error::new), has_outage, seconds }
+                QueryWaited { objects: followed.objects, error: error.map(Error::new), has_outage, seconds }
             }
-            Err(error) => Followed { objects: None, error: Some(error), has_outage: true, seconds },
+            Err(error) => QueryWaited { objects: None, error: Some(error), has_outage: true, seconds },
         }
     }
 
