@@ -36,7 +36,7 @@ pub fn join(parts: &[String]) -> Option<String> {
 }
 
 impl Selector {
-    /// Parses a list of selectors; `None` if all are blank.
+    /// Parses a list of selectors; `None` if all are blank. An error does not name the option, which the caller adds.
     pub fn parse(parts: &[String]) -> Result<Option<Self>> {
         let Some(text) = join(parts) else { return Ok(None) };
         // A comma within the brackets of `in (a,b)` parts values, and not requirements.
@@ -48,7 +48,7 @@ impl Selector {
         let mut requirements = Vec::new();
         for part in text.split(is_between_requirements) {
             requirements.push(requirement(part.trim()).with_context(|| {
-                format!("label_selectors: cannot read '{part}'; write key=value, key!=value, key in (a,b), key or !key")
+                format!("cannot read '{part}'; write key=value, key!=value, key in (a,b), key or !key")
             })?);
         }
         Ok(Some(Self { requirements, text }))

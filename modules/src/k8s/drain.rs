@@ -126,7 +126,7 @@ impl DeleteOptions {
         check_entries("pod_selectors", pod_selectors, Access::Delete, task)?;
         let wait = self.resolve_wait()?;
         Ok(Drain {
-            selector: Selector::parse(pod_selectors)?,
+            selector: Selector::parse(pod_selectors).context("pod_selectors")?,
             policy: DrainPolicy {
                 force: self.force,
                 ignore_daemonsets: self.ignore_daemonsets,

@@ -108,12 +108,13 @@ enum PodOption {
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let given = |option, value| check_option(option, value, Access::Read, task);
     check_entries("label_selectors", &args.label_selectors, Access::Read, task)?;
-    let pod_option = match (given("name", args.name)?, Selector::parse(&args.label_selectors)?) {
-        (Some(name), None) => PodOption::Name(name),
-        (None, Some(selector)) => PodOption::Labels(selector),
-        (Some(_), Some(_)) => bail!("Only one of name or label_selectors can be provided"),
-        (None, None) => bail!("name must be provided for resources that do not support namespaced base url"),
-    };
+    let pod_option =
+        match (given("name", args.name)?, Selector::parse(&args.label_selectors).context("label_selectors")?) {
+            (Some(name), None) => PodOption::Name(name),
+            (None, Some(selector)) => PodOption::Labels(selector),
+            (Some(_), Some(_)) => bail!("Only one of name or label_selectors can be provided"),
+            (None, None) => bail!("name must be provided for resources that do not support namespaced base url"),
+        };
     let containers = match (args.all_containers, given("container", args.container)?) {
         (Some(true), _) => Containers::All,
         (_, Some(name)) => Containers::Named(name),

@@ -1,7 +1,7 @@
 //! The empty options that the schema's `x-empty` cannot judge, since it matters whether the task reads, writes or
 //! deletes. [`raw_module::is_blank`] says what is empty.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use manifest::selector::Selector;
 use raw_module::is_blank;
 use reconcile::Access;
@@ -33,7 +33,7 @@ pub fn check_entries(option: &str, entries: &[String], access: Access, task: &Ta
 
 /// Parses `label_selectors` for a task that writes, where a blank selector must not come to mean every object.
 pub fn selector_for_writing(entries: &[String]) -> Result<Option<Selector>> {
-    let selector = Selector::parse(entries)?;
+    let selector = Selector::parse(entries).context("label_selectors")?;
     ensure!(
         entries.is_empty() || selector.is_some(),
         "label_selectors holds only blank entries, which would select everything"

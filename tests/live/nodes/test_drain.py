@@ -141,6 +141,11 @@ def test_a_drain_needs_no_right_to_watch_or_to_read_daemon_sets(drain, kube, nod
     assert (kube.names("pod"), "may not be read" in reply["warnings"][0]) == (["daemon"], True)
 
 
+def test_a_selector_that_cannot_be_read_is_named_by_its_option(drain, kube, node):
+    assert drain(pod_selectors=["app web"], fails=True)["msg"].startswith("pod_selectors: cannot read 'app web'")
+    assert not is_cordoned(kube, node)
+
+
 def test_an_empty_option_stops_a_drain(drain, kube, node):
     kube.create(pod(labels={"app": "web"}, nodeName=node))
     for options in [{"context": ""}, *({"pod_selectors": given} for given in ["", [" "], ["app=web", ""]])]:
