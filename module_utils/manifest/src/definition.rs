@@ -79,7 +79,8 @@ impl<'a> Item<'a> {
 impl Defaults {
     /// Fills in what `object` leaves out or leaves empty.
     pub fn complete(&self, object: &mut Value) {
-        let is_unset = |value: &Value| value.is_null() || value == "";
+        let is_blank = |value: &Value| value.as_str().is_some_and(|text| text.trim().is_empty());
+        let is_unset = |value: &Value| value.is_null() || is_blank(value);
         for (field, default) in [("apiVersion", Some(&self.api_version)), ("kind", self.kind.as_ref())] {
             if let Some(default) = default
                 && is_unset(&object[field])
@@ -92,6 +93,10 @@ impl Defaults {
                 && is_unset(&object["metadata"][field])
             {
                 object.set_meta(field, default.as_str());
+            }
+            // A variable that was not set may leave a space, and the rules for an empty field must hold for that too.
+            if is_blank(&object["metadata"][field]) {
+                object.set_meta(field, "");
             }
         }
     }
@@ -229,6 +234,17 @@ mod tests {
     fn types_in(document: &Value, is_list: fn(&Value) -> bool) -> Vec<String> {
         let objects = flatten(document, is_list).into_iter().filter_map(Item::to_object);
         objects.map(|object| format!("{} {}", object.api_version(), object.kind())).collect()
+    }
+
+    #[test]
+    fn a_blank_name_or_namespace_counts_as_empty() {
+        let mut object = json!({"metadata": {"name": " ", "namespace": " "}});
+        Defaults { name: Some("web".into()), ..Defaults::default() }.complete(&mut object);
+        assert_eq!(object["metadata"], json!({"name": "web", "namespace": ""}));
+
+        let mut object = json!({});
+        Defaults { namespace: Some("\n".into()), ..Defaults::default() }.complete(&mut object);
+        assert!(is_left_empty(&object, "namespace"));
     }
 
     #[test]

@@ -17,7 +17,7 @@ use task::Task;
 use crate::options::batch::Batch;
 use crate::options::connection::Connection;
 use crate::options::delete::DeleteOptions;
-use crate::options::empty::{check_entries, selector_for_writing};
+use crate::options::empty::{check_entries, check_option, selector_for_writing};
 use crate::options::object::ObjectOptions;
 use crate::options::source::{self, SourceOptions};
 use crate::options::update::{ServerSideApply, UpdateOptions};
@@ -160,7 +160,7 @@ impl Args {
     /// The ApplySet that the objects are, if they are one.
     fn prune(&self, task: &Task) -> Result<Option<Prune>> {
         let Some(name) = self.prune.clone() else { return Ok(None) };
-        let namespace = Access::Delete.chosen("namespace", self.object.namespace.clone(), task)?;
+        let namespace = check_option("namespace", self.object.namespace.clone(), Access::Delete, task)?;
         let known = &task.context().prune;
         let sharing =
             Sharing { with_other_items: known.shares_with_items, listed: known.listed.iter().cloned().collect() };
@@ -180,7 +180,9 @@ impl Args {
         let can_select_by_labels = intent.needs_only_names() || matches!(intent, Intent::Patched(_));
         let selection = match self.object.name.as_deref() {
             None if may_delete_all => Selection::All(self.object.kind_ref()?, filter.clone()),
-            Some("") if may_delete_all => bail!("name is empty; leave it out if delete_all is to delete every object"),
+            Some(name) if may_delete_all && raw_module::is_blank(name) => {
+                bail!("name is empty; leave it out if delete_all is to delete every object")
+            }
             None | Some(_) => match (self.object.named(loaded)?, filter) {
                 (Selection::Definitions(definitions), Some(selector))
                     if can_select_by_labels && definitions.is_one_without_a_name() =>
