@@ -80,7 +80,7 @@ def test_variables_do_not_lead_a_write_away_from_the_tasks_context(run, kube):
     for own, env, cause in [
         ({"kubeconfig": staging, "context": "staging"}, variables, "leads to https://127.0.0.1:1"),
         ({"kubeconfig": staging}, {"K8S_AUTH_HOST": HOST}, "leads to https://127.0.0.1:1"),
-        ({"context": "staging"}, variables, "the context that the option context names does not exist"),
+        ({"context": "staging"}, variables, 'context "staging" does not exist'),
     ]:
         assert cause in create(env=env, fails=True, **own)["msg"]
     removal = run.helm(name="web", state="absent", kubeconfig=staging, env=variables, fails=True)
@@ -183,8 +183,10 @@ def test_a_mistyped_path_or_context_can_be_found_from_the_message(run):
     for given, words in [
         ({"ca_cert": CLUSTER / "ca.cert"}, f"Cannot read {CLUSTER}/ca.cert"),
         ({"kubeconfig": CLUSTER / "no/config"}, f"Could not find or access the kubeconfig {CLUSTER}/no/config"),
-        ({"kubeconfig": "/ect/kubernetes/admin.conf"}, "names nothing in /; did you mean etc?"),
-        ({"env": {"K8S_AUTH_CONTEXT": "production"}}, "K8S_AUTH_CONTEXT names does not exist"),
+        ({"kubeconfig": "/ect/kubernetes/admin.conf"}, "the kubeconfig /ect/kubernetes/admin.conf"),
+        ({"kubeconfig": f"/ect/{SECRET}"}, "names nothing in /; did you mean etc?"),
+        ({"env": {"K8S_AUTH_CONTEXT": "production"}}, 'context "production" does not exist'),
+        ({"env": {"K8S_AUTH_CONTEXT": SECRET}}, "K8S_AUTH_CONTEXT names does not exist"),
         ({"kubeconfig": kubeconfig(name="staging"), "context": "production"}, "; it has staging"),
     ]:
         assert words in run.k8s_info(kind="Pod", fails=True, **given)["msg"]

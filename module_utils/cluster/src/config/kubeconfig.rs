@@ -94,11 +94,12 @@ fn missing_context(configs: &[Config], name: &str, settings: &Settings, task: &T
     let contexts = configs.iter().flat_map(|config| items(&config.document["contexts"]));
     let known: Vec<_> = contexts.map(|context| text(&context["name"]).to_owned()).collect();
     let mut hint = did_you_mean(name, known.iter().map(String::as_str));
-    if settings.context.is_none() {
-        return format!("In the kubeconfig, context \"{name}\" does not exist{hint}");
-    }
     if hint.is_empty() && !known.is_empty() {
         hint = format!("; it has {}", first_few(&known, MOST_LISTED, ", "));
+    }
+    // These are helm's and kubectl's words, on which playbooks match.
+    if settings.context.is_none() || misplaced::is_ordinary_name(name) {
+        return format!("In the kubeconfig, context \"{name}\" does not exist{hint}");
     }
     let option = task.variable_for("context").unwrap_or_else(|| "the option context".into());
     format!("In the kubeconfig, the context that {option} names does not exist (the value is not shown){hint}")

@@ -1,7 +1,8 @@
 //! Keeps a kubeconfig, a key or a token out of messages when it stands where a path, a name or a URL belongs.
 //!
-//! A value is quoted only once it has proved to be what its option wants: a path by the folder that it begins with, an
-//! address by its form or by DNS. Of any other, a message names the option, and what exists that is spelt much like it.
+//! A value is quoted only once it has proved to be what its option wants: a name by being made of ordinary words, a
+//! path by that or by the folder that it begins with, an address by its form or by DNS. Of any other, a message names
+//! the option, and what exists that is spelt much like it.
 
 use std::net::ToSocketAddrs;
 use std::path::Path;
@@ -13,6 +14,8 @@ use text::suggest::did_you_mean;
 use text::url::take_login;
 
 const LONGEST_NAME: usize = 255;
+/// The random part of the shortest common token, a bootstrap token, has one character more.
+const LONGEST_WORD: usize = 15;
 const LONGEST_DNS_LABEL: usize = 63;
 /// The fixed beginnings of PEM, of a JWT, of the tokens of OpenShift, EKS and Google, and of a whole header. A user to
 /// impersonate or a file to create need not exist, so nothing else tells a short secret from such a name.
@@ -30,14 +33,25 @@ pub fn has_form_of_name(text: &str) -> bool {
     is_one_short_line && !SECRET_PREFIXES.iter().any(|prefix| text.starts_with(prefix))
 }
 
+/// Whether `text` is short words, joined as in a path or a name. No token, key or document is, so it may be quoted.
+pub fn is_ordinary_name(text: &str) -> bool {
+    let words: Vec<_> = text.trim().split(['/', '.', '-', '_', ':', '@', '~', '\'', ' ']).collect();
+    let is_short_word = |word: &&str| word.chars().count() <= LONGEST_WORD && word.chars().all(char::is_alphanumeric);
+    // A colon with a space after it is YAML.
+    has_form_of_name(text) && words.iter().all(is_short_word) && !text.contains(": ")
+}
+
 /// Refuses a key, a token or a document as the value of an `option` that names something which need not exist.
 pub fn refuse_pasted(option: &str, wanted: &str, given: &str) -> Result<()> {
     ensure!(has_form_of_name(given), complaint(option, &format!("{wanted}, on one short line, and no key or token")));
     Ok(())
 }
 
-/// Whether a message may quote `given`, which leads to `path`: it must itself name a folder that exists.
+/// Whether a message may quote `given`, which leads to `path`: it is ordinary, or itself names a folder that exists.
 pub fn is_proven_path(given: &str, path: &Path) -> bool {
+    if is_ordinary_name(given) {
+        return true;
+    }
     let named_folders = Path::new(given).components().count().saturating_sub(1);
     let mut folders = path.ancestors().skip(1).take(named_folders);
     // The root proves nothing, since base64 may begin with a slash.
@@ -114,13 +128,11 @@ mod tests {
     const SECRET: &str = "Zq81LmWx40PkRt27";
 
     #[test]
-    fn a_missing_path_is_quoted_only_if_it_begins_with_a_folder() {
+    fn a_missing_path_is_quoted_only_if_it_is_ordinary_or_begins_with_a_folder() {
         let base = tempfile::tempdir().unwrap();
         std::fs::create_dir(base.path().join("files")).unwrap();
         let check = |given: &str| check_path("ca_cert", given, &base.path().join(given));
-        for given in
-            ["files", "files/missing", "files/missing/too", "./missing", &format!("{}/a/b", base.path().display())]
-        {
+        for given in ["prod.yaml", "/no/such/folder/ca.crt", "fiels/ca.crt", "files/0123456789abcdef0123456789abcdef"] {
             assert!(check(given).is_ok(), "{given}");
         }
         for given in [SECRET.into(), format!("/{SECRET}"), format!("{SECRET}/x"), format!("files/a\n{SECRET}")] {
@@ -131,7 +143,18 @@ mod tests {
              did you mean files?",
             base.path().display()
         );
-        assert_eq!(check("fiels/ca.crt").unwrap_err().to_string(), expected);
+        assert_eq!(check(&format!("fiels/{SECRET}")).unwrap_err().to_string(), expected);
+    }
+
+    #[test]
+    fn an_ordinary_name_has_no_long_word_and_nothing_of_a_document() {
+        for name in ["staging", "arn:aws:eks:eu-west-1:123456789012:cluster/shop", "admin@gke_shop_europe-west1"] {
+            assert!(is_ordinary_name(name), "{name}");
+        }
+        for other in ["abcdef.0123456789abcdef", "users: - token: a", r#"{"token":"a"}"#, "['a']", "KEY=a", "sha256~a"]
+        {
+            assert!(!is_ordinary_name(other), "{other}");
+        }
     }
 
     #[test]

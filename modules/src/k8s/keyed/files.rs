@@ -36,10 +36,6 @@ pub fn add_files(keys: &mut Keys, entry: &str, task: &Task) -> Result<()> {
 /// Adds an entry of `from_env_files`.
 pub fn add_env_file(keys: &mut Keys, entry: &str, task: &Task) -> Result<()> {
     let path = path_in("from_env_files", entry)?;
-    ensure!(
-        key_and_rest(entry).is_none() || path.exists(),
-        "from_env_files must be paths, but seems to hold a KEY=value line; the value is not shown"
-    );
     let bytes = read(&path, task)?;
     let lines = env_file::parse(&path.to_string_lossy(), &bytes)?;
     ensure!(!lines.is_empty(), "{} holds no key; {IF_MEANT}", path.display());

@@ -48,8 +48,8 @@
     - name: The task's environment arrives
       ferrokube.core.k8s_info:
       environment:
-        K8S_AUTH_KUBECONFIG: /dev/it's not there
-      register: other_kubeconfig
+        K8S_AUTH_CONTEXT: it's not there
+      register: other_context
       ignore_errors: true
 
     - name: Warnings arrive
@@ -106,7 +106,7 @@
           - values.resources[0].data.braces | length == 11
           - from_vault.result.metadata.name == 'from-vault'
           - checked is changed and 'Zürich' in checked.diff.before
-          - other_kubeconfig.msg == "Could not find or access the kubeconfig /dev/it's not there"
+          - other_context.msg.startswith('In the kubeconfig, context "it' ~ "'" ~ 's not there" does not exist')
           - "'Infinity' in infinite.msg"
           - "'untouched' in undefined_variable.msg"
           - later is not changed and later.result.metadata.name == 'from-role'
