@@ -65,7 +65,7 @@ impl ErrorKind {
 /// A call of helm that has ended with another exit code than 0.
 pub struct HelmError {
     /// The call as it may be shown, with the task's values masked.
-    pub ran: CommandOutput,
+    pub output: CommandOutput,
     /// What kept the release from getting ready, if helm waited for it.
     pub obstacle: Option<WaitError>,
     /// What helm really printed. It may hold secrets, and is masked anew when more of them are known.
@@ -77,7 +77,7 @@ impl HelmError {
     pub(crate) fn new(unmasked: CommandOutput, masked: CommandOutput) -> Self {
         // A value may be one of helm's own words, such as `release`, so the masked text may not show the cause.
         let kinds = ErrorKind::all_in(&unmasked.stderr);
-        Self { ran: masked, obstacle: None, unmasked, kinds }
+        Self { output: masked, obstacle: None, unmasked, kinds }
     }
 
     /// Whether `error` is a failure of helm's with the cause `kind`.
@@ -87,7 +87,7 @@ impl HelmError {
 
     /// helm's error message on one line, without the warnings before it.
     pub(crate) fn cause(&self) -> String {
-        let stderr = &self.ran.stderr;
+        let stderr = &self.output.stderr;
         let start = if stderr.starts_with("Error: ") { 0 } else { stderr.find("\nError: ").unwrap_or(0) };
         let words: Vec<_> = stderr[start..].split_whitespace().collect();
         words.join(" ").chars().take(LONGEST_CAUSE).collect()
@@ -97,7 +97,7 @@ impl HelmError {
 /// The message begins as that of kubernetes.core does, since playbooks match on it.
 impl fmt::Display for HelmError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "Failure when executing Helm command. Exited {}. ", self.ran.code)?;
+        write!(formatter, "Failure when executing Helm command. Exited {}. ", self.output.code)?;
         if let Some(obstacle) = &self.obstacle {
             write!(formatter, "{obstacle}. ")?;
         }

@@ -8,10 +8,15 @@ use anyhow::{Result, ensure};
 
 const HEADER: &[u8] = b"$ANSIBLE_VAULT;";
 
+/// Whether `contents` are those of a file that Ansible Vault has encrypted.
+pub fn is_vaulted(contents: &[u8]) -> bool {
+    contents.starts_with(HEADER)
+}
+
 /// Fails if `contents`, which are those of `name`, are still encrypted.
 pub fn refuse(name: &str, contents: &[u8]) -> Result<()> {
     ensure!(
-        !contents.starts_with(HEADER),
+        !is_vaulted(contents),
         "{name} is vaulted, and only a file on the controller can be opened; use delegate_to: localhost, or \
          copy it first"
     );

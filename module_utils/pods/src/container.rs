@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use bytes::Bytes;
-use cluster::{Address, Cluster, Exec, Input, LARGEST_OUTPUT, Printed, Running};
+use cluster::{Address, Cluster, Exec, Input, LARGEST_OUTPUT, OutputChunk, RunningExec};
 use plan::typed::Pod;
 use task::Task;
 use tokio::sync::mpsc::{Receiver, channel};
@@ -201,11 +201,11 @@ impl<'a> Container<'a> {
     async fn capture(&self, argv: &[&str], stdin: Option<Input>) -> Result<CommandOutput> {
         let mut stdout = Vec::new();
         let mut stderr = Vec::new();
-        let keep = async |printed: Printed| {
+        let keep = async |printed: OutputChunk| {
             let kept_bytes = stdout.len() + stderr.len();
             let (stream, chunk) = match printed {
-                Printed::Stdout(chunk) => (&mut stdout, chunk),
-                Printed::Stderr(chunk) => (&mut stderr, chunk),
+                OutputChunk::Stdout(chunk) => (&mut stdout, chunk),
+                OutputChunk::Stderr(chunk) => (&mut stderr, chunk),
             };
             if kept_bytes + chunk.len() > LARGEST_OUTPUT {
                 stdout.truncate(EXCERPT_BYTES);
@@ -233,10 +233,10 @@ impl<'a> Container<'a> {
     ) -> Result<Exit> {
         let mut stderr = Vec::new();
         let mut size = 0;
-        let take = async |printed: Printed| {
+        let take = async |printed: OutputChunk| {
             match printed {
-                Printed::Stdout(chunk) => stdout(chunk).await,
-                Printed::Stderr(chunk) => {
+                OutputChunk::Stdout(chunk) => stdout(chunk).await,
+                OutputChunk::Stderr(chunk) => {
                     size += chunk.len();
                     stderr.extend(chunk.iter().take(STDERR_BYTES - stderr.len()));
                 }
@@ -247,7 +247,7 @@ impl<'a> Container<'a> {
         Ok(Exit { code, stderr })
     }
 
-    async fn start(&self, argv: &[&str], stdin: Option<Input>) -> cluster::Result<Running> {
+    async fn start(&self, argv: &[&str], stdin: Option<Input>) -> cluster::Result<RunningExec> {
         self.cluster.exec(Exec { pod: &self.pod, container: self.name.as_deref(), argv, stdin }).await
     }
 }

@@ -39,13 +39,4 @@ impl Access {
         let risk = if self == Self::Delete { "delete the wrong objects" } else { "act on the wrong target" };
         anyhow!("{option} is empty, so the task might {risk}; give it a value, or leave it out")
     }
-
-    /// The value of such an option; `None` where it is omitted, empty or blank.
-    pub fn chosen(self, option: &str, given: Option<String>, task: &Task) -> Result<Option<String>> {
-        if given.as_deref().is_some_and(|text| text.trim().is_empty()) {
-            self.found_empty(option, task)?;
-            return Ok(None);
-        }
-        Ok(given)
-    }
 }

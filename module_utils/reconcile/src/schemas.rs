@@ -73,7 +73,7 @@ impl Schemas {
         let Resource { api_version, kind, .. } = resource;
         if Type::of_kind(api_version, kind).is_none() && !self.custom.borrow().contains_key(&key(api_version, kind)) {
             // The CRD is small and never stale, but fewer accounts may read it than the OpenAPI document.
-            let custom = match read_crd(cluster, resource).await {
+            let custom = match cluster.read_crd(&resource.crd_name()).await {
                 Some(crd) => from_crd(&crd, resource),
                 None => self.published(cluster, resource).await,
             };
@@ -118,12 +118,6 @@ impl Schemas {
 
 fn key(api_version: &str, kind: &str) -> Key {
     (api_version.into(), kind.into())
-}
-
-/// The CustomResourceDefinition of `resource`, if it has one that the account may read.
-async fn read_crd(cluster: &Cluster, resource: &Resource) -> Option<Value> {
-    let address = Address::new(&Resource::crds(), "", &resource.crd_name()).ok()?;
-    cluster.get_existing(&address).await.ok()
 }
 
 fn from_crd(crd: &Value, resource: &Resource) -> Option<Custom> {

@@ -108,7 +108,7 @@ impl Files<'_> {
 /// The contents of the file at `path`: those that were `carried` if it is vaulted, and never its ciphertext.
 pub(crate) fn read_decrypted(path: &Path, carried: &CarriedFiles) -> Result<Vec<u8>, Cause> {
     let bytes = host::file::read(path).map_err(|error| error.root_cause().to_string())?;
-    if host::vault::refuse("the file", &bytes).is_ok() {
+    if !host::vault::is_vaulted(&bytes) {
         return Ok(bytes);
     }
     // A configuration may reach the file by another spelling than the task's, such as `${path.module}/../root/file`.

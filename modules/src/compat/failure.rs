@@ -20,11 +20,11 @@ pub fn failure(task: &Task, error: &Error) -> Failure {
         failure = failure.followed_by(task, lines);
     }
     let mut wait_error = error.downcast_ref();
-    if let Some(HelmError { ran, obstacle, .. }) = error.downcast_ref() {
-        for (key, text) in [("command", &ran.command), ("stdout", &ran.stdout), ("stderr", &ran.stderr)] {
+    if let Some(HelmError { output, obstacle, .. }) = error.downcast_ref() {
+        for (key, text) in [("command", &output.command), ("stdout", &output.stdout), ("stderr", &output.stderr)] {
             failure = failure.with(key, task.redact(text));
         }
-        failure = failure.with("rc", ran.code);
+        failure = failure.with("rc", output.code);
         // When helm gives up waiting, the diagnosis is that of the object which was not ready.
         wait_error = obstacle.as_ref();
     }

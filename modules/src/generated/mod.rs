@@ -8,9 +8,9 @@ use raw_module::Module;
 
 /// A generated file.
 pub struct File {
-    /// Its path within the collection.
+    /// The file's path within the collection.
     pub path: String,
-    /// All of its text.
+    /// The file's whole text.
     pub text: String,
 }
 

@@ -14,7 +14,7 @@ const STATES: [&str; 7] = ["all", "deployed", "failed", "pending", "superseded",
 
 /// Read a Helm release.
 ///
-/// It is read from the cluster, so helm need not be installed.
+/// The release is read from the cluster, so helm need not be installed.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     #[serde(flatten)]
@@ -22,7 +22,7 @@ pub struct Args {
     /// The states in which the release counts, of `deployed`, `failed`, `pending`, `superseded`, `uninstalled`,
     /// `uninstalling` and `all`. Without any, the first two.
     ///
-    /// They are about its newest revision. `superseded` alone finds the revision before that.
+    /// The states are those of the release's newest revision. `superseded` alone finds the revision before that.
     #[serde(default)]
     release_state: Vec<String>,
     /// Return the chart's defaults too, beneath the values that the release was given.
@@ -43,10 +43,10 @@ pub struct Output {
 struct Details {
     #[serde(flatten)]
     status: Status,
-    /// Its objects, as they were rendered.
+    /// The release's objects, as they were rendered.
     #[schemars(with = "Vec<Map<String, Value>>")]
     manifest: Vec<Value>,
-    /// Its hooks.
+    /// The release's hooks.
     #[schemars(with = "Vec<Map<String, Value>>")]
     hooks: Vec<Value>,
     /// The chart's notes, under the heading `NOTES:`; empty if it has none.

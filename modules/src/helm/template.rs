@@ -11,7 +11,7 @@ use serde::Deserialize;
 use task::Task;
 
 pub use crate::compat::helm_result::Call as Output;
-use crate::options::connection::Patience;
+use crate::options::connection::RequestLimits;
 use crate::options::helm_connection::Program;
 use crate::options::helm_values::ValueOptions;
 
@@ -69,7 +69,7 @@ pub struct Args {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let helm = args.program.find(task);
-    let values = args.values.merge(&helm, Patience::default().into()).await?;
+    let values = args.values.merge(&helm, RequestLimits::default().into()).await?;
     if args.update_repo_cache && !task.check_mode {
         repository::update_all(&helm, Some(&args.chart_ref)).await?;
     }

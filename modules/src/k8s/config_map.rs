@@ -13,7 +13,7 @@ use crate::options::connection::Connection;
 
 /// Make a ConfigMap from values, files and folders, and keep it so.
 ///
-/// It gets the keys that `kubectl create configmap` would give it. A file that is not UTF-8 goes to `binaryData`.
+/// The ConfigMap gets the keys that `kubectl create configmap` would give it. A file that is not UTF-8 goes to `binaryData`.
 /// A key that an earlier task set goes once it is no longer listed, and those that others have added stay.
 /// A task without `data`, `from_files` and `from_env_files` leaves the keys as they are.
 #[derive(Deserialize, JsonSchema)]

@@ -78,13 +78,13 @@ pub struct Output {
     /// The same as `rc`, under its deprecated name.
     #[serde(skip_serializing_if = "Option::is_none")]
     return_code: Option<i32>,
-    /// Its standard output. Bytes that are not UTF-8 become U+FFFD.
+    /// The command's standard output. Bytes that are not UTF-8 become U+FFFD.
     #[schemars(with = "String")]
     stdout: Text,
     /// The lines of `stdout`.
     #[schemars(with = "Vec<String>")]
     stdout_lines: Lines,
-    /// Its standard error.
+    /// The command's standard error.
     #[schemars(with = "String")]
     stderr: Text,
     /// The lines of `stderr`.

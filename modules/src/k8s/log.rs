@@ -94,7 +94,7 @@ struct LogEntry {
     pod: String,
     /// The container's name.
     container: Option<String>,
-    /// Its log.
+    /// The container's log.
     #[schemars(with = "String")]
     log: Text,
 }

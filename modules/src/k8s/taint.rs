@@ -43,10 +43,10 @@ enum State {
 
 #[derive(Deserialize, JsonSchema)]
 struct Taint {
-    /// Its key.
+    /// The taint's key.
     #[schemars(extend("x-empty" = "refuse"))]
     key: String,
-    /// Its value, which plays no part in a removal.
+    /// The taint's value, which plays no part in a removal.
     value: Option<String>,
     /// What it does to a Pod that does not tolerate it. A removal without it covers every effect.
     #[schemars(extend("enum" = ["NoSchedule", "NoExecute", "PreferNoSchedule"]))]

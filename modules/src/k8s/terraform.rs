@@ -79,7 +79,7 @@ pub struct Output {
 
 #[derive(JsonSchema, Serialize)]
 struct Skipped {
-    /// Its address in Terraform.
+    /// The resource's address in Terraform.
     address: String,
     /// Why it was left out.
     reason: String,

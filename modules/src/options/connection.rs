@@ -83,7 +83,7 @@ pub struct Connection {
     #[schemars(extend("x-env" = ["K8S_AUTH_CACHE_CREDENTIALS"]))]
     pub cache_credentials: Option<bool>,
     #[serde(flatten)]
-    pub patience: Patience,
+    pub limits: RequestLimits,
     /// Whether `~/.kube/config` or a service account comes first. It is not an option: the Helm modules and the kubectl
     /// connection set it, so as to choose the cluster that helm and kubectl would.
     #[serde(skip)]
@@ -95,7 +95,7 @@ pub struct Connection {
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
-pub struct Patience {
+pub struct RequestLimits {
     /// The seconds that one request, or a credential plugin, may take.
     #[schemars(range(min = 1), extend("x-env" = ["K8S_AUTH_REQUEST_TIMEOUT"], "default" = REQUEST_TIMEOUT))]
     pub request_timeout: u32,
@@ -104,14 +104,14 @@ pub struct Patience {
     retries: u32,
 }
 
-impl Default for Patience {
+impl Default for RequestLimits {
     fn default() -> Self {
         Self { request_timeout: REQUEST_TIMEOUT, retries: RETRIES }
     }
 }
 
-impl From<Patience> for Policy {
-    fn from(Patience { request_timeout, retries }: Patience) -> Self {
+impl From<RequestLimits> for Policy {
+    fn from(RequestLimits { request_timeout, retries }: RequestLimits) -> Self {
         Self { timeout: Duration::from_secs(request_timeout.into()), retries }
     }
 }
@@ -132,13 +132,13 @@ pub struct ProxyHeaders {
 impl Connection {
     /// The engine, signed in to the cluster.
     pub async fn open(self, task: &Task, access: Access) -> Result<Engine> {
-        let policy = self.patience.into();
+        let policy = self.limits.into();
         let settings = settings::of(self, task, access)?;
         Engine::connect(&settings, policy, access, task).await
     }
 
     /// How a manifest is fetched from a URL: with the cluster's timeout, retries and `validate_certs`.
     pub fn downloads(&self) -> Downloads {
-        Downloads { verify: self.validate_certs != Some(false), policy: self.patience.into() }
+        Downloads { verify: self.validate_certs != Some(false), policy: self.limits.into() }
     }
 }

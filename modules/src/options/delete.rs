@@ -25,9 +25,9 @@ enum Propagation {
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Preconditions {
-    /// Its `metadata.resourceVersion`.
+    /// The object's `metadata.resourceVersion`.
     resource_version: Option<String>,
-    /// Its `metadata.uid`.
+    /// The object's `metadata.uid`.
     uid: Option<String>,
 }
 

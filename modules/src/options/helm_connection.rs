@@ -109,7 +109,7 @@ pub struct ReleaseOptions {
 impl ReleaseOptions {
     /// The deadlines and retries of the task's requests.
     pub fn policy(&self) -> Policy {
-        self.helm.connection.patience.into()
+        self.helm.connection.limits.into()
     }
 
     /// Signs in to the cluster of the release.

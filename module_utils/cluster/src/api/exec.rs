@@ -53,7 +53,7 @@ pub struct Input {
 }
 
 /// A piece of a command's output.
-pub enum Printed {
+pub enum OutputChunk {
     /// A piece of standard output.
     Stdout(Bytes),
     /// A piece of standard error.
@@ -61,7 +61,7 @@ pub enum Printed {
 }
 
 /// A command that the server has taken on.
-pub struct Running {
+pub struct RunningExec {
     wire: Wire,
     stdin: Option<Receiver<Bytes>>,
     host: String,
@@ -69,7 +69,7 @@ pub struct Running {
 
 impl Cluster {
     /// Starts a command. A command has no dry run.
-    pub async fn exec(&self, exec: Exec<'_>) -> Result<Running> {
+    pub async fn exec(&self, exec: Exec<'_>) -> Result<RunningExec> {
         let pod = format!("{}/{}", exec.pod.collection().requests().url_path, encode(exec.pod.name()));
         let container = exec.container.map(|name| format!("container={}&", encode(name))).unwrap_or_default();
         let command: String = exec.argv.iter().map(|word| format!("&command={}", encode(word))).collect();
@@ -91,7 +91,7 @@ impl Cluster {
                 other => other?,
             }
         };
-        Ok(Running { wire, stdin: exec.stdin.map(|input| input.chunks), host: self.host.clone() })
+        Ok(RunningExec { wire, stdin: exec.stdin.map(|input| input.chunks), host: self.host.clone() })
     }
 
     async fn over_websocket(&self, target: &str, protocols: &'static str) -> Result<Wire> {
@@ -133,10 +133,13 @@ impl Cluster {
     }
 }
 
-impl Running {
+impl RunningExec {
     /// Hands the output to `on_output` as it comes, until the command ends or `on_output` fails. Returns the exit code,
     /// or the runtime's reason for having none, such as a program that does not exist.
-    pub async fn finish(self, mut on_output: impl AsyncFnMut(Printed) -> Result<()>) -> Result<Result<i32, String>> {
+    pub async fn finish(
+        self,
+        mut on_output: impl AsyncFnMut(OutputChunk) -> Result<()>,
+    ) -> Result<Result<i32, String>> {
         let Self { wire: Wire { sender, mut receiver }, stdin, host } = self;
         let longest_silence = if stdin.is_some() { Duration::MAX } else { LONGEST_SILENCE };
         let lost = |why: &dyn std::fmt::Display| {
@@ -155,7 +158,7 @@ impl Running {
                 };
                 silence = Duration::ZERO;
                 match message.ok_or_else(|| lost(&"it was closed"))?.map_err(|error| lost(&error))? {
-                    Incoming::Printed(printed) => on_output(printed).await?,
+                    Incoming::OutputChunk(printed) => on_output(printed).await?,
                     Incoming::Status(status) => {
                         return serde_json::from_slice(&status).map(exit_code).map_err(|_| Error::garbled(&host));
                     }

@@ -20,11 +20,11 @@ pub struct LogStream {
 impl Cluster {
     /// A container's log. It stays bytes, since kube's own call fails on a log that is not UTF-8.
     pub async fn log(&self, pod: &Address, params: &LogParams) -> Result<Vec<u8>> {
-        self.further_log(pod, params, 0).await
+        self.log_within_limit(pod, params, 0).await
     }
 
     /// A container's log, for a task that holds `held` bytes of other logs, which count towards the limit.
-    pub async fn further_log(&self, pod: &Address, params: &LogParams, held: usize) -> Result<Vec<u8>> {
+    pub async fn log_within_limit(&self, pod: &Address, params: &LogParams, held: usize) -> Result<Vec<u8>> {
         let request = self.log_request(pod, params).await?;
         let attempt = async || {
             let mut stream = self.log_stream(&request).await?;

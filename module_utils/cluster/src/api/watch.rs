@@ -28,17 +28,17 @@ const LARGEST_EVENT: usize = 64 << 20;
 const SHORTEST_POLL: Duration = Duration::from_millis(200);
 
 /// Whether the objects, after this change to them, are as they should be.
-type Condition<'a> = &'a dyn Fn(&[Value], News) -> bool;
+type Condition<'a> = &'a dyn Fn(&[Value], WatchUpdate) -> bool;
 
 /// What has changed among the objects that are followed.
 #[derive(Clone, Copy)]
-pub enum News<'a> {
+pub enum WatchUpdate<'a> {
     /// All objects were read anew.
     Listed,
     /// This object was added or modified.
     Changed(&'a Value),
     /// This object was deleted.
-    Gone(&'a Value),
+    Deleted(&'a Value),
 }
 
 /// How long to follow.
@@ -71,11 +71,11 @@ impl Cluster {
     /// Follows the objects of `query`, as they come and go, until `done` holds for them or the deadline passes.
     /// Faults that may pass, such as a cut connection, do not end it.
     pub async fn follow(&self, query: &Query, limits: WaitLimits, done: &dyn Fn(&[Value]) -> bool) -> Result<Followed> {
-        self.follow_news(query, limits, &|objects, _| done(objects)).await
+        self.follow_updates(query, limits, &|objects, _| done(objects)).await
     }
 
     /// [`Self::follow`] for many objects, where `done` cannot afford to look at them all each time that one changes.
-    pub async fn follow_news(&self, query: &Query, limits: WaitLimits, done: Condition<'_>) -> Result<Followed> {
+    pub async fn follow_updates(&self, query: &Query, limits: WaitLimits, done: Condition<'_>) -> Result<Followed> {
         self.early.discard_answers();
         let mut followed = Followed::default();
         if let Ok(ended) = timeout_at(limits.deadline, self.until_done(query, limits.poll, done, &mut followed)).await {
@@ -143,7 +143,7 @@ impl Cluster {
             Err(error) if error.is_not_found() => Vec::new(),
             other => other?,
         };
-        Ok(done(followed.update(objects), News::Listed))
+        Ok(done(followed.update(objects), WatchUpdate::Listed))
     }
 
     /// Lists the objects, and watches them for a while. Returns whether `done` came to hold.
@@ -151,7 +151,7 @@ impl Cluster {
         let (collection, selectors) = query.as_list();
         let listed = self.list(collection, &selectors, Detail::Whole).await?;
         let objects = followed.update(self.parse_all(listed.items)?);
-        if done(objects, News::Listed) {
+        if done(objects, WatchUpdate::Listed) {
             return Ok(true);
         }
         let params = WatchParams {
@@ -205,13 +205,13 @@ fn apply(event: WatchEvent<Value>, objects: &mut Vec<Value>, done: Condition) ->
                 Err(index) => objects.insert(index, object),
             }
             let (Ok(index) | Err(index)) = place;
-            Ok(done(objects, News::Changed(&objects[index])))
+            Ok(done(objects, WatchUpdate::Changed(&objects[index])))
         }
         WatchEvent::Deleted(object) => {
             if let Ok(index) = objects.binary_search_by(|known| list_order(known, &object)) {
                 objects.remove(index);
             }
-            Ok(done(objects, News::Gone(&object)))
+            Ok(done(objects, WatchUpdate::Deleted(&object)))
         }
         WatchEvent::Bookmark(_) => Ok(false),
         WatchEvent::Error(status) => {

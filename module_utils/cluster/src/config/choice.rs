@@ -50,7 +50,7 @@ fn from_first_source(settings: &Settings, task: &Task) -> Result<KubeContext> {
     let account = if asks_for_kubeconfig { None } else { pod_service_account() };
     let Some(account) = account else { return kubeconfig::choose_context(settings, task) };
     let has_variable = kubeconfig::variable().is_some();
-    if settings.order == Order::AccountFirst && !has_variable {
+    if settings.order == Order::InClusterFirst && !has_variable {
         return Ok(account);
     }
     let chosen = kubeconfig::choose_context(settings, task)?;
@@ -68,7 +68,7 @@ fn from_first_source(settings: &Settings, task: &Task) -> Result<KubeContext> {
 /// The context of a task that has `host` and its own credentials. As in kubectl and helm, the kubeconfig still gives
 /// the namespace, and the CA if it is for that server.
 fn beside_host(settings: &Settings, task: &Task) -> Result<KubeContext> {
-    if settings.order == Order::AccountFirst && settings.host_variable.is_none() {
+    if settings.order == Order::InClusterFirst && settings.host_variable.is_none() {
         return Ok(KubeContext::default());
     }
     let needs_named_context = settings.context.is_some() && settings.host_variable.is_none();

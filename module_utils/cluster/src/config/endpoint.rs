@@ -177,10 +177,10 @@ fn check_options(settings: &Settings, task: &Task) -> Result<()> {
     }
     // The server would quote these in its refusal.
     if let Some(user) = &settings.impersonate_user {
-        misplaced::refuse_pasted("impersonate_user", "a name", user)?;
+        misplaced::check_name("impersonate_user", "a name", user)?;
     }
     for group in &settings.impersonate_groups {
-        misplaced::refuse_pasted("impersonate_groups", "names", group)?;
+        misplaced::check_name("impersonate_groups", "names", group)?;
     }
     Ok(())
 }

@@ -76,7 +76,7 @@ pub fn choose_context(settings: &Settings, task: &Task) -> Result<KubeContext> {
     );
     let cluster = cluster.unwrap_or_default();
     // Under kubernetes.core, helm and kubectl take the first file's as well, so there is no doubt about them.
-    if settings.context.is_none() && settings.order == Order::AccountFirst {
+    if settings.context.is_none() && settings.order == Order::InClusterFirst {
         check_files_agree(&configs, &name, &cluster, settings, task)?;
     }
     let user = referenced(&configs, &context, "user");

@@ -42,7 +42,7 @@ pub fn is_ordinary_name(text: &str) -> bool {
 }
 
 /// Refuses a key, a token or a document as the value of an `option` that names something which need not exist.
-pub fn refuse_pasted(option: &str, wanted: &str, given: &str) -> Result<()> {
+pub fn check_name(option: &str, wanted: &str, given: &str) -> Result<()> {
     ensure!(has_form_of_name(given), complaint(option, &format!("{wanted}, on one short line, and no key or token")));
     Ok(())
 }

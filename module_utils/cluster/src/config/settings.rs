@@ -86,7 +86,7 @@ impl Settings {
 pub enum Order {
     /// As the Python client: a Pod's service account beats `~/.kube/config`.
     #[default]
-    AccountFirst,
+    InClusterFirst,
     /// As kubectl and helm: the service account counts only where that file names no server.
     KubeconfigFirst,
 }

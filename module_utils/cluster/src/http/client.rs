@@ -4,7 +4,7 @@ use http::{HeaderMap, Response};
 
 use super::error::{Error, Result};
 use super::request::Request;
-use super::trace::Attempt;
+use super::trace::TracedRequest;
 use super::transport::{Body, SharedTransport, TransportError};
 
 /// A transport with one set of credentials. It has no deadlines and no retries.
@@ -21,7 +21,7 @@ impl Client {
     pub async fn send(&self, host: &str, request: &Request) -> Result<Response<Body>> {
         let mut outgoing = request.to_http()?;
         outgoing.headers_mut().extend(self.headers.clone());
-        let attempt = Attempt::begin(request, self.traced_url.as_deref());
+        let attempt = TracedRequest::begin(request, self.traced_url.as_deref());
         let response = self.transport.send(outgoing).await.map_err(|error| match error {
             TransportError::NotSent(cause) => Error::cannot_connect(host, &*cause),
             TransportError::NoResponse(cause) => Error::connection_lost(host, &*cause),

@@ -11,7 +11,7 @@ use tokio::sync::Mutex;
 use super::error::{Error, Result};
 use super::request::Request;
 use super::retry::Policy;
-use super::sign_in::{Authenticator, Rejection, SignedIn};
+use super::sign_in::{Authenticator, RefusedCredentials, SignedIn};
 use super::transport::{Body, SharedTransport};
 use crate::config::endpoint::Endpoint;
 
@@ -114,7 +114,11 @@ impl Session {
         Rc::ptr_eq(signed_in, &self.current())
     }
 
-    async fn renew(&self, authenticator: &mut Authenticator, rejection: Option<Rejection<'_>>) -> anyhow::Result<()> {
+    async fn renew(
+        &self,
+        authenticator: &mut Authenticator,
+        rejection: Option<RefusedCredentials<'_>>,
+    ) -> anyhow::Result<()> {
         // Cleared first, so that a sign-in which fails is not tried again for each 403.
         self.may_be_outdated.set(false);
         let signed_in = authenticator.sign_in(&self.endpoint, rejection, &self.task).await?;
@@ -132,7 +136,7 @@ impl Session {
         };
         // Another request may have renewed them while this one waited for the lock.
         if self.is_current(used) && may_help {
-            let rejection = Rejection { token: &used.token, sent_at };
+            let rejection = RefusedCredentials { token: &used.token, sent_at };
             if let Err(error) = self.renew(&mut authenticator, Some(rejection)).await {
                 self.task.warn(format!("The credentials were rejected, and no new ones could be had: {error:#}"));
             }

@@ -47,7 +47,7 @@ pub struct SignedIn {
 
 /// A request that the server has rejected for its credentials.
 #[derive(Clone, Copy)]
-pub struct Rejection<'a> {
+pub struct RefusedCredentials<'a> {
     pub token: &'a str,
     pub sent_at: Timestamp,
 }
@@ -75,7 +75,7 @@ impl Authenticator {
     pub async fn sign_in(
         &mut self,
         endpoint: &Endpoint,
-        rejection: Option<Rejection<'_>>,
+        rejection: Option<RefusedCredentials<'_>>,
         task: &Task,
     ) -> Result<SignedIn> {
         let user = &endpoint.user;

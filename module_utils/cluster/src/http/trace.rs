@@ -13,7 +13,7 @@ const TRACED_PARAMETERS: [&str; 9] =
     ["container", "dryRun", "fieldSelector", "follow", "force", "labelSelector", "limit", "previous", "watch"];
 
 /// An attempt that is under way. It is traced when it is dropped, so that one which a deadline cancels is traced too.
-pub struct Attempt<'a> {
+pub struct TracedRequest<'a> {
     request: &'a Request,
     /// The URL to show in the place of the request's target.
     shown_url: Option<&'a str>,
@@ -22,7 +22,7 @@ pub struct Attempt<'a> {
     outcome: Option<Result<StatusCode, Error>>,
 }
 
-impl<'a> Attempt<'a> {
+impl<'a> TracedRequest<'a> {
     pub fn begin(request: &'a Request, shown_url: Option<&'a str>) -> Self {
         Self { request, shown_url, began: Instant::now(), outcome: None }
     }
@@ -46,7 +46,7 @@ impl<'a> Attempt<'a> {
     }
 }
 
-impl Drop for Attempt<'_> {
+impl Drop for TracedRequest<'_> {
     fn drop(&mut self) {
         task::trace!("{}", self.line());
     }

@@ -33,11 +33,11 @@ pub struct Effect {
     pub is_volatile_itself: bool,
     /// The templates that the action may include.
     pub callees: Vec<String>,
-    pub destination: Destination,
+    pub destination: EffectTarget,
 }
 
 /// Where the result of an action goes.
-pub enum Destination {
+pub enum EffectTarget {
     /// The result is printed beneath these YAML keys.
     Keys(Vec<String>),
     /// The action is a plain `include`, so the keys of the included template stay keys.
@@ -111,12 +111,12 @@ impl Patterns {
         }
         let destination = match &action.keys {
             _ if self.mutation.is_match(&code) => match self.plain_set.captures(action.code) {
-                Some(found) => Destination::Stored(found["key"].into()),
-                None => Destination::Chart,
+                Some(found) => EffectTarget::Stored(found["key"].into()),
+                None => EffectTarget::Chart,
             },
-            Some(keys) => Destination::Keys(keys.iter().map(|key| (*key).into()).collect()),
-            None if callees.len() == 1 && self.plain_include.is_match(action.code) => Destination::AsIncluded,
-            None => Destination::Template,
+            Some(keys) => EffectTarget::Keys(keys.iter().map(|key| (*key).into()).collect()),
+            None if callees.len() == 1 && self.plain_include.is_match(action.code) => EffectTarget::AsIncluded,
+            None => EffectTarget::Template,
         };
         Effect {
             template: action.definition.unwrap_or(file).into(),

@@ -12,7 +12,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::contents::Contents;
-use super::template_effects::{Destination, Effect, FILES, VALUES, effects_in};
+use super::template_effects::{Effect, EffectTarget, FILES, VALUES, effects_in};
 
 /// The part of one template's output that is volatile.
 #[derive(Clone, Default, PartialEq)]
@@ -77,7 +77,7 @@ impl<'a> Volatility<'a> {
             }
         }
         // What is stored in the values may have come through a variable, or under a condition.
-        if matches!(effect.destination, Destination::Stored(_) | Destination::Chart)
+        if matches!(effect.destination, EffectTarget::Stored(_) | EffectTarget::Chart)
             && let Some(own) = self.by_template.get(&effect.template)
         {
             incoming.is_whole |= own.is_whole;
@@ -87,13 +87,13 @@ impl<'a> Volatility<'a> {
         }
         let own = self.by_template.entry(effect.template.clone()).or_default();
         match &effect.destination {
-            Destination::Keys(keys) => own.keys.extend(keys.iter().cloned()),
-            Destination::AsIncluded => own.add(&incoming),
-            Destination::Template => own.is_whole = true,
-            Destination::Stored(key) => {
+            EffectTarget::Keys(keys) => own.keys.extend(keys.iter().cloned()),
+            EffectTarget::AsIncluded => own.add(&incoming),
+            EffectTarget::Template => own.is_whole = true,
+            EffectTarget::Stored(key) => {
                 self.stored_keys.insert(key.clone());
             }
-            Destination::Chart => self.is_everywhere = true,
+            EffectTarget::Chart => self.is_everywhere = true,
         }
     }
 

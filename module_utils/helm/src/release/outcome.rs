@@ -66,7 +66,7 @@ impl Outcome {
             // task their secrets and their names, and the output is then masked anew.
             documents::objects(documents_of(after.as_ref()), &target.namespace, target.task());
             if let Some(failed) = error.downcast_mut::<HelmError>() {
-                failed.ran = target.helm.masked(&failed.unmasked);
+                failed.output = target.helm.masked(&failed.unmasked);
             }
             obstacle::explain(target, error, after.as_ref(), seen).await;
         }

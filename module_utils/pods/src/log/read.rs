@@ -56,7 +56,8 @@ impl LogReader<'_> {
     /// The log of one container. `total_bytes` is what the task has read of others, which counts towards the limit.
     async fn container_log(&self, pod: &str, container: Option<&str>, total_bytes: usize) -> Result<Log> {
         let params = LogParams { container: container.map(String::from), ..self.params.clone() };
-        let bytes = match self.cluster.further_log(&pod::address(self.namespace, pod)?, &params, total_bytes).await {
+        let bytes = match self.cluster.log_within_limit(&pod::address(self.namespace, pod)?, &params, total_bytes).await
+        {
             Err(error) if error.is_not_found() => {
                 bail!(PodNotFound(format!("Pod {}/{pod} not found.", self.namespace)))
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use cluster::{Cluster, News, Query, WaitLimits};
+use cluster::{Cluster, Query, WaitLimits, WatchUpdate};
 use manifest::Object;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
@@ -56,16 +56,16 @@ impl Watcher {
             PodChoice::Named(name) => Query::Named(pod::address(namespace, name)?),
             PodChoice::Matching(matching) => matching.query(namespace)?,
         };
-        let on_change = |pods: &[Value], news: News| {
-            self.record_pods(pods, news);
+        let on_change = |pods: &[Value], update: WatchUpdate| {
+            self.record_pods(pods, update);
             // The watch is never done: the wait drops it once the line is found.
             false
         };
-        match (cluster.follow_news(&query, self.limits(), &on_change).await, choice) {
+        match (cluster.follow_updates(&query, self.limits(), &on_change).await, choice) {
             (Ok(followed), _) => Ok(followed.outage),
             // The account may still read the log.
             (Err(error), PodChoice::Named(name)) if error.is(403) && !matches!(containers, Containers::All) => {
-                self.record_pods(&[json!({"metadata": {"name": name}})], News::Listed);
+                self.record_pods(&[json!({"metadata": {"name": name}})], WatchUpdate::Listed);
                 sleep_until(self.deadline).await;
                 Ok(None)
             }
@@ -93,17 +93,17 @@ impl Watcher {
         Ok(())
     }
 
-    fn record_pods(&self, all: &[Value], news: News) {
+    fn record_pods(&self, all: &[Value], update: WatchUpdate) {
         let mut unread = self.unread.borrow_mut();
-        match news {
-            News::Listed => {
+        match update {
+            WatchUpdate::Listed => {
                 unread.pods = all.iter().map(|pod| (pod.name().into(), Some(pod.clone()))).collect();
                 unread.is_relisted = true;
             }
-            News::Changed(pod) => {
+            WatchUpdate::Changed(pod) => {
                 unread.pods.insert(pod.name().into(), Some(pod.clone()));
             }
-            News::Gone(pod) => {
+            WatchUpdate::Deleted(pod) => {
                 unread.pods.insert(pod.name().into(), None);
             }
         }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use cluster::{Address, News, Query, Resource, WaitLimits};
+use cluster::{Address, Query, Resource, WaitLimits, WatchUpdate};
 use manifest::Object;
 use manifest::schema::Type;
 use plan::ready::{Verdict, condition, has_status};
@@ -96,7 +96,7 @@ impl Waiter<'_> {
             Err(error) => return self.failed(error),
         };
         let id = object.id();
-        let is_over = |objects: &[Value], _: News| {
+        let is_over = |objects: &[Value], _: WatchUpdate| {
             let (Verdict::Waiting(state), _) = judge(objects) else { return true };
             self.show(&id, &state);
             false

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use cluster::{News, Query};
+use cluster::{Query, WatchUpdate};
 use manifest::{Object, ObjectId};
 use plan::ready::Verdict;
 use serde_json::Value;
@@ -21,15 +21,15 @@ impl Waiter<'_> {
     async fn follow_all(&self, query: &Query, subject: &ObjectId) -> QueryWaited {
         // Each event of a watch changes one object, and only that one is judged anew.
         let unready = RefCell::new(BTreeMap::new());
-        let is_over = |objects: &[Value], news: News| {
+        let is_over = |objects: &[Value], update: WatchUpdate| {
             let mut unready = unready.borrow_mut();
-            let changed = match news {
-                News::Listed => {
+            let changed = match update {
+                WatchUpdate::Listed => {
                     unready.clear();
                     objects
                 }
-                News::Changed(object) => std::slice::from_ref(object),
-                News::Gone(object) => {
+                WatchUpdate::Changed(object) => std::slice::from_ref(object),
+                WatchUpdate::Deleted(object) => {
                     unready.remove(&object.id());
                     &[]
                 }

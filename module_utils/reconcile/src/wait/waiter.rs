@@ -1,7 +1,7 @@
 //! What every wait shares: following a query until a deadline, and explaining how that ended.
 
 use anyhow::{Context, Error};
-use cluster::{News, Query, WaitLimits};
+use cluster::{Query, WaitLimits, WatchUpdate};
 use manifest::{Object, ObjectId};
 use plan::ready::Verdict;
 use serde_json::Value;
@@ -59,11 +59,11 @@ impl Waiter<'_> {
         &self,
         query: &Query,
         subject: &ObjectId,
-        is_over: &dyn Fn(&[Value], News) -> bool,
+        is_over: &dyn Fn(&[Value], WatchUpdate) -> bool,
         judge: &dyn Fn(&[Value]) -> Judgement,
     ) -> QueryWaited {
         let limits = WaitLimits { deadline: self.began + self.wait.timeout, poll: self.wait.poll };
-        let followed = self.engine.cluster.follow_news(query, limits, is_over).await;
+        let followed = self.engine.cluster.follow_updates(query, limits, is_over).await;
         let seconds = self.began.elapsed().as_secs();
         match followed.with_context(|| cannot_wait(subject)) {
             Ok(followed) => {

@@ -17,11 +17,11 @@ pub struct Attributes {
     owner: String,
     /// The name of its group.
     group: String,
-    /// Its permissions, in octal.
+    /// The file's permissions, in octal.
     mode: String,
     /// Always `file`.
     state: &'static str,
-    /// Its size in bytes.
+    /// The file's size in bytes.
     size: u64,
 }
 

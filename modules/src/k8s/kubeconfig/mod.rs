@@ -75,9 +75,9 @@ pub struct Output {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let dest = args.dest.unwrap_or_else(|| args.path.clone());
-    cluster::refuse_pasted("current_context", "a name", args.current_context.as_deref().unwrap_or_default())?;
+    cluster::check_name("current_context", "a name", args.current_context.as_deref().unwrap_or_default())?;
     for (option, path) in [("path", &args.path), ("dest", &dest)] {
-        cluster::refuse_pasted(option, "the path of a file", path)?;
+        cluster::check_name(option, "the path of a file", path)?;
         // A `~` is left unexpanded only for a user without a home, and would become a folder of that name.
         ensure!(!path.starts_with("~/"), "{path}: this user has no home; set HOME, or give the whole path");
     }

@@ -81,7 +81,7 @@ impl Target {
                     let seconds =
                         text::go_flag::duration(&value()?).context("--request-timeout is no duration")?.as_secs();
                     // To kubectl, 0 is no limit.
-                    connection.patience.request_timeout =
+                    connection.limits.request_timeout =
                         u32::try_from(seconds).ok().filter(|seconds| *seconds > 0).unwrap_or(u32::MAX);
                 }
                 // These are about kubectl's own output and cache.

@@ -10,7 +10,7 @@ use futures::{StreamExt, sink, stream};
 use http::header::{CONNECTION, HeaderName, HeaderValue, UPGRADE};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-use super::Printed;
+use super::OutputChunk;
 use super::wire::{Connection, Incoming, Outgoing, Wire};
 use crate::http::request::Request;
 
@@ -79,8 +79,8 @@ async fn send(writer: &mut (impl AsyncWrite + Unpin), outgoing: Outgoing) -> io:
 fn decode((head, payload): (u32, Bytes)) -> Incoming {
     match head {
         _ if payload.is_empty() => Incoming::Other,
-        STDOUT => Incoming::Printed(Printed::Stdout(payload)),
-        STDERR => Incoming::Printed(Printed::Stderr(payload)),
+        STDOUT => Incoming::OutputChunk(OutputChunk::Stdout(payload)),
+        STDERR => Incoming::OutputChunk(OutputChunk::Stderr(payload)),
         STATUS => Incoming::Status(payload),
         _ => Incoming::Other,
     }

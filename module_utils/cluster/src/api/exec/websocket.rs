@@ -12,7 +12,7 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
-use super::Printed;
+use super::OutputChunk;
 use super::wire::{Connection, Incoming, Outgoing, Wire};
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
@@ -64,8 +64,8 @@ fn encode(outgoing: Outgoing, can_close: bool) -> Option<Message> {
 fn decode(message: Message) -> Incoming {
     let Message::Binary(frame) = message else { return Incoming::Other };
     match *frame {
-        [STDOUT, _, ..] => Incoming::Printed(Printed::Stdout(frame.slice(1..))),
-        [STDERR, _, ..] => Incoming::Printed(Printed::Stderr(frame.slice(1..))),
+        [STDOUT, _, ..] => Incoming::OutputChunk(OutputChunk::Stdout(frame.slice(1..))),
+        [STDERR, _, ..] => Incoming::OutputChunk(OutputChunk::Stderr(frame.slice(1..))),
         [STATUS, _, ..] => Incoming::Status(frame.slice(1..)),
         _ => Incoming::Other,
     }

@@ -9,7 +9,7 @@ use futures::stream::LocalBoxStream;
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
 
-use super::Printed;
+use super::OutputChunk;
 
 pub type Connection = TokioIo<Upgraded>;
 pub type Sender = Pin<Box<dyn Sink<Outgoing, Error = io::Error>>>;
@@ -29,7 +29,7 @@ pub enum Outgoing {
 
 /// A message from the command.
 pub enum Incoming {
-    Printed(Printed),
+    OutputChunk(OutputChunk),
     /// How the command ended, as JSON.
     Status(Bytes),
     /// Any other message, which shows only that the connection is alive.
