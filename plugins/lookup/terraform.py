@@ -65,8 +65,9 @@ from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils import ansible_internals
 from ..plugin_utils.binary import Json
+from ..plugin_utils.controller_files import readable_files
 from ..plugin_utils.jinja_plugins import refuse_unknown_options, run_lookup
-from ..plugin_utils.vault import clear_file
+from ..plugin_utils.vault import carried
 
 OPTIONS = ("vars", "var_files", "state_file", "values", "provider", "skip_modules")
 
@@ -83,12 +84,15 @@ class LookupModule(LookupBase):
         folder = ansible_internals.playbook_folder(self)
         objects = []
         for path in paths:
-            request = options | {"path": path, "skip_releases": True}
+            files: dict[str, str] = {}
+            for named in filter(None, [path, *options["var_files"], options["state_file"]]):
+                files |= readable_files(named)
+            request = options | {"path": path, "skip_releases": True, "_ferrokube_files": carried(self._loader, files)}
             objects += run_lookup(self, variables, "k8s_terraform", request, folder)["resources"]
         return objects
 
     def _find(self, path: str, variables: Json | None) -> str:
-        """The file in Ansible's search path, decrypted. A path that is not found stays, for the binary to report."""
+        """The file in Ansible's search path. A path that is not found stays, for the binary to report."""
         expanded = os.path.expanduser(str(path))
         found = self.find_file_in_search_path(variables or {}, "files", expanded, ignore_missing=True)
-        return clear_file(self._loader, str(found)) if found else str(path)
+        return str(found or path)

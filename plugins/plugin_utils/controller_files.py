@@ -109,13 +109,16 @@ class _TaskFiles:
         found = _search(self.action, path)
         if found is None:
             return path
-        self.paths[found] = found
-        if os.path.isdir(found) and os.access(found, os.R_OK):
-            for name in os.listdir(found):
-                if name.lower().endswith(endings):
-                    inside = os.path.join(found, name)
-                    self.paths[inside] = inside
+        self.paths |= readable_files(found, endings)
         return found
+
+
+def readable_files(path: str, endings: tuple[str, ...] = ANY_ENDING) -> dict[str, str]:
+    """`path` and, for a folder, its files with one of these `endings`, in the form that `vault.carried` takes."""
+    files = [path]
+    if os.path.isdir(path) and os.access(path, os.R_OK):
+        files += [os.path.join(path, name) for name in os.listdir(path) if name.lower().endswith(endings)]
+    return {file: file for file in files}
 
 
 def _as_list(given: object) -> list[object] | None:

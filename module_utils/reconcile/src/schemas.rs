@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use cluster::{Address, Cluster, Resource, ServerVersion};
+use cluster::{Cluster, Resource, ServerVersion};
 use manifest::schema::Type;
 use manifest::{Object, items, text};
 use serde_json::{Map, Value, json};

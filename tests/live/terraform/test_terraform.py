@@ -261,6 +261,12 @@ def test_the_module_searches_as_the_lookup_does_and_opens_vaulted_variables(ansi
     task = {"ferrokube.core.k8s_terraform": {"path": "infra", "var_files": ["prod.tfvars"]}}
     assert '"greeting": "from the vault"' in ansible.play([task], "-v", *vault)
 
+    (tmp_path / "files/prod.tfvars").rename(tmp_path / "files/infra/prod.auto.tfvars")
+    checks = ["'from the vault' in converted.resources | string"]
+    checks += ["converted.resources == query('ferrokube.core.terraform', 'infra')"]
+    task = {"ferrokube.core.k8s_terraform": {"path": "infra"}, "register": "converted"}
+    ansible.play([task, {"assert": {"that": checks}}], *vault)
+
 
 @pytest.mark.warns("is unsafe in some situations", "only the objects are converted")
 def test_the_documented_move_takes_a_vaulted_state_and_hands_releases_to_helm(ansible, kube, infra, tmp_path):
