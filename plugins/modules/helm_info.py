@@ -14,7 +14,7 @@ author:
 - The ferrokube project (!UNKNOWN)
 description:
 - Read a Helm release.
-- It is read from the cluster, so helm need not be installed.
+- The release is read from the cluster, so helm need not be installed.
 extends_documentation_fragment:
 - ferrokube.core.helm_connection
 module: helm_info
@@ -44,7 +44,9 @@ options:
     - >-
       The states in which the release counts, of C(deployed), C(failed), C(pending),
       C(superseded), C(uninstalled), C(uninstalling) and C(all). Without any, the first two.
-    - They are about its newest revision. C(superseded) alone finds the revision before that.
+    - >-
+      The states are those of the release's newest revision. C(superseded) alone finds the
+      revision before that.
     elements: str
     type: list
 short_description: Read a Helm release
@@ -81,13 +83,13 @@ status:
       type: str
     hooks:
       description:
-      - Its hooks.
+      - The release's hooks.
       elements: dict
       returned: success
       type: list
     manifest:
       description:
-      - Its objects, as they were rendered.
+      - The release's objects, as they were rendered.
       elements: dict
       returned: success
       type: list

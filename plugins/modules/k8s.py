@@ -82,11 +82,11 @@ options:
         suboptions:
           resourceVersion:
             description:
-            - Its C(metadata.resourceVersion).
+            - The object's C(metadata.resourceVersion).
             type: str
           uid:
             description:
-            - Its C(metadata.uid).
+            - The object's C(metadata.uid).
             type: str
         type: dict
       propagationPolicy:

@@ -15,9 +15,9 @@ author:
 description:
 - Make a ConfigMap from values, files and folders, and keep it so.
 - >-
-  It gets the keys that C(kubectl create configmap) would give it. A file that is not UTF-8
-  goes to C(binaryData). A key that an earlier task set goes once it is no longer listed,
-  and those that others have added stay. A task without C(data), C(from_files) and
+  The ConfigMap gets the keys that C(kubectl create configmap) would give it. A file that
+  is not UTF-8 goes to C(binaryData). A key that an earlier task set goes once it is no longer
+  listed, and those that others have added stay. A task without C(data), C(from_files) and
   C(from_env_files) leaves the keys as they are.
 extends_documentation_fragment:
 - ferrokube.core.connection

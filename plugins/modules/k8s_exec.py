@@ -129,7 +129,7 @@ return_code:
   type: int
 stderr:
   description:
-  - Its standard error.
+  - The command's standard error.
   returned: success
   type: str
 stderr_lines:
@@ -140,7 +140,7 @@ stderr_lines:
   type: list
 stdout:
   description:
-  - Its standard output. Bytes that are not UTF-8 become U+FFFD.
+  - The command's standard output. Bytes that are not UTF-8 become U+FFFD.
   returned: success
   type: str
 stdout_lines:

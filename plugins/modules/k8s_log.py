@@ -146,7 +146,7 @@ logs:
       type: str
     log:
       description:
-      - Its log.
+      - The container's log.
       returned: success
       type: str
     pod:

@@ -53,7 +53,7 @@ options:
         type: str
       key:
         description:
-        - Its key.
+        - The taint's key.
         required: true
         type: str
       time_added:
@@ -64,7 +64,7 @@ options:
         type: str
       value:
         description:
-        - Its value, which plays no part in a removal.
+        - The taint's value, which plays no part in a removal.
         type: str
     type: list
 short_description: Add taints to a node, or remove them

@@ -142,7 +142,7 @@ skipped_resources:
   contains:
     address:
       description:
-      - Its address in Terraform.
+      - The resource's address in Terraform.
       returned: success
       type: str
     reason:

@@ -258,7 +258,7 @@ kubeconfig:
   type: dict
 mode:
   description:
-  - Its permissions, in octal.
+  - The file's permissions, in octal.
   returned: when it applies
   type: str
 msg:
@@ -273,7 +273,7 @@ owner:
   type: str
 size:
   description:
-  - Its size in bytes.
+  - The file's size in bytes.
   returned: when it applies
   type: int
 state:
