@@ -158,7 +158,7 @@ impl RunningExec {
                 };
                 silence = Duration::ZERO;
                 match message.ok_or_else(|| lost(&"it was closed"))?.map_err(|error| lost(&error))? {
-                    Incoming::OutputChunk(printed) => on_output(printed).await?,
+                    Incoming::Output(printed) => on_output(printed).await?,
                     Incoming::Status(status) => {
                         return serde_json::from_slice(&status).map(exit_code).map_err(|_| Error::garbled(&host));
                     }

@@ -79,8 +79,8 @@ async fn send(writer: &mut (impl AsyncWrite + Unpin), outgoing: Outgoing) -> io:
 fn decode((head, payload): (u32, Bytes)) -> Incoming {
     match head {
         _ if payload.is_empty() => Incoming::Other,
-        STDOUT => Incoming::OutputChunk(OutputChunk::Stdout(payload)),
-        STDERR => Incoming::OutputChunk(OutputChunk::Stderr(payload)),
+        STDOUT => Incoming::Output(OutputChunk::Stdout(payload)),
+        STDERR => Incoming::Output(OutputChunk::Stderr(payload)),
         STATUS => Incoming::Status(payload),
         _ => Incoming::Other,
     }

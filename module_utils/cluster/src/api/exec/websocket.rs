@@ -64,8 +64,8 @@ fn encode(outgoing: Outgoing, can_close: bool) -> Option<Message> {
 fn decode(message: Message) -> Incoming {
     let Message::Binary(frame) = message else { return Incoming::Other };
     match *frame {
-        [STDOUT, _, ..] => Incoming::OutputChunk(OutputChunk::Stdout(frame.slice(1..))),
-        [STDERR, _, ..] => Incoming::OutputChunk(OutputChunk::Stderr(frame.slice(1..))),
+        [STDOUT, _, ..] => Incoming::Output(OutputChunk::Stdout(frame.slice(1..))),
+        [STDERR, _, ..] => Incoming::Output(OutputChunk::Stderr(frame.slice(1..))),
         [STATUS, _, ..] => Incoming::Status(frame.slice(1..)),
         _ => Incoming::Other,
     }

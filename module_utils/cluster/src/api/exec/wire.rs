@@ -29,7 +29,7 @@ pub enum Outgoing {
 
 /// A message from the command.
 pub enum Incoming {
-    OutputChunk(OutputChunk),
+    Output(OutputChunk),
     /// How the command ended, as JSON.
     Status(Bytes),
     /// Any other message, which shows only that the connection is alive.
