@@ -1,16 +1,18 @@
-"""The plugins show the binary's trace at -vvv, however they run it. A script stands in for the binary."""
+"""The plugins show the binary's trace at -vvv, however they run it."""
 
 import getpass
 import re
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 import pytest
 from support.charts import write
-from support.harness import INSTALLED, PLATFORM, RELEASES, Ansible
+from support.harness import HOST, INSTALLED, PLATFORM, RELEASES, Ansible
 
-# Traces the name that it is given, by the binary's rules. Ansible takes a script with WANT_JSON as it takes a binary.
+# Stands in for the binary, and traces the name that it is given by the binary's rules.
+# Ansible takes a script with WANT_JSON as it takes a binary.
 STAND_IN = f"""\
 #!{sys.executable}
 # WANT_JSON
@@ -79,3 +81,28 @@ def test_each_way_of_running_shows_its_trace_unless_it_is_hidden(tmp_path: Path,
 
     shown = ["in-place", "become", "managed", "delegated", "lookup", "shown-item", "connection"]
     assert re.findall(r".*GET /.*", output) == [f"<web> GET /{name}" for name in shown]
+
+
+def test_a_real_task_and_lookup_show_their_requests_and_no_secret(ansible: Ansible, kube: Any) -> None:
+    account = kube.account("robot", [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "create"]}])
+    options = {option: str(value) for option, value in account.items()} | {"namespace": kube.namespace}
+    tasks = [
+        {"ferrokube.core.k8s_secret": options | {"name": "db", "data": {"password": "{{ word }}"}}},
+        {
+            "assert": {
+                "that": f"query('ferrokube.core.k8s', kind='Namespace', resource_name='{kube.namespace}') | length == 1"
+            }
+        },
+    ]
+    output = ansible.play(tasks, "-vvv", play={"vars": {"word": "open-sesame"}})
+
+    lines = re.findall(r"^<localhost> ((?:Cluster:|Identity:|GET|POST) .*?)(?: \d+ ms)?$", output, re.MULTILINE)
+    assert lines[:4] == [
+        f"Cluster: {HOST}, from the option host",
+        "Identity: token, from the option api_key",
+        f"GET /api/v1/namespaces/{kube.namespace}/secrets/db 404",
+        f"POST /api/v1/namespaces/{kube.namespace}/secrets 201",
+    ]
+    assert lines[5].startswith("Identity: client certificate, from the user ")
+    assert lines[-1] == f"GET /api/v1/namespaces/{kube.namespace} 200"
+    assert "open-sesame" not in output and account["api_key"] not in output
