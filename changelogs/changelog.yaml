@@ -220,7 +220,11 @@ releases:
           be updated. Leave the option out to use the cached index.
         - helm_plugin - ``state=latest`` fails for a plugin that is missing. Install it first with ``state=present``.
       minor_changes:
+        - With ``-vvv`` a task shows its cluster and identity, where each came from, each request, and each call of helm.
+        - The package is smaller.
         - The Helm modules take the connection options of ``k8s``.
+        - k8s_terraform, lookup terraform - a vaulted file directly in the root module's folder is opened, and no vaulted
+          file is copied to disk.
         - k8s_terraform, lookup terraform - ``skip_modules`` leaves modules out.
         - lookup k8s - takes ``name``, ``label_selectors`` and ``field_selectors``.
         - A credential plugin may print YAML, and what it asks is shown while it waits. One that fails runs once for all forks.
@@ -231,6 +235,9 @@ releases:
         - Manifests may have the spellings that kubectl takes although YAML forbids them, such as a comment with no space
           before it.
       security_fixes:
+        - A download is no longer led from HTTPS to plain HTTP by a redirect that spells the scheme in capitals.
+        - The items of a ``SecretList`` in a chart are masked although they omit their kind.
+        - On ansible-core 2.19.0 to 2.19.3, a skipped item of a loop is masked too.
         - A quoted log is masked for every Secret that its Pod refers to.
         - At ``-vvv`` ssh shows neither a module's reply nor a token in the task's ``environment``.
         - helm_plugin - the login in a plugin's URL is on no command line.
@@ -262,4 +269,10 @@ releases:
         - Every failure of a Helm module has ``command``, ``stdout`` and ``stderr``, and masking leaves kinds and names readable.
         - Forks no longer lose each other's writes to helm's repositories and registry logins.
         - helm_pull - a login no longer loses the certificate authority of an added repository.
+        - An option of nothing but whitespace counts as empty everywhere. ``k8s_info`` listed every object for such a name.
+        - A SOCKS proxy that refuses the password is not asked again.
+        - k8s - ``validate.only`` needs no cluster for a typed or a nested List.
+        - k8s_drain - a selector that cannot be read is blamed on ``pod_selectors``.
+        - k8s_terraform - a vaulted file that cannot be opened, an unreadable ``.terraform/environment`` and a state that is not
+          UTF-8 fail the task. ``pathexpand`` cleans its path, as in Terraform.
     release_date: '2027-01-02'
