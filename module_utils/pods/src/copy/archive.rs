@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -81,7 +81,9 @@ fn unpack_entry(entry: &mut Entry<impl Read>, root: &Path, name: &Path, others: 
             } else if others.special_files.contains(&original) {
                 others.special_files.push(name.into());
             } else {
-                fs::copy(root.join(original), path)?;
+                // `fs::copy` would empty the original if both names are one file, as `A` and `a` are on macOS.
+                let mut original = fs::File::open(root.join(original))?;
+                save(original.metadata()?.permissions().mode(), &mut original, &path)?;
             }
         }
         _ => others.special_files.push(name.into()),
@@ -153,6 +155,29 @@ mod tests {
     fn nothing_is_written_through_a_link() -> Result<()> {
         let entries = [(EntryType::Symlink, "up", ".."), (EntryType::Regular, "up/outside", "")];
         assert_eq!(unpack_beside_a_file(&entries)??.links, [("up".into(), "..".into())].into());
+        Ok(())
+    }
+
+    #[test]
+    fn a_hard_link_is_a_copy_and_never_replaces_a_file() -> Result<()> {
+        let mut builder = tar::Builder::new(Vec::new());
+        let mut header = tar::Header::new_gnu();
+        header.set_mode(0o700);
+        header.set_size(4);
+        builder.append_data(&mut header, "original", &b"text"[..])?;
+        header.set_entry_type(EntryType::Link);
+        header.set_size(0);
+        builder.append_link(&mut header, "twin", "original")?;
+        builder.append_link(&mut header, "original", "original")?;
+
+        let home = tempfile::tempdir()?;
+        let root = home.path().join("root");
+        let refusal = unpack(&mut &*builder.into_inner()?, &root).err().context("it was unpacked")?;
+        assert_eq!(refusal.to_string(), "cannot unpack original");
+        for name in ["original", "twin"] {
+            assert_eq!(fs::read_to_string(root.join(name))?, "text");
+            assert_eq!(root.join(name).metadata()?.permissions().mode() & 0o777, 0o700);
+        }
         Ok(())
     }
 }
