@@ -272,6 +272,7 @@ releases:
         - An option of nothing but whitespace counts as empty everywhere. ``k8s_info`` listed every object for such a name.
         - A SOCKS proxy that refuses the password is not asked again.
         - k8s - ``validate.only`` needs no cluster for a typed or a nested List.
+        - k8s_cp - a hard link that names a file which is already fetched fails the copy. It emptied that file.
         - k8s_drain - a selector that cannot be read is blamed on ``pod_selectors``.
         - k8s_terraform - a vaulted file that cannot be opened, an unreadable ``.terraform/environment`` and a state that is not
           UTF-8 fail the task. ``pathexpand`` cleans its path, as in Terraform.
