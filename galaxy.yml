@@ -23,6 +23,8 @@ build_ignore:
   - Makefile
   - demo
   - dist
+  - fuzz/run
+  - fuzz/seeds
   - pyproject.toml
   - release
   - target

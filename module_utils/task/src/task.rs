@@ -48,6 +48,8 @@ pub struct Task {
     pub is_verbose: bool,
     /// What Ansible shows in the place of the result's secrets.
     pub display: Rc<Display>,
+    /// Whether the warnings that are given to this clone are dropped.
+    drops_warnings: bool,
     invocation: Rc<Invocation>,
     notes: Rc<Notes>,
 }
@@ -78,6 +80,7 @@ impl Task {
             diff: invocation.diff,
             is_verbose: invocation.verbosity > 0,
             display: Rc::new(Display::new(invocation.context.display)),
+            drops_warnings: false,
             invocation: Rc::new(invocation),
             notes: Rc::new(notes),
         }
@@ -108,8 +111,16 @@ impl Task {
         self.notes.variables.borrow_mut().insert(option.into(), variable.into());
     }
 
+    /// This task, for a step whose warnings do not concern the user. The secrets that it finds are still masked.
+    pub fn without_warnings(&self) -> Self {
+        Self { drops_warnings: true, ..self.clone() }
+    }
+
     /// Adds a warning to the reply, once.
     pub fn warn(&self, warning: impl Into<String>) {
+        if self.drops_warnings {
+            return;
+        }
         let mut warnings = self.notes.warnings.borrow_mut();
         let place = warnings.len();
         warnings.entry(warning.into()).or_insert(place);
@@ -252,6 +263,18 @@ mod tests {
             task.warn(warning);
         }
         assert_eq!(task.warnings(), ["b", "a"]);
+    }
+
+    #[test]
+    fn a_step_without_warnings_shares_all_else_with_its_task() {
+        let task = Task::default();
+        task.note_variable("host", "K8S_AUTH_HOST");
+        let step = task.without_warnings();
+        step.warn("dropped");
+        step.conceal("walnut");
+        assert_eq!(step.variable_for("host").as_deref(), Some("K8S_AUTH_HOST"));
+        assert!(task.warnings().is_empty());
+        assert_eq!(task.redact("walnut"), MASK);
     }
 
     #[test]

@@ -13,10 +13,9 @@ use super::settings::Settings;
 /// Traces `endpoint`, which `settings` have laid over a context from `origin`.
 pub fn endpoint(endpoint: &Endpoint, origin: &Origin, settings: &Settings, task: &Task) {
     let sources = Sources { endpoint, origin, settings, task };
-    // `task` may not be the one that shows the trace, and it alone knows of a host that must be masked.
-    trace!("Cluster: {}", task.redact(&sources.cluster()));
+    trace!("Cluster: {}", sources.cluster());
     if endpoint.proxy.is_some() {
-        trace!("Proxy: {}", task.redact(&sources.proxy()));
+        trace!("Proxy: {}", sources.proxy());
     }
     trace!("Identity: {}", sources.identity());
     if endpoint.user.get("as").is_some() {

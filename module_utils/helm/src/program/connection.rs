@@ -15,7 +15,6 @@ use cluster::{Address, Endpoint, Exported, NotConfigured, Resource, Settings};
 use manifest::Object;
 use reconcile::Engine;
 use serde_json::json;
-use task::Task;
 
 use super::Helm;
 use crate::command::{Command, CommandOutput};
@@ -84,8 +83,8 @@ impl Helm {
     /// Exports `settings` for a task that needs no cluster itself. A plugin's hook then reaches that cluster as that
     /// user, or else none at all.
     pub fn export_to_plugins(&mut self, settings: &Settings) -> Result<()> {
-        // The task does not use this cluster itself, so the warnings about it go to a `Task` that is thrown away.
-        let exported = match Endpoint::resolve(settings, &Task::default()) {
+        // The task does not use this cluster itself, so it is not warned about it.
+        let exported = match Endpoint::resolve(settings, &self.task.without_warnings()) {
             Ok(endpoint) => endpoint.export(None),
             Err(error) if error.is::<NotConfigured>() && !settings.names_a_user() => return Ok(()),
             // A later task may make the kubeconfig or the context. Until then an empty one keeps plugins off any other
