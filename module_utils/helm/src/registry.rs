@@ -75,7 +75,7 @@ pub async fn log_out(helm: &Helm, address: &str) -> Result<TaskResult> {
 
 /// The path of helm's `config.json`, and a lock that keeps other tasks from it.
 async fn lock_config(helm: &Helm, address: &str) -> Result<(PathBuf, Option<Lock>)> {
-    ensure!(!host_of(address).trim().is_empty(), "host is empty");
+    ensure!(!text::is_blank(&host_of(address)), "host is empty");
     let path = std::path::absolute(helm.env("HELM_REGISTRY_CONFIG").await?)?;
     let lock = helm.lock_folder(host::file::folder_of(&path)).await?;
     Ok((path, lock))

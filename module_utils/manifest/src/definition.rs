@@ -79,7 +79,7 @@ impl<'a> Item<'a> {
 impl Defaults {
     /// Fills in what `object` leaves out or leaves empty.
     pub fn complete(&self, object: &mut Value) {
-        let is_blank = |value: &Value| value.as_str().is_some_and(|text| text.trim().is_empty());
+        let is_blank = |value: &Value| value.as_str().is_some_and(text::is_blank);
         let is_unset = |value: &Value| value.is_null() || is_blank(value);
         for (field, default) in [("apiVersion", Some(&self.api_version)), ("kind", self.kind.as_ref())] {
             if let Some(default) = default

@@ -52,7 +52,7 @@ impl ContainerChoice {
     /// The choice that the option `container` makes, or `unnamed` where it is omitted.
     pub fn of(container: Option<String>, unnamed: Self) -> Self {
         match container {
-            Some(name) if name.trim().is_empty() => Self::Blank,
+            Some(name) if text::is_blank(&name) => Self::Blank,
             Some(name) => Self::Named(name),
             None => unnamed,
         }

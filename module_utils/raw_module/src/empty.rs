@@ -1,14 +1,7 @@
-//! The keyword `x-empty`, and the one definition of an empty option.
-//!
-//! An empty option is usually a variable that was not set. Such a variable may also leave a space or a line break, as
-//! `"{{ a }} {{ b }}"` or a YAML block does, so a text of nothing but whitespace is empty too.
+//! The keyword `x-empty`, which omits or refuses an option that [`is_blank`].
 
 use serde_json::{Value, json};
-
-/// Whether the text of an option is empty, or only whitespace.
-pub fn is_blank(text: &str) -> bool {
-    text.trim().is_empty()
-}
+use text::is_blank;
 
 /// What `x-empty` makes of a blank text, be it the option's value or an entry of its list.
 enum Rule {

@@ -16,7 +16,6 @@ pub mod schema;
 mod validate;
 
 pub use coerce::{expand_path, expand_variables, first_variable_in, is_document};
-pub use empty::is_blank;
 pub use entry::{answer, main};
 pub use live::print_live_lines;
 pub use module::{Module, call};

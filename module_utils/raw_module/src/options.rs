@@ -2,9 +2,10 @@
 
 use serde_json::{Map, Value};
 use task::Task;
+use text::is_blank;
 
 use crate::coerce::coerce;
-use crate::empty::{self, is_blank};
+use crate::empty;
 use crate::schema::{names, properties};
 
 /// Drops nulls, resolves aliases, consults the environment, converts types, applies `x-empty` and notes secrets.

@@ -30,7 +30,7 @@ enum State {
 /// The value of an option that this state needs, or Ansible's words for its lack.
 fn needed(value: Option<String>, state: &str, option: &str) -> Result<String> {
     match value {
-        Some(value) if !raw_module::is_blank(&value) => Ok(value),
+        Some(value) if !text::is_blank(&value) => Ok(value),
         Some(_) => bail!("{option} is empty"),
         None => bail!("{state} but all of the following are missing: {option}"),
     }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cluster::{Collection, Detail, FirstRead, Query, Selectors};
 use manifest::field_path::HiddenFields;
 use manifest::{ObjectId, selector};
-use raw_module::{Failure, is_blank};
+use raw_module::Failure;
 use reconcile::Access;
 use reconcile::select::kind_hint;
 use reconcile::unreadable;
@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 use task::Task;
+use text::is_blank;
 use tokio::time::Instant;
 
 use crate::compat::{FailureKeys, failure};

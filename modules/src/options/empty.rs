@@ -1,11 +1,11 @@
 //! The empty options that the schema's `x-empty` cannot judge, since it matters whether the task reads, writes or
-//! deletes. [`raw_module::is_blank`] says what is empty.
+//! deletes. [`text::is_blank`] says what is empty.
 
 use anyhow::{Context, Result, ensure};
 use manifest::selector::Selector;
-use raw_module::is_blank;
 use reconcile::Access;
 use task::Task;
+use text::is_blank;
 
 /// `text`, unless it is blank. An option that always counts as omitted then has `x-empty: omit` in its schema.
 pub fn non_empty(text: Option<String>) -> Option<String> {

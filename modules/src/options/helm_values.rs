@@ -105,7 +105,7 @@ impl SetValue {
 /// The raw entry in `text`, and those of the further `--set` flags that may follow it.
 fn raw_entries(text: &str) -> Result<Vec<Entry>> {
     const ADVICE: &str = "put it in quotes, or use value_type: string";
-    if raw_module::is_blank(text) {
+    if text::is_blank(text) {
         return Ok(Vec::new());
     }
     let Ok(words) = python_text::split(text) else { bail!("it has an open quote, or ends with a backslash; {ADVICE}") };

@@ -4,10 +4,10 @@
 use anyhow::{Result, bail};
 use cluster::{Kubeconfig, ProxyHeaders, Settings};
 use manifest::items;
-use raw_module::is_blank;
 use reconcile::Access;
 use serde_json::{Value, json};
 use task::Task;
+use text::is_blank;
 
 use super::connection::Connection;
 use super::empty::check_option;

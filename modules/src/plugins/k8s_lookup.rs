@@ -4,7 +4,6 @@ use anyhow::{Context, Result, bail, ensure};
 use cluster::{Cluster, Collection, Detail, Query, Selectors};
 use manifest::definition::{Defaults, Definitions};
 use manifest::{Object, selector};
-use raw_module::is_blank;
 use reconcile::Access;
 use reconcile::select::{Kind, Listing, Selection, Target, first_reads, unknown_kind};
 use reconcile::unreadable;
@@ -13,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 use task::Task;
+use text::is_blank;
 
 use crate::options::connection::Connection;
 use crate::options::empty::{check_entries, check_option, non_empty};

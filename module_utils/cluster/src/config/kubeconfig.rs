@@ -119,7 +119,7 @@ pub fn variable() -> Option<String> {
 
 /// The value of a variable that lists kubeconfigs, unless it is blank.
 pub fn paths_in(variable: &str) -> Option<String> {
-    std::env::var(variable).ok().filter(|paths| !paths.trim().is_empty())
+    std::env::var(variable).ok().filter(|paths| !text::is_blank(paths))
 }
 
 /// Refuses an inline kubeconfig that is some other document.

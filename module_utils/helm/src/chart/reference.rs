@@ -53,7 +53,7 @@ pub(super) struct RepositoryChart {
 impl ChartRef {
     /// The folder or the archive, if the chart is on this machine.
     pub(crate) fn local(&self) -> Result<Option<PathBuf>> {
-        ensure!(!self.reference.trim().is_empty(), "chart_ref is empty");
+        ensure!(!text::is_blank(&self.reference), "chart_ref is empty");
         let path = Path::new(&self.reference);
         let is_spelt_as_path = self.reference.starts_with(['/', '.']);
         ensure!(!is_spelt_as_path || path.exists(), "chart_ref: path \"{}\" not found", self.reference);

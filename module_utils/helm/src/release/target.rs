@@ -29,7 +29,7 @@ impl ReleaseTarget {
         namespace: Option<String>,
         name: String,
     ) -> Result<Self> {
-        ensure!(!name.trim().is_empty(), "release_name is empty");
+        ensure!(!text::is_blank(&name), "release_name is empty");
         let engine = engine.map(Rc::new);
         let namespace = match (namespace, &engine) {
             (Some(namespace), _) => namespace,

@@ -38,7 +38,7 @@ impl KindRef {
         let Some(resource) = cluster.resolve(&self.api_version, &self.kind).await.with_context(|| named.id())? else {
             return Err(unknown_kind(cluster, &named).await);
         };
-        if resource.namespaced && namespace.trim().is_empty() {
+        if resource.namespaced && text::is_blank(namespace) {
             return Err(Access::Write.refusal_of_empty("namespace").context(named.id()));
         }
         Collection::in_namespace(&resource, namespace).with_context(|| named.id())

@@ -180,7 +180,7 @@ impl Args {
         let can_select_by_labels = intent.needs_only_names() || matches!(intent, Intent::Patched(_));
         let selection = match self.object.name.as_deref() {
             None if may_delete_all => Selection::All(self.object.kind_ref()?, filter.clone()),
-            Some(name) if may_delete_all && raw_module::is_blank(name) => {
+            Some(name) if may_delete_all && text::is_blank(name) => {
                 bail!("name is empty; leave it out if delete_all is to delete every object")
             }
             None | Some(_) => match (self.object.named(loaded)?, filter) {
