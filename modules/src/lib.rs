@@ -14,6 +14,8 @@ mod runtime;
 #[cfg(any())]
 mod rustfmt_index;
 
+use std::process::ExitCode;
+
 use raw_module::Module;
 
 pub use self::plugins::FOR_PLUGINS;
@@ -21,4 +23,9 @@ pub use self::plugins::FOR_PLUGINS;
 /// Every module of the collection.
 pub fn all() -> Vec<Module> {
     [k8s::MODULES, helm::MODULES].concat()
+}
+
+/// The `main` of a binary that holds these `modules`. A task may start that same binary to keep its run's connections.
+pub fn main(modules: &[Module]) -> ExitCode {
+    cluster::run_resident_if_asked().unwrap_or_else(|| raw_module::main(modules))
 }

@@ -337,6 +337,12 @@ def worker_task_id() -> str:
     return str(os.getpid() if task is None else _attribute(task, "_uuid"))
 
 
+def main_process_id() -> int:
+    """The process that runs the playbook. Relies on it starting each worker itself, with `multiprocessing`."""
+    parent = multiprocessing.parent_process()
+    return os.getpid() if parent is None or parent.pid is None else parent.pid
+
+
 def _worker() -> Any:
     process = multiprocessing.current_process()
     return process if isinstance(process, _imported("ansible.executor.process.worker", "WorkerProcess")) else None

@@ -82,11 +82,12 @@ def with_context(args: Json, context: Context) -> Json:
 
 
 def with_playbook_run(args: Json, playbook_folder: str, variables: Mapping[str, Any]) -> Json:
-    """`args` for a binary on the controller, which may then share credentials with the other tasks of the run."""
+    """`args` for a binary on the controller, which may then share credentials and connections with other tasks."""
     # Under `serial` a task runs once for each batch, which its first host tells apart.
     batch = variables.get("ansible_play_batch", [])[:1]
     run: PlaybookRun = {
         "folder": ansible_internals.run_folder(),
+        "process": ansible_internals.main_process_id(),
         "playbook_folder": os.path.realpath(playbook_folder),
         "task": f"{ansible_internals.worker_task_id()} {batch}",
         "fork": os.getpid(),

@@ -10,10 +10,12 @@ from typing import TypedDict
 
 
 class PlaybookRun(TypedDict):
-    """The run that a task on the controller belongs to. Its tasks share credentials through `folder`."""
+    """The run that a task on the controller belongs to. Its tasks share credentials and connections in `folder`."""
 
     # A private folder that Ansible removes when the run ends.
     folder: str
+    # The id of Ansible's main process.
+    process: int
     playbook_folder: str
     # The same for the forks that run one task together.
     task: str

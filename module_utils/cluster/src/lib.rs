@@ -30,5 +30,6 @@ pub use self::config::settings::{Kubeconfig, Order, ProxyHeaders, Settings};
 pub use self::http::body::Reply;
 pub use self::http::download::download;
 pub use self::http::error::{Error, Result};
+pub use self::http::resident::run_if_asked as run_resident_if_asked;
 pub use self::http::retry::Policy;
 pub use self::http::transport::{Body, Transport, TransportError};

@@ -40,7 +40,7 @@ impl Plugin {
     /// Connects as a task that shares the plugin's credential with the other tasks of its run.
     async fn connect_in_run(&self, server: &FakeServer) -> Cluster {
         let folder = self.folder.path().to_owned();
-        let run = PlaybookRun { playbook_folder: folder.clone(), folder, task: "task".into(), fork: 1 };
+        let run = PlaybookRun { playbook_folder: folder.clone(), folder, process: 1, task: "task".into(), fork: 1 };
         let settings = Settings { playbook_run: Some(run), cache_credentials: Some(true), ..self.settings() };
         server.connect_with(&settings, Policy::default(), &Task::default()).await
     }

@@ -16,7 +16,6 @@ use std::process::{Child, Command, ExitCode};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
@@ -24,6 +23,7 @@ use tokio::net::unix::pipe;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Mutex, mpsc};
 
+use crate::liveness;
 use crate::process::{self, Running};
 
 /// The argument that makes the binary a supervisor.
@@ -232,12 +232,9 @@ impl Requests {
 
 /// Ends when nobody reads the task's output. Under `become`, Ansible's `timeout` does no more than stop reading.
 async fn ansible_has_gone() {
-    let output = io::stderr();
     loop {
         tokio::time::sleep(ANSIBLE_POLL_INTERVAL).await;
-        let mut watched = [PollFd::new(&output, PollFlags::empty())];
-        let is_polled = poll(&mut watched, Some(&Timespec::default())).is_ok();
-        if is_polled && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
+        if liveness::has_hung_up(io::stderr()) {
             return;
         }
     }

@@ -17,7 +17,7 @@ pub struct Context {
     pub prune: PruneContext,
     /// Whether Ansible masks the values of secret options in all its output, as ansible-core 2.22 and later do.
     pub registers_secrets: bool,
-    /// The playbook run, if the task runs on the controller and may share credentials with the run's other tasks.
+    /// The playbook run, if the task runs on the controller and may share credentials and connections with its other tasks.
     pub run: Option<PlaybookRun>,
     /// The folder in which the task makes its private folder, in the place of the system's temporary one.
     pub scratch: Option<PathBuf>,
@@ -35,6 +35,8 @@ pub struct Context {
 pub struct PlaybookRun {
     /// Ansible's private folder, which it removes at the end of the run.
     pub folder: PathBuf,
+    /// Ansible's main process.
+    pub process: u32,
     /// The folder in which the playbook's tasks start.
     pub playbook_folder: PathBuf,
     /// Ansible's id of the task, which is the same for all the hosts that run it together.

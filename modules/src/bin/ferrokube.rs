@@ -7,5 +7,5 @@ static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 
 fn main() -> std::process::ExitCode {
     host::binary_cache::install_if_asked();
-    raw_module::main(&[&modules::all(), modules::FOR_PLUGINS].concat())
+    modules::main(&[&modules::all(), modules::FOR_PLUGINS].concat())
 }

@@ -1,5 +1,5 @@
 //! The module `helm_registry_auth` as a binary of its own. Generated from the Rust source by `make docs`.
 
 fn main() -> std::process::ExitCode {
-    raw_module::main(&[modules::helm::HELM_REGISTRY_AUTH])
+    modules::main(&[modules::helm::HELM_REGISTRY_AUTH])
 }

@@ -1,5 +1,5 @@
 //! The module `k8s_service` as a binary of its own. Generated from the Rust source by `make docs`.
 
 fn main() -> std::process::ExitCode {
-    raw_module::main(&[modules::k8s::K8S_SERVICE])
+    modules::main(&[modules::k8s::K8S_SERVICE])
 }

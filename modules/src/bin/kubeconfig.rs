@@ -1,5 +1,5 @@
 //! The module `kubeconfig` as a binary of its own. Generated from the Rust source by `make docs`.
 
 fn main() -> std::process::ExitCode {
-    raw_module::main(&[modules::k8s::KUBECONFIG])
+    modules::main(&[modules::k8s::KUBECONFIG])
 }

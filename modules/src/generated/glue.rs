@@ -20,7 +20,7 @@ pub fn binary(module: &Module) -> File {
     let constant = name.to_uppercase();
     let text = format!(
         "//! The module `{name}` as a binary of its own. {NOTICE}\n\n\
-         fn main() -> std::process::ExitCode {{\n    raw_module::main(&[modules::{folder}::{constant}])\n}}\n"
+         fn main() -> std::process::ExitCode {{\n    modules::main(&[modules::{folder}::{constant}])\n}}\n"
     );
     File::new(format!("modules/src/bin/{name}.rs"), text)
 }

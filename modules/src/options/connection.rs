@@ -82,6 +82,12 @@ pub struct Connection {
     /// It is kept in Ansible's temporary folder on the controller. A task on a managed host always runs the plugin.
     #[schemars(extend("x-env" = ["K8S_AUTH_CACHE_CREDENTIALS"]))]
     pub cache_credentials: Option<bool>,
+    /// Whether connections to the cluster stay open for the later tasks of the playbook run, which spares each task two
+    /// round trips. They do unless this is false.
+    ///
+    /// A small process on the controller holds them, and ends with the run. A task on a managed host opens its own.
+    #[schemars(extend("x-env" = ["K8S_AUTH_KEEP_CONNECTIONS"]))]
+    pub keep_connections: Option<bool>,
     #[serde(flatten)]
     pub limits: RequestLimits,
     /// Whether `~/.kube/config` or a service account comes first. It is not an option: the Helm modules and the kubectl

@@ -28,6 +28,7 @@ pub fn of(options: Connection, task: &Task, access: Access) -> Result<Settings> 
         order: options.order,
         persist_config: options.persist_config.unwrap_or(true),
         cache_credentials: options.cache_credentials,
+        keep_connections: options.keep_connections.unwrap_or(true),
         writes: access != Access::Read,
         carried_files: task.carried_files().clone(),
         playbook_run: task.context().run.clone(),

@@ -1,6 +1,7 @@
 """A credential plugin is asked once for a playbook run, and no task ever acts as another task's user."""
 
 import json
+import os
 import secrets
 import shutil
 import time
@@ -48,7 +49,7 @@ class Cloud:
         return {"kubeconfig": self.config(), "_ferrokube_context": known} | more
 
     def next_task(self):
-        return {"task": secrets.token_hex(8), "fork": 1}
+        return {"process": os.getpid(), "task": secrets.token_hex(8), "fork": 1}
 
     def who(self, **options):
         """The name of the account that a task with these options runs as."""
@@ -60,7 +61,7 @@ class Cloud:
 
     def kept(self):
         """The files in which a credential is cached."""
-        return [path for path in self.run_folder.iterdir() if b'"status"' in path.read_bytes()]
+        return [path for path in self.run_folder.glob("*-memo-*") if b'"status"' in path.read_bytes()]
 
 
 @pytest.fixture

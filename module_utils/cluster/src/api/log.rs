@@ -39,7 +39,7 @@ impl Cluster {
 
     /// Begins to read a log that may go on without end. Only its beginning has a deadline, and the caller tries again.
     pub async fn open_log(&self, pod: &Address, params: &LogParams) -> Result<LogStream> {
-        self.log_stream(&self.log_request(pod, params).await?).await
+        self.log_stream(&self.log_request(pod, params).await?.endless()).await
     }
 
     async fn log_request(&self, pod: &Address, params: &LogParams) -> Result<Request> {

@@ -161,7 +161,7 @@ impl Cluster {
         };
         // A bookmark only helps to resume a watch, and each of ours begins with a list.
         let request = Request::from_kube(collection.requests().watch(&params.disable_bookmarks(), &listed.version))?;
-        timeout(WATCH_LENGTH, self.watch(&request, done, objects)).await.unwrap_or(Ok(false))
+        timeout(WATCH_LENGTH, self.watch(&request.endless(), done, objects)).await.unwrap_or(Ok(false))
     }
 
     /// Applies the events of one watch to `objects`. Returns whether `done` came to hold before it ended.

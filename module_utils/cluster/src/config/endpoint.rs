@@ -45,6 +45,7 @@ pub struct Endpoint {
     pub(crate) proxy: Option<Proxy>,
     pub(crate) persist_config: bool,
     pub(crate) cache_credentials: Option<bool>,
+    pub(crate) keep_connections: bool,
     pub(crate) playbook_run: Option<PlaybookRun>,
 }
 
@@ -91,6 +92,7 @@ impl Endpoint {
             proxy,
             persist_config: settings.persist_config,
             cache_credentials: settings.cache_credentials,
+            keep_connections: settings.keep_connections,
             playbook_run: settings.playbook_run.clone(),
         };
         if url::travels_in_clear(&endpoint.url, endpoint.proxy.as_ref().map(|proxy| &proxy.url)) {

@@ -48,6 +48,8 @@ pub struct Settings {
     pub persist_config: bool,
     /// Whether a credential plugin's credential serves later tasks. `None` leaves it to the kind of plugin.
     pub cache_credentials: Option<bool>,
+    /// Whether connections stay open for the later tasks of `playbook_run`.
+    pub keep_connections: bool,
     /// Whether a credential plugin finds the path in `kubeconfig` as `KUBECONFIG`, as it does under helm.
     pub passes_kubeconfig_on: bool,
     /// Whether a Pod's service account or the default kubeconfig comes first.
@@ -56,7 +58,7 @@ pub struct Settings {
     pub writes: bool,
     /// Contents to use in place of the files at these paths.
     pub carried_files: BTreeMap<String, Vec<u8>>,
-    /// The run, where the task can share credentials with its other tasks.
+    /// The run, where the task can share credentials and connections with its other tasks.
     pub playbook_run: Option<PlaybookRun>,
 }
 

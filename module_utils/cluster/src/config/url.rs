@@ -67,6 +67,15 @@ pub fn port(url: &Uri) -> u16 {
     url.port_u16().unwrap_or(if url.scheme_str() == Some("http") { 80 } else { 443 })
 }
 
+/// The header `Host` of a request to `url`. It leaves out the scheme's default port, as other clients do.
+pub fn host_header(url: &Uri) -> String {
+    let host = url.host().unwrap_or_default();
+    match (url.scheme_str(), port(url)) {
+        (Some("http"), 80) | (Some("https"), 443) => host.into(),
+        (_, port) => format!("{host}:{port}"),
+    }
+}
+
 /// The URL as people write it, with no final slash.
 pub fn shown(url: &Uri) -> String {
     url.to_string().trim_end_matches('/').to_owned()

@@ -21,6 +21,7 @@ pub struct Credentials {
 }
 
 /// A certificate chain and its key, both in PEM.
+#[derive(Clone)]
 pub struct ClientCertificate {
     pub chain: Vec<u8>,
     pub key: Vec<u8>,

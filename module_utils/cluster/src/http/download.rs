@@ -13,6 +13,7 @@ use super::error::Error;
 use super::pool::Pool;
 use super::request::Request;
 use super::retry::Policy;
+use super::route::RouteSettings;
 use super::{body, redirect};
 use crate::config::endpoint::Trust;
 use crate::config::proxy::Proxy;
@@ -81,7 +82,8 @@ async fn fetch_once(
     // The query is never traced, since it may hold a token.
     let traced_url = if may_name_server { format!("{origin}{}", url.path()) } else { format!("{scheme}://...") };
     let proxy = Proxy::choose(&server, None, None, &ProxyHeaders::default())?;
-    let transport = Rc::new(Pool::new(&server, trust, None, proxy.as_ref())?);
+    let route = RouteSettings { server, trust: trust.clone(), certificate: None, proxy };
+    let transport = Rc::new(Pool::new(&route, None, policy)?);
     let client = Client { transport, headers, traced_url: Some(traced_url) };
     let attempt = async || {
         let response = client.send(host, request).await?;

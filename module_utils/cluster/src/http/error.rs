@@ -209,7 +209,7 @@ impl Error {
 
     /// `None` unless TLS is what has failed.
     fn from_tls(host: &str, cause: &Cause) -> Option<Self> {
-        let message = match chain(cause).find_map(|cause| cause.downcast_ref())? {
+        let message = match tls_fault(cause)? {
             rustls::Error::InvalidCertificate(fault) => {
                 format!("certificate verify failed for {host}: {fault}; check ca_cert and the host's name")
             }
@@ -230,7 +230,13 @@ fn chain(error: &Cause) -> impl Iterator<Item = &Cause> {
     })
 }
 
-fn root_cause(error: &Cause) -> String {
+/// What TLS has said, if that is among the causes of `error`.
+pub(super) fn tls_fault(error: &Cause) -> Option<&rustls::Error> {
+    chain(error).find_map(|cause| cause.downcast_ref())
+}
+
+/// The words of the innermost cause of `error`.
+pub(super) fn root_cause(error: &Cause) -> String {
     chain(error).last().unwrap_or(error).to_string()
 }
 

@@ -1,9 +1,11 @@
 //! Signs in, and sends one request with its deadline and its retries. Knows nothing of kinds and objects.
 //!
-//! A request passes through `retry`, `session`, `client` and a `transport`, which in a task is the `pool`.
+//! A request passes through `retry`, `session`, `client` and a `transport`, which in a task is the `pool`. The pool
+//! borrows each `connection` from the run's `resident`, or else opens it along the `route`.
 
 pub mod body;
 mod client;
+mod connection;
 mod credentials;
 pub mod download;
 pub mod error;
@@ -12,6 +14,7 @@ mod plugin;
 mod pool;
 mod redirect;
 pub mod request;
+pub mod resident;
 pub mod retry;
 mod route;
 mod server_text;

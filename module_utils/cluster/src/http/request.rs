@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use http::Method;
-use http::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use http::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, UPGRADE};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::error::{Error, Result};
@@ -18,6 +18,10 @@ const LONGEST_IN_URI: usize = 60 << 10;
 #[derive(Clone)]
 pub struct LongTarget(pub String);
 
+/// Marks a request after which its connection is of no further use, so that another is opened in good time.
+#[derive(Clone)]
+pub struct LastOnConnection;
+
 /// What tells one read from another: its target, and the media types that it accepts.
 pub type Key = (String, Option<HeaderValue>);
 
@@ -31,6 +35,8 @@ pub struct Request {
     pub resend: Resend,
     /// Whether the request rests on a guess, so that its refusal says nothing about the credentials.
     pub is_speculative: bool,
+    /// Whether the response goes on until the caller hangs up, as that of a watch does.
+    is_endless: bool,
     /// The most bytes that the body of the response may have once it is inflated.
     pub body_limit: usize,
 }
@@ -55,6 +61,7 @@ impl Request {
             body: Bytes::new(),
             resend: Resend::Always,
             is_speculative: false,
+            is_endless: false,
             body_limit: LARGEST_REPLY,
         };
         request.accept(JSON)
@@ -114,6 +121,11 @@ impl Request {
         Self { is_speculative: true, resend: Resend::Never, ..self }
     }
 
+    /// Marks a request whose response goes on until the caller hangs up.
+    pub fn endless(self) -> Self {
+        Self { is_endless: true, ..self }
+    }
+
     pub fn body_limit(self, body_limit: usize) -> Self {
         Self { body_limit, ..self }
     }
@@ -132,6 +144,9 @@ impl Request {
         };
         let mut request = builder.body(self.body.clone()).map_err(Error::other)?;
         *request.headers_mut() = self.headers.clone();
+        if self.is_endless || self.headers.contains_key(UPGRADE) {
+            request.extensions_mut().insert(LastOnConnection);
+        }
         Ok(request)
     }
 }

@@ -5,6 +5,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use futures::future::{BoxFuture, FutureExt, TryFutureExt};
@@ -19,8 +20,8 @@ use tower::{ServiceExt, service_fn};
 
 use super::credentials::ClientCertificate;
 use super::stream::Stream;
-use super::tls;
 use super::transport::ProxyLoginRefused;
+use super::{system_roots, tls};
 use crate::config::endpoint::Trust;
 use crate::config::proxy::Proxy;
 use crate::config::url::{bare_host, port};
@@ -33,6 +34,18 @@ const LOGIN_REFUSALS: [&str; 4] = [
     "credentials not accepted",
 ];
 
+/// The silence after which TCP asks whether the server is still there. That also keeps a NAT from dropping a quiet watch.
+const KEEPALIVE: Duration = Duration::from_secs(15);
+
+/// All that a connection is bound to. A token and an impersonation are not: they are headers of each request.
+#[derive(Clone)]
+pub struct RouteSettings {
+    pub server: Uri,
+    pub trust: Trust,
+    pub certificate: Option<ClientCertificate>,
+    pub proxy: Option<Proxy>,
+}
+
 /// The way to the server.
 pub struct Route {
     /// The host and the port to connect to.
@@ -40,25 +53,23 @@ pub struct Route {
     tls: Option<Tls>,
     proxy: Option<Proxy>,
     proxy_tls: Option<Tls>,
+    needs_system_roots: bool,
 }
 
 impl Route {
-    pub fn new(
-        server: &Uri,
-        trust: &Trust,
-        certificate: Option<&ClientCertificate>,
-        proxy: Option<&Proxy>,
-    ) -> Result<Self> {
+    pub fn new(RouteSettings { server, trust, certificate, proxy }: &RouteSettings) -> Result<Self> {
         let is_https = |url: &Uri| url.scheme_str() == Some("https");
         let mut route = Self {
             server: format!("http://{}:{}", server.host().unwrap_or_default(), port(server)).parse()?,
             tls: None,
-            proxy: proxy.cloned(),
+            proxy: proxy.clone(),
             proxy_tls: None,
+            needs_system_roots: false,
         };
         if is_https(server) {
             let name = trust.server_name.as_deref().unwrap_or(bare_host(server));
-            route.tls = Some(Tls::new(tls::config(trust, certificate)?, name)?);
+            route.tls = Some(Tls::new(tls::config(trust, certificate.as_ref())?, name)?);
+            route.needs_system_roots = trust.verify && trust.authorities.is_none();
         }
         if let Some(proxy) = proxy
             && is_https(&proxy.url)
@@ -66,6 +77,7 @@ impl Route {
             // A proxy is not the cluster: it is checked against the system's certificates, and is shown no identity.
             let config = tls::config(&Trust::system(trust.verify), None)?;
             route.proxy_tls = Some(Tls::new(config, bare_host(&proxy.url))?);
+            route.needs_system_roots = trust.verify;
         }
         Ok(route)
     }
@@ -76,6 +88,9 @@ impl Route {
     }
 
     pub async fn open(&self) -> io::Result<Stream> {
+        if self.needs_system_roots {
+            system_roots::begin_loading();
+        }
         let mut stream = match &self.proxy {
             None => dial(self.server.clone(), None).await?,
             Some(proxy) if self.is_forwarded() => dial(proxy.url.clone(), self.proxy_tls.clone()).await?,
@@ -84,7 +99,6 @@ impl Route {
         if let Some(tls) = &self.tls {
             stream = tls.wrap(stream).await?;
         }
-        stream.is_forwarded = self.is_forwarded();
         Ok(stream)
     }
 
@@ -117,6 +131,7 @@ async fn dial(url: Uri, tls: Option<Tls>) -> io::Result<Stream> {
     // The URL may have any scheme, since only its host and port are used here.
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
+    tcp.set_keepalive(Some(KEEPALIVE));
     let stream = Stream::new(tcp.oneshot(url).await.map_err(io::Error::other)?.into_inner());
     match tls {
         Some(tls) => tls.wrap(stream).await,
@@ -158,7 +173,8 @@ mod tests {
         let address = format!("{scheme}://me:word@{}", listener.local_addr().unwrap());
         let server = "https://cluster.test".parse().unwrap();
         let proxy = Proxy::choose(&server, Some(&address), None, &ProxyHeaders::default()).unwrap();
-        let route = Route::new(&server, &Trust::system(false), None, proxy.as_ref()).unwrap();
+        let route =
+            Route::new(&RouteSettings { server, trust: Trust::system(false), certificate: None, proxy }).unwrap();
         let serve = async {
             let (mut socket, _) = listener.accept().await.unwrap();
             for reply in replies {

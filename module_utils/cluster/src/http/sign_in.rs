@@ -97,7 +97,7 @@ impl Authenticator {
         };
         task.conceal(&credentials.token);
         task.conceal(user.text("password"));
-        let signed_in = SignedIn::new(credentials, endpoint, self.transport.clone());
+        let signed_in = SignedIn::new(credentials, endpoint, self.transport.clone(), self.policy);
         if signed_in.is_err() {
             self.evict_from_cache().await;
         }
@@ -113,7 +113,12 @@ impl Authenticator {
 }
 
 impl SignedIn {
-    fn new(mut credentials: Credentials, endpoint: &Endpoint, transport: Option<SharedTransport>) -> Result<Self> {
+    fn new(
+        mut credentials: Credentials,
+        endpoint: &Endpoint,
+        transport: Option<SharedTransport>,
+        policy: Policy,
+    ) -> Result<Self> {
         let user = &endpoint.user;
         match (user.bytes("client-certificate")?, user.bytes("client-key")?) {
             (Some(chain), key) => {
@@ -125,11 +130,10 @@ impl SignedIn {
             (None, None) => {}
         }
         let headers = credentials.headers(endpoint)?;
-        let certificate = credentials.certificate.as_ref();
         let transport = match transport {
             Some(given) => given,
             // A connection is bound to its client certificate, so new credentials get new connections.
-            None => Rc::new(Pool::new(&endpoint.url, &endpoint.trust, certificate, endpoint.proxy.as_ref())?),
+            None => Rc::new(Pool::to_cluster(endpoint, credentials.certificate, policy)?),
         };
         let client = Client { transport, headers, traced_url: None };
         // Credentials that arrive expired would otherwise be fetched again for every request.

@@ -4,24 +4,21 @@ use std::io;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use hyper_util::client::legacy::connect::{Connected, Connection};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 
 pub trait Io: AsyncRead + AsyncWrite + Send {}
 impl<T: AsyncRead + AsyncWrite + Send> Io for T {}
 
-/// TCP, a proxy's tunnel, or TLS over either.
+/// TCP, a proxy's tunnel, TLS over either, or one of these that the resident relays.
 pub struct Stream {
     io: Pin<Box<dyn Io>>,
-    /// Whether a proxy forwards each request, so that hyper must write the whole URL in the request line.
-    pub is_forwarded: bool,
     /// How many words of the request line that hyper writes have been sent already, in their true form.
     words_to_drop: u8,
 }
 
 impl Stream {
     pub fn new(io: impl Io + 'static) -> Self {
-        Self { io: Box::pin(io), is_forwarded: false, words_to_drop: 0 }
+        Self { io: Box::pin(io), words_to_drop: 0 }
     }
 
     /// Writes the method and the target of the first request, each with its space, in the place of hyper's.
@@ -29,12 +26,6 @@ impl Stream {
         self.write_all(line_start.as_bytes()).await?;
         self.words_to_drop = 2;
         Ok(())
-    }
-}
-
-impl Connection for Stream {
-    fn connected(&self) -> Connected {
-        Connected::new().proxy(self.is_forwarded)
     }
 }
 

@@ -26,10 +26,7 @@ pub fn config(trust: &Trust, certificate: Option<&ClientCertificate>) -> Result<
     let authorities = match (trust.verify, &trust.authorities) {
         (false, _) => Some(Vec::new()),
         (true, Some(pem)) => Some(certificates(pem).context("The CA certificate")?),
-        (true, None) => {
-            system_roots::begin_loading();
-            None
-        }
+        (true, None) => None,
     };
     let verifier = Verifier { verify: trust.verify, authorities, roots: OnceLock::new(), provider: provider.clone() };
     let builder = ClientConfig::builder_with_provider(provider.clone())

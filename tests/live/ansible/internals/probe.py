@@ -40,6 +40,7 @@ IN_MAIN_PROCESS = {
     "worker_task": internals.worker_task(),
     "worker_host": internals.worker_host(),
     "run_folder": internals.run_folder(),
+    "main_process_id": (internals.main_process_id(), os.getpid()),
 }
 
 
@@ -199,6 +200,10 @@ class ActionModule(ActionBase):
         if "first" in self.vars:
             first_ids = {self.vars["hostvars"][host]["first"]["task_id"] for host in ("web", "db")}
             assert len(first_ids) == 1 and self.result["task_id"] not in first_ids
+
+    def check_main_process_id(self) -> None:
+        assert IN_MAIN_PROCESS["main_process_id"] == (internals.main_process_id(), os.getppid())
+        assert internals.main_process_id() == os.getppid()
 
     def check_environment_levels(self) -> None:
         levels = internals.environment_levels(self.vars | {"environment": "production"})
