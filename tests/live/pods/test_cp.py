@@ -252,3 +252,13 @@ def test_check_mode_fails_where_no_shell_can_make_the_parent(push, shell):
     assert push(content="a", remote_path="/tmp/a", check=True)["changed"]
     for check in (True, False):
         assert not push(content="a", remote_path="/tmp/new/a", check=check, fails=True)["changed"]
+
+
+def test_a_small_file_takes_one_command_to_compare_and_one_to_write(push, shell, tmp_path):
+    source = tmp_path / "it's $(here)"
+    source.write_text("text")
+    for options in [{"content": "text", "remote_path": "/tmp/note"}, {"local_path": source, "remote_path": "/tmp"}]:
+        replies = [push(**options, _ansible_verbosity=3) for _run in range(2)]
+        commands = [sum("/exec?" in line for line in reply["_ferrokube_trace"]) for reply in replies]
+        assert ([reply["changed"] for reply in replies], commands) == ([True, False], [2, 1])
+    assert shell("cd /tmp; ls -A; cat *").splitlines() == [source.name, "note", "texttext"]

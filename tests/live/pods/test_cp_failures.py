@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shlex
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -190,3 +191,18 @@ def test_a_user_who_is_not_root_gets_a_folder_that_is_closed_to_writing(
     assert run.k8s_cp(pod="web", local_path=closed, remote_path="/tmp")["changed"]
     listed = kube("exec", "web", "--", "sh", "-c", "cd /tmp; ls -A; stat -c %a closed; cat closed/file")
     assert listed.split() == ["closed", "555", "text"]
+
+
+def test_a_small_archive_that_is_cut_between_two_entries_puts_nothing_in_place(
+    run: Modules, shell: Shell, tmp_path: Path
+) -> None:
+    (tmp_path / "site").mkdir()
+    for name in "ab":
+        (tmp_path / "site" / name).write_text("new")
+    # In this shell, tar gets a marker, the folder and its first file, and takes that for all.
+    cutting_tar = 'tar() { case $1 in -x*) head -c 2048 | busybox tar "$@";; *) busybox tar "$@";; esac; }'
+    wrapper = f'#!/bin/ash\nscript=$2; shift 2; exec ash -c \'{cutting_tar}; \'"$script" "$@"\n'
+    shell(f"rm /bin/sh; printf %s {shlex.quote(wrapper)} >/bin/sh; chmod +x /bin/sh")
+    reply = run.k8s_cp(pod="web", local_path=tmp_path / "site", remote_path="/small/site", fails=True)
+    assert "cannot put the files in place" in reply["msg"] and not reply["changed"]
+    assert shell("ls -A /small") == ""

@@ -51,17 +51,25 @@ pub fn as_text(command: Command) -> Vec<String> {
 /// A script that runs `commands` until one fails. A shell reads all between the braces first, so a script that is cut
 /// short runs nothing, and it ends by itself.
 pub fn script(commands: &[Command]) -> Vec<u8> {
-    let mut script = b"{ set -e\n".to_vec();
-    for command in commands {
-        for word in command {
-            // Nothing is special between single quotes, so only the quote itself needs escaping.
-            let parts: Vec<_> = word.as_encoded_bytes().split(|byte| *byte == b'\'').collect();
-            script.push(b'\'');
-            script.extend(parts.join(&br"'\''"[..]));
-            script.extend(b"' ");
-        }
-        script.push(b'\n');
+    let lines = commands.iter().flat_map(line);
+    b"{ set -e\n".iter().copied().chain(lines).chain(*b"exit; }\n").collect()
+}
+
+/// `command` as a line of a shell script.
+pub fn line(command: &Command) -> Vec<u8> {
+    let mut line = Vec::new();
+    for word in command {
+        // Nothing is special between single quotes, so only the quote itself needs escaping.
+        let parts: Vec<_> = word.as_encoded_bytes().split(|byte| *byte == b'\'').collect();
+        line.push(b'\'');
+        line.extend(parts.join(&br"'\''"[..]));
+        line.extend(b"' ");
     }
-    script.extend(b"exit; }\n");
-    script
+    line.push(b'\n');
+    line
+}
+
+/// `script` as an argument of another command, unless it is too long for that, or is not UTF-8.
+pub fn as_argument(script: Vec<u8>) -> Option<String> {
+    if script.len() <= NAME_BYTES_PER_COMMAND { String::from_utf8(script).ok() } else { None }
 }

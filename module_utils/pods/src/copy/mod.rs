@@ -25,7 +25,7 @@ use anyhow::{Error, Result, anyhow, ensure};
 use task::Task;
 use tokio::time::{Instant, timeout_at};
 
-use self::remote::{Remote, RemoteKind};
+use self::remote::{FirstReads, Remote, RemoteKind};
 pub use self::source::LocalFiles;
 use self::upload::Upload;
 use crate::container::Container;
@@ -63,7 +63,7 @@ pub async fn run(
         Direction::ToPod { files, timeout } => {
             upload(container, remote_path, &files, timeout, task, &mut changed).await
         }
-        Direction::FromPod(local_path) => match Remote::probe(container, remote_path).await {
+        Direction::FromPod(local_path) => match Remote::probe(container, remote_path, FirstReads::default()).await {
             Ok(remote) => {
                 ensure!(remote.found != RemoteKind::Nothing, "{remote_path} does not exist in remote pod filesystem");
                 download::run(&remote, &local_path, task, &mut changed).await
@@ -84,7 +84,8 @@ async fn upload(
 ) -> Result<()> {
     let deadline = Instant::now() + timeout;
     let timed_out = |_| anyhow!("it timed out after {} s; raise copy_timeout", timeout.as_secs());
-    let remote = timeout_at(deadline, Remote::probe(container, remote_path)).await.map_err(timed_out)??;
+    let probe = Remote::probe(container, remote_path, upload::first_reads(remote_path, files));
+    let remote = timeout_at(deadline, probe).await.map_err(timed_out)??;
     let mut upload = Upload::new(remote, files, task)?;
     let ended = timeout_at(deadline, upload.run()).await;
     // The staging folders are cleared after a timeout too.

@@ -18,6 +18,9 @@ use super::source::Item;
 /// cleared the staging folder meanwhile, after which tar would have made it anew with files missing.
 const MARKER_SUFFIX: &str = "undisturbed";
 
+/// The suffix of the marker that is unpacked last. tar takes an archive that is cut between two entries for a whole one.
+const LAST_MARKER_SUFFIX: &str = "whole";
+
 /// The staging folders of one copy.
 pub struct RemoteStaging {
     /// The folder in which the archive is unpacked.
@@ -44,6 +47,11 @@ impl RemoteStaging {
         let destination: String = digest.iter().take(4).map(|byte| format!("{byte:02x}")).collect();
         let random = fastrand::u64(..);
         Ok(Self { root: root.into(), name: format!(".ferrokube-{destination}"), run: format!("{random:x}") })
+    }
+
+    /// The names by which to ask a container for `items`, and for the staging folders that other runs have among them.
+    pub fn names_to_inspect(&self, items: &[Item]) -> impl Iterator<Item = PathBuf> {
+        items.iter().map(Item::name_to_compare).chain(self.staging_paths(items))
     }
 
     /// Where a copy of `items` may have staging folders, relative to the root.
@@ -84,15 +92,17 @@ impl RemoteStaging {
         }
 
         let folders: Vec<_> = moves_by_folder.keys().map(PathBuf::from).collect();
-        let marker_in = |folder: &PathBuf| self.path_in(folder).join(format!("{}.{MARKER_SUFFIX}", self.run));
-        let markers: Vec<_> = folders.iter().map(marker_in).collect();
-        let mut renames =
-            commands::batched(&["rm"], markers.iter().map(|marker| self.root.join(marker)).collect(), None);
+        let marker_in = |folder: &Path, suffix| self.path_in(folder).join(format!("{}.{suffix}", self.run));
+        let markers: Vec<_> = folders.iter().map(|folder| marker_in(folder, MARKER_SUFFIX)).collect();
+        let last_marker = folders.first().map(|folder| marker_in(folder, LAST_MARKER_SUFFIX));
+        let all_markers = markers.iter().chain(&last_marker).map(|marker| self.root.join(marker));
+        let mut renames = commands::batched(&["rm"], all_markers.collect(), None);
         for (folder, paths) in moves_by_folder {
             renames.extend(commands::batched(&["mv", "-f"], paths, Some(&self.root.join(folder).join("."))));
         }
         renames.extend(commands::batched(&["chmod", "u-w"], read_only, None));
-        let archive = markers.into_iter().map(|marker| Item::file(marker, Bytes::new())).chain(items).collect();
+        let empty_file = |marker| Item::file(marker, Bytes::new());
+        let archive = markers.into_iter().map(empty_file).chain(items).chain(last_marker.map(empty_file)).collect();
         Staged { archive, folders, renames }
     }
 }

@@ -13,12 +13,14 @@ use super::archive::{Fingerprint, RemoteFiles};
 use super::local::base_name;
 use super::nesting::{Nesting, Placement};
 use super::pipe;
-use super::remote::{Remote, RemoteKind};
+use super::remote::{self, FirstReads, Remote, RemoteKind, SCRIPT_FAILED};
 use super::remote_staging::{RemoteStaging, Staged};
 use super::source::{self, Item, LocalFiles};
 
 /// The time that clearing up may take after `copy_timeout` has passed.
 const CLEANUP_TIMEOUT: Duration = Duration::from_secs(10);
+/// The size up to which one command both unpacks an archive and puts its files in place.
+const SMALL_ARCHIVE: u64 = 64 << 10;
 
 /// One copy to a container.
 pub struct Upload<'a> {
@@ -38,15 +40,15 @@ pub struct Upload<'a> {
 
 impl<'a> Upload<'a> {
     pub fn new(remote: Remote<'a>, source: &'a LocalFiles, task: &'a Task) -> Result<Self> {
-        let Destination { folder, name } = destination(&remote, source)?;
+        let Destination { folder, name } = destination(&remote.path, remote.found, source)?;
         let staging = RemoteStaging::new(&folder, &name)?;
         Ok(Self { remote, source, task, folder, name, staging, to_clear: BTreeSet::new(), changed: false })
     }
 
     /// Sends the items that differ, and puts them in place.
     pub async fn run(&mut self) -> Result<()> {
-        let would_nest = self.remote.found == RemoteKind::Folder && self.source.is_folder() && !self.name.is_empty();
-        if would_nest && self.placement().await? == Placement::AlreadyCopied {
+        if would_nest(self.remote.found, self.source, &self.name) && self.placement().await? == Placement::AlreadyCopied
+        {
             return Ok(());
         }
         let items = self.source.named(&self.name);
@@ -105,12 +107,23 @@ impl<'a> Upload<'a> {
         self.to_clear.extend(folders.iter().map(|folder| self.staging.path_in(folder)));
         let size = source::archive_size(&archive)?;
         let produce = move |output: &mut dyn std::io::Write| source::write_archive(&archive, output);
-        let exit = self.remote.extract(&self.folder, self.source.preserve, size, produce).await?;
-        pipe::ensure_success("tar", &exit)?;
-
-        self.changed = true;
         renames.extend(self.staging.removal_commands(&self.to_clear));
-        self.remote.run_all(&renames).await.context("cannot put the files in place")?;
+        // A large archive may go on arriving after its task has given up, and must not be put in place then.
+        let script = if size <= SMALL_ARCHIVE { self.remote.script_after_extract(&renames) } else { None };
+
+        // Where the answer is lost, that script may have run.
+        self.changed = script.is_some();
+        let exit = self.remote.extract(&self.folder, self.source.preserve, size, script.as_deref(), produce).await?;
+        let has_unpacked = exit.code == Ok(0) || (script.is_some() && exit.code == Ok(SCRIPT_FAILED));
+        self.changed = has_unpacked;
+        if !has_unpacked {
+            return pipe::ensure_success("tar", &exit);
+        }
+        let renamed = match script {
+            Some(_) => pipe::ensure_success("/bin/sh", &exit),
+            None => self.remote.run_all(&renames).await,
+        };
+        renamed.context("cannot put the files in place")?;
         self.to_clear.clear();
         Ok(())
     }
@@ -130,11 +143,9 @@ impl<'a> Upload<'a> {
 
     /// What the container holds of `items`, and the staging folders that other runs have among them.
     async fn inspect(&self, items: &[Item]) -> Result<(RemoteFiles, BTreeSet<PathBuf>)> {
-        let staging_paths = self.staging.staging_paths(items);
-        let names = items.iter().map(Item::name_to_compare).chain(staging_paths.iter().cloned());
-        let mut found = self.remote.fingerprints(&self.folder, names).await?;
+        let mut found = self.remote.fingerprints(&self.folder, self.staging.names_to_inspect(items)).await?;
         let mut leftovers = BTreeSet::new();
-        for path in staging_paths {
+        for path in self.staging.staging_paths(items) {
             if found.remove(&path).is_some() {
                 leftovers.insert(path);
             }
@@ -185,9 +196,27 @@ struct Destination {
     name: String,
 }
 
-fn destination(remote: &Remote, source: &LocalFiles) -> Result<Destination> {
-    let path = remote.path.as_str();
-    let found = remote.found;
+/// How [`Upload::run`] will begin to inspect `remote_path`, as far as that takes one command.
+pub fn first_reads(remote_path: &str, source: &LocalFiles) -> FirstReads {
+    let path = remote::as_operand(remote_path);
+    let read = |found| {
+        let Destination { folder, name } = destination(&path, found, source).ok()?;
+        if would_nest(found, source, &name) {
+            return None;
+        }
+        let staging = RemoteStaging::new(&folder, &name).ok()?;
+        remote::fingerprint_commands(&folder, staging.names_to_inspect(&source.named(&name))).into_iter().next()
+    };
+    FirstReads { in_folder: read(RemoteKind::Folder), otherwise: read(RemoteKind::Nothing) }
+}
+
+/// Whether the source is a folder that would go inside the folder that was `found`, under `name`.
+fn would_nest(found: RemoteKind, source: &LocalFiles, name: &str) -> bool {
+    found == RemoteKind::Folder && source.is_folder() && !name.is_empty()
+}
+
+/// Where `source` goes, if the container has `found` at `path`.
+fn destination(path: &str, found: RemoteKind, source: &LocalFiles) -> Result<Destination> {
     let name = source.name.clone();
     if source.is_folder() && found == RemoteKind::Folder {
         return Ok(Destination { folder: path.into(), name: name.unwrap_or_default() });
