@@ -1,5 +1,7 @@
 """The module k8s_log."""
 
+import threading
+
 import pytest
 from support.harness import eventually
 from support.objects import READY_POD, UNSCHEDULED, config_map, job, pod
@@ -110,3 +112,15 @@ def test_an_empty_option_does_not_pass_without_a_word(run, kube):
         ("label_selectors", {"label_selectors": ["app=web", " "]}),
     ]:
         assert f"{option} is empty" in str(run.k8s_log(**options).get("warnings")), options
+
+
+@pytest.mark.node
+def test_the_log_is_asked_for_beside_its_pod_and_dropped_if_it_is_not_the_default_containers(run, kube, proxy):
+    sidecar = [printing("first", "of the init container")]
+    kube.create(pod(container=printing("app", "of the app"), initContainers=sidecar, restartPolicy="Never"))
+    kube("wait", "--for=jsonpath={.status.phase}=Succeeded", "pod/web", "--timeout=100s")
+    both_have_come = threading.Barrier(2, timeout=20)
+    proxy.on(lambda request: True, lambda request: (both_have_come.wait(), request.forward()), times=2)
+    assert run.k8s_log(name="web", **proxy.options, retries=0)["log"] == "of the app" and len(proxy.seen) == 2
+    kube("annotate", "pod/web", "kubectl.kubernetes.io/default-container=first")
+    assert run.k8s_log(name="web")["log"] == "of the init container"

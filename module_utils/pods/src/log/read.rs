@@ -13,28 +13,35 @@ impl LogReader<'_> {
     /// need the RBAC verb `get` too.
     pub async fn one_pod(&self, choice: &PodChoice) -> Result<Vec<Log>> {
         let Self { cluster, namespace, .. } = self;
-        let (name, found) = match (choice, &self.containers) {
-            (PodChoice::Matching(matching), _) => {
-                let best = matching.best(cluster, namespace).await?;
-                (best.name.clone(), Some(best))
+        let pod = match (choice, &self.containers) {
+            (PodChoice::Matching(matching), _) => matching.best(cluster, namespace).await?,
+            (PodChoice::Named(name), Containers::Named(container)) => {
+                return Ok(vec![self.container_log(name, Some(container), 0).await?]);
             }
-            (PodChoice::Named(name), Containers::Named(_)) => (name.clone(), None),
-            (PodChoice::Named(name), Containers::Default) => {
-                (name.clone(), pod::read_if_allowed(cluster, namespace, name).await?)
-            }
-            (PodChoice::Named(name), Containers::All) => {
-                (name.clone(), Some(pod::read(cluster, namespace, name).await?))
-            }
+            (PodChoice::Named(name), Containers::Default) => return Ok(vec![self.default_log(name).await?]),
+            (PodChoice::Named(name), Containers::All) => pod::read(cluster, namespace, name).await?,
         };
         let container = match &self.containers {
-            Containers::All => return self.available_logs(found.as_slice()).await,
+            Containers::All => return self.available_logs(&[pod]).await,
             Containers::Named(container) => Some(container.as_str()),
-            Containers::Default => match &found {
-                Some(pod) => pod::default_container(pod, self.task)?,
-                None => None,
-            },
+            Containers::Default => pod::default_container(&pod, self.task)?,
         };
-        Ok(vec![self.container_log(&name, container, 0).await?])
+        Ok(vec![self.container_log(&pod.name, container, 0).await?])
+    }
+
+    /// The log of the default container of the Pod `name`. Most Pods have one container, which the server takes where
+    /// none is named. So that log is asked for beside the Pod, and is dropped if the Pod's annotation names another.
+    async fn default_log(&self, name: &str) -> Result<Log> {
+        let (found, of_only_container) =
+            tokio::join!(pod::read_if_allowed(self.cluster, self.namespace, name), self.container_log(name, None, 0));
+        let Some(pod) = found? else { return of_only_container };
+        match pod::default_container(&pod, self.task)? {
+            Some(container) if pod.main_containers() != [container] => {
+                drop(of_only_container);
+                self.container_log(name, Some(container), 0).await
+            }
+            Some(_) | None => of_only_container,
+        }
     }
 
     /// The logs of every Pod of `choice`, in the order of their names.
