@@ -14,6 +14,9 @@ use crate::outcome::{Change, Outcome, Report};
 use crate::wait::{Wait, Waiter};
 use crate::write::{Attempt, Guard, Idempotency, Planned, Seen, Written, write_guarded};
 
+/// The API server takes no larger request.
+const LARGEST_OBJECT: usize = 3 << 20;
+
 /// Patches the object at `address`, and waits for it. A change to `hidden` fields alone does not count as one.
 pub async fn run(
     engine: &Engine,
@@ -44,20 +47,23 @@ async fn patch(engine: &Engine, address: &Address, operations: &[Value], hidden:
     let id = address.id();
     let live = engine.cluster.get_existing(address).await.with_context(|| unreadable(&id))?;
     let plan = async |attempt: Attempt<'_>| match attempt.live {
-        Some(_) => Ok(Some(Planned::new(Write::JsonPatch(operations.into()), Guard::Version))),
-        None => Ok(None),
+        Some(live) if !leaves_as_it_is(live, operations) => {
+            Ok(Some(Planned::new(Write::JsonPatch(operations.into()), Guard::Version)))
+        }
+        Some(_) | None => Ok(None),
     };
     match write_guarded(engine, address, Seen::fresh(Some(live)), Idempotency::NonIdempotent, plan).await? {
         Written::Done { before: Some(before), after: Some(after) } => {
             let is_change = is_altered(&before, &after, hidden, None);
             Ok(if is_change { Outcome::Updated(Change { before, after }) } else { Outcome::Unchanged(after) })
         }
-        Written::Done { .. } | Written::NotNeeded(_) => {
+        Written::NotNeeded(Some(live)) => Ok(Outcome::Unchanged(live)),
+        Written::Done { .. } | Written::NotNeeded(None) => {
             bail!("{id}: Failed to patch existing object: it was deleted meanwhile")
         }
         Written::Refused { live, error } => {
             let is_invalid = error.is(400) || error.is(422);
-            let fault = if is_invalid { first_fault(live.unwrap_or_default(), operations) } else { None };
+            let fault = if is_invalid { patched(live.unwrap_or_default(), operations).err() } else { None };
             Err(Error::new(error)
                 .context(format!("{id}: Failed to patch existing object{}", fault.unwrap_or_default())))
         }
@@ -68,15 +74,23 @@ async fn patch(engine: &Engine, address: &Address, operations: &[Value], hidden:
     }
 }
 
-/// The first operation that does not fit `object`, which the server does not name.
-fn first_fault(mut object: Value, operations: &[Value]) -> Option<String> {
-    operations.iter().zip(1..).find_map(|(given, number)| {
-        let fault = match json_patch::PatchOperation::deserialize(given) {
-            Ok(operation) => json_patch::patch(&mut object, &[operation]).err()?.kind.to_string(),
-            Err(error) => error.to_string(),
-        };
-        Some(format!(": operation {number} on {}: {fault}", given["path"]))
-    })
+/// Whether the patch is sure to fit `object` and to change nothing, so that it need not be sent.
+fn leaves_as_it_is(object: &Value, operations: &[Value]) -> bool {
+    patched(object.clone(), operations).is_ok_and(|patched| patched == *object)
+}
+
+/// `object` after the patch, or else the first operation that does not fit it, which the server does not name.
+fn patched(mut object: Value, operations: &[Value]) -> Result<Value, String> {
+    for (given, number) in operations.iter().zip(1..) {
+        let fault = |fault: String| format!(": operation {number} on {}: {fault}", given["path"]);
+        let operation = json_patch::PatchOperation::deserialize(given).map_err(|error| fault(error.to_string()))?;
+        json_patch::patch(&mut object, &[operation]).map_err(|error| fault(error.kind.to_string()))?;
+        // Each copy may double the object.
+        if given["op"] == "copy" && object.to_string().len() > LARGEST_OBJECT {
+            return Err(fault(format!("the object would be larger than {} MB", LARGEST_OBJECT >> 20)));
+        }
+    }
+    Ok(object)
 }
 
 /// Keeps the texts in an operation's `value` out of every message.

@@ -80,3 +80,14 @@ def test_a_fault_never_applies_a_patch_twice(run, proxy, listed):
     proxy.on(lambda request: request.writes, status(500))
     assert not run.k8s_json_patch(**append("c"), **proxy.options, retries=1, fails=True)["changed"]
     assert listed() == ["a", "b"]
+
+
+def test_only_a_patch_that_is_sure_to_change_nothing_is_not_sent(run, kube, proxy):
+    kube.create(config_map())
+    holds = {"op": "test", "path": "/data/a", "value": "1"}
+    reply = run.k8s_json_patch(**ITEM, patch=[holds, add("/data/a", "1")], **proxy.options)
+    assert not reply["changed"] and reply["result"] == kube.get("configmap", "item") and proxy.writes() == []
+
+    assert "operation 1" in run.k8s_json_patch(**ITEM, patch=[holds | {"value": "2"}], fails=True)["msg"]
+    doubling = [{"op": "copy", "from": "/metadata", "path": f"/metadata/copy{number}"} for number in range(60)]
+    assert "larger than 3 MB" in run.k8s_json_patch(**ITEM, patch=doubling, fails=True)["msg"]
