@@ -14,8 +14,14 @@ use crate::unions;
 pub(crate) fn merge(live: &Value, desired: &Value, last: &Value, schema: Option<Type>) -> Value {
     let Value::Object(desired_fields) = desired else { return desired.clone() };
     let owner = schema.map_or("", Type::name);
-    let mut merged = live.as_object().cloned().unwrap_or_default();
-    merged.retain(|key, _| desired_fields.contains_key(key) || last.get(key).is_none());
+    let is_kept = |key: &String| match desired_fields.get(key) {
+        // These are merged below. A copy at each level would copy a CRD's schema as many times as it is deep.
+        Some(Value::Object(_) | Value::Array(_)) => false,
+        Some(_) => true,
+        None => last.get(key).is_none(),
+    };
+    let kept = live.as_object().into_iter().flatten().filter(|(key, _)| is_kept(key));
+    let mut merged: Map<_, _> = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
     unions::drop_other_members(owner, desired_fields, &mut merged);
     for (key, value) in desired_fields {
         let field = schema.and_then(|schema| schema.field(key));

@@ -34,6 +34,7 @@ def test_each_module_begins_with_the_read_of_a_built_in_object(run, kube, proxy)
     for module, options in [
         ("k8s", {"definition": workload()}),
         ("k8s", {"definition": {"kind": "List", "items": [workload()]}}),
+        ("k8s", {"definition": {"apiVersion": "apps/v1", "kind": "DeploymentList", "items": [workload()]}}),
         ("k8s_info", named),
         ("k8s_info", {"api_version": "apps/v1", "kind": "deployments", "name": "web", "metadata_only": True}),
         ("k8s_scale", named | {"replicas": 0, "wait": False}),

@@ -128,7 +128,8 @@ impl Kinds<'_> {
     async fn of(&mut self, object: &Value) -> Result<Kind> {
         let api_version = object.api_version();
         let kind = object.kind();
-        if kind == "List" {
+        // No server has such a kind, and to find that out would take the discovery of all groups.
+        if definition::is_builtin_list(object) {
             return Ok(Kind::Unknown);
         }
         let defined = self
