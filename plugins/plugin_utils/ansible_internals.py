@@ -338,9 +338,9 @@ def worker_task_id() -> str:
 
 
 def main_process_id() -> int:
-    """The process that runs the playbook. Relies on it starting each worker itself, with `multiprocessing`."""
-    parent = multiprocessing.parent_process()
-    return os.getpid() if parent is None or parent.pid is None else parent.pid
+    """The process that runs the playbook. Relies on `_parent_pid`, which stays true once that has been killed."""
+    worker = _worker()
+    return os.getpid() if worker is None else int(_attribute(worker, "_parent_pid"))
 
 
 def _worker() -> Any:

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import datetime
+import gc
 import json
 import os
 import selectors
@@ -31,6 +32,8 @@ TRACE_KEY = "_ferrokube_trace"
 # -vvv
 TRACE_VERBOSITY = 3
 SUPERVISOR_TIMEOUT_SECONDS = 10
+# All that a pipe holds, so that a large reply takes few reads.
+READ_BYTES = 1 << 16
 
 
 def controller_platform() -> str:
@@ -154,6 +157,7 @@ def _start(environment: Mapping[str, object], folder: str | None) -> subprocess.
     try:
         return subprocess.Popen(
             [path, "-"],
+            bufsize=READ_BYTES,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # With one pipe for both streams, neither can fill up while the other is read.
@@ -208,5 +212,16 @@ def _last_json_line(output: str) -> Json | None:
     for line in reversed(output.split("\n")):
         if line.startswith("{"):
             with suppress(ValueError):
-                return cast(Json, json.loads(line))
+                return _parse(line)
     return None
+
+
+def _parse(reply: str) -> Json:
+    # The many new objects of a long list would set off collections that find nothing, and take longer than parsing.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return cast(Json, json.loads(reply))
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -28,7 +28,8 @@ IsSecret = Callable[[str, Any], bool]
 def without_secret_fields(value: Any) -> Any:
     """`value` with the values of each Secret and each token that it holds masked."""
     if isinstance(value, list):
-        return [without_secret_fields(member) for member in value]
+        # A call for each line of a long log would take longer than reading it.
+        return [member if isinstance(member, str) else without_secret_fields(member) for member in value]
     if not isinstance(value, Mapping):
         return value
     kind = value.get("kind")

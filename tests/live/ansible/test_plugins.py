@@ -173,3 +173,12 @@ def test_failures_name_their_cause(ansible):
     }
     output = ansible.play([{"debug": {"msg": "{{ " + call + " }}"}, "ignore_errors": True} for call in causes])
     assert [cause for cause in causes.values() if cause not in output] == []
+
+
+def test_a_lookup_is_compiled_once_for_a_run_and_does_without_code_that_is_cut_short(ansible, tmp_path):
+    name = "lookup('ferrokube.core.k8s', kind='Namespace', resource_name='default').metadata.name"
+    look_up = {"assert": {"that": f"{name} == 'default'"}}
+    kept = f"{tmp_path}/local/*/ferrokube-code-*"
+    tasks = [look_up, look_up, {"raw": f"ls {kept} >{tmp_path}/kept; truncate --size=1000 {kept}"}, look_up]
+    ansible.play(tasks, ANSIBLE_LOCAL_TEMP=tmp_path / "local")
+    assert len((tmp_path / "kept").read_text().splitlines()) == 2

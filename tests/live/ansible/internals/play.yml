@@ -3,7 +3,7 @@
   gather_facts: false
   connection: local
   tasks:
-    - test.internals.probe: {checks: worker_task_id worker_host}
+    - test.internals.probe: {checks: worker_task_id worker_host main_process_id}
       register: first
     - test.internals.probe: {checks: worker_task_id}
 
