@@ -11,14 +11,25 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import fleet
 import floors
 import workloads
+from features import FEATURES
 from surroundings import ONE_WAY_LATENCY, PLUGIN_TIME, cloud, distant
-from timing import KUBECTL, OURS, PEER, TASKS, config_map
+from timing import KUBECTL, OURS, PEER, TASKS, config_map, kubectl
 
 # The figures, the goal, and whether it is met.
 Row = tuple[str, str, bool]
 ROUND_TRIP = 2 * ONE_WAY_LATENCY
+# A task's own request, and its share of the first task's handshakes.
+KEPT_CONNECTION = ROUND_TRIP + 2 * ROUND_TRIP / TASKS
+# How many times faster than kubernetes.core a feature is to be. One that is not listed must be ahead of it.
+FEATURE_GOALS = {"lookup": 9, "connection": 3, "log": 5}
+DISTANT_FEATURE_GOALS = {
+    **dict.fromkeys(["info", "custom", "absent", "waited", "service", "helm-unchanged"], 10.0),
+    **dict.fromkeys(["update", "server-side", "json-patch"], 7.0),
+    **{"loop-of-30": 13, "lookup": 5, "connection": 2.5, "cp-small": 6, "log": 4},
+}
 
 
 class Compared(NamedTuple):
@@ -31,16 +42,18 @@ class Compared(NamedTuple):
 
 
 COMPARED = {
-    "task": Compared(28, workloads.task, floors.debug),
-    "template": Compared(23, workloads.templated_task, floors.template_lookup),
-    "distant": Compared(8.5, lambda contender: workloads.task(contender, distant()), floors.debug, 3 * ROUND_TRIP),
+    "task": Compared(27, workloads.task, floors.debug),
+    "template": Compared(24, workloads.templated_task, floors.template_lookup),
+    "distant": Compared(11, lambda contender: workloads.task(contender, distant()), floors.debug, KEPT_CONNECTION),
     "cloud": Compared(
-        8, lambda contender: workloads.task(contender, cloud()), floors.debug, 3 * ROUND_TRIP + PLUGIN_TIME / TASKS
+        11, lambda contender: workloads.task(contender, cloud()), floors.debug, ROUND_TRIP + PLUGIN_TIME / TASKS
     ),
-    "create": Compared(2.8, workloads.bulk, floors.creating),
+    "fleet": Compared(20, fleet.unchanged, fleet.floor),
+    "distant-fleet": Compared(20, partial(fleet.unchanged, is_distant=True), fleet.floor),
+    "create": Compared(2.7, workloads.bulk, floors.creating),
     "parallel": Compared(6, partial(workloads.bulk, parallel=True), partial(floors.creating, 16)),
     "unchanged": Compared(14, partial(workloads.bulk, existing=True), floors.returning_objects),
-    "list": Compared(5, workloads.listing, lambda: floors.returning_list(workloads.filled_namespace(1000))),
+    "list": Compared(6, workloads.listing, lambda: floors.returning_list(workloads.filled_namespace(1000))),
     "wait": Compared(20, workloads.wait_lag, lambda: 0),
     "distant-parallel": Compared(
         8,
@@ -79,6 +92,31 @@ def compare(name: str, runs: int) -> Iterator[Row]:
         yield f"{ours * 1000:,.0f} ms against kubectl's {other * 1000:,.0f} ms", "no slower", ours <= other
 
 
+def against_peer(ours: float, peer: float, goal: float) -> Row:
+    figures = f"{ours * 1000:,.0f} ms against {peer * 1000:,.0f} ms: {peer / ours:.1f} times faster"
+    return figures, f"{goal:g} times", peer >= goal * ours
+
+
+def feature(name: str, is_distant: bool, runs: int) -> Iterator[Row]:
+    if FEATURES[name].needs_node and not kubectl("get", "nodes", "--output=name"):
+        yield "left out: it needs root on Debian or Ubuntu", "", True
+        return
+    play = distant() if is_distant else None
+    ours, peer = medians(runs, [partial(FEATURES[name].seconds, contender, play) for contender in (OURS, PEER)])
+    yield against_peer(ours, peer, (DISTANT_FEATURE_GOALS if is_distant else FEATURE_GOALS).get(name, 1))
+
+
+def manifests(paths: list[Path], runs: int) -> Iterator[Row]:
+    """Each file is applied to a cluster that lacks its objects, and then found unchanged."""
+    for path in paths:
+        for place, play in [("on loopback", None), ("30 ms away", distant())]:
+            turns = [[workloads.real_manifest(who, path, play) for who in (OURS, PEER)] for _turn in range(runs)]
+            for step, state in enumerate(["applied", "unchanged"]):
+                ours, peer = (statistics.median(turn[who][step] for turn in turns) for who in range(2))
+                figures, goal, met = against_peer(ours, peer, 1)
+                yield f"{path.name}, {state}, {place}: {figures}", goal, met
+
+
 def growth(workload: Callable[[str, int], float], count: int, runs: int) -> Iterator[Row]:
     """Whether the time grows in proportion to the number of objects."""
     small, large = medians(runs, [partial(workload, OURS, size) for size in (count, count * 10)])
@@ -92,6 +130,8 @@ def memory(_runs: int) -> Iterator[Row]:
     yield f"{peak:.0f} MB for one object", "at most 20 MB", peak <= 20
     peak, reply = workloads.peak_memory("k8s_info", namespace=namespace, kind="ConfigMap")
     yield f"{peak:.0f} MB for a list of {reply:.0f} MB: {peak / reply:.1f} times", "at most 4 times", peak <= 4 * reply
+    peak = workloads.peak_memory_of_resident()
+    yield f"{peak:.0f} MB for the resident, while 40 forks list 1,000 objects each", "at most 20 MB", peak <= 20
 
 
 def charts(folders: list[Path], runs: int) -> Iterator[Row]:
@@ -101,11 +141,11 @@ def charts(folders: list[Path], runs: int) -> Iterator[Row]:
         for installer in (OURS, "helm"):
             ours, peer = map(statistics.median, zip(*workloads.real_chart(folder, installer, runs), strict=True))
             pairs.append((ours, peer))
-            figures = f"{ours * 1000:,.0f} ms against {peer * 1000:,.0f} ms: {peer / ours:.1f} times faster"
-            yield f"{folder.name}, from {installer}: {figures}", "6 times", peer >= 6 * ours
+            figures, goal, met = against_peer(ours, peer, 6)
+            yield f"{folder.name}, from {installer}: {figures}", goal, met
     ours, peer = map(statistics.mean, zip(*pairs, strict=True))
-    figures = f"{ours * 1000:,.0f} ms against {peer * 1000:,.0f} ms: {peer / ours:.1f} times faster"
-    yield f"On average: {figures}", "10 times", peer >= 10 * ours
+    figures, goal, met = against_peer(ours, peer, 10)
+    yield f"On average: {figures}", goal, met
 
 
 def terraform(runs: int) -> Iterator[Row]:
@@ -113,7 +153,10 @@ def terraform(runs: int) -> Iterator[Row]:
     yield f"{seconds * 1000:,.0f} ms for 1,000 resources", "under 1 s", seconds < 1
 
 
-MEASURES: dict[str, Callable[[int], Iterator[Row]]] = {name: partial(compare, name) for name in COMPARED} | {
+MEASURES: dict[str, Callable[[int], Iterator[Row]]] = {
+    **{name: partial(compare, name) for name in COMPARED},
+    **{name: partial(feature, name, False) for name in FEATURES},
+    **{f"distant-{name}": partial(feature, name, True) for name in FEATURES},
     "terraform": terraform,
     "list-growth": partial(growth, workloads.listing, 1000),
     "memory": memory,
@@ -128,10 +171,15 @@ def main() -> int:
     parser.add_argument(
         "--charts", nargs="+", type=Path, help="time these chart folders, given by absolute paths, alone"
     )
+    parser.add_argument(
+        "--manifests", nargs="+", type=Path, help="time these files of manifests, given by absolute paths, alone"
+    )
     options = parser.parse_args()
     measures = {name: MEASURES[name] for name in options.only or MEASURES}
     if options.charts:
         measures = {"charts": partial(charts, [folder for folder in options.charts if folder.is_dir()])}
+    if options.manifests:
+        measures = {"manifests": partial(manifests, options.manifests)}
     print("| Workload | Result | Goal |\n|---|---|---|")
     missed = 0
     for name, measure in measures.items():

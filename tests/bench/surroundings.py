@@ -49,13 +49,29 @@ async def _relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
 
 
 @functools.cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
+
+
+def distant_server() -> str:
+    """A new URL at which the cluster is 30 ms away."""
+    starting = asyncio.start_server(_relay, "127.0.0.1", 0)
+    server = asyncio.run_coroutine_threadsafe(starting, _event_loop()).result()
+    return f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+
+
+def own_kubeconfig() -> Json:
+    config: Json = json.loads(kubectl("config", "view", "--raw", "--output=json"))
+    return config
+
+
+@functools.cache
 def distant() -> Json:
     """Play settings under which the cluster is 30 ms away."""
-    loop = asyncio.new_event_loop()
-    server = loop.run_until_complete(asyncio.start_server(_relay, "127.0.0.1", 0))
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    config = json.loads(kubectl("config", "view", "--raw", "--output=json"))
-    config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+    config = own_kubeconfig()
+    config["clusters"][0]["cluster"]["server"] = distant_server()
     (SCRATCH / "distant").write_text(json.dumps(config))
     return {"environment": {"KUBECONFIG": str(SCRATCH / "distant")}}
 

@@ -19,20 +19,27 @@ def kubectl(*arguments: str) -> str:
     return subprocess.run([KUBECTL, *arguments], check=True, capture_output=True, text=True).stdout
 
 
-def timed(tasks: list[Json], expect: str = "true", play: Json | None = None, warm_up: int = 0) -> float:
+def timed(
+    tasks: list[Json],
+    expect: str = "true",
+    play: Json | None = None,
+    warm_up: int = 0,
+    inventory: str = "remote,",
+    forks: int = 5,
+) -> float:
     """The seconds that `tasks` take, after the first `warm_up` of them. `expect` is asserted outside the timing."""
     mark = "{{ now().timestamp() }}"
     steps = [
         *tasks[:warm_up],
-        {"set_fact": {"began": mark}},
+        {"set_fact": {"began": mark}, "run_once": True},
         *tasks[warm_up:],
-        {"set_fact": {"ended": mark}},
+        {"set_fact": {"ended": mark}, "run_once": True},
         {"assert": {"that": expect}},
         {"debug": {"msg": "seconds={{ ended | float - began | float }}="}},
     ]
     playbook = SCRATCH / "play.yml"
     playbook.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": steps} | (play or {})]))
-    command = ["ansible-playbook", "--inventory", "remote,", str(playbook)]
+    command = ["ansible-playbook", "--inventory", inventory, f"--forks={forks}", str(playbook)]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(done.stdout[-2000:] + done.stderr[-2000:])

@@ -114,6 +114,17 @@ def real_chart(folder: Path, installer: str, runs: int) -> list[list[float]]:
         subprocess.run([*helm, "uninstall", name, "--no-hooks", "--ignore-not-found"], check=True, capture_output=True)
 
 
+def real_manifest(contender: str, path: Path, play: Json | None) -> list[float]:
+    """The seconds of a task that creates the objects of a file, and of one that then finds them unchanged."""
+    namespace = new_namespace()
+    try:
+        return [
+            timed([apply_task(contender, namespace, str(path))], verdict, play) for verdict in ("r is changed", "true")
+        ]
+    finally:
+        timed([{f"{OURS}.k8s": {"namespace": namespace, "src": str(path), "state": "absent", "wait": True}}])
+
+
 def bulk(
     contender: str, count: int = 200, existing: bool = False, parallel: bool = False, play: Json | None = None
 ) -> float:
@@ -207,3 +218,15 @@ def peak_memory(module: str, **options: object) -> tuple[float, float]:
     if json.loads(reply).get("failed"):
         raise SystemExit(reply[:2000])
     return peak * 1024 / 1e6, len(reply) / 1e6
+
+
+def peak_memory_of_resident(forks: int = 40) -> float:
+    """The megabytes of the peak resident memory of the process that keeps a run's connections."""
+    read = {"kind": "ConfigMap", "namespace": filled_namespace(1000)}
+    peak = SCRATCH / "peak"
+    # The brackets keep the pattern from matching this command itself.
+    note_peak = f"grep VmHWM /proc/$(pgrep -f -- '[-]-keep-connections {Path.home()}')/status >{peak}"
+    tasks: list[Json] = [{f"{OURS}.k8s_info": read, "no_log": True}, {"raw": note_peak, "run_once": True}]
+    hosts = ",".join(f"host-{number}" for number in range(forks))
+    timed(tasks, play={"hosts": "all", "connection": "local"}, inventory=hosts, forks=forks)
+    return int(peak.read_text().split()[1]) * 1024 / 1e6
