@@ -222,6 +222,12 @@ releases:
       minor_changes:
         - With ``-vvv`` a task shows its cluster and identity, where each came from, each request, and each call of helm.
         - The package is smaller.
+        - Connections stay open for the playbook run, so a task on a distant cluster takes one round trip in the place of three.
+          ``keep_connections=false`` or ``K8S_AUTH_KEEP_CONNECTIONS=false`` turns that off.
+        - A typed List such as ``ConfigMapList`` needs no discovery, and a lookup or a connection loads faster.
+        - k8s_cp - a small copy to a Pod takes two commands in the place of four.
+        - k8s_json_patch - a patch that is sure to change nothing is not sent.
+        - k8s_log - a Pod and its log are read together.
         - The Helm modules take the connection options of ``k8s``.
         - k8s_terraform, lookup terraform - a vaulted file directly in the root module's folder is opened, and no vaulted
           file is copied to disk.
@@ -244,6 +250,7 @@ releases:
         - A Helm task that is cut off leaves no copy of the cluster's credentials.
         - A token in the URL of a chart repository is neither on helm's command line nor in ``command``.
       bugfixes:
+        - k8s_json_patch - a refused patch of many ``copy`` operations no longer uses up the memory.
         - helm - a task that is cut off interrupts helm, which records the failure or rolls back, and leaves no pending release.
         - lookup k8s - no longer warns that its valid options are ignored.
         - k8s, k8s_secret - an object that ``recreate`` has deleted and cannot create again is returned whole, whatever

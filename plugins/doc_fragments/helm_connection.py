@@ -74,6 +74,16 @@ options:
     - The user to act as.
     - If omitted, E(K8S_AUTH_IMPERSONATE_USER) or else E(HELM_KUBEASUSER) is used.
     type: str
+  keep_connections:
+    description:
+    - >-
+      Whether connections to the cluster stay open for the later tasks of the playbook run,
+      which spares each task two round trips. They do unless this is false.
+    - >-
+      A small process on the controller holds them, and ends with the run. A task on a managed
+      host opens its own.
+    - If omitted, E(K8S_AUTH_KEEP_CONNECTIONS) is used.
+    type: bool
   kubeconfig:
     aliases:
     - kubeconfig_path

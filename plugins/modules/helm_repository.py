@@ -103,6 +103,16 @@ options:
     description:
     - Do not check the repository's certificate. That of a new repository is checked.
     type: bool
+  keep_connections:
+    description:
+    - >-
+      Whether connections to the cluster stay open for the later tasks of the playbook run,
+      which spares each task two round trips. They do unless this is false.
+    - >-
+      A small process on the controller holds them, and ends with the run. A task on a managed
+      host opens its own.
+    - If omitted, E(K8S_AUTH_KEEP_CONNECTIONS) is used.
+    type: bool
   kubeconfig:
     aliases:
     - kubeconfig_path

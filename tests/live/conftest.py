@@ -19,6 +19,8 @@ from support.harness import (
     free_port,
     kubectl,
 )
+from support.relays import Plain, Relay
+from support.residents import PlaybookRun
 from support.sshd import BareHost
 
 
@@ -55,6 +57,20 @@ def node(kube, namespace):
 def run(tmp_path, namespace):
     """Runs modules without Ansible, which is much quicker."""
     return Modules(tmp_path, namespace)
+
+
+@pytest.fixture
+def tasks(tmp_path, namespace):
+    """Like `run`, for the tasks of one playbook run, which share their connections."""
+    with PlaybookRun(tmp_path, namespace, tmp_path / "run") as started:
+        yield started
+
+
+@pytest.fixture
+def relay():
+    """The API server at another port. `seen` has an entry for each connection."""
+    with Relay(Plain) as server:
+        yield server
 
 
 @pytest.fixture

@@ -40,7 +40,12 @@ impl Run {
 
     /// Whether Ansible has ended, or cannot be seen from this process.
     pub fn has_ended(&self) -> bool {
-        !self.folder.is_dir() || liveness::has_exited(self.process)
+        liveness::has_exited(self.process)
+    }
+
+    /// Whether the run's folder is gone, so that no further task can reach the resident.
+    pub fn is_closing(&self) -> bool {
+        !self.folder.is_dir()
     }
 }
 
@@ -79,6 +84,16 @@ impl Socket {
         }
         self.start(bind(&address.path)?)?;
         connect_if_served(&address.path).await?.ok_or_else(|| io::Error::other("it has not started"))
+    }
+
+    /// Has the next task start another resident, since this one has not answered for `waited`. A socket that is younger
+    /// than that is its successor's.
+    pub fn replace_resident(&self, waited: Duration) {
+        let path = self.run.folder.join(&self.name);
+        let made = path.symlink_metadata().and_then(|socket| socket.modified());
+        if made.is_ok_and(|made| made.elapsed().is_ok_and(|age| age >= waited)) {
+            let _ = fs::remove_file(path);
+        }
     }
 
     /// The resident gets none of the task's pipes, which Ansible reads to their end, and none of its secrets.

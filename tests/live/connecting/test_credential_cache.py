@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import pytest
 from support.charts import script, write
 from support.fault_proxy import status
-from support.harness import CLUSTER, HOST, RELEASES, Ansible, needs_kubernetes
+from support.harness import CLUSTER, HOST, RELEASES, Ansible, eventually, needs_kubernetes
 from support.kubeconfigs import TRUSTED_CLUSTER, b64, kubeconfig, whoami, write_json
 from support.objects import config_map
 
@@ -260,3 +260,14 @@ def test_a_managed_host_asks_its_own_plugin_and_keeps_nothing(ansible, cloud, ho
     output = ansible.play(tasks, "-i", "bare,", "-vvv", play=play, ANSIBLE_SSH_ARGS="-o ControlMaster=no")
     assert (cloud.runs(), (folder / "runs").read_text()) == (1, "\n\n") and cloud.tokens["bob"] not in output
     assert [path for top in ("home", "root", "tmp") for path in (host.root / top).rglob("ferrokube-memo-*")] == []
+
+
+def test_the_connection_is_opened_while_a_clouds_plugin_runs(cloud, relay, background):
+    cluster = TRUSTED_CLUSTER | {"server": f"https://127.0.0.1:{relay.server_port}"}
+    config = cloud.config(cluster, before=f"until [ -e {cloud.folder}/go ]; do sleep 0.1; done")
+    signing_in = background(cloud.who, kubeconfig=config)
+    try:
+        eventually(lambda: relay.seen)
+    finally:
+        (cloud.folder / "go").touch()
+    assert signing_in.result() == "ann"

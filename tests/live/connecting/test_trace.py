@@ -73,7 +73,9 @@ def test_options_and_variables_are_named_without_their_secrets(run: Modules, kub
 def test_a_credential_plugin_is_run_or_cached(run: Modules, kube: Any, tmp_path: Path) -> None:
     token = kube.account("robot", READER)["api_key"]
     config = kubeconfig(user={"exec": {"command": "echo", "args": [json.dumps({"status": {"token": token}})]}})
-    context = {"run": {"folder": tmp_path, "process": os.getpid(), "playbook_folder": tmp_path, "task": "task", "fork": 1}}
+    context = {
+        "run": {"folder": tmp_path, "process": os.getpid(), "playbook_folder": tmp_path, "task": "task", "fork": 1}
+    }
     for outcome in ["it ran for N ms", "its credential is taken from the run's cache"]:
         lines = trace_of_read(run, kubeconfig=config, cache_credentials=True, _ferrokube_context=context)
         assert lines[1].startswith("Identity: credential plugin echo, from the user c in ")

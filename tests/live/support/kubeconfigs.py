@@ -22,6 +22,19 @@ def kubeconfig(cluster=None, user=None, name="c", **context):
     }
 
 
+def through(relay, user=None):
+    """A kubeconfig that reaches the test cluster at the port of a `Plain` relay."""
+    return kubeconfig(TRUSTED_CLUSTER | {"server": f"https://127.0.0.1:{relay.server_port}"}, user)
+
+
+def client_certificate(folder, name):
+    """A kubeconfig's user whom the test cluster knows as `name`."""
+    request = f"req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} -keyout {name}.key -out request"
+    openssl(folder, request)
+    openssl(folder, f"x509 -req -in request -CA {CLUSTER}/ca.crt -CAkey {CLUSTER}/ca.key -set_serial 1 -out {name}.crt")
+    return {"client-certificate": str(folder / f"{name}.crt"), "client-key": str(folder / f"{name}.key")}
+
+
 def flattened_kubeconfig():
     """The cluster's own kubeconfig, with its certificates embedded."""
     return json.loads(kubectl("config", "view", "--flatten", "-ojson"))

@@ -17,14 +17,15 @@ SOCKS_DOMAIN_NAME = 3
 SOCKS_CONNECTED = b"\x05\x00\x00\x01" + bytes(6)
 
 
-def pump(client, bytes_per_second):
+def pump(client, bytes_per_second, is_dropped=lambda: False):
     """Carries bytes between `client` and the API server until either hangs up."""
     with socket.create_connection(("127.0.0.1", PORT)) as upstream, suppress(OSError):
         while True:
             source = select.select([client, upstream], [], [])[0][0]
             if not (chunk := source.recv(65536)):
                 return
-            (upstream if source is client else client).sendall(chunk)
+            if not is_dropped():
+                (upstream if source is client else client).sendall(chunk)
             time.sleep(len(chunk) / bytes_per_second)
 
 
@@ -67,10 +68,24 @@ class Socks5(socketserver.StreamRequestHandler):
         pump(self.connection, self.server.bytes_per_second)
 
 
+class Plain(socketserver.BaseRequestHandler):
+    """No proxy: the API server at another port. Its connections can be dropped in silence, as by a NAT."""
+
+    def handle(self):
+        number = len(self.server.seen)
+        self.server.seen.append({})
+        pump(self.request, self.server.bytes_per_second, is_dropped=lambda: number < self.server.dropped)
+
+
 class Relay(Loopback):
-    """A server for `Connect` or `Socks5`. `seen` has the target and the login of each connection."""
+    """A server for `Connect`, `Socks5` or `Plain`. `seen` has the target and the login of each connection."""
 
     def __init__(self, handler, bytes_per_second=math.inf):
         super().__init__(handler)
         self.seen = []
         self.bytes_per_second = bytes_per_second
+        self.dropped = 0
+
+    def drop_silently(self):
+        """Has each `Plain` connection that is open swallow all that it is sent from now on."""
+        self.dropped = len(self.seen)

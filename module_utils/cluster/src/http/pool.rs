@@ -28,8 +28,6 @@ use crate::config::endpoint::Endpoint;
 use crate::config::url;
 
 const AGENT: &str = concat!("ferrokube/", env!("CARGO_PKG_VERSION"));
-/// How long a read waits on a connection that may be dead, before it is also sent on a new one.
-const PATIENCE: Duration = Duration::from_secs(2);
 /// A read that costs the server nothing. Any answer to it shows that a connection is alive.
 const PROBE: &str = "/version";
 const LARGEST_PROBE_REPLY: usize = 1 << 20;
@@ -77,8 +75,7 @@ impl Pool {
         }
         default_headers.entry(USER_AGENT).or_insert(HeaderValue::from_static(AGENT));
         default_headers.insert(HOST, url::host_header(server).try_into()?);
-        // Most of a short deadline must be left for the new connection.
-        let patience = PATIENCE.min(policy.timeout / 4);
+        let patience = policy.patience();
         Ok(Self {
             route,
             resident: run.and_then(|run| Resident::new(run, settings, patience)),
@@ -88,6 +85,16 @@ impl Pool {
             target_prefix,
             default_headers,
         })
+    }
+
+    /// Has the resident open a connection to the API server, for a task that is still waiting for its token.
+    pub async fn open_ahead(endpoint: &Endpoint, policy: Policy) {
+        if let Ok(pool) = Self::to_cluster(endpoint, None, policy)
+            && let Some(resident) = &pool.resident
+            && let Some((_stream, loan)) = resident.borrow().await
+        {
+            loan.give_back();
+        }
     }
 
     /// `request` with the target and the headers that this server is to get.

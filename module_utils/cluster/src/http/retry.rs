@@ -12,6 +12,7 @@ use super::request::Resend;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+const LONGEST_PATIENCE: Duration = Duration::from_secs(2);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(30);
 /// A server that has been silent this long is given up on, so that a dead one costs one timeout and not six.
 const LONG_SILENCE: Duration = Duration::from_secs(15);
@@ -36,6 +37,12 @@ impl Policy {
     /// so it is given more tries than a fault.
     pub fn conflicts(self) -> u32 {
         self.retries * 3
+    }
+
+    /// How long to wait on a kept connection, or for the resident, before opening a connection anew. Most of a short
+    /// deadline is left for that.
+    pub(crate) fn patience(self) -> Duration {
+        LONGEST_PATIENCE.min(self.timeout / 4)
     }
 
     /// Pauses after a conflict, unless it is the first.
@@ -133,6 +140,12 @@ mod tests {
         let (count, error) = attempts(Resend::Always, &[answer(504, json!({})), answer(409, json!({}))]).await;
         assert_eq!(count, 2);
         assert!(error.is(409) && error.may_have_applied);
+    }
+
+    #[test]
+    fn a_dead_kept_connection_takes_neither_long_nor_much_of_a_short_deadline() {
+        let patience = |seconds| Policy { timeout: Duration::from_secs(seconds), retries: 0 }.patience().as_millis();
+        assert_eq!([1, 30, 600].map(patience), [250, 2000, 2000]);
     }
 
     #[tokio::test]

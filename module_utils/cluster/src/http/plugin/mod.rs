@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use task::Task;
 
 use super::credentials::{ClientCertificate, Credentials};
+use super::pool::Pool;
 use super::retry::Policy;
 use crate::config::endpoint::Endpoint;
 
@@ -84,7 +85,15 @@ impl Plugin {
                 if let Some(memo) = &memo {
                     memo.erase();
                 }
-                let new = ExecCredential::new(run_plugin.await?);
+                let open_connection = async {
+                    Pool::open_ahead(endpoint, policy).await;
+                    std::future::pending().await
+                };
+                // A cloud's plugin takes longer than a handshake. A server that is slower still must not hold it up.
+                let new = ExecCredential::new(tokio::select! {
+                    status = run_plugin => status?,
+                    never = open_connection => never,
+                });
                 if let Some(memo) = &memo {
                     new.write(memo);
                 }

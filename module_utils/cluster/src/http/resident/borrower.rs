@@ -25,8 +25,6 @@ use crate::http::route::RouteSettings;
 use crate::http::stream::Stream;
 use crate::http::system_roots;
 
-/// How long the resident may take to answer at all. Up to then, going direct costs nothing but the wait.
-const FIRST_ANSWER: Duration = Duration::from_millis(250);
 /// The silence after which a resident that has answered counts as stalled.
 const STALL: Duration = HEARTBEAT.saturating_mul(5);
 /// The files that decide where a host's name leads.
@@ -38,7 +36,8 @@ const RESOLVER_VARIABLES: [&str; 3] = ["HOSTALIASES", "LOCALDOMAIN", "RES_OPTION
 pub struct Resident {
     socket: Socket,
     description: Bytes,
-    first_answer: Duration,
+    /// How long the resident may take to answer at all.
+    patience: Duration,
     /// Set by any loan too. From then on the task opens its own connections.
     has_failed: Arc<AtomicBool>,
 }
@@ -63,7 +62,7 @@ struct LoanState {
 }
 
 impl Resident {
-    /// Contacts nobody yet. The task will wait no longer than `patience` for the resident's first answer.
+    /// Contacts nobody yet.
     pub fn new(run: &PlaybookRun, settings: &RouteSettings, patience: Duration) -> Option<Self> {
         let description = description::write(settings);
         if description.len() > LARGEST_PAYLOAD {
@@ -75,7 +74,7 @@ impl Resident {
         }
         let run = Run { folder: run.folder.clone(), process: run.process };
         let socket = Socket::new(run, variables, &surroundings()).ok()?;
-        Some(Self { socket, description, first_answer: FIRST_ANSWER.min(patience), has_failed: Arc::default() })
+        Some(Self { socket, description, patience, has_failed: Arc::default() })
     }
 
     /// A connection, kept or new. `None` where the task must open its own, and so meets any fault at first hand.
@@ -95,7 +94,7 @@ impl Resident {
 
     async fn ask(&self) -> io::Result<(Stream, Loan)> {
         let greeting = async {
-            let socket = self.socket.connect(self.first_answer).await?;
+            let socket = self.socket.connect(self.patience).await?;
             let second_handle = socket.as_fd().try_clone_to_owned()?;
             let (reader, mut writer) = socket.into_split();
             let mut reader = BufReader::new(reader);
@@ -103,7 +102,11 @@ impl Resident {
             let answer = Frame::read_from(&mut reader).await?;
             io::Result::Ok((reader, writer, second_handle, answer))
         };
-        let (mut reader, writer, second_handle, mut answer) = timeout(self.first_answer, greeting).await??;
+        let Ok(greeted) = timeout(self.patience, greeting).await else {
+            self.socket.replace_resident(self.patience);
+            return Err(io::Error::other("it does not answer"));
+        };
+        let (mut reader, writer, second_handle, mut answer) = greeted?;
         let state = Arc::new(LoanState { resident_has_failed: self.has_failed.clone(), ..LoanState::default() });
         while answer == Frame::Heartbeat {
             answer = state.next_frame(&mut reader).await?;

@@ -52,7 +52,8 @@ pub async fn serve(listener: UnixListener, run: &Run) -> io::Result<()> {
             // A connection that one task has given back must be in the store before the next task asks.
             biased;
             _ = polls.tick() => {
-                if run.has_ended() || (loans.is_empty() && last_loan.elapsed() > LONGEST_LIFE) {
+                let is_of_no_use = loans.is_empty() && (run.is_closing() || last_loan.elapsed() > LONGEST_LIFE);
+                if is_of_no_use || run.has_ended() {
                     return Ok(());
                 }
                 lender.store.borrow_mut().tidy();
