@@ -219,7 +219,18 @@ releases:
         - helm, helm_template - ``update_repo_cache`` and ``dependency_update`` fail if a repository that the chart needs cannot
           be updated. Leave the option out to use the cached index.
         - helm_plugin - ``state=latest`` fails for a plugin that is missing. Install it first with ``state=present``.
+        - helm, helm_pull, helm_template - check mode fails for a namespace, a kind or a repository that is missing and that no
+          earlier task of this collection brings. Give a task that brings it in another way ``check_mode=false``, or skip
+          the later one when ``ansible_check_mode`` is true.
       minor_changes:
+        - Check mode goes by what earlier tasks would have brought, so ``--check --diff`` gets through a playbook on an empty
+          cluster. A missing local file gets a warning there.
+        - helm - ``drift`` reports or repairs objects that were edited by hand, apart from ``ignore_fields``.
+        - helm - ``crds=upgrade`` applies a chart's changed CRDs, and ``recover_pending`` deploys over a release that was cut off.
+        - helm - takes ``repo_username``, ``repo_password`` and ``chart_ca_cert``. A conflict names ``force_conflicts``.
+        - helm_info - lists ``releases`` where it is given no name, and returns a release's ``history``.
+        - helm_template - takes ``kube_version`` and ``api_versions``.
+        - A line of progress names its host. A release that is not waited for prints only those of its hooks.
         - With ``-vvv`` a task shows its cluster and identity, where each came from, each request, and each call of helm.
         - The package is smaller.
         - Connections stay open for the playbook run, so a task on a distant cluster takes one round trip in the place of three.
@@ -283,4 +294,8 @@ releases:
         - k8s_drain - a selector that cannot be read is blamed on ``pod_selectors``.
         - k8s_terraform - a vaulted file that cannot be opened, an unreadable ``.terraform/environment`` and a state that is not
           UTF-8 fail the task. ``pathexpand`` cleans its path, as in Terraform.
+    modules:
+      - name: helm_rollback
+        description: Roll a Helm release back to an earlier revision
+        namespace: ''
     release_date: '2027-01-02'

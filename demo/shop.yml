@@ -96,4 +96,4 @@
     - name: Show it
       ansible.builtin.debug:
         msg: "{{ answer.pod }} says {{ answer.stdout }}"
-      when: has_node
+      when: answer is not skipped

@@ -7,6 +7,7 @@ action_groups:
     - helm_plugin
     - helm_plugin_info
     - helm_repository
+    - helm_rollback
   k8s:
     - k8s
     - k8s_cluster_info
@@ -69,6 +70,8 @@ plugin_routing:
     helm_registry_auth:
       action_plugin: ferrokube.core.k8s
     helm_repository:
+      action_plugin: ferrokube.core.k8s
+    helm_rollback:
       action_plugin: ferrokube.core.k8s
     helm_template:
       action_plugin: ferrokube.core.k8s

@@ -74,6 +74,7 @@ impl Loader<'_> {
             let bytes = cluster::download(location, self.downloads.verify, self.downloads.policy).await?;
             return self.add_manifest(&text::url::redact_url(location), &bytes);
         }
+        self.task.expect_file(path)?;
         if !path.is_dir() {
             return self.add_file(path);
         }

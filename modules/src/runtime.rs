@@ -4,7 +4,7 @@ use std::pin::{Pin, pin};
 use std::time::Duration;
 
 use raw_module::Failure;
-use task::Task;
+use task::{MissingFile, Task};
 
 use crate::compat;
 
@@ -43,5 +43,11 @@ fn drive(task: &Task, mut run: Pin<&mut dyn Future<Output = anyhow::Result<()>>>
     });
     // A DNS lookup that hangs on a blocking thread must not hold up the reply.
     runtime.shutdown_background();
-    result.map_err(|error| compat::failure(task, &error))
+    result.map_err(|error| {
+        if error.is::<MissingFile>() {
+            Failure::unchecked(task, format!("{error:#}"))
+        } else {
+            compat::failure(task, &error)
+        }
+    })
 }

@@ -9,6 +9,7 @@ mod helm {
     mod registry_auth;
     mod release;
     mod repository;
+    mod rollback;
     mod template;
 }
 

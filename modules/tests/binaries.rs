@@ -62,6 +62,7 @@ fn a_binary_runs_its_module_on_valid_options() -> anyhow::Result<()> {
         ("helm_pull", json!({"chart_ref": "a/b", "destination": "a", "binary_path": "/no/helm"}), runs_helm),
         ("helm_registry_auth", json!({"host": "a", "binary_path": "/no/helm"}), runs_helm),
         ("helm_repository", json!({"name": "a", "url": "a", "binary_path": "/no/helm"}), runs_helm),
+        ("helm_rollback", json!({"name": "a", "namespace": "a"}), reads_release),
         ("helm_template", json!({"chart_ref": "a/b", "binary_path": "/no/helm"}), runs_helm),
     ];
     for (name, args, (key, expected)) in cases {

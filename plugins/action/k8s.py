@@ -26,6 +26,8 @@ from ..plugin_utils.module_table import MODULES
 
 # The switch, playbooks/drop_in.yml, redirects the names with this prefix to ours.
 SWITCHED_PREFIX = "kubernetes.core."
+# The binary says the same of the files that it reads.
+UNLESS_WRITTEN = "A real run fails unless an earlier task writes it."
 
 
 class ActionModule(ActionBase):
@@ -40,7 +42,11 @@ class ActionModule(ActionBase):
             return borrowed_action.run(self, borrowed, task_vars)
 
         result: Json = super().run(tmp, task_vars)
-        args = self._binary_args(task_vars)
+        try:
+            args = self._binary_args(task_vars)
+        except templates.MissingTemplateError as missing:
+            warning = f"{missing} does not exist, so the task is not checked. {UNLESS_WRITTEN}"
+            return result | {"changed": True, "msg": f"{missing} does not exist", "warnings": [warning]}
         if prune_options := _options_with_role(args, "prune"):
             from ..plugin_utils import prune_ledger
 
@@ -94,6 +100,14 @@ class ActionModule(ActionBase):
         return self._is_local() and not needs_copy
 
     def _run_binary(self, args: Json, task_vars: Json) -> Json:
+        # The reply of an async task would go past this plugin, with all that it has foreseen.
+        if self._task.check_mode and not self._task.async_val:
+            from ..plugin_utils import preview
+
+            return preview.run(self, args, task_vars, lambda complete: self._run_on_host(complete, task_vars))
+        return self._run_on_host(args, task_vars)
+
+    def _run_on_host(self, args: Json, task_vars: Json) -> Json:
         if self._can_run_in_place() and not ansible_internals.connection_of(self).become:
             return self._run_in_place(args, task_vars)
         reply = shell_secrets.run(self, args, lambda complete: self._run_by_shell(complete, task_vars))
@@ -132,4 +146,6 @@ def _options_with_role(args: Json, role: str) -> list[str]:
 
 
 def _show_progress(state: str) -> None:
-    Display().display(f"  ... {state}", stderr=not display.is_default_playbook_output())
+    Display().display(
+        f"[{ansible_internals.worker_host()}]  ... {state}", stderr=not display.is_default_playbook_output()
+    )

@@ -18,7 +18,7 @@ description:
   helm renders and writes, so the release is an ordinary one. It is upgraded only if its
   chart, its values or the work of its post-renderer have changed, or if it is not in the state
   C(deployed). What the chart reads from the cluster, and objects that were edited by hand,
-  start no upgrade.
+  start no upgrade; C(drift) finds and repairs those.
 extends_documentation_fragment:
 - ferrokube.core.helm_connection
 - ferrokube.core.helm_values
@@ -29,6 +29,12 @@ options:
     description:
     - Wait, and undo an install or an upgrade that fails.
     type: bool
+  chart_ca_cert:
+    description:
+    - >-
+      A PEM file of the authorities that the certificate of the chart's server is checked
+      against.
+    type: path
   chart_ref:
     description:
     - "The chart: a folder, an archive, a URL, C(oci://...), C(repository/name), or a name in
@@ -47,6 +53,18 @@ options:
     description:
     - Delete the objects that a failed upgrade has created. Not with C(replace).
     type: bool
+  crds:
+    choices:
+    - create
+    - upgrade
+    default: create
+    description:
+    - >-
+      What to do with the folder C(crds) of the chart and its enabled subcharts. C(create) adds
+      the CRDs that the cluster lacks. C(upgrade) also applies those that differ, before the
+      release and even if that is unchanged.
+    - No CRD is ever deleted, and one that would drop a stored version is refused.
+    type: str
   create_namespace:
     default: false
     description:
@@ -64,6 +82,19 @@ options:
     description:
     - Run none of the chart's hooks.
     type: bool
+  drift:
+    choices:
+    - ignore
+    - report
+    - repair
+    default: ignore
+    description:
+    - >-
+      What to do about objects of a deployed release that were edited or deleted by hand.
+      C(report) lists them in the result C(drift). C(repair) also patches or recreates them, with no
+      new revision.
+    - Only what the release's manifest sets is compared.
+    type: str
   force:
     default: false
     description:
@@ -82,6 +113,15 @@ options:
     description:
     - How many revisions helm keeps; 0 for all.
     type: int
+  ignore_fields:
+    default: []
+    description:
+    - >-
+      Fields of any object that are no drift and are never repaired, such as C(spec.replicas)
+      under an autoscaler. C(*) stands for any key or index, as in
+      C(spec.template.spec.containers[*].image).
+    elements: str
+    type: list
   insecure_skip_tls_verify:
     aliases:
     - skip_tls_certs_check
@@ -106,6 +146,13 @@ options:
     default: true
     description:
     - With C(absent), remove the release's history too.
+    type: bool
+  recover_pending:
+    default: false
+    description:
+    - >-
+      Deploy over a release that has been pending or uninstalling for longer than C(timeout).
+      It is recorded as failed first.
     type: bool
   release_name:
     aliases:
@@ -137,6 +184,18 @@ options:
     - Install anew under the name of a release that was uninstalled or has failed.
     - Cannot be given with C(history_max).
     type: bool
+  repo_password:
+    aliases:
+    - chart_repo_password
+    description:
+    - The password that goes with C(repo_username).
+    type: str
+  repo_username:
+    aliases:
+    - chart_repo_username
+    description:
+    - The user for the chart's server. For the cluster's, see C(username).
+    type: str
   reset_then_reuse_values:
     default: false
     description:
@@ -257,6 +316,16 @@ EXAMPLES = r"""
     chart_ref: charts/mirror
     upgrade: always
 
+- name: Keep a release as its chart has it, with its CRDs, and leave the replicas to an autoscaler
+  ferrokube.core.helm:
+    name: shop
+    namespace: shop
+    chart_ref: charts/web
+    drift: repair
+    ignore_fields: [spec.replicas]
+    crds: upgrade
+    recover_pending: true
+
 - name: Remove a release
   ferrokube.core.helm:
     name: shop
@@ -288,6 +357,46 @@ diff:
   - In diff mode, C(prepared) holds the changes of each object as text, with Secrets masked.
   returned: when it applies
   type: dict
+drift:
+  contains:
+    api_version:
+      description:
+      - The object's group and version.
+      returned: success
+      type: str
+    fields:
+      description:
+      - The paths of the fields that differ.
+      elements: str
+      returned: success
+      type: list
+    kind:
+      description:
+      - The object's kind.
+      returned: success
+      type: str
+    name:
+      description:
+      - The object's name.
+      returned: success
+      type: str
+    namespace:
+      description:
+      - The object's namespace; empty for a kind that has none.
+      returned: success
+      type: str
+    state:
+      description:
+      - C(missing) or C(modified).
+      returned: success
+      type: str
+  description:
+  - >-
+    With C(drift), the objects that were not as the release's manifest has them, before any
+    repair or upgrade.
+  elements: dict
+  returned: when it applies
+  type: list
 rc:
   description:
   - helm's exit code.

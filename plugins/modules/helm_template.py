@@ -21,6 +21,14 @@ extends_documentation_fragment:
 - ferrokube.core.helm_values
 module: helm_template
 options:
+  api_versions:
+    default: []
+    description:
+    - >-
+      APIs that the chart is to find in C(.Capabilities.APIVersions), such as
+      C(monitoring.coreos.com/v1).
+    elements: str
+    type: list
   binary_path:
     description:
     - The helm to run, of version 3 or 4. Without it, the one on C(PATH).
@@ -61,6 +69,12 @@ options:
     description:
     - Do not check the certificate of the chart's server.
     type: bool
+  kube_version:
+    description:
+    - >-
+      The version of Kubernetes to render for, such as C(1.34.0). The default is the one that
+      helm was built for.
+    type: str
   output_dir:
     description:
     - >-

@@ -43,11 +43,21 @@ class PruneSharing(TypedDict, total=False):
     wants_listed: bool
 
 
+class Preview(TypedDict):
+    """What the earlier tasks in check mode have foreseen."""
+
+    # Each fact as JSON text, by its key.
+    known: dict[str, str]
+    # Whether Ansible runs with `--check`.
+    is_whole_run: bool
+
+
 class Context(TypedDict, total=False):
     """Each key is left out where it does not apply."""
 
     run: PlaybookRun
     display: Audience
+    preview: Preview
     prune: PruneSharing
     # The task names a module of kubernetes.core, and so gets that collection's form of diff.
     switched: bool

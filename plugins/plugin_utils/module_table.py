@@ -151,6 +151,7 @@ MODULES: dict[str, dict[str, str]] = {
     "helm": {
         "ca_cert": "unsearched",
         "ssl_ca_cert": "unsearched",
+        "chart_ca_cert": "unsearched",
         "chart_ref": "unsearched",
         "client_cert": "unsearched",
         "cert_file": "unsearched",
@@ -206,6 +207,16 @@ MODULES: dict[str, dict[str, str]] = {
         "key_file": "unsearched",
     },
     "helm_repository": {
+        "ca_cert": "unsearched",
+        "ssl_ca_cert": "unsearched",
+        "client_cert": "unsearched",
+        "cert_file": "unsearched",
+        "client_key": "unsearched",
+        "key_file": "unsearched",
+        "kubeconfig": "kubeconfig",
+        "kubeconfig_path": "kubeconfig",
+    },
+    "helm_rollback": {
         "ca_cert": "unsearched",
         "ssl_ca_cert": "unsearched",
         "client_cert": "unsearched",

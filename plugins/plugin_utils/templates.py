@@ -25,6 +25,10 @@ codecs.lookup("utf-8-sig")
 jinja2.Environment(trim_blocks=True).parse("")
 
 
+class MissingTemplateError(Exception):
+    """In check mode, a template that another module may write in a real run."""
+
+
 def render_all(action: ActionBase, option: object, task_vars: Json) -> list[Json]:
     """The value that the module reads: each template's path, with its rendered text."""
     rendered = []
@@ -36,6 +40,8 @@ def render_all(action: ActionBase, option: object, task_vars: Json) -> list[Json
             path = ansible_internals.require_needle(action, "templates", settings["path"])
             rendered.append({"path": path, "rendered": _render(action, path, _overrides(settings), task_vars)})
         except (AnsibleError, OSError, TypeError, UnicodeError) as error:
+            if action._task.check_mode and ansible_internals.find_needle(action, "templates", settings["path"]) is None:
+                raise MissingTemplateError(settings["path"]) from None
             raise AnsibleActionFail(f"template {settings['path']}: {error}") from None
     return rendered
 

@@ -19,6 +19,7 @@ from support.harness import (
     free_port,
     kubectl,
 )
+from support.preview import Preview
 from support.relays import Plain, Relay
 from support.residents import PlaybookRun
 from support.sshd import BareHost
@@ -64,6 +65,12 @@ def tasks(tmp_path, namespace):
     """Like `run`, for the tasks of one playbook run, which share their connections."""
     with PlaybookRun(tmp_path, namespace, tmp_path / "run") as started:
         yield started
+
+
+@pytest.fixture
+def preview(tmp_path, namespace):
+    """Like `run`, for the tasks of one run with `--check`."""
+    return Preview(tmp_path, namespace)
 
 
 @pytest.fixture

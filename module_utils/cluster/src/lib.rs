@@ -15,6 +15,7 @@ pub use self::api::address::{Address, Collection, Subresource};
 pub use self::api::client::Cluster;
 pub use self::api::early::FirstRead;
 pub use self::api::exec::{Exec, Input, LARGEST_OUTPUT, OutputChunk, RunningExec};
+pub use self::api::foreseen::Foreseen;
 pub use self::api::log::LogStream;
 pub use self::api::query::{Detail, Query, Selectors};
 pub use self::api::resource::Resource;

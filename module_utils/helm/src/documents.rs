@@ -9,6 +9,7 @@ use task::Task;
 pub const SOURCE: &str = "# Source: ";
 
 /// One document of a release's manifest, or one hook.
+#[derive(Clone)]
 pub struct Document {
     /// The template that rendered the document; empty if that is unknown.
     pub source: String,
@@ -86,6 +87,11 @@ pub fn objects(documents: Vec<Document>, namespace: &str, task: &Task) -> Vec<Va
         }
     }
     found
+}
+
+/// Whether `object` is a hook, which is no part of a release's manifest.
+pub fn is_hook(object: &Value) -> bool {
+    object["metadata"]["annotations"]["helm.sh/hook"].is_string()
 }
 
 /// The object in `document`, or the items of a List, each with its own `kind` and `apiVersion`.

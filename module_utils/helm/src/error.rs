@@ -26,6 +26,8 @@ const WAIT_FAILED: [&str; 8] = [
 /// A cause of failure that a caller acts on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum ErrorKind {
+    /// A server-side apply has met a field that another field manager holds.
+    Conflict,
     /// The kubeconfig in use lacks the context of the one that we exported. helm, or a kubectl that a plugin runs,
     /// reports this before it sends any request.
     ExportedContextMissing,
@@ -35,6 +37,8 @@ pub(crate) enum ErrorKind {
     PluginExists,
     /// The namespace has no release of that name.
     ReleaseNotFound,
+    /// A template of the chart has failed, as by `required` or `fail`.
+    TemplateFailed,
     /// An object did not get ready in time, or a hook failed.
     WaitFailed,
 }
@@ -45,11 +49,13 @@ impl ErrorKind {
         let stderr = stderr.to_lowercase();
         let helms_words = format!("context \"{}\" does not exist", Exported::CONTEXT);
         let kubectls_words = format!("specified context: {}", Exported::CONTEXT);
-        let phrases_by_kind: [(Self, &[&str]); 5] = [
+        let phrases_by_kind: [(Self, &[&str]); 7] = [
+            (Self::Conflict, &["apply failed with"]),
             (Self::ExportedContextMissing, &[&helms_words, &kubectls_words]),
             (Self::NoMatchForKind, &["no matches for kind"]),
             (Self::PluginExists, &["plugin already exists"]),
             (Self::ReleaseNotFound, &["release: not found"]),
+            (Self::TemplateFailed, &["execution error at", "executing \""]),
             (Self::WaitFailed, &WAIT_FAILED),
         ];
         let mut kinds = Vec::new();
@@ -101,7 +107,11 @@ impl fmt::Display for HelmError {
         if let Some(obstacle) = &self.obstacle {
             write!(formatter, "{obstacle}. ")?;
         }
-        formatter.write_str(&self.cause())
+        formatter.write_str(&self.cause())?;
+        if self.kinds.contains(&ErrorKind::Conflict) {
+            formatter.write_str("; set force_conflicts to take these fields")?;
+        }
+        Ok(())
     }
 }
 

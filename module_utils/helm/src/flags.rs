@@ -111,6 +111,11 @@ impl WaitOptions {
 }
 
 impl DeployOptions {
+    /// Whether helm waits for the release's objects, as `atomic` implies. It waits for hooks in any case.
+    pub(crate) fn waits(&self) -> bool {
+        self.waiting.wait || self.atomic
+    }
+
     /// Whether the values of the last revision may be among those of the next.
     pub(crate) fn reuses_values(&self) -> bool {
         self.old_values != OldValues::Reset

@@ -16,6 +16,7 @@ mod digest;
 mod documents;
 mod error;
 pub mod flags;
+mod foreseen;
 mod login;
 pub mod plugin;
 mod program;

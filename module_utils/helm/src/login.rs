@@ -1,10 +1,11 @@
 //! The user and the password for a chart repository, a registry or a plugin's server.
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
 use task::Task;
 
 /// A user and a password.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
 pub struct Login {
     pub(crate) username: String,
     /// Empty where the user's name is a token. A password never goes on a command line.

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use manifest::to_text;
 
-use crate::chart::{ChartRef, Contents, LazyChart, is_exact, unreachable_in_check_mode};
+use crate::chart::{ChartRef, Contents, LazyChart, is_exact};
 use crate::command::{Command, TaskResult};
 use crate::destination::{self, SHARED};
+use crate::foreseen;
 use crate::program::Helm;
 
 /// The options of `helm pull`.
@@ -51,7 +52,7 @@ pub struct ChartId {
 
 impl ChartId {
     /// `None` unless `path` is the folder or the archive of a chart.
-    fn read(path: &Path) -> Option<Self> {
+    pub(crate) fn read(path: &Path) -> Option<Self> {
         let metadata = Contents::read(path).ok()?.yaml("Chart.yaml");
         Some(Self { name: to_text(metadata.get("name")?), version: to_text(metadata.get("version")?) })
     }
@@ -72,13 +73,7 @@ impl PullOptions {
             .flag_if(self.verify, "verify")
             .shown_option("destination", Some(destination.display()));
         let command = helm.with_files(command, &[("keyring", &self.keyring)])?;
-        let (pulled, output) = match LazyChart::new(helm, &self.chart_ref, false)?.pull(command.clone()).await {
-            Err(error) if helm.task.check_mode && self.chart_ref.may_need_earlier_task() => {
-                let skipped = helm.skipped(&self.chart_ref.add_remote_to(command, ""));
-                return Ok(Pulled { result: unreachable_in_check_mode(&helm.task, skipped, &error), existing: None });
-            }
-            other => other?,
-        };
+        let (pulled, output) = LazyChart::new(helm, &self.chart_ref, false)?.pull(command).await?;
 
         let mut changed = self.force;
         let mut chart = None;
@@ -90,14 +85,28 @@ impl PullOptions {
                 chart = ChartId::read(&new);
             }
             // Helm 3 also leaves an empty folder of the archive's name, which is passed over.
-            if new.join("Chart.yaml").exists() {
-                changed |= self.put_folder(helm, &new, &old)?;
-            } else if new.is_file() {
-                changed |= destination::write_if_different(&helm.task, &old, &destination::read(&new)?, SHARED)?;
+            let is_written = if new.join("Chart.yaml").exists() {
+                self.put_folder(helm, &new, &old)?
+            } else {
+                new.is_file() && destination::write_if_different(&helm.task, &old, &destination::read(&new)?, SHARED)?
+            };
+            changed |= is_written;
+            if is_written
+                && helm.task.is_previewing()
+                && let Some(ChartId { version, .. }) = ChartId::read(&new)
+            {
+                foreseen::remember_chart(&helm.task, &old, self.source_of(version));
             }
         }
         let existing = if changed { None } else { chart };
         Ok(Pulled { result: TaskResult { changed, output }, existing })
+    }
+
+    /// Where a later task in check mode gets the chart that was pulled, which has this `version`.
+    fn source_of(&self, version: String) -> ChartRef {
+        // The later task has no `devel`, and would choose another version.
+        let version = if self.devel { Some(version) } else { self.chart_ref.version.clone() };
+        ChartRef { version, ..self.chart_ref.clone() }
     }
 
     /// The chart in `destination`, if that has the one exact version that is wanted, so that no server need be asked.

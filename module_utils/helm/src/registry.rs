@@ -10,6 +10,7 @@ use manifest::text;
 use serde_json::{Value, json};
 
 use crate::command::{Command, TaskResult};
+use crate::foreseen;
 use crate::login::Login;
 use crate::program::Helm;
 
@@ -47,11 +48,12 @@ pub async fn log_in(
 ) -> Result<TaskResult> {
     let host = host_of(address);
     let (config, _lock) = lock_config(helm, address).await?;
-    let stored = stored_login(&config, address).await?;
+    let stored = current_login(helm, &config, address).await?;
     if stored.is_some() && (login.is_none() || login == stored) {
         return Ok(TaskResult::default());
     }
     ensure!(login.is_some(), "helm has no login for {host}; set username and password");
+    foreseen::remember_login(&helm.task, &key_of(address), login.as_ref());
     let mut command =
         Command::new("registry login").operand(host).login(login.as_ref()).flag_if(transport.insecure, "insecure");
     if transport.plain_http && helm.version().await?.has_plain_http_login() {
@@ -65,9 +67,10 @@ pub async fn log_in(
 /// Removes helm's login for the registry, if it has one.
 pub async fn log_out(helm: &Helm, address: &str) -> Result<TaskResult> {
     let (config, _lock) = lock_config(helm, address).await?;
-    if stored_login(&config, address).await?.is_none() {
+    if current_login(helm, &config, address).await?.is_none() {
         return Ok(TaskResult::default());
     }
+    foreseen::remember_login(&helm.task, &key_of(address), None);
     // `registry login` maps two names to Docker Hub's key, and `registry logout` only this one.
     let host = if key_of(address) == DOCKER_HUB { "docker.io".into() } else { host_of(address) };
     helm.run_unless_check_mode(Command::new("registry logout").operand(host)).await
@@ -96,6 +99,19 @@ fn key_of(address: &str) -> String {
     match host_of(address).as_str() {
         "docker.io" | "registry-1.docker.io" => DOCKER_HUB.into(),
         host => host.into(),
+    }
+}
+
+/// The login that an earlier task in check mode would have stored for the registry of `reference`.
+pub(crate) fn foreseen_login(helm: &Helm, reference: &str) -> Option<Login> {
+    foreseen::login(&helm.task, &key_of(reference)).flatten()
+}
+
+/// helm's login for `address`. Under `--check` it is as the earlier tasks would have left it.
+async fn current_login(helm: &Helm, config: &Path, address: &str) -> Result<Option<Login>> {
+    match foreseen::login(&helm.task, &key_of(address)) {
+        Some(foreseen) if helm.task.previews_whole_run() => Ok(foreseen),
+        Some(_) | None => stored_login(config, address).await,
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use host::file::PRIVATE;
 
-use crate::chart::{ChartRef, LazyChart, dependencies, unreachable_in_check_mode};
+use crate::chart::{ChartRef, LazyChart, dependencies};
 use crate::command::{Command, CommandOutput, TaskResult};
 use crate::destination::{self, SHARED};
 use crate::documents;
@@ -30,6 +30,10 @@ pub struct TemplateOptions {
     pub no_hooks: bool,
     /// Render only these templates, unless the list is empty.
     pub show_only: Vec<String>,
+    /// The version of Kubernetes that the chart sees in `.Capabilities`.
+    pub kube_version: Option<String>,
+    /// The APIs that the chart sees in `.Capabilities`, beside those that helm knows.
+    pub api_versions: Vec<String>,
 }
 
 impl TemplateOptions {
@@ -44,12 +48,7 @@ impl TemplateOptions {
     pub async fn write(&self, helm: &Helm, folder: &Path) -> Result<TaskResult> {
         let rendered_folder = helm.private_folder("rendered")?;
         let folder = std::path::absolute(folder)?;
-        let command = match self.command(helm).await {
-            Err(error) if helm.task.check_mode && self.chart_ref.may_need_earlier_task() => {
-                return Ok(unreachable_in_check_mode(&helm.task, self.skipped(helm), &error));
-            }
-            other => other?,
-        };
+        let command = self.command(helm).await?;
         let command = command.hidden_option("output-dir", rendered_folder.display());
         let mut output = helm.run(command.shown_option("output-dir", Some(folder.display()))).await?;
         // helm names each file that it has written.
@@ -96,5 +95,7 @@ impl TemplateOptions {
             .flag_if(self.includes_crds, "include-crds")
             .flag_if(self.no_hooks, "no-hooks")
             .options("show-only", &self.show_only)
+            .options("kube-version", &self.kube_version)
+            .options("api-versions", &self.api_versions)
     }
 }

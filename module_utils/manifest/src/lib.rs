@@ -10,6 +10,7 @@ mod json;
 mod load;
 mod loaded;
 mod object;
+pub mod quantity;
 pub mod recent_fields;
 mod respell;
 mod scalar;

@@ -1,9 +1,10 @@
 //! The values that a Secret holds.
 
 use base64::prelude::*;
+use ring::digest::{SHA256, digest};
 use serde_json::Value;
 
-use crate::{Object, items, to_text};
+use crate::{LAST_APPLIED, Object, items, text, to_text};
 
 /// Whether `object` is a Secret.
 pub fn is_secret(object: &Value) -> bool {
@@ -29,6 +30,46 @@ pub fn fold_string_data(object: &mut Value) {
     for (key, value) in entries {
         object.mapping_at(&["data"]).insert(key, value.as_str().map(|text| BASE64_STANDARD.encode(text)).into());
     }
+}
+
+/// Puts a stand-in in the place of each value of a Secret, so that the object can be kept without them.
+pub fn seal(object: &mut Value) {
+    if !is_secret(object) {
+        return;
+    }
+    object.remove_at(&["stringData"]);
+    for pointer in pointers_to_values(object) {
+        if let Some(value) = object.pointer_mut(&pointer) {
+            *value = stand_in(value).into();
+        }
+    }
+}
+
+/// Puts back each value of a sealed Secret that `original` has in the same place.
+pub fn unseal(object: &mut Value, original: &Value) {
+    if !is_secret(object) {
+        return;
+    }
+    for pointer in pointers_to_values(object) {
+        if let (Some(value), Some(candidate)) = (object.pointer_mut(&pointer), original.pointer(&pointer))
+            && *value == stand_in(candidate)
+        {
+            *value = candidate.clone();
+        }
+    }
+}
+
+/// The JSON pointers to the values of a Secret, and to the annotation that may repeat them.
+fn pointers_to_values(object: &Value) -> Vec<String> {
+    let escaped = |key: &str| key.replace('~', "~0").replace('/', "~1");
+    let keys = object["data"].as_object().into_iter().flatten().map(|(key, _)| format!("/data/{}", escaped(key)));
+    keys.chain([format!("/metadata/annotations/{}", escaped(LAST_APPLIED))]).collect()
+}
+
+/// A digest of `value`. It is the base64 of a text, so that a playbook can decode it like the value itself.
+fn stand_in(value: &Value) -> String {
+    let digest = BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, text(value).as_bytes()));
+    BASE64_STANDARD.encode(format!("preview-{digest}"))
 }
 
 /// Each value of a Secret, both encoded and clear.
@@ -62,4 +103,24 @@ fn values_of_any_kind(object: &Value) -> Vec<String> {
         found.extend([BASE64_STANDARD.encode(&clear), clear]);
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_sealed_secret_gets_back_only_the_values_that_it_had() {
+        let secret = |b: &str| {
+            let metadata = json!({"annotations": {LAST_APPLIED: "d2FsbnV0"}});
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": {"a": "d2FsbnV0", "b": b}})
+        };
+        let mut sealed = secret("b2xk");
+        seal(&mut sealed);
+        assert!(!sealed.to_string().contains("d2FsbnV0") && !sealed.to_string().contains("b2xk"));
+        unseal(&mut sealed, &secret("bmV3"));
+        assert_eq!(sealed, secret(&stand_in(&json!("b2xk"))));
+    }
 }

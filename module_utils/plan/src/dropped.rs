@@ -55,7 +55,7 @@ fn missing_in_item(path: &str, index: usize, sent: &Value, stored: &[Value]) -> 
 }
 
 /// Whether a server may leave the value out although it knows its field.
-fn may_be_omitted(value: &Value) -> bool {
+pub(crate) fn may_be_omitted(value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::Bool(is_set) => !is_set,

@@ -4,6 +4,7 @@ mod aggregation;
 pub mod apply_set;
 pub mod change;
 pub mod drain;
+pub mod drift;
 pub mod dropped;
 pub mod keys;
 mod last_applied;

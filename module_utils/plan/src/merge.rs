@@ -44,7 +44,13 @@ pub(crate) fn merge(live: &Value, desired: &Value, last: &Value, schema: Option<
 
 /// Merges each item of `desired` into the same item of `live`. An item that only `last` lists is removed, and all other
 /// live items stay.
-fn merge_list(live: &[Value], desired: &[Value], last: &[Value], list_key: ListKey, item: Option<Type>) -> Vec<Value> {
+pub(crate) fn merge_list(
+    live: &[Value],
+    desired: &[Value],
+    last: &[Value],
+    list_key: ListKey,
+    item: Option<Type>,
+) -> Vec<Value> {
     // For each desired item and each last applied one, its index in `live`.
     let mut desired_at = list_key.pair(desired, live);
     let applied_at = list_key.pair(last, live);

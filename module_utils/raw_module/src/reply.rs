@@ -25,6 +25,17 @@ impl Failure {
         Self { failed: true, msg: lines.join(" "), details: Map::new() }
     }
 
+    /// The end of a task in check mode that cannot be checked, and so counts on a change. It is reported like a failure,
+    /// since there is no result either, but the play goes on.
+    pub fn unchecked(task: &Task, message: impl std::fmt::Display) -> Self {
+        Self { failed: false, ..Self::new(task, message) }
+    }
+
+    /// Whether this is [`Self::unchecked`].
+    pub fn is_unchecked(&self) -> bool {
+        !self.failed
+    }
+
     /// Adds lines to `msg` that keep their breaks, so that the user can copy them.
     pub fn followed_by(mut self, task: &Task, lines: &str) -> Self {
         self.msg = format!("{}\n{}", self.msg, task.redact(lines));
@@ -114,7 +125,8 @@ fn append_key(object: &mut String, key: &str, value: &Value) {
     object.push_str(&format!("\"{key}\":{value}}}"));
 }
 
-/// The keys of a reply that the action plugin takes out: the trace, and what keeps secrets out of Ansible's display.
+/// The keys of a reply that the action plugin takes out: the trace, what check mode has foreseen, and what keeps
+/// secrets out of Ansible's display.
 fn keys_for_plugin(reply: &str, task: &Task) -> Map<String, Value> {
     let mut keys = Map::new();
     if let Some(instructions) = task.display_instructions(reply) {
@@ -123,6 +135,10 @@ fn keys_for_plugin(reply: &str, task: &Task) -> Map<String, Value> {
     // An older ansible-core would print this key in a warning.
     if task.context().registers_secrets {
         keys.insert("_ansible_new_secrets".into(), task.secret_options().into());
+    }
+    let foreseen = task.take_foreseen();
+    if !foreseen.is_empty() {
+        keys.insert("_ferrokube_foreseen".into(), json!(foreseen));
     }
     live::print_trace(task);
     let unprinted_trace = task.take_trace();
@@ -134,5 +150,6 @@ fn keys_for_plugin(reply: &str, task: &Task) -> Map<String, Value> {
 
 /// The reply for a task that failed with no result to report.
 pub(crate) fn render_failure(failure: Failure, task: &Task) -> String {
-    render(serde_json::to_string(&failure.with("changed", false)), task)
+    let changed = failure.is_unchecked();
+    render(serde_json::to_string(&failure.with("changed", changed)), task)
 }

@@ -11,6 +11,7 @@ use task::Task;
 
 use crate::access::Access;
 use crate::outcome::{Outcome, Report};
+use crate::preview;
 use crate::schemas::Schemas;
 
 /// One task's connection to its cluster, and what the task has learnt of that cluster.
@@ -89,6 +90,7 @@ impl Engine {
             Err(error) if self.unsure.borrow_mut().remove(id) => Outcome::Unsure(error),
             Err(error) => Outcome::Failed(error),
         };
+        preview::remember(&self.cluster, &outcome);
         // An object may have got its name, or its kind's namespace, only at its turn.
         let warnings = match outcome.object() {
             Some(object) => self.cluster.warnings.take(&object.id()),

@@ -3,6 +3,7 @@
 use anyhow::{Context, Error, Result, bail};
 use cluster::{Address, Write};
 use manifest::field_path::HiddenFields;
+use manifest::{Object, secret};
 use plan::change::is_altered;
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,6 +12,7 @@ use tokio::time::Instant;
 
 use crate::engine::{Engine, unreadable};
 use crate::outcome::{Change, Outcome, Report};
+use crate::preview::{self, Existing};
 use crate::wait::{Wait, Waiter};
 use crate::write::{Attempt, Guard, Idempotency, Planned, Seen, Written, write_guarded};
 
@@ -45,7 +47,10 @@ pub async fn run(
 
 async fn patch(engine: &Engine, address: &Address, operations: &[Value], hidden: &HiddenFields) -> Result<Outcome> {
     let id = address.id();
-    let live = engine.cluster.get_existing(address).await.with_context(|| unreadable(&id))?;
+    let live = match preview::read_existing(engine, address).await.with_context(|| unreadable(&id))? {
+        Existing::Live(live) => live,
+        Existing::Foreseen(object) => return predict(engine, object, operations, hidden),
+    };
     let plan = async |attempt: Attempt<'_>| match attempt.live {
         Some(live) if !leaves_as_it_is(live, operations) => {
             Ok(Some(Planned::new(Write::JsonPatch(operations.into()), Guard::Version)))
@@ -70,6 +75,24 @@ async fn patch(engine: &Engine, address: &Address, operations: &[Value], hidden:
         Written::Unsure(error) => {
             let doubt = "an answer was lost, so the patch may have been applied; check the object before a new run";
             Err(Error::new(error).context(format!("{id}: {doubt}")))
+        }
+    }
+}
+
+/// The outcome for an object that only an earlier task in check mode would have written.
+fn predict(engine: &Engine, before: Value, operations: &[Value], hidden: &HiddenFields) -> Result<Outcome> {
+    let id = before.id();
+    match patched(before.clone(), operations) {
+        Ok(after) if is_altered(&before, &after, hidden, None) => Ok(Outcome::Updated(Change { before, after })),
+        Ok(after) => Ok(Outcome::Unchanged(after)),
+        // Only an object that has been through a dry run has a uid, and with it the server's defaults.
+        Err(fault) if !before.uid().is_empty() && !secret::is_secret(&before) => {
+            bail!("{id}: Failed to patch existing object{fault}")
+        }
+        Err(fault) => {
+            let doubt = "the patch does not fit what an earlier task would write, unless the server adds to that";
+            engine.warn_about(id, &format!("{doubt}{fault}"));
+            Ok(Outcome::Updated(Change { after: before.clone(), before }))
         }
     }
 }

@@ -7,7 +7,9 @@
 //! | [`apply()`] | The one entry for a task that creates, updates or deletes objects |
 //! | [`select`] | Which objects a task is about |
 //! | `converge`, [`prune`] | Bring objects, and ApplySets of them, to what an [`Intent`] asks |
-//! | [`scale`], [`rollback`], [`json_patch`], [`node`], [`crds`], [`label`] | The narrower changes |
+//! | [`scale`], [`rollback`], [`json_patch`], [`node`], [`crds`] | The narrower changes |
+//! | [`drift`], [`managed`] | Compare and write objects that another program manages, such as helm |
+//! | [`preview`] | In check mode, what earlier tasks would have done |
 //! | `write` | The guarded write, through which every change to an object goes |
 //! | `batch`, [`wait`] | The order of the writes, and the wait after them |
 
@@ -16,14 +18,16 @@ mod apply;
 mod batch;
 mod converge;
 pub mod crds;
+pub mod drift;
 mod engine;
 mod instructions;
 mod intent;
 pub mod json_patch;
-pub mod label;
+pub mod managed;
 pub mod node;
 mod outcome;
 mod overrides;
+pub mod preview;
 pub mod prune;
 mod rejection;
 pub mod rollback;

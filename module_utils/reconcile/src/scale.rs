@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use crate::batch::{self, BatchOptions, Work};
 use crate::engine::{Engine, unreadable};
 use crate::outcome::{Outcome, Report, Reports, Skip, Waited};
+use crate::preview::{self, Existing};
 use crate::select::{Kind, Selection, Target, unknown_kind};
 use crate::wait::{Wait, Waiter};
 use crate::write::{Attempt, Guard, Planned, update_existing};
@@ -130,7 +131,10 @@ impl Scaler<'_> {
         let resource = scalable_kind(engine, target).await?;
         let address = Address::of(resource, &target.desired).with_context(|| id.clone())?;
         let field = ReplicaField::of(resource);
-        let live = engine.cluster.get_existing(&address).await.with_context(|| unreadable(&id))?;
+        let live = match preview::read_existing(engine, &address).await.with_context(|| unreadable(&id))? {
+            Existing::Live(live) => live,
+            Existing::Foreseen(object) => return Ok(self.predict(object, field)),
+        };
 
         // The plan sets both, as it found them on its last attempt.
         let mut from = to;
@@ -163,6 +167,21 @@ impl Scaler<'_> {
             object = engine.cluster.get_existing(&address).await.unwrap_or(object);
         }
         Ok(Outcome::Scaled { object, field: field.name(), from, to })
+    }
+
+    /// The outcome for an object that only an earlier task in check mode would have written.
+    fn predict(&self, mut object: Value, field: ReplicaField) -> Outcome {
+        // The server's default is 1.
+        let from = object["spec"][field.name()].as_i64().and_then(|count| count.try_into().ok()).unwrap_or(1);
+        let to = self.scaling.replicas;
+        if let Some(skip) = self.reason_to_skip(&object, from) {
+            return Outcome::Skipped(skip);
+        }
+        if from == to {
+            return Outcome::Unchanged(object);
+        }
+        object.mapping_at(&["spec"]).insert(field.name().into(), to.into());
+        Outcome::Scaled { object, field: field.name(), from, to }
     }
 
     fn reason_to_skip(&self, live: &Value, count: i32) -> Option<Skip> {

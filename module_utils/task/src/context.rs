@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use crate::display::Audience;
+use crate::preview::PreviewContext;
 
 /// The argument `_ferrokube_context`. A binary that Ansible runs with no action plugin gets the default.
 #[derive(Default, Deserialize)]
@@ -13,6 +14,8 @@ use crate::display::Audience;
 pub struct Context {
     /// How Ansible will print the result. Without it, no plugin is there to mask what is printed.
     pub display: Option<Audience>,
+    /// In check mode, what the earlier tasks would have brought about.
+    pub preview: Option<PreviewContext>,
     /// What the other tasks and loop items of the run have to do with this task's `prune` set.
     pub prune: PruneContext,
     /// Whether Ansible masks the values of secret options in all its output, as ansible-core 2.22 and later do.

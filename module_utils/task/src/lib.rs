@@ -6,6 +6,7 @@
 mod context;
 mod display;
 mod mask;
+mod preview;
 mod progress;
 mod secrets;
 mod task;
@@ -14,5 +15,6 @@ pub mod trace;
 pub use self::context::{Context, PlaybookRun, PruneContext};
 pub use self::display::{Audience, Display};
 pub use self::mask::{MASK, cover, places_of};
+pub use self::preview::{MissingFile, PreviewContext};
 pub use self::secrets::Secrets;
 pub use self::task::{Invocation, Task};

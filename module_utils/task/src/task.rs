@@ -66,6 +66,8 @@ struct Notes {
     variables: RefCell<BTreeMap<String, String>>,
     /// Each warning, with its place in the order in which they came.
     warnings: RefCell<BTreeMap<String, usize>>,
+    /// The facts for the later tasks in check mode, as JSON text by their keys.
+    foreseen: RefCell<BTreeMap<String, String>>,
     has_unsure_write: Cell<bool>,
     progress: RefCell<Progress>,
     trace: Trace,
@@ -131,6 +133,15 @@ impl Task {
         let warnings = self.notes.warnings.borrow();
         let in_order: BTreeMap<_, _> = warnings.iter().map(|(warning, place)| (place, warning)).collect();
         in_order.into_values().map(|warning| self.redact(warning)).collect()
+    }
+
+    pub(crate) fn note_foreseen(&self, key: String, fact: String) {
+        self.notes.foreseen.borrow_mut().insert(key, fact);
+    }
+
+    /// The facts that [`Self::foresee`] was given, for the action plugin.
+    pub fn take_foreseen(&self) -> BTreeMap<String, String> {
+        self.notes.foreseen.take()
     }
 
     /// Notes a write that may have been stored although it failed. The reply then has `changed: true`.

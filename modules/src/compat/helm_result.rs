@@ -1,6 +1,6 @@
 //! What the Helm modules report of a call and of a release.
 
-use helm::release::Release;
+use helm::release::{Release, ReleaseRow};
 use helm::{CommandOutput, TaskResult};
 use raw_module::Failure;
 use schemars::JsonSchema;
@@ -37,8 +37,12 @@ pub fn complete_failure(failure: Failure) -> Failure {
     if failure.has("stderr") {
         return failure;
     }
+    let failure = failure.with("command", "helm").with("stdout", "");
+    if failure.is_unchecked() {
+        return failure.with("stderr", "").with("rc", 0);
+    }
     let stderr = format!("Error: {}\n", failure.message());
-    failure.with("command", "helm").with("stdout", "").with("stderr", stderr).with("rc", 1)
+    failure.with("stderr", stderr).with("rc", 1)
 }
 
 /// Keeps a release's values, and all that is rendered from them, out of the display of `status`.
@@ -48,9 +52,9 @@ pub fn hide_values(task: &Task) {
     }
 }
 
-/// A release, as `helm list` shows it, and its values.
+/// A release, as `helm list` shows it.
 #[derive(JsonSchema, Serialize)]
-pub struct Status {
+pub struct Summary {
     /// The release's name.
     name: String,
     /// The release's namespace.
@@ -65,6 +69,19 @@ pub struct Status {
     app_version: String,
     /// When it was deployed.
     updated: String,
+}
+
+impl From<ReleaseRow> for Summary {
+    fn from(ReleaseRow { name, namespace, revision, status, chart, app_version, updated }: ReleaseRow) -> Self {
+        Self { name, namespace, revision, status, chart, app_version, updated }
+    }
+}
+
+/// A release, as `helm list` shows it, and its values.
+#[derive(JsonSchema, Serialize)]
+pub struct Status {
+    #[serde(flatten)]
+    summary: Summary,
     /// The values that it was given.
     #[schemars(with = "Map<String, Value>")]
     release_values: Value,
@@ -76,16 +93,6 @@ pub struct Status {
 impl Status {
     /// The status of `release`, with `values` as its values.
     pub fn new(release: &Release, values: Value) -> Self {
-        Self {
-            name: release.name().into(),
-            namespace: release.namespace().into(),
-            revision: release.revision().to_string(),
-            status: release.status().into(),
-            chart: release.chart(),
-            app_version: release.app_version().into(),
-            updated: release.updated(),
-            release_values: values.clone(),
-            values,
-        }
+        Self { summary: ReleaseRow::from(release).into(), release_values: values.clone(), values }
     }
 }

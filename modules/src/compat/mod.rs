@@ -5,6 +5,7 @@ mod diff;
 mod entries;
 mod entry;
 mod failure;
+pub mod helm_outcome;
 pub mod helm_result;
 pub mod python_text;
 pub mod snake_case;

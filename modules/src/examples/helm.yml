@@ -28,6 +28,16 @@
     chart_ref: charts/mirror
     upgrade: always
 
+- name: Keep a release as its chart has it, with its CRDs, and leave the replicas to an autoscaler
+  ferrokube.core.helm:
+    name: shop
+    namespace: shop
+    chart_ref: charts/web
+    drift: repair
+    ignore_fields: [spec.replicas]
+    crds: upgrade
+    recover_pending: true
+
 - name: Remove a release
   ferrokube.core.helm:
     name: shop

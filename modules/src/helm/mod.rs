@@ -17,6 +17,7 @@ crate::declare::modules! {
     HELM_PULL: "helm_pull" in pull, None;
     HELM_REGISTRY_AUTH: "helm_registry_auth" in registry_auth, None;
     HELM_REPOSITORY: "helm_repository" in repository, GROUP;
+    HELM_ROLLBACK: "helm_rollback" in rollback, GROUP;
     HELM_TEMPLATE: "helm_template" in template, None;
 }
 

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 use helm::chart::{ChartRef, DownloadOptions};
-use helm::repository;
 use helm::template::TemplateOptions;
+use helm::{TaskResult, repository};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use task::Task;
+use task::{MissingFile, Task};
 
 pub use crate::compat::helm_result::Call as Output;
 use crate::options::connection::RequestLimits;
@@ -61,6 +61,12 @@ pub struct Args {
     /// Render only these templates, such as `templates/service.yaml`.
     #[serde(default)]
     show_only: Vec<String>,
+    /// The version of Kubernetes to render for, such as `1.34.0`. The default is the one that helm was built for.
+    #[schemars(extend("x-empty" = "omit"))]
+    kube_version: Option<String>,
+    /// APIs that the chart is to find in `.Capabilities.APIVersions`, such as `monitoring.coreos.com/v1`.
+    #[serde(default)]
+    api_versions: Vec<String>,
     /// A folder that gets one file for each template. Only files that differ are written, and none is deleted.
     /// One that holds a Secret has the mode 0600.
     #[schemars(extend("x-empty" = "omit", "format" = "path"))]
@@ -69,7 +75,11 @@ pub struct Args {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let helm = args.program.find(task);
-    let values = args.values.merge(&helm, RequestLimits::default().into()).await?;
+    let values = match args.values.merge(&helm, RequestLimits::default().into()).await {
+        // Check mode renders nothing to the standard output in any case, and that is never a change.
+        Err(error) if error.is::<MissingFile>() && args.output_dir.is_none() => return Ok(TaskResult::default().into()),
+        other => other?,
+    };
     if args.update_repo_cache && !task.check_mode {
         repository::update_all(&helm, Some(&args.chart_ref)).await?;
     }
@@ -83,7 +93,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
                 skip_tls_checks: args.insecure_registry,
                 ..DownloadOptions::default()
             },
-        },
+        }
+        .or_foreseen(task),
         updates_dependencies: args.dependency_update,
         values,
         name: args.release_name,
@@ -91,6 +102,8 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         includes_crds: args.include_crds,
         no_hooks: args.disable_hook,
         show_only: args.show_only,
+        kube_version: args.kube_version,
+        api_versions: args.api_versions,
     };
     let result = match args.output_dir {
         Some(folder) => options.write(&helm, Path::new(&folder)).await?,

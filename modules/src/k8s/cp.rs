@@ -7,6 +7,7 @@ use pods::copy::{self, CopyOutcome, Direction, LocalFiles};
 use pods::{Container, ContainerChoice};
 use raw_module::Failure;
 use reconcile::Access;
+use reconcile::preview::{self, WantedPods};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use task::Task;
@@ -93,7 +94,12 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     // A copy from a Pod writes too, and would put another cluster's data in the place of a local file.
     let cluster = args.connection.open(task, Access::Write).await?.cluster;
     let choice = ContainerChoice::of(args.container, ContainerChoice::DefaultOrOnly);
-    let container = Container::choose_running(&cluster, &args.namespace, &args.pod, choice, task).await?;
+    let container = match Container::choose_running(&cluster, &args.namespace, &args.pod, choice, task).await {
+        Err(_) if preview::brings_pods(&cluster, &args.namespace, &WantedPods::Named(&args.pod)).await => {
+            return Ok(Output { changed: true, result: Some(result), failure: None });
+        }
+        found => found?,
+    };
     let CopyOutcome { changed, error } = copy::run(container, remote_path, direction, task).await?;
     let Some(error) = error else { return Ok(Output { changed, result: Some(result), failure: None }) };
     let error = error.context(format!("Pod {}/{}: Failed to copy {remote_path}", args.namespace, args.pod));

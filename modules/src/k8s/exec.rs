@@ -5,6 +5,7 @@ use cluster::Cluster;
 use pods::{CommandOutput, Container, ContainerChoice, PodChoice, PodSelector, Shell};
 use raw_module::Failure;
 use reconcile::Access;
+use reconcile::preview::{self, WantedPods};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use task::Task;
@@ -110,8 +111,14 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let command_line = args.command_line()?;
     let cluster = args.connection.open(task, Access::Write).await?.cluster;
     let skipped = |pod| Output { changed: false, skipped: true, ..Output::new(pod, Some(0), Vec::new(), Vec::new()) };
+    let wanted = match &pod_option {
+        PodOption::Pod(name) | PodOption::Object(name) => WantedPods::Named(name),
+        PodOption::Labels(matching) => WantedPods::Matching(Some(&matching.selector)),
+    };
+    let is_foreseen = preview::brings_pods(&cluster, &args.target.namespace, &wanted).await;
     let container = match args.target.container_in(&cluster, pod_option, task).await {
-        // In check mode an earlier task may only have predicted the Pod. Any other answer of the server still fails.
+        Err(_) if is_foreseen => return Ok(skipped("")),
+        // In check mode an earlier task may bring the Pod by way of a controller. Any other answer of the server still fails.
         Err(error) if task.check_mode && error.downcast_ref().is_none_or(cluster::Error::is_not_found) => {
             task.warn(format!("The task fails unless an earlier one brings its container: {error:#}"));
             return Ok(skipped(""));

@@ -165,7 +165,7 @@ fn after_wait(
     let mut output = Output { api_found: true, ..Output::default() };
     // As in kubernetes.core, a plain wait succeeds if no object appears.
     let nothing_matched = followed.objects.as_ref().is_some_and(Vec::is_empty);
-    if nothing_matched && !followed.has_outage && wait.goal.is_plain() {
+    if nothing_matched && !followed.has_outage && !followed.is_foreseen && wait.goal.is_plain() {
         task.warn(format!("{subject}: nothing matched within {} s.", wait.timeout.as_secs()));
         return Ok(output);
     }

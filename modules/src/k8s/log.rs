@@ -9,6 +9,7 @@ use pods::log::{self, Containers, Log, LogReader, LogsOutcome, Pattern, PodScope
 use pods::{PodChoice, PodSelector};
 use raw_module::Failure;
 use reconcile::Access;
+use reconcile::preview::{self, WantedPods};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use task::Task;
@@ -131,20 +132,35 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
 
     let cluster = args.connection.open(task, Access::Read).await?.cluster;
     let namespace = given("namespace", args.namespace)?.unwrap_or_else(|| cluster.default_namespace().into());
-    let choice = match pod_option {
-        PodOption::Labels(selector) => PodChoice::Matching(PodSelector { selector, owner: None }),
-        PodOption::Name(name) => {
-            pods_of(&cluster, &args.api.kind_ref(&args.kind, Some(namespace.clone())), name).await?
-        }
+    let wanted = match &pod_option {
+        PodOption::Labels(selector) => WantedPods::Matching(Some(selector)),
+        PodOption::Name(name) => WantedPods::Named(name),
     };
+    let is_foreseen = preview::brings_pods(&cluster, &namespace, &wanted).await;
     let reader = LogReader { cluster: &cluster, namespace: &namespace, containers, params, task };
     let scope = if args.all_pods { PodScope::AllPods } else { PodScope::OnePod };
-    let LogsOutcome { logs, error } = match (&pattern, scope) {
-        (Some(pattern), _) => {
-            reader.wait_for(&choice, scope, pattern, Duration::from_secs(args.wait_timeout.into())).await
-        }
-        (None, PodScope::AllPods) => LogsOutcome { logs: reader.all_pods(&choice).await?, error: None },
-        (None, PodScope::OnePod) => LogsOutcome { logs: reader.one_pod(&choice).await?, error: None },
+    // In check mode, the Pods that an earlier task would bring have no log, and so no line to wait for.
+    if is_foreseen && pattern.is_some() {
+        return Ok(Output::of(Vec::new(), scope));
+    }
+    let read = async {
+        let choice = match pod_option {
+            PodOption::Labels(selector) => PodChoice::Matching(PodSelector { selector, owner: None }),
+            PodOption::Name(name) => {
+                pods_of(&cluster, &args.api.kind_ref(&args.kind, Some(namespace.clone())), name).await?
+            }
+        };
+        anyhow::Ok(match (&pattern, scope) {
+            (Some(pattern), _) => {
+                reader.wait_for(&choice, scope, pattern, Duration::from_secs(args.wait_timeout.into())).await
+            }
+            (None, PodScope::AllPods) => LogsOutcome { logs: reader.all_pods(&choice).await?, error: None },
+            (None, PodScope::OnePod) => LogsOutcome { logs: reader.one_pod(&choice).await?, error: None },
+        })
+    };
+    let LogsOutcome { logs, error } = match read.await {
+        Err(_) if is_foreseen => return Ok(Output::of(Vec::new(), scope)),
+        other => other?,
     };
     // After a failure or under -v, Ansible prints the log although nobody has asked to see it.
     if (error.is_some() || task.is_verbose) && !reader.conceal_secrets_in(&logs).await {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use cluster::{Kubeconfig, NotConfigured, Order, Policy, Settings};
-use helm::release::ReleaseTarget;
+use helm::release::{ReleaseTarget, Releases};
 use helm::{Helm, RequestedConnection, WrapperKubeconfig};
 use manifest::Object;
 use reconcile::{Access, Engine};
@@ -79,6 +79,38 @@ impl HelmConnection {
         helm.export_to_plugins(&helms_settings(self.connection, task, Access::Read)?)?;
         Ok(helm)
     }
+
+    /// Signs in to the cluster, for the releases of `namespace`, or without one for those of the context's.
+    pub async fn open(self, namespace: Option<String>, task: &Task, access: Access) -> Result<Releases> {
+        let policy = self.connection.limits.into();
+        let helm = self.program.find(task);
+        if let Some(namespace) = &namespace {
+            task.keep_readable(namespace);
+        }
+        let mut settings = helms_settings(self.connection, task, access)?;
+        let namespace = check_option("release_namespace", namespace, access, task)?;
+        let has_identity = settings.names_a_user();
+        let names_cluster = settings.kubeconfig.is_some() || settings.context.is_some() || has_identity;
+        let mut requested =
+            RequestedConnection { context: settings.context.clone(), has_identity, uses_wrapper_kubeconfig: false };
+        let mut connected = Engine::connect(&settings, policy, access, task).await;
+        let has_no_cluster = connected.as_ref().is_err_and(|error| error.is::<NotConfigured>());
+        // `binary_path` may be a wrapper that brings its own kubeconfig, such as the helm of MicroK8s.
+        if has_no_cluster && helm.may_be_wrapper() && !names_cluster {
+            let Some(WrapperKubeconfig { kubeconfig, context }) = WrapperKubeconfig::query(&helm).await? else {
+                // The wrapper alone can reach its cluster, so the release is read through helm.
+                return Ok(Releases::new(helm, None, requested, namespace));
+            };
+            settings.kubeconfig = Some(Kubeconfig::Paths(kubeconfig));
+            settings.context = context;
+            requested.uses_wrapper_kubeconfig = true;
+            connected = Engine::connect(&settings, policy, access, task).await;
+        }
+        let mut engine = connected.map_err(helm::unreachable)?;
+        // The engine writes a chart's CRDs, which are not the user's to mend, and which helm does not validate either.
+        engine.field_validation = cluster::FieldValidation::Warn;
+        Ok(Releases::new(helm, Some(engine), requested, namespace))
+    }
 }
 
 /// The connection's settings, with those of helm's variables that no option stands for.
@@ -114,32 +146,7 @@ impl ReleaseOptions {
 
     /// Signs in to the cluster of the release.
     pub async fn open(self, task: &Task, access: Access) -> Result<ReleaseTarget> {
-        let policy = self.policy();
-        let helm = self.helm.program.find(task);
         task.keep_readable(&self.release_name);
-        task.keep_readable(&self.release_namespace);
-        let mut settings = helms_settings(self.helm.connection, task, access)?;
-        let namespace = check_option("release_namespace", Some(self.release_namespace), access, task)?;
-        let has_identity = settings.names_a_user();
-        let names_cluster = settings.kubeconfig.is_some() || settings.context.is_some() || has_identity;
-        let mut requested =
-            RequestedConnection { context: settings.context.clone(), has_identity, uses_wrapper_kubeconfig: false };
-        let mut connected = Engine::connect(&settings, policy, access, task).await;
-        let has_no_cluster = connected.as_ref().is_err_and(|error| error.is::<NotConfigured>());
-        // `binary_path` may be a wrapper that brings its own kubeconfig, such as the helm of MicroK8s.
-        if has_no_cluster && helm.may_be_wrapper() && !names_cluster {
-            let Some(WrapperKubeconfig { kubeconfig, context }) = WrapperKubeconfig::query(&helm).await? else {
-                // The wrapper alone can reach its cluster, so the release is read through helm.
-                return ReleaseTarget::new(helm, None, requested, namespace, self.release_name);
-            };
-            settings.kubeconfig = Some(Kubeconfig::Paths(kubeconfig));
-            settings.context = context;
-            requested.uses_wrapper_kubeconfig = true;
-            connected = Engine::connect(&settings, policy, access, task).await;
-        }
-        let mut engine = connected.map_err(helm::unreachable)?;
-        // The engine writes a chart's CRDs, which are not the user's to mend, and which helm does not validate either.
-        engine.field_validation = cluster::FieldValidation::Warn;
-        ReleaseTarget::new(helm, Some(engine), requested, namespace, self.release_name)
+        self.helm.open(Some(self.release_namespace), task, access).await?.named(self.release_name)
     }
 }

@@ -66,4 +66,4 @@ def test_ansible_doc_lists_and_shows_every_module(ansible):
 def test_a_long_wait_shows_its_progress(ansible, namespace, no_log):
     args = {"namespace": namespace, "definition": config_map(), "wait_fields": [{"path": ".data.b"}], "wait_timeout": 6}
     output = ansible.play([{"ferrokube.core.k8s": args, "no_log": no_log}], fails=True)
-    assert output.count(f"  ... ConfigMap {namespace}/item: .data.b is not set\n") == (0 if no_log else 1)
+    assert output.count(f"[localhost]  ... ConfigMap {namespace}/item: .data.b is not set\n") == (0 if no_log else 1)

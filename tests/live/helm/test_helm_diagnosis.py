@@ -20,3 +20,13 @@ def test_a_failed_hook_comes_with_its_log(helm):
     hook["metadata"]["annotations"] = {"helm.sh/hook": "pre-install"}
     message = helm.deploy(helm.chart({"templates/hook.yaml": hook}), fails=True)["msg"]
     assert "container app: Error (exit code 3; last log lines: starting | no database)" in message
+
+
+def test_only_what_helm_waits_for_is_shown_as_progress(helm, ansible, kube):
+    hook = job(container={"command": ["sleep", "7"]})
+    hook["metadata"]["annotations"] = {"helm.sh/hook": "post-install"}
+    stuck = workload(replicas=1, template=pod_spec(nodeSelector={"no": "node"}))
+    chart = helm.chart({"templates/hook.yaml": hook, "templates/web.yaml": stuck})
+    options = {"name": "web", "namespace": kube.namespace, "chart_ref": str(chart)}
+    output = ansible.play([{"ferrokube.core.helm": options}], PATH=helm.env["PATH"])
+    assert f"[localhost]  ... Job {kube.namespace}/task" in output and "Deployment" not in output

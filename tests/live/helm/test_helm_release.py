@@ -71,13 +71,12 @@ def test_check_mode_writes_nothing_and_the_diff_shows_no_secret(helm, kube):
     assert not any(secret in text + removal["diff"]["prepared"] for secret in ("-phrase", "b2xkLXBocmFzZQ"))
 
 
-@pytest.mark.warns("unless an earlier task brings its kinds")
 def test_check_mode_passes_a_chart_that_brings_its_own_kind(helm, namespace):
     definition, widget = custom_kind(namespace)
     chart = helm.chart({"crds/widgets.yaml": definition, "templates/widget.yaml": widget()})
     checked = helm.deploy(chart, check=True, diff=True, values={"word": "kind", "other": "matches"})
     assert "+kind: Widget" in checked["diff"]["prepared"] and "warnings" not in checked
-    assert "an earlier task brings its kinds" in helm.deploy(chart, check=True, skip_crds=True)["warnings"][0]
+    assert "no matches for kind" in helm.deploy(chart, check=True, skip_crds=True, fails=True)["msg"]
     assert "no matches for kind" in helm.deploy(chart, skip_crds=True, fails=True)["msg"]
 
 

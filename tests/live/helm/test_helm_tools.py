@@ -1,7 +1,6 @@
 """The Helm modules that need no cluster. Each changes what differs, and then nothing."""
 
 import json
-import ssl
 import subprocess
 from base64 import b64encode
 from contextlib import ExitStack
@@ -74,11 +73,7 @@ def test_a_token_in_a_url_signs_in_and_is_on_no_command_line(helm, charts):
 
 
 def test_a_pull_with_a_login_keeps_the_authority_of_its_repository(helm):
-    server = ChartServer(helm)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(CLUSTER / "server.crt", CLUSTER / "server.key")
-    server.socket = tls.wrap_socket(server.socket, server_side=True)
-    with server:
+    with ChartServer(helm, has_tls=True) as server:
         server.publish("1.0.0")
         helm("repo", "add", "shop", f"https://{server.host}/open", "--ca-file", CLUSTER / "ca.crt")
         assert changes(helm, "helm_pull", chart_ref="shop/web", destination=helm.home / "pulled", **LOGIN)
@@ -168,7 +163,6 @@ def test_a_chart_is_pulled_with_a_password_from_each_kind_of_source(helm, charts
         assert [file.name for file in folder.iterdir()] == ["web-1.1.0.tgz"]
 
 
-@pytest.mark.warns("unless an earlier one brings the chart")
 def test_an_unpacked_chart_goes_only_by_force(helm, charts):
     folder = helm.home / "unpacked"
     options = {"chart_ref": "web", "repo_url": f"{charts.url}/open", "destination": folder, "untar_chart": True}
@@ -182,8 +176,7 @@ def test_an_unpacked_chart_goes_only_by_force(helm, charts):
     assert [file.name for file in folder.iterdir()] == ["web"]
     assert "prov" in helm.module("helm_pull", **options, verify_chart=True, fails=True)["msg"]
     assert "9.9.9" in helm.module("helm_pull", **options, chart_version="9.9.9", check=True, fails=True)["msg"]
-    checked = helm.module("helm_pull", chart_ref="later/web", destination=folder, check=True)
-    assert checked["changed"] and "unless an earlier one" in checked["warnings"][0]
+    assert "never" in helm.module("helm_pull", chart_ref="never/web", destination=folder, check=True, fails=True)["msg"]
 
 
 def test_a_template_is_helms_own(helm, charts):

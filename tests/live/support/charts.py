@@ -4,12 +4,13 @@ import base64
 import hashlib
 import json
 import os
+import ssl
 import subprocess
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from support.fault_proxy import Exchange, Loopback
-from support.harness import PROJECT, environment
+from support.harness import CLUSTER, PROJECT, environment
 
 USER = "reader"
 PASSWORD = "open-sesame"
@@ -91,7 +92,7 @@ class Helm:
     def module(self, module, /, env=None, **options):
         """Runs a Helm module, and checks that it has left no temporary folder behind."""
         self.log.write_text("")
-        scope = {"name": "web"} if module in ("helm", "helm_info") else {"namespace": None}
+        scope = {"name": "web"} if module in ("helm", "helm_info", "helm_rollback") else {"namespace": None}
         reply = self.run.call(module, env=self.env | (env or {}), **scope | options)
         assert not self.private_folders()
         return reply
@@ -119,8 +120,12 @@ class Helm:
 class ChartServer(Loopback):
     """A chart repository at /open and at /private, and an OCI registry. The last two demand a login."""
 
-    def __init__(self, helm):
+    def __init__(self, helm, has_tls=False):
         super().__init__(Exchange)
+        if has_tls:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(CLUSTER / "server.crt", CLUSTER / "server.key")
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.helm = helm
         self.site = helm.home / "site"
         self.password = PASSWORD

@@ -63,6 +63,11 @@ impl Resource {
         Self::universal("v1", "ConfigMap")
     }
 
+    /// Namespaces.
+    pub fn namespaces() -> Rc<Self> {
+        Self::universal("v1", "Namespace")
+    }
+
     /// Nodes.
     pub fn nodes() -> Rc<Self> {
         Self::universal("v1", "Node")

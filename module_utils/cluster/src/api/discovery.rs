@@ -28,7 +28,8 @@ const GONE_KIND_CHECKS: u32 = 4;
 
 impl Cluster {
     /// The resource that `kind` names in `api_version`. A version without a group is looked for in every group.
-    /// One whose CustomResourceDefinition has just been written is waited for.
+    /// One whose CustomResourceDefinition has just been written is waited for, and in check mode one is found that an
+    /// earlier task would have brought.
     pub async fn resolve(&self, api_version: &str, kind: &str) -> Result<Option<Rc<Resource>>> {
         if let Some(confirmed) = self.early.kind(api_version, kind) {
             return Ok(Some(confirmed));
@@ -53,7 +54,7 @@ impl Cluster {
         } else {
             in_any_group(all, api_version, kind)?
         };
-        match found {
+        match found.or_else(|| self.foreseen_kind(api_version, kind)) {
             Some(found) => Ok(Some(found)),
             None => self.resolve_pending(all, api_version, kind).await,
         }
@@ -248,6 +249,7 @@ fn from_list(entries: &[APIResource], api_version: &str) -> Vec<Resource> {
                 .collect(),
             namespaced: entry.namespaced,
             preferred: false,
+            is_foreseen: false,
         }
     };
     entries.iter().filter(|entry| !entry.name.contains('/')).map(resource).collect()
@@ -265,5 +267,6 @@ fn from_aggregated(entry: &Value, api_version: &str, preferred: bool) -> Option<
         subresources: items(&entry["subresources"]).iter().map(|member| text(&member["subresource"]).into()).collect(),
         namespaced: entry["scope"] == "Namespaced",
         preferred,
+        is_foreseen: false,
     })
 }

@@ -9,6 +9,7 @@ pub mod client;
 mod discovery;
 pub mod early;
 pub mod exec;
+pub mod foreseen;
 pub mod log;
 mod pending_kind;
 pub mod query;

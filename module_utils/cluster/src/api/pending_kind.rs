@@ -21,10 +21,15 @@ const CRD_NAMES: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions
 const TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
 
 impl Cluster {
-    /// The CustomResourceDefinition of this name, such as `widgets.example.com`, if it exists and can be read.
+    /// The CustomResourceDefinition of this name, such as `widgets.example.com`, if it exists and can be read. In
+    /// check mode it is as earlier tasks would have left it.
     pub async fn read_crd(&self, name: &str) -> Option<Value> {
         let address = Address::new(&Resource::crds(), "", name).ok()?;
-        self.get(&address).await.ok().flatten()
+        let live = self.get(&address).await.ok().flatten();
+        match self.foreseen(&address.id()) {
+            Some(foreseen) if foreseen.object.is_some() && foreseen.holds_for(live.as_ref()) => foreseen.object,
+            _ => live,
+        }
     }
 
     /// The kind as soon as the server lists it; `None` if it does not by the `deadline`.
@@ -55,11 +60,7 @@ impl Cluster {
         if kind.strip_suffix("List").is_some_and(|member| served.iter().any(|resource| resource.kind == member)) {
             return Ok(None);
         }
-        let is_meant = |resource: &Resource| {
-            let is_in_version = resource.api_version == api_version || resource.version() == api_version;
-            // `v1` is also what a task says when it names no version.
-            resource.answers_to(kind) && (is_in_version || api_version == "v1")
-        };
+        let is_meant = |resource: &Resource| resource.is_meant_by(api_version, kind);
         for name in self.unserved_crds(served, api_version).await {
             let Some(crd) = self.read_crd(&name).await else { continue };
             if let Some(defined) = Resource::defined_by(&crd).into_iter().find(is_meant)

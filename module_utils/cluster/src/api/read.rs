@@ -1,7 +1,9 @@
 //! Reads objects and lists.
 
-use kube::core::ListMeta;
+use http::StatusCode;
 use kube::core::params::{GetParams, ListParams, Preconditions};
+use kube::core::response::reason;
+use kube::core::{ListMeta, Status};
 use manifest::Object;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -16,6 +18,8 @@ use crate::http::error::{Error, Result};
 use crate::http::request::{LARGEST_REPLY, Request, Resend};
 
 const PAGE_SIZE: u32 = 500;
+/// The limit of a list whose pages are not kept, and so have no limit on their bytes together.
+const MOST_PAGES: usize = 4000;
 /// The bytes that a page counts for at least, so that empty pages without end meet the limit too.
 const SMALLEST_PAGE: usize = 64 << 10;
 // kube asks for the first type of each alone, which an extension server may not offer.
@@ -127,6 +131,27 @@ impl Cluster {
         Ok((self.parse_all(listed.items)?, listed.next.is_none()))
     }
 
+    /// Hands the objects that match to `take`, one page of `page_size` at a time, so that they need not fit in memory
+    /// together.
+    pub async fn read_in_pages(
+        &self,
+        collection: &Collection,
+        selectors: &Selectors,
+        page_size: u32,
+        take: &mut dyn FnMut(Vec<Value>),
+    ) -> Result<()> {
+        let mut params = list_params(selectors).limit(page_size);
+        for _ in 0..MOST_PAGES {
+            let page = self.page(collection, &params, Detail::Whole).await?;
+            take(self.parse_all(page.items)?);
+            if page.next.is_none() {
+                return Ok(());
+            }
+            params.continue_token = page.next;
+        }
+        Err(Error::other(format!("the list from {} has more than {MOST_PAGES} pages; narrow it", self.host)))
+    }
+
     /// Every page of a list.
     pub(super) async fn list(&self, collection: &Collection, selectors: &Selectors, detail: Detail) -> Result<Listed> {
         let mut params = list_params(selectors).limit(PAGE_SIZE);
@@ -162,6 +187,9 @@ impl Cluster {
     }
 
     async fn page(&self, collection: &Collection, params: &ListParams, detail: Detail) -> Result<Listed> {
+        if collection.resource().is_foreseen {
+            return Ok(Listed::default());
+        }
         let request = page_request(collection, params, detail)?;
         let page = self.send_read(collection, "", request).await?;
         self.unpack_page(collection, page)
@@ -186,6 +214,10 @@ impl Cluster {
 
     /// Sends a read of the object `name` in `collection`, or with an empty name of the collection itself.
     async fn send_read<T: DeserializeOwned>(&self, collection: &Collection, name: &str, request: Request) -> Result<T> {
+        if collection.resource().is_foreseen {
+            let message = format!("{} \"{name}\" not found", collection.resource().crd_name());
+            return Err(Error::from_status(StatusCode::NOT_FOUND, Status::failure(&message, reason::NOT_FOUND)));
+        }
         match self.send(request).await {
             Ok(reply) => {
                 self.note_warnings(collection, name, reply.warnings);

@@ -28,6 +28,8 @@ pub struct Resource {
     pub namespaced: bool,
     /// Whether this is the version that its group prefers. Only a listing of all kinds knows.
     pub preferred: bool,
+    /// Whether the kind exists only in check mode, where an earlier task would have brought it. It has no objects.
+    pub is_foreseen: bool,
 }
 
 impl Resource {
@@ -76,6 +78,13 @@ impl Resource {
     pub fn answers_to(&self, name: &str) -> bool {
         let mut names = [&self.kind, &self.plural, &self.singular].into_iter().chain(&self.short_names);
         names.any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// Whether a task that gives this `api_version`, which may lack the group, and this `kind` means the resource.
+    pub fn is_meant_by(&self, api_version: &str, kind: &str) -> bool {
+        let is_in_version = self.api_version == api_version || self.version() == api_version;
+        // `v1` is also what a task says when it names no version.
+        self.answers_to(kind) && (is_in_version || api_version == "v1")
     }
 
     /// Whether the kind has a subresource, such as `scale`.

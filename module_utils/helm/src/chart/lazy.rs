@@ -30,6 +30,9 @@ pub struct LazyChart<'a> {
 
 impl<'a> LazyChart<'a> {
     pub fn new(helm: &'a Helm, chart_ref: &'a ChartRef, updates_dependencies: bool) -> Result<Self> {
+        if chart_ref.is_spelt_as_path() {
+            helm.task.expect_file(Path::new(&chart_ref.reference))?;
+        }
         Ok(Self {
             helm,
             chart_ref,

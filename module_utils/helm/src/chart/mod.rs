@@ -21,6 +21,6 @@ pub(crate) use self::contents::Contents;
 pub(crate) use self::files::is_gzip;
 pub(crate) use self::lazy::LazyChart;
 pub(crate) use self::metadata::comparable_metadata;
+pub(crate) use self::reference::is_exact;
 pub use self::reference::{ChartRef, DownloadOptions};
-pub(crate) use self::reference::{is_exact, unreachable_in_check_mode};
 pub(crate) use self::volatility::{Volatile, Volatility};

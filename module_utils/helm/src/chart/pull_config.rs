@@ -20,7 +20,10 @@ const UNNAMED: &str = "repository";
 /// `command` with a chart that no index has: one that is named by a URL, or by something that helm will refuse.
 pub fn name_by_url(helm: &Helm, chart_ref: &ChartRef, command: Command) -> Result<Command> {
     let (in_reference, reference) = Login::take_from(&chart_ref.reference, &helm.task);
-    let login = if reference.contains("://") { chart_ref.download.login.clone().or(in_reference) } else { None };
+    let mut login = if reference.contains("://") { chart_ref.download.login.clone().or(in_reference) } else { None };
+    if login.is_none() && reference.starts_with("oci://") {
+        login = registry::foreseen_login(helm, &reference);
+    }
     let Some(login) = login else {
         return Ok(with_version(chart_ref, chart_ref.add_remote_to(command, reference)));
     };
@@ -53,7 +56,7 @@ pub(super) async fn name_by_index(
             return Ok(chart_ref.add_remote_to(command, &chart_ref.reference));
         }
         None if chart.repository.login.is_none() => {
-            let command = chart_ref.add_remote_to(command, &chart_ref.reference);
+            let command = chart_ref.add_remote_to(command, &chart.name);
             return Ok(command.hidden_option("repo", &chart.repository.url));
         }
         None => {

@@ -2,15 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result, ensure};
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
 use task::Task;
 
-use crate::command::{Command, CommandOutput, TaskResult};
+use crate::command::Command;
+use crate::foreseen;
 use crate::login::Login;
 use crate::program::Helm;
 use crate::repository::{Repository, list};
 
 /// A chart, as a task names it.
+#[derive(Clone, Deserialize, Serialize)]
 pub struct ChartRef {
     /// A path, a URL, `repository/name`, or a name in `repository`.
     pub reference: String,
@@ -23,7 +26,7 @@ pub struct ChartRef {
 }
 
 /// How to reach a chart's server.
-#[derive(Default)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 pub struct DownloadOptions {
     /// The login for the server.
     pub login: Option<Login>,
@@ -55,11 +58,15 @@ impl ChartRef {
     pub(crate) fn local(&self) -> Result<Option<PathBuf>> {
         ensure!(!text::is_blank(&self.reference), "chart_ref is empty");
         let path = Path::new(&self.reference);
-        let is_spelt_as_path = self.reference.starts_with(['/', '.']);
-        ensure!(!is_spelt_as_path || path.exists(), "chart_ref: path \"{}\" not found", self.reference);
+        ensure!(!self.is_spelt_as_path() || path.exists(), "chart_ref: path \"{}\" not found", self.reference);
         // Beside a repository, a bare name is not the folder that happens to have it.
         let is_local = path.exists() && (self.repository.is_none() || self.reference.contains('/'));
         Ok(if is_local { Some(std::path::absolute(path)?) } else { None })
+    }
+
+    /// Whether the reference can only be a path. `charts/web` may as well name a repository.
+    pub(crate) fn is_spelt_as_path(&self) -> bool {
+        self.reference.starts_with(['/', '.'])
     }
 
     /// A text that names the contents of a remote chart for good: its repository, its name and one exact version.
@@ -76,7 +83,7 @@ impl ChartRef {
             _ if reference.starts_with("oci://") => (String::new(), &*reference),
             _ if reference.contains("://") => return None,
             (Some(url), _) => (Login::take_from(url, task).1, &*reference),
-            (None, Some((added, name))) => (list::find(&list::usual_path()?, added, task).ok()??.url, name),
+            (None, Some((added, name))) => (added_repository(&list::usual_path()?, added, task).ok()??.0.url, name),
             (None, None) => return None,
         };
         Some(format!("{} {name} {version}", repository_url.trim_end_matches('/')))
@@ -91,10 +98,10 @@ impl ChartRef {
                 added_as: None,
                 name: self.reference.clone(),
             }),
-            (None, Some((added, name))) => match list::find(&list::path(helm).await?, added, &helm.task)? {
-                Some(stored) => Some(RepositoryChart {
+            (None, Some((added, name))) => match added_repository(&list::path(helm).await?, added, &helm.task)? {
+                Some((stored, added_as)) => Some(RepositoryChart {
                     repository: self.download.for_repository(helm, &stored.url)?.over(&stored),
-                    added_as: Some(added.into()),
+                    added_as,
                     name: name.into(),
                 }),
                 None => None,
@@ -102,13 +109,6 @@ impl ChartRef {
             (None, None) => None,
         };
         Ok(found)
-    }
-
-    /// Whether the chart may depend on a repository or a registry login that an earlier task adds. In check mode that
-    /// task has added nothing.
-    pub(crate) fn may_need_earlier_task(&self) -> bool {
-        let uses_helms_config = self.repository.is_none() && !text::url::is_url(&self.reference);
-        uses_helms_config && self.download.login.is_none() && matches!(self.local(), Ok(None))
     }
 
     /// `command` with the chart as its operand. helm gets `passed`, and users are shown where the chart really comes
@@ -129,10 +129,14 @@ impl ChartRef {
     }
 }
 
-/// The result of check mode for a chart that cannot be fetched until an earlier task has really run.
-pub fn unreachable_in_check_mode(task: &Task, skipped: CommandOutput, error: &Error) -> TaskResult {
-    task.warn(format!("The task fails unless an earlier one brings the chart in reach: {error:#}"));
-    TaskResult { changed: true, output: skipped }
+/// The repository `name` in the file `list`, and the name of its cached index. One that only an earlier task in check
+/// mode would have added has no index yet.
+fn added_repository(list: &Path, name: &str, task: &Task) -> Result<Option<(Repository, Option<String>)>> {
+    let stored = list::find(list, name, task)?;
+    Ok(match foreseen::repository(task, list, name, stored.as_ref()).flatten() {
+        Some(foreseen) => Some((foreseen, None)),
+        None => stored.map(|stored| (stored, Some(name.into()))),
+    })
 }
 
 /// `reference` without a login and a query, either of which may be a secret.
@@ -148,7 +152,11 @@ fn shown(reference: &str) -> String {
 impl DownloadOptions {
     /// The repository at `url`, as the task would reach it.
     pub(super) fn for_repository(&self, helm: &Helm, url: &str) -> Result<Repository> {
-        let decrypted = |path: &Option<String>| path.as_deref().map(|path| helm.plaintext_path(path)).transpose();
+        let decrypted = |path: &Option<String>| {
+            let Some(path) = path else { return Ok(None) };
+            helm.task.expect_file(Path::new(path))?;
+            helm.plaintext_path(path).map(Some)
+        };
         // An option that is off is left open, so that the setting of an added repository counts.
         let pass_credentials = self.pass_credentials.then_some(true);
         let skip_tls_checks = self.skip_tls_checks.then_some(true);

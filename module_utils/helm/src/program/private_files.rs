@@ -52,6 +52,7 @@ impl Helm {
     pub(crate) fn with_files(&self, mut command: Command, files: &[(&str, &Option<String>)]) -> Result<Command> {
         for (option, path) in files {
             if let Some(path) = path {
+                self.task.expect_file(Path::new(path))?;
                 command = command.hidden_option(option, self.plaintext_path(path)?).shown_option(option, Some(path));
             }
         }

@@ -4,17 +4,22 @@ use anyhow::{Context, Error, Result, anyhow, ensure};
 use manifest::Object;
 use serde_json::json;
 
-use super::crds::{self, Created};
+use super::crds::CrdPlan;
+use super::foreseen::{self, ForeseenRelease};
 use super::inputs::{self, Decision};
-use super::outcome::Outcome;
+use super::obstacle::Awaited;
+use super::outcome::{Outcome, Preparation};
+use super::prediction::Prediction;
 use super::render::Renderer;
-use super::spec::{ReleaseSpec, UpgradePolicy};
+use super::spec::{DriftPolicy, ReleaseSpec, UpgradePolicy};
 use super::stamp::{self, Stamp};
 use super::stored::Release;
 use super::target::ReleaseTarget;
+use super::{drift, pending};
 use crate::chart::LazyChart;
+use crate::digest::digest;
 use crate::documents;
-use crate::flags::DeployAction;
+use crate::flags::{DeployAction, DeployOptions};
 
 /// Brings the release to `spec`. After an `Err` nothing has been written; a later failure is in [`Outcome::error`].
 pub async fn deploy(target: &ReleaseTarget, spec: &ReleaseSpec) -> Result<Outcome> {
@@ -27,59 +32,114 @@ pub async fn deploy(target: &ReleaseTarget, spec: &ReleaseSpec) -> Result<Outcom
     };
     let (current, ()) = tokio::try_join!(target.newest(), prefetch)?;
     let renderer = Renderer { target, spec, chart: &chart };
-    let Some(release) = &current else {
-        task::trace!("{} is to be installed: it has no revision", target.id());
-        return write(&renderer, None).await;
-    };
-    target.helm.conceal_values(release.values());
-    let decision = decide(&renderer, release).await?;
-    task::trace!("{} (revision {}, {}) {decision}", target.id(), release.revision(), release.status());
-    match decision {
-        Decision::Upgrade(_) => write(&renderer, current).await,
-        Decision::Keep(_) => {
-            let error = wait_for(target, spec, release).await.err();
-            Ok(Outcome { error, ..Outcome::unchanged(target, current) })
-        }
+    if let Some(release) = &current {
+        target.helm.conceal_values(release.values());
     }
+    let decision = decide(&renderer, current.as_ref()).await?;
+    match &current {
+        Some(release) => {
+            task::trace!("{} (revision {}, {}) {decision}", target.id(), release.revision(), release.status())
+        }
+        None => task::trace!("{} is to be installed: it has no revision", target.id()),
+    }
+    let mut outcome = match decision {
+        Decision::Upgrade(_) => write(&renderer, current).await?,
+        Decision::Keep(_) => keep(&renderer, current).await?,
+    };
+    // A release that is not deployed has no manifest to drift from.
+    if spec.drift != DriftPolicy::Ignore && outcome.error.is_none() {
+        outcome.drift.get_or_insert_default();
+    }
+    Ok(outcome)
 }
 
-/// Decides by the status of `release`, the task's policy and the inputs whether a new revision is written.
-async fn decide(renderer: &Renderer<'_>, release: &Release) -> Result<Decision> {
-    let id = renderer.target.id();
+/// Decides by the status of the release, the task's policy and the inputs whether a new revision is written.
+async fn decide(renderer: &Renderer<'_>, current: Option<&Release>) -> Result<Decision> {
+    let Renderer { target, spec, .. } = renderer;
+    if target.task().previews_whole_run()
+        && let Some(foreseen) = ForeseenRelease::recall(target, current)
+    {
+        let is_kept = match (foreseen.inputs, spec.upgrade) {
+            (None, _) | (_, UpgradePolicy::Always) => false,
+            (Some(_), UpgradePolicy::Never) => true,
+            (Some(inputs), UpgradePolicy::Changed) => inputs == inputs_digest(renderer).await?,
+        };
+        let reason = "by what an earlier task would have made of it";
+        return Ok(if is_kept { Decision::Keep(reason) } else { Decision::Upgrade(reason) });
+    }
+    let Some(release) = current else { return Ok(Decision::Upgrade("it has no revision")) };
+    if release.is_unfinished() {
+        // helm would refuse too, and not say how to go on.
+        let advice = "if that was cut off, set recover_pending: true, or use helm_rollback, or state: absent";
+        ensure!(spec.recovers_pending, pending::refusal(target, release, advice));
+        pending::ensure_cut_off(target, release, spec.options.waiting.limit()?, "recover_pending")?;
+    }
     let revision = release.revision();
     let status = release.status();
-    // helm would refuse too, and not say how to go on.
-    ensure!(
-        !status.starts_with("pending-"),
-        "{id}: another operation (install/upgrade/rollback) is in progress, since revision {revision} is {status}; if \
-         that was cut off, use helm rollback, or state: absent"
-    );
-    match (status, renderer.spec.upgrade) {
+    match (status, spec.upgrade) {
         ("deployed", UpgradePolicy::Changed) => inputs::compare(renderer, release).await,
         ("deployed", UpgradePolicy::Never) => Ok(Decision::Keep("the task has upgrade: never")),
         (_, UpgradePolicy::Always) => Ok(Decision::Upgrade("the task has force or upgrade: always")),
         ("uninstalled", _) | (_, UpgradePolicy::Changed) => Ok(Decision::Upgrade("its status is not deployed")),
         (_, UpgradePolicy::Never) => Err(anyhow!(
-            "{id}: revision {revision} is {status}, and upgrade: never leaves it so; set upgrade: changed to try again"
+            "{}: revision {revision} is {status}, and upgrade: never leaves it so; set upgrade: changed to try again",
+            target.id()
         )),
     }
 }
 
+/// A digest of the task's chart and values, by which a later task in check mode knows that it repeats this one.
+async fn inputs_digest(renderer: &Renderer<'_>) -> Result<String> {
+    let values = renderer.spec.values.to_json();
+    Ok(digest([("chart", renderer.chart.digest().await?.as_bytes()), ("values", values.as_bytes())]))
+}
+
+/// Looks after a release that gets no new revision: its CRDs, its drift, and the wait.
+async fn keep(renderer: &Renderer<'_>, current: Option<Release>) -> Result<Outcome> {
+    let Renderer { target, spec, .. } = renderer;
+    // In check mode, an earlier task would have installed it.
+    let Some(release) = &current else { return Ok(Outcome::unchanged(target, None)) };
+    let crds = if spec.upgrades_crds && spec.upgrade != UpgradePolicy::Never {
+        CrdPlan::make(renderer, &spec.values.over_stored(release.values(), spec.options.old_values)).await?
+    } else {
+        CrdPlan::default()
+    };
+    let mut preparation = Preparation::default();
+    let error = match prepare(renderer, Some(release), crds, &mut preparation).await {
+        Ok(()) => wait_for(target, &spec.options, release).await.err(),
+        Err(error) => Some(error),
+    };
+    Ok(Outcome { error, ..Outcome::unchanged(target, current) }.after(preparation))
+}
+
+/// Makes the writes that helm does not, and notes them in `preparation`.
+async fn prepare(
+    Renderer { target, spec, .. }: &Renderer<'_>,
+    current: Option<&Release>,
+    crds: CrdPlan,
+    preparation: &mut Preparation,
+) -> Result<()> {
+    crds.carry_out(target, preparation).await?;
+    match current {
+        Some(release) if release.is_unfinished() => {
+            pending::mark_as_failed(target, release).await?;
+            preparation.changed = true;
+        }
+        // This comes before an upgrade too, which under Helm 4 would fail on a field that was edited by hand.
+        Some(release) if release.status() == "deployed" && spec.drift != DriftPolicy::Ignore => {
+            drift::check(target, spec, release, preparation).await?;
+        }
+        Some(_) | None => {}
+    }
+    Ok(())
+}
+
 /// Does for a release that is left alone what helm's `--wait` does for one that it writes.
-async fn wait_for(target: &ReleaseTarget, spec: &ReleaseSpec, release: &Release) -> Result<()> {
-    let options = &spec.options;
-    // As in helm, `atomic` implies `wait`.
-    let waits = options.waiting.wait || options.atomic;
-    if !waits || target.task().check_mode {
+pub async fn wait_for(target: &ReleaseTarget, options: &DeployOptions, release: &Release) -> Result<()> {
+    if !options.waits() || target.task().check_mode {
         return Ok(());
     }
-    let Some(engine) = &target.engine else {
-        return Err(anyhow!(
-            "{}: it is unchanged, and cannot be waited for, since only {} knows its cluster; set kubeconfig",
-            target.id(),
-            target.helm.name()
-        ));
-    };
+    let engine = target.engine_to("be waited for while it is unchanged")?;
     let mut objects = documents::objects(release.documents_without_crds(), &target.namespace, target.task());
     objects.retain(|object| options.wait_for_jobs || !object.is("batch", "Job"));
     let waited = reconcile::wait::until_workloads_are_ready(engine, &objects, options.waiting.limit()?).await;
@@ -106,22 +166,32 @@ async fn write(renderer: &Renderer<'_>, current: Option<Release>) -> Result<Outc
         None => &json!({}),
     };
     let values = spec.values.over_stored(stored_values, spec.options.old_values);
-    let mut missing_crds = crds::missing(renderer, &values).await?;
-    // At an install helm creates the missing CRDs itself, so only the warning about the others was needed.
-    if installed.is_none() || action == DeployAction::Install {
-        missing_crds.clear();
+    let mut crds = CrdPlan::make(renderer, &values).await?;
+    let mut predicted = None;
+    if target.task().check_mode {
+        let is_recovery = installed.is_some_and(Release::is_unfinished);
+        let prediction = Prediction { renderer, action, values: &values, new_crds: &crds.missing, is_recovery };
+        predicted = prediction.documents().await?;
+        if current.is_none() {
+            foreseen::check_namespace(target, spec.options.create_namespace).await?;
+        }
+        foreseen::remember_objects(target, installed, predicted.as_deref().unwrap_or_default()).await?;
+        ForeseenRelease::remember(target, current.as_ref(), Some(inputs_digest(renderer).await?));
+    }
+    let is_install = installed.is_none() || action == DeployAction::Install;
+    if is_install && !spec.upgrades_crds {
+        crds.leave_missing_to_helm(target);
+    }
+    let mut preparation = Preparation::default();
+    if let Err(error) = prepare(renderer, current.as_ref(), crds, &mut preparation).await {
+        return Ok(Outcome { error: Some(error), ..Outcome::unchanged(target, current) }.after(preparation));
     }
     if target.task().check_mode {
-        let after = renderer.predict(action, &values).await?;
-        let outcome = Outcome::predicted(target, &command, current, after).await;
-        return Ok(outcome.with_crds(target, missing_crds).await);
+        // A chart that cannot be rendered yet has no diff to show.
+        let after = predicted.unwrap_or_else(|| installed.map(Release::documents).unwrap_or_default());
+        return Ok(Outcome::predicted(target, &command, current, after).await.after(preparation));
     }
-    let Created { crds, error } = crds::create(target, missing_crds).await;
-    let outcome = match error {
-        Some(error) => Outcome { error: Some(error), ..Outcome::unchanged(target, current) },
-        None => Outcome::run(target, command, current).await,
-    };
-    let mut outcome = outcome.with_crds(target, crds).await;
+    let mut outcome = Outcome::run(target, command, Awaited::under(&spec.options), current).await.after(preparation);
     if outcome.error.is_none()
         && let Some(release) = &outcome.release
         && release.revision() == stamp.revision
@@ -138,10 +208,10 @@ async fn write(renderer: &Renderer<'_>, current: Option<Release>) -> Result<Outc
 
 /// The error for a revision that is not `deployed` although helm has succeeded. helm exits with 0 also when its last
 /// write, that of the release's status, is refused.
-fn left_unfinished(target: &ReleaseTarget, release: &Release) -> Error {
+pub fn left_unfinished(target: &ReleaseTarget, release: &Release) -> Error {
     anyhow!(
         "{}: helm has left revision {} {}, since it could not record the end of its work; check that it may update the \
-         release's Secret, and then use helm rollback, or state: absent",
+         release's Secret, and then set recover_pending: true, or use helm_rollback",
         target.id(),
         release.revision(),
         release.status()

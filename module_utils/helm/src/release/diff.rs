@@ -38,14 +38,23 @@ pub async fn between(target: &ReleaseTarget, before: Vec<Document>, after: Vec<D
         if after.is_none() && before.as_ref().is_some_and(outlives_its_release) {
             continue;
         }
-        let (before, after) = plan::change::sides(before.as_ref(), after.as_ref(), &HiddenFields::default());
-        if before != after {
-            let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(&before, &after);
-            text += &diff.unified_diff().header(&format!("before: {id}"), &format!("after: {id}")).to_string();
-        }
+        text += &of_object(target, &id, before.as_ref(), after.as_ref());
     }
+    Some(text)
+}
+
+/// The unified diff of one object, with secrets masked. It is empty outside diff mode.
+pub fn of_object(target: &ReleaseTarget, id: &ObjectId, before: Option<&Value>, after: Option<&Value>) -> String {
+    if !target.task().diff {
+        return String::new();
+    }
+    let (before, after) = plan::change::sides(before, after, &HiddenFields::default());
+    if before == after {
+        return String::new();
+    }
+    let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(&before, &after);
     // A chart may repeat a Secret's value in any other object.
-    Some(target.task().redact(&text))
+    target.task().redact(&diff.unified_diff().header(&format!("before: {id}"), &format!("after: {id}")).to_string())
 }
 
 /// Whether the kind of `object` has no namespace. A kind that cannot be looked up counts as namespaced.
@@ -56,12 +65,17 @@ async fn is_cluster_scoped(target: &ReleaseTarget, object: &Value) -> bool {
         return !builtin.namespaced;
     }
     let Some(engine) = &target.engine else { return false };
-    let resource = engine.cluster.resolve_in(object.api_version(), object.kind()).await;
-    matches!(resource, Ok(Some(resource)) if !resource.namespaced)
+    match engine.cluster.resolve_in(object.api_version(), object.kind()).await {
+        Ok(Some(resource)) => !resource.namespaced,
+        Ok(None) | Err(_) => {
+            let foreseen = engine.cluster.foreseen_kind(object.api_version(), object.kind());
+            foreseen.is_some_and(|resource| !resource.namespaced)
+        }
+    }
 }
 
 /// Whether helm leaves `object` in the cluster when the release drops it.
 fn outlives_its_release(object: &Value) -> bool {
     let annotations = &object["metadata"]["annotations"];
-    annotations[RESOURCE_POLICY] == "keep" || annotations["helm.sh/hook"].is_string()
+    annotations[RESOURCE_POLICY] == "keep" || documents::is_hook(object)
 }

@@ -1,10 +1,10 @@
 //! Runs the call of helm that writes a release, and reports what became of the release.
 
 use anyhow::Error;
-use serde_json::Value;
 
 use super::diff;
-use super::obstacle;
+use super::drift::DriftedObject;
+use super::obstacle::{self, Awaited};
 use super::stored::Release;
 use super::target::ReleaseTarget;
 use crate::command::{Command, CommandOutput};
@@ -22,6 +22,8 @@ pub struct Outcome {
     pub release: Option<Release>,
     /// In diff mode, the changes of the release's objects.
     pub diff: Option<String>,
+    /// The objects that were found to have drifted; `None` unless the task looks for them.
+    pub drift: Option<Vec<DriftedObject>>,
     /// A failure after which the release may have changed all the same.
     pub error: Option<Error>,
 }
@@ -43,13 +45,18 @@ impl Outcome {
         after: Vec<Document>,
     ) -> Self {
         let diff = diff::between(target, documents_of(current.as_ref()), after).await;
-        Self { changed: true, output: target.helm.skipped(command), release: current, diff, error: None }
+        Self { changed: true, output: target.helm.skipped(command), release: current, diff, ..Self::default() }
     }
 
     /// Runs `command`, and reads what it has done to the release, which was `before`.
-    pub(super) async fn run(target: &ReleaseTarget, command: Command, before: Option<Release>) -> Self {
+    pub(super) async fn run(
+        target: &ReleaseTarget,
+        command: Command,
+        awaited: Awaited,
+        before: Option<Release>,
+    ) -> Self {
         let skipped = target.helm.skipped(&command);
-        let (output, seen) = obstacle::watch_during(target, target.helm.run(command)).await;
+        let (output, seen) = obstacle::watch_during(target, awaited, target.helm.run(command)).await;
         let (output, mut error) = match output {
             Ok(output) => (output, None),
             Err(error) => (skipped, Some(error)),
@@ -68,26 +75,32 @@ impl Outcome {
             if let Some(failed) = error.downcast_mut::<HelmError>() {
                 failed.output = target.helm.masked(&failed.unmasked);
             }
-            obstacle::explain(target, error, after.as_ref(), seen).await;
+            obstacle::explain(target, awaited, error, after.as_ref(), seen).await;
         }
         // A failure that has left a new revision, or another status, is a change too.
         let changed = error.is_none() || revision_and_status(before.as_ref()) != revision_and_status(after.as_ref());
         let diff = diff::between(target, documents_of(before.as_ref()), documents_of(after.as_ref())).await;
-        Self { changed, output, release: after, diff, error }
+        Self { changed, output, release: after, diff, drift: None, error }
     }
 
-    /// Adds to the outcome the `crds` that were created before helm ran.
-    pub(super) async fn with_crds(self, target: &ReleaseTarget, crds: Vec<Value>) -> Self {
-        if crds.is_empty() {
-            return self;
-        }
-        let created = crds.into_iter().map(|content| Document { source: String::new(), content }).collect();
-        let mut diff = diff::between(target, Vec::new(), created).await;
-        if let Some(text) = &mut diff {
-            *text += self.diff.as_deref().unwrap_or_default();
-        }
-        Self { changed: true, diff, ..self }
+    /// Adds to the outcome what was done before helm ran.
+    pub(super) fn after(self, preparation: Preparation) -> Self {
+        let Preparation { changed, mut diff, drift } = preparation;
+        diff += self.diff.as_deref().unwrap_or_default();
+        let diff = if diff.is_empty() { self.diff } else { Some(diff) };
+        Self { changed: changed || self.changed, diff, drift, ..self }
     }
+}
+
+/// What a task has done to a release's objects and CRDs by itself, without helm.
+#[derive(Default)]
+pub struct Preparation {
+    /// Whether anything has changed, or in check mode would.
+    pub changed: bool,
+    /// In diff mode, the changes as text.
+    pub diff: String,
+    /// The objects that were found to have drifted; `None` unless the task looks for them.
+    pub drift: Option<Vec<DriftedObject>>,
 }
 
 fn revision_and_status(release: Option<&Release>) -> Option<(u64, &str)> {

@@ -1,5 +1,7 @@
 //! Passes helm a post-renderer. Helm 3 takes the path of a program, and Helm 4 only the name of a plugin.
 
+use std::path::Path;
+
 use anyhow::Result;
 use serde_json::json;
 
@@ -10,6 +12,9 @@ const PLUGIN_NAME: &str = "ferrokube-post-renderer";
 
 /// `command` with `--post-renderer`. Under Helm 4, a program is wrapped in a plugin that lasts as long as the task.
 pub async fn add_to(helm: &Helm, program: &str, command: Command) -> Result<Command> {
+    if program.contains('/') {
+        helm.task.expect_file(Path::new(program))?;
+    }
     let is_program = program.contains('/') || host::process::find(program, &[]).is_some();
     if !is_program || !helm.version().await?.has_post_renderer_plugins() {
         return Ok(command.option("post-renderer", program));

@@ -2,6 +2,8 @@
 
 use anyhow::{Result, ensure};
 
+use super::foreseen::ForeseenRelease;
+use super::obstacle::Awaited;
 use super::outcome::Outcome;
 use super::target::ReleaseTarget;
 use crate::flags::WaitOptions;
@@ -10,6 +12,14 @@ use crate::flags::WaitOptions;
 /// [`Outcome::error`].
 pub async fn remove(target: &ReleaseTarget, waiting: &WaitOptions, keeps_history: bool) -> Result<Outcome> {
     let current = target.newest().await?;
+    let foreseen = ForeseenRelease::recall(target, current.as_ref());
+    if let Some(foreseen) = foreseen
+        && target.task().previews_whole_run()
+        && (current.is_none() || foreseen.is_removed())
+    {
+        ForeseenRelease::remember(target, current.as_ref(), None);
+        return Ok(Outcome { changed: !foreseen.is_removed(), ..Outcome::unchanged(target, current) });
+    }
     let Some(release) = &current else {
         target.confirm_absence().await?;
         task::trace!("{} is left alone: it has no revision", target.id());
@@ -28,7 +38,8 @@ pub async fn remove(target: &ReleaseTarget, waiting: &WaitOptions, keeps_history
     );
     let command = waiting.add_to(target.command("uninstall")).flag_if(keeps_history, "keep-history");
     if target.task().check_mode {
+        ForeseenRelease::remember(target, current.as_ref(), None);
         return Ok(Outcome::predicted(target, &command, current, Vec::new()).await);
     }
-    Ok(Outcome::run(target, command, current).await)
+    Ok(Outcome::run(target, command, Awaited::Hooks, current).await)
 }

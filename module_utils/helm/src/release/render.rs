@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
+use cluster::Resource;
 
 use super::post_renderer;
 use super::spec::ReleaseSpec;
@@ -11,7 +12,6 @@ use super::target::ReleaseTarget;
 use crate::chart::LazyChart;
 use crate::command::Command;
 use crate::documents::{self, Document};
-use crate::error::{ErrorKind, HelmError};
 use crate::flags::DeployAction;
 use crate::values::Values;
 
@@ -50,8 +50,14 @@ impl Renderer<'_> {
         }
     }
 
-    /// What a first install would render if `lookup` found nothing. helm is told the server's version and APIs.
-    pub async fn without_cluster(&self, values: &Values, post_renderer: Option<&str>) -> Result<Vec<Document>> {
+    /// What a first install would render if `lookup` found nothing. helm is told the server's version and APIs,
+    /// and of `new_kinds` as if they were served too.
+    pub async fn without_cluster(
+        &self,
+        values: &Values,
+        post_renderer: Option<&str>,
+        new_kinds: &[Resource],
+    ) -> Result<Vec<Document>> {
         let mut command =
             self.with_chart(DeployAction::Install, values, post_renderer, self.target.command("template")).await?;
         if let Some(engine) = &self.target.engine {
@@ -59,7 +65,7 @@ impl Renderer<'_> {
             let (version, resources) = tokio::join!(engine.cluster.version(), engine.cluster.all_resources());
             command = command.options("kube-version", version.unwrap_or_default()["gitVersion"].as_str());
             let mut apis = BTreeSet::new();
-            for resource in resources.unwrap_or_default() {
+            for resource in resources.unwrap_or_default().iter().map(AsRef::as_ref).chain(new_kinds) {
                 apis.insert(resource.api_version.clone());
                 apis.insert(format!("{}/{}", resource.api_version, resource.kind));
             }
@@ -70,25 +76,8 @@ impl Renderer<'_> {
         Ok(documents::split(&self.target.helm.run(command).await?.stdout))
     }
 
-    /// What a release that is sure to change would hold, for check mode. `values` are those that it would end with.
-    pub async fn predict(&self, action: DeployAction, values: &Values) -> Result<Vec<Document>> {
-        let error = match self.dry_run(action).await {
-            Err(error) if HelmError::is(&error, ErrorKind::NoMatchForKind) => error,
-            other => return Ok(other?.documents()),
-        };
-        // A dry run installs no CRD, and neither has an earlier task in check mode.
-        let charts = self.chart.contents().await?.with_subcharts();
-        let has_crds = charts.iter().flat_map(|chart| chart.files.keys()).any(|path| path.starts_with("crds/"));
-        if !has_crds || self.spec.options.skip_crds {
-            self.target
-                .task()
-                .warn(format!("{}: it fails unless an earlier task brings its kinds: {error}", self.target.id()));
-        }
-        self.without_cluster(values, self.spec.options.post_renderer.as_deref()).await
-    }
-
     /// The revision that `action` would write.
-    async fn dry_run(&self, action: DeployAction) -> Result<Release> {
+    pub async fn dry_run(&self, action: DeployAction) -> Result<Release> {
         let helm = &self.target.helm;
         let flag = helm.version().await?.dry_run_flag();
         let command = self.command(action).await?.flag(flag).flag("output=json");

@@ -49,8 +49,9 @@ async fn compare_renders(renderer: &Renderer<'_>, deployed: &Release) -> Result<
     let given = if keeps_old_defaults { deployed.all_values() } else { deployed.values().clone() };
     let values = spec.values.with_merged(given.clone());
 
-    let render =
-        async |post_renderer| anyhow::Ok(RenderedObjects::of(renderer.without_cluster(&values, post_renderer).await?));
+    let render = async |post_renderer| {
+        anyhow::Ok(RenderedObjects::of(renderer.without_cluster(&values, post_renderer, &[]).await?))
+    };
     let post_renderer = spec.options.post_renderer.as_deref();
 
     let stored = RenderedObjects::of(deployed.documents());

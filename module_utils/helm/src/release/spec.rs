@@ -1,5 +1,7 @@
 //! What a task wants of a release.
 
+use plan::drift::IgnoredFields;
+
 use crate::chart::ChartRef;
 use crate::flags::DeployOptions;
 use crate::values::Values;
@@ -14,6 +16,14 @@ pub struct ReleaseSpec {
     pub values: Values,
     /// When a release that is installed is upgraded.
     pub upgrade: UpgradePolicy,
+    /// Whether the CRDs in the chart's `crds/` that the cluster has in another form are upgraded.
+    pub upgrades_crds: bool,
+    /// What is done about objects that were edited or deleted by hand.
+    pub drift: DriftPolicy,
+    /// The fields that never count as drift.
+    pub ignored_fields: IgnoredFields,
+    /// Deploy over a revision that has been pending or uninstalling for longer than helm's timeout.
+    pub recovers_pending: bool,
     /// The options of the install or the upgrade.
     pub options: DeployOptions,
 }
@@ -27,4 +37,15 @@ pub enum UpgradePolicy {
     Always,
     /// Only install.
     Never,
+}
+
+/// What is done about the objects of a deployed release that differ from its manifest.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DriftPolicy {
+    /// The objects are not read.
+    Ignore,
+    /// The objects are listed.
+    Report,
+    /// The objects are listed, and put back.
+    Repair,
 }

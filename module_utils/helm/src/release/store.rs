@@ -4,9 +4,11 @@ use std::rc::Rc;
 
 use anyhow::{Context, Error, Result};
 use cluster::{Cluster, Collection, Detail, Query, Resource, Selectors};
-use manifest::{items, text};
-use serde_json::Value;
+use manifest::text;
+use reconcile::Engine;
+use serde_json::{Value, json};
 
+use super::listing::{ReleaseRow, rows_in};
 use super::stamp::{self, Label, Stamp};
 use super::stored::Release;
 use super::target::ReleaseTarget;
@@ -56,9 +58,9 @@ impl ReleaseTarget {
         self.newest_among(",status=superseded").await
     }
 
-    /// The revision that is being installed or upgraded to.
+    /// The revision that helm is writing.
     pub(super) async fn newest_pending(&self) -> Result<Option<Release>> {
-        self.newest_among(",status in (pending-install,pending-upgrade)").await
+        self.newest_among(",status in (pending-install,pending-upgrade,pending-rollback)").await
     }
 
     /// The values of `release` over the defaults of its chart.
@@ -74,26 +76,24 @@ impl ReleaseTarget {
     pub(super) async fn put_stamp(&self, release: &Release, stamp: Stamp) {
         let Some(engine) = &self.engine else { return };
         let Some((_, resource)) = self.store() else { return };
-        let label = stamp.to_string();
+        let patch = json!({"metadata": {"labels": {stamp::LABEL: stamp.to_string()}}});
         if !self.task().check_mode && release.label != Label::Stamp(stamp) {
-            let _ = reconcile::label::set(engine, &resource, &release.storage_object, stamp::LABEL, &label).await;
+            let _ = reconcile::managed::patch_as_read(engine, &resource, &release.storage_object, patch).await;
         }
     }
 
-    /// The cluster and the kind in which helm keeps the revisions. `None` where only helm can read them: with the
-    /// driver `sql` or `memory`, or behind a wrapper.
+    /// [`storage_of`] this release.
     pub(super) fn store(&self) -> Option<(&Cluster, Rc<Resource>)> {
-        let resource = match std::env::var("HELM_DRIVER").unwrap_or_default().as_str() {
-            "" | "secret" | "secrets" => Resource::secrets(),
-            "configmap" | "configmaps" => Resource::config_maps(),
-            _ => return None,
-        };
-        Some((&self.engine.as_ref()?.cluster, resource))
+        storage_of(self.engine.as_deref())
     }
 
     /// The collection and the selector of the release's revisions. `requirements` is appended to the selector, and so
     /// begins with a comma unless it is empty. `None` if no release can have this name.
-    fn select_revisions(&self, resource: &Rc<Resource>, requirements: &str) -> Result<Option<(Collection, Selectors)>> {
+    pub(super) fn select_revisions(
+        &self,
+        resource: &Rc<Resource>,
+        requirements: &str,
+    ) -> Result<Option<(Collection, Selectors)>> {
         // The name goes into a label selector, where a comma or a space in it would change the meaning.
         let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || "-._".contains(letter);
         let has_valid_ends = self.name.trim_matches(['-', '.', '_']) == self.name;
@@ -111,6 +111,14 @@ impl ReleaseTarget {
     async fn newest_among(&self, requirements: &str) -> Result<Option<Release>> {
         let metadata = self.list(requirements, Detail::Metadata).await?;
         let Some(revision) = metadata.iter().filter_map(revision_of).max() else { return Ok(None) };
+        self.revision(revision).await
+    }
+
+    /// The revision of this number, unless it is no longer kept.
+    pub(super) async fn revision(&self, revision: u64) -> Result<Option<Release>> {
+        if self.store().is_none() {
+            return self.status_by_helm(self.command("status").option("revision", revision)).await;
+        }
         // This is a list too, since helm reads a release's history by `list`, and RBAC may allow the account no `get`.
         let found = self.list(&format!(",version={revision}"), Detail::Whole).await?.pop();
         found.map(|object| self.decode(object)).transpose()
@@ -129,29 +137,47 @@ impl ReleaseTarget {
         Release::from_object(object).with_context(|| format!("{}: Failed to read it", self.id()))
     }
 
-    /// The error of a failed read, under helm's heading if the cluster was not reached or did not let the user in.
-    fn read_error(&self, error: cluster::Error) -> Error {
-        let is_unreachable = error.status.is_none() || error.is(401) || error.is_transient();
-        let error = Error::new(error).context(format!("{}: Failed to read it", self.id()));
-        if is_unreachable { unreachable(error) } else { error }
+    pub(super) fn read_error(&self, error: cluster::Error) -> Error {
+        read_error(error, format!("{}: Failed to read it", self.id()))
     }
 
     /// Asks helm for the newest revision, where [`Self::store`] is `None`.
     async fn newest_by_helm(&self) -> Result<Option<Release>> {
-        let printed = match self.helm.run(self.command("status").flag("output=json")).await {
-            Err(error) if HelmError::is(&error, ErrorKind::ReleaseNotFound) => return Ok(None),
-            other => other?.stdout,
-        };
-        let release = Release::from_output(&printed).context("helm status")?;
+        let Some(release) = self.status_by_helm(self.command("status")).await? else { return Ok(None) };
         // `status` leaves the chart out.
         let list = Command::new("list").option("namespace", &self.namespace).flag("output=json");
         let list = list.option("filter", format!("^{}$", regex::escape(&self.name)));
         let list = list.flag_if(self.helm.version().await?.has_list_all(), "all");
-        let printed = self.helm.run(list).await?.stdout;
-        let rows: Value = serde_json::from_str(printed.lines().last().unwrap_or_default()).unwrap_or_default();
-        let row = items(&rows).first().context("helm list printed no release")?;
-        Ok(Some(release.with_chart(text(&row["chart"]), text(&row["app_version"]))))
+        let rows: Option<Vec<ReleaseRow>> = rows_in(&self.helm.run(list).await?.stdout);
+        let row = rows.and_then(|rows| rows.into_iter().next()).context("helm list printed no release")?;
+        Ok(Some(release.with_chart(&row.chart, &row.app_version)))
     }
+
+    /// The revision that `command`, a `status`, prints.
+    async fn status_by_helm(&self, command: Command) -> Result<Option<Release>> {
+        match self.helm.run(command.flag("output=json")).await {
+            Err(error) if HelmError::is(&error, ErrorKind::ReleaseNotFound) => Ok(None),
+            other => Release::from_output(&other?.stdout).context("helm status").map(Some),
+        }
+    }
+}
+
+/// The cluster and the kind in which helm keeps the revisions. `None` where only helm can read them: with the driver
+/// `sql` or `memory`, or behind a wrapper.
+pub fn storage_of(engine: Option<&Engine>) -> Option<(&Cluster, Rc<Resource>)> {
+    let resource = match std::env::var("HELM_DRIVER").unwrap_or_default().as_str() {
+        "" | "secret" | "secrets" => Resource::secrets(),
+        "configmap" | "configmaps" => Resource::config_maps(),
+        _ => return None,
+    };
+    Some((&engine?.cluster, resource))
+}
+
+/// The error of a failed read, under helm's heading if the cluster was not reached or did not let the user in.
+pub fn read_error(error: cluster::Error, context: String) -> Error {
+    let is_unreachable = error.status.is_none() || error.is(401) || error.is_transient();
+    let error = Error::new(error).context(context);
+    if is_unreachable { unreachable(error) } else { error }
 }
 
 fn revision_of(object: &Value) -> Option<u64> {

@@ -1,11 +1,15 @@
 //! One revision of a release, in the form in which helm stores it and prints a dry run.
 
 use std::cell::OnceCell;
-use std::io::Read;
+use std::io::{Read, Write};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::*;
+use flate2::Compression;
 use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use manifest::{Object, items, text};
 use serde::Deserialize;
@@ -56,6 +60,7 @@ struct Summary {
 struct Info {
     status: String,
     last_deployed: Value,
+    deleted: Value,
     description: String,
     notes: String,
 }
@@ -79,9 +84,7 @@ impl Release {
         let release = Self::from_json(json).with_context(|| storage_object.id())?;
         // A rollback is a copy of an earlier revision, with that one's labels.
         let mut revisions = vec![release.revision()];
-        if let Some(original) = release.summary.info.description.strip_prefix("Rollback to ") {
-            revisions.extend(original.parse::<u64>());
-        }
+        revisions.extend(release.rollback_of());
         let label = Label::parse(text(&storage_object["metadata"]["labels"][stamp::LABEL]), &revisions);
         Ok(Self { label, storage_object, ..release })
     }
@@ -135,6 +138,57 @@ impl Release {
         &self.summary.info.status
     }
 
+    /// Whether helm has begun this revision, or its removal, and has not recorded the end.
+    pub(super) fn is_unfinished(&self) -> bool {
+        self.status().starts_with("pending-") || self.status() == "uninstalling"
+    }
+
+    /// For how long the revision has had its status, by this machine's clock; `None` if it does not say.
+    pub(super) fn age(&self) -> Option<Duration> {
+        let info = &self.summary.info;
+        let began = if self.status() == "uninstalling" { &info.deleted } else { &info.last_deployed };
+        Timestamp::now().duration_since(text(began).parse().ok()?).try_into().ok()
+    }
+
+    /// The JSON merge patch to the storage object that turns this revision into a failed one.
+    pub(super) fn failure_patch(&self) -> Result<Value> {
+        let mut record = self.record().clone();
+        let info = record.mapping_at(&["info"]);
+        info.insert("status".into(), "failed".into());
+        info.insert("description".into(), format!("Cut off while {}", self.status()).into());
+        let packed = pack(record.to_string().as_bytes(), self.storage_object.kind() == "Secret")?;
+        Ok(json!({"metadata": {"labels": {"status": "failed"}}, "data": {"release": packed}}))
+    }
+
+    /// The revision that this one has returned to, if it is a rollback.
+    pub(super) fn rollback_of(&self) -> Option<u64> {
+        self.description().strip_prefix("Rollback to ")?.parse().ok()
+    }
+
+    /// Whether the two revisions have the same chart, values, objects and hooks.
+    pub(super) fn has_contents_of(&self, other: &Self) -> bool {
+        let hooks = |release: &Self| release.hook_documents().map(|document| document.content).collect::<Vec<_>>();
+        self.chart() == other.chart()
+            && self.values() == other.values()
+            && self.manifest() == other.manifest()
+            && hooks(self) == hooks(other)
+    }
+
+    /// Whether helm writes the objects by server-side apply, as Helm 4 does for a release that it has installed.
+    pub(super) fn is_applied_on_server(&self) -> bool {
+        self.record()["apply_method"] == "ssa"
+    }
+
+    /// helm's words for how the revision came about, such as `Upgrade complete`.
+    pub(super) fn description(&self) -> &str {
+        &self.summary.info.description
+    }
+
+    /// When this revision was deployed, in RFC 3339.
+    pub(super) fn deployed_at(&self) -> &str {
+        text(&self.summary.info.last_deployed)
+    }
+
     /// The chart's name and version, such as `web-1.0.0`.
     pub fn chart(&self) -> String {
         format!("{}-{}", text(self.chart_metadata("name")), text(self.chart_metadata("version")))
@@ -171,7 +225,7 @@ impl Release {
 
     /// When this revision was deployed, as `helm list` prints that.
     pub fn updated(&self) -> String {
-        as_go_prints(text(&self.summary.info.last_deployed), TimeZone::system).unwrap_or_else(|| "-".into())
+        as_go_prints(self.deployed_at(), TimeZone::system).unwrap_or_else(|| "-".into())
     }
 
     /// The chart's rendered `NOTES.txt`.
@@ -191,12 +245,17 @@ impl Release {
 
     /// The objects of the manifest, which has no hooks.
     pub fn objects(&self, task: &Task) -> Vec<Value> {
-        self.readable_objects(documents::split(self.manifest()), task)
+        self.readable_documents(task).into_iter().map(|document| document.content).collect()
+    }
+
+    /// The documents of the manifest that can be parsed. Any other gets a warning.
+    pub(super) fn readable_documents(&self, task: &Task) -> Vec<Document> {
+        self.readable(documents::split(self.manifest()), task)
     }
 
     /// The objects of the hooks.
     pub fn hooks(&self, task: &Task) -> Vec<Value> {
-        self.readable_objects(self.hook_documents().collect(), task)
+        self.readable(self.hook_documents().collect(), task).into_iter().map(|document| document.content).collect()
     }
 
     /// The documents of the manifest and of the hooks.
@@ -213,18 +272,18 @@ impl Release {
             .collect()
     }
 
-    fn hook_documents(&self) -> impl Iterator<Item = Document> {
+    pub(super) fn hook_documents(&self) -> impl Iterator<Item = Document> {
         let hooks = items(&self.record()["hooks"]).iter();
         hooks.filter_map(|hook| Document::parse(text(&hook["path"]), text(&hook["manifest"])))
     }
 
-    /// The objects in `documents`. A document that cannot be parsed gets a warning.
-    fn readable_objects(&self, documents: Vec<Document>, task: &Task) -> Vec<Value> {
+    /// The `documents` that hold an object. One that cannot be parsed gets a warning.
+    fn readable(&self, documents: Vec<Document>, task: &Task) -> Vec<Document> {
         let (readable, others): (Vec<_>, _) = documents.into_iter().partition(|document| document.content.is_object());
         for Document { source, .. } in others {
             task.warn(format!("Release {}: a document of {source} cannot be read, and is left out.", self.name()));
         }
-        readable.into_iter().map(|document| document.content).collect()
+        readable
     }
 }
 
@@ -242,6 +301,14 @@ fn unpack(encoded: &str, is_secret: bool) -> Option<Vec<u8>> {
     // One byte more than the limit lets the caller see that it was passed.
     GzDecoder::new(&*bytes).take((LARGEST_MB << 20) + 1).read_to_end(&mut unpacked).ok()?;
     Some(unpacked)
+}
+
+/// The reverse of [`unpack`].
+fn pack(json: &[u8], is_secret: bool) -> Result<String> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
+    encoder.write_all(json)?;
+    let encoded = BASE64_STANDARD.encode(encoder.finish()?);
+    Ok(if is_secret { BASE64_STANDARD.encode(encoded) } else { encoded })
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use reconcile::Engine;
 use task::Task;
 
@@ -19,17 +19,21 @@ pub struct ReleaseTarget {
     pub(super) name: String,
 }
 
-impl ReleaseTarget {
-    /// Points `helm` at the cluster of `engine`. Without a `namespace`, the release is in that of the kubeconfig's
-    /// context.
+/// The releases of one namespace of one cluster.
+pub struct Releases {
+    pub(super) helm: Helm,
+    pub(super) engine: Option<Rc<Engine>>,
+    pub(super) namespace: String,
+}
+
+impl Releases {
+    /// Points `helm` at the cluster of `engine`. Without a `namespace`, it is that of the kubeconfig's context.
     pub fn new(
         mut helm: Helm,
         engine: Option<Engine>,
         requested: RequestedConnection,
         namespace: Option<String>,
-        name: String,
-    ) -> Result<Self> {
-        ensure!(!text::is_blank(&name), "release_name is empty");
+    ) -> Self {
         let engine = engine.map(Rc::new);
         let namespace = match (namespace, &engine) {
             (Some(namespace), _) => namespace,
@@ -40,7 +44,27 @@ impl ReleaseTarget {
         // A plugin that fetches values or a chart takes the namespace from here, also in a call that has no
         // `--namespace`.
         helm.set_variable("HELM_NAMESPACE", &namespace);
-        Ok(Self { helm, engine, namespace, name })
+        Self { helm, engine, namespace }
+    }
+
+    /// The release of this name.
+    pub fn named(self, name: String) -> Result<ReleaseTarget> {
+        ensure!(!text::is_blank(&name), "release_name is empty");
+        let Self { helm, engine, namespace } = self;
+        Ok(ReleaseTarget { helm, engine, namespace, name })
+    }
+}
+
+impl ReleaseTarget {
+    /// The client, for work that helm cannot do. `purpose` goes on from "it cannot" in the error.
+    pub(super) fn engine_to(&self, purpose: &str) -> Result<&Engine> {
+        self.engine.as_deref().with_context(|| {
+            format!(
+                "{}: it cannot {purpose}, since only {} knows its cluster; set kubeconfig",
+                self.id(),
+                self.helm.name()
+            )
+        })
     }
 
     pub(super) fn task(&self) -> &Task {

@@ -1,13 +1,14 @@
 //! One entry of helm's `repositories.yaml`.
 
 use manifest::to_text;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use task::Task;
 
 use crate::login::Login;
 
 /// A chart repository. When one is written, a setting that is `None` stays as it is stored.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
 pub struct Repository {
     /// The repository's URL, with no final slash and no login.
     pub url: String,

@@ -13,6 +13,7 @@ pub use self::entry::Repository;
 pub use self::update::update_all;
 pub(crate) use self::update::{run_update, update_privately};
 use crate::command::{Command, TaskResult};
+use crate::foreseen;
 use crate::login::Login;
 use crate::program::Helm;
 
@@ -20,7 +21,8 @@ use crate::program::Helm;
 pub async fn add(helm: &Helm, name: &str, mut wanted: Repository, force: bool) -> Result<TaskResult> {
     let list = PathBuf::from(helm.env("HELM_REPOSITORY_CONFIG").await?);
     let _lock = helm.lock_folder(folder_of(&list)).await?;
-    let stored = list::find(&list, name, &helm.task)?;
+    let really_stored = list::find(&list, name, &helm.task)?;
+    let stored = as_earlier_tasks_leave_it(helm, &list, name, really_stored.as_ref());
     if !force && let Some(stored) = &stored {
         // Playbooks match on kubernetes.core's wording, with its grammar.
         ensure!(
@@ -33,6 +35,7 @@ pub async fn add(helm: &Helm, name: &str, mut wanted: Repository, force: bool) -
             return Ok(TaskResult::default());
         }
     }
+    foreseen::remember_repository(&helm.task, &list, name, really_stored.as_ref(), Some(&wanted));
     if wanted.login.as_ref().is_some_and(Login::is_token) {
         return add_with_token(helm, &list, name, &wanted).await;
     }
@@ -66,12 +69,19 @@ async fn add_with_token(helm: &Helm, list: &Path, name: &str, wanted: &Repositor
 /// Removes the repository `name`.
 pub async fn remove(helm: &Helm, name: &str) -> Result<TaskResult> {
     let list = PathBuf::from(helm.env("HELM_REPOSITORY_CONFIG").await?);
-    if !list.exists() {
+    let _lock = if list.exists() { helm.lock_folder(folder_of(&list)).await? } else { None };
+    let stored = list::find(&list, name, &helm.task)?;
+    if as_earlier_tasks_leave_it(helm, &list, name, stored.as_ref()).is_none() {
         return Ok(TaskResult::default());
     }
-    let _lock = helm.lock_folder(folder_of(&list)).await?;
-    match list::find(&list, name, &helm.task)? {
-        Some(_) => helm.run_unless_check_mode(Command::new("repo rm").operand(name)).await,
-        None => Ok(TaskResult::default()),
+    foreseen::remember_repository(&helm.task, &list, name, stored.as_ref(), None);
+    helm.run_unless_check_mode(Command::new("repo rm").operand(name)).await
+}
+
+/// The repository `name`, which is `stored`. Under `--check` it is as the earlier tasks would have left it.
+fn as_earlier_tasks_leave_it(helm: &Helm, list: &Path, name: &str, stored: Option<&Repository>) -> Option<Repository> {
+    match foreseen::repository(&helm.task, list, name, stored) {
+        Some(foreseen) if helm.task.previews_whole_run() => foreseen,
+        Some(_) | None => stored.cloned(),
     }
 }

@@ -6,6 +6,7 @@ use host::file::folder_of;
 use super::{Repository, list};
 use crate::command::{Command, CommandOutput};
 use crate::error::{FailedUpdate, HelmError};
+use crate::foreseen;
 use crate::program::Helm;
 
 /// Fetches the index of every repository, and fails if that of the chart `reference` stays stale. The indexes are a
@@ -14,7 +15,11 @@ pub async fn update_all(helm: &Helm, reference: Option<&str>) -> Result<()> {
     let list = list::path(helm).await?;
     let _lock = helm.lock_folder(folder_of(&list)).await?;
     // Reading the list conceals the logins in it, which helm may print.
-    list::all(&list, &helm.task)?;
+    let added = list::all(&list, &helm.task)?;
+    // helm fails for an empty list. The index of a repository that check mode has not added is fetched with its chart.
+    if added.is_empty() && foreseen::has_repositories(&helm.task, &list) {
+        return Ok(());
+    }
     let mut needed = Vec::new();
     if let Some((repository, _chart)) = reference.and_then(|reference| reference.split_once('/')) {
         needed.push(repository);

@@ -75,6 +75,11 @@ impl Values {
             && is_same(&seen(&self.merged), &seen(stored))
     }
 
+    /// All the values as JSON text, which may hold secrets.
+    pub(crate) fn to_json(&self) -> String {
+        self.merged.to_string()
+    }
+
     /// The values in `merged`, with the integers of these.
     pub(crate) fn with_merged(&self, merged: Value) -> Self {
         Self { merged, for_helm_4: None, integers: self.integers.clone() }

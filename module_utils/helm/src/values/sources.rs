@@ -122,7 +122,10 @@ impl Reader<'_> {
         let bytes = match self.helm.task.carried_files().get(file) {
             Some(bytes) => bytes.clone(),
             None if text::url::is_url(file) => cluster::download(file, true, self.policy).await?.into(),
-            None => host::file::read(FilePath::new(file))?,
+            None => {
+                self.helm.task.expect_file(FilePath::new(file))?;
+                host::file::read(FilePath::new(file))?
+            }
         };
         host::vault::refuse(&shown(file), &bytes)?;
         Ok(bytes)

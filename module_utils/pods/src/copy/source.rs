@@ -50,6 +50,7 @@ impl LocalFiles {
 
     /// The file or folder at `path`. With `preserve`, owners and modes are part of the copy.
     pub fn read(path: &str, preserve: bool, task: &Task) -> Result<Self> {
+        task.expect_file(Path::new(path))?;
         let is_missing = fs::metadata(path).is_err_and(|error| error.kind() == ErrorKind::NotFound);
         ensure!(!is_missing, "{path} does not exist in local filesystem");
         let mut items = Vec::new();

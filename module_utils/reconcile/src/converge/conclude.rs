@@ -25,7 +25,7 @@ impl Converger<'_> {
         let mut is_predicted = subject.is_simulated;
         if let Written::Refused { live, error } = &mut written
             && !intent.deletes()
-            && self.dry_run.explains(error, &subject)
+            && self.dry_run.explains(&self.engine.cluster, error, &subject)
         {
             written = simulate(intent, &subject, live.take());
             is_predicted = true;
@@ -34,6 +34,7 @@ impl Converger<'_> {
             && is_predicted
             && !intent.deletes()
         {
+            self.dry_run.check_service_account(&self.engine.cluster, after)?;
             check_prediction(self.engine, &subject, after, before.is_none()).await?;
         }
         let (before, after) = match written {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use cluster::Resource;
-use manifest::Object;
+use manifest::{Object, secret};
 
 use super::dry_run::DryRunState;
 use super::new_kinds::{NewKinds, await_schema};
@@ -16,6 +16,7 @@ use crate::engine::Engine;
 use crate::instructions::Instructions;
 use crate::intent::Intent;
 use crate::outcome::{Outcome, Skip};
+use crate::preview;
 use crate::rejection::Rejection;
 use crate::select::{Kind, Target, confirm_absent, unknown_kind};
 use crate::write::{Seen, Written};
@@ -66,6 +67,9 @@ impl Converger<'_> {
             (Err(_), Intent::Present { .. }) if project::is_project(&subject.resource) => Seen::fresh(None),
             (Err(error), _) => return Err(error),
         };
+        if engine.task.is_previewing() && self.dry_run.of(&subject.desired).is_none() {
+            self.go_by_earlier_tasks(&mut subject, &mut seen).await;
+        }
         if intent.creates() {
             if terminating::blocks_creation(engine, intent, &mut subject, &seen).await? {
                 seen = terminating::wait_for_deletion(engine, self.instructions, &mut subject, seen).await?;
@@ -83,6 +87,25 @@ impl Converger<'_> {
         self.conclude(subject, written).await
     }
 
+    /// In check mode, puts the subject's object and its schema as earlier tasks would have left them.
+    async fn go_by_earlier_tasks(&self, subject: &mut Subject<'_>, seen: &mut Seen) {
+        let engine = self.engine;
+        let intent = &self.instructions.intent;
+        let needs_object = !intent.creates() && !intent.deletes();
+        if let Some(mut object) = preview::recall(engine, &subject.desired.id(), seen.live.as_ref(), needs_object) {
+            // A Secret's value that the task gives once more must compare as the same.
+            if let (Some(object), Some(update)) = (&mut object, intent.update()) {
+                secret::unseal(object, &plan::predict(&subject.desired, None, update));
+            }
+            *seen = Seen::fresh(object);
+            subject.is_simulated = true;
+        }
+        if !intent.deletes() && self.dry_run.has_foreseen_schema(&engine.cluster, &subject.resource).await {
+            engine.schemas.fetch(&engine.cluster, &subject.resource).await;
+            subject.is_simulated = true;
+        }
+    }
+
     /// The kind of `target` as the cluster has it by now; `None` if it does not.
     pub async fn resource_of(&self, target: &Target) -> Result<Option<Rc<Resource>>> {
         let found = self.new_kinds.resource_of(self.engine, &self.instructions.intent, target).await;
@@ -94,7 +117,8 @@ impl Converger<'_> {
         let engine = self.engine;
         let intent = &self.instructions.intent;
         fields::check_applied(engine, intent, subject, seen.live.as_ref()).await?;
-        let was_fresh = seen.is_fresh;
+        // A second read would not find a simulated object.
+        let was_fresh = seen.is_fresh || subject.is_simulated;
         let mut written = put(engine, intent, subject, seen).await?;
         // A write is guarded by its version, but nothing guards the finding that none is needed.
         if !was_fresh && matches!(written, Written::NotNeeded(_)) {

@@ -22,6 +22,7 @@ mod work;
 use std::collections::HashMap;
 
 use anyhow::Result;
+use plan::Update;
 use serde_json::Value;
 
 use self::converger::Converger;
@@ -37,6 +38,7 @@ pub use self::unreadable::is_forbidden;
 use crate::batch;
 use crate::engine::Engine;
 use crate::instructions::Instructions;
+use crate::intent::Intent;
 use crate::outcome::Reports;
 use crate::select::{Kind, Target};
 use crate::unknown_fields::SchemaFetch;
@@ -61,6 +63,23 @@ pub async fn execute(
 ) -> Reports {
     let reads = read_ahead(engine, instructions, targets, known).await;
     write_all(engine, instructions, targets, reads).await
+}
+
+/// The live object of each target, in their order; `None` for one that is missing, or whose kind is.
+pub async fn read_all(engine: &Engine, targets: &[Target]) -> Result<Vec<Option<Value>>> {
+    let instructions = Instructions::from(Intent::present(Update::default()));
+    let reads = read_ahead(engine, &instructions, targets, HashMap::new()).await;
+    let mut objects = Vec::new();
+    for (index, target) in targets.iter().enumerate() {
+        objects.push(match &target.kind {
+            Kind::Served(resource) => {
+                let subject = Subject::new(&engine.cluster, &instructions, resource.clone(), target);
+                reads.take(index, &subject).await?.live
+            }
+            Kind::DefinedByTask(_) | Kind::Unknown => None,
+        });
+    }
+    Ok(objects)
 }
 
 async fn read_ahead<'a>(

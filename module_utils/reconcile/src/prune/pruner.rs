@@ -19,6 +19,7 @@ use crate::engine::Engine;
 use crate::instructions::Instructions;
 use crate::intent::Intent;
 use crate::outcome::{Outcome, Report, Reports};
+use crate::preview;
 use crate::select::Target;
 use crate::unknown_fields::SchemaFetch;
 
@@ -85,8 +86,10 @@ impl Pruner<'_> {
                 }
                 return Ok(result);
             }
-            // A dry run cannot put the record in a namespace that the task would only create.
-            let lacks_namespace = is_new && self.write_namespace_of(&set).await && engine.task.check_mode;
+            // A dry run cannot put the record in a namespace that this task or an earlier one would only create.
+            let brings_namespace = is_new
+                && (self.write_namespace_of(&set).await || preview::brings_namespace(&engine.cluster, &set.namespace));
+            let lacks_namespace = brings_namespace && engine.task.check_mode;
             if lacks_namespace || claim.enter(&prune_plan, self.prune.namespace.is_none()).await? {
                 return Ok(self.carry_out(&set, prune_plan, claim).await);
             }

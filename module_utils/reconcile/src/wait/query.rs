@@ -10,10 +10,20 @@ use serde_json::Value;
 
 use super::verdicts::{BEING_DELETED, NOTHING_MATCHES, worst};
 use super::waiter::{QueryWaited, Waiter};
+use crate::preview;
 
 impl Waiter<'_> {
     /// Waits until `query` finds an object, and all that it finds meet the goal. `subject` names them in a failure.
     pub async fn until_all_ready(&self, query: &Query, subject: &ObjectId) -> QueryWaited {
+        if let Some(objects) = preview::end_of_wait(self.engine, query, subject).await {
+            return QueryWaited {
+                objects: Some(objects),
+                error: None,
+                seconds: 0,
+                has_outage: false,
+                is_foreseen: true,
+            };
+        }
         let wait = &self.wait.for_kind(self.engine, query.resource()).await;
         Waiter { wait, ..*self }.follow_all(query, subject).await
     }

@@ -22,6 +22,8 @@ pub struct QueryWaited {
     pub error: Option<Error>,
     /// Whether the objects could not be read at the end, so that `objects` may be out of date.
     pub has_outage: bool,
+    /// Whether check mode did not wait, since only a real run would bring the objects.
+    pub is_foreseen: bool,
     /// How long the waiting took, without the diagnosis.
     pub(super) seconds: u64,
 }
@@ -69,9 +71,17 @@ impl Waiter<'_> {
             Ok(followed) => {
                 let error = self.explain(&followed, subject, seconds, judge).await;
                 let has_outage = followed.outage.is_some();
-                QueryWaited { objects: followed.objects, error: error.map(Error::new), has_outage, seconds }
+                QueryWaited {
+                    objects: followed.objects,
+                    error: error.map(Error::new),
+                    has_outage,
+                    is_foreseen: false,
+                    seconds,
+                }
             }
-            Err(error) => QueryWaited { objects: None, error: Some(error), has_outage: true, seconds },
+            Err(error) => {
+                QueryWaited { objects: None, error: Some(error), has_outage: true, is_foreseen: false, seconds }
+            }
         }
     }
 

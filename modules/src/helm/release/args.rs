@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use task::Task;
 
-use crate::helm::{State, needed};
+use super::upkeep::UpkeepOptions;
+use crate::helm::{State, login, needed};
 use crate::options::helm_connection::ReleaseOptions;
 use crate::options::helm_values::ValueOptions;
 
@@ -16,7 +17,7 @@ use crate::options::helm_values::ValueOptions;
 ///
 /// helm renders and writes, so the release is an ordinary one. It is upgraded only if its chart, its values or the work
 /// of its post-renderer have changed, or if it is not in the state `deployed`. What the chart reads from the cluster,
-/// and objects that were edited by hand, start no upgrade.
+/// and objects that were edited by hand, start no upgrade; `drift` finds and repairs those.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     #[serde(flatten)]
@@ -27,6 +28,8 @@ pub struct Args {
     pub values: ValueOptions,
     #[serde(flatten)]
     pub upgrade: UpgradeOptions,
+    #[serde(flatten)]
+    pub upkeep: UpkeepOptions,
     /// `present` installs or upgrades the release, and `absent` uninstalls it.
     #[schemars(extend("default" = "present", "x-aliases" = ["state"]))]
     pub(super) release_state: State,
@@ -62,6 +65,15 @@ pub struct ChartOptions {
     /// Reach the chart's registry by plain HTTP.
     #[serde(default)]
     plain_http: bool,
+    /// The user for the chart's server. For the cluster's, see `username`.
+    #[schemars(extend("x-aliases" = ["chart_repo_username"]))]
+    repo_username: Option<String>,
+    /// The password that goes with `repo_username`.
+    #[schemars(extend("x-aliases" = ["chart_repo_password"], "writeOnly" = true))]
+    repo_password: Option<String>,
+    /// A PEM file of the authorities that the certificate of the chart's server is checked against.
+    #[schemars(extend("x-empty" = "omit", "format" = "path", "x-controller" = "unsearched"))]
+    chart_ca_cert: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -160,6 +172,8 @@ impl ChartOptions {
             repository: self.chart_repo_url.clone(),
             version: self.chart_version.clone(),
             download: DownloadOptions {
+                login: login(self.repo_username.clone(), self.repo_password.clone(), "repo_username, repo_password")?,
+                ca_file: self.chart_ca_cert.clone(),
                 plain_http: self.plain_http,
                 skip_tls_checks: self.insecure_skip_tls_verify,
                 ..DownloadOptions::default()

@@ -1,48 +1,57 @@
 //! The module `helm`.
 
 mod args;
+mod upkeep;
 
 use anyhow::Result;
-use helm::release::{self, Outcome, Release, ReleaseSpec};
-use helm::{TaskResult, repository};
-use manifest::Object;
+use helm::release::{self, DriftedObject, ReleaseSpec};
+use helm::repository;
 use reconcile::Access;
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value, json};
-use task::{MASK, Task};
+use task::Task;
 
 pub use self::args::Args;
-use crate::compat::helm_result::{Call, Status, complete_failure, hide_values};
-use crate::compat::{FailureKeys, failure};
+use crate::compat::helm_outcome::ReleaseResult;
 
 #[derive(JsonSchema, Serialize)]
-struct Keys {
+pub struct Output {
     #[serde(flatten)]
-    call: Call,
-    /// The release after the task; null if there is none.
-    ///
-    /// In check mode it has `release_values` and `values` alone, each with the stored values as `current`
-    /// and the stored status as `declared`.
-    #[schemars(with = "Status")]
-    status: Value,
-    /// In diff mode, `prepared` holds the changes of each object as text, with Secrets masked.
+    release: ReleaseResult,
+    /// With `drift`, the objects that were not as the release's manifest has them, before any repair or upgrade.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<Map<String, Value>>")]
-    diff: Option<Value>,
-    #[serde(flatten)]
-    #[schemars(with = "FailureKeys")]
-    failure: (),
+    drift: Option<Vec<DriftEntry>>,
 }
 
-/// The keys of a failure take the place of those of the call.
 #[derive(JsonSchema, Serialize)]
-pub struct Output(#[schemars(with = "Keys")] Value);
+struct DriftEntry {
+    /// The object's group and version.
+    api_version: String,
+    /// The object's kind.
+    kind: String,
+    /// The object's namespace; empty for a kind that has none.
+    namespace: String,
+    /// The object's name.
+    name: String,
+    /// `missing` or `modified`.
+    state: &'static str,
+    /// The paths of the fields that differ.
+    fields: Vec<String>,
+}
+
+impl From<DriftedObject> for DriftEntry {
+    fn from(DriftedObject { api_version, id, is_missing, fields }: DriftedObject) -> Self {
+        let state = if is_missing { "missing" } else { "modified" };
+        Self { api_version, kind: id.kind, namespace: id.namespace, name: id.name, state, fields }
+    }
+}
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let chart_ref = args.chart.chart_ref(args.release_state)?;
+    let chart_ref = args.chart.chart_ref(args.release_state)?.map(|chart_ref| chart_ref.or_foreseen(task));
     let upgrade = args.upgrade.policy()?;
     let options = args.upgrade.resolve(task)?;
+    let upgrades_crds = args.upkeep.upgrades_crds(&options)?;
+    let ignored_fields = args.upkeep.ignored_fields(task)?;
     let policy = args.release.policy();
     args.values.keep_out_of_item(task);
     let access = if chart_ref.is_some() { Access::Write } else { Access::Delete };
@@ -50,52 +59,24 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     if args.chart.update_repo_cache {
         repository::update_all(&target.helm, chart_ref.as_ref().map(|chart_ref| chart_ref.reference.as_str())).await?;
     }
-    let outcome = match chart_ref {
+    let mut outcome = match chart_ref {
         Some(chart_ref) => {
             let values = args.values.merge(&target.helm, policy).await?;
-            let spec =
-                ReleaseSpec { chart_ref, updates_dependencies: args.chart.dependency_update, values, upgrade, options };
+            let spec = ReleaseSpec {
+                chart_ref,
+                updates_dependencies: args.chart.dependency_update,
+                values,
+                upgrade,
+                upgrades_crds,
+                drift: args.upkeep.drift(),
+                ignored_fields,
+                recovers_pending: args.upkeep.recover_pending,
+                options,
+            };
             release::deploy(&target, &spec).await?
         }
         None => release::remove(&target, &options.waiting, !args.purge).await?,
     };
-    Ok(report(outcome, task))
-}
-
-/// The result for `outcome`. A failure is one too, so that it still has `status` and `diff`.
-fn report(outcome: Outcome, task: &Task) -> Output {
-    let Outcome { changed, output, release, diff, error } = outcome;
-    let status = if task.check_mode { status_in_check_mode(release.as_ref()) } else { status_of(release.as_ref()) };
-    hide_values(task);
-    // The notes may quote a value. Under `HELM_DEBUG`, the values and the manifest come before them.
-    if let Some(end) = ["USER-SUPPLIED VALUES:", "NOTES:"].iter().find_map(|heading| output.stdout.find(heading)) {
-        task.display.replace(&["stdout"], format!("{}{MASK}\n", &output.stdout[..end]));
-    }
-    let diff = if changed { diff.map(|text| json!({"prepared": text})) } else { None };
-    let mut keys = json!(Keys { call: TaskResult { changed, output }.into(), status, diff, failure: () });
-    if let Some(error) = error {
-        let mut failure = failure(task, &error);
-        if !failure.has("stderr") {
-            // helm may have run and succeeded, and what it printed stays.
-            let stderr = format!("{}Error: {}\n", manifest::text(&keys["stderr"]), failure.message());
-            failure = failure.with("stderr", stderr).with("rc", 1);
-        }
-        keys.mapping_at(&[]).extend(complete_failure(failure).to_entry());
-        keys["failed"] = true.into();
-    }
-    Output(keys)
-}
-
-/// The key `status` for `release`, which is null if there is none.
-fn status_of(release: Option<&Release>) -> Value {
-    json!(release.map(|release| Status::new(release, release.values().clone())))
-}
-
-/// The shape that kubernetes.core gives `status` in check mode.
-fn status_in_check_mode(release: Option<&Release>) -> Value {
-    let both = match release {
-        Some(stored) => json!({"current": stored.values(), "declared": status_of(release)}),
-        None => json!({"current": {}, "declared": {}}),
-    };
-    json!({"release_values": both, "values": both})
+    let drift = outcome.drift.take().map(|objects| objects.into_iter().map(DriftEntry::from).collect());
+    Ok(Output { release: ReleaseResult::new(outcome, task), drift })
 }

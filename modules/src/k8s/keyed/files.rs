@@ -64,6 +64,7 @@ pub fn read(path: &Path, task: &Task) -> Result<Vec<u8>> {
     if let Some(bytes) = task.carried_files().get(&*path.to_string_lossy()) {
         return Ok(bytes.clone());
     }
+    task.expect_file(path)?;
     let read = || {
         // A pipe would block.
         ensure!(path.metadata()?.is_file(), "it is not a file");

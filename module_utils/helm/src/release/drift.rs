@@ -1,0 +1,99 @@
+//! Compares a deployed release's manifest with its live objects, and puts back those that differ. It takes no render.
+
+use anyhow::{Context, Result, bail};
+use manifest::{Object, ObjectId, text};
+use reconcile::drift::{self, Drifted};
+use serde_json::Value;
+
+use super::outcome::Preparation;
+use super::spec::{DriftPolicy, ReleaseSpec};
+use super::stored::Release;
+use super::target::ReleaseTarget;
+use super::{FIELD_MANAGER, diff};
+use crate::documents;
+
+const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+const MOST_NAMED: usize = 5;
+
+/// An object that was not as the release's manifest has it.
+pub struct DriftedObject {
+    /// The object's group and version.
+    pub api_version: String,
+    /// The object's kind, namespace and name.
+    pub id: ObjectId,
+    /// Whether the object was missing, or was being deleted.
+    pub is_missing: bool,
+    /// The paths of the fields that differed.
+    pub fields: Vec<String>,
+}
+
+/// Looks for drift in `deployed`, and repairs it if the task says so. `preparation` gets what was found and done, also
+/// before a failure.
+pub async fn check(
+    target: &ReleaseTarget,
+    spec: &ReleaseSpec,
+    deployed: &Release,
+    preparation: &mut Preparation,
+) -> Result<()> {
+    let engine = target.engine_to("be checked for drift")?;
+    // helm adds these as it writes, so they are not the manifest's. A repair must still keep them.
+    let marks = [
+        ("labels", MANAGED_BY, "Helm"),
+        ("annotations", RELEASE_NAME, target.name.as_str()),
+        ("annotations", RELEASE_NAMESPACE, target.namespace.as_str()),
+    ];
+    let mut objects = documents::objects(deployed.readable_documents(target.task()), &target.namespace, target.task());
+    let mut ignored = spec.ignored_fields.clone();
+    for (section, key, value) in marks {
+        ignored = ignored.and(&["metadata", section, key]);
+        for object in &mut objects {
+            object.mapping_at(&["metadata", section]).insert(key.into(), value.into());
+        }
+    }
+    let drifted = drift::find(engine, objects, &ignored).await.with_context(|| target.id())?;
+
+    let mut found = Vec::new();
+    for Drifted { member, fields, repaired } in &drifted {
+        let id = member.target.desired.id();
+        preparation.diff += &diff::of_object(target, &id, member.live.as_ref(), Some(repaired));
+        let api_version = member.target.desired.api_version().into();
+        found.push(DriftedObject { api_version, id, is_missing: member.live.is_none(), fields: fields.clone() });
+    }
+    let names: Vec<_> = found.iter().map(|object| object.id.to_string()).collect();
+    preparation.drift = Some(found);
+    if drifted.is_empty() {
+        return Ok(());
+    }
+    if spec.drift == DriftPolicy::Report {
+        // Ansible prints no diff of a task that has changed nothing.
+        let names = text::list::first_few(&names, MOST_NAMED, ", ");
+        target.task().warn(format!("{} has drifted from its manifest: {names}.", target.id()));
+        return Ok(());
+    }
+    for live in drifted.iter().filter_map(|drifted| drifted.member.live.as_ref()) {
+        refuse_object_of_other_release(target, live)?;
+    }
+    let applier = if deployed.is_applied_on_server() { Some(FIELD_MANAGER) } else { None };
+    let mut count = 0;
+    let repaired = drift::repair(engine, drifted, &ignored, applier, &mut count).await;
+    preparation.changed |= count > 0;
+    repaired.with_context(|| format!("{}: Failed to repair it", target.id()))
+}
+
+/// Fails if another release has taken `live` over, since the two would undo each other's work at each run.
+fn refuse_object_of_other_release(target: &ReleaseTarget, live: &Value) -> Result<()> {
+    let annotations = &live["metadata"]["annotations"];
+    let name = text(&annotations[RELEASE_NAME]);
+    let namespace = text(&annotations[RELEASE_NAMESPACE]);
+    if !name.is_empty() && (name != target.name || namespace != target.namespace) {
+        bail!(
+            "{}: {} now belongs to the release {namespace}/{name}, so nothing is repaired; leave it out of one of the \
+             two, or set drift: report",
+            target.id(),
+            live.id()
+        );
+    }
+    Ok(())
+}
