@@ -6,6 +6,7 @@ Contenders take turns, so compare the figures of one run only.
 import argparse
 import math
 import statistics
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -153,14 +154,28 @@ def terraform(runs: int) -> Iterator[Row]:
     yield f"{seconds * 1000:,.0f} ms for 1,000 resources", "under 1 s", seconds < 1
 
 
+def drift(runs: int) -> Iterator[Row]:
+    seconds = medians(runs, [workloads.drift_report])[0]
+    yield f"{seconds * 1000:,.0f} ms for 100 objects", "under 500 ms", seconds < 0.5
+
+
+def releases(_runs: int) -> Iterator[Row]:
+    namespace = workloads.many_releases(3000)
+    began = time.monotonic()
+    peak = workloads.peak_memory("helm_info", namespace=namespace)[0]
+    yield f"{peak:.0f} MB and {time.monotonic() - began:.1f} s for 3,000 releases", "at most 40 MB", peak <= 40
+
+
 MEASURES: dict[str, Callable[[int], Iterator[Row]]] = {
     **{name: partial(compare, name) for name in COMPARED},
     **{name: partial(feature, name, False) for name in FEATURES},
     **{f"distant-{name}": partial(feature, name, True) for name in FEATURES},
     "terraform": terraform,
+    "drift": drift,
     "list-growth": partial(growth, workloads.listing, 1000),
     "memory": memory,
     "create-growth": partial(growth, workloads.bulk, 200),
+    "releases": releases,
 }
 
 

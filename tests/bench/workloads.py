@@ -1,6 +1,8 @@
 """Each workload returns one figure for one contender: a collection, or for `wait_lag` kubectl in a task."""
 
+import base64
 import functools
+import gzip
 import json
 import os
 import subprocess
@@ -56,10 +58,10 @@ def task_over_ssh(contender: str) -> float:
         return task(contender, play, warm_up=1)
 
 
-def small_chart() -> Path:
-    """The folder of a chart of 20 objects."""
-    chart = SCRATCH / "chart"
-    objects = [item for index in range(5) for item in application(f"{{{{ .Values.prefix }}}}-{index}")]
+def small_chart(count: int = 20) -> Path:
+    """The folder of a chart of `count` objects."""
+    chart = SCRATCH / f"chart-{count}"
+    objects = [item for index in range(count // 4) for item in application(f"{{{{ .Values.prefix }}}}-{index}")]
     (chart / "templates").mkdir(parents=True, exist_ok=True)
     (chart / "Chart.yaml").write_text(json.dumps({"apiVersion": "v2", "name": "shop", "version": "1.0.0"}))
     os.replace(write_manifest(objects), chart / "templates/all.yaml")
@@ -71,6 +73,30 @@ def release(contender: str, source: Json | None = None) -> float:
     options = {"name": "shop", "namespace": new_namespace(), "values": {"prefix": "app"}}
     step = {f"{contender}.helm": options | (source or {"chart_ref": str(small_chart())}), "register": "r"}
     return timed([step] * (TASKS + 1), "r is not changed", warm_up=1) / TASKS
+
+
+def drift_report() -> float:
+    """An unchanged release of 100 objects, each of which is compared with its manifest."""
+    return release(OURS, {"chart_ref": str(small_chart(100)), "drift": "report"})
+
+
+def many_releases(count: int) -> str:
+    """A namespace with `count` releases, each a copy of one whose stored form has some 40 kB, as a real chart's has."""
+    namespace = new_namespace()
+    padding = SCRATCH / "padding.json"
+    padding.write_text(json.dumps({"prefix": "app", "padding": os.urandom(28_000).hex()}))
+    install = ["helm", "install", "-n", namespace, "shop", str(small_chart()), f"--values={padding}"]
+    subprocess.run(install, check=True, capture_output=True)
+    stored = json.loads(kubectl("-n", namespace, "get", "secret", "sh.helm.release.v1.shop.v1", "--output=json"))
+    original = json.loads(gzip.decompress(base64.b64decode(base64.b64decode(stored["data"]["release"]))))
+    copies = []
+    for name in (f"shop-{number}" for number in range(1, count)):
+        packed = base64.b64encode(gzip.compress(json.dumps(original | {"name": name}).encode(), compresslevel=1))
+        metadata = {"name": f"sh.helm.release.v1.{name}.v1", "labels": stored["metadata"]["labels"] | {"name": name}}
+        copies.append(stored | {"metadata": metadata, "data": {"release": base64.b64encode(packed).decode()}})
+    for start in range(0, len(copies), 500):
+        kubectl("-n", namespace, "create", "-f", write_manifest(copies[start : start + 500]))
+    return namespace
 
 
 def moving_release(contender: str) -> float:

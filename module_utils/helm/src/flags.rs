@@ -116,6 +116,11 @@ impl DeployOptions {
         self.waiting.wait || self.atomic
     }
 
+    /// Whether helm takes a `--force-conflicts` beside these options, which do not have it.
+    pub(crate) fn may_force(&self, version: Version) -> bool {
+        version.is_four() && !self.force_conflicts && matches!(self.apply, ApplyMethod::Auto | ApplyMethod::ServerSide)
+    }
+
     /// Whether the values of the last revision may be among those of the next.
     pub(crate) fn reuses_values(&self) -> bool {
         self.old_values != OldValues::Reset

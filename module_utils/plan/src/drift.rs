@@ -53,6 +53,11 @@ impl IgnoredFields {
         self
     }
 
+    /// Whether no field is ignored.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     fn has(&self, path: &[String]) -> bool {
         let is_step = |(ignored, step): (&String, &String)| ignored == "*" || ignored == step;
         self.0.iter().any(|ignored| ignored.len() == path.len() && ignored.iter().zip(path).all(is_step))

@@ -66,7 +66,7 @@ def test_a_repair_makes_no_revision_and_leaves_no_conflict(helm, kube):
     assert helm.deploy(chart, values={"greeting": "later"}, drift="report")["drift"] == []
 
 
-def test_an_upgrade_is_preceded_by_the_repair_or_names_force_conflicts(helm, kube):
+def test_an_upgrade_takes_an_edited_field_or_names_force_conflicts(helm, kube):
     chart = helm.chart()
     helm.deploy(chart)
     kube.patch("cm", "web", {"data": {"greeting": "by-hand"}})
@@ -75,6 +75,35 @@ def test_an_upgrade_is_preceded_by_the_repair_or_names_force_conflicts(helm, kub
     if helm.version == 4:
         kube.patch("cm", "web", {"data": {"greeting": "by-hand"}})
         assert helm.deploy(chart, fails=True)["msg"].endswith("; set force_conflicts to take these fields")
+
+
+def test_an_upgrade_repairs_without_a_return_to_the_old_revision(helm, kube, namespace):
+    definition, widget = custom_kind(namespace)
+    files = {"crds/widgets.yaml": definition, "templates/widget.yaml": widget(size=1)}
+    chart = helm.chart(files | application())
+    helm.deploy(chart)
+    kube("set", "image", "deployment/web", "app=registry.test/app:hotfix")
+    kube.patch(definition["metadata"]["name"], "one", {"spec": {"size": 2}})
+    generation = kube.get("deployment", "web")["metadata"]["generation"]
+    write(chart, application("registry.test/app:2"))
+    assert set(found(helm.deploy(chart, drift="repair"))) == {"Deployment web", "Widget one"}
+    deployment = kube.get("deployment", "web")
+    assert deployment["spec"]["template"]["spec"]["containers"][0]["image"] == "registry.test/app:2"
+    assert deployment["metadata"]["generation"] == generation + 1
+    assert kube.get(definition["metadata"]["name"], "one")["spec"] == {"size": 1}
+
+
+def test_an_upgrade_takes_no_ignored_field_by_force(helm, kube):
+    chart = helm.chart({"templates/web.yaml": workload(template=pod_spec(schedulerName="nobody"))})
+    helm.deploy(chart)
+    kube("scale", "deployment", "web", "--replicas=2")
+    kube.patch("cm", "web", {"data": {"greeting": "by-hand"}})
+    options = {"drift": "repair", "ignore_fields": ["spec.replicas"], "values": {"greeting": "two"}}
+    if helm.version == 4:
+        assert "force_conflicts" in helm.deploy(chart, fails=True, **options)["msg"]
+        assert kube.get("deployment", "web")["spec"]["replicas"] == 2
+    else:
+        assert helm.deploy(chart, **options)["status"]["revision"] == "2"
 
 
 @pytest.mark.warns("ignore_fields has no effect")

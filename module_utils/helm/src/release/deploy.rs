@@ -105,33 +105,41 @@ async fn keep(renderer: &Renderer<'_>, current: Option<Release>) -> Result<Outco
         CrdPlan::default()
     };
     let mut preparation = Preparation::default();
-    let error = match prepare(renderer, Some(release), crds, &mut preparation).await {
-        Ok(()) => wait_for(target, &spec.options, release).await.err(),
-        Err(error) => Some(error),
+    let look_after = async {
+        crds.carry_out(target, &mut preparation).await?;
+        if looks_for_drift(spec, release) {
+            drift::check(target, spec, release, &mut preparation).await?;
+        }
+        wait_for(target, &spec.options, release).await
     };
+    let error = look_after.await.err();
     Ok(Outcome { error, ..Outcome::unchanged(target, current) }.after(preparation))
 }
 
-/// Makes the writes that helm does not, and notes them in `preparation`.
+fn looks_for_drift(spec: &ReleaseSpec, release: &Release) -> bool {
+    spec.drift != DriftPolicy::Ignore && release.status() == "deployed"
+}
+
+/// Does before a new revision what helm does not, and notes it in `preparation`. Returns whether helm is to take the
+/// fields that were edited by hand.
 async fn prepare(
     Renderer { target, spec, .. }: &Renderer<'_>,
     current: Option<&Release>,
     crds: CrdPlan,
     preparation: &mut Preparation,
-) -> Result<()> {
+) -> Result<bool> {
+    let takes_fields = match current {
+        Some(release) if looks_for_drift(spec, release) => {
+            drift::check_before_upgrade(target, spec, release, preparation).await?
+        }
+        Some(_) | None => false,
+    };
     crds.carry_out(target, preparation).await?;
-    match current {
-        Some(release) if release.is_unfinished() => {
-            pending::mark_as_failed(target, release).await?;
-            preparation.changed = true;
-        }
-        // This comes before an upgrade too, which under Helm 4 would fail on a field that was edited by hand.
-        Some(release) if release.status() == "deployed" && spec.drift != DriftPolicy::Ignore => {
-            drift::check(target, spec, release, preparation).await?;
-        }
-        Some(_) | None => {}
+    if let Some(release) = current.filter(|release| release.is_unfinished()) {
+        pending::mark_as_failed(target, release).await?;
+        preparation.changed = true;
     }
-    Ok(())
+    Ok(takes_fields)
 }
 
 /// Does for a release that is left alone what helm's `--wait` does for one that it writes.
@@ -183,8 +191,9 @@ async fn write(renderer: &Renderer<'_>, current: Option<Release>) -> Result<Outc
         crds.leave_missing_to_helm(target);
     }
     let mut preparation = Preparation::default();
-    if let Err(error) = prepare(renderer, current.as_ref(), crds, &mut preparation).await {
-        return Ok(Outcome { error: Some(error), ..Outcome::unchanged(target, current) }.after(preparation));
+    match prepare(renderer, current.as_ref(), crds, &mut preparation).await {
+        Ok(takes_fields) => command = command.flag_if(takes_fields && spec.options.may_force(version), "force-conflicts"),
+        Err(error) => return Ok(Outcome { error: Some(error), ..Outcome::unchanged(target, current) }.after(preparation)),
     }
     if target.task().check_mode {
         // A chart that cannot be rendered yet has no diff to show.
@@ -199,6 +208,9 @@ async fn write(renderer: &Renderer<'_>, current: Option<Release>) -> Result<Outc
         if release.status() == "deployed" {
             // A helm before 3.13 takes no `--labels`, so the stamp may still be missing.
             target.put_stamp(release, stamp).await;
+            if spec.drift == DriftPolicy::Repair && outcome.drift.as_ref().is_some_and(|found| !found.is_empty()) {
+                outcome.error = drift::repair_after_upgrade(target, spec, release).await.err();
+            }
         } else {
             outcome.error = Some(left_unfinished(target, release));
         }
