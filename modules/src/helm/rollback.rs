@@ -47,7 +47,11 @@ pub struct Args {
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let options = DeployOptions {
-        waiting: WaitOptions { wait: args.wait || args.wait_for_jobs, timeout: args.timeout, no_hooks: args.disable_hook },
+        waiting: WaitOptions {
+            wait: args.wait || args.wait_for_jobs,
+            timeout: args.timeout,
+            no_hooks: args.disable_hook,
+        },
         wait_for_jobs: args.wait_for_jobs,
         cleanup_on_fail: args.cleanup_on_fail,
         force_conflicts: args.force_conflicts,

@@ -159,9 +159,9 @@ def test_a_diff_is_dictionaries_through_the_switch_and_text_under_our_name(tmp_p
         *(task | {"failed_when": "'same: x' not in it.diff.before"} for task in ours),
     ]
     tasks = [task | {"register": "it"} for task in tasks]
-    output = ansible.play(
-        [*tasks, {"assert": {"that": "it is changed"}}], "--check", "--diff", **collections_path("switch")
-    )
+    # Under --check, only the first of these tasks would have a change to make.
+    tasks.append({"assert": {"that": "it is changed"}})
+    output = ansible.play(tasks, "--diff", play={"check_mode": True}, **collections_path("switch"))
     assert output.count('+        "a": "2"') == 4 and output.count(f"+++ after: ConfigMap {namespace}/item") == 6
 
 

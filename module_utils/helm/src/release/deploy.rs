@@ -192,8 +192,12 @@ async fn write(renderer: &Renderer<'_>, current: Option<Release>) -> Result<Outc
     }
     let mut preparation = Preparation::default();
     match prepare(renderer, current.as_ref(), crds, &mut preparation).await {
-        Ok(takes_fields) => command = command.flag_if(takes_fields && spec.options.may_force(version), "force-conflicts"),
-        Err(error) => return Ok(Outcome { error: Some(error), ..Outcome::unchanged(target, current) }.after(preparation)),
+        Ok(takes_fields) => {
+            command = command.flag_if(takes_fields && spec.options.may_force(version), "force-conflicts")
+        }
+        Err(error) => {
+            return Ok(Outcome { error: Some(error), ..Outcome::unchanged(target, current) }.after(preparation));
+        }
     }
     if target.task().check_mode {
         // A chart that cannot be rendered yet has no diff to show.
