@@ -36,14 +36,21 @@
         wait_for: ^ready for
       when: has_node
 
-    - name: Migrate it
-      ferrokube.core.k8s_exec:
-        kind: StatefulSet
+    - name: Give it an address
+      ferrokube.core.k8s_service:
         name: database
-        argv: [sh]
-        stdin: "{{ lookup('file', 'migrate.sh') }}"
+        selector:
+          app: database
+        ports:
+          - name: http
+            port: 80
+
+    - name: Migrate it
+      ferrokube.core.k8s_job:
+        template: migrate.yaml.j2
+        wait_timeout: 60
       register: migration
-      changed_when: migration.stdout != ''
+      changed_when: "'up to date' not in migration.log"
       when: has_node
 
     - name: Store the site's folder, under a name that changes with it

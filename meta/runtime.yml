@@ -16,13 +16,17 @@ action_groups:
     - k8s_drain
     - k8s_exec
     - k8s_info
+    - k8s_job
     - k8s_json_patch
     - k8s_log
     - k8s_rollback
     - k8s_scale
     - k8s_secret
+    - k8s_secret_info
     - k8s_service
     - k8s_taint
+    - k8s_token
+    - k8s_uri
 plugin_routing:
   modules:
     k8s:
@@ -39,6 +43,8 @@ plugin_routing:
       action_plugin: ferrokube.core.k8s
     k8s_info:
       action_plugin: ferrokube.core.k8s
+    k8s_job:
+      action_plugin: ferrokube.core.k8s
     k8s_json_patch:
       action_plugin: ferrokube.core.k8s
     k8s_log:
@@ -49,11 +55,17 @@ plugin_routing:
       action_plugin: ferrokube.core.k8s
     k8s_secret:
       action_plugin: ferrokube.core.k8s
+    k8s_secret_info:
+      action_plugin: ferrokube.core.k8s
     k8s_service:
       action_plugin: ferrokube.core.k8s
     k8s_taint:
       action_plugin: ferrokube.core.k8s
     k8s_terraform:
+      action_plugin: ferrokube.core.k8s
+    k8s_token:
+      action_plugin: ferrokube.core.k8s
+    k8s_uri:
       action_plugin: ferrokube.core.k8s
     kubeconfig:
       action_plugin: ferrokube.core.k8s

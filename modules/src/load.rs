@@ -1,6 +1,6 @@
 //! Reads definitions from where they are: inline, in files and folders, or behind URLs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use cluster::Policy;
@@ -9,14 +9,23 @@ use manifest::definition::{Definition, collect};
 use serde_json::Value;
 use task::Task;
 
+const ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
+
 /// Where definitions come from.
 pub enum Source {
     /// An object, the text of a manifest, or a list of either.
     Inline(Value),
     /// Files, folders and URLs.
-    Locations(Vec<String>),
+    Locations(Vec<String>, Depth),
     /// The names of templates, each with the text that it was rendered to.
     Rendered(Vec<(String, String)>),
+}
+
+/// How much of a folder is read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    OneFolder,
+    Subfolders,
 }
 
 /// How a URL is fetched.
@@ -39,9 +48,9 @@ impl Source {
                 }
             }
             Self::Inline(only) => loader.add_inline("definition".into(), only)?,
-            Self::Locations(locations) => {
+            Self::Locations(locations, depth) => {
                 for location in locations {
-                    loader.add_location(&location).await?;
+                    loader.add_location(&location, depth).await?;
                 }
             }
             Self::Rendered(templates) => {
@@ -68,7 +77,7 @@ impl Loader<'_> {
         }
     }
 
-    async fn add_location(&mut self, location: &str) -> Result<()> {
+    async fn add_location(&mut self, location: &str, depth: Depth) -> Result<()> {
         let path = Path::new(location);
         if text::url::is_url(location) {
             let bytes = cluster::download(location, self.downloads.verify, self.downloads.policy).await?;
@@ -81,9 +90,7 @@ impl Loader<'_> {
         if kustomize::is_in(path) {
             return self.add_manifest(location, &build(path).await?);
         }
-        let files = host::folder::files_ending_in(path, &[".yaml", ".yml", ".json"])?;
-        ensure!(!files.is_empty(), "{location} holds no .yaml, .yml or .json file; its subfolders are not searched");
-        for file in &files {
+        for file in &manifests_in(path, depth)? {
             self.add_file(file)?;
         }
         Ok(())
@@ -109,6 +116,26 @@ impl Loader<'_> {
         }
         Ok(())
     }
+}
+
+/// The manifests in `folder`, in the order in which kubectl takes them.
+fn manifests_in(folder: &Path, depth: Depth) -> Result<Vec<PathBuf>> {
+    let mut files = host::folder::files_ending_in(folder, &ENDINGS)?;
+    if depth == Depth::Subfolders {
+        for subfolder in host::folder::subfolders(folder)? {
+            // Its files may be patches, and its neighbours the overlays for other clusters.
+            ensure!(
+                !kustomize::is_in(&subfolder),
+                "{} holds a kustomization, which recursive does not build; list the folders that are meant in src",
+                subfolder.display()
+            );
+            files.extend(host::folder::files_ending_in(&subfolder, &ENDINGS)?);
+        }
+        files.sort();
+    }
+    let advice = if depth == Depth::OneFolder { "; its subfolders are searched only with recursive" } else { "" };
+    ensure!(!files.is_empty(), "{} holds no .yaml, .yml or .json file{advice}", folder.display());
+    Ok(files)
 }
 
 /// The manifest that the kustomization in `folder` builds.

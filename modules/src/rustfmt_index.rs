@@ -21,6 +21,7 @@ mod k8s {
     mod drain;
     mod exec;
     mod info;
+    mod job;
     mod json_patch;
     mod kubeconfig;
     mod log;
@@ -28,7 +29,10 @@ mod k8s {
     mod rollback;
     mod scale;
     mod secret;
+    mod secret_info;
     mod service;
     mod taint;
     mod terraform;
+    mod token;
+    mod uri;
 }

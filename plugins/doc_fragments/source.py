@@ -5,6 +5,13 @@
 class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
+  recursive:
+    default: false
+    description:
+    - >-
+      Also read the subfolders of each folder in C(src), but for hidden ones. A kustomization
+      in one is refused.
+    type: bool
   resource_definition:
     aliases:
     - definition

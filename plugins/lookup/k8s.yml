@@ -55,6 +55,10 @@ DOCUMENTATION:
     src:
       description: The path or the http(s) URL of a manifest to use as O(resource_definition).
       type: path
+    recursive:
+      description: Also read the subfolders of a folder in O(src).
+      type: bool
+      default: false
 
 EXAMPLES: |
   - name: Show a Service's address

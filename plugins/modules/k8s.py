@@ -117,6 +117,16 @@ options:
       reported only if it shows in C(metadata.managedFields), as a new key does.
     elements: str
     type: list
+  ignore_fields:
+    default: []
+    description:
+    - >-
+      Fields that are written when the object is created, and then left to others in every way
+      of updating, such as C(spec.replicas) under an autoscaler.
+    - "C(*) stands for any key or index, as in C(spec.template.spec.containers[*].image). A key with a dot
+       goes in brackets: C(metadata.annotations[example.com/key])."
+    elements: str
+    type: list
   kind:
     description:
     - The object's kind, or its plural, singular or short name. A definition's own C(kind) wins.
@@ -372,6 +382,14 @@ EXAMPLES = r"""
     validate:
       fail_on_error: true
       only: true
+
+- name: Apply a tree of folders, and leave the replicas to the autoscaler
+  ferrokube.core.k8s:
+    namespace: shop
+    src: manifests/
+    recursive: true
+    apply: true
+    ignore_fields: [spec.replicas]
 """
 
 RETURN = r"""

@@ -14,7 +14,9 @@ author:
 - The ferrokube project (!UNKNOWN)
 description:
 - Run a command in a container of a Pod, or of any ready Pod of a workload.
-- The task fails if the command's exit code is not 0.
+- >-
+  One of C(pod), C(name) and C(label_selectors) is required. The task fails if the
+  command's exit code is not 0.
 - "Check mode chooses the Pod and skips the command, as C(ansible.builtin.command) does. Give a task that
    only reads C(check_mode: false) to run it there too."
 extends_documentation_fragment:
@@ -71,7 +73,7 @@ options:
     type: str
   pod:
     description:
-    - The Pod's name. One of C(pod), C(name) and C(label_selectors) is required.
+    - The Pod's name.
     - Cannot be given with C(name).
     - Cannot be given with C(label_selectors).
     type: str

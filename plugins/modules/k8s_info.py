@@ -46,7 +46,9 @@ options:
     type: list
   kind:
     description:
-    - The kind to read, or its plural, singular or short name.
+    - >-
+      The kind to read, or its plural, singular or short name. Its group may follow, as in
+      C(deployments.apps).
     required: true
     type: str
   label_selectors:
@@ -72,6 +74,13 @@ options:
       The namespace to read. The default is all of them, or with C(name) the kubeconfig
       context's.
     type: str
+  wait_absent:
+    default: false
+    description:
+    - >-
+      Wait until nothing matches, for at most C(wait_timeout). A failure names what stays, and
+      has it in C(resources).
+    type: bool
 short_description: Read Kubernetes objects of any kind
 """
 
@@ -105,6 +114,18 @@ EXAMPLES = r"""
     wait_fields:
       - path: .status.phase
         value: Bound
+
+- name: Wait until the old release's Pods are gone
+  ferrokube.core.k8s_info:
+    kind: Pod
+    namespace: shop
+    label_selectors: [app=legacy]
+    wait_absent: true
+
+- name: Name a kind with its group, as kubectl does
+  ferrokube.core.k8s_info:
+    kind: certificates.cert-manager.io
+    namespace: shop
 """
 
 RETURN = r"""

@@ -14,8 +14,8 @@ author:
 - The ferrokube project (!UNKNOWN)
 description:
 - >-
-  Make a Secret from values, files, a certificate, a registry's login or new passwords, and
-  keep it so.
+  Make a Secret from values, files, a certificate, a registry's login, new passwords or
+  another Secret, and keep it so.
 - >-
   It gets the keys that C(kubectl create secret) would give it. A key to which an earlier
   task gave a value goes once it is no longer listed. A generated key, and those that others
@@ -26,6 +26,27 @@ extends_documentation_fragment:
 - ferrokube.core.keys
 module: k8s_secret
 options:
+  from_secret:
+    description:
+    - >-
+      Another Secret of the cluster, whose keys and type are copied. Its labels and annotations
+      are not.
+    suboptions:
+      keys:
+        description:
+        - Copy these keys alone, and not the type.
+        elements: str
+        type: list
+      name:
+        description:
+        - The name of the Secret to copy.
+        required: true
+        type: str
+      namespace:
+        description:
+        - Its namespace. The default is that of the copy.
+        type: str
+    type: dict
   generate:
     description:
     - >-
@@ -82,12 +103,12 @@ options:
   type:
     description:
     - >-
-      The Secret's type. The default is that of C(tls) or C(registry). Without those, a new one
-      is C(Opaque).
+      The Secret's type. The default is that of C(tls), C(registry) or C(from_secret). Without
+      those, a new one is C(Opaque).
     type: str
 short_description: >-
-  Make a Secret from values, files, a certificate, a registry's login or new passwords, and
-  keep it so
+  Make a Secret from values, files, a certificate, a registry's login, new passwords or
+  another Secret, and keep it so
 """
 
 EXAMPLES = r"""
@@ -129,6 +150,14 @@ EXAMPLES = r"""
       server: registry.example
       username: shop
       password: "{{ registry_token }}"
+
+- name: Copy a registry's login from another namespace
+  ferrokube.core.k8s_secret:
+    namespace: shop
+    name: registry
+    from_secret:
+      namespace: platform
+      name: registry
 """
 
 RETURN = r"""

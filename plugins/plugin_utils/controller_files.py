@@ -3,7 +3,7 @@
 
 The keyword `x-controller` in an option's schema gives its role, and `module_table.py` brings that here:
 
-manifests    A file or a folder of manifests, or a list of those.
+manifests    A file or a folder of manifests, or a list of those. The option `recursive` adds the subfolders.
 file         A file or a folder, or a dictionary of those.
 files        A list of files or folders.
 keyed-files  The same list, where an entry may be `KEY=PATH`.
@@ -19,6 +19,8 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
+from pathlib import Path
 
 from ansible.plugins.action import ActionBase
 
@@ -39,7 +41,7 @@ def locate(action: ActionBase, args: Json) -> None:
         if given is None:
             continue
         if role == "manifests":
-            args[option] = files.manifests(given)
+            args[option] = files.manifests(given, bool(args.get("recursive")))
         elif role == "file":
             args[option] = files.file(given)
         elif role == "files":
@@ -70,10 +72,14 @@ class _TaskFiles:
         # Each path as the module will spell it, and where it leads.
         self.paths: dict[str, str] = {}
 
-    def manifests(self, given: object) -> object:
+    def manifests(self, given: object, is_recursive: bool) -> object:
         if isinstance(given, list):
-            return [self._find(path, MANIFEST_ENDINGS) for path in given]
-        return self._find(given, MANIFEST_ENDINGS)
+            return [self.manifests(path, is_recursive) for path in given]
+        found = self._find(given, MANIFEST_ENDINGS)
+        if is_recursive and isinstance(found, str):
+            for folder in _subfolders(found):
+                self.paths |= readable_files(folder, MANIFEST_ENDINGS)
+        return found
 
     def file(self, given: object) -> object:
         if isinstance(given, dict):
@@ -119,6 +125,17 @@ def readable_files(path: str, endings: tuple[str, ...] = ANY_ENDING) -> dict[str
     if os.path.isdir(path) and os.access(path, os.R_OK):
         files += [os.path.join(path, name) for name in os.listdir(path) if name.lower().endswith(endings)]
     return {file: file for file in files}
+
+
+def _subfolders(root: str) -> Iterator[str]:
+    """The folders that the module searches beneath `root`: it follows links, and leaves hidden ones out."""
+    for folder, names, _files in os.walk(root, followlinks=True):
+        # The module refuses a link that leads back to a folder above it.
+        here = Path(folder).resolve()
+        names[:] = [
+            name for name in names if not name.startswith(".") and not here.is_relative_to((here / name).resolve())
+        ]
+        yield folder
 
 
 def _as_list(given: object) -> list[object] | None:

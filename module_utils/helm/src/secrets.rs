@@ -13,8 +13,6 @@ use task::{Secrets, Task};
 
 /// A value of this many bytes is not part of another word by chance, so it is masked there too.
 const LONG_VALUE: usize = 8;
-/// A value is taken for a credential if its key ends in one of these.
-const SECRET_ENDINGS: [&str; 8] = ["password", "passwd", "pass", "passphrase", "token", "secret", "key", "credentials"];
 /// Phrases of helm's that playbooks match on. They stay readable even if a value is one of their words.
 const HELMS_PHRASES: [&str; 11] = [
     "Error: ",
@@ -42,37 +40,6 @@ const OBJECT_NAME_PATTERNS: [&str; 9] = [
     r#"\b[A-Z]\w+(\.[a-z0-9.-]+) "NAME" is invalid:"#,
     r#"\b(ConfigMap|Secret|Service|ServiceAccount|Pod|PersistentVolumeClaim) "NAME" is invalid:"#,
 ];
-
-/// Conceals each text beneath a key that names a credential.
-pub fn conceal_credentials(values: &Value, task: &Task) {
-    match values {
-        Value::Array(members) => {
-            for member in members {
-                conceal_credentials(member, task);
-            }
-        }
-        Value::Object(members) => {
-            for (key, member) in members {
-                match member {
-                    Value::String(secret) if names_credential(key) => {
-                        task.conceal(secret);
-                        // A chart's Secret repeats the value in this form.
-                        task.conceal(&BASE64_STANDARD.encode(secret));
-                    }
-                    other => conceal_credentials(other, task),
-                }
-            }
-        }
-        _ => {}
-    }
-}
-
-fn names_credential(key: &str) -> bool {
-    let key = key.to_lowercase();
-    // Keys such as `existingSecret` and `topologyKey` hold the name of a Secret or of a label, and no secret.
-    let is_reference = key.starts_with("existing") || matches!(key.as_str(), "key" | "topologykey");
-    !is_reference && SECRET_ENDINGS.iter().any(|ending| key.ends_with(ending))
-}
 
 /// Adds each text in `values` to `secrets`, also in base64, as a chart's Secret repeats it.
 pub fn add_texts(values: &Value, secrets: &mut Secrets) {
@@ -163,13 +130,5 @@ mod tests {
             assert_eq!(mask(text), text);
         }
         assert_eq!(mask(r#"Password "hunter2" is invalid: no"#), r#"Password "********" is invalid: no"#);
-    }
-
-    #[test]
-    fn only_what_looks_like_a_credential_is_concealed_everywhere() {
-        let task = Task::default();
-        let values = json!({"image": "nginx", "db": [{"rootPassword": "hunter2", "existingSecret": "db-login"}]});
-        conceal_credentials(&values, &task);
-        assert_eq!(task.redact("nginx hunter2 aHVudGVyMg== db-login"), "nginx ******** ******** db-login");
     }
 }

@@ -38,16 +38,34 @@ pub(crate) async fn lock_file(file: &File, timeout: Duration) -> bool {
 
 /// `root` itself, under an empty name, and all beneath it, each folder before its contents. Links are not followed.
 pub fn walk(root: &Path) -> Result<Vec<(PathBuf, Metadata)>> {
-    let unreadable = |error: walkdir::Error| {
-        let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
-        anyhow!("cannot read {}: {cause}", error.path().unwrap_or(root).display())
-    };
+    let unreadable = |error| unreadable_beneath(root, &error);
     let mut found = Vec::new();
     for entry in WalkDir::new(root).follow_root_links(false) {
         let entry = entry.map_err(unreadable)?;
         found.push((entry.path().strip_prefix(root)?.to_owned(), entry.metadata().map_err(unreadable)?));
     }
     Ok(found)
+}
+
+/// The folders beneath `root`, at any depth. Links are followed, and hidden folders left out.
+pub fn subfolders(root: &Path) -> Result<Vec<PathBuf>> {
+    let is_visible = |path: &Path| !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".");
+    let walk = WalkDir::new(root).min_depth(1).follow_links(true).into_iter();
+    let mut found = Vec::new();
+    for entry in walk.filter_entry(|entry| entry.file_type().is_dir() && is_visible(entry.path())) {
+        match entry {
+            Ok(entry) => found.push(entry.into_path()),
+            // An editor's lock is a hidden link that leads nowhere.
+            Err(error) if error.path().is_some_and(|path| path != root && !is_visible(path)) => {}
+            Err(error) => return Err(unreadable_beneath(root, &error)),
+        }
+    }
+    Ok(found)
+}
+
+fn unreadable_beneath(root: &Path, error: &walkdir::Error) -> Error {
+    let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+    anyhow!("cannot read {}: {cause}", error.path().unwrap_or(root).display())
 }
 
 /// The path of an entry of [`walk`]. `join` alone would add a `/` for the empty name.

@@ -40,7 +40,7 @@ pub fn seal(object: &mut Value) {
     object.remove_at(&["stringData"]);
     for pointer in pointers_to_values(object) {
         if let Some(value) = object.pointer_mut(&pointer) {
-            *value = stand_in(value).into();
+            *value = stand_in(&pointer, value).into();
         }
     }
 }
@@ -52,7 +52,7 @@ pub fn unseal(object: &mut Value, original: &Value) {
     }
     for pointer in pointers_to_values(object) {
         if let (Some(value), Some(candidate)) = (object.pointer_mut(&pointer), original.pointer(&pointer))
-            && *value == stand_in(candidate)
+            && *value == stand_in(&pointer, candidate)
         {
             *value = candidate.clone();
         }
@@ -66,10 +66,13 @@ fn pointers_to_values(object: &Value) -> Vec<String> {
     keys.chain([format!("/metadata/annotations/{}", escaped(LAST_APPLIED))]).collect()
 }
 
-/// A digest of `value`. It is the base64 of a text, so that a playbook can decode it like the value itself.
-fn stand_in(value: &Value) -> String {
+/// A digest of the `value` at `pointer`. It is the base64 of a text, so that a playbook can decode it like the value
+/// itself.
+fn stand_in(pointer: &str, value: &Value) -> String {
     let digest = BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, text(value).as_bytes()));
-    BASE64_STANDARD.encode(format!("preview-{digest}"))
+    // The dry run of a copy would be refused if a registry's login were not JSON.
+    let is_json = pointer.ends_with("/.dockerconfigjson") || pointer.ends_with("/.dockercfg");
+    BASE64_STANDARD.encode(if is_json { format!(r#"{{"preview":"{digest}"}}"#) } else { format!("preview-{digest}") })
 }
 
 /// Each value of a Secret, both encoded and clear.
@@ -121,6 +124,6 @@ mod tests {
         seal(&mut sealed);
         assert!(!sealed.to_string().contains("d2FsbnV0") && !sealed.to_string().contains("b2xk"));
         unseal(&mut sealed, &secret("bmV3"));
-        assert_eq!(sealed, secret(&stand_in(&json!("b2xk"))));
+        assert_eq!(sealed, secret(&stand_in("/data/b", &json!("b2xk"))));
     }
 }

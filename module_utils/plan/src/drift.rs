@@ -2,12 +2,12 @@
 //!
 //! Only what the manifest sets is compared, so the server's defaults and the additions of others are no drift.
 
-use anyhow::{Context, Result};
 use manifest::schema::{Shape, Type};
-use manifest::{field_path, items, quantity, text};
+use manifest::{items, quantity, text};
 use serde_json::{Map, Value, json};
 
 use crate::dropped::may_be_omitted;
+use crate::ignored::{IgnoredFields, Path};
 use crate::list_key::ListKey;
 use crate::merge::{difference, merge, merge_list};
 use crate::unions;
@@ -29,40 +29,6 @@ const KEPT_IF_ZERO: [&str; 13] = [
     "runAsUser",
     "ttlSecondsAfterFinished",
 ];
-
-/// The keys, and the indexes in the manifest's lists, that lead to a field.
-type Path = Vec<String>;
-
-/// Fields that are left to others.
-#[derive(Clone, Default)]
-pub struct IgnoredFields(Vec<Path>);
-
-impl IgnoredFields {
-    /// Parses paths such as `spec.replicas`, in which `*` stands for any key or index.
-    pub fn parse(paths: &[String]) -> Result<Self> {
-        let parse = |path: &String| {
-            let steps = field_path::steps(path).filter(|steps| !steps.is_empty());
-            steps.with_context(|| format!("ignore_fields: '{path}' is empty, or has an unclosed ["))
-        };
-        paths.iter().map(parse).collect::<Result<_>>().map(Self)
-    }
-
-    /// These fields, and the one at `path`.
-    pub fn and(mut self, path: &[&str]) -> Self {
-        self.0.push(path.iter().map(|step| (*step).into()).collect());
-        self
-    }
-
-    /// Whether no field is ignored.
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    fn has(&self, path: &[String]) -> bool {
-        let is_step = |(ignored, step): (&String, &String)| ignored == "*" || ignored == step;
-        self.0.iter().any(|ignored| ignored.len() == path.len() && ignored.iter().zip(path).all(is_step))
-    }
-}
 
 /// A field in which the live object differs from its manifest.
 #[derive(PartialEq)]

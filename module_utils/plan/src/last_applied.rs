@@ -41,11 +41,13 @@ fn without_namespace(mut record: Value) -> Value {
     record
 }
 
-/// `desired`, with a record of itself in one annotation and null in the other.
-pub(crate) fn annotate(desired: &Value, live: &Value) -> Value {
+/// `desired`, with a record of `to_record` in one annotation and null in the other.
+pub(crate) fn annotate(desired: &Value, to_record: &Value, live: &Value) -> Value {
+    let mut to_record = to_record.clone();
+    normalize(&mut to_record);
+    let recorded = annotation_for(&to_record, live);
     let mut annotated = desired.clone();
     normalize(&mut annotated);
-    let recorded = annotation_for(&annotated, live);
     let annotations = annotated.mapping_at(&["metadata", "annotations"]);
     annotations.extend(ANNOTATIONS.map(|annotation| (annotation.into(), Value::Null)));
     if let Some((annotation, text)) = recorded {

@@ -6,6 +6,8 @@ pub mod change;
 pub mod drain;
 pub mod drift;
 pub mod dropped;
+mod ignored;
+pub mod job;
 pub mod keys;
 mod last_applied;
 mod list_key;
@@ -26,4 +28,5 @@ pub mod takeover;
 pub mod typed;
 mod unions;
 
-pub use step::{Applier, MergeType, Patch, Step, Update, check, predict, step};
+pub use ignored::IgnoredFields;
+pub use step::{Applier, Desired, MergeType, Patch, Step, Update, check, predict, step};

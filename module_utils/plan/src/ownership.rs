@@ -39,7 +39,7 @@ impl<'a> OwnedFields<'a> {
         Self::by(object, |entry| !is_client_side(entry))
     }
 
-    fn by(object: &'a Value, is_included: fn(&Value) -> bool) -> Self {
+    fn by(object: &'a Value, is_included: impl Fn(&Value) -> bool) -> Self {
         let entries = items(&object["metadata"]["managedFields"]).iter();
         Self(entries.filter(|entry| is_included(entry)).map(|entry| &entry["fieldsV1"]).collect())
     }
@@ -88,11 +88,49 @@ impl<'a> OwnedFields<'a> {
     }
 }
 
+/// Who holds one place of an object that a field manager is about to apply.
+pub(crate) struct Owners<'a> {
+    /// That manager, and the client-side ones that it takes over from.
+    own: OwnedFields<'a>,
+    others: OwnedFields<'a>,
+    /// Whether the place lies in a list or a mapping that is held, and so applied, as one value.
+    is_in_atomic: bool,
+}
+
+impl<'a> Owners<'a> {
+    /// Who holds the whole of `object`, as `manager` sees it.
+    pub(crate) fn of(object: &'a Value, manager: &str) -> Self {
+        let is_own = |entry: &Value| is_client_side(entry) || is_apply_by(entry, manager);
+        let others = OwnedFields::by(object, |entry| !is_own(entry));
+        Self { own: OwnedFields::by(object, is_own), others, is_in_atomic: false }
+    }
+
+    pub(crate) fn field(&self, key: &str) -> Self {
+        Self { own: self.own.field(key), others: self.others.field(key), is_in_atomic: self.is_atomic() }
+    }
+
+    pub(crate) fn item(&self, item: &Value) -> Self {
+        Self { own: self.own.item(item), others: self.others.item(item), is_in_atomic: self.is_atomic() }
+    }
+
+    fn is_atomic(&self) -> bool {
+        self.is_in_atomic || self.own.owns_atomically() || self.others.owns_atomically()
+    }
+
+    /// Whether an apply without the field might remove it. `is_given` says whether the definition has the field.
+    pub(crate) fn must_be_applied(&self, is_given: bool) -> bool {
+        self.is_in_atomic || !self.own.is_empty() || (is_given && self.others.is_empty())
+    }
+}
+
+fn is_apply_by(entry: &Value, manager: &str) -> bool {
+    entry["manager"] == manager && entry["operation"] == "Apply" && entry["subresource"].is_null()
+}
+
 /// The fields that `manager` has applied; null where it has applied none.
 pub fn applied_by<'a>(object: &'a Value, manager: &str) -> &'a Value {
-    let own =
-        |entry: &&Value| entry["manager"] == manager && entry["operation"] == "Apply" && entry["subresource"].is_null();
-    items(&object["metadata"]["managedFields"]).iter().find(own).map_or(&Value::Null, |entry| &entry["fieldsV1"])
+    let mut entries = items(&object["metadata"]["managedFields"]).iter();
+    entries.find(|entry| is_apply_by(entry, manager)).map_or(&Value::Null, |entry| &entry["fieldsV1"])
 }
 
 /// The `managedFields` in which no client-side manager shares what `manager` has applied; `None` if none shares any.

@@ -1,11 +1,14 @@
 //! The write that brings a live object to the desired one.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 use manifest::Object;
 use manifest::schema::Type;
 use serde_json::Value;
 
 use crate::aggregation::{is_aggregated, keep_aggregated_rules};
+use crate::ignored::IgnoredFields;
 use crate::keys::{self, KeyRules};
 use crate::last_applied;
 use crate::merge::{difference, merge};
@@ -84,8 +87,45 @@ impl Patch {
     }
 }
 
+/// A definition, with the fields of it that are written only to a new object.
+#[derive(Clone, Copy)]
+pub struct Desired<'a> {
+    /// The object as the task gives it.
+    pub definition: &'a Value,
+    /// The fields that an object which exists keeps as they are.
+    pub ignored: &'a IgnoredFields,
+}
+
+impl<'a> From<&'a Value> for Desired<'a> {
+    fn from(definition: &'a Value) -> Self {
+        Self { definition, ignored: IgnoredFields::NONE }
+    }
+}
+
+impl<'a> Desired<'a> {
+    /// What `update` is to lay over `live`.
+    fn over(self, live: Option<&Value>, update: &Update) -> Cow<'a, Value> {
+        match (live, update) {
+            (None, _) => Cow::Borrowed(self.definition),
+            (Some(live), Update::ServerSideApply(applier)) => {
+                self.ignored.as_in(live, self.definition, Some(&applier.manager))
+            }
+            (Some(live), _) => self.ignored.as_in(live, self.definition, None),
+        }
+    }
+
+    /// What an apply records. With the ignored fields in it, the record would change whenever those do.
+    fn recorded(self) -> Cow<'a, Value> {
+        self.ignored.left_out_of(self.definition)
+    }
+}
+
 /// The step from `live`, which is `None` for an object that does not exist, to `desired`.
-pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
+pub fn step<'a>(desired: impl Into<Desired<'a>>, live: Option<&Value>, update: &Update) -> Step {
+    step_to(desired.into(), live, update)
+}
+
+fn step_to(desired: Desired, live: Option<&Value>, update: &Update) -> Step {
     let Some(live) = live else {
         let mut new = without_nulls(predict(desired, None, update), update);
         // The server refuses a resourceVersion on a new object; kubectl drops it too.
@@ -98,9 +138,9 @@ pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
     let patches = match update {
         Update::Replace => return Step::Replace(without_nulls(predict(desired, Some(live), update), update)),
         Update::ServerSideApply(applier) => {
-            let mut applied = without_nulls(desired.clone(), update);
+            let mut applied = without_nulls(desired.over(Some(live), update).into_owned(), update);
             // The aggregation controller owns these rules, so to apply them would be a conflict.
-            if is_aggregated(desired) && is_aggregated(live) {
+            if is_aggregated(desired.definition) && is_aggregated(live) {
                 applied.remove_at(&["rules"]);
             }
             return Step::ServerSideApply(applied, applier.clone());
@@ -108,7 +148,7 @@ pub fn step(desired: &Value, live: Option<&Value>, update: &Update) -> Step {
         Update::Apply | Update::Keys(_) => {
             merge_patch(live, &predict(desired, Some(live), update)).into_iter().collect()
         }
-        Update::Patch(merge_types) => patches(desired, live, merge_types),
+        Update::Patch(merge_types) => patches(&desired.over(Some(live), update), live, merge_types),
     };
     if patches.is_empty() { Step::Keep } else { Step::Patch(patches) }
 }
@@ -124,16 +164,21 @@ pub fn check(desired: &Value, live: Option<&Value>, update: &Update) -> Result<(
 }
 
 /// The object after the step, but for the server's defaults.
-pub fn predict(desired: &Value, live: Option<&Value>, update: &Update) -> Value {
+pub fn predict<'a>(desired: impl Into<Desired<'a>>, live: Option<&Value>, update: &Update) -> Value {
+    prediction(desired.into(), live, update)
+}
+
+fn prediction(given: Desired, live: Option<&Value>, update: &Update) -> Value {
+    let desired = &*given.over(live, update);
     let schema = Type::of(desired);
     let nothing = &Value::Null;
     let predicted = match (update, live) {
         (Update::Keys(rules), _) => keys::merge_keys(live.unwrap_or(nothing), desired, rules),
-        (Update::Apply, None) => last_applied::annotate(desired, nothing),
+        (Update::Apply, None) => last_applied::annotate(desired, &given.recorded(), nothing),
         (_, None) | (Update::Replace, _) => desired.clone(),
         (Update::Apply, Some(live)) => {
             let last = last_applied::read(live);
-            let mut annotated = last_applied::annotate(desired, live);
+            let mut annotated = last_applied::annotate(desired, &given.recorded(), live);
             AppliedPart::whole(live, &last, OwnedFields::by_others(live)).add_placeholders(&mut annotated);
             merge(live, &annotated, &last, schema)
         }

@@ -1,6 +1,7 @@
 //! What counts as drift, and what a repair makes of it.
 
-use plan::drift::{IgnoredFields, compare};
+use plan::IgnoredFields;
+use plan::drift::compare;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};

@@ -1,4 +1,4 @@
-//! What is inside a Pod: commands in its containers, their logs and their files. Changes no object.
+//! What is inside a Pod: commands in its containers, their logs, their files and their servers. Changes no object.
 
 mod choice;
 mod container;
@@ -7,6 +7,7 @@ pub mod log;
 mod owner;
 mod pod;
 pub mod secrets;
+pub mod web;
 
 pub use choice::{PodChoice, PodSelector};
 pub use container::{CommandOutput, Container, ContainerChoice, Shell};

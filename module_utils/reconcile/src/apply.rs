@@ -1,7 +1,8 @@
 //! The engine's entry for a task that creates, updates or deletes objects: all its steps, in their order.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use cluster::FieldValidation;
+use manifest::Object;
 use task::Task;
 
 use crate::access::Access;
@@ -94,6 +95,9 @@ async fn apply_connected(
 
     let mut targets = find_targets(&engine, selection, instructions).await?;
     select::normalize(&engine, &mut targets).await;
+    for Target { desired, .. } in &targets {
+        instructions.ignored.check_spelling(desired).with_context(|| desired.id())?;
+    }
     if let Some(validation) = &instructions.validation {
         validation.check(&engine, &targets).await?;
     }

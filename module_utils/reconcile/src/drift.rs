@@ -7,8 +7,7 @@ use cluster::{Address, Write};
 use futures::{StreamExt, stream};
 use manifest::definition::{Defaults, Definition, Definitions};
 use manifest::{Object, secret};
-use plan::drift::{self, IgnoredFields};
-use plan::{Applier, Update, takeover};
+use plan::{Applier, IgnoredFields, Update, drift, takeover};
 use serde_json::Value;
 
 use crate::engine::Engine;

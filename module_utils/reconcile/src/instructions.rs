@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use manifest::field_path::HiddenFields;
 use manifest::selector::Selector;
+use plan::IgnoredFields;
 
 use crate::batch::BatchOptions;
 use crate::intent::Intent;
@@ -26,6 +27,8 @@ pub struct Instructions {
     pub prune: Option<Prune>,
     /// Fields whose change alone does not count as a change of the object.
     pub hidden: HiddenFields,
+    /// Fields that are written only to a new object.
+    pub ignored: IgnoredFields,
     /// What to wait for after each write.
     pub wait: Option<Wait>,
     /// How long to wait for a terminating object to go, where a new one is to take its name.
@@ -50,6 +53,7 @@ impl From<Intent> for Instructions {
             validation: None,
             prune: None,
             hidden: HiddenFields::default(),
+            ignored: IgnoredFields::default(),
             wait: None,
             deletion_timeout: Duration::from_secs(120),
             batch: BatchOptions::default(),

@@ -7,7 +7,7 @@
 //! | [`apply()`] | The one entry for a task that creates, updates or deletes objects |
 //! | [`select`] | Which objects a task is about |
 //! | `converge`, [`prune`] | Bring objects, and ApplySets of them, to what an [`Intent`] asks |
-//! | [`scale`], [`rollback`], [`json_patch`], [`node`], [`crds`] | The narrower changes |
+//! | [`scale`], [`rollback`], [`json_patch`], [`job`], [`node`], [`crds`] | The narrower changes |
 //! | [`drift`], [`managed`] | Compare and write objects that another program manages, such as helm |
 //! | [`preview`] | In check mode, what earlier tasks would have done |
 //! | `write` | The guarded write, through which every change to an object goes |
@@ -22,6 +22,7 @@ pub mod drift;
 mod engine;
 mod instructions;
 mod intent;
+pub mod job;
 pub mod json_patch;
 pub mod managed;
 pub mod node;

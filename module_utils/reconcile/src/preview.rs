@@ -1,11 +1,12 @@
 //! Check mode across tasks: what a task goes by where an earlier one would have changed the cluster.
 
+use anyhow::{Context, Result};
 use cluster::{Address, Cluster, Collection, Query, Resource};
 use manifest::selector::Selector;
 use manifest::{Object, ObjectId, secret};
 use serde_json::Value;
 
-use crate::engine::Engine;
+use crate::engine::{Engine, unreadable};
 use crate::outcome::{Change, Outcome};
 
 /// Notes for the later tasks what would have become of an object.
@@ -59,6 +60,17 @@ pub(crate) async fn read_existing(engine: &Engine, address: &Address) -> cluster
         Some(object) => Ok(Existing::Foreseen(object)),
         None => read.map(Existing::Live),
     }
+}
+
+/// Reads an object that a task takes something from. In check mode it is as earlier tasks would have left it, and a
+/// Secret's new values are stand-ins.
+pub async fn read_source(engine: &Engine, address: &Address) -> Result<Option<Value>> {
+    let live = engine.cluster.get(address).await.with_context(|| unreadable(address.id()))?;
+    let found = recall(engine, &address.id(), live.as_ref(), true).unwrap_or(live);
+    if let Some(found) = &found {
+        engine.conceal(found);
+    }
+    Ok(found)
 }
 
 /// Whether an earlier task would have created the namespace.
@@ -141,6 +153,23 @@ pub(crate) async fn end_of_wait(engine: &Engine, query: &Query, subject: &Object
     objects.retain(|live| foreseen.iter().all(|object| object.id() != live.id()));
     objects.extend(foreseen);
     Some(objects)
+}
+
+/// What check mode finds in the place of a wait until `query` finds nothing: the objects that no earlier task would have
+/// deleted. They get a warning and no failure, since a controller or the garbage collector may remove them.
+pub(crate) async fn end_of_wait_for_absence(engine: &Engine, query: &Query, subject: &ObjectId) -> Result<Vec<Value>> {
+    let mut objects = engine.cluster.read(query).await.with_context(|| unreadable(subject))?;
+    objects.retain(|live| !live.is_terminating() && !would_be_gone(&engine.cluster, live));
+    if let Some(first) = objects.first() {
+        engine
+            .task
+            .warn(format!("{}: no earlier task deletes it. A real run fails unless the cluster does.", first.id()));
+    }
+    Ok(objects)
+}
+
+fn would_be_gone(cluster: &Cluster, live: &Value) -> bool {
+    cluster.foreseen(&live.id()).is_some_and(|foreseen| foreseen.object.is_none() && foreseen.holds_for(Some(live)))
 }
 
 /// Whether the query's kind or its namespace does not exist yet.

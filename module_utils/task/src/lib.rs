@@ -4,6 +4,7 @@
 //! Kubernetes nor the JSON in which Ansible and a module talk, which is `raw_module`'s.
 
 mod context;
+mod credentials;
 mod display;
 mod mask;
 mod preview;
@@ -13,6 +14,7 @@ mod task;
 pub mod trace;
 
 pub use self::context::{Context, PlaybookRun, PruneContext};
+pub use self::credentials::conceal_credentials;
 pub use self::display::{Audience, Display};
 pub use self::mask::{MASK, cover, places_of};
 pub use self::preview::{MissingFile, PreviewContext};

@@ -103,3 +103,11 @@
     validate:
       fail_on_error: true
       only: true
+
+- name: Apply a tree of folders, and leave the replicas to the autoscaler
+  ferrokube.core.k8s:
+    namespace: shop
+    src: manifests/
+    recursive: true
+    apply: true
+    ignore_fields: [spec.replicas]

@@ -27,3 +27,15 @@
     wait_fields:
       - path: .status.phase
         value: Bound
+
+- name: Wait until the old release's Pods are gone
+  ferrokube.core.k8s_info:
+    kind: Pod
+    namespace: shop
+    label_selectors: [app=legacy]
+    wait_absent: true
+
+- name: Name a kind with its group, as kubectl does
+  ferrokube.core.k8s_info:
+    kind: certificates.cert-manager.io
+    namespace: shop

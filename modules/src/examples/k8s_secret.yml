@@ -36,3 +36,11 @@
       server: registry.example
       username: shop
       password: "{{ registry_token }}"
+
+- name: Copy a registry's login from another namespace
+  ferrokube.core.k8s_secret:
+    namespace: shop
+    name: registry
+    from_secret:
+      namespace: platform
+      name: registry

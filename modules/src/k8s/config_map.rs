@@ -51,7 +51,8 @@ impl KeyedKind for ConfigMap {
 }
 
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (name, entry) = args.keys.converge(&ConfigMap, args.connection, task).await?;
+    let connect = async |access| args.connection.open(task, access).await;
+    let (name, entry) = args.keys.converge(&ConfigMap, connect, task).await?;
     let Entry { changed, result, method, diff, failure, .. } = entry;
     Ok(Output { changed, name, result, method, diff, failure })
 }

@@ -1,11 +1,10 @@
 //! The module `k8s_exec`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use cluster::Cluster;
-use pods::{CommandOutput, Container, ContainerChoice, PodChoice, PodSelector, Shell};
+use pods::{CommandOutput, Container, ContainerChoice, PodChoice, Shell};
 use raw_module::Failure;
-use reconcile::Access;
-use reconcile::preview::{self, WantedPods};
+use reconcile::{Access, preview};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use task::Task;
@@ -13,13 +12,12 @@ use task::Task;
 use crate::compat::failure;
 use crate::compat::python_text::{self, Lines, Text};
 use crate::options::connection::Connection;
-use crate::options::empty::{check_entries, check_option, selector_for_writing};
-use crate::options::object::ApiVersion;
-use crate::options::pods::pods_of;
+use crate::options::empty::check_option;
+use crate::options::pods::{PodOption, PodOptions};
 
 /// Run a command in a container of a Pod, or of any ready Pod of a workload.
 ///
-/// The task fails if the command's exit code is not 0.
+/// One of `pod`, `name` and `label_selectors` is required. The task fails if the command's exit code is not 0.
 ///
 /// Check mode chooses the Pod and skips the command, as `ansible.builtin.command` does. Give a task that only reads
 /// `check_mode: false` to run it there too.
@@ -43,21 +41,10 @@ pub struct Args {
 
 #[derive(Deserialize, JsonSchema)]
 struct Target {
-    #[serde(flatten)]
-    api: ApiVersion,
     /// The Pod's namespace.
     namespace: String,
-    /// The Pod's name. One of `pod`, `name` and `label_selectors` is required.
-    #[schemars(extend("x-excludes" = ["name", "label_selectors"]))]
-    pod: Option<String>,
-    /// The kind of the object that `name` names: a Pod, or any kind that selects Pods, such as a Deployment.
-    #[schemars(extend("default" = "Pod"))]
-    kind: String,
-    /// The object's name. Of a workload's own Pods, the one that has been ready for longest is taken.
-    #[schemars(extend("x-empty" = "refuse", "x-excludes" = ["label_selectors"]))]
-    name: Option<String>,
-    /// Take a ready Pod whose labels match all of these.
-    label_selectors: Option<Vec<String>>,
+    #[serde(flatten)]
+    pods: PodOptions,
     /// The container to run the command in. The default is the one that the Pod's annotation
     /// `kubectl.kubernetes.io/default-container` names, or else its first. With `pod` it must be given
     /// if those two differ.
@@ -96,26 +83,14 @@ pub struct Output {
     failure: Option<Failure>,
 }
 
-/// The option by which the task names its Pod.
-enum PodOption {
-    /// `pod`, which is kubernetes.core's.
-    Pod(String),
-    /// `name`, with `kind`.
-    Object(String),
-    /// `label_selectors`.
-    Labels(PodSelector),
-}
-
 pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let pod_option = args.target.pod_option(task)?;
+    check_option("namespace", Some(args.target.namespace.clone()), Access::Write, task)?;
+    let pod_option = args.target.pods.option(task)?;
+    let pod_option = pod_option.context("missing required arguments: pod, or else name or label_selectors")?;
     let command_line = args.command_line()?;
     let cluster = args.connection.open(task, Access::Write).await?.cluster;
     let skipped = |pod| Output { changed: false, skipped: true, ..Output::new(pod, Some(0), Vec::new(), Vec::new()) };
-    let wanted = match &pod_option {
-        PodOption::Pod(name) | PodOption::Object(name) => WantedPods::Named(name),
-        PodOption::Labels(matching) => WantedPods::Matching(Some(&matching.selector)),
-    };
-    let is_foreseen = preview::brings_pods(&cluster, &args.target.namespace, &wanted).await;
+    let is_foreseen = preview::brings_pods(&cluster, &args.target.namespace, &pod_option.wanted()).await;
     let container = match args.target.container_in(&cluster, pod_option, task).await {
         Err(_) if is_foreseen => return Ok(skipped("")),
         // In check mode an earlier task may bring the Pod by way of a controller. Any other answer of the server still fails.
@@ -161,24 +136,6 @@ impl Args {
 }
 
 impl Target {
-    fn pod_option(&self, task: &Task) -> Result<PodOption> {
-        check_option("namespace", Some(self.namespace.clone()), Access::Write, task)?;
-        let selectors = self.label_selectors.as_deref().unwrap_or_default();
-        let selector = selector_for_writing(selectors)?;
-        check_entries("label_selectors", selectors, Access::Write, task)?;
-        ensure!(
-            self.name.is_some() || self.kind.eq_ignore_ascii_case("Pod"),
-            "kind {} needs a name; pod and label_selectors choose among Pods",
-            self.kind
-        );
-        match (&self.pod, &self.name, selector) {
-            (Some(pod), ..) => Ok(PodOption::Pod(pod.clone())),
-            (_, Some(name), _) => Ok(PodOption::Object(name.clone())),
-            (.., Some(selector)) => Ok(PodOption::Labels(PodSelector { selector, owner: None })),
-            (None, None, None) => bail!("missing required arguments: pod, or else name or label_selectors"),
-        }
-    }
-
     async fn container_in<'a>(
         &self,
         cluster: &'a Cluster,
@@ -186,14 +143,9 @@ impl Target {
         task: &Task,
     ) -> Result<Container<'a>> {
         let namespace = &self.namespace;
-        let (choice, unnamed) = match pod_option {
-            PodOption::Pod(pod) => (PodChoice::Named(pod), ContainerChoice::First),
-            PodOption::Object(object) => {
-                let kind = self.api.kind_ref(&self.kind, Some(namespace.clone()));
-                (pods_of(cluster, &kind, object).await?, ContainerChoice::DefaultOrFirst)
-            }
-            PodOption::Labels(matching) => (PodChoice::Matching(matching), ContainerChoice::DefaultOrFirst),
-        };
+        let names_pod = matches!(pod_option, PodOption::Pod(_));
+        let unnamed = if names_pod { ContainerChoice::First } else { ContainerChoice::DefaultOrFirst };
+        let choice = self.pods.choice(cluster, namespace, pod_option).await?;
         let container = ContainerChoice::of(self.container.clone(), unnamed);
         match choice {
             PodChoice::Named(pod) => {

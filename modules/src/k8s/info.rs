@@ -6,7 +6,7 @@ use manifest::field_path::HiddenFields;
 use manifest::{ObjectId, selector};
 use raw_module::Failure;
 use reconcile::Access;
-use reconcile::select::kind_hint;
+use reconcile::select::{is_slip, kind_hint};
 use reconcile::unreadable;
 use reconcile::wait::{QueryWaited, Wait, Waiter};
 use schemars::JsonSchema;
@@ -35,7 +35,10 @@ pub struct Args {
     wait: WaitOptions,
     #[serde(flatten)]
     api: ApiVersion,
-    /// The kind to read, or its plural, singular or short name.
+    /// Wait until nothing matches, for at most `wait_timeout`. A failure names what stays, and has it in `resources`.
+    #[serde(default)]
+    wait_absent: bool,
+    /// The kind to read, or its plural, singular or short name. Its group may follow, as in `deployments.apps`.
     #[schemars(extend("x-empty" = "refuse"))]
     kind: String,
     /// The name of the one object to read.
@@ -83,7 +86,7 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
     let name = check_option("name", args.name, Access::Read, task)?;
     let hidden = HiddenFields::parse(&args.hidden_fields.unwrap_or_default())?;
     let detail = if args.metadata_only { Detail::Metadata } else { Detail::Whole };
-    let wait = args.wait.resolve()?;
+    let wait = if args.wait_absent { Some(args.wait.for_absence()?) } else { args.wait.resolve()? };
 
     let engine = args.connection.open(task, Access::Read).await?;
     let cluster = &engine.cluster;
@@ -106,6 +109,12 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
             format!("Failed to find API for resource with apiVersion \"{api_version}\" and kind \"{kind}\"{hint}");
         // An unknown kind is no failure, unless the task waits for something that only an object can show.
         ensure!(wait.is_none_or(|wait| wait.goal.is_plain()), "{msg}");
+        // Playbooks ask for a kind to learn whether it is installed, so one that resembles none gets no warning.
+        if is_slip(cluster, api_version, kind).await {
+            // The objects may well be there, under the name that was meant.
+            ensure!(!args.wait_absent, "{msg}");
+            task.warn(&msg);
+        }
         return Ok(Output { msg: Some(msg), ..Output::default() });
     };
     let namespace =
@@ -124,8 +133,12 @@ pub async fn run(args: Args, task: &Task) -> Result<Output> {
         let timed_out =
             &format!("Failed to gather information about {kind}(s) even after waiting for {seconds} seconds");
         let waiter = Waiter { engine: &engine, wait, began: Instant::now(), timed_out };
-        let followed = waiter.until_all_ready(&query, &subject).await;
-        after_wait(followed, &subject, wait, detail, &hidden, task)?
+        let followed = if args.wait_absent {
+            Waiter { timed_out: "Timed out waiting until nothing matches", ..waiter }.until_none(&query, &subject).await
+        } else {
+            allow_no_match(waiter.until_all_ready(&query, &subject).await, &subject, wait, task)
+        };
+        after_wait(followed, detail, &hidden, task)?
     } else {
         let mut resources = cluster.read_raw(&query, detail).await.with_context(|| unreadable(&subject))?;
         // With nothing to hide, the server's own text is passed on, and is never parsed.
@@ -153,22 +166,19 @@ fn refuse_blank_name(kind: &str, name: Option<&str>, selectors: &Selectors) -> R
     Ok(())
 }
 
-/// The result of a task that waited, with the objects as they were last seen.
-fn after_wait(
-    followed: QueryWaited,
-    subject: &ObjectId,
-    wait: &Wait,
-    detail: Detail,
-    hidden: &HiddenFields,
-    task: &Task,
-) -> Result<Output> {
-    let mut output = Output { api_found: true, ..Output::default() };
-    // As in kubernetes.core, a plain wait succeeds if no object appears.
+/// As in kubernetes.core, a plain wait succeeds if no object appears.
+fn allow_no_match(mut followed: QueryWaited, subject: &ObjectId, wait: &Wait, task: &Task) -> QueryWaited {
     let nothing_matched = followed.objects.as_ref().is_some_and(Vec::is_empty);
     if nothing_matched && !followed.has_outage && !followed.is_foreseen && wait.goal.is_plain() {
         task.warn(format!("{subject}: nothing matched within {} s.", wait.timeout.as_secs()));
-        return Ok(output);
+        followed.error = None;
     }
+    followed
+}
+
+/// The result of a task that waited, with the objects as they were last seen.
+fn after_wait(followed: QueryWaited, detail: Detail, hidden: &HiddenFields, task: &Task) -> Result<Output> {
+    let mut output = Output { api_found: true, ..Output::default() };
     for object in followed.objects.into_iter().flatten() {
         // A wait reads whole objects, so they are cut down here to what the server would have sent.
         let object = match detail {

@@ -14,13 +14,17 @@ crate::declare::modules! {
     K8S_DRAIN: "k8s_drain" in drain, GROUP;
     K8S_EXEC: "k8s_exec" in exec, GROUP;
     K8S_INFO: "k8s_info" in info, GROUP;
+    K8S_JOB: "k8s_job" in job, GROUP;
     K8S_JSON_PATCH: "k8s_json_patch" in json_patch, GROUP;
     K8S_LOG: "k8s_log" in log, GROUP;
     K8S_ROLLBACK: "k8s_rollback" in rollback, GROUP;
     K8S_SCALE: "k8s_scale" in scale, GROUP;
     K8S_SECRET: "k8s_secret" in secret, GROUP;
+    K8S_SECRET_INFO: "k8s_secret_info" in secret_info, GROUP;
     K8S_SERVICE: "k8s_service" in service, GROUP;
     K8S_TAINT: "k8s_taint" in taint, GROUP;
     K8S_TERRAFORM: "k8s_terraform" in terraform, None;
+    K8S_TOKEN: "k8s_token" in token, GROUP;
+    K8S_URI: "k8s_uri" in uri, GROUP;
     KUBECONFIG: "kubeconfig" in kubeconfig, None;
 }

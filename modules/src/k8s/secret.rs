@@ -2,25 +2,27 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
-use base64::prelude::*;
+use anyhow::{Context, Result, ensure};
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use cluster::{Address, Resource};
 use keys::Keys;
 use keys::key_pair;
-use manifest::field_path::HiddenFields;
-use manifest::{Object, text};
-use plan::change::masked;
+use manifest::Object;
 use raw_module::Failure;
+use reconcile::{Engine, preview};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use task::Task;
 
-use super::keyed::files;
+use super::keyed::files::pem;
+use super::keyed::values::{DecodedValues, without_values};
 use super::keyed::{KeyOptions, KeyedKind};
 use crate::compat::Entry;
 use crate::options::connection::Connection;
 
-/// Make a Secret from values, files, a certificate, a registry's login or new passwords, and keep it so.
+/// Make a Secret from values, files, a certificate, a registry's login, new passwords or another Secret, and keep it so.
 ///
 /// It gets the keys that `kubectl create secret` would give it. A key to which an earlier task gave a value goes once it
 /// is no longer listed. A generated key, and those that others have added, stay. A task with no option that lists keys
@@ -37,7 +39,7 @@ pub struct Args {
 
 #[derive(Deserialize, JsonSchema)]
 struct Secret {
-    /// The Secret's type. The default is that of `tls` or `registry`. Without those, a new one is `Opaque`.
+    /// The Secret's type. The default is that of `tls`, `registry` or `from_secret`. Without those, a new one is `Opaque`.
     #[schemars(length(min = 1))]
     r#type: Option<String>,
     /// A certificate and its private key, for the keys `tls.crt` and `tls.key`. They must belong together.
@@ -45,6 +47,8 @@ struct Secret {
     tls: Option<Tls>,
     /// The login with which Pods pull images, for the key `.dockerconfigjson`.
     registry: Option<Registry>,
+    /// Another Secret of the cluster, whose keys and type are copied. Its labels and annotations are not.
+    from_secret: Option<SourceSecret>,
     /// Keys that get 32 random letters and digits if they are missing or empty, and otherwise keep their values.
     /// Such a key stays when it is no longer listed, until `data` gives it as `null`.
     generate: Option<Vec<String>>,
@@ -52,6 +56,22 @@ struct Secret {
     /// A task that gives nothing to write only reads, and fails if the Secret is missing.
     #[serde(default)]
     reveal: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SourceSecret {
+    /// The name of the Secret to copy.
+    #[schemars(extend("x-empty" = "refuse"))]
+    name: String,
+    /// Its namespace. The default is that of the copy.
+    #[schemars(extend("x-empty" = "refuse"))]
+    namespace: Option<String>,
+    /// Copy these keys alone, and not the type.
+    #[schemars(length(min = 1))]
+    keys: Option<Vec<String>>,
+    /// The Secret, once it has been read.
+    #[serde(skip)]
+    object: Value,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -102,45 +122,57 @@ pub struct Output {
     failure: Option<Failure>,
 }
 
-pub async fn run(args: Args, task: &Task) -> Result<Output> {
-    let (name, entry) = args.keys.converge(&args.secret, args.connection, task).await?;
-    let Entry { changed, mut result, method, diff, failure, is_last_copy, .. } = entry;
-    let mut data = None;
-    let mut binary_data = BTreeMap::new();
-    if args.secret.reveal {
-        let values = DecodedValues::of(&result);
-        data = Some(values.text);
-        binary_data = values.binary;
-    }
-    task.display.hide(&["data"]);
-    task.display.hide(&["binary_data"]);
+pub async fn run(Args { connection, keys, mut secret }: Args, task: &Task) -> Result<Output> {
+    let (name, entry) = match &mut secret.from_secret {
+        Some(source) if keys.needs_keys() => {
+            let engine = connection.open(task, keys.access()).await?;
+            source.read(&engine, &keys, task).await?;
+            keys.converge(&secret, async |_| Ok(engine), task).await?
+        }
+        Some(_) | None => keys.converge(&secret, async |access| connection.open(task, access).await, task).await?,
+    };
+    let Entry { changed, result, method, diff, failure, is_last_copy, .. } = entry;
+    let values = if secret.reveal { Some(DecodedValues::for_result(&result, task)) } else { None };
+    let (data, binary_data) = values.map(|values| (Some(values.text), values.binary)).unwrap_or_default();
     // After a failed `recreate`, the result is all that is left of the old Secret.
-    if !is_last_copy {
-        result.remove_at(&["data"]);
-        // An annotation may hold a copy of the values.
-        result = masked(result, None, "", &HiddenFields::default());
-    }
+    let result = if is_last_copy { result } else { without_values(result) };
     Ok(Output { changed, name, result, data, binary_data, method, diff, failure })
 }
 
-/// The values of a Secret, by key.
-#[derive(Default)]
-struct DecodedValues {
-    text: BTreeMap<String, String>,
-    /// The values that are not UTF-8. They stay in base64, since JSON cannot hold them.
-    binary: BTreeMap<String, String>,
-}
+impl SourceSecret {
+    /// Reads the Secret that is to be copied to the one that `copy` names.
+    async fn read(&mut self, engine: &Engine, copy: &KeyOptions, task: &Task) -> Result<()> {
+        let own_namespace = copy.namespace(engine.cluster.default_namespace(), task)?;
+        let namespace = self.namespace.as_deref().unwrap_or(&own_namespace);
+        let address = Address::new(&Resource::secrets(), namespace, &self.name).context("from_secret")?;
+        let id = address.id();
+        task.keep_readable(&id.name);
+        task.keep_readable(&id.namespace);
+        ensure!(
+            namespace != own_namespace || !copy.is_named(&self.name),
+            "from_secret: {id} is the Secret that the task writes; give the copy another name or namespace"
+        );
+        let found = preview::read_source(engine, &address).await?;
+        self.object = found.with_context(|| format!("from_secret: {id} does not exist"))?;
+        Ok(())
+    }
 
-impl DecodedValues {
-    fn of(secret: &Value) -> Self {
-        let mut values = Self::default();
-        for (key, encoded) in secret["data"].as_object().into_iter().flatten() {
-            match BASE64_STANDARD.decode(text(encoded)).map(String::from_utf8) {
-                Ok(Ok(decoded)) => values.text.insert(key.clone(), decoded),
-                Ok(Err(_)) | Err(_) => values.binary.insert(key.clone(), text(encoded).into()),
-            };
+    fn add_to(&self, keys: &mut Keys, object: &mut Value) -> Result<()> {
+        let stored = self.object["data"].as_object().into_iter().flat_map(Map::keys);
+        let wanted: Vec<_> = match &self.keys {
+            Some(listed) => listed.iter().collect(),
+            None => stored.collect(),
+        };
+        for key in wanted {
+            let encoded = self.object["data"][key].as_str();
+            let encoded = encoded.with_context(|| format!("from_secret: {} has no key {key}", self.object.id()))?;
+            keys.add(key, BASE64_STANDARD.decode(encoded).context("from_secret")?, "from_secret")?;
         }
-        values
+        // A type may demand keys that a part of the Secret lacks.
+        if self.keys.is_none() {
+            object["type"] = self.object["type"].as_str().unwrap_or("Opaque").into();
+        }
+        Ok(())
     }
 }
 
@@ -148,7 +180,7 @@ impl KeyedKind for Secret {
     const KIND: &str = "Secret";
 
     fn lists_keys(&self) -> bool {
-        self.tls.is_some() || self.registry.is_some() || !self.generated().is_empty()
+        self.tls.is_some() || self.registry.is_some() || self.from_secret.is_some() || !self.generated().is_empty()
     }
 
     fn only_reads(&self) -> bool {
@@ -160,6 +192,9 @@ impl KeyedKind for Secret {
     }
 
     fn complete(&self, keys: &mut Keys, object: &mut Value, task: &Task) -> Result<()> {
+        if let Some(source) = &self.from_secret {
+            source.add_to(keys, object)?;
+        }
         if let Some(tls) = &self.tls {
             let cert = pem("tls.cert", &tls.cert, task)?;
             let key = pem("tls.key", &tls.key, task)?;
@@ -180,11 +215,4 @@ impl KeyedKind for Secret {
         }
         Ok(())
     }
-}
-
-/// The PEM text that `option` holds or names. A byte order mark is removed, behind which Go's programs find no PEM.
-fn pem(option: &str, given: &str, task: &Task) -> Result<Vec<u8>> {
-    let is_text = given.contains("-----BEGIN") && given.contains('\n');
-    let bytes = if is_text { given.into() } else { files::read(&files::path_in(option, given)?, task)? };
-    Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).into())
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use plan::ready::{Condition, FieldTest, Goal};
 use reconcile::wait::Wait;
 use schemars::JsonSchema;
@@ -73,6 +73,15 @@ impl WaitOptions {
         }
         let goal = Goal { condition, fields, usable: self.wait_ready, unreported_status: None };
         Ok(Some(Wait::new(goal, self.wait_timeout, self.wait_sleep)))
+    }
+
+    /// The limits of a wait until nothing matches, which no other goal can go with.
+    pub fn for_absence(&self) -> Result<Wait> {
+        ensure!(
+            self.resolve()?.is_none_or(|wait| wait.goal.is_plain()),
+            "parameters are mutually exclusive: wait_absent|wait_condition|wait_fields|wait_ready"
+        );
+        Ok(Wait::new(Goal::default(), self.wait_timeout, self.wait_sleep))
     }
 
     /// `wait_timeout`, which also holds for a wait that the task has not asked for.

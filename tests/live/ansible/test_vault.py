@@ -56,3 +56,11 @@ def test_a_folder_reaches_a_pod_with_its_vaulted_files_opened(ansible, tmp_path,
     script = "cd /tmp; test ! -e closed; cat tree/plain contents/sub/key; readlink tree/link; ls -l tree/sub/key"
     assert kube("exec", "web", "--", "sh", "-ec", script).startswith("plain openedsub/key\n-rw-r-----")
     assert list((tmp_path / ".ansible/tmp").rglob("key")) == []
+
+
+def test_a_vaulted_manifest_in_a_subfolder_is_opened(ansible, tmp_path, encrypt, kube, namespace):
+    (tmp_path / "files/tree/sub").mkdir(parents=True)
+    (tmp_path / "files/tree/sub/item.json").write_text(json.dumps(config_map()))
+    encrypt("files/tree/sub/item.json")
+    ansible.play([{"ferrokube.core.k8s": {"namespace": namespace, "src": "tree", "recursive": True}}], *VAULT)
+    assert kube.names("cm") == ["item"]

@@ -51,6 +51,7 @@ def test_a_refusal_never_looks_like_an_empty_answer(run, kube):
 
 
 @pytest.mark.warns("nothing is deleted, since the cluster has no kind")
+@pytest.mark.warns("Failed to find API")
 def test_kinds_are_found_by_any_name_and_without_a_group(run, kube):
     kube.create(workload())
     for kind in ["Deployment", "deployments", "deployment", "deploy"]:
@@ -102,3 +103,52 @@ def test_the_cluster_is_described(run):
         "namespaced": True,
         "preferred": True,
     }
+
+
+def test_a_wait_for_absence_ends_with_the_last_object_and_names_what_stays(run, kube, background):
+    kube.create(*(config_map(name, labels={"app": "old"}) for name in "bc"), config_map("other"))
+    kube.create(config_map("a", labels={"app": "old"}, finalizers=["example.com/hold"]))
+    old = {"kind": "ConfigMap", "label_selectors": ["app=old"], "wait_absent": True}
+    waiting = background(run.k8s_info, **old)
+    kube("delete", "configmap", "a", "--wait=false")
+    late = run.k8s_info(**old, wait_timeout=1, fails=True)
+    assert f"{kube.namespace}/a: it is still held by the finalizer example.com/hold, beside 2 more" in late["msg"]
+    assert f"{kube.namespace}/c" in late["msg"] and len(late["resources"]) == 3
+    kube("delete", "configmap", "b", "c")
+    assert not waiting.done()
+    kube.patch("configmap", "a", {"metadata": {"finalizers": None}})
+    assert waiting.result()["resources"] == []
+    assert run.k8s_info(kind="ConfigMap", name="never", wait_absent=True, wait_timeout=0)["resources"] == []
+    assert not run.k8s_info(api_version="example.com/v1", kind="Uninstalled", wait_absent=True)["api_found"]
+    assert "did you mean ConfigMap?" in run.k8s_info(kind="ConfigMpa", wait_absent=True, fails=True)["msg"]
+    assert "mutually exclusive" in run.k8s_info(**old, wait_ready=True, fails=True)["msg"]
+
+
+@pytest.mark.warns("no earlier task deletes it")
+def test_a_preview_does_not_wait_for_absence(preview, kube):
+    kube.create(config_map())
+    item = {"kind": "ConfigMap", "name": "item"}
+    assert preview.k8s_info(**item, wait_absent=True)["warnings"]
+    preview.k8s(**item, state="absent")
+    reply = preview.k8s_info(**item, wait_absent=True)
+    assert reply["resources"] == [] and "warnings" not in reply
+
+
+@pytest.mark.warns("did you mean")
+def test_a_kind_may_come_with_its_group_and_a_slip_gets_a_warning(run, kube):
+    kube.create(workload())
+    for kind in ["deployments.apps", "deployment.apps", "deploy.apps", "Deployment.v1.apps"]:
+        assert [found["kind"] for found in run.k8s_info(kind=kind)["resources"]] == ["Deployment"]
+    kube("autoscale", "deployment", "web", "--max=2")
+    assert run.k8s_info(kind="hpa.autoscaling")["resources"][0]["apiVersion"] == "autoscaling/v2"
+    for kind, meant in [
+        ("Deploymnet", "Deployment"),
+        ("ingreses", "Ingress"),
+        ("deploymnets.apps", "deployments.apps"),
+        ("deployments.extensions", "deployments.apps"),
+    ]:
+        reply = run.k8s_info(kind=kind)
+        assert not reply["api_found"] and reply["warnings"][0].endswith(f"did you mean {meant}?")
+    # These are as near to Role, and are how a playbook asks whether it is on OpenShift.
+    for probe in [{"kind": "routes.route.openshift.io"}, {"kind": "Route", "api_version": "route.openshift.io/v1"}]:
+        assert "warnings" not in run.k8s_info(**probe)

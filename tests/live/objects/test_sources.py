@@ -64,3 +64,29 @@ def test_custom_resources_are_validated_against_the_clusters_schema(run, kube):
     # This account may not read the definition, so the schema comes from the OpenAPI document.
     eventually(lambda: kube.namespace in kube("get", "--raw=/openapi/v3"))
     assert run.k8s(**strict, **kube.account("nobody", []))["msg"] == with_its_definition
+
+
+def test_recursive_takes_a_tree_in_kubectls_order(run, kube, tmp_path):
+    def save(path):
+        path = tmp_path / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(config_map(path.stem)))
+
+    for path in ["tree/b/c/third.json", "tree/b/b-second.yml", "tree/a-first.yaml", "tree/c-fourth.yaml"]:
+        save(path)
+    for path in ["tree/.github/hidden.yml", "tree/b/notes.txt", "shared/fifth.yaml"]:
+        save(path)
+    (tmp_path / "tree/d").symlink_to("../shared")
+    (tmp_path / "tree/.#lock").symlink_to("nowhere")
+    tree = {"src": tmp_path / "tree", "recursive": True}
+    in_order = ["a-first", "b-second", "third", "c-fourth", "fifth"]
+    assert names(run.k8s(**tree)) == in_order
+
+    save("tree/a-new.yaml")
+    (tmp_path / "tree/b/up").symlink_to("..")
+    assert "loop" in run.k8s(**tree, fails=True)["msg"]
+    (tmp_path / "tree/b/up").unlink()
+    (tmp_path / "tree/b/c/kustomization.yaml").write_text("resources: []")
+    assert "b/c holds a kustomization" in run.k8s(**tree, fails=True)["msg"]
+    assert "the task has no src" in run.k8s(definition=config_map(), recursive=True, fails=True)["msg"]
+    assert kube.names("cm") == sorted(in_order)

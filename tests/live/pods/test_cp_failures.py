@@ -201,7 +201,8 @@ def test_a_small_archive_that_is_cut_between_two_entries_puts_nothing_in_place(
         (tmp_path / "site" / name).write_text("new")
     # In this shell, tar gets a marker, the folder and its first file, and takes that for all.
     cutting_tar = 'tar() { case $1 in -x*) head -c 2048 | busybox tar "$@";; *) busybox tar "$@";; esac; }'
-    wrapper = f'#!/bin/ash\nscript=$2; shift 2; exec ash -c \'{cutting_tar}; \'"$script" "$@"\n'
+    with_cutting_tar = f'script=$2; shift 2; exec ash -c \'{cutting_tar}; \'"$script" "$@"'
+    wrapper = f"#!/bin/ash\ntest $# = 0 && exec ash\n{with_cutting_tar}\n"
     shell(f"rm /bin/sh; printf %s {shlex.quote(wrapper)} >/bin/sh; chmod +x /bin/sh")
     reply = run.k8s_cp(pod="web", local_path=tmp_path / "site", remote_path="/small/site", fails=True)
     assert "cannot put the files in place" in reply["msg"] and not reply["changed"]

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import select
 import socket
 import struct
 import threading
@@ -91,6 +92,21 @@ class Exchange(BaseHTTPRequestHandler):
             self.end_headers()
             while chunk := response.read1():
                 self.wfile.write(chunk)
+
+    def upgrade(self):
+        """Passes on a request that leaves HTTP, and then the bytes of both directions."""
+        del self.headers["Authorization"]
+        head = "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
+        self.close_connection = True
+        with closing(connect()) as upstream:
+            upstream.connect()
+            upstream.sock.sendall(f"{self.requestline}\r\n{head}\r\n".encode())
+            other_end = {upstream.sock: self.connection, self.connection: upstream.sock}
+            while True:
+                source = select.select(list(other_end), [], [])[0][0]
+                if not (chunk := source.recv(1 << 16)):
+                    return
+                other_end[source].sendall(chunk)
 
     def reset(self):
         """Resets the connection. The API server never sees the request."""

@@ -111,6 +111,11 @@ impl Address {
         self.collection.id(&self.name)
     }
 
+    /// The path of the object's URL.
+    pub(super) fn path(&self) -> String {
+        format!("{}/{}", self.collection.requests().url_path, encode(&self.name))
+    }
+
     /// The subresource's name in URLs.
     pub(super) fn subresource_name(&self) -> Option<&'static str> {
         self.subresource.map(|subresource| match subresource {

@@ -63,6 +63,16 @@ impl Resource {
         Self::universal("v1", "ConfigMap")
     }
 
+    /// Services.
+    pub fn services() -> Rc<Self> {
+        Self::universal("v1", "Service")
+    }
+
+    /// Service accounts.
+    pub fn service_accounts() -> Rc<Self> {
+        Self::universal("v1", "ServiceAccount")
+    }
+
     /// Namespaces.
     pub fn namespaces() -> Rc<Self> {
         Self::universal("v1", "Namespace")
@@ -94,6 +104,9 @@ mod tests {
             (Resource::pods(), "v1", "pods", true),
             (Resource::secrets(), "v1", "secrets", true),
             (Resource::config_maps(), "v1", "configmaps", true),
+            (Resource::services(), "v1", "services", true),
+            (Resource::service_accounts(), "v1", "serviceaccounts", true),
+            (Resource::namespaces(), "v1", "namespaces", false),
             (Resource::nodes(), "v1", "nodes", false),
             (Resource::events(), "v1", "events", true),
             (Resource::crds(), "apiextensions.k8s.io/v1", "customresourcedefinitions", false),

@@ -206,8 +206,9 @@ fn pick(resources: &[Rc<Resource>], kind: &str) -> Option<Rc<Resource>> {
 /// The resource that `kind` names in `version` of any group. A custom kind that is in several groups is refused.
 fn in_any_group(all: &[Rc<Resource>], version: &str, kind: &str) -> Result<Option<Rc<Resource>>> {
     let mut candidates: Vec<_> = all.iter().filter(|resource| resource.answers_to(kind)).collect();
-    // `v1` is also what a task says when it names no version, so then any version will do.
-    if version != "v1" || candidates.iter().any(|resource| resource.version() == version) {
+    // `v1` is also what a task says when it names no version, so then any version will do. A kind that comes with its
+    // group gets that group's preferred one, as in kubectl.
+    if version != "v1" || (!kind.contains('.') && candidates.iter().any(|resource| resource.version() == version)) {
         candidates.retain(|resource| resource.version() == version);
     }
     let Some(&first) = candidates.first() else { return Ok(None) };

@@ -2,33 +2,26 @@
 //!
 //! kube's own stream hangs when its input is dropped, and on an older protocol loses the output when it is closed.
 
-mod spdy;
-mod websocket;
-mod wire;
-
 use std::pin::pin;
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures::{SinkExt, StreamExt};
-use http::{HeaderMap, StatusCode};
-use hyper_util::rt::TokioIo;
 use kube::core::Status;
 use tokio::sync::Notify;
 use tokio::sync::mpsc::Receiver;
 use tokio::time::timeout;
 
-use self::wire::{Connection, Incoming, Outgoing, Sender, Wire};
 use super::address::Address;
 use super::client::Cluster;
+use super::upgrade::wire::{Incoming, Outgoing, OutputChunk, Purpose, Sender, Wire};
+use super::upgrade::{PING_PERIOD, websocket};
 use crate::http::error::{Error, Result};
-use crate::http::request::{Request, Resend, encode};
-use crate::http::{body, excerpt};
+use crate::http::excerpt;
+use crate::http::request::encode;
 
 /// The most that a task keeps of a command's output, or of logs.
 pub const LARGEST_OUTPUT: usize = 256 << 20;
-/// The pause between pings. A command may be quiet for hours, so only they tell it from a dead connection.
-const PING_PERIOD: Duration = Duration::from_secs(15);
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 /// A command to run.
@@ -52,14 +45,6 @@ pub struct Input {
     pub needs_end: bool,
 }
 
-/// A piece of a command's output.
-pub enum OutputChunk {
-    /// A piece of standard output.
-    Stdout(Bytes),
-    /// A piece of standard error.
-    Stderr(Bytes),
-}
-
 /// A command that the server has taken on.
 pub struct RunningExec {
     wire: Wire,
@@ -70,67 +55,31 @@ pub struct RunningExec {
 impl Cluster {
     /// Starts a command. A command has no dry run.
     pub async fn exec(&self, exec: Exec<'_>) -> Result<RunningExec> {
-        let pod = format!("{}/{}", exec.pod.collection().requests().url_path, encode(exec.pod.name()));
+        let pod = exec.pod.path();
         let container = exec.container.map(|name| format!("container={}&", encode(name))).unwrap_or_default();
         let command: String = exec.argv.iter().map(|word| format!("&command={}", encode(word))).collect();
         let has_input = exec.stdin.is_some();
         let target = format!("{pod}/exec?{container}stdin={has_input}&stdout=true&stderr=true{command}");
+        let purpose = Purpose::Command { has_input };
         let wire = if exec.stdin.as_ref().is_some_and(|input| input.needs_end) {
-            // Over SPDY every version of Kubernetes can end the input, and loses no output. Some gateways refuse it.
-            match self.over_spdy(&target, has_input).await {
-                Err(error) if error.status.is_some() && !error.is_not_found() && !error.is_forbidden() => {
-                    self.over_websocket(&target, websocket::V5).await?
-                }
-                other => other?,
-            }
+            // Over SPDY every version of Kubernetes can end the input, and loses no output.
+            self.spdy_first(&target, purpose, websocket::V5).await
         } else {
-            match self.over_websocket(&target, if has_input { websocket::V5_OR_V4 } else { websocket::V4 }).await {
-                // A WebSocket needs the verb `get` on pods/exec, and many roles grant only `create`. kubectl does the
-                // same.
-                Err(error) if error.is(403) => self.over_spdy(&target, has_input).await?,
-                other => other?,
-            }
+            self.websocket_first(&target, purpose, if has_input { websocket::V5_OR_V4 } else { websocket::V4 }).await
         };
+        let wire = wire.map_err(with_advice)?;
         Ok(RunningExec { wire, stdin: exec.stdin.map(|input| input.chunks), host: self.host.clone() })
     }
+}
 
-    async fn over_websocket(&self, target: &str, protocols: &'static str) -> Result<Wire> {
-        let (connection, headers) = self.upgrade(&websocket::request(target, protocols)?).await?;
-        Ok(websocket::open(connection, &headers).await)
+/// The `error` for a command that has not started, or may have.
+fn with_advice(error: Error) -> Error {
+    // The command travels in the URL, of which a gateway may take far less than the API server.
+    if error.is(414) || error.is(431) {
+        return error.with_suffix("; the command is too long, so give its script to a shell as stdin");
     }
-
-    async fn over_spdy(&self, target: &str, has_input: bool) -> Result<Wire> {
-        let (connection, _) = self.upgrade(&spdy::request(target)).await?;
-        let opened = timeout(self.policy.timeout, spdy::open(connection, has_input)).await;
-        opened
-            .map_err(|_| Error::timeout(&self.host, self.policy.timeout))?
-            .map_err(|error| Error::connection_lost(&self.host, &error))
-    }
-
-    /// The connection once it has left HTTP, and the headers of the response. kube's own handshake offers no choice of
-    /// protocol.
-    async fn upgrade(&self, request: &Request) -> Result<(Connection, HeaderMap)> {
-        let session = self.session().await?;
-        let attempt = async || {
-            let response = session.send(&self.host, request).await?;
-            self.note_read(response.headers());
-            if response.status() != StatusCode::SWITCHING_PROTOCOLS {
-                return Err(body::read_error(&self.host, response).await);
-            }
-            let headers = response.headers().clone();
-            let stream =
-                hyper::upgrade::on(response).await.map_err(|error| Error::connection_lost(&self.host, &error))?;
-            Ok((TokioIo::new(stream), headers))
-        };
-        self.policy.run(&self.host, Resend::IfNotApplied, attempt).await.map_err(|error| {
-            // The command travels in the URL, of which a gateway may take far less than the API server.
-            if error.is(414) || error.is(431) {
-                return error.with_suffix("; the command is too long, so give its script to a shell as stdin");
-            }
-            let is_unanswered = error.may_have_applied && error.status.is_none();
-            if is_unanswered { error.with_suffix("; the command may have run all the same") } else { error }
-        })
-    }
+    let is_unanswered = error.may_have_applied && error.status.is_none();
+    if is_unanswered { error.with_suffix("; the command may have run all the same") } else { error }
 }
 
 impl RunningExec {
@@ -162,7 +111,7 @@ impl RunningExec {
                     Incoming::Status(status) => {
                         return serde_json::from_slice(&status).map(exit_code).map_err(|_| Error::garbled(&host));
                     }
-                    Incoming::Other => {}
+                    Incoming::EndOfOutput | Incoming::Other => {}
                 }
             }
             Err(lost(&"it answers no ping"))

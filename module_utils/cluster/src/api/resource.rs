@@ -74,8 +74,15 @@ impl Resource {
         format!("{}.{}", self.plural, self.group())
     }
 
-    /// Whether `name` is the kind, the plural, the singular or a short name.
+    /// Whether `name` is the kind, the plural, the singular or a short name. As in kubectl, the group may follow, with
+    /// the version before it or without: `deployments.apps`, `deployments.v1.apps`.
     pub fn answers_to(&self, name: &str) -> bool {
+        let name = match name.split_once('.') {
+            None => name,
+            Some((name, group)) if group == self.group() => name,
+            Some((name, rest)) if rest.split_once('.') == Some((self.version(), self.group())) => name,
+            Some(_) => return false,
+        };
         let mut names = [&self.kind, &self.plural, &self.singular].into_iter().chain(&self.short_names);
         names.any(|own| own.eq_ignore_ascii_case(name))
     }

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use base64::prelude::*;
 use manifest::{Object, items, text};
 use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
 use super::entry::Entry;
-use super::kubeconfig;
 use super::proxy::{self, Proxy};
+use super::{kubeconfig, url};
 
 /// A kubeconfig with one context, which may lie anywhere.
 pub struct Exported {
@@ -69,6 +70,30 @@ impl Endpoint {
         Exported { document, file_of_user, no_proxy }
     }
 
+    /// A kubeconfig that signs in to this server with `token` alone, and names no file.
+    pub fn kubeconfig_for(&self, user: &str, namespace: &str, token: &str) -> Value {
+        let name = url::bare_host(&self.url);
+        let name = if self.cluster.name.is_empty() { name } else { &self.cluster.name };
+        let authorities = self.trust.authorities.as_ref().filter(|_| self.trust.verify);
+        let mut cluster = json!({
+            "server": self.host(),
+            "certificate-authority-data": authorities.map(|pem| BASE64_STANDARD.encode(certificates_in(pem))),
+            "insecure-skip-tls-verify": (!self.trust.verify).then_some(true),
+            "tls-server-name": self.trust.server_name,
+            "proxy-url": self.cluster.get("proxy-url").map(text::url::redact_url),
+        });
+        cluster.mapping_at(&[]).retain(|_, value| !value.is_null());
+        let context = format!("{user}@{name}");
+        json!({
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": context,
+            "contexts": [{"name": context, "context": {"cluster": name, "user": context, "namespace": namespace}}],
+            "clusters": [{"name": name, "cluster": cluster}],
+            "users": [{"name": context, "user": {"token": token}}],
+        })
+    }
+
     /// The kubeconfig from which the other program is to take an OIDC user.
     ///
     /// A refresh token may be good for one use, so the next must be saved in the user's own file, not in a copy.
@@ -86,6 +111,13 @@ impl Endpoint {
         let is_current = token.is_none_or(|token| stored["auth-provider"]["config"]["id-token"] == token);
         if is_unchanged && is_current { Some(file.clone()) } else { None }
     }
+}
+
+/// The certificates in `pem`. People keep a client's key in the same file as its CA.
+fn certificates_in(pem: &[u8]) -> String {
+    let blocks = pem::parse_many(pem).unwrap_or_default();
+    let certificates: Vec<_> = blocks.into_iter().filter(|block| block.tag() == "CERTIFICATE").collect();
+    pem::encode_many_config(&certificates, pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF))
 }
 
 /// The value of `KUBECONFIG` that leads to what a child process of the task would find by itself.

@@ -12,7 +12,7 @@ pub mod error;
 mod oidc;
 mod plugin;
 mod pool;
-mod redirect;
+pub mod redirect;
 pub mod request;
 pub mod resident;
 pub mod retry;
@@ -25,5 +25,6 @@ mod system_roots;
 mod tls;
 mod trace;
 pub mod transport;
+pub mod tunnelled;
 
 pub use server_text::{excerpt, warnings};

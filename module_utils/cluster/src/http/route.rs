@@ -141,19 +141,19 @@ async fn dial(url: Uri, tls: Option<Tls>) -> io::Result<Stream> {
 
 /// The client's side of TLS with one server.
 #[derive(Clone)]
-struct Tls {
+pub struct Tls {
     connector: TlsConnector,
     server_name: ServerName<'static>,
 }
 
 impl Tls {
-    fn new(config: Arc<ClientConfig>, name: &str) -> Result<Self> {
+    pub fn new(config: Arc<ClientConfig>, name: &str) -> Result<Self> {
         let server_name =
             name.to_owned().try_into().map_err(|_| anyhow!("{name} is not a valid name for a TLS server"))?;
         Ok(Self { connector: config.into(), server_name })
     }
 
-    async fn wrap(&self, stream: Stream) -> io::Result<Stream> {
+    pub async fn wrap(&self, stream: Stream) -> io::Result<Stream> {
         Ok(Stream::new(self.connector.connect(self.server_name.clone(), stream).await?))
     }
 }

@@ -22,13 +22,24 @@ use crate::config::endpoint::Trust;
 
 /// The configuration for a server that `trust` describes, to which the client shows `certificate`.
 pub fn config(trust: &Trust, certificate: Option<&ClientCertificate>) -> Result<Arc<ClientConfig>> {
+    config_for_names(trust, certificate, &[])
+}
+
+/// [`config`] for a server whose certificate may bear one of `other_names` in the place of the name that is asked for.
+pub fn config_for_names(
+    trust: &Trust,
+    certificate: Option<&ClientCertificate>,
+    other_names: &[String],
+) -> Result<Arc<ClientConfig>> {
     let provider = Arc::new(provider());
     let authorities = match (trust.verify, &trust.authorities) {
         (false, _) => Some(Vec::new()),
         (true, Some(pem)) => Some(certificates(pem).context("The CA certificate")?),
         (true, None) => None,
     };
-    let verifier = Verifier { verify: trust.verify, authorities, roots: OnceLock::new(), provider: provider.clone() };
+    let other_names = other_names.iter().filter_map(|name| name.clone().try_into().ok()).collect();
+    let verifier =
+        Verifier { verify: trust.verify, other_names, authorities, roots: OnceLock::new(), provider: provider.clone() };
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()?
         .dangerous()
@@ -70,6 +81,7 @@ fn is_ca_used_as_leaf(error: &Error) -> bool {
 #[derive(Debug)]
 struct Verifier {
     verify: bool,
+    other_names: Vec<ServerName<'static>>,
     /// The trusted certificates; `None` for the system's.
     authorities: Option<Vec<CertificateDer<'static>>>,
     /// The trusted certificates, parsed at the first handshake.
@@ -120,7 +132,9 @@ impl ServerCertVerifier for Verifier {
             Err(error) if is_ca_used_as_leaf(&error) && self.trusted().iter().any(|authority| authority == leaf) => {}
             outcome => outcome?,
         }
-        verify_server_name(&parsed, name)?;
+        if self.other_names.iter().all(|other| verify_server_name(&parsed, other).is_err()) {
+            verify_server_name(&parsed, name)?;
+        }
         Ok(ServerCertVerified::assertion())
     }
 

@@ -75,7 +75,7 @@ impl Helm {
 
     /// Keeps `values` out of what a failed call has printed, and those that look secret out of every message.
     pub(crate) fn conceal_values(&self, values: &Value) {
-        secrets::conceal_credentials(values, &self.task);
+        task::conceal_credentials(values, &self.task);
         self.task.display.keep_out_of_item(|| values.clone());
         self.values.borrow_mut().push(values.clone());
     }

@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use manifest::field_path::HiddenFields;
 use manifest::{Object, items, text};
 use plan::change::is_altered;
-use plan::drift::{self, IgnoredFields};
+use plan::{IgnoredFields, drift};
 use reconcile::Change;
 use serde_json::{Map, Value, json};
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use manifest::{Object, ObjectId, text};
-use plan::drift::IgnoredFields;
+use plan::IgnoredFields;
 use reconcile::drift::{self, Drifted};
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! What a task wants of a release.
 
-use plan::drift::IgnoredFields;
+use plan::IgnoredFields;
 
 use crate::chart::ChartRef;
 use crate::flags::DeployOptions;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use k8s_openapi::api::core::v1::{ContainerStatus, PodCondition, PodStatus};
+use k8s_openapi::api::core::v1::{ContainerPort, ContainerStatus, PodCondition, PodStatus};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{OwnerReference, Time};
 use serde_json::Value;
 
@@ -44,6 +44,8 @@ pub struct PodSpec {
     pub containers: Vec<String>,
     /// The names of the ephemeral containers.
     pub ephemeral_containers: Vec<String>,
+    /// The ports that the main and the init containers declare.
+    pub ports: Vec<ContainerPort>,
     /// Whether any volume is an emptyDir.
     pub has_empty_dir: bool,
     /// The names of the PersistentVolumeClaims among the volumes.
@@ -140,6 +142,11 @@ impl PodSpec {
         let names = |list: &str| -> Result<Vec<String>> {
             spec.children(list)?.into_iter().map(|container| container.get("name")).collect()
         };
+        let mut ports = Vec::new();
+        // A sidecar is among the init containers.
+        for container in spec.children("containers")?.into_iter().chain(spec.children("initContainers")?) {
+            ports.extend(container.get::<Vec<ContainerPort>>("ports")?);
+        }
         let mut has_empty_dir = false;
         let mut persistent_volume_claims = Vec::new();
         for volume in spec.children("volumes")? {
@@ -154,6 +161,7 @@ impl PodSpec {
             init_containers: names("initContainers")?,
             containers: names("containers")?,
             ephemeral_containers: names("ephemeralContainers")?,
+            ports,
             has_empty_dir,
             persistent_volume_claims,
         })

@@ -1,7 +1,9 @@
-//! The logs of Pods: as they are now, or followed until a line appears.
+//! The logs of Pods: as they are now, followed until a line appears, or kept while a Job runs.
 
+mod attempt;
 mod follow;
 mod followed;
+mod job;
 mod pod_set;
 mod read;
 mod revision;
@@ -16,6 +18,7 @@ use cluster::{Cluster, LogParams};
 use plan::typed::Pod;
 use task::Task;
 
+pub use self::job::{JobLog, JobOutput};
 pub use self::pod_set::PodScope;
 pub use self::read::joined;
 pub use self::search::Pattern;

@@ -21,7 +21,7 @@ mod work;
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use plan::Update;
 use serde_json::Value;
 
@@ -31,7 +31,7 @@ pub use self::fields::check_fields;
 use self::new_kinds::NewKinds;
 pub use self::preflight::{check, check_listing};
 use self::reads::Reads;
-pub use self::recreate::refuse_data_loss;
+pub use self::recreate::{NAME_TAKEN, refuse_data_loss};
 use self::subject::Subject;
 pub use self::subject::is_filtered_out;
 pub use self::unreadable::is_forbidden;
@@ -39,7 +39,7 @@ use crate::batch;
 use crate::engine::Engine;
 use crate::instructions::Instructions;
 use crate::intent::Intent;
-use crate::outcome::Reports;
+use crate::outcome::{Outcome, Reports};
 use crate::select::{Kind, Target};
 use crate::unknown_fields::SchemaFetch;
 use crate::write::Attempt;
@@ -63,6 +63,14 @@ pub async fn execute(
 ) -> Reports {
     let reads = read_ahead(engine, instructions, targets, known).await;
     write_all(engine, instructions, targets, reads).await
+}
+
+/// Deletes `live`, once a dry run has accepted `target`, and creates that. An error means that `live` is still there.
+pub async fn supersede(engine: &Engine, instructions: &Instructions, target: &Target, live: Value) -> Result<Outcome> {
+    check_fields(engine, instructions, std::slice::from_ref(target), SchemaFetch::ToConfirm, &|_| false).await?;
+    let resource = target.kind.resource().context("its kind is gone")?;
+    let subject = Subject::new(&engine.cluster, instructions, resource.clone(), target);
+    recreate::recreate(engine, instructions, &Update::Replace, subject, live).await
 }
 
 /// The live object of each target, in their order; `None` for one that is missing, or whose kind is.
@@ -106,5 +114,5 @@ async fn write_all(engine: &Engine, instructions: &Instructions, targets: &[Targ
 pub fn is_settled(engine: &Engine, instructions: &Instructions, target: &Target, live: &Value) -> bool {
     let Kind::Served(resource) = &target.kind else { return false };
     let subject = Subject::new(&engine.cluster, instructions, resource.clone(), target);
-    step::decide(&instructions.intent, &subject.desired, Attempt::first(Some(live))).is_none()
+    step::decide(&instructions.intent, subject.planned_from(), Attempt::first(Some(live))).is_none()
 }

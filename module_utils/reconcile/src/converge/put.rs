@@ -30,7 +30,7 @@ pub async fn put(engine: &Engine, intent: &Intent, subject: &Subject<'_>, seen: 
         if let Some(before) = before {
             *after = takeover::complete(engine, intent, subject, before, after.take()).await?;
         }
-        fields::check_stored(engine, intent, &subject.desired, after).await?;
+        fields::check_stored(engine, intent, &subject.ignored.left_out_of(&subject.desired), after).await?;
     }
     Ok(written)
 }
@@ -38,7 +38,7 @@ pub async fn put(engine: &Engine, intent: &Intent, subject: &Subject<'_>, seen: 
 /// What a write to `live` would do, but for the server's defaults.
 pub fn simulate(intent: &Intent, subject: &Subject, live: Option<Value>) -> Written {
     let after = match intent.update() {
-        Some(update) => Some(plan::predict(&subject.desired, live.as_ref(), update)),
+        Some(update) => Some(plan::predict(subject.planned_from(), live.as_ref(), update)),
         // A dry run answers a deletion with the object too.
         None => live.clone(),
     };
@@ -68,7 +68,7 @@ fn decide(intent: &Intent, subject: &Subject, attempt: Attempt) -> Result<Option
             subject.desired.id()
         );
     }
-    let planned = step::decide(intent, &subject.desired, attempt);
+    let planned = step::decide(intent, subject.planned_from(), attempt);
     if let (Some(_), Some(update)) = (&planned, intent.update()) {
         plan::check(&subject.desired, attempt.live, update).with_context(|| subject.desired.id())?;
     }

@@ -19,6 +19,9 @@ use crate::outcome::{Change, Outcome};
 use crate::write::deletion::{self, Removal};
 use crate::write::{Attempt, Idempotency, Planned, Seen, Written, write_guarded};
 
+/// Why an object that is only to be created is not.
+pub const NAME_TAKEN: &str = "Failed to create object: another run has just taken its name";
+
 /// Fails where `action` would delete data that the task has not given up.
 pub fn refuse_data_loss(live: &Value, action: &str, data_loss: DataLoss) -> Result<()> {
     if let (Some(loss), DataLoss::Refused) = (removal::data_at_risk(live), data_loss) {
@@ -38,7 +41,8 @@ pub async fn recreate(
     let id = live.id();
     let definition = subject.desired.take();
     let refused = || format!("{id}: it is not recreated");
-    subject.desired = successor::of(&definition, &live, update).with_context(refused)?;
+    let successor_of = |old: &Value| successor::of(&instructions.ignored.as_in(old, &definition, None), old, update);
+    subject.desired = successor_of(&live).with_context(refused)?;
     // The successor has others' keys too, which must not be recorded as the task's.
     let creation = if let Update::Keys(_) = update { Update::default() } else { update.clone() };
     let trial = try_creating(engine, &subject, &live, &creation).await;
@@ -67,8 +71,12 @@ pub async fn recreate(
         return Ok(Outcome::Recreated(Change { before: old, after: trial }));
     }
     // Made anew, since the object that was deleted may be a later version than `live`.
-    subject.desired = successor::of(&definition, &old, update).unwrap_or(subject.desired);
-    Ok(match create_once_gone(engine, instructions, &Intent::present(creation), &subject, &old).await {
+    subject.desired = successor_of(&old).unwrap_or(subject.desired);
+    let intent = match instructions.intent {
+        Intent::Created(_) => Intent::Created(creation),
+        _ => Intent::present(creation),
+    };
+    Ok(match create_once_gone(engine, instructions, &intent, &subject, &old).await {
         Ok(after) => Outcome::Recreated(Change { before: old, after }),
         Err(error) => not_recreated(old, copy, error),
     })
@@ -116,7 +124,7 @@ impl Drop for LastCopy {
 
 /// The new object, once a dry run has accepted it.
 async fn try_creating(engine: &Engine, subject: &Subject<'_>, live: &Value, update: &Update) -> Result<Value> {
-    let (Step::Create(new) | Step::ServerSideApply(new, _)) = plan::step(&subject.desired, None, update) else {
+    let (Step::Create(new) | Step::ServerSideApply(new, _)) = plan::step(subject.planned_from(), None, update) else {
         return Ok(subject.desired.clone());
     };
     let trial = removal::without_allocated_addresses(new.clone(), live);
@@ -136,6 +144,7 @@ async fn create_once_gone(
 ) -> Result<Value> {
     terminating::until_gone(engine, instructions, subject, old).await?;
     let (existed, error) = match put(engine, intent, subject, Seen::fresh(None)).await? {
+        Written::NotNeeded(_) if matches!(intent, Intent::Created(_)) => bail!("{}: {NAME_TAKEN}", old.id()),
         Written::Done { after: object, .. } | Written::NotNeeded(object) => return Ok(object.unwrap_or_default()),
         Written::Refused { live, error } => (live.is_some(), error),
         Written::Unsure(error) => (false, error),

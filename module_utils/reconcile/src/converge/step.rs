@@ -2,7 +2,7 @@
 
 use cluster::{DeleteParams, Preconditions, Subresource, Write};
 use manifest::Object;
-use plan::{Applier, MergeType, Patch, Step, Update, ownership};
+use plan::{Applier, Desired, MergeType, Patch, Step, Update, ownership};
 use serde_json::Value;
 
 use crate::intent::Intent;
@@ -14,7 +14,7 @@ use crate::write::{Attempt, Guard, Planned};
 const GUARDED_TRIES: u32 = 3;
 
 /// The write that `intent` calls for; `None` where there is nothing to write.
-pub fn decide(intent: &Intent, desired: &Value, attempt: Attempt) -> Option<Planned> {
+pub fn decide(intent: &Intent, desired: Desired, attempt: Attempt) -> Option<Planned> {
     let subresource = match (intent, attempt.live) {
         (Intent::Absent(params), Some(live)) => return delete(params, live, attempt),
         (Intent::Absent(_) | Intent::Patched(_) | Intent::Status { .. } | Intent::Restarted, None) => return None,
@@ -24,23 +24,23 @@ pub fn decide(intent: &Intent, desired: &Value, attempt: Attempt) -> Option<Plan
         | (Intent::Created(_), None)
         | (Intent::Patched(_) | Intent::Restarted, Some(_)) => None,
     };
-    let planner = Planner { desired, attempt, subresource };
+    let planner = Planner { desired: desired.definition, attempt, subresource };
     let update = intent.update()?;
-    match plan::step(desired, attempt.live, update) {
+    let planned = match plan::step(desired, attempt.live, update) {
         Step::Keep => None,
         Step::Create(object) => Some(Planned::new(Write::Create(object), Guard::Version)),
         Step::Replace(object) => Some(planner.replace(object)),
-        // In a later version, another run may have generated the values that this one lacks.
-        Step::Patch(patches) if matches!(update, Update::Keys(_)) => {
-            planner.patch(patches).map(Planned::at_read_version)
-        }
         Step::Patch(patches) => planner.patch(patches),
         Step::ServerSideApply(object, applier) => Some(planner.apply(object, applier)),
-    }
+    };
+    // In a later version, another run may have generated the keys that this one lacks, or an ignored field may have
+    // moved on from the value that the write repeats.
+    let depends_on_live = matches!(update, Update::Keys(_)) || !desired.ignored.is_empty();
+    if depends_on_live { planned.map(Planned::at_read_version) } else { planned }
 }
 
 /// The write for a trial by dry run. It names no version where it need not, since a conflict would hide the answer.
-pub fn decide_trial(intent: &Intent, desired: &Value, live: Option<&Value>) -> Option<Planned> {
+pub fn decide_trial(intent: &Intent, desired: Desired, live: Option<&Value>) -> Option<Planned> {
     let mut attempt = Attempt::first(live);
     attempt.failures = GUARDED_TRIES;
     decide(intent, desired, attempt)
@@ -152,7 +152,10 @@ mod tests {
         let live = live();
         let mut attempt = Attempt::first(Some(&live));
         attempt.failures = failures;
-        decide(&Intent::present(Update::default()), desired, attempt)?.guard.preconditions(Some(&live)).resource_version
+        decide(&Intent::present(Update::default()), desired.into(), attempt)?
+            .guard
+            .preconditions(Some(&live))
+            .resource_version
     }
 
     #[test]
@@ -167,7 +170,8 @@ mod tests {
             (Intent::Restarted, false, true),
             (Intent::Absent(DeleteParams::default()), false, true),
         ] {
-            let writes = |live| decide(&intent, &pod(json!({"hostname": "new"})), Attempt::first(live)).is_some();
+            let writes =
+                |live| decide(&intent, (&pod(json!({"hostname": "new"}))).into(), Attempt::first(live)).is_some();
             assert_eq!((writes(None), writes(Some(&live()))), (if_missing, if_there));
         }
     }
@@ -188,12 +192,12 @@ mod tests {
     fn a_deletion_names_the_uid_and_is_not_repeated_while_under_way() {
         let intent = Intent::Absent(DeleteParams::default());
         let mut live = live();
-        let planned = decide(&intent, &pod(Value::Null), Attempt::first(Some(&live))).unwrap();
+        let planned = decide(&intent, (&pod(Value::Null)).into(), Attempt::first(Some(&live))).unwrap();
         assert_eq!(
             planned.guard.preconditions(Some(&live)),
             Preconditions { resource_version: None, uid: Some("u".into()) }
         );
         live.set_meta("deletionTimestamp", "2020-01-01T00:00:00Z");
-        assert!(decide(&intent, &pod(Value::Null), Attempt::first(Some(&live))).is_none());
+        assert!(decide(&intent, (&pod(Value::Null)).into(), Attempt::first(Some(&live))).is_none());
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use cluster::{Address, Cluster, Collection, Resource};
 use manifest::Object;
 use manifest::selector::Selector;
+use plan::{Desired, IgnoredFields};
 use serde_json::{Value, json};
 
 use crate::instructions::Instructions;
@@ -17,6 +18,8 @@ pub struct Subject<'a> {
     pub resource: Rc<Resource>,
     /// The part of the definition that the task writes.
     pub desired: Value,
+    /// The fields of it that are written only to a new object.
+    pub ignored: &'a IgnoredFields,
     /// What the live object must match, where the definition has no labels to be judged by.
     live_filter: Option<&'a Selector>,
     /// In check mode, whether the server cannot know the object as the task would have left it by now.
@@ -32,14 +35,22 @@ impl<'a> Subject<'a> {
         let mut desired = part_to_write(&instructions.intent, &target.desired);
         set_kind_and_namespace(&mut desired, &resource, cluster);
         let live_filter = if is_judged_live(instructions, target) { instructions.filter.as_ref() } else { None };
+        // A restart writes nothing of the definition, and its own annotation is one that people ignore.
+        let is_restart = matches!(instructions.intent, Intent::Restarted);
         Self {
             resource,
             desired,
+            ignored: if is_restart { IgnoredFields::NONE } else { &instructions.ignored },
             live_filter,
             is_simulated: false,
             has_generated_name: false,
             removes_finalizer: false,
         }
+    }
+
+    /// What a write is planned from.
+    pub fn planned_from(&self) -> Desired<'_> {
+        Desired { definition: &self.desired, ignored: self.ignored }
     }
 
     pub fn collection(&self) -> Result<Collection> {

@@ -20,7 +20,7 @@ pub async fn answer(
     live: &mut Option<Value>,
 ) -> Result<Option<cluster::Result<Reply<Value>>>> {
     let mut conflicts = 0;
-    while let Some(planned) = step::decide_trial(intent, &subject.desired, live.as_ref()) {
+    while let Some(planned) = step::decide_trial(intent, subject.planned_from(), live.as_ref()) {
         let answer = try_out(engine, &subject.address()?, planned, live.as_ref()).await;
         let is_conflict = answer.as_ref().is_err_and(cluster::Error::is_conflict);
         if !is_conflict || conflicts >= engine.cluster.policy().conflicts() {

@@ -8,6 +8,7 @@ use manifest::schema::{BUILTINS, Type};
 use serde_json::{Value, json};
 use text::suggest;
 
+use super::unserved::probably_meant;
 use crate::access::Access;
 
 /// kubernetes.core's words, on which playbooks match.
@@ -66,8 +67,21 @@ pub async fn kind_hint(cluster: &Cluster, kind: &str) -> String {
     if BUILTINS.iter().any(|builtin| builtin.kind == kind) {
         return String::new();
     }
-    let known = served.iter().map(|resource| resource.kind.as_str()).chain(BUILTINS.iter().map(|builtin| builtin.kind));
-    suggest::did_you_mean(kind, known)
+    if let Some((name, group)) = kind.split_once('.') {
+        let meant = probably_meant(served, group, name).map(|meant| meant.crd_name());
+        return meant.map(|meant| format!("; did you mean {}?", meant.trim_end_matches('.'))).unwrap_or_default();
+    }
+    let kinds = served.iter().map(|resource| resource.kind.as_str()).chain(BUILTINS.iter().map(|builtin| builtin.kind));
+    let hint = suggest::did_you_mean(kind, kinds);
+    if hint.is_empty() { suggest::did_you_mean(kind, served.iter().map(|other| other.plural.as_str())) } else { hint }
+}
+
+/// Whether a kind that the cluster lacks in `api_version` looks like a slip for one that it has, and not like one that
+/// is yet to be installed.
+pub async fn is_slip(cluster: &Cluster, api_version: &str, kind: &str) -> bool {
+    let group = api_version.split_once('/').map_or("", |(group, _)| group);
+    let (name, group) = kind.split_once('.').unwrap_or((kind, group));
+    probably_meant(cluster.all_resources().await.unwrap_or_default(), group, name).is_some()
 }
 
 /// The error for an object whose kind the cluster lacks, or cannot be asked about.

@@ -8,7 +8,7 @@ mod target;
 mod unserved;
 
 pub use first_reads::{Listing, first_reads};
-pub use kinds::{KIND_REQUIRED, KindRef, kind_hint, unknown_kind};
+pub use kinds::{KIND_REQUIRED, KindRef, is_slip, kind_hint, unknown_kind};
 pub(crate) use normalize::normalize;
 pub use selection::{EMPTY_NAME, Selection};
 pub use target::{Kind, Target};

@@ -43,7 +43,7 @@ pub async fn confirm_absent(engine: &Engine, definition: &Value, filter: Option<
 }
 
 /// The served kind that `kind` in `group` is nearest to, if it may be a typo for one.
-fn probably_meant<'a>(served: &'a [Rc<Resource>], group: &str, kind: &str) -> Option<&'a Rc<Resource>> {
+pub(super) fn probably_meant<'a>(served: &'a [Rc<Resource>], group: &str, kind: &str) -> Option<&'a Rc<Resource>> {
     let is_builtin = |other: &Resource| BUILTINS.iter().any(|builtin| builtin.api_version == other.api_version);
     let may_be_meant = |other: &&Rc<Resource>| {
         // Kinds have moved out of Kubernetes' early groups, such as `extensions`. A namesake in a domain is another

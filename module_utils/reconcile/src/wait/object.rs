@@ -10,7 +10,7 @@ use manifest::schema::Type;
 use plan::ready::{Verdict, condition, has_status};
 use serde_json::Value;
 
-use super::verdicts::{BEING_DELETED, Judgement, verdict_after_write, why_it_stays};
+use super::verdicts::{BEING_DELETED, Judgement, MISSING, verdict_after_write, why_it_stays};
 use super::waiter::{QueryWaited, Waiter, cannot_wait};
 use crate::outcome::{Outcome, Waited};
 
@@ -55,9 +55,26 @@ impl Waiter<'_> {
         }
         let judge = |objects: &[Value]| match objects.first() {
             Some(live) => (verdict_after_write(object, live, verdict), Some(0)),
-            None => (Verdict::Waiting("it does not exist".into()), None),
+            None => (Verdict::Waiting(MISSING.into()), None),
         };
         self.follow_one(resource, object, &judge).await
+    }
+
+    /// Waits until `job`, which the task has just created, has completed or failed. It shows no progress, which is the
+    /// log's to do.
+    pub(crate) async fn until_job_ends(&self, resource: &Rc<Resource>, job: &Value) -> Waited {
+        let address = match Address::of(resource, job).with_context(|| cannot_wait(&job.id())) {
+            Ok(address) => address,
+            Err(error) => return self.failed(error),
+        };
+        let judge = |objects: &[Value]| match objects.iter().position(|live| live.uid() == job.uid()) {
+            Some(index) => (self.wait.goal.verdict(&objects[index]), Some(index)),
+            None => (Verdict::Failed("it was deleted before it was seen to end".into()), None),
+        };
+        let is_over = |objects: &[Value], _: WatchUpdate| !matches!(judge(objects), (Verdict::Waiting(_), _));
+        let QueryWaited { objects, error, seconds, .. } =
+            self.follow(&Query::Named(address), &job.id(), &is_over, &judge).await;
+        Waited { seconds, latest: objects.into_iter().flatten().find(|live| live.uid() == job.uid()), error }
     }
 
     /// Waits until `object` is gone. Another object that has taken its name does not count.
@@ -95,14 +112,8 @@ impl Waiter<'_> {
             Ok(address) => address,
             Err(error) => return self.failed(error),
         };
-        let id = object.id();
-        let is_over = |objects: &[Value], _: WatchUpdate| {
-            let (Verdict::Waiting(state), _) = judge(objects) else { return true };
-            self.show(&id, &state);
-            false
-        };
         let QueryWaited { objects, error, seconds, .. } =
-            self.follow(&Query::Named(address), &id, &is_over, judge).await;
+            self.follow_showing(&Query::Named(address), &object.id(), judge).await;
         Waited { seconds, latest: objects.into_iter().flatten().next(), error }
     }
 }

@@ -1,31 +1,63 @@
-//! Waits for all the objects that a query finds, as `k8s_info` does.
+//! Waits for the objects that a query finds, as a task does that only reads.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use cluster::{Query, WatchUpdate};
+use cluster::{Address, Query, WatchUpdate};
 use manifest::{Object, ObjectId};
 use plan::ready::Verdict;
 use serde_json::Value;
 
-use super::verdicts::{BEING_DELETED, NOTHING_MATCHES, worst};
+use super::verdicts::{BEING_DELETED, MISSING, NOTHING_MATCHES, why_it_stays, worst};
 use super::waiter::{QueryWaited, Waiter};
 use crate::preview;
+
+const MOST_NAMED: usize = 5;
 
 impl Waiter<'_> {
     /// Waits until `query` finds an object, and all that it finds meet the goal. `subject` names them in a failure.
     pub async fn until_all_ready(&self, query: &Query, subject: &ObjectId) -> QueryWaited {
         if let Some(objects) = preview::end_of_wait(self.engine, query, subject).await {
-            return QueryWaited {
-                objects: Some(objects),
-                error: None,
-                seconds: 0,
-                has_outage: false,
-                is_foreseen: true,
-            };
+            return QueryWaited::foreseen(objects);
         }
         let wait = &self.wait.for_kind(self.engine, query.resource()).await;
         Waiter { wait, ..*self }.follow_all(query, subject).await
+    }
+
+    /// Waits until there is an object at `address`, and `verdict` finds it ready.
+    pub async fn until_found(&self, address: &Address, verdict: &dyn Fn(&Value) -> Verdict) -> QueryWaited {
+        let query = Query::Named(address.clone());
+        let id = address.id();
+        if let Some(objects) = preview::end_of_wait(self.engine, &query, &id).await {
+            return QueryWaited::foreseen(objects);
+        }
+        let judge = |objects: &[Value]| match objects.first() {
+            Some(live) => (verdict(live), Some(0)),
+            None => (Verdict::Waiting(MISSING.into()), None),
+        };
+        self.follow_showing(&query, &id, &judge).await
+    }
+
+    /// Waits until `query` finds nothing. Check mode does not wait, since no deletion before it has been stored.
+    pub async fn until_none(&self, query: &Query, subject: &ObjectId) -> QueryWaited {
+        if self.engine.task.check_mode {
+            return match preview::end_of_wait_for_absence(self.engine, query, subject).await {
+                Ok(objects) => QueryWaited::foreseen(objects),
+                Err(error) => QueryWaited::unreadable(error, 0),
+            };
+        }
+        let judge = |objects: &[Value]| match objects {
+            [] => (Verdict::Ready, None),
+            [only] => (Verdict::Waiting(why_it_stays(only)), Some(0)),
+            [first, others @ ..] => {
+                let names: Vec<_> = others.iter().take(MOST_NAMED).map(|other| other.id().to_string()).collect();
+                let rest = if others.len() > MOST_NAMED { ", ..." } else { "" };
+                let state =
+                    format!("{}, beside {} more ({}{rest})", why_it_stays(first), others.len(), names.join(", "));
+                (Verdict::Waiting(state), Some(0))
+            }
+        };
+        self.follow_showing(query, subject, &judge).await
     }
 
     async fn follow_all(&self, query: &Query, subject: &ObjectId) -> QueryWaited {

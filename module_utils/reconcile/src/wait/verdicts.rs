@@ -5,6 +5,7 @@ use plan::ready::Verdict;
 use serde_json::Value;
 
 pub const NOTHING_MATCHES: &str = "nothing matches";
+pub const MISSING: &str = "it does not exist";
 pub const BEING_DELETED: &str = "it is being deleted";
 
 /// The verdict on several objects, and the index of the one that it comes from.

@@ -28,6 +28,18 @@ pub struct QueryWaited {
     pub(super) seconds: u64,
 }
 
+impl QueryWaited {
+    /// The end of a wait that check mode does not make.
+    pub(super) fn foreseen(objects: Vec<Value>) -> Self {
+        Self { objects: Some(objects), error: None, has_outage: false, is_foreseen: true, seconds: 0 }
+    }
+
+    /// The end of a wait whose objects cannot be followed at all.
+    pub(super) fn unreadable(error: Error, seconds: u64) -> Self {
+        Self { objects: None, error: Some(error), has_outage: true, is_foreseen: false, seconds }
+    }
+}
+
 /// One wait, under way.
 pub struct Waiter<'a> {
     /// The connection to the cluster of the objects.
@@ -56,6 +68,21 @@ impl Waiter<'_> {
         self.engine.task.progress(|| format!("{id}: {state}"));
     }
 
+    /// Follows `query` until `judge` waits no longer, and shows each state as the task's progress.
+    pub(super) async fn follow_showing(
+        &self,
+        query: &Query,
+        subject: &ObjectId,
+        judge: &dyn Fn(&[Value]) -> Judgement,
+    ) -> QueryWaited {
+        let is_over = |objects: &[Value], _: WatchUpdate| {
+            let (Verdict::Waiting(state), at_fault) = judge(objects) else { return true };
+            self.show(&at_fault.map_or(subject.clone(), |index| objects[index].id()), &state);
+            false
+        };
+        self.follow(query, subject, &is_over, judge).await
+    }
+
     /// Follows `query` until it `is_over`, or the time is up, and then has `judge` say how it stands.
     pub(super) async fn follow(
         &self,
@@ -79,9 +106,7 @@ impl Waiter<'_> {
                     seconds,
                 }
             }
-            Err(error) => {
-                QueryWaited { objects: None, error: Some(error), has_outage: true, is_foreseen: false, seconds }
-            }
+            Err(error) => QueryWaited::unreadable(error, seconds),
         }
     }
 

@@ -148,7 +148,9 @@ async fn write_until_settled(
 
         let lost_race = lost_race(&error, has_given_guard, seen.live.is_some());
         // A failed create is looked into whatever its cause: the server validates before it checks the name.
-        let is_uncertain = lost_race || error.may_have_applied || !seen.is_fresh || seen.live.is_none();
+        // It also looks for conflicts with field managers before it checks the version.
+        let may_hide_race = seen.live.is_none() || error.cause("FieldManagerConflict").is_some();
+        let is_uncertain = lost_race || may_hide_race || error.may_have_applied || !seen.is_fresh;
         if !is_uncertain {
             return Ok(Written::Refused { live: seen.live, error });
         }

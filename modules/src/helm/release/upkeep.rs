@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use helm::flags::DeployOptions;
 use helm::release::DriftPolicy;
-use plan::drift::IgnoredFields;
+use plan::IgnoredFields;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use task::Task;

@@ -76,6 +76,13 @@ pub fn read(path: &Path, task: &Task) -> Result<Vec<u8>> {
     read().with_context(|| format!("Cannot read {}", path.display()))
 }
 
+/// The PEM text that `option` holds or names. A byte order mark is removed, behind which Go's programs find no PEM.
+pub fn pem(option: &str, given: &str, task: &Task) -> Result<Vec<u8>> {
+    let is_text = given.contains("-----BEGIN") && given.contains('\n');
+    let bytes = if is_text { given.into() } else { read(&path_in(option, given)?, task)? };
+    Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).into())
+}
+
 /// Splits `key=rest`. A `=` after a slash is part of a path, and a text of several lines is no such pair.
 fn key_and_rest(entry: &str) -> Option<(&str, &str)> {
     entry.split_once('=').filter(|(key, _)| !key.contains('/') && !entry.contains('\n'))

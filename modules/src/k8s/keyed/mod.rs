@@ -2,5 +2,6 @@
 
 pub mod files;
 mod options;
+pub mod values;
 
 pub use options::{KeyOptions, KeyedKind};

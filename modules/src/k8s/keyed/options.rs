@@ -7,7 +7,7 @@ use manifest::{Object, hash, to_text};
 use plan::Update;
 use plan::keys::{KeyRules, UnlistedKeys};
 use reconcile::select::Selection;
-use reconcile::{DataLoss, Instructions, Intent, OnImmutable, Outcome, Report, Skip};
+use reconcile::{Access, DataLoss, Engine, Instructions, Intent, OnImmutable, Outcome, Report, Skip};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -15,7 +15,7 @@ use task::Task;
 
 use super::files;
 use crate::compat::{Entries, Entry};
-use crate::options::connection::Connection;
+use crate::options::empty::check_option;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct KeyOptions {
@@ -96,7 +96,7 @@ impl KeyOptions {
     pub async fn converge<K: KeyedKind>(
         &self,
         kind: &K,
-        connection: Connection,
+        connect: impl AsyncFnOnce(Access) -> Result<Engine>,
         task: &Task,
     ) -> Result<(String, Entry)> {
         let metadata = json!({"name": self.name, "namespace": self.namespace});
@@ -107,13 +107,31 @@ impl KeyOptions {
         let defaults = Defaults { api_version: "v1".into(), namespace: self.namespace.clone(), ..Defaults::default() };
         let definitions = Definitions { each: vec![Definition { place: "The task".into(), object }], defaults };
 
-        let connect = async |access| connection.open(task, access).await;
         let applied = reconcile::apply(Selection::Definitions(definitions), &instructions, connect, task).await?;
         let reports = applied.into_reports();
         if let [Report { outcome: Outcome::Skipped(Skip::Missing(id)), .. }] = reports.each.as_slice() {
             bail!("{id} does not exist, so it cannot be read; to create it, give it a key");
         }
         Ok((name, Entries::converged(reports, &instructions, task).into_results()))
+    }
+
+    /// Whether the keys must be known. The files of an object that is to go may be gone already.
+    pub fn needs_keys(&self) -> bool {
+        self.state == State::Present || self.append_hash
+    }
+
+    pub fn access(&self) -> Access {
+        if self.state == State::Absent { Access::Delete } else { Access::Write }
+    }
+
+    /// The object's namespace, where the context's is `default`.
+    pub fn namespace(&self, default: &str, task: &Task) -> Result<String> {
+        Ok(check_option("namespace", self.namespace.clone(), self.access(), task)?.unwrap_or_else(|| default.into()))
+    }
+
+    /// Whether the object will have exactly this name.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name && !self.append_hash
     }
 
     fn intent(&self, kind: &impl KeyedKind) -> Result<Intent> {
@@ -158,8 +176,7 @@ impl KeyOptions {
 
     fn define<K: KeyedKind>(&self, kind: &K, task: &Task) -> Result<Value> {
         let mut object = json!({"apiVersion": "v1", "kind": K::KIND, "metadata": {"name": self.name}});
-        // The files of an object that is to go may be gone already.
-        if self.state == State::Absent && !self.append_hash {
+        if !self.needs_keys() {
             return Ok(object);
         }
         let mut keys = self.keys(task)?;

@@ -5,13 +5,12 @@ use cluster::DeleteParams;
 use manifest::definition::{Definition, Definitions};
 use manifest::field_path::HiddenFields;
 use manifest::selector::Selector;
-use plan::{MergeType, Update};
+use plan::{IgnoredFields, MergeType, Update};
 use reconcile::prune::{Prune, Sharing};
 use reconcile::select::{EMPTY_NAME, Selection};
 use reconcile::{Access, DataLoss, IfMissing, Instructions, Intent, Overrides, StatusUpdate};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 use task::Task;
 
 use crate::options::batch::Batch;
@@ -19,7 +18,7 @@ use crate::options::connection::Connection;
 use crate::options::delete::DeleteOptions;
 use crate::options::empty::{check_entries, check_option, selector_for_writing};
 use crate::options::object::ObjectOptions;
-use crate::options::source::{self, SourceOptions};
+use crate::options::source::SourceOrTemplate;
 use crate::options::update::{ServerSideApply, UpdateOptions};
 use crate::options::validate::Validate;
 use crate::options::wait::WaitOptions;
@@ -36,7 +35,7 @@ pub struct Args {
     #[serde(flatten)]
     object: ObjectOptions,
     #[serde(flatten)]
-    source: SourceOptions,
+    source: SourceOrTemplate,
     #[serde(flatten)]
     update: UpdateOptions,
     #[serde(flatten)]
@@ -48,12 +47,6 @@ pub struct Args {
     /// `restarted` gives a Deployment, a StatefulSet or a DaemonSet new Pods, as `kubectl rollout restart` does.
     #[schemars(extend("default" = "present"))]
     state: State,
-    /// A Jinja template of a manifest, on the controller: a path, a dictionary, or a list of these.
-    ///
-    /// A dictionary has `path`, and may have `variable_start_string`, `variable_end_string`, `block_start_string`,
-    /// `block_end_string`, `trim_blocks`, `lstrip_blocks` and `newline_sequence`, as in `ansible.builtin.template`.
-    #[schemars(extend("x-excludes" = ["resource_definition", "src"], "x-controller" = "template"))]
-    template: Option<Value>,
     /// The kinds of patch to try, in order. `strategic-merge` merges the lists of built-in kinds by key, and `merge`
     /// replaces lists whole. The default is the first for built-in kinds and the second for custom resources.
     /// `merge` follows `strategic-merge` only where the server does not support that.
@@ -80,6 +73,13 @@ pub struct Args {
     /// `metadata.annotations[example.com/key]`. A change to these alone is reported only if it shows in
     /// `metadata.managedFields`, as a new key does.
     hidden_fields: Option<Vec<String>>,
+    /// Fields that are written when the object is created, and then left to others in every way of updating, such as
+    /// `spec.replicas` under an autoscaler.
+    ///
+    /// `*` stands for any key or index, as in `spec.template.spec.containers[*].image`. A key with a dot goes in
+    /// brackets: `metadata.annotations[example.com/key]`.
+    #[serde(default)]
+    ignore_fields: Vec<String>,
     /// Check every definition against its schema before the first write.
     ///
     /// Without this, a field that the cluster does not know fails the task. With it, that is for `fail_on_error` to say.
@@ -148,6 +148,7 @@ impl Args {
                 append_hash: self.append_hash,
             }),
             hidden: HiddenFields::parse(self.hidden_fields.as_deref().unwrap_or_default())?,
+            ignored: IgnoredFields::parse(&self.ignore_fields)?,
             wait: self.wait.resolve()?,
             deletion_timeout: self.wait.timeout(),
             batch: self.batch.into(),
@@ -212,10 +213,7 @@ impl Args {
 
     /// Takes the definitions out of the options; `None` if the task has none.
     pub async fn load(&mut self, task: &Task) -> Result<Option<Vec<Definition>>> {
-        let loaded = match self.template.take() {
-            Some(template) => Some(source::rendered(template)?.load(self.connection.downloads(), task).await?),
-            None => std::mem::take(&mut self.source).load(&self.connection, task).await?,
-        };
+        let loaded = std::mem::take(&mut self.source).load(&self.connection, task).await?;
         // A set can be deleted by its name alone.
         if loaded.is_none() && self.prune.is_some() && self.object.kind.is_none() {
             return Ok(Some(Vec::new()));

@@ -1,9 +1,9 @@
-//! A command's streams as the channels of a WebSocket.
+//! The streams of a command or a port as the channels of a WebSocket.
 
 use std::io;
 
 use bytes::Bytes;
-use futures::{SinkExt, StreamExt, stream};
+use futures::{SinkExt, StreamExt, TryStreamExt, stream};
 use http::header::{
     CONNECTION, HeaderMap, HeaderValue, SEC_WEBSOCKET_KEY, SEC_WEBSOCKET_PROTOCOL, SEC_WEBSOCKET_VERSION, UPGRADE,
 };
@@ -12,8 +12,7 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
-use super::OutputChunk;
-use super::wire::{Connection, Incoming, Outgoing, Wire};
+use super::wire::{Connection, Incoming, Outgoing, OutputChunk, Purpose, Wire};
 use crate::http::error::{Error, Result};
 use crate::http::request::Request;
 
@@ -23,6 +22,9 @@ const STDOUT: u8 = 1;
 const STDERR: u8 = 2;
 const STATUS: u8 = 3;
 const CLOSE: u8 = 255;
+// A forwarded port has two channels of its own. The first carries both directions.
+const PORT_DATA: u8 = STDIN;
+const PORT_ERROR: u8 = 1;
 /// The API server relays this protocol untouched, so the status comes after all the output or not at all. It
 /// translates [`V5`], and then may drop the end of the output for a slow reader and still report success.
 pub const V4: &str = "v4.channel.k8s.io";
@@ -42,13 +44,20 @@ pub fn request(target: &str, protocols: &'static str) -> Result<Request> {
 }
 
 /// Speaks WebSocket on an upgraded connection. `headers` are those of the response to [`request`].
-pub async fn open(connection: Connection, headers: &HeaderMap) -> Wire {
+pub async fn open(connection: Connection, headers: &HeaderMap, purpose: Purpose) -> Wire {
     let can_close = headers.get(SEC_WEBSOCKET_PROTOCOL).is_some_and(|protocol| protocol != V4);
     let (sink, messages) = WebSocketStream::from_raw_socket(connection, Role::Client, None).await.split();
     let sender = sink.with_flat_map(move |outgoing| stream::iter(encode(outgoing, can_close).map(Ok)));
+    let mut has_begun = [false; 2];
+    let decode = move |message| match (message, purpose) {
+        (Message::Binary(frame), Purpose::Command { .. }) => from_command(frame),
+        (Message::Binary(frame), Purpose::PortForward(_)) => from_port(frame, &mut has_begun),
+        (Message::Close(_), _) => Incoming::EndOfOutput,
+        _ => Incoming::Other,
+    };
     Wire {
         sender: Box::pin(sender.sink_map_err(io::Error::other)),
-        receiver: messages.map(|message| message.map(decode).map_err(io::Error::other)).boxed_local(),
+        receiver: messages.map_ok(decode).map_err(io::Error::other).boxed_local(),
     }
 }
 
@@ -61,12 +70,24 @@ fn encode(outgoing: Outgoing, can_close: bool) -> Option<Message> {
     }
 }
 
-fn decode(message: Message) -> Incoming {
-    let Message::Binary(frame) = message else { return Incoming::Other };
+fn from_command(frame: Bytes) -> Incoming {
     match *frame {
         [STDOUT, _, ..] => Incoming::Output(OutputChunk::Stdout(frame.slice(1..))),
         [STDERR, _, ..] => Incoming::Output(OutputChunk::Stderr(frame.slice(1..))),
         [STATUS, _, ..] => Incoming::Status(frame.slice(1..)),
+        _ => Incoming::Other,
+    }
+}
+
+/// `has_begun` says of each channel whether its first message has come, which only names the port.
+fn from_port(frame: Bytes, has_begun: &mut [bool; 2]) -> Incoming {
+    match *frame {
+        [channel @ (PORT_DATA | PORT_ERROR), ..] if !has_begun[usize::from(channel)] => {
+            has_begun[usize::from(channel)] = true;
+            Incoming::Other
+        }
+        [PORT_DATA, _, ..] => Incoming::Output(OutputChunk::Stdout(frame.slice(1..))),
+        [PORT_ERROR, _, ..] => Incoming::Status(frame.slice(1..)),
         _ => Incoming::Other,
     }
 }
