@@ -28,6 +28,7 @@
         chart_ref: charts/database
         values:
           existingSecret: database
+      register: database
 
     - name: Wait until it says that it is ready
       ferrokube.core.k8s_log:
@@ -36,22 +37,17 @@
         wait_for: ^ready for
       when: has_node
 
-    - name: Give it an address
-      ferrokube.core.k8s_service:
-        name: database
-        selector:
-          app: database
-        ports:
-          - name: http
-            port: 80
-
-    - name: Migrate it
+    - name: Migrate it with a Job, once for each change of the release
       ferrokube.core.k8s_job:
-        template: migrate.yaml.j2
+        src: migrate.yaml
         wait_timeout: 60
       register: migration
-      changed_when: "'up to date' not in migration.log"
-      when: has_node
+      when: has_node and database is changed
+
+    - name: Show what the migration has done
+      ansible.builtin.debug:
+        var: migration.log_lines
+      when: migration is not skipped
 
     - name: Store the site's folder, under a name that changes with it
       ferrokube.core.k8s_config_map:
@@ -91,16 +87,15 @@
             name: web
             wait: true
 
-    - name: Ask one of them for the greeting
-      ferrokube.core.k8s_exec:
-        kind: Deployment
-        name: web
-        argv: [wget, -qO-, "http://127.0.0.1/greeting"]
+    - name: Ask their Service for the greeting
+      ferrokube.core.k8s_uri:
+        service: web
+        path: /greeting
+        return_content: true
       register: answer
-      changed_when: false
       when: has_node
 
     - name: Show it
       ansible.builtin.debug:
-        msg: "{{ answer.pod }} says {{ answer.stdout }}"
+        msg: "{{ answer.pod }} says {{ answer.content }}"
       when: answer is not skipped

@@ -82,7 +82,7 @@ def test_a_service_a_workload_and_a_pod_are_called_inside_their_own_network(run,
     )
     proxy.on(lambda request: request.headers["Upgrade"] == "SPDY/3.1", status(400))
     proxy.on(lambda request: request.headers["Upgrade"] == "websocket", Exchange.upgrade)
-    for options, cause in [(account, "Connection refused: nothing listens on"), (proxy.options, "no HTTP response")]:
+    for options, cause in [(account, "Connection refused: nothing listens on"), (proxy.options, "Request failed")]:
         missing = run.k8s_uri(pod=reply["pod"], path="absent", return_content=True, fails=True, **options)
         assert missing["msg"].startswith("Status code was 404 and not [200]: HTTP Error 404: Not Found")
         assert missing["status"] == 404 and missing["content"].endswith("</HTML>\n")

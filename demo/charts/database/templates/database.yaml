@@ -15,7 +15,7 @@ spec:
       containers:
         - name: database
           image: "{{ .Values.image }}"
-          command: [sh, -c, 'echo starting; sleep 1; mkdir -p /data; echo "ready for $DB_USER"; exec sleep 86400']
+          command: [sh, -c, 'echo starting; sleep 1; echo "ready for $DB_USER"; exec sleep 86400']
           envFrom:
             - secretRef:
                 name: "{{ .Values.existingSecret }}"

@@ -102,8 +102,8 @@ struct Frame {
 
 fn decode(Frame { head, flags, payload }: Frame) -> Incoming {
     match head {
-        // The server ends a stream with a frame of its own.
-        STDOUT if payload.is_empty() && flags & FIN != 0 => Incoming::EndOfOutput,
+        // This stream ends last: containerd closes that of the data before it says why.
+        STATUS if payload.is_empty() && flags & FIN != 0 => Incoming::EndOfOutput,
         _ if payload.is_empty() => Incoming::Other,
         STDOUT => Incoming::Output(OutputChunk::Stdout(payload)),
         STDERR => Incoming::Output(OutputChunk::Stderr(payload)),
