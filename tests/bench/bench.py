@@ -15,12 +15,14 @@ from typing import NamedTuple
 import fleet
 import floors
 import workloads
+from detours import DETOURS, job_lag
 from features import FEATURES
 from surroundings import ONE_WAY_LATENCY, PLUGIN_TIME, cloud, distant
 from timing import KUBECTL, OURS, PEER, TASKS, config_map, kubectl
 
 # The figures, the goal, and whether it is met.
 Row = tuple[str, str, bool]
+NO_NODE: Row = ("left out: it needs root on Debian or Ubuntu", "", True)
 ROUND_TRIP = 2 * ONE_WAY_LATENCY
 # A task's own request, and its share of the first task's handshakes.
 KEPT_CONNECTION = ROUND_TRIP + 2 * ROUND_TRIP / TASKS
@@ -98,9 +100,29 @@ def against_peer(ours: float, peer: float, goal: float) -> Row:
     return figures, f"{goal:g} times", peer >= goal * ours
 
 
+def has_node() -> bool:
+    return bool(kubectl("get", "nodes", "--output=name"))
+
+
+def detour(name: str, runs: int) -> Iterator[Row]:
+    if DETOURS[name].needs_node and not has_node():
+        yield NO_NODE
+        return
+    ours, by_kubectl = medians(runs, [partial(DETOURS[name].seconds, is_ours) for is_ours in (True, False)])
+    yield against_peer(ours, by_kubectl, 10)
+
+
+def job(runs: int) -> Iterator[Row]:
+    if not has_node():
+        yield NO_NODE
+        return
+    ours, by_kubectl = medians(runs, [partial(job_lag, is_ours) for is_ours in (True, False)])
+    yield f"{ours * 1000:,.0f} ms after the Job, against kubectl's {by_kubectl * 1000:,.0f} ms", "100 ms", ours <= 0.1
+
+
 def feature(name: str, is_distant: bool, runs: int) -> Iterator[Row]:
-    if FEATURES[name].needs_node and not kubectl("get", "nodes", "--output=name"):
-        yield "left out: it needs root on Debian or Ubuntu", "", True
+    if FEATURES[name].needs_node and not has_node():
+        yield NO_NODE
         return
     play = distant() if is_distant else None
     ours, peer = medians(runs, [partial(FEATURES[name].seconds, contender, play) for contender in (OURS, PEER)])
@@ -170,6 +192,8 @@ MEASURES: dict[str, Callable[[int], Iterator[Row]]] = {
     **{name: partial(compare, name) for name in COMPARED},
     **{name: partial(feature, name, False) for name in FEATURES},
     **{f"distant-{name}": partial(feature, name, True) for name in FEATURES},
+    **{name: partial(detour, name) for name in DETOURS},
+    "job": job,
     "terraform": terraform,
     "drift": drift,
     "list-growth": partial(growth, workloads.listing, 1000),
