@@ -1,6 +1,6 @@
 namespace: ferrokube
 name: core
-version: 0.2.0
+version: 0.3.0
 description: Kubernetes modules written in Rust, with the options and results of kubernetes.core
 readme: README.md
 authors:

@@ -19,7 +19,7 @@ fn root() -> PathBuf {
 
 #[test]
 fn generated_files_are_current_and_none_is_left_over() -> anyhow::Result<()> {
-    let files = generated::files(&modules::all(), &fs::read_to_string(root().join("README.md"))?)?;
+    let files = generated::files(&modules::all(), &root())?;
     for File { path, text } in &files {
         let is_current = fs::read_to_string(root().join(path)).is_ok_and(|found| found == *text);
         // A source file that is rewritten with the same text would still be compiled again.

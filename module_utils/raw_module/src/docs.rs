@@ -32,8 +32,8 @@ impl Fragment {
     }
 }
 
-/// The text of a module's file in `plugins/modules`.
-pub fn render(module: &Module, author: &str, fragments: &[Fragment]) -> String {
+/// The text of a module's file in `plugins/modules`. Each paragraph of `notes` becomes a note.
+pub fn render(module: &Module, notes: &str, author: &str, fragments: &[Fragment]) -> String {
     let schema = (module.options)();
     let result = (module.result)();
     let used: Vec<_> = fragments.iter().filter(|fragment| fragment.is_part_of(&schema)).collect();
@@ -42,7 +42,7 @@ pub fn render(module: &Module, author: &str, fragments: &[Fragment]) -> String {
     let description = paragraphs(&schema);
     let check_mode = schema["x-check-mode"].as_str().unwrap_or("full");
     let diff_mode = if result["properties"].get("diff").is_some() { "full" } else { "none" };
-    let documentation = json!({
+    let mut documentation = json!({
         "module": module.name,
         "short_description": description.first().map(|summary| summary.trim_end_matches('.')),
         "description": description,
@@ -54,6 +54,9 @@ pub fn render(module: &Module, author: &str, fragments: &[Fragment]) -> String {
         },
         "options": options,
     });
+    if !notes.is_empty() {
+        documentation["notes"] = notes.split("\n\n").map(to_ansible_markup).collect();
+    }
     format!(
         "#!/usr/bin/python\n{HEADER}\nDOCUMENTATION = r\"\"\"\n{}\"\"\"\n\nEXAMPLES = r\"\"\"\n{}\n\"\"\"\n\nRETURN = r\"\"\"\n{}\"\"\"\n",
         yaml(&documentation),
@@ -134,7 +137,11 @@ fn paragraphs(schema: &Value) -> Vec<String> {
 
 fn to_ansible_markup(paragraph: &str) -> String {
     let line = paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut markup = String::new();
+    // A note may begin with its subject in bold.
+    let (mut markup, line) = match line.strip_prefix("**").and_then(|rest| rest.split_once("**")) {
+        Some((subject, rest)) => (format!("B({subject})"), rest),
+        None => (String::new(), line.as_str()),
+    };
     for (index, text) in line.split('`').enumerate() {
         let is_code_span = index % 2 == 1;
         if !is_code_span {

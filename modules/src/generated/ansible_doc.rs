@@ -1,5 +1,9 @@
 //! The files that `ansible-doc` reads.
 
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
 use raw_module::Module;
 use raw_module::docs::{self, Fragment};
 use raw_module::schema::of_options;
@@ -14,8 +18,8 @@ use crate::options::wait::WaitOptions;
 
 const AUTHOR: &str = "The ferrokube project (!UNKNOWN)";
 
-/// A file for each group of shared options, and one for each module.
-pub fn files(modules: &[Module]) -> Vec<File> {
+/// A file for each group of shared options, and one for each module, with its notes from beneath `root`.
+pub fn files(modules: &[Module], root: &Path) -> Result<Vec<File>> {
     let groups = [
         ("connection", of_options::<Connection>()),
         ("helm_connection", of_options::<HelmConnection>()),
@@ -32,7 +36,10 @@ pub fn files(modules: &[Module]) -> Vec<File> {
         fragments.push(fragment);
     }
     for module in modules {
-        files.push(File::new(format!("plugins/modules/{}.py", module.name), docs::render(module, AUTHOR, &fragments)));
+        let notes = root.join(format!("modules/src/notes/{}.md", module.name));
+        let notes = if notes.exists() { fs::read_to_string(notes)? } else { String::new() };
+        let text = docs::render(module, &notes, AUTHOR, &fragments);
+        files.push(File::new(format!("plugins/modules/{}.py", module.name), text));
     }
-    files
+    Ok(files)
 }

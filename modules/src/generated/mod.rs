@@ -4,6 +4,8 @@ mod ansible_doc;
 mod glue;
 mod readme;
 
+use std::path::Path;
+
 use raw_module::Module;
 
 /// A generated file.
@@ -20,14 +22,15 @@ impl File {
     }
 }
 
-/// Every generated file. Of the README only the table of modules is generated, so its present text is needed.
-pub fn files(modules: &[Module], readme: &str) -> anyhow::Result<Vec<File>> {
-    let mut files = ansible_doc::files(modules);
+/// Every generated file of the collection in `root`. Of the README only the table of modules is generated.
+pub fn files(modules: &[Module], root: &Path) -> anyhow::Result<Vec<File>> {
+    let readme = std::fs::read_to_string(root.join("README.md"))?;
+    let mut files = ansible_doc::files(modules, root)?;
     files.extend(modules.iter().map(glue::binary));
     files.extend(modules.iter().filter_map(glue::action_plugin));
     files.push(glue::runtime(modules));
     files.push(glue::module_table(modules));
     files.push(glue::rustfmt_index(modules));
-    files.push(File::new("README.md", readme::with_table(readme, modules)?));
+    files.push(File::new("README.md", readme::with_table(&readme, modules)?));
     Ok(files)
 }

@@ -17,5 +17,6 @@ pub fn with_table(readme: &str, modules: &[Module]) -> Result<String> {
 fn row(module: &Module) -> String {
     let schema = (module.options)();
     let summary = manifest::text(&schema["description"]).split("\n\n").next().unwrap_or_default();
-    format!("| `{}` | {} |\n", module.name, summary.replace('\n', " ").trim_end_matches('.'))
+    let name = module.name;
+    format!("| [`{name}`](docs/reference/{name}_module.rst) | {} |\n", summary.replace('\n', " ").trim_end_matches('.'))
 }
