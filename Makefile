@@ -1,4 +1,5 @@
-# demo: see it work.  test: run every check.  dist: make the package.  docs: regenerate what ansible-doc shows.
+# demo: see it work.  sandbox: try it by hand.  test: run every check.  dist: make the package.
+# docs: regenerate what ansible-doc shows, and docs/reference.
 # release: make and check the package for every platform.  test-versions: the live tests on the oldest and the newest.
 # test-release: check the package of `dist`, and the release build of an install from a git URL.
 # bench and compare: measure it, and check its results, beside the tools that it replaces.
@@ -7,6 +8,7 @@ SHELL := bash
 PYTHON ?= python3
 CACHE := $(CURDIR)/.cache
 VENV := $(CACHE)/venv
+DOCS_VENV := $(CACHE)/docs-venv
 INSTALLED := $(CACHE)/collections
 VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
 UNDER_TEST := $(CACHE)/under-test
@@ -40,15 +42,18 @@ touch $(1)/ready
 endef
 
 .PHONY: demo test test-release test-versions lint lint-rust lint-python unit live live-tools test-binary test-package sanity
-.PHONY: dist installed bench compare docs prerequisites cluster-prerequisites clean
+.PHONY: sandbox lint-docs dist installed bench compare docs prerequisites cluster-prerequisites clean
 
 demo: cluster-prerequisites installed
 	demo/run
 
+sandbox: cluster-prerequisites installed
+	demo/sandbox
+
 # Each check prints its output in one piece when it ends.
 test: prerequisites cluster-prerequisites
 	@echo "Running the checks side by side. The first build takes some minutes."
-	@CARGO_TERM_QUIET=true $(MAKE) --jobs --output-sync=target --no-print-directory SIDE_BY_SIDE=1 live unit lint sanity
+	@CARGO_TERM_QUIET=true $(MAKE) --jobs --output-sync=target --no-print-directory SIDE_BY_SIDE=1 live unit lint lint-docs sanity
 
 # One cargo at a time. The binary comes first, so that the rest can use the time in which the live tests wait.
 ifdef SIDE_BY_SIDE
@@ -68,6 +73,9 @@ lint-python: $(VENV)/ready
 	$(VENV)/bin/ruff format --check . $(SCRIPTS)
 	$(VENV)/bin/mypy plugins release tests/cluster
 	MYPYPATH=tests/bench $(VENV)/bin/mypy tests/bench
+
+lint-docs: $(DOCS_VENV)/ready
+	tests/docs/run check
 
 unit: prerequisites
 	cargo test --locked --workspace --lib --test '*'
@@ -124,8 +132,9 @@ compare: cluster-prerequisites installed
 	READING_SEEDS=1000 tests/run-live tests/live/helm/test_helm_reading.py
 	tests/cluster/disposable tests/terraform/compare
 
-docs: prerequisites
+docs: prerequisites $(DOCS_VENV)/ready
 	UPDATE_DOCS=1 cargo test --locked --workspace --test documentation
+	tests/docs/run write
 
 prerequisites:
 	$(call need,cargo,install Rust from https://rustup.rs)
@@ -137,6 +146,9 @@ cluster-prerequisites:
 
 $(VENV)/ready: tests/requirements.txt
 	$(call make-venv,$(VENV),$<)
+
+$(DOCS_VENV)/ready: tests/docs/requirements.txt
+	$(call make-venv,$(DOCS_VENV),$<)
 
 clean:
 	rm -rf .cache bin dist target

@@ -96,9 +96,11 @@ releases:
   0.3.0:
     changes:
       release_summary: >-
-        A Helm release is upgraded only when its inputs differ, and an unchanged one costs one read, on real charts too.
+        A task on a distant cluster takes one round trip, and ``--check --diff`` previews a whole playbook on an empty cluster.
+        New modules run a Job, call a Service, read a Secret, get a token and roll a release back.
+        A Helm release is upgraded only when its inputs differ, and its drift and its CRDs can be looked after.
         A task acts only on the cluster and as the user that it names, and Ansible's output has no secret.
-        By default nothing is lost, no input is dropped, and a task that succeeds is done.
+        By default nothing is lost, no input is dropped, and a task that succeeds is done, so read the breaking changes.
         Releases and objects from 0.2.0 need no migration.
       breaking_changes:
         - A write is refused if its ``context``, ``host``, ``namespace``, credential or impersonation is empty, or the
@@ -222,7 +224,16 @@ releases:
         - helm, helm_pull, helm_template - check mode fails for a namespace, a kind or a repository that is missing and that no
           earlier task of this collection brings. Give a task that brings it in another way ``check_mode=false``, or skip
           the later one when ``ansible_check_mode`` is true.
+        - Under ``--check``, a task that repeats an earlier task's change reports ``ok``, as in the real run. To ask about the
+          cluster as it is, run without ``--check`` and give the task ``check_mode=true``.
       minor_changes:
+        - k8s - ``ignore_fields`` leaves fields to others once the object exists, in every way of updating.
+        - k8s, k8s_scale, k8s_service, lookup k8s - ``recursive`` reads the subfolders of a folder in ``src``.
+        - k8s_info - ``wait_absent`` waits until nothing matches.
+        - k8s_info - takes a kind with its group, such as ``deployments.apps``, and warns of a misspelt one.
+        - k8s_secret - ``from_secret`` copies another Secret.
+        - The manual has a guide, recipes, a page for troubleshooting, and a reference of each module and plugin.
+        - The switch prints the line that ansible-lint needs under it.
         - Check mode goes by what earlier tasks would have brought, so ``--check --diff`` gets through a playbook on an empty
           cluster. A missing local file gets a warning there.
         - helm - ``drift`` reports or repairs objects that were edited by hand, apart from ``ignore_fields``.
@@ -232,7 +243,6 @@ releases:
         - helm_template - takes ``kube_version`` and ``api_versions``.
         - A line of progress names its host. A release that is not waited for prints only those of its hooks.
         - With ``-vvv`` a task shows its cluster and identity, where each came from, each request, and each call of helm.
-        - The package is smaller.
         - Connections stay open for the playbook run, so a task on a distant cluster takes one round trip in the place of three.
           ``keep_connections=false`` or ``K8S_AUTH_KEEP_CONNECTIONS=false`` turns that off.
         - A typed List such as ``ConfigMapList`` needs no discovery, and a lookup or a connection loads faster.
@@ -298,4 +308,16 @@ releases:
       - name: helm_rollback
         description: Roll a Helm release back to an earlier revision
         namespace: ''
-    release_date: '2027-01-02'
+      - name: k8s_job
+        description: Run a Job now, wait for its end, and return its log
+        namespace: ''
+      - name: k8s_secret_info
+        description: Read the values of a Secret, decoded
+        namespace: ''
+      - name: k8s_token
+        description: Get a token of a service account that expires, and a kubeconfig with it
+        namespace: ''
+      - name: k8s_uri
+        description: Call a Service, a workload or a Pod over HTTP, with no route to it
+        namespace: ''
+    release_date: '2027-01-03'

@@ -104,6 +104,9 @@ def main(request: Json) -> Json:
     advice = [
         f"To switch, set ANSIBLE_COLLECTIONS_PATH={os.pathsep.join([request['dest'], *others])}",
         f"What other collections borrow from kubernetes.core comes from {borrowed_from}.",
+        # ansible-lint follows the redirects, and asks for the name that they lead to. Without them, module_defaults
+        # under one of the two names would not reach a task that has the other.
+        "If you use ansible-lint, add this line to .ansible-lint: skip_list: ['fqcn[canonical]']",
     ]
     return {"changed": changed, "advice": advice}
 

@@ -11,6 +11,15 @@ description:
   - The container needs C(/bin/sh) and C(dd), and to take a file also C(mv), C(rm) and C(wc).
   - Tasks run as the container's own user, whatever C(ansible_user) says.
   - The other C(K8S_AUTH_*) variables of the modules apply too, such as E(K8S_AUTH_IMPERSONATE_USER).
+notes:
+  - To replace a file, the container also needs C(stat) and C(chmod).
+  - The cluster, the namespace and the container are chosen as by kubectl. A Pod that cannot be reached gives the exit
+    code 1 and the cause.
+  - Files of any size are streamed. In either direction a file is written beside its destination, and replaces nothing
+    until all of it has come.
+  - O(kubectl_extra_args) takes kubectl's flags for the namespace, the container, the kubeconfig, the context, the
+    server, TLS, credentials, impersonation and C(--request-timeout). Any other flag that could choose a cluster or a
+    user, such as C(--user), is refused.
 author:
   - The ferrokube project (!UNKNOWN)
 options:

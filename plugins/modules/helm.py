@@ -23,6 +23,126 @@ extends_documentation_fragment:
 - ferrokube.core.helm_connection
 - ferrokube.core.helm_values
 module: helm
+notes:
+- >-
+  B(What counts as a change.) A comment in C(Chart.yaml) or C(values.yaml) is no edit. For
+  a chart that is named as C(repository/name), a newer version is seen only after
+  C(update_repo_cache). A pinned version that is published a second time with other contents goes
+  unseen. Adding or dropping a post-renderer is a change, and so is another result of it.
+- >-
+  B(Other policies.) C(force) runs helm each time, as C(upgrade=always) does.
+  C(upgrade=never) fails for a release that has failed.
+- >-
+  B(What an unchanged release costs.) Each revision that the module writes has the label
+  C(ferrokube/inputs), with a digest of its chart. So a local or a pinned chart costs one read,
+  and no helm. A version that may move also costs a read of the repository's index or of the
+  chart's URL, and in a registry a C(helm pull). C(dependency_update) also costs a C(helm
+  dependency update), and a C(post_renderer) a render, or a few if the first differs.
+- >-
+  B(A release that helm wrote) holds its own chart, so a local chart without subcharts
+  costs one read too. A remote chart, or one with subcharts, costs a download or a render once.
+  The module then puts its label on the revision's Secret, though not in check mode. That is
+  no new revision, and is not reported as a change.
+- >-
+  B(Where a render decides.) A release keeps neither its subcharts nor its post-renderer.
+  For those, C(helm template) renders the chart as a first install, with the server's version
+  and APIs and with no C(lookup). A difference counts only in a field that neither the
+  cluster, the clock nor chance can reach, or that the post-renderer adds. Any other difference
+  that two new renders share gets a warning, and so does a render that fails. A post-renderer
+  that stamps today's date, or a checksum of what C(lookup) has found, makes each run a change.
+- >-
+  B(Waiting for an unchanged release.) The module waits until its Deployments,
+  StatefulSets, DaemonSets, ReplicaSets and Pods have rolled out, and with C(wait_for_jobs) until its
+  Jobs are complete. A workload that is missing fails the task at once, and C(drift=repair) or
+  C(upgrade=always) brings it back. A Job with C(ttlSecondsAfterFinished) may be gone. Check
+  mode does not wait.
+- >-
+  B(What is no drift.) A field that the manifest does not set is no drift, such as a
+  default or a key that others have added. Neither is a list, a text or a Secret's key that it
+  leaves empty for the cluster to fill in, such as C(caBundle). Neither are the server's
+  spelling, such as C(500m) for C(0.5), hooks, and a missing Job that has C(ttlSecondsAfterFinished).
+  What a webhook rewrites is told by a dry run of the repair, so an account that may not
+  C(patch) gets it reported.
+- >-
+  B(Repairs.) A repair is refused if another release has taken one of the objects over. If
+  the task upgrades the release too, the upgrade is the repair, so no object returns to the
+  old revision on its way to the new one. Helm 4 then takes the edited fields by force, unless
+  a field under C(ignore_fields) was edited too. An upgrade writes those fields as any other.
+- >-
+  B(CRDs.) C(crds=upgrade) waits until the CRDs are served, and shows them in the diff. It
+  does so for an unchanged release too, and so fetches a remote chart at each run. It keeps
+  the C(caBundle) of a conversion webhook. If a CRD would lose a version in its
+  C(status.storedVersions), the task fails before its first write. C(skip_crds) leaves C(crds) out
+  altogether.
+- >-
+  B(Failures.) Every failure has C(command), C(stdout), C(stderr) and C(rc), also where
+  helm did not run. C(stderr) then has helm's words for the fault. A task that fails reports a
+  change if it has left a new revision or a CRD. A release that ends pending is a failure.
+- >-
+  B(Cut-offs.) Ansible's C(timeout), Ctrl-C, SIGTERM and the limit of C(async) reach helm
+  as SIGTERM. It records the failure, and with C(atomic) rolls back, even after Ansible has
+  ended. On the controller, a task's C(timeout) waits up to 10 s for that. Over ssh, a task's
+  C(timeout) does not end the module, so helm may go on to the end of its work. An uninstall
+  that is cut off stays C(uninstalling) until the task runs again.
+- >-
+  B(The order of values) is helm's. C(values_files) come first, then C(values), and then
+  the C(set_values) of the types C(json), C(raw), C(string) and C(file). C(reuse_values) and
+  C(reset_then_reuse_values) keep the last revision's values, unless C(reset_values) is true
+  too.
+- >-
+  B(Files of values) are read by helm's rules of YAML, so C(y) is true there. One may be a
+  URL, or one that a plugin of helm's fetches, such as C(secrets://...), and that plugin gets
+  the task's cluster and namespace. Helm 4 adds a line break to a file that ends within a
+  block of text, and Helm 3 does not. A release that has either reading is unchanged.
+- >-
+  B(Raw entries) of C(set_values) are first unquoted as by a shell, as in kubernetes.core.
+  So write C(title="two words"), and C(a\\.b=1) for a key with a dot. helm makes a float of
+  every other number, so that 10000000 renders as C(1e+07), and only a raw entry gives an
+  integer.
+- >-
+  B(Variables.) An entry of C(set_values) with a C($NAME) whose variable is set is refused.
+  Use the lookup C(env) for the variable, or give the text in C(values). The path of a
+  C(file) entry is expanded.
+- >-
+  B(How secrets reach helm.) Values and the cluster's credentials reach it in private
+  files, which go when the task and helm have both ended. The password of a repository or a
+  registry, and a login or a token in a URL, reach it by its standard input or in a private file.
+  Only the whole numbers of raw entries are passed by C(--set), which alone can type them, and
+  C(command) shows a mask for them.
+- >-
+  B(What is masked.) Every text among the values that has four characters or more is masked
+  in C(stderr), and when helm fails in C(msg) and C(stdout). The diff and the diagnosis mask
+  the values of the release's Secrets, and those under keys that end in C(password),
+  C(token), C(secret), C(key) and the like. The kinds and names of objects stay readable.
+- >-
+  B(Vaulted files.) On a local connection, any file that an option names may be vaulted, be
+  it values, a C(file) entry, a kubeconfig, a certificate, a key, a keyring or a chart's
+  archive. On a managed host such a file is refused. The files within a chart's folder reach
+  helm as they are.
+- >-
+  B(Check mode) renders by a dry run, which does not show whether the server would refuse
+  an object. It fails for a missing namespace or kind, unless an earlier task or the chart
+  brings that.
+- >-
+  B(Which cluster.) The options come first, then their C(K8S_AUTH_*) variables, then
+  C(HELM_KUBE*), then a kubeconfig, and last a Pod's ServiceAccount. helm is given exactly the
+  server, the proxy and the user that the module has read as. Of C(proxy_headers), it can send
+  only C(proxy_basic_auth).
+- >-
+  B(A wrapper) in C(binary_path) may bring its own kubeconfig, as that of MicroK8s does. If
+  the task has no cluster, it reads the wrapper's. If it has one, the task may name no
+  credential and no user to act as, and the wrapper must lead to the same cluster, which the uid
+  of the namespace C(kube-system) shows.
+- >-
+  B(Storage drivers.) Releases in Secrets and ConfigMaps are read directly, with the task's
+  C(retries). helm is asked for them under any other C(HELM_DRIVER), and where a wrapper's
+  kubeconfig cannot be read. Then every run takes a render, and C(recover_pending) cannot be
+  used. With such a wrapper and no C(kubeconfig), CRDs are left to helm, and C(drift),
+  C(crds=upgrade) and the wait for an unchanged release fail.
+- >-
+  B(Repositories that are down.) C(update_repo_cache) and C(dependency_update) fail if a
+  repository that the chart needs cannot be updated. Any other repository gets a warning, and
+  under Helm 4 fails the task too.
 options:
   atomic:
     default: false

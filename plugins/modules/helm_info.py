@@ -18,6 +18,10 @@ description:
 extends_documentation_fragment:
 - ferrokube.core.helm_connection
 module: helm_info
+notes:
+- >-
+  B(Lists.) The entries of C(releases) and C(history) are those of C(helm list) and C(helm
+  history). The module reads 50 revisions at a time, and at most 200,000.
 options:
   all_namespaces:
     default: false

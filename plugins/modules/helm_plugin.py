@@ -18,6 +18,17 @@ description:
 extends_documentation_fragment:
 - ferrokube.core.helm_connection
 module: helm_plugin
+notes:
+- >-
+  B(What is a change.) The task changes something if the plugin is missing, if it is not of
+  the one exact C(plugin_version), or if C(latest) has brought new files. A failed change of
+  version leaves the old plugin. C(latest) fails for a plugin that is missing. Forks take
+  turns at helm's plugins.
+- B(Check mode) counts on a change for C(latest), and only warns of a missing plugin.
+- >-
+  B(A login in the plugin's URL) does not reach helm for an archive, which the task
+  downloads and serves to helm on loopback. git gets it from a private file, of which the plugin's
+  C(.git) keeps a copy for updates.
 options:
   keyring:
     description:

@@ -19,6 +19,11 @@ description:
   then.
 extends_documentation_fragment: []
 module: helm_pull
+notes:
+- >-
+  B(What is a change.) The task changes something if the chart is missing in
+  C(destination). An unpacked chart of another version needs C(force), which replaces the folder and is
+  always a change.
 options:
   binary_path:
     description:

@@ -17,6 +17,10 @@ description:
 - A login that helm has already is not tried again.
 extends_documentation_fragment: []
 module: helm_registry_auth
+notes:
+- >-
+  B(What is a change.) The task changes something if helm has no login, or another. A
+  stored login is not tried against the registry. Forks take turns at helm's logins.
 options:
   binary_path:
     description:

@@ -18,6 +18,17 @@ description:
    cluster is contacted: the options for one only reach helm's plugins."
 extends_documentation_fragment: []
 module: helm_repository
+notes:
+- >-
+  B(What is a change.) The task changes something if the repository is missing, or if its
+  password or a setting differs. What the task omits stays. Another URL needs C(force_update),
+  which is always a change.
+- >-
+  B(The login.) C(username) and C(password) are the repository's here, and not the
+  cluster's.
+- >-
+  B(Forks) take turns at helm's list of repositories. helm's plugins get the task's
+  kubeconfig, or an empty one if the options lead nowhere.
 options:
   api_key:
     description:

@@ -20,6 +20,12 @@ description:
 extends_documentation_fragment:
 - ferrokube.core.helm_values
 module: helm_template
+notes:
+- >-
+  B(What is a change.) The task changes something if a file in C(output_dir) differs. A
+  file that holds a Secret gets the mode 0600. Rendering to C(stdout) is no change, and check
+  mode skips it.
+- B(Values) follow the notes of M(ferrokube.core.helm).
 options:
   api_versions:
     default: []

@@ -22,6 +22,154 @@ extends_documentation_fragment:
 - ferrokube.core.source
 - ferrokube.core.wait
 module: k8s
+notes:
+- >-
+  B(Lists.) The lists of built-in kinds merge by Kubernetes' own keys at any depth, such as
+  containers and C(env) by name and mounts by path. A custom resource's lists are replaced
+  whole, as is every list with C(merge_type=merge). A variable that C(env) lists twice is left
+  once by a definition that gives it once.
+- >-
+  B(Ports.) Ports match by name, or else by number and protocol. A port that matches
+  nothing stays, except a Service's only port where it or the new one has no name. When a Service's
+  port gets a new number, its C(nodePort) stays, and its C(targetPort) follows only if it
+  equalled the old number.
+- >-
+  B(Unions.) Choosing another member of a union drops the old one. That holds for a
+  volume's source, for C(value) and C(valueFrom), for a probe's handler, and for C(rollingUpdate)
+  under C(Recreate).
+- >-
+  B(Directives and nulls.) A patch that holds C($patch) or another strategic-merge
+  directive goes to the server as it is. A patch and an apply leave a field that is C(null) out of a
+  new object.
+- >-
+  B(Apply.) Where an C(apply) leaves out a whole mapping or list, such as C(labels) or
+  C(env), the entries of other field managers stay. Only a part that means nothing without what
+  the apply set goes whole, such as a probe without its handler.
+- >-
+  B(Large objects.) C(apply) shares kubectl's last-applied annotation. For an object that
+  is too large for it, the annotation holds the keys without their values, which is enough to
+  remove a field later. If even the keys do not fit, they are compressed into an annotation
+  of this collection's. If that does not fit either, the task is refused.
+- >-
+  B(A first server-side apply) takes over from a client-side one, whether that was made by
+  this collection, by kubernetes.core or by kubectl, and needs no C(force_conflicts) for its
+  fields. It removes the last-applied annotation. It also removes the fields that the
+  annotation lists and the definition lacks, unless another field manager has since taken them, as
+  an autoscaler takes C(replicas).
+- >-
+  B(A server-side apply of only a part of an object) removes nothing, although kubectl's
+  would. An apply counts as partial if it has C(state=patched), if it lacks a field that the
+  kind requires, or if it sets less than a third of the earlier apply's fields. A list counts
+  as one field there, and labels do not count.
+- >-
+  B(Ignored fields.) An index in C(ignore_fields) counts in the definition's list. The live
+  item is found by its merge key, in a custom resource by its C(name), and otherwise by the
+  same index. An item that the live list lacks is written whole. A recreated object keeps the
+  old one's values, and the last-applied annotation leaves the fields out. A path that is a
+  slip for a field of a built-in kind, such as C(spec.replica), fails the task.
+- B(Aggregated ClusterRoles.) Their C(rules) are left to the cluster, which gathers them.
+- >-
+  B(An object that is being deleted) is created anew once it is gone, by C(state=present)
+  and C(state=created). The task fails if that takes longer than C(wait_timeout). A definition
+  that removes a finalizer is written to the object as it is.
+- >-
+  B(A new CRD.) An object whose CRD has just been written or changed waits until the server
+  uses that CRD. If an earlier task wrote it, the account must be allowed to list and get
+  CRDs.
+- >-
+  B(Stages.) With C(parallel), objects are written in five stages. First come Namespaces
+  and CRDs. Second come ServiceAccounts, roles, quotas and classes. Third come ConfigMaps,
+  Secrets, Services, PersistentVolumes, PersistentVolumeClaims and bindings. Fourth come
+  workloads and all other kinds. Last come webhooks, admission policies and APIServices. A deletion
+  takes the stages in reverse, and the results keep document order.
+- >-
+  B(Warnings.) The server's warnings become the task's. With several objects, each entry of
+  C(result.results) has its own in C(warnings).
+- B(Hidden fields) are hidden in the last-applied annotation too.
+- >-
+  B(Prune sets.) The members of a set carry the label C(applyset.kubernetes.io/part-of). A
+  Secret of the set's name that is anything else, or that another tool manages, is refused.
+  An empty list of definitions is refused too. A run that is cut off is completed by the next.
+- >-
+  B(What counts as a member.) An object that C(label_selectors) passes over still counts as
+  listed. One that is listed under another API group than before is the same member. One
+  onto which a controller has copied the label, such as a Service's Endpoints, is no member. A
+  recorded kind that the cluster does not serve just now stays in the record, so that its
+  members are found later.
+- >-
+  B(One set's name in several namespaces.) A task without C(namespace) has its set recorded
+  in the context's namespace. Suppose that a role with C(prune=web) runs once for the
+  namespace C(a), and then for C(b). The second run does not prune the objects in C(a). It makes
+  the set C(web.in.b) beside the first, with a warning. That happens whenever neither the
+  task's namespaces nor the set's include all of the other's. To move a set's objects to another
+  namespace, give the task the C(namespace) of the record.
+- >-
+  B(Pruning in a loop.) A task in a loop, its own or an include's, prunes only if each item
+  has a set of its own. That is so if C(prune), C(namespace), C(kubeconfig), C(context),
+  C(host), C(delegate_to) or the C(environment) that stands in for one comes out otherwise for
+  every other item. To find that out, the C(loop) is templated again. With C(with_items) and
+  its kin, it is enough that one of them depends on the item. A value that reaches the task
+  through C(set_fact) does not count, and neither does a namespace inside the definitions.
+- >-
+  B(Pruning in several tasks.) A task is refused that would prune what an earlier task of
+  the run has listed, even one that failed. So a C(rescue) that applies an older version must
+  do without C(prune). An C(async) task first runs once in check mode, which tells the later
+  tasks what it lists. Hosts count as separate runs while they work at the same time, so give
+  them the same definitions or sets of their own.
+- >-
+  B(Pruning in runs that overlap.) A run that changes a set enters itself in the record,
+  with the members that it will delete. A second run goes ahead, unless one of the two would
+  delete what the other lists. A run renews its entry every 30 s. The entry of a run that was
+  killed counts for 180 s more, except on the same Linux machine, which can tell that the
+  process has ended.
+- >-
+  B(What is recreated.) With C(apply) or C(force), the new object is the definition. With a
+  patch, it is the old object with the patch, less what the cluster gave to that one object,
+  such as a Job's selector or a Pod's node.
+- >-
+  B(If a recreation fails) after the deletion, C(result) holds the whole old object, so a
+  C(rescue) can put it back. Ansible shows none of that result if the task has
+  C(hidden_fields). From just before the deletion until the new object exists, the old one is also in a file
+  C(deleted-KIND-*) among the host's temporary files, with mode 0600. That file stays if the
+  task fails or is killed, and the message names it.
+- >-
+  B(Deleting.) What an object owns, such as a Job's Pods, is deleted after it, unless
+  C(delete_options.propagationPolicy) is C(Orphan). A deletion under a kind that the cluster lacks
+  fails if the object exists under another version, or under a kind or a group that is spelt
+  much the same. Otherwise it warns, since the kind may have been uninstalled.
+- >-
+  B(Patching by label.) With C(state=patched), C(label_selectors), a C(kind) and one
+  definition without a name, each object that matches gets that patch. One that stops matching
+  before its turn is passed over, and no match at all is a warning. The task or the kubeconfig's
+  context must name the namespace, if the kind has one. An empty C(name) is refused, and so
+  are C(force) and a client-side C(apply), which would strip each match.
+- >-
+  B(Folders.) Hidden files and folders are left out, and a folder without a manifest is
+  refused. C(recursive) follows links to folders, and takes the files in the order of their
+  paths, as kubectl does.
+- >-
+  B(Unknown fields.) The cluster's own schema decides, so the fields of a later Kubernetes
+  pass. An unknown field that is C(null) is passed over. With C(validate) and without
+  C(fail_on_error), such a field is a warning and the server drops it, but a server-side apply still
+  fails. Where no schema shows the fault, as in an object that a CRD declares without
+  fields, the server refuses the write at its turn.
+- >-
+  B(Validation.) C(validate) also checks types, required fields, choices and ranges. It
+  checks built-in kinds before it connects, and custom resources by the cluster's schema. With
+  C(only) it stops there. Built-in kinds then need no cluster, which is asked only about a
+  field that Kubernetes 1.34 lacks.
+- >-
+  B(Check mode.) Where the same task would first create an object's namespace, CRD or
+  ServiceAccount, the server cannot judge the object, and the result is the definition itself. Its
+  fields are still checked, by a dry run in the context's namespace or against the task's
+  CRD.
+- >-
+  B(OpenShift.) A Project that the account may not create is asked for by a ProjectRequest.
+  A ProjectRequest whose project exists changes nothing.
+- >-
+  B(Ansible operators.) An operator's proxy answers reads from a cache. A task that writes
+  reads each object past it, by the dry run of an empty patch. A list cannot be read that
+  way, so a prune may leave a new member to its next run.
 options:
   allow_data_loss:
     default: false

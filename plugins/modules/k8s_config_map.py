@@ -23,6 +23,37 @@ extends_documentation_fragment:
 - ferrokube.core.connection
 - ferrokube.core.keys
 module: k8s_config_map
+notes:
+- >-
+  B(Which keys go.) The annotation C(ferrokube/keys) records the keys to which a task has
+  given a value, and only those are removed when they are no longer listed. An object without
+  that record loses no key. The first task adds the record, which does not count as a change.
+  C(exclusive) leaves exactly the listed keys, which with an empty C(data) is none.
+- >-
+  B(A task that lists no keys) leaves them alone. That includes one whose lists of files
+  are empty, or whose C(data) has only nulls.
+- >-
+  B(Files.) A file in C(from_files) gives its bytes as they are. In C(key=path), a C(=)
+  after a slash is part of the path. A folder gives each file in it, hidden ones too, and none
+  of its subfolders. Unlike kubectl, it follows links to files.
+- >-
+  B(Env files) are UTF-8. A byte order mark, CRLF, blank lines and comment lines make no
+  difference. Quotes, spaces and C(#) after the C(=) are part of the value. Unlike kubectl, a
+  task may have env files beside other keys, reads lines of more than 64 KB, and refuses a
+  file whose lines end in CR alone.
+- >-
+  B(Refusals.) The task fails before any write for a key that is given two values, for a
+  key that the server does not allow, and for values of more than 1 MB together. It also fails
+  for a source that gives no key, since that would empty the object. Such are a folder
+  without a file, a link that leads nowhere, an empty env file, a line whose variable is not set,
+  and an empty C(data) that would remove a key.
+- >-
+  B(Hashes.) C(k8s) and the filter C(k8s_config_resource_name) have kubernetes.core's hash,
+  which ignores C(binaryData). It agrees with this one where there is some data, none of it
+  is in C(binaryData), and a ConfigMap's is ASCII without C(<), C(>) and C(&).
+- >-
+  B(Recreating.) C(recreate) is refused in a task that lists no keys or generates some. If
+  the creation failed after the deletion, those values would be lost.
 options: {}
 short_description: Make a ConfigMap from values, files and folders, and keep it so
 """

@@ -24,6 +24,50 @@ description:
 extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s_cp
+notes:
+- >-
+  B(Where the copy goes.) A copy of C(a) to a C(b) that does not exist is C(b), and so is
+  that of a file to a file. A copy of C(a) to a folder C(b) is C(b/a). A copy of C(a/) to a
+  folder C(b) goes into C(b) itself, which is the way to keep a folder up to date.
+- >-
+  B(A folder without the final slash.) A second run finds the C(b) that the first has made,
+  so the folder C(a) is compared with it. If C(b) holds an exact copy of what is in C(a),
+  the task changes nothing, or updates C(b/a) if that exists. Otherwise, if C(b) holds C(b/a)
+  and lacks a name that is in C(a), it updates C(b/a). Otherwise, if C(b) holds a name that is
+  in C(a) or is itself called C(a), the task is refused. In any other case it makes C(b/a).
+- >-
+  B(A copy writes only what differs), and deletes nothing. It is put together in a hidden
+  folder C(.ferrokube-*) beside its destination, so it needs room for both the old and the new
+  files. Once all have arrived, each is renamed into place, so a copy that fails never
+  leaves half a file. The hidden folder goes with the task, or with its next run if the task is
+  killed. A file that is itself a mount cannot be replaced, and fails the task.
+- >-
+  B(Special files.) Links are copied as links. Sockets, pipes and devices inside a folder
+  are left out with a warning.
+- >-
+  B(Memory.) A copy is streamed. A file of 200 MB took about 25 MB of memory in either
+  direction, as the peak resident size of a debug build on x86-64.
+- >-
+  B(To a Pod.) The container needs C(tar), C(mv) and C(rm), and BusyBox's will do. Missing
+  parents are made only if it also has C(/bin/sh) and C(head). Files are compared by content
+  and, without C(no_preserve), by mode. Owners and the modes of existing folders are not
+  compared. The comparison reads the container's files over the connection. A folder where the
+  source has a file, or the reverse, is refused.
+- >-
+  B(From a Pod.) A file needs C(cat), and either C(/bin/sh) or C(tar). A folder needs
+  C(tar), or else C(/bin/sh), C(cat) and for links C(readlink), which costs one command for each
+  file. Missing parents are made. New files get the container's mode under the local umask,
+  and existing files keep theirs. A local link in the way is refused. So is a link that is
+  absolute or leads out of the folder, so pack such a folder with C(tar) in the container, and
+  copy that file.
+- >-
+  B(Which container.) Without C(container), it is the one that the annotation
+  C(kubectl.kubernetes.io/default-container) names, or else the Pod's only one.
+- >-
+  B(Check mode) compares as a real run does. It fails if the destination is read-only, is
+  closed to the user or lies beneath a file, and if a copy to a Pod lacks a program. In a
+  container without C(/bin/sh) and C(head), it checks only for the programs and the parent
+  folder. It does not foresee a full disk, or a file that is a mount.
 options:
   container:
     description:

@@ -21,6 +21,35 @@ description:
 extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s_drain
+notes:
+- >-
+  B(Steps.) A drain checks the node's Pods, cordons the node, and evicts up to 16 Pods at a
+  time. It changes nothing if a Pod lacks the option that it needs. It then waits until
+  those Pods are gone.
+- >-
+  B(Which Pods go.) A mirror Pod stays, with a warning, and one that has succeeded or
+  failed goes. A DaemonSet's Pod needs C(ignore_daemonsets), and stays. A Pod without a controller
+  needs C(force), and so does one whose DaemonSet no longer exists. Any other Pod with an
+  C(emptyDir) volume also needs C(delete_emptydir_data).
+- >-
+  B(DaemonSets and selectors.) A DaemonSet that the account may not read, or whose kind is
+  of another API group, counts as existing. A Pod goes only while it matches
+  C(pod_selectors), and a blank entry in them is refused.
+- >-
+  B(How long it waits.) An eviction that a PodDisruptionBudget refuses is tried every
+  C(wait_sleep) seconds. By default the task gives up after the longest grace period of the Pods
+  and 120 s more. With C(wait_timeout) it gives up after that many seconds, and with 0 never.
+  With C(wait=false) it fails at once if a budget refuses, and succeeds while Pods are still
+  terminating. Where the server answers 429, its C(Retry-After) is obeyed.
+- >-
+  B(A node that is down.) Its Pods never end by themselves. A C(terminate_grace_period) of
+  0 removes them.
+- >-
+  B(A failure) names each Pod and PodDisruptionBudget in the way, and leaves the node
+  cordoned.
+- >-
+  B(Check mode) tries each eviction as a dry run, and also counts the Pods against each
+  budget. Where a real run would wait it warns, and with C(wait=false) it fails.
 options:
   delete_options:
     description:

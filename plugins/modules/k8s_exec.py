@@ -22,6 +22,38 @@ description:
 extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s_exec
+notes:
+- >-
+  B(Which Pod.) A workload stands for the Pods that it owns, directly or by way of other
+  objects, even if its selector matches those of another. An object that makes no Pods, such as
+  a Service, stands for all that it selects. Without a Pod that is ready and not
+  terminating, the task fails at once, and names the selector.
+- >-
+  B(Which container.) An annotation C(kubectl.kubernetes.io/default-container) that names
+  none of the Pod's containers fails the task. If the Pod has only one container, it gets a
+  warning instead.
+- >-
+  B(Long commands.) The command travels in the URL, as with kubectl. One of 128 KB runs,
+  but a gateway may allow less. Give a longer script to C(sh) as C(stdin).
+- >-
+  B(Input.) containerd cuts the input of a command that redirects its standard output, and
+  may never report the end of one that leaves much input unread. So with C(stdin), a shell
+  stays as the command's parent. That is C(/bin/sh), or else C(sh), C(bash) or C(busybox sh)
+  from the container's C(PATH). A program that does not exist then ends with 127. In a
+  container with no shell, C(stdin) is refused, so give the input as an argument or in a mounted file.
+- >-
+  B(Failures.) A command that has started is a change, however it ends, and one that cannot
+  start is none. If the connection is lost, the result has the output so far. If the output
+  passes 256 MB, it has the first 1 MB of C(stdout) and of C(stderr).
+- >-
+  B(Time.) A command may run for any time, since C(request_timeout) bounds only the
+  connecting. A connection that answers no ping for a minute fails the task. That does not hold with
+  C(stdin), since a server that is busy with input answers none. Ansible's C(timeout) bounds
+  that case.
+- >-
+  B(Check mode.) A Pod that is missing, and that no earlier task names, gets a warning,
+  since a controller may bring it.
+- B(Binary output.) Fetch it with M(ferrokube.core.k8s_cp).
 options:
   api_version:
     aliases:

@@ -22,6 +22,16 @@ extends_documentation_fragment:
 - ferrokube.core.connection
 - ferrokube.core.wait
 module: k8s_info
+notes:
+- >-
+  B(A kind with its group), such as C(deployments.apps), is read in that group's preferred
+  version, as by kubectl. C(deployments.v1.apps) names the version too.
+- >-
+  B(An unknown kind) gives C(api_found=false). If the cluster has a kind that is spelt much
+  the same, a warning names that one, and a task with C(wait_absent) fails.
+- >-
+  B(Check mode) does not wait for C(wait_absent). It returns the objects that no earlier
+  task would delete, with a warning.
 options:
   api_version:
     aliases:

@@ -22,6 +22,26 @@ extends_documentation_fragment:
 - ferrokube.core.connection
 - ferrokube.core.source
 module: k8s_job
+notes:
+- >-
+  B(Replacing.) The Job of the last run is deleted only once the server has accepted a dry
+  run of the new one. A suspended Job counts as running. Of two runs that start the same Job
+  together, one fails.
+- >-
+  B(The log) is kept while the Job runs, so it is returned even if the cluster deletes the
+  Pod, as it does after C(activeDeadlineSeconds) or with a C(ttlSecondsAfterFinished) of 0.
+  It is that of one container in one Pod, and may have 256 MB. For a Job of several Pods, read
+  the others with M(ferrokube.core.k8s_log). A log that cannot be read gets a warning, and
+  does not fail the task.
+- >-
+  B(Secrets.) Where Ansible prints the log, after a failure, with C(-v) or as progress, it
+  is masked for the Secrets that the Pod refers to. If the account may not read those, the
+  log is not printed. It is always true in C(register).
+- >-
+  B(A CronJob's Job) is the one that C(kubectl create job --from) makes, and counts in the
+  CronJob's history. Unlike kubectl, the task fails while the CronJob has an active Job and a
+  C(concurrencyPolicy) of C(Forbid) or C(Replace). The CronJob does not wait for the task's
+  Job in turn.
 options:
   container:
     description:

@@ -19,6 +19,38 @@ description:
 extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s_log
+notes:
+- >-
+  B(Which Pod.) A workload stands for the Pods that it owns, and a Service for all that it
+  selects. Of those, a scheduled Pod comes first. Next, one that is running or has finished
+  comes before one whose phase is unknown, and that before a pending one. Then one that is not
+  terminating is preferred, then one that has been ready for longer, then one that has
+  restarted more often, and last the older. All but the rule for terminating Pods are those of
+  C(kubectl logs).
+- >-
+  B(Which container.) An annotation C(kubectl.kubernetes.io/default-container) that names
+  none of the Pod's containers fails the task. If the Pod has only one container, it gets a
+  warning instead.
+- >-
+  B(Several logs.) With C(all_containers) or C(all_pods), a container that has not started,
+  or under C(previous) has no earlier run, is left out with a warning. If all are left out,
+  the task fails.
+- >-
+  B(Waiting for a line.) C(wait_for) follows the log from its beginning, or from where
+  C(tail_lines) or C(since_seconds) say. Its syntax is that of Rust's regex crate. The log is
+  read anew when a container restarts, a connection is cut, or C(request_timeout) passes without
+  an answer. A C(Retry-After) of the server's is obeyed.
+- >-
+  B(Which Pods are waited for.) A Pod that is terminating is left out, and so is one that
+  has failed in a workload that replaces it. A named Pod that has ended without the line fails
+  the task at once. With C(all_containers), the line may be in any container of a Pod. With
+  C(all_pods), it must be in as many Pods as the workload has replicas, less those that a
+  partition holds back. For a Job or a selector, it must be in those that exist.
+- >-
+  B(Revisions.) Under C(OnDelete), a changed template leaves no Pod of the current revision
+  until you delete one. Where the account may not list a workload's revisions, its Pods
+  count once its status shows them all as updated. So do those of a custom workload that has
+  C(status.updatedReplicas). A Service and C(label_selectors) have no revision.
 options:
   all_containers:
     description:

@@ -21,6 +21,15 @@ extends_documentation_fragment:
 - ferrokube.core.connection
 - ferrokube.core.wait
 module: k8s_rollback
+notes:
+- >-
+  B(Missing workloads and revisions.) A named workload that does not exist fails the task.
+  If one of the task's workloads lacks the revision, none is changed, and the message lists
+  the revisions that exist.
+- >-
+  B(A second run.) A rollback gives the revision a new number. A Deployment remembers the
+  old one, so a second run with C(revision) changes nothing. A StatefulSet or a DaemonSet does
+  not, and refuses the second run.
 options:
   api_version:
     aliases:

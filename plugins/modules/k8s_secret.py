@@ -25,6 +25,21 @@ extends_documentation_fragment:
 - ferrokube.core.connection
 - ferrokube.core.keys
 module: k8s_secret
+notes:
+- >-
+  B(Keys, files and hashes) follow the notes of M(ferrokube.core.k8s_config_map). The keys
+  that the cluster gives a ServiceAccount's token are left alone.
+- >-
+  B(Generated keys) come from the system's random source. Of two runs that race, both end
+  with the first one's value. To make a new one, first remove the key with C(null). In check
+  mode, a value that is yet to be generated is a stand-in that is never stored.
+- >-
+  B(Certificates.) The key in C(tls) must be that of the first certificate, unencrypted,
+  and RSA, EC or Ed25519. A byte order mark is dropped.
+- >-
+  B(Copies.) C(from_secret) reads its source at each run, so a key that the source has lost
+  goes from the copy too. A source that is missing fails the task before any write. The
+  other options may add keys, and may not give one of the source's another value.
 options:
   from_secret:
     description:

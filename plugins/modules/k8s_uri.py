@@ -23,6 +23,25 @@ description:
 extends_documentation_fragment:
 - ferrokube.core.connection
 module: k8s_uri
+notes:
+- >-
+  B(The Pod's loopback address) is what a port-forward connects to. A server that listens
+  only on the Pod's IP address cannot be reached, and NetworkPolicies and a service mesh's
+  sidecar do not see the call.
+- B(One attempt.) The request is sent once. Use C(until) to try again.
+- >-
+  B(The result) has a key for each header of the response, except where Ansible or the
+  module gives that key a meaning, such as C(failed) or C(status).
+- >-
+  B(Secrets.) Ansible's own output has a mask for cookies, for a URL's query, and for
+  C(content) and C(json) unless the status is 400 or more. They are all true in C(register).
+- >-
+  B(Speed.) A body without a stated length ends a second late, since the container runtime
+  waits that long before it closes the connection. The body is not read unless it is JSON or
+  C(return_content) is set.
+- >-
+  B(Check mode) skips a call that fails if an earlier task would have brought its Service
+  or its Pods.
 options:
   api_version:
     aliases:

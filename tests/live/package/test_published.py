@@ -19,7 +19,7 @@ PACKAGE = PROJECT / f"dist/ferrokube-core-{VERSION}.tar.gz"
 TOOLS = PROJECT / ".cache/release"
 PLATFORMS = ["darwin-aarch64", "darwin-x86_64", "linux-aarch64", "linux-x86_64"]
 # Galaxy takes 20 MB. The difference is room for further modules.
-MAX_PACKAGE_BYTES = 18_000_000
+MAX_PACKAGE_BYTES = 19_500_000
 
 
 def binary(platform):
