@@ -16,7 +16,7 @@ WITH_PODS = ["A Secret that restarts its Pods", "A migration", "A chart", "A rol
 
 
 class Reader:
-    """Does what a page says, in an empty folder. The page's `shop` becomes `namespace`, so tests can run side by side."""
+    """Does what a page says, in an empty folder. Its `shop` becomes `namespace`, so tests can run side by side."""
 
     def __init__(self, folder, namespace, programs):
         self.folder = folder
