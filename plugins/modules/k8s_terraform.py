@@ -88,11 +88,11 @@ notes:
   sets and lists in C(ignore_fields) is always missing, such as
   C(kubectl_manifest.web.yaml_body.spec.replicas).
 - >-
-  B(Modules.) Registry and git modules are read from where
-  C(.terraform/modules/modules.json), or that under C(TF_DATA_DIR), says that they are. One that was installed for another
-  C(source) or C(version) fails the task. One without objects or releases is evaluated only as
-  far as its outputs are needed. C(skip_modules) takes addresses without instance keys, and
-  refuses one that names no module.
+  B(Modules.) C(.terraform/modules/modules.json), or that file under C(TF_DATA_DIR), says
+  where registry and git modules are read from. One that was installed for another C(source)
+  or C(version) fails the task. One without objects or releases is evaluated only as far as
+  its outputs are needed. C(skip_modules) takes addresses without instance keys, and refuses
+  one that names no module.
 - >-
   B(A release's values.) Both the blocks of the Helm provider's version 2 and the lists of
   its version 3 are read. C(values), C(set), C(set_list), C(set_sensitive) and C(set_wo) are
