@@ -84,12 +84,16 @@ fn describe(error: &ValidationError, root: &Value, module: &str, siblings: &[Mod
     }
 }
 
-/// The one module that has the `unknown` option, or else the option that was probably meant.
+/// The one or two modules that have the `unknown` option, or else the option that was probably meant.
 fn hint(unknown: &str, schema: &Value, siblings: &[Module]) -> Option<String> {
     let owners: Vec<_> =
         siblings.iter().filter(|other| (other.options)()["properties"].get(unknown).is_some()).collect();
     if let [owner] = owners.as_slice() {
         return Some(format!(" '{unknown}' is only a supported parameter for the '{}' module.", owner.name));
+    }
+    if let [first, second] = owners.as_slice() {
+        let (first, second) = (first.name, second.name);
+        return Some(format!(" '{unknown}' is only a supported parameter for the '{first}' and '{second}' modules."));
     }
     let known = properties(schema).flat_map(|(name, option)| names(option, "x-aliases").chain([name.as_str()]));
     let nearest = text::suggest::nearest(unknown, known)?;

@@ -62,7 +62,7 @@ def test_options_beat_the_definition(run, kube):
         ({"definition": config_map()}, "is of a v1 ConfigMap"),
         ({"definition": service(), "src": "a"}, "mutually exclusive"),
         ({"apply": True, "merge_type": ["merge"]}, "mutually exclusive"),
-        ({"template": "a"}, "'template' is only a supported parameter for the 'k8s' module."),
+        ({"template": "a"}, "'template' is only a supported parameter for the 'k8s' and 'k8s_job' modules."),
     ],
 )
 def test_what_would_be_dropped_is_refused(run, kube, options, cause):
