@@ -14,6 +14,7 @@ from support.harness import (
     Ansible,
     Kube,
     Modules,
+    api_get,
     api_status,
     expected_warnings,
     free_port,
@@ -23,6 +24,12 @@ from support.preview import Preview
 from support.relays import Plain, Relay
 from support.residents import PlaybookRun
 from support.sshd import BareHost
+
+WORKLOADS = [
+    "/api/v1/namespaces/{}/pods",
+    *(f"/apis/apps/v1/namespaces/{{}}/{plural}" for plural in ("deployments", "statefulsets", "daemonsets")),
+    *(f"/apis/batch/v1/namespaces/{{}}/{plural}" for plural in ("jobs", "cronjobs")),
+]
 
 
 def pytest_runtest_setup(item):
@@ -37,7 +44,9 @@ def namespace():
     name = f"test-{secrets.token_hex(4)}"
     assert api_status("POST", "/api/v1/namespaces", {"metadata": {"name": name}}) == 201
     yield name
-    assert api_status("DELETE", f"/api/v1/namespaces/{name}") in (200, 404)
+    # Deleting a namespace costs the cluster a request for every kind, so one that runs nothing goes with the cluster.
+    if any(api_get(path.format(name) + "?limit=1")["items"] for path in WORKLOADS):
+        assert api_status("DELETE", f"/api/v1/namespaces/{name}") in (200, 404)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -34,6 +35,14 @@ RELEASES = {
 RELEASE = os.environ.get("FERROKUBE_ANSIBLE", "usual")
 HAS_NODE = (CLUSTER / "kubelet.yaml").exists()
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+# The kinds that the tests read most, which is not worth a start of kubectl. Each is keyed by its plural.
+API_OF = {
+    "configmaps": "api/v1",
+    "secrets": "api/v1",
+    "services": "api/v1",
+    "pods": "api/v1",
+    "deployments": "apis/apps/v1",
+}
 
 # Regular expressions, from the running test's mark `warns`.
 expected_warnings = []
@@ -151,6 +160,15 @@ def api_status(method, path, body=None):
         return connection.getresponse().status
 
 
+def api_get(path):
+    """What the administrator reads at `path`, or None if nothing is there."""
+    with closing(connect()) as connection:
+        connection.request("GET", path)
+        response = connection.getresponse()
+        assert response.status in (200, 404), response.read()
+        return json.load(response) if response.status == 200 else None
+
+
 @functools.cache
 def server_minor():
     return int(json.loads(kubectl("get", "--raw=/version"))["minor"])
@@ -170,7 +188,7 @@ def kubectl(*arguments, stdin=None, fails=False):
 
 
 class Kube:
-    """kubectl in one namespace: the independent witness of what the modules did."""
+    """kubectl and plain requests in one namespace: the independent witness of what the modules did."""
 
     def __init__(self, namespace):
         self.namespace = namespace
@@ -183,11 +201,20 @@ class Kube:
 
     def get(self, kind, name):
         """The object, or None if it does not exist."""
+        if path := self._path_of(kind):
+            return api_get(f"{path}/{quote(name)}")
         return json.loads(self("get", kind, name, "--ignore-not-found", "--show-managed-fields", "-ojson") or "null")
 
     def names(self, kind):
         """The sorted names of a kind's objects, without the ConfigMap that Kubernetes puts into every namespace."""
-        return sorted(set(self("get", kind, "-ojsonpath={.items[*].metadata.name}").split()) - {"kube-root-ca.crt"})
+        path = self._path_of(kind)
+        listed = api_get(path) if path else json.loads(self("get", kind, "-ojson"))
+        return sorted({item["metadata"]["name"] for item in listed["items"]} - {"kube-root-ca.crt"})
+
+    def _path_of(self, kind):
+        """Where the objects of a kind in API_OF are, or None for any other."""
+        plural = "configmaps" if kind == "cm" else kind.removesuffix("s") + "s"
+        return f"/{API_OF[plural]}/namespaces/{self.namespace}/{plural}" if plural in API_OF else None
 
     def patch(self, kind, name, patch, *flags):
         self("patch", kind, name, "--type=merge", "--patch", json.dumps(patch), *flags)
