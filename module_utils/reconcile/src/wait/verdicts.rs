@@ -41,7 +41,7 @@ pub fn verdict_after_write(written: &Value, live: &Value, verdict: &dyn Fn(&Valu
 pub fn why_it_stays(object: &Value) -> String {
     let finalizers = object.finalizers();
     if finalizers.is_empty() {
-        "it still exists".into()
+        "it is still being deleted".into()
     } else {
         format!("it is still held by the finalizer {}", finalizers.join(", "))
     }
@@ -72,5 +72,10 @@ mod tests {
         assert_eq!(of(&[&Verdict::Ready, &waiting]), (waiting.clone(), Some(1)));
         assert_eq!(of(&[&Verdict::Ready]), (Verdict::Ready, None));
         assert_eq!(of(&[]), (Verdict::Waiting("nothing matches".into()), None));
+    }
+
+    #[test]
+    fn an_object_that_stays_is_said_to_be_on_its_way_out() {
+        assert_eq!(why_it_stays(&serde_json::json!({"metadata": {}})), "it is still being deleted");
     }
 }
