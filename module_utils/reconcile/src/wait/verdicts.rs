@@ -37,11 +37,13 @@ pub fn verdict_after_write(written: &Value, live: &Value, verdict: &dyn Fn(&Valu
     }
 }
 
-/// The state of an object that was deleted and still exists.
+/// The state of an object that is to go and still exists. A finalizer holds only what someone has deleted.
 pub fn why_it_stays(object: &Value) -> String {
     let finalizers = object.finalizers();
-    if finalizers.is_empty() {
-        "it is still being deleted".into()
+    if !object.is_terminating() {
+        "it still exists".into()
+    } else if finalizers.is_empty() {
+        "its deletion is not finished".into()
     } else {
         format!("it is still held by the finalizer {}", finalizers.join(", "))
     }
@@ -75,7 +77,11 @@ mod tests {
     }
 
     #[test]
-    fn an_object_that_stays_is_said_to_be_on_its_way_out() {
-        assert_eq!(why_it_stays(&serde_json::json!({"metadata": {}})), "it is still being deleted");
+    fn a_finalizer_is_blamed_only_for_an_object_that_was_deleted() {
+        let why = |metadata: Value| why_it_stays(&serde_json::json!({"metadata": metadata}));
+        assert_eq!(why(serde_json::json!({"finalizers": ["a"]})), "it still exists");
+        assert_eq!(why(serde_json::json!({"deletionTimestamp": "now"})), "its deletion is not finished");
+        let held = serde_json::json!({"deletionTimestamp": "now", "finalizers": ["a"]});
+        assert_eq!(why(held), "it is still held by the finalizer a");
     }
 }
