@@ -68,7 +68,7 @@ def _pod() -> str:
 
 
 @functools.cache
-def _chart(reads_cluster: bool = False) -> str:
+def _chart(*, reads_cluster: bool) -> str:
     """The folder of a chart of 60 objects."""
     folder = SCRATCH / f"features-chart-{reads_cluster}"
     (folder / "templates").mkdir(parents=True)
@@ -81,12 +81,14 @@ def _chart(reads_cluster: bool = False) -> str:
 
 
 @functools.cache
-def _release(contender: str, purpose: str, reads_cluster: bool = False, by_helm: bool = False) -> Json:
+def _release(contender: str, purpose: str, reads_cluster: bool, by_helm: bool) -> Json:
     """The options of a release that is installed already, by the contender unless `by_helm`."""
     name = f"{purpose}-{contender.split('.')[0]}"
-    options = {"name": name, "chart_ref": _chart(reads_cluster), "release_namespace": _namespace()}
+    options = {"name": name, "chart_ref": _chart(reads_cluster=reads_cluster), "release_namespace": _namespace()}
     if by_helm:
-        subprocess.run(["helm", "install", "-n", _namespace(), name, _chart()], check=True, capture_output=True)
+        subprocess.run(
+            ["helm", "install", "-n", _namespace(), name, options["chart_ref"]], check=True, capture_output=True
+        )
     else:
         timed([{f"{contender}.helm": options}])
     return options
@@ -97,7 +99,7 @@ def _helm(purpose: str, reads_cluster: bool = False, by_helm: bool = False, **mo
 
 
 def _helm_info(contender: str) -> Json:
-    name = _release(contender, "plain")["name"]
+    name = _release(contender, "plain", False, False)["name"]
     return {f"{contender}.helm_info": {"name": name, "release_namespace": _namespace()}}
 
 
@@ -152,7 +154,9 @@ FEATURES = {
     "helm-upgrade": Feature(_helm("moving", values={"stamp": NOW}), "r is changed", repeats=2),
     "helm-info": Feature(_helm_info, "r.status.revision | int >= 1", repeats=4),
     "helm-template": Feature(
-        lambda contender: {f"{contender}.helm_template": {"chart_ref": _chart()}}, "'web' in r.stdout", repeats=4
+        lambda contender: {f"{contender}.helm_template": {"chart_ref": _chart(reads_cluster=False)}},
+        "'web' in r.stdout",
+        repeats=4,
     ),
     "exec": Feature(_in_pod("k8s_exec", command="echo hello"), "'hello' in r.stdout", needs_node=True),
     "log": Feature(_in_pod("k8s_log", "name"), "r.log_lines | length >= 20000", repeats=4, needs_node=True),
