@@ -100,10 +100,13 @@ def main(request: Json) -> Json:
         replace_tree(target, files)
 
     others = [path for path in request["collections_paths"] if Path(path).resolve() != Path(request["dest"])]
-    borrowed_from = f"a copy of {original}" if original else "nowhere, since no kubernetes.core is installed"
+    if original:
+        borrowing = f"Collections that import kubernetes.core's Python code get a copy of {original}."
+    else:
+        borrowing = "Your tasks need no kubernetes.core. Install it only for a collection that imports its Python code."
     advice = [
         f"To switch, set ANSIBLE_COLLECTIONS_PATH={os.pathsep.join([request['dest'], *others])}",
-        f"What other collections borrow from kubernetes.core comes from {borrowed_from}.",
+        borrowing,
         # ansible-lint follows the redirects, and asks for the name that they lead to. Without them, module_defaults
         # under one of the two names would not reach a task that has the other.
         "If you use ansible-lint, add this line to .ansible-lint: skip_list: ['fqcn[canonical]']",
