@@ -10,7 +10,7 @@ from support.markdown import PAGES, anchors, links
 
 
 def leads_somewhere(page, link):
-    path, _, anchor = link.partition("#")
+    path, _separator, anchor = link.partition("#")
     target = page.parent / path if path else page
     if not target.exists():
         return False
