@@ -195,7 +195,7 @@ def test_the_dictionaries_of_each_module(run, kube):
 
 
 def test_it_works_without_the_original(ansible, tmp_path, kube, namespace):
-    assert "no kubernetes.core is installed" in switch(ansible, "switch")
+    assert "Your tasks need no kubernetes.core" in switch(ansible, "switch")
     task = next(routes(namespace))
     release = {"group/kubernetes.core.helm": {"name": "web", "namespace": namespace}}
     ansible.play(
