@@ -187,7 +187,7 @@ def test_a_mistyped_path_or_context_can_be_found_from_the_message(run):
         ({"kubeconfig": f"/ect/{SECRET}"}, "names nothing in /; did you mean etc?"),
         ({"env": {"K8S_AUTH_CONTEXT": "production"}}, 'context "production" does not exist'),
         ({"env": {"K8S_AUTH_CONTEXT": SECRET}}, "K8S_AUTH_CONTEXT names does not exist"),
-        ({"kubeconfig": kubeconfig(name="staging"), "context": "production"}, "; it has staging"),
+        ({"kubeconfig": kubeconfig(name="staging"), "context": "production"}, "does not exist; it has staging"),
     ]:
         assert words in run.k8s_info(kind="Pod", fails=True, **given)["msg"]
 
