@@ -74,9 +74,9 @@ def test_recursive_takes_a_tree_in_kubectls_order(run, kube, tmp_path):
 
     for path in ["tree/b/c/third.json", "tree/b/b-second.yml", "tree/a-first.yaml", "tree/c-fourth.yaml"]:
         save(path)
-    for path in ["tree/.github/hidden.yml", "tree/b/notes.txt", "shared/fifth.yaml"]:
+    for path in ["tree/.github/hidden.yml", "tree/b/notes.txt", "linked/fifth.yaml"]:
         save(path)
-    (tmp_path / "tree/d").symlink_to("../shared")
+    (tmp_path / "tree/d").symlink_to("../linked")
     (tmp_path / "tree/.#lock").symlink_to("nowhere")
     tree = {"src": tmp_path / "tree", "recursive": True}
     in_order = ["a-first", "b-second", "third", "c-fourth", "fifth"]
