@@ -70,8 +70,7 @@ impl Entries {
     pub fn into_results(self) -> Entry {
         let (mut summary, several) = self.summarize();
         if let Some(several) = several {
-            // One at a time, so that each object is freed once it is copied.
-            summary.result["results"] = several.into_iter().map(|entry| json!(entry)).collect();
+            summary.result["results"] = several.into_iter().map(into_value).collect();
         }
         summary
     }
@@ -86,6 +85,14 @@ impl Entries {
         }
         Entry { method: Some("delete"), duration, ..summary }
     }
+}
+
+/// The entry as JSON. Its object is moved, since serializing would copy all of it, and a CRD has a megabyte.
+fn into_value(mut entry: Entry) -> Value {
+    let object = entry.result.take();
+    let mut value = json!(entry);
+    value["result"] = object;
+    value
 }
 
 /// Turns the failure of an entry into its `error`, and returns it.
