@@ -9,11 +9,12 @@ supported releases is a comparison with `VERSION`.
 from __future__ import annotations
 
 import importlib
+import marshal
 import multiprocessing
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ansible import constants
@@ -562,3 +563,42 @@ def _patch_clean_copy(result_class: Any, rewrite: Callable[[Json, Task], None]) 
         return copy
 
     result_class.clean_copy = rewritten_copy
+
+
+def copy_plain_results_quickly(applies_to: Callable[[Task], bool]) -> None:
+    """Saves time in making the callbacks' copy for the tasks that `applies_to` accepts. The copy stays the same.
+
+    From ansible-core 2.19, a result passes through `transform_to_native_types`, which for many objects takes longer
+    than the module. This relies on that function only copying a value that has none but Python's own types.
+    """
+    if VERSION < (2, 19):
+        return
+    variable_utils = _module("ansible.utils.vars")
+    transform = _attribute(variable_utils, "transform_to_native_types")
+    cached_property = _attribute(_imported("ansible.executor.task_result", "CallbackTaskResult"), "result")
+    make_result = _attribute(cached_property, "func")
+
+    def transform_quickly(value: object, redact: bool = True) -> Any:
+        if not isinstance(value, dict):
+            return transform(value, redact)
+        copies = _copies_of_plain_members(value)
+        # The placeholders keep the keys in their order.
+        return transform(value | dict.fromkeys(copies), redact) | copies
+
+    def quick_result(copy: Any) -> Any:
+        if not applies_to(_attribute(copy, "task")):
+            return make_result(copy)
+        with _attribute_replaced(variable_utils, "transform_to_native_types", transform_quickly):
+            return make_result(copy)
+
+    cached_property.func = quick_result
+
+
+def _copies_of_plain_members(result: Json) -> Json:
+    """Deep copies of the members that hold no type of Ansible's, such as a vaulted text. marshal refuses the others."""
+    copies = {}
+    for key, member in result.items():
+        with suppress(ValueError):
+            # In a later format, two places could share one copy, for which YAML would print an anchor.
+            copies[key] = marshal.loads(marshal.dumps(member, 2))
+    return copies

@@ -112,3 +112,5 @@ def _is_our_module(task: Task) -> bool:
 
 # The main process imports this file with the action plugin, before it starts the task's forks.
 MASKS_CALLBACK_RESULTS = ansible_internals.rewrite_callback_results(_mask)
+if MASKS_CALLBACK_RESULTS:
+    ansible_internals.copy_plain_results_quickly(_is_our_module)

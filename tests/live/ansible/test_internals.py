@@ -82,6 +82,8 @@ def install_probe(ansible: Ansible) -> dict[str, object]:
     }
     (playbook / "files/vaulted").write_bytes(b"not UTF-8: \xff")
     ansible.run("ansible-vault", "encrypt", playbook / "files/vaulted", **variables)
+    sealing = ["--name=sealed", "--output=playbook/sealed.yml", "sealed-word"]
+    ansible.run("ansible-vault", "encrypt_string", *sealing, **variables)
     return variables
 
 
@@ -110,6 +112,10 @@ def test_each_function_does_what_it_says(tmp_path: Path, release: str) -> None:
     assert "a template resolves to " in output, "resolved_action"
     assert "rewritten for the callbacks" in output and "original-word" not in output, "rewrite_callback_results"
     assert "(item=rewritten label)" in output, "ITEM_LABEL_KEY"
+    if release != "oldest":
+        usual, quick = (json.loads((tmp_path / f"copied-{way}.json").read_text()) for way in ("as-usual", "quickly"))
+        assert quick["copy"] == usual["copy"] and "sealed-word" not in output, "copy_plain_results_quickly"
+        assert (usual["converted"], quick["converted"]) == (["tagged", "plain", "sealed"], ["tagged", "sealed"])
 
 
 def test_each_function_has_a_check_and_says_what_it_relies_on() -> None:

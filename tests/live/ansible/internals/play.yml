@@ -13,6 +13,7 @@
   connection: local
   vars:
     colour: green
+  vars_files: [sealed.yml]
   environment:
     OF_PLAY: "{{ colour }}"
   tasks:
@@ -76,8 +77,16 @@
       loop: [original label]
       register: rewritten
 
+    - test.internals.probe: {checks: copy_plain_results_quickly}
+      vars: {copied: as-usual}
+
+    - test.internals.probe: {checks: copy_plain_results_quickly}
+      vars: {copied: quickly}
+      register: copied_quickly
+
     - ansible.builtin.assert:
         that:
+          - copied_quickly.plain | length == 2
           - hidden.word is match('hidden')
           - rewritten.results[0].word is match('original')
 

@@ -7,6 +7,7 @@ to outcomes.jsonl. What a check has Ansible print, test_internals.py looks at.
 from __future__ import annotations
 
 import json
+import marshal
 import os
 import sys
 import traceback
@@ -17,6 +18,7 @@ from ansible import constants
 from ansible.errors import AnsibleFileNotFound
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import connection_loader
+from ansible.utils import vars as variable_utils
 from ansible.utils.display import Display
 from ansible_collections.ferrokube.core.plugins.plugin_utils import ansible_internals as internals
 
@@ -32,11 +34,33 @@ def rewrite(result: Json, task: Any) -> None:
         result[internals.ITEM_LABEL_KEY] = "rewritten label"
     if "shows_action" in task.vars:
         result["word"] = f"{task.vars['shows_action']} resolves to {internals.resolved_action(task)}"
+    if "copied" in task.vars and internals.VERSION >= (2, 19):
+        # marshal takes none but Python's own types, and in this format shows the order of keys and nothing else.
+        copy = {"copy": marshal.dumps(result, 2).hex(), "converted": [key for key, value in CONVERTED.items() if value]}
+        (HOME / f"copied-{task.vars['copied']}.json").write_text(json.dumps(copy))
+        assert result["plain"][0] is not result["plain"][1]
+        result["plain"].clear()
+
+
+def noting_transform(value: Any, redact: bool = True) -> Any:
+    if isinstance(value, dict) and "plain" in value:
+        CONVERTED.update(value)
+    return TRANSFORM(value, redact)
+
+
+# The last result of a task with the variable `copied`, as Ansible was asked to convert it.
+CONVERTED: Json = {}
+if internals.VERSION >= (2, 19):
+    TRANSFORM = variable_utils.transform_to_native_types
+    variable_utils.transform_to_native_types = noting_transform
 
 
 # Ansible's main process loads this file.
 IN_MAIN_PROCESS = {
     "rewrite_callback_results": internals.rewrite_callback_results(rewrite),
+    "copy_plain_results_quickly": internals.copy_plain_results_quickly(
+        lambda task: task.vars.get("copied") == "quickly"
+    ),
     "worker_task": internals.worker_task(),
     "worker_host": internals.worker_host(),
     "run_folder": internals.run_folder(),
@@ -272,3 +296,7 @@ class ActionModule(ActionBase):
     def check_rewrite_callback_results(self) -> None:
         assert IN_MAIN_PROCESS["rewrite_callback_results"] and not internals.rewrite_callback_results(rewrite)
         self.result = {"word": "original-word", internals.CALLBACK_DATA_KEY: "rewrite"}
+
+    def check_copy_plain_results_quickly(self) -> None:
+        twice = {"text": "caf\xe9", "numbers": [1, 2.5, 10**30], "flags": [True, None]}
+        self.result = {"tagged": self.vars["colour"], "plain": [twice, twice], "sealed": {"word": self.vars["sealed"]}}
