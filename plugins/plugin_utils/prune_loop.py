@@ -7,7 +7,7 @@ templated for any other item, come out otherwise. In any doubt, the set counts a
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ansible.errors import AnsibleError
@@ -32,6 +32,17 @@ class Loop(NamedTuple):
     index_var: str | None
 
 
+class Choice(NamedTuple):
+    """An item of a loop, and all that chooses its set."""
+
+    item: Any
+    identity: Json
+
+
+# One process runs all the items of a task's own loop. Without this, each would template all the others anew.
+_choices_of_own_loop: list[Choice] = []
+
+
 def may_share_its_set(action: ActionBase, option: str, task_vars: Json) -> bool:
     """Whether another item of the task's own loop, or of an include around it, may choose the set of `option` too."""
     looping_tasks = ansible_internals.enclosing_loops(action._task)
@@ -44,13 +55,9 @@ def may_share_its_set(action: ActionBase, option: str, task_vars: Json) -> bool:
         if len({loop.loop_var for loop in loops}) < len(loops):
             return True
         own_set = _set_identity(action, option, task_vars)
-        for loop in loops:
-            for variables in _variables_of_other_items(loop, templar, task_vars):
-                if _set_identity(action, option, variables) == own_set:
-                    return True
+        return any(own_set in _sets_of_other_items(action, option, loop, own_set, task_vars) for loop in loops)
     except AnsibleError:
         return True
-    return False
 
 
 def _loop_of(task: Task, templar: Any) -> Loop:
@@ -58,23 +65,40 @@ def _loop_of(task: Task, templar: Any) -> Loop:
     return Loop(task, templar.template(control.loop_var) or "item", templar.template(control.index_var))
 
 
-def _variables_of_other_items(loop: Loop, templar: Any, task_vars: Json) -> Iterator[Json]:
-    """The task's variables for each other item. Where the items are not known, the variables without any item."""
-    set_by_loop = (loop.loop_var, loop.index_var, "ansible_loop")
-    without_item = {name: value for name, value in task_vars.items() if name not in set_by_loop}
+def _sets_of_other_items(action: ActionBase, option: str, loop: Loop, own_set: Json, task_vars: Json) -> list[Json]:
+    """The set of each other item. Where the items are not known, the set as it comes out without any item."""
+    own_item = task_vars.get(loop.loop_var)
+    if loop.task is action._task:
+        # This item's choice is not as foreseen if it depends on what an earlier item has registered.
+        if Choice(own_item, own_set) not in _choices_of_own_loop:
+            _choices_of_own_loop[:] = _choices(action, option, loop, task_vars)
+        choices = _choices_of_own_loop
+    else:
+        choices = _choices(action, option, loop, task_vars)
+    if all(choice.item != own_item for choice in choices):
+        return [_set_identity(action, option, _without_item(loop, task_vars))]
+    return [choice.identity for choice in choices if choice.item != own_item]
+
+
+def _choices(action: ActionBase, option: str, loop: Loop, task_vars: Json) -> list[Choice]:
+    """What each item of `loop` chooses, if the items are known."""
     written = ansible_internals.written_loop(loop.task)
     # The items of `with_...` come from a lookup, which may not give the same twice.
-    items = None if written is None else templar.template(written)
-    own_item = task_vars.get(loop.loop_var)
-    if not isinstance(items, list) or own_item not in items:
-        yield without_item
-        return
+    items = None if written is None else ansible_internals.templar_of(action).template(written)
+    if not isinstance(items, list):
+        return []
+    choices = []
     for index, item in enumerate(items):
-        if item != own_item:
-            variables = without_item | {loop.loop_var: item}
-            if loop.index_var:
-                variables[loop.index_var] = index
-            yield variables
+        variables = _without_item(loop, task_vars) | {loop.loop_var: item}
+        if loop.index_var:
+            variables[loop.index_var] = index
+        choices.append(Choice(item, _set_identity(action, option, variables)))
+    return choices
+
+
+def _without_item(loop: Loop, task_vars: Json) -> Json:
+    set_by_loop = (loop.loop_var, loop.index_var, "ansible_loop")
+    return {name: value for name, value in task_vars.items() if name not in set_by_loop}
 
 
 def _set_identity(action: ActionBase, option: str, variables: Json) -> Json:

@@ -74,6 +74,25 @@ def test_a_tasks_own_loop(tmp_path, run, kube, namespace, release):
 
 
 @pytest.mark.parametrize("release", RELEASES)
+def test_a_long_loop_templates_each_name_only_a_few_times(tmp_path, run, kube, namespace, release):
+    with_members(run, "set-11")
+    counted = f"set-{{{{ item }}}}{{{{ lookup('pipe', 'echo >>{tmp_path}/templated') }}}}"
+    task = pruning(config_map("new-{{ item }}"), counted) | {"loop": list(range(12))}
+    play(Ansible(tmp_path, RELEASES[release]), namespace, [task])
+    # For the task, for the item's own set, and once for all the other items.
+    assert (tmp_path / "templated").read_text().count("\n") == 3 * 12
+    assert old_members(kube) == []
+
+
+def test_a_set_that_an_earlier_items_result_chooses_is_judged_anew(ansible, run, kube, namespace):
+    with_members(run, "a", "later")
+    task = pruning(config_map("new-{{ item }}"), "{{ 'later' if earlier is defined else item }}")
+    looped = task | {"loop": ["a", "b", "c"], "register": "earlier", "ignore_errors": True}
+    play(ansible, namespace, [looped], ["earlier.results[0] is changed", REFUSED("earlier.results[1]")])
+    assert old_members(kube) == ["later"]
+
+
+@pytest.mark.parametrize("release", RELEASES)
 def test_the_loop_of_an_include(tmp_path, run, kube, namespace, release):
     task = pruning(config_map("{{ group }}-{{ item }}"), "{{ name_of_set | default(group) }}")
     write_tasks(tmp_path / "roles/app/tasks/main.yml", task | {"ignore_errors": True, "register": "last"})
