@@ -1,6 +1,7 @@
 """Times tasks as ansible-playbook sees them, without its own start-up."""
 
 import json
+import os
 import subprocess
 import tempfile
 import uuid
@@ -40,7 +41,9 @@ def timed(
     playbook = SCRATCH / "play.yml"
     playbook.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": steps} | (play or {})]))
     command = ["ansible-playbook", "--inventory", inventory, f"--forks={forks}", str(playbook)]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    # A play's `environment` reaches no connection, and not the lookup of kubernetes.core.
+    variables = os.environ | (play or {}).get("environment", {})
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False, env=variables)
     if done.returncode:
         raise SystemExit(done.stdout[-2000:] + done.stderr[-2000:])
     return float(done.stdout.split("seconds=")[-1].split("=")[0])
