@@ -247,7 +247,7 @@ releases:
           ``keep_connections=false`` or ``K8S_AUTH_KEEP_CONNECTIONS=false`` turns that off.
         - A typed List such as ``ConfigMapList`` needs no discovery, and a lookup or a connection loads faster.
         - From ansible-core 2.19, a result with many objects reaches the callbacks faster.
-        - A loop that prunes a set for each item takes time in proportion to its length.
+        - A task's own ``loop`` that prunes a set for each item takes time in proportion to its length, unless it has ``register``.
         - k8s_cp - a small copy to a Pod takes two commands in the place of four.
         - k8s_json_patch - a patch that is sure to change nothing is not sent.
         - k8s_log - a Pod and its log are read together.

@@ -68,8 +68,9 @@ def _loop_of(task: Task, templar: Any) -> Loop:
 def _sets_of_other_items(action: ActionBase, option: str, loop: Loop, own_set: Json, task_vars: Json) -> list[Json]:
     """The set of each other item. Where the items are not known, the set as it comes out without any item."""
     own_item = task_vars.get(loop.loop_var)
-    if loop.task is action._task:
-        # This item's choice is not as foreseen if it depends on what an earlier item has registered.
+    # What one item registers may change the choice of any other, so with `register` none is kept.
+    if loop.task is action._task and not loop.task.register:
+        # A lookup may have changed its answer.
         if Choice(own_item, own_set) not in _choices_of_own_loop:
             _choices_of_own_loop[:] = _choices(action, option, loop, task_vars)
         choices = _choices_of_own_loop
@@ -87,9 +88,10 @@ def _choices(action: ActionBase, option: str, loop: Loop, task_vars: Json) -> li
     items = None if written is None else ansible_internals.templar_of(action).template(written)
     if not isinstance(items, list):
         return []
+    without_item = _without_item(loop, task_vars)
     choices = []
     for index, item in enumerate(items):
-        variables = _without_item(loop, task_vars) | {loop.loop_var: item}
+        variables = without_item | {loop.loop_var: item}
         if loop.index_var:
             variables[loop.index_var] = index
         choices.append(Choice(item, _set_identity(action, option, variables)))

@@ -93,6 +93,15 @@ def test_a_set_that_an_earlier_items_result_chooses_is_judged_anew(ansible, run,
 
 
 @pytest.mark.parametrize("release", RELEASES)
+def test_a_result_that_leads_a_later_item_to_this_items_set_stops_the_pruning(tmp_path, run, kube, namespace, release):
+    with_members(run, "a", "b")
+    task = pruning(config_map("new-{{ item }}"), "{{ 'b' if earlier is defined else item }}")
+    looped = task | {"loop": ["a", "b", "c"], "register": "earlier", "ignore_errors": True}
+    play(Ansible(tmp_path, RELEASES[release]), namespace, [looped], [REFUSED("earlier.results[1]")])
+    assert old_members(kube) == ["b"]
+
+
+@pytest.mark.parametrize("release", RELEASES)
 def test_the_loop_of_an_include(tmp_path, run, kube, namespace, release):
     task = pruning(config_map("{{ group }}-{{ item }}"), "{{ name_of_set | default(group) }}")
     write_tasks(tmp_path / "roles/app/tasks/main.yml", task | {"ignore_errors": True, "register": "last"})
