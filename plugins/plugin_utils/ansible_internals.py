@@ -535,23 +535,28 @@ def rewrite_callback_results(rewrite: Callable[[Json, Task], None]) -> bool:
     if VERSION < (2, 21):
         # The copy loses each key with Ansible's prefix that is not listed here.
         task_result.CLEAN_EXCEPTIONS = (*_attribute(task_result, "CLEAN_EXCEPTIONS"), CALLBACK_DATA_KEY)
+
+    def rewritten_result(make_result: Callable[[], Json], task: Task) -> Json:
+        result = make_result()
+        rewrite(result, task)
+        return result
+
     if VERSION >= (2, 19):
-        _patch_result_property(_attribute(task_result, "CallbackTaskResult"), rewrite)
+        _wrap_result_property(rewritten_result)
     else:
         _patch_clean_copy(_attribute(task_result, "TaskResult"), rewrite)
     return True
 
 
-def _patch_result_property(result_class: Any, rewrite: Callable[[Json, Task], None]) -> None:
-    cached_property = _attribute(result_class, "result")
+def _wrap_result_property(wrapper: Callable[[Callable[[], Json], Task], Json]) -> None:
+    """Has `wrapper` give each callback's result. It gets the function that gave it so far, and the result's task."""
+    cached_property = _attribute(_imported("ansible.executor.task_result", "CallbackTaskResult"), "result")
     make_result = _attribute(cached_property, "func")
 
-    def rewritten_result(copy: Any) -> Json:
-        result: Json = make_result(copy)
-        rewrite(result, _attribute(copy, "task"))
-        return result
+    def wrapped_result(copy: Any) -> Json:
+        return wrapper(lambda: make_result(copy), _attribute(copy, "task"))
 
-    cached_property.func = rewritten_result
+    cached_property.func = wrapped_result
 
 
 def _patch_clean_copy(result_class: Any, rewrite: Callable[[Json, Task], None]) -> None:
@@ -575,8 +580,6 @@ def copy_plain_results_quickly(applies_to: Callable[[Task], bool]) -> None:
         return
     variable_utils = _module("ansible.utils.vars")
     transform = _attribute(variable_utils, "transform_to_native_types")
-    cached_property = _attribute(_imported("ansible.executor.task_result", "CallbackTaskResult"), "result")
-    make_result = _attribute(cached_property, "func")
 
     def transform_quickly(value: object, redact: bool = True) -> Any:
         if not isinstance(value, dict):
@@ -585,13 +588,13 @@ def copy_plain_results_quickly(applies_to: Callable[[Task], bool]) -> None:
         # The placeholders keep the keys in their order.
         return transform(value | dict.fromkeys(copies), redact) | copies
 
-    def quick_result(copy: Any) -> Any:
-        if not applies_to(_attribute(copy, "task")):
-            return make_result(copy)
+    def quick_result(make_result: Callable[[], Json], task: Task) -> Json:
+        if not applies_to(task):
+            return make_result()
         with _attribute_replaced(variable_utils, "transform_to_native_types", transform_quickly):
-            return make_result(copy)
+            return make_result()
 
-    cached_property.func = quick_result
+    _wrap_result_property(quick_result)
 
 
 def _copies_of_plain_members(result: Json) -> Json:
